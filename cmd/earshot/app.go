@@ -33,7 +33,7 @@ type app struct {
 	settings settings
 	log      zerolog.Logger
 	mesh     *mesh.Mesh
-	panes    *pane.Keeper
+	panes    *pane.Manager
 	printer  *render.Printer
 }
 
@@ -66,7 +66,7 @@ func (a *app) open() (err error) {
 		return err
 	}
 	a.settings.panes.Dir, a.settings.panes.Online = a.mesh.Dir(), a.mesh.Online
-	a.panes = pane.NewKeeper(a.settings.panes, a.log)
+	a.panes = pane.NewManager(a.settings.panes, a.log)
 	a.printer = render.New(os.Stdout)
 	return nil
 }

@@ -40,11 +40,10 @@ func (a *app) sendCommand() *cobra.Command {
 			if draft.Text, err = readText(args[1:]); err != nil {
 				return err
 			}
-			receipt, err := session.Send(draft)
+			receipt, err := a.panes.Send(session, draft)
 			if err != nil {
 				return err
 			}
-			a.panes.ShowSend(session.Name(), receipt)
 			sent := report.Sent{Receipt: receipt}
 			if deliver {
 				sent.Deliveries = clis.DeliverAll(a.mesh, mesh.Message{ID: receipt.ID, From: session.Name(), Text: draft.Text}, receipt.Recipients)

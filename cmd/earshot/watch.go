@@ -31,7 +31,7 @@ A line that you type is sent from human. Ctrl-C leaves. Watching marks nothing r
 				return err
 			}
 			runtime.GOMAXPROCS(1) // a viewer only passes lines along, and handing them between threads costs more than the work
-			view := pane.View{Mesh: a.mesh, Keeper: a.panes, Name: name}
+			view := pane.View{Mesh: a.mesh, Manager: a.panes, Name: name}
 			if err := view.Watch(interruptible(ctx), os.Stdin, os.Stdout); !errors.Is(err, syscall.EPIPE) {
 				return err
 			}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"earshot/cmd/internal/clock"
 	"earshot/cmd/internal/refusal"
 )
 
@@ -103,7 +104,7 @@ func (l *link) connect(ctx context.Context, c nats.Options) error {
 		default:
 			return notLetIn(err)
 		}
-		if !pause(ctx, retryPause) {
+		if !clock.Sleep(ctx, retryPause) {
 			return nil
 		}
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/rs/zerolog"
 	"golang.org/x/sync/errgroup"
 
+	"earshot/cmd/internal/clock"
 	"earshot/mesh"
 )
 
@@ -92,7 +93,7 @@ func (l *link) keepSessions(ctx context.Context) error {
 			return errors.New("the server offers no JetStream: start it as `nats-server -js`, or enable JetStream for this account")
 		}
 		l.complain(err)
-		pause(ctx, retryPause)
+		clock.Sleep(ctx, retryPause)
 	}
 }
 
@@ -103,12 +104,4 @@ func (l *link) complain(problem error) {
 		l.Log.Warn().Err(problem).Msg("not linked; mail waits, and the link keeps trying")
 		l.folder.Report("", problem)
 	}
-}
-
-func pause(ctx context.Context, span time.Duration) (goOn bool) {
-	select {
-	case <-time.After(span):
-	case <-ctx.Done():
-	}
-	return ctx.Err() == nil
 }

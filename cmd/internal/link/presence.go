@@ -11,6 +11,7 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
+	"earshot/cmd/internal/clock"
 	"earshot/cmd/internal/refusal"
 	"earshot/logs"
 	"earshot/mesh"
@@ -84,7 +85,7 @@ func (s *session) awaitVacancy(ctx context.Context) (revision uint64, _ error) {
 		if revision = max(revision, entry.Revision()); free || time.Since(began) >= silence {
 			return revision, nil
 		}
-		if !pause(ctx, look) {
+		if !clock.Sleep(ctx, look) {
 			return 0, ctx.Err()
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"earshot/cmd/internal/clock"
 	"earshot/mesh"
 )
 
@@ -53,7 +54,7 @@ func (s *session) send(ctx context.Context) error {
 			}
 		}
 		s.mu.Unlock()
-		if !pause(ctx, look) {
+		if !clock.Sleep(ctx, look) {
 			return ctx.Err()
 		}
 	}
@@ -109,7 +110,7 @@ func (s *session) carry(ctx context.Context, c *sender) {
 			}
 			outbox.Rewind()
 			round, opening, failing = round+1, true, true
-			pause(ctx, rewindGap)
+			clock.Sleep(ctx, rewindGap)
 		case len(parcel.Lines) > 0:
 			ahead, opening, failing = ahead+1, false, false
 		default:
@@ -127,7 +128,7 @@ func (s *session) tellTicks(ctx context.Context) error {
 		at      time.Time
 	}
 	told := map[topic]telling{}
-	for pause(ctx, look) {
+	for clock.Sleep(ctx, look) {
 		peers := s.allPeers()
 		ticks, _ := s.folder.Ticks(slices.Collect(maps.Keys(peers))) // as in send
 		for machine, all := range ticks {

@@ -24,7 +24,7 @@ func (c *call) sendAs(from string, draft mesh.Draft) (mesh.Message, mesh.Receipt
 		return mesh.Message{}, mesh.Receipt{}, err
 	}
 	draft.Create = true
-	receipt, err := c.send(sender, draft)
+	receipt, err := c.Panes.Send(sender, draft)
 	return mesh.Message{ID: receipt.ID, From: sender.Name(), Text: draft.Text}, receipt, err
 }
 

@@ -72,7 +72,7 @@ func FuzzFraming(f *testing.F) {
 			}
 		}
 		var out, diagnostics sharedBuffer
-		server := &Server{Mesh: m, Panes: pane.NewKeeper(pane.Settings{Off: true}, zerolog.Nop()), Log: zerolog.New(&diagnostics), Tools: tools}
+		server := &Server{Mesh: m, Panes: pane.NewManager(pane.Settings{Off: true}, zerolog.Nop()), Log: zerolog.New(&diagnostics), Tools: tools}
 		// Unlike ServeStdio's, this client has no bell, which could reach the CLI that runs the test.
 		client := server.newClient(mesh.Request{}, mesh.Identity{})
 		defer client.session.Close()

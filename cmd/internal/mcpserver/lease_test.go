@@ -31,7 +31,7 @@ func onHTTPStage(t *testing.T, play func(httpStage)) {
 			t.Fatal(err)
 		}
 		defer m.Close()
-		server := &Server{Mesh: m, Panes: pane.NewKeeper(pane.Settings{Off: true}, zerolog.Nop()), Tools: Standard}
+		server := &Server{Mesh: m, Panes: pane.NewManager(pane.Settings{Off: true}, zerolog.Nop()), Tools: Standard}
 		st := httpStage{t, server.HTTP(t.Context())}
 		defer st.Close()
 		play(st)

@@ -37,7 +37,7 @@ func freeMemory() {
 // A Server is the tools over one mesh.
 type Server struct {
 	Mesh    *mesh.Mesh
-	Panes   *pane.Keeper
+	Panes   *pane.Manager
 	Log     zerolog.Logger
 	Version string
 	Tools   ToolSet

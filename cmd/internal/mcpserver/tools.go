@@ -55,19 +55,11 @@ func send(c *call, in sendInput) (report.Sent, error) {
 	if err := c.client.ensureJoined(); err != nil {
 		return report.Sent{}, err
 	}
-	receipt, err := c.send(c.session, mesh.Draft{To: string(in.To), Text: in.Text, ReplyTo: in.ReplyTo, Quiet: in.Quiet, Create: in.Create})
+	receipt, err := c.Panes.Send(c.session, mesh.Draft{To: string(in.To), Text: in.Text, ReplyTo: in.ReplyTo, Quiet: in.Quiet, Create: in.Create})
 	if err == nil && in.Wait > 0 {
 		c.want = &mesh.Want{Wait: waitOf(in.Wait), AnswersTo: &receipt}
 	}
 	return fitReceipt(receipt), err
-}
-
-func (c *call) send(from *mesh.Session, draft mesh.Draft) (mesh.Receipt, error) {
-	receipt, err := from.Send(draft)
-	if err == nil {
-		c.Panes.ShowSend(from.Name(), receipt)
-	}
-	return receipt, err
 }
 
 // fitReceipt shortens a long list of recipients, and keeps the failures in it.

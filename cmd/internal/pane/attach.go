@@ -9,7 +9,7 @@ import (
 )
 
 // AttachCommand returns a command for any shell that shows one agent, or with "" all of them.
-func (k *Keeper) AttachCommand(agent string) (string, error) {
+func (k *Manager) AttachCommand(agent string) (string, error) {
 	if k.settings.Off {
 		return "", errOff
 	}
@@ -26,7 +26,7 @@ func (k *Keeper) AttachCommand(agent string) (string, error) {
 }
 
 // Attach shows one agent, or with "" all of them, in this terminal until the person detaches.
-func (k *Keeper) Attach(ctx context.Context, agent string) error {
+func (k *Manager) Attach(ctx context.Context, agent string) error {
 	if err := k.unavailable(); err != nil {
 		return err
 	}
@@ -46,7 +46,7 @@ func (k *Keeper) Attach(ctx context.Context, agent string) error {
 	return k.session.Attach(ctx, k.only(site, agent))
 }
 
-func (k *Keeper) only(site *site, agent string) *tmuxctl.Pane {
+func (k *Manager) only(site *site, agent string) *tmuxctl.Pane {
 	if agent == "" {
 		return nil
 	}

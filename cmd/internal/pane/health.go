@@ -14,7 +14,7 @@ const healthLimit = 2 * time.Second
 var errOff = errors.New("panes are off: unset EARSHOT_TMUX to turn them on, or use `earshot watch` in any terminal")
 
 // Health says in one sentence whether panes work, and if not, what to do.
-func (k *Keeper) Health(ctx context.Context) string {
+func (k *Manager) Health(ctx context.Context) string {
 	if err := k.unavailable(); err != nil {
 		return err.Error()
 	}
@@ -39,7 +39,7 @@ func (k *Keeper) Health(ctx context.Context) string {
 	return fmt.Sprintf("tmux is running, panes open: %d; see them with `earshot attach`", running)
 }
 
-func (k *Keeper) look(ctx context.Context) (site *site, running int, err error) {
+func (k *Manager) look(ctx context.Context) (site *site, running int, err error) {
 	if site, err = k.site(ctx); err == nil {
 		running, err = k.session.Running(ctx)
 	}
@@ -47,7 +47,7 @@ func (k *Keeper) look(ctx context.Context) (site *site, running int, err error) 
 }
 
 // unavailable says why the settings keep this process away from tmux, if they do.
-func (k *Keeper) unavailable() error {
+func (k *Manager) unavailable() error {
 	switch {
 	case k.settings.Off:
 		return errOff

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"earshot/cmd/internal/clock"
 	"earshot/mesh"
 )
 
@@ -20,9 +21,9 @@ const (
 
 var errOnHost = errors.New("panes are the host's to show: run `earshot attach` there, with EARSHOT_DIR set to the shared folder")
 
-func (k *Keeper) wantedDir() string { return filepath.Join(k.settings.Dir, "panes") }
+func (k *Manager) wantedDir() string { return filepath.Join(k.settings.Dir, "panes") }
 
-func (k *Keeper) want(names []string) error {
+func (k *Manager) want(names []string) error {
 	err := os.MkdirAll(k.wantedDir(), 0o700)
 	for _, name := range names {
 		err = errors.Join(err, os.WriteFile(filepath.Join(k.wantedDir(), name+wantedSuffix), nil, 0o600))
@@ -31,7 +32,7 @@ func (k *Keeper) want(names []string) error {
 }
 
 // takeWanted returns the names that were asked for. Each goes to one caller.
-func (k *Keeper) takeWanted() (names []string) {
+func (k *Manager) takeWanted() (names []string) {
 	files, _ := os.ReadDir(k.wantedDir())
 	for _, file := range files {
 		written, isRequest := strings.CutSuffix(file.Name(), wantedSuffix)
@@ -42,8 +43,8 @@ func (k *Keeper) takeWanted() (names []string) {
 	return names
 }
 
-func (k *Keeper) showWanted(ctx context.Context) {
-	for ; ctx.Err() == nil; pause(ctx, wantedPoll) {
+func (k *Manager) showWanted(ctx context.Context) {
+	for ; ctx.Err() == nil; clock.Sleep(ctx, wantedPoll) {
 		k.Show(k.takeWanted()...)
 	}
 }

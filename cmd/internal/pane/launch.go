@@ -30,7 +30,7 @@ type launch struct {
 var terminalVariables = []string{"TMUX", "TMUX_PANE", "TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "COLUMNS", "LINES"}
 
 // Run starts cmd in a tmux window named after the agent, and returns once that has taken it over.
-func (k *Keeper) Run(ctx context.Context, name string, cmd *exec.Cmd) error {
+func (k *Manager) Run(ctx context.Context, name string, cmd *exec.Cmd) error {
 	if k.settings.Off {
 		return errors.New("run needs tmux: unset EARSHOT_TMUX, or start the command yourself with EARSHOT_NAME set")
 	}
@@ -72,7 +72,7 @@ func (k *Keeper) Run(ctx context.Context, name string, cmd *exec.Cmd) error {
 	return withRemedy(err)
 }
 
-// Launch removes the file that [Keeper.Run] wrote, and becomes the command in it.
+// Launch removes the file that [Manager.Run] wrote, and becomes the command in it.
 func Launch(file string) error {
 	var l launch
 	if data, err := os.ReadFile(file); err != nil || json.Unmarshal(data, &l) != nil || l.Path == "" {

@@ -59,7 +59,7 @@ func TestOneUnreadableLogDoesNotEndTheViewOfAll(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer m.Close()
-	v := View{Mesh: m, Keeper: &Keeper{settings: Settings{Off: true}}}
+	v := View{Mesh: m, Manager: &Manager{settings: Settings{Off: true}}}
 	send := func(text string) {
 		if _, err := v.send(mesh.Draft{To: "bob", Text: text}); err != nil {
 			t.Fatal(err)

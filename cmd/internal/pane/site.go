@@ -38,7 +38,7 @@ type site struct {
 }
 
 // site asks WSL once, since each call takes a noticeable time.
-func (k *Keeper) site(ctx context.Context) (*site, error) {
+func (k *Manager) site(ctx context.Context) (*site, error) {
 	if !tmuxctl.InWSL {
 		return &site{k.settings.Dir, self(), k.settings.WatchScript}, nil
 	}
@@ -79,7 +79,7 @@ func resolved(path string) string {
 }
 
 // pane describes an agent's pane. Panes inherit the tmux server's environment, so every setting is spelled out.
-func (k *Keeper) pane(site *site, name string) tmuxctl.Pane {
+func (k *Manager) pane(site *site, name string) tmuxctl.Pane {
 	s := k.settings
 	pane := tmuxctl.Pane{Key: site.key(name), Title: name, Command: []string{site.earshot, "watch", name}}
 	pane.Env = []string{ownPaneVariable + "=1", "EARSHOT_DIR=" + site.dir, "EARSHOT_TMUX_SESSION=" + s.Session}

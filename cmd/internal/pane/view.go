@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/term"
 
+	"earshot/cmd/internal/clock"
 	"earshot/cmd/internal/render"
 	"earshot/mesh"
 )
@@ -20,9 +21,9 @@ const recent = 50
 
 // A View shows messages as they are sent. Looking marks nothing read.
 type View struct {
-	Mesh   *mesh.Mesh
-	Keeper *Keeper // for the panes of those whom the person writes to
-	Name   string  // an agent, mesh.Changes, or "" for everything
+	Mesh    *mesh.Mesh
+	Manager *Manager // for the panes of those whom the person writes to
+	Name    string   // an agent, mesh.Changes, or "" for everything
 }
 
 // Watch runs until ctx ends or the person leaves. On a terminal it takes typed
@@ -31,7 +32,7 @@ func (v *View) Watch(ctx context.Context, in, out *os.File) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	if os.Getenv(ownPaneVariable) != "" {
-		go v.Keeper.showWanted(ctx)
+		go v.Manager.showWanted(ctx)
 	}
 	events, failure := make(chan mesh.Event), make(chan error, 1)
 	go func() {
@@ -88,11 +89,11 @@ func (v *View) follow(ctx context.Context, events chan<- mesh.Event) error {
 			}
 		}
 	}
-	poll := v.Keeper.settings.Poll
+	poll := v.Manager.settings.Poll
 	if v.Name == "" {
 		return v.followAll(ctx, 4*poll, emit) // each look opens every log
 	}
-	for ; ctx.Err() == nil; pause(ctx, poll) { // again if the log is replaced
+	for ; ctx.Err() == nil; clock.Sleep(ctx, poll) { // again if the log is replaced
 		past, live, err := v.Mesh.Follow(ctx, v.Name, recent, poll)
 		if err != nil {
 			return err
@@ -114,19 +115,12 @@ func (v *View) followAll(ctx context.Context, poll time.Duration, emit func(...m
 	for _, entry := range slices.Backward(past.Entries) {
 		emit(mesh.Event{Entry: &entry})
 	}
-	for ; err == nil && ctx.Err() == nil; pause(ctx, poll) {
+	for ; err == nil && ctx.Err() == nil; clock.Sleep(ctx, poll) {
 		var events []mesh.Event
 		events, err = feed.Next()
 		emit(events...)
 	}
 	return err
-}
-
-func pause(ctx context.Context, length time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(length):
-	}
 }
 
 // status returns the terminal's title, which tmux shows in the border, and a notice if mail is held.
@@ -196,8 +190,7 @@ func (v *View) asPerson(do func(*mesh.Session) error) error {
 // send returns an error if nobody got the message, and a warning if only some did.
 func (v *View) send(draft mesh.Draft) (warning string, err error) {
 	err = v.asPerson(func(person *mesh.Session) error {
-		receipt, err := person.Send(draft)
-		v.Keeper.Show(slices.DeleteFunc(receipt.Stored(), func(name string) bool { return name == v.Name })...)
+		receipt, err := v.Manager.Send(person, draft, v.Name)
 		for _, recipient := range receipt.Recipients {
 			if recipient.Status == mesh.Failed {
 				warning = "Not sent to " + recipient.Name + ": " + recipient.Error

@@ -45,6 +45,10 @@ func Main(m interface{ Run() int }) {
 func fillBin(dir string) error {
 	Binary = filepath.Join(dir, "earshot")
 	build := exec.Command("go", "build", raceFlag, "-o", Binary, "earshot/cmd/earshot")
+	// Another binary, such as a release, shows whether a new test would have caught an old fault.
+	if other := os.Getenv("EARSHOT_TEST_BINARY"); other != "" {
+		build = exec.Command("cp", other, Binary)
+	}
 	build.Env = append(os.Environ(), "CGO_ENABLED="+cgo)
 	if out, err := build.CombinedOutput(); err != nil {
 		return fmt.Errorf("building earshot: %w\n%s", err, out)

@@ -16,7 +16,7 @@ import (
 // api answers the page. Nothing in it fetches, so looking consumes no mail.
 type api struct {
 	mesh  *mesh.Mesh
-	panes *pane.Keeper
+	panes *pane.Manager
 }
 
 func writeJSON(w http.ResponseWriter, code int, value any) {
@@ -61,11 +61,7 @@ func (a *api) send(_ context.Context, in sendRequest) (mesh.Receipt, error) {
 	if err != nil {
 		return mesh.Receipt{}, err
 	}
-	receipt, err := human.Send(mesh.Draft{To: in.To, Text: in.Text, ReplyTo: in.ReplyTo, Quiet: in.Quiet, Create: in.Create})
-	if err == nil {
-		a.panes.ShowSend(mesh.Human, receipt)
-	}
-	return receipt, err
+	return a.panes.Send(human, mesh.Draft{To: in.To, Text: in.Text, ReplyTo: in.ReplyTo, Quiet: in.Quiet, Create: in.Create})
 }
 
 type pingRequest struct {

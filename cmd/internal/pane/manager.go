@@ -1,4 +1,4 @@
-// Package pane is what the person sees: a [Keeper] gives each agent a tmux pane,
+// Package pane is what the person sees: a [Manager] gives each agent a tmux pane,
 // and a [View] is the program that runs in it.
 package pane
 
@@ -13,6 +13,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"earshot/cmd/internal/clock"
 	"earshot/mesh"
 	"earshot/tmuxctl"
 )
@@ -41,8 +42,8 @@ type Settings struct {
 	Online func() []string
 }
 
-// A Keeper keeps agents' panes open, without ever making its caller wait for tmux.
-type Keeper struct {
+// A Manager keeps agents' panes open, without ever making its caller wait for tmux.
+type Manager struct {
 	settings Settings
 	session  tmuxctl.Session
 	log      zerolog.Logger
@@ -59,14 +60,14 @@ type worker struct {
 	done        chan struct{}
 }
 
-// NewKeeper returns a Keeper that has not touched tmux yet.
-func NewKeeper(settings Settings, log zerolog.Logger) *Keeper {
+// NewManager returns a Manager that has not touched tmux yet.
+func NewManager(settings Settings, log zerolog.Logger) *Manager {
 	session := tmuxctl.Session{Name: settings.Session, Socket: settings.Socket, Distro: settings.Distro, Hint: "click a pane and type to write to its agent"}
-	return &Keeper{settings: settings, session: session, log: log}
+	return &Manager{settings: settings, session: session, log: log}
 }
 
 // Show sees to it in the background that these agents have panes.
-func (k *Keeper) Show(names ...string) {
+func (k *Manager) Show(names ...string) {
 	if k.settings.Off {
 		return
 	}
@@ -85,17 +86,23 @@ func (k *Keeper) Show(names ...string) {
 	}
 }
 
-// ShowSend shows both ends of a message. The person and scripts get a pane only when written to.
-func (k *Keeper) ShowSend(from string, receipt mesh.Receipt) {
+// Send sends a message and gives both its ends a pane. The person and scripts
+// get a pane only when written to, and names that are already on show get none.
+func (k *Manager) Send(sender *mesh.Session, draft mesh.Draft, onShow ...string) (mesh.Receipt, error) {
+	receipt, err := sender.Send(draft)
+	if err != nil {
+		return mesh.Receipt{}, err
+	}
 	names := receipt.Stored()
-	if from != mesh.Human && from != mesh.Script {
+	if from := sender.Name(); from != mesh.Human && from != mesh.Script {
 		names = append([]string{from}, names...)
 	}
-	k.Show(names...)
+	k.Show(slices.DeleteFunc(names, func(name string) bool { return slices.Contains(onShow, name) })...)
+	return receipt, nil
 }
 
 // work checks the pending panes, with a rest after each batch, until there are none.
-func (k *Keeper) work(working, resting context.Context) {
+func (k *Manager) work(working, resting context.Context) {
 	for names := k.nextBatch(); names != nil; names = k.nextBatch() {
 		ctx, cancel := context.WithTimeout(working, checkLimit)
 		err := k.ensure(ctx, names)
@@ -107,12 +114,12 @@ func (k *Keeper) work(working, resting context.Context) {
 		if news && !isAbsent(err) { // doing without tmux is a choice
 			k.log.Warn().Err(err).Msg("cannot show panes; messages are not affected")
 		}
-		pause(resting, checkEvery)
+		clock.Sleep(resting, checkEvery)
 	}
 }
 
 // nextBatch takes the pending names. If there are none, it retires the worker.
-func (k *Keeper) nextBatch() (names []string) {
+func (k *Manager) nextBatch() (names []string) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if names, k.pending = k.pending, nil; names == nil {
@@ -123,7 +130,7 @@ func (k *Keeper) nextBatch() (names []string) {
 	return names
 }
 
-func (k *Keeper) ensure(ctx context.Context, names []string) error {
+func (k *Manager) ensure(ctx context.Context, names []string) error {
 	if k.settings.OnHost {
 		return k.want(names)
 	}
@@ -144,7 +151,7 @@ func (k *Keeper) ensure(ctx context.Context, names []string) error {
 }
 
 // Flush waits for what Show began. When ctx ends it abandons that, and leaves no hung tmux client behind.
-func (k *Keeper) Flush(ctx context.Context) {
+func (k *Manager) Flush(ctx context.Context) {
 	k.mu.Lock()
 	w := k.worker
 	k.mu.Unlock()
@@ -156,7 +163,7 @@ func (k *Keeper) Flush(ctx context.Context) {
 }
 
 // Remove closes an agent's pane, if it has one.
-func (k *Keeper) Remove(ctx context.Context, name string) error {
+func (k *Manager) Remove(ctx context.Context, name string) error {
 	_ = os.Remove(filepath.Join(k.wantedDir(), name+wantedSuffix))
 	if k.unavailable() != nil {
 		return nil
