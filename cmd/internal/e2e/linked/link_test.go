@@ -1,4 +1,6 @@
-package e2e
+//go:build nats || full
+
+package linked
 
 import (
 	"encoding/json"
@@ -141,14 +143,15 @@ func TestLinkRingsABellWithinItsBudget(t *testing.T) {
 	t.Parallel()
 	_, laptop, gpu := linkTwo(t)
 	e, heard := claudeInbox(t, gpu.With("EARSHOT_WAKES_PER_HOUR=1"))
-	bob := e.Connect(claudePeer, e.Command("mcp"))
+	bob := e.Connect(testenv.Peer{Name: "claude-code", Protocol: testenv.Stateless}, e.Command("mcp"))
 	bob.Call("join", testenv.Args{"name": "bob"})
 	laptop.sees("bob@gpu", func(agent mesh.Agent) bool { return agent.Wake == "claude-inbox" })
 	ann := laptop.Agent("ann")
 	if sent := ann.Send("bob", "secret"); sent.Recipients[0].Status != mesh.WillWake {
 		t.Errorf("the sender was told %s", sent.Text)
 	}
-	expectTexts(t, nextHeard(t, heard), "from ann on laptop")
+	testenv.Eventually(t, "a bell rings", func() bool { return len(heard) > 0 })
+	expectTexts(t, <-heard, "from ann on laptop")
 	laptop.sees("bob@gpu", func(agent mesh.Agent) bool { return strings.Contains(agent.Held, "on gpu") })
 	if sent := ann.Send("bob", "again"); sent.Recipients[0].Status != mesh.Held {
 		t.Errorf("past the budget the sender was told %s", sent.Text)

@@ -1,4 +1,6 @@
-package e2e
+//go:build nats || full
+
+package linked
 
 import (
 	"crypto/ed25519"
@@ -152,7 +154,7 @@ func TestLinkSaysWhenTheServerHasNoJetStream(t *testing.T) {
 // The permissions are those of the manual.
 func TestLinkWorksWithinAMachinesPermissions(t *testing.T) {
 	t.Parallel()
-	manual, err := os.ReadFile("../../../docs/link.md")
+	manual, err := os.ReadFile("../../../../docs/link.md")
 	testenv.Must(t, err)
 	_, permissions, _ := strings.Cut(string(manual), "permissions: {")
 	permissions, _, _ = strings.Cut(permissions, "\n    }")
