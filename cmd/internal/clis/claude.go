@@ -26,8 +26,21 @@ func init() {
 	support(&cli{
 		name: "claude", title: "Claude Code", client: "claude-code",
 		private:  []string{claudeSocket, claudeToken, "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_ENTRYPOINT", "CLAUDECODE"},
+		behavior: claudeBehavior,
 		register: registerClaude, host: claudeHost, oneShot: claudeOneShot,
 	})
+}
+
+// claudeBehavior ends a wait before Claude Code moves the call to the background,
+// from where its result would arrive escaped and outside any tool result.
+func claudeBehavior() Behavior {
+	limit := 120 * time.Second
+	milliseconds, err := strconv.Atoi(os.Getenv("CLAUDE_CODE_MCP_AUTO_BACKGROUND_MS"))
+	if err == nil && milliseconds > 0 && milliseconds < int(limit.Milliseconds()) {
+		limit = time.Duration(milliseconds) * time.Millisecond
+	}
+	margin := min(10*time.Second, limit/3)
+	return Behavior{InitializeOverHTTP: true, LongestWait: limit - margin}
 }
 
 func claudeDir() string { return settingsDir("CLAUDE_CONFIG_DIR", ".claude") }
@@ -44,7 +57,7 @@ func registerClaude(in *installer) error {
 		return err
 	}
 	var ours, theirs claudeSettings
-	for _, tool := range messagingTools {
+	for _, tool := range MessagingTools {
 		ours.Permissions.Allow = append(ours.Permissions.Allow, "mcp__earshot__"+tool)
 	}
 	byHand, _ := json.MarshalIndent(ours, "", "  ")

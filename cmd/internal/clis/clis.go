@@ -25,6 +25,7 @@ type cli struct {
 	// private lists the variables by which one session's children can reach it.
 	private []string
 
+	behavior func() Behavior
 	register func(*installer) error
 	host     func(Client) Host
 	oneShot  func(*run) error

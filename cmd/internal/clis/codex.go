@@ -22,7 +22,9 @@ import (
 func init() {
 	support(&cli{
 		name: "codex", title: "Codex", client: "codex-mcp-client", locate: newestCodex,
-		private:  []string{"CODEX_THREAD_ID", "CODEX_SESSION_ID"},
+		private: []string{"CODEX_THREAD_ID", "CODEX_SESSION_ID"},
+		// Under the stateless protocol, Codex shares one server among its terminals.
+		behavior: func() Behavior { return Behavior{InitializeOverStdio: true} },
 		register: registerCodex, host: codexHost, oneShot: codexOneShot, named: codexNamed,
 	})
 }

@@ -14,6 +14,7 @@ func init() {
 	support(&cli{
 		name: "gemini", title: "Gemini CLI", client: "gemini-cli-mcp-client",
 		private:  []string{"TMUX", "TMUX_PANE"},
+		behavior: func() Behavior { return Behavior{NeverCancels: true} },
 		register: registerGemini, host: geminiHost, oneShot: geminiOneShot,
 	})
 }
@@ -27,7 +28,7 @@ func registerGemini(in *installer) error {
 	}
 	in.note("mail wakes it only inside tmux, and in a folder that it trusts: earshot run NAME -- gemini")
 	return in.own("approval of the messaging tools", filepath.Join(dir, "policies", "earshot.toml"),
-		"# Written by `earshot setup`.\n[[rule]]\nmcpName = \"earshot\"\ntoolName = "+jsonText(messagingTools)+"\ndecision = \"allow\"\npriority = 100\n")
+		"# Written by `earshot setup`.\n[[rule]]\nmcpName = \"earshot\"\ntoolName = "+jsonText(MessagingTools)+"\ndecision = \"allow\"\npriority = 100\n")
 }
 
 // readOnlyPolicy is needed because Gemini's plan mode can still write.

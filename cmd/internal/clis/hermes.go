@@ -5,17 +5,23 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"go.yaml.in/yaml/v3"
 )
 
 // Hermes is supported from its documentation alone.
 func init() {
-	support(&cli{name: "hermes", title: "Hermes", register: registerHermes, oneShot: func(r *run) error {
+	support(&cli{name: "hermes", title: "Hermes", client: "mcp", behavior: hermesBehavior, register: registerHermes, oneShot: func(r *run) error {
 		// Hermes has no read-only mode. Naming its default toolset leaves MCP servers out.
 		r.args = strings.Fields("chat -Q --toolsets hermes-cli --query-file -")
 		return nil
 	}})
+}
+
+// hermesBehavior also applies to any other client that keeps the Python SDK's default name.
+func hermesBehavior() Behavior {
+	return Behavior{NeverCancels: true, LongestWait: 110 * time.Second}
 }
 
 func registerHermes(in *installer) error {

@@ -33,7 +33,7 @@ func init() {
 // registerOpenCode writes one plugin, which adds the server, approves its tools
 // and rings. `opencode mcp add` could do only the first, and has no remove.
 func registerOpenCode(in *installer) error {
-	plugin := strings.NewReplacer("SERVER", jsonText(in.entry(nil)), "TOOLS", jsonText(messagingTools)).Replace(openCodePlugin)
+	plugin := strings.NewReplacer("SERVER", jsonText(in.entry(nil)), "TOOLS", jsonText(MessagingTools)).Replace(openCodePlugin)
 	return in.own("the plugin", filepath.Join(settingsDir("XDG_CONFIG_HOME", ".config"), "opencode", "plugins", "earshot.js"), plugin)
 }
 

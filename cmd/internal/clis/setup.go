@@ -12,9 +12,9 @@ import (
 	"earshot/cmd/internal/refusal"
 )
 
-// messagingTools may run without approval, so that a woken agent never stops
+// MessagingTools may run without approval, so that a woken agent never stops
 // at a prompt. ask is missing on purpose: it spends money and starts programs.
-var messagingTools = []string{"join", "send", "messages", "ack", "history", "agents", "attach_info", "health", "emit_change_ping", "get_latest_pings"}
+var MessagingTools = []string{"join", "send", "messages", "ack", "history", "agents", "attach_info", "health", "emit_change_ping", "get_latest_pings"}
 
 const cannotWake = "Mail cannot wake it: tell it to listen for messages."
 

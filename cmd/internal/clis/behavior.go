@@ -1,0 +1,27 @@
+package clis
+
+import "time"
+
+// A Behavior is what an MCP server has to allow for in one client.
+// The zero value suits a client that follows the protocol.
+type Behavior struct {
+	// InitializeOverStdio asks a stdio server to refuse server/discover, so that the client falls back to initialize.
+	InitializeOverStdio bool
+	// InitializeOverHTTP asks an HTTP server for the same when the URL has no name, since joining then needs a session.
+	InitializeOverHTTP bool
+	// LongestWait is how long a call may block before the client gives up on it, less a margin.
+	// Zero means that the client outlasts every wait that earshot offers.
+	LongestWait time.Duration
+	// NeverCancels says that the client abandons a call without telling the server,
+	// so a result that was written may never reach the model.
+	NeverCancels bool
+}
+
+// BehaviorOf returns the behavior of the client with this name in its MCP client info.
+func BehaviorOf(clientName string) Behavior {
+	c := find(func(c *cli) bool { return c.behavior != nil && c.client == clientName })
+	if c == nil {
+		return Behavior{}
+	}
+	return c.behavior()
+}
