@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"os/signal"
 	"strings"
@@ -12,7 +13,6 @@ import (
 
 	"github.com/rs/zerolog"
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"earshot/cmd/internal/pane"
 	"earshot/cmd/internal/render"
@@ -29,6 +29,7 @@ type app struct {
 	json bool
 	// started tells a command's own errors from bad usage.
 	started bool
+	input   textInput
 
 	settings settings
 	log      zerolog.Logger
@@ -49,29 +50,48 @@ func (a *app) action(run func(ctx context.Context, args []string) error) func(*c
 }
 
 // interruptible returns a context that a signal ends, for a command that has to tidy up.
-// A second signal kills as usual.
+// A second signal, a second or more later, kills as usual.
 func interruptible(ctx context.Context) context.Context {
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	signals := []os.Signal{syscall.SIGTERM}
+	// Listening would undo nohup, and a shell's shielding of a background job from Ctrl-C.
+	for _, candidate := range []os.Signal{syscall.SIGHUP, os.Interrupt} {
+		if !signal.Ignored(candidate) {
+			signals = append(signals, candidate)
+		}
+	}
+	ctx, stop := signal.NotifyContext(ctx, signals...)
 	context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, stop) })
 	return ctx
 }
 
 func (a *app) open() (err error) {
-	if a.settings, err = readSettings(); err != nil {
+	a.settings, err = readSettings()
+	if err != nil {
 		return err
 	}
-	a.log = zerolog.New(zerolog.ConsoleWriter{Out: os.Stderr, NoColor: true, TimeFormat: time.TimeOnly}).
-		Level(a.settings.logLevel).With().Timestamp().Logger()
-	if a.mesh, err = mesh.Open(a.settings.panes.Dir, mesh.Options{WakesPerHour: a.settings.wakesPerHour}); err != nil {
+	a.log = a.newLog()
+	a.mesh, err = mesh.Open(a.settings.panes.Dir, mesh.Options{WakesPerHour: a.settings.wakesPerHour})
+	if err != nil {
 		return err
 	}
-	a.settings.panes.Dir, a.settings.panes.Online = a.mesh.Dir(), a.mesh.Online
+	a.settings.panes.Dir = a.mesh.Dir()
+	a.settings.panes.Online = a.mesh.Online
 	a.panes = pane.NewManager(a.settings.panes, a.log)
 	a.printer = render.New(os.Stdout)
 	return nil
 }
 
+// newLog returns the diagnostics, which go to stderr.
+func (a *app) newLog() zerolog.Logger {
+	var out io.Writer = os.Stderr
+	if !a.json {
+		out = zerolog.ConsoleWriter{Out: os.Stderr, NoColor: true, TimeFormat: time.TimeOnly}
+	}
+	return zerolog.New(out).Level(a.settings.logLevel).With().Timestamp().Logger()
+}
+
 func (a *app) close() {
+	defer a.warnOfUnreadStdin()
 	if a.mesh == nil {
 		return
 	}
@@ -83,7 +103,7 @@ func (a *app) close() {
 
 // speaker is the name that a command acts under.
 func (a *app) speaker() string {
-	if term.IsTerminal(int(os.Stderr.Fd())) {
+	if isTerminal(os.Stderr) {
 		return cmp.Or(a.as, a.settings.name, mesh.Human)
 	}
 	return cmp.Or(a.as, a.settings.name, mesh.Script)
@@ -110,13 +130,32 @@ func (a *app) remark(format string, args ...any) {
 	}
 }
 
+// warning is what warn prints with --json.
+type warning struct {
+	Warning string `json:"warning"`
+}
+
+// warn is a remark that a script must get too.
+func (a *app) warn(message string) {
+	if a.json {
+		_, _ = os.Stderr.Write(logs.Encode(warning{Warning: message}))
+	} else {
+		fmt.Fprintln(os.Stderr, "earshot:", render.Inert(message))
+	}
+}
+
 // completeName completes a flag's value, or a command's first argument, from the roster.
-func (a *app) completeName(_ *cobra.Command, args []string, _ string) (names []string, _ cobra.ShellCompDirective) {
-	if len(args) == 0 && a.open() == nil {
-		agents, _ := a.mesh.Agents()
-		for _, agent := range agents {
-			names = append(names, cobra.CompletionWithDesc(agent.Name, render.Line(agent.About)))
-		}
+func (a *app) completeName(_ *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
+	if len(args) > 0 {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	if err := a.open(); err != nil {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	agents, _ := a.mesh.Agents()
+	var names []string
+	for _, agent := range agents {
+		names = append(names, cobra.CompletionWithDesc(agent.Name, render.Line(agent.About)))
 	}
 	return names, cobra.ShellCompDirectiveNoFileComp
 }

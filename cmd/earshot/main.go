@@ -3,78 +3,52 @@ package main
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"os"
 	"os/signal"
 	"runtime/debug"
-	"strings"
 	"syscall"
 
 	"github.com/mattn/go-colorable"
 	"github.com/spf13/cobra"
-
-	"earshot/cmd/internal/render"
-	"earshot/mesh"
 )
 
 // version is set by the linker in a release.
 var version string
-
-// The exit codes.
-const (
-	exitDone = iota
-	exitFailed
-	exitRefused
-	exitTimedOut
-)
-
-// An exitError ends the program with its code, and its message if it has one.
-type exitError struct {
-	code    int
-	message string
-}
-
-func (e exitError) Error() string { return e.message }
 
 func main() { os.Exit(execute(os.Args)) }
 
 func execute(argv []string) int {
 	// A closed stdout must be an error that leaves mail unread, not a sudden death.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	defer colorable.EnableColorsStdout(nil)() // a Windows console prints escape sequences unless told otherwise
+	// A Windows console prints escape sequences unless told otherwise.
+	restoreConsole := colorable.EnableColorsStdout(nil)
+	defer restoreConsole()
 
 	a := new(app)
+	defer a.close()
+	args := arguments(argv)
 	root := a.rootCommand()
-	root.SetArgs(arguments(argv))
-	failed, err := root.ExecuteContextC(context.Background())
-	code := exitCode(err)
-	if err != nil && !a.started {
-		code, err = exitRefused, fmt.Errorf("%w\nUsage: %s\nSee `%s --help`", err, failed.UseLine(), failed.CommandPath())
-	}
-	if err != nil && err.Error() != "" {
-		fmt.Fprintln(os.Stderr, "earshot:", strings.TrimSpace(render.Inert(err.Error())))
-	}
-	a.close()
-	return code
-}
-
-func exitCode(err error) int {
-	switch exit, hasCode := errors.AsType[exitError](err); {
-	case err == nil:
+	root.SetArgs(args)
+	command, err := root.ExecuteContextC(context.Background())
+	if err == nil {
 		return exitDone
-	case hasCode:
-		return exit.code
-	case errors.Is(err, mesh.ErrRefused):
-		return exitRefused
 	}
-	return exitFailed
+	if !a.started {
+		a.json = asksForJSON(args)
+		err = usageError(command, err)
+	}
+	a.printError(err)
+	return exitCode(err)
 }
 
 // guesses are the words that people try for a command.
 var guesses = map[string][]string{
-	"agents": {"list", "ls", "who"}, "check": {"status", "doctor", "health"}, "messages": {"read", "inbox"},
-	"register": {"join"}, "setup": {"install", "init"}, "history": {"log"},
+	"agents":   {"list", "ls", "who"},
+	"check":    {"status", "doctor", "health"},
+	"history":  {"log"},
+	"messages": {"read", "inbox"},
+	"register": {"join"},
+	"setup":    {"install", "init"},
 }
 
 func (a *app) rootCommand() *cobra.Command {
@@ -95,7 +69,8 @@ func (a *app) rootCommand() *cobra.Command {
 	group := func(title string, commands ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: title, Title: title})
 		for _, command := range commands {
-			command.GroupID, command.SuggestFor = title, guesses[command.Name()]
+			command.GroupID = title
+			command.SuggestFor = guesses[command.Name()]
 			root.AddCommand(command)
 		}
 	}
@@ -140,11 +115,12 @@ func (a *app) rootCommand() *cobra.Command {
 }
 
 func buildVersion() string {
-	if info, ok := debug.ReadBuildInfo(); version == "" && ok && info.Main.Version != "(devel)" {
-		version = info.Main.Version
+	if version != "" {
+		return version
 	}
-	if version == "" {
+	info, ok := debug.ReadBuildInfo()
+	if !ok || info.Main.Version == "" || info.Main.Version == "(devel)" {
 		return "dev"
 	}
-	return version
+	return info.Main.Version
 }

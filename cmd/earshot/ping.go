@@ -28,7 +28,7 @@ func (a *app) pingCommand() *cobra.Command {
 		Example:           `  earshot ping "[API_UPDATED] GET /orders now pages with cursor"`,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: a.action(func(_ context.Context, args []string) error {
-			summary, err := readText(args)
+			summary, err := a.readText(args)
 			if err != nil {
 				return err
 			}
@@ -40,6 +40,7 @@ func (a *app) pingCommand() *cobra.Command {
 			return a.show(report.Pinged{ID: ping.ID}, func(out *strings.Builder) { fmt.Fprintln(out, "pinged", ping.ID) })
 		}),
 	}
+	a.addStdinFlag(command)
 	command.Flags().StringVar(&tag, "tag", "", "the kind of change, such as API_UPDATED")
 	return command
 }

@@ -25,7 +25,7 @@ func (a *app) sendCommand() *cobra.Command {
 		Short: "Send a message to a name, a comma list, group:NAME or '*'",
 		Long:  "Send a message to a name, a comma list, group:NAME or '*'.\nWithout TEXT, or with -, the text is read from stdin.",
 		Example: `  earshot send codex "please draw a logo"
-  git diff | earshot send reviewer --wait 120`,
+  git diff | earshot send reviewer "review this" --stdin --wait 120`,
 		Args:              cobra.MinimumNArgs(1),
 		ValidArgsFunction: a.completeName,
 		RunE: a.action(func(ctx context.Context, args []string) (err error) {
@@ -37,7 +37,7 @@ func (a *app) sendCommand() *cobra.Command {
 				return err
 			}
 			draft.To = args[0]
-			if draft.Text, err = readText(args[1:]); err != nil {
+			if draft.Text, err = a.readText(args[1:]); err != nil {
 				return err
 			}
 			receipt, err := a.panes.Send(session, draft)
@@ -65,6 +65,7 @@ func (a *app) sendCommand() *cobra.Command {
 	flags.BoolVar(&draft.Quiet, "quiet", false, "wake nobody")
 	flags.BoolVar(&draft.Create, "create", false, "accept a new name although it looks like a typo")
 	flags.BoolVar(&deliver, "deliver", false, "if no live session will wake, start the recipient's CLI once; its answer comes as mail")
+	a.addStdinFlag(command)
 	command.MarkFlagsMutuallyExclusive("deliver", "quiet")
 	return command
 }
