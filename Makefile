@@ -121,7 +121,7 @@ fuzz:
 	$(FUZZ) FuzzReader ./logs
 	$(FUZZ) FuzzLog ./mesh
 	$(FUZZ) FuzzName ./mesh
-	$(FUZZ) FuzzFraming ./cmd/internal/mcpserver
+	$(FUZZ) FuzzFraming ./cmd/internal/mcpstdio
 	$(FUZZ) FuzzText ./cmd/internal/render
 
 bench: tmux $(NATS)

@@ -30,6 +30,7 @@ type app struct {
 	// started tells a command's own errors from bad usage.
 	started bool
 	input   textInput
+	toolSet toolSet
 
 	settings settings
 	log      zerolog.Logger
@@ -65,7 +66,7 @@ func interruptible(ctx context.Context) context.Context {
 }
 
 func (a *app) open() (err error) {
-	a.settings, err = readSettings()
+	a.settings, err = readSettings(a.toolSet.variables())
 	if err != nil {
 		return err
 	}

@@ -3,88 +3,111 @@ package main
 import (
 	"cmp"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"earshot/cmd/internal/mcpserver"
 	"earshot/cmd/internal/refusal"
+	"earshot/cmd/internal/tools"
 )
 
-// A toolSet is a value of --tools.
-type toolSet struct {
-	tools mcpserver.ToolSet
-	// defaults gives earshot's variables the values that the replaced tool's own imply.
-	defaults func() map[string]string
+// A toolSet is a value of --tools. The zero value is earshot's own.
+type toolSet string
+
+const (
+	standardSet   toolSet = "earshot"
+	earshotMCPSet toolSet = "earshot-mcp"
+	changePingSet toolSet = "change-ping"
+	hardlineSet   toolSet = "hardline"
+	oracleTmuxSet toolSet = "oracle-tmux"
+)
+
+var toolSets = map[toolSet]func() tools.Set{
+	standardSet:   tools.Standard,
+	earshotMCPSet: tools.EarshotMCP,
+	changePingSet: tools.ChangePing,
+	hardlineSet:   tools.Hardline,
+	oracleTmuxSet: tools.OracleTmux,
 }
 
-var toolSets = map[string]toolSet{
-	"earshot":     {tools: mcpserver.Standard},
-	"change-ping": {tools: mcpserver.ChangePing},
-	"hardline": {mcpserver.Hardline, func() map[string]string {
-		defaults := map[string]string{}
-		if db := setting("HARDLINE_DB"); db != "" {
-			defaults["EARSHOT_DIR"] = db + ".d"
+func toolSetNames() []string {
+	var names []string
+	for _, set := range slices.Sorted(maps.Keys(toolSets)) {
+		names = append(names, string(set))
+	}
+	return names
+}
+
+func (a *app) addToolsFlag(command *cobra.Command) {
+	names := toolSetNames()
+	command.Flags().Var(&a.toolSet, "tools", "the tools to list: "+strings.Join(names, ", "))
+	_ = command.RegisterFlagCompletionFunc("tools", cobra.FixedCompletions(names, cobra.ShellCompDirectiveNoFileComp))
+}
+
+func (s *toolSet) Type() string   { return "SET" }
+func (s *toolSet) String() string { return string(cmp.Or(*s, standardSet)) }
+
+// Set also takes a replaced tool's full name, such as hardline-mcp.
+func (s *toolSet) Set(written string) error {
+	name := strings.ToLower(strings.TrimSpace(written))
+	for _, candidate := range []string{name, strings.TrimSuffix(name, "-mcp")} {
+		if toolSets[toolSet(candidate)] != nil {
+			*s = toolSet(candidate)
+			return nil
 		}
-		for _, cli := range []string{"CLAUDE", "CODEX", "HERMES"} {
-			defaults["EARSHOT_"+cli+"_CMD"] = setting("HARDLINE_" + cli + "_CMD")
-		}
-		return defaults
-	}},
-	"oracle-tmux": {mcpserver.OracleTmux, func() map[string]string {
-		return map[string]string{
+	}
+	return refusal.Errorf("choose one of %s", strings.Join(toolSetNames(), ", "))
+}
+
+func (s *toolSet) tools() tools.Set { return toolSets[cmp.Or(*s, standardSet)]() }
+
+// variables returns the values that the replaced tool's own variables imply for earshot's.
+func (s *toolSet) variables() fallbacks {
+	switch *s {
+	case hardlineSet:
+		return hardlineVariables()
+	case oracleTmuxSet:
+		return fallbacks{
 			"EARSHOT_TMUX_SESSION": cmp.Or(setting("ORACLE_TMUX_SESSION"), "oracle"),
 			"EARSHOT_WSL_DISTRO":   setting("ORACLE_TMUX_DISTRO"),
 			"EARSHOT_DIR":          setting("ORACLE_TMUX_MCP_DIR"),
 			"EARSHOT_WATCH_SCRIPT": setting("ORACLE_TMUX_WATCH_SCRIPT"),
 		}
-	}},
-}
-
-// toolsFlag is --tools. Setting it applies the set's variables, before the settings are read.
-type toolsFlag struct{ name string }
-
-func addToolsFlag(command *cobra.Command) *toolsFlag {
-	flag, names := &toolsFlag{"earshot"}, slices.Sorted(maps.Keys(toolSets))
-	command.Flags().Var(flag, "tools", "the tools to list: "+strings.Join(names, ", "))
-	_ = command.RegisterFlagCompletionFunc("tools", cobra.FixedCompletions(names, cobra.ShellCompDirectiveNoFileComp))
-	return flag
-}
-
-func (f *toolsFlag) Type() string             { return "SET" }
-func (f *toolsFlag) String() string           { return f.name }
-func (f *toolsFlag) tools() mcpserver.ToolSet { return toolSets[f.name].tools }
-
-func (f *toolsFlag) Set(written string) error {
-	f.name = strings.TrimSuffix(strings.ToLower(strings.TrimSpace(written)), "-mcp")
-	set, known := toolSets[f.name]
-	if !known {
-		return refusal.Errorf("choose one of %s", strings.Join(slices.Sorted(maps.Keys(toolSets)), ", "))
-	}
-	if set.defaults == nil {
-		return nil
-	}
-	for variable, value := range set.defaults() {
-		if setting(variable) == "" && value != "" {
-			_ = os.Setenv(variable, value)
-		}
 	}
 	return nil
 }
 
+func hardlineVariables() fallbacks {
+	variables := fallbacks{}
+	if db := setting("HARDLINE_DB"); db != "" {
+		variables["EARSHOT_DIR"] = db + ".d"
+	}
+	for _, agent := range tools.HardlineAgents {
+		suffix := strings.ToUpper(agent) + "_CMD"
+		variables["EARSHOT_"+suffix] = setting("HARDLINE_" + suffix)
+	}
+	return variables
+}
+
 // arguments translates the command line of earshot-mcp, when the binary is called by that name.
 func arguments(argv []string) []string {
+	program := strings.TrimSuffix(strings.ToLower(filepath.Base(argv[0])), ".exe")
 	args := argv[1:]
+	serve := []string{"mcp", "--tools", string(earshotMCPSet)}
 	switch {
-	case strings.TrimSuffix(strings.ToLower(filepath.Base(argv[0])), ".exe") != "earshot-mcp":
+	case program != string(earshotMCPSet):
 		return args
 	case slices.Contains(args, "--check"):
-		return append([]string{"check"}, slices.DeleteFunc(args, func(arg string) bool { return arg == "--check" || arg == "--channel" })...)
-	case len(args) == 0 || strings.HasPrefix(args[0], "-") && args[0] != "--version":
-		return append([]string{"mcp"}, args...)
+		isOldFlag := func(arg string) bool { return arg == "--check" || arg == "--channel" }
+		return slices.Concat([]string{"check"}, slices.DeleteFunc(slices.Clone(args), isOldFlag))
+	case len(args) == 0:
+		return serve
+	case args[0] == "mcp":
+		return slices.Concat(serve, args[1:])
+	case strings.HasPrefix(args[0], "-") && args[0] != "--version":
+		return slices.Concat(serve, args)
 	}
 	return args
 }

@@ -24,50 +24,85 @@ type settings struct {
 
 func setting(name string) string { return strings.TrimSpace(os.Getenv(name)) }
 
-func badSetting(name, remedy string) error {
-	return refusal.Errorf("%s=%q is not valid: %s, or unset it", name, os.Getenv(name), remedy)
-}
+// fallbacks give values to variables that are not set.
+type fallbacks map[string]string
 
-func readSettings() (s settings, err error) {
-	s.name = setting("EARSHOT_NAME")
-	if s.panes.Dir, err = expandPath(cmp.Or(setting("EARSHOT_DIR"), "~/.earshot")); err != nil {
-		return s, err
-	}
-	if s.panes.Socket, err = expandTmuxPath(setting("EARSHOT_TMUX_SOCKET")); err != nil {
-		return s, err
-	}
-	s.panes.WatchScript = setting("EARSHOT_WATCH_SCRIPT")
-	// A bare name is a file here if there is one, and otherwise a program on the PATH.
-	if _, missing := os.Stat(s.panes.WatchScript); missing == nil || strings.ContainsAny(s.panes.WatchScript, `/\`) {
-		if s.panes.WatchScript, err = expandTmuxPath(s.panes.WatchScript); err != nil {
-			return s, err
+func (f fallbacks) setting(name string) string { return cmp.Or(setting(name), f[name]) }
+
+// inForce lists, as KEY=VALUE, the fallbacks that a child process must be given to have the same settings.
+func (f fallbacks) inForce() []string {
+	var pairs []string
+	for name, value := range f {
+		if value != "" && setting(name) == "" {
+			pairs = append(pairs, name+"="+value)
 		}
 	}
-	s.panes.Distro = setting("EARSHOT_WSL_DISTRO")
-	s.panes.Session = cmp.Or(setting("EARSHOT_TMUX_SESSION"), "earshot")
-	if strings.ContainsFunc(s.panes.Session, func(r rune) bool { return r < ' ' || strings.ContainsRune(`.:;#$\`, r) }) {
-		return s, badSetting("EARSHOT_TMUX_SESSION", `choose a name without any of . : ; # $ \`)
+	return pairs
+}
+
+func (f fallbacks) badSetting(name, remedy string) error {
+	return refusal.Errorf("%s=%q is not valid: %s, or unset it", name, f.setting(name), remedy)
+}
+
+func readSettings(env fallbacks) (settings, error) {
+	panes, err := readPaneSettings(env)
+	if err != nil {
+		return settings{}, err
 	}
-	switch strings.ToLower(setting("EARSHOT_TMUX")) {
+	wakesPerHour, err := strconv.Atoi(cmp.Or(env.setting("EARSHOT_WAKES_PER_HOUR"), "60"))
+	if err != nil || wakesPerHour < 0 {
+		return settings{}, env.badSetting("EARSHOT_WAKES_PER_HOUR", "give a whole number, with 0 for no limit")
+	}
+	logLevel, err := zerolog.ParseLevel(cmp.Or(env.setting("EARSHOT_LOG"), "info"))
+	if err != nil {
+		return settings{}, env.badSetting("EARSHOT_LOG", "set it to debug, info, warn or error")
+	}
+	return settings{name: env.setting("EARSHOT_NAME"), wakesPerHour: wakesPerHour, logLevel: logLevel, panes: panes}, nil
+}
+
+func readPaneSettings(env fallbacks) (panes pane.Settings, err error) {
+	panes.Dir, err = expandPath(cmp.Or(env.setting("EARSHOT_DIR"), "~/.earshot"))
+	if err != nil {
+		return panes, err
+	}
+	panes.Socket, err = expandTmuxPath(env.setting("EARSHOT_TMUX_SOCKET"))
+	if err != nil {
+		return panes, err
+	}
+	panes.WatchScript, err = expandProgram(env.setting("EARSHOT_WATCH_SCRIPT"))
+	if err != nil {
+		return panes, err
+	}
+	panes.Distro = env.setting("EARSHOT_WSL_DISTRO")
+	panes.Session = cmp.Or(env.setting("EARSHOT_TMUX_SESSION"), "earshot")
+	if strings.ContainsFunc(panes.Session, isSpecialToTmux) {
+		return panes, env.badSetting("EARSHOT_TMUX_SESSION", `choose a name without any of . : ; # $ \`)
+	}
+	switch strings.ToLower(env.setting("EARSHOT_TMUX")) {
 	case "off", "0", "false", "no":
-		s.panes.Off = true
+		panes.Off = true
 	case "host":
-		s.panes.OnHost = true
+		panes.OnHost = true
 	case "", "on", "1", "true", "yes":
 	default:
-		return s, badSetting("EARSHOT_TMUX", "set it to on or off, or in a container to host")
+		return panes, env.badSetting("EARSHOT_TMUX", "set it to on or off, or in a container to host")
 	}
-	s.panes.Poll, err = time.ParseDuration(strings.ToLower(cmp.Or(setting("EARSHOT_POLL"), "50ms")))
-	if err != nil || s.panes.Poll < time.Millisecond || s.panes.Poll > time.Minute {
-		return s, badSetting("EARSHOT_POLL", "give a duration with its unit, from 1ms to 1m, such as 50ms")
+	panes.Poll, err = time.ParseDuration(strings.ToLower(cmp.Or(env.setting("EARSHOT_POLL"), "50ms")))
+	if err != nil || panes.Poll < time.Millisecond || panes.Poll > time.Minute {
+		return panes, env.badSetting("EARSHOT_POLL", "give a duration with its unit, from 1ms to 1m, such as 50ms")
 	}
-	if s.wakesPerHour, err = strconv.Atoi(cmp.Or(setting("EARSHOT_WAKES_PER_HOUR"), "60")); err != nil || s.wakesPerHour < 0 {
-		return s, badSetting("EARSHOT_WAKES_PER_HOUR", "give a whole number, with 0 for no limit")
+	return panes, nil
+}
+
+func isSpecialToTmux(r rune) bool { return r < ' ' || strings.ContainsRune(`.:;#$\`, r) }
+
+// expandProgram takes a bare name for a file here if there is one, and otherwise leaves it to the PATH.
+func expandProgram(program string) (string, error) {
+	_, err := os.Stat(program)
+	if err != nil && !strings.ContainsAny(program, `/\`) {
+		return program, nil
 	}
-	if s.logLevel, err = zerolog.ParseLevel(cmp.Or(setting("EARSHOT_LOG"), "info")); err != nil {
-		return s, badSetting("EARSHOT_LOG", "set it to debug, info, warn or error")
-	}
-	return s, nil
+	return expandTmuxPath(program)
 }
 
 // expandTmuxPath leaves alone a Linux path, which on Windows means one inside WSL.
@@ -84,7 +119,8 @@ func expandPath(path string) (string, error) {
 	if path == "" {
 		return "", nil
 	}
-	if rest, inHome := strings.CutPrefix(path, "~"); inHome && (rest == "" || os.IsPathSeparator(rest[0])) {
+	rest, hasTilde := strings.CutPrefix(path, "~")
+	if hasTilde && (rest == "" || os.IsPathSeparator(rest[0])) {
 		home, err := os.UserHomeDir()
 		if err != nil {
 			return "", refusal.Errorf("cannot tell where %s is (%v): set EARSHOT_DIR to a full path", path, err)

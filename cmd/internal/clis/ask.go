@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -29,6 +30,8 @@ type Question struct {
 	Cwd    string
 	Model  string
 	Wait   time.Duration
+	// Env has variables, as KEY=VALUE, that override this process's, both to find the program and for its run.
+	Env []string
 }
 
 // A run is a one-shot invocation, which a CLI's oneShot function fills in.
@@ -60,7 +63,7 @@ func (q Question) prepare() (c *cli, program string, err error) {
 	if info, err := os.Stat(cmp.Or(q.Cwd, ".")); err != nil || !info.IsDir() {
 		return nil, "", refusal.Errorf("cwd %.200q is not a folder; name one that exists", q.Cwd)
 	}
-	if program, err = c.program(); err == nil {
+	if program, err = c.programWith(q.Env); err == nil {
 		program, err = filepath.Abs(program) // it runs in Cwd
 	}
 	return c, program, err
@@ -92,7 +95,7 @@ func Ask(ctx context.Context, q Question) (string, error) {
 		fmt.Errorf("%s %w and was stopped after %v; allow a longer wait, or ask for less", c.title, ErrTimeout, wait))
 	defer cancel()
 	cmd := command(ctx, program, r.args...)
-	cmd.Stdin, cmd.Env = strings.NewReader(r.stdin), append(cmd.Env, r.env...)
+	cmd.Stdin, cmd.Env = strings.NewReader(r.stdin), slices.Concat(cmd.Env, q.Env, r.env)
 	if q.Cwd != "" {
 		cmd.Dir, _ = filepath.Abs(q.Cwd)
 		cmd.Env = append(cmd.Env, "PWD="+cmd.Dir) // OpenCode believes this, not its working directory

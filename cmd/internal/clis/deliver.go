@@ -31,7 +31,7 @@ type job struct {
 // nothing was started; the message stays unread either way.
 //
 // Of message, ID, From and Text count.
-func deliver(m *mesh.Mesh, message mesh.Message, to mesh.Recipient) (string, error) {
+func deliver(m *mesh.Mesh, message mesh.Message, to mesh.Recipient, env []string) (string, error) {
 	agent, err := m.Agent(to.Name)
 	if err != nil {
 		return "", err
@@ -50,7 +50,7 @@ func deliver(m *mesh.Mesh, message mesh.Message, to mesh.Recipient) (string, err
 		return "", fmt.Errorf("it is not known to run on one of %s", strings.Join(Askable(), ", "))
 	}
 	job := job{m.Dir(), agent.Name, message.From, message.ID, Question{
-		CLI: c.name, Prompt: peerPrompt(message, agent.Name), Wait: deliveryWait,
+		CLI: c.name, Prompt: peerPrompt(message, agent.Name), Wait: deliveryWait, Env: env,
 	}}
 	if info, err := os.Stat(agent.Cwd); err == nil && info.IsDir() {
 		job.Question.Cwd = agent.Cwd
@@ -75,10 +75,10 @@ func (d Delivery) String() string {
 	return "started " + d.Started + " once; its answer comes as mail"
 }
 
-// DeliverAll calls deliver for each recipient, in order.
-func DeliverAll(m *mesh.Mesh, message mesh.Message, recipients []mesh.Recipient) (deliveries []Delivery) {
+// DeliverAll calls deliver for each recipient, in order. The runs get env as their [Question.Env].
+func DeliverAll(m *mesh.Mesh, message mesh.Message, recipients []mesh.Recipient, env ...string) (deliveries []Delivery) {
 	for _, to := range recipients {
-		started, err := deliver(m, message, to)
+		started, err := deliver(m, message, to, env)
 		if err != nil {
 			deliveries = append(deliveries, Delivery{Name: to.Name, NotStarted: err.Error()})
 		} else {
@@ -106,6 +106,7 @@ func (job job) start() error {
 		return err
 	}
 	cmd := command(context.Background(), self, DeliverCommand)
+	cmd.Env = append(cmd.Env, job.Question.Env...)
 	stdin, err := cmd.StdinPipe()
 	if err == nil {
 		err = cmd.Start()

@@ -16,8 +16,17 @@ import (
 func (c *cli) variable() string { return "EARSHOT_" + strings.ToUpper(c.name) + "_CMD" }
 
 // program returns the path of the CLI: its variable's, else a located installation's, else the PATH's.
-func (c *cli) program() (string, error) {
-	if named := os.Getenv(c.variable()); named != "" {
+func (c *cli) program() (string, error) { return c.programWith(nil) }
+
+// programWith is program with variables, as KEY=VALUE, that override this process's.
+func (c *cli) programWith(env []string) (string, error) {
+	named := os.Getenv(c.variable())
+	for _, pair := range env {
+		if value, found := strings.CutPrefix(pair, c.variable()+"="); found {
+			named = value
+		}
+	}
+	if named != "" {
 		path, err := exec.LookPath(named)
 		if err != nil {
 			return "", fmt.Errorf("%s cannot be run: %w; set %s to the path of its program, without arguments", c.title, err, c.variable())

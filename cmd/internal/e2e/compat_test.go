@@ -23,10 +23,26 @@ type oldResult struct {
 	}
 }
 
-func callOld(t *testing.T, c *testenv.Client, tool string, args testenv.Args) (result oldResult) {
+// callInto calls a tool, which must succeed, and decodes a result that need not have the standard tools' fields.
+func callInto[Result any](t *testing.T, c *testenv.Client, tool string, args testenv.Args) Result {
 	t.Helper()
-	testenv.Must(t, json.Unmarshal([]byte(c.Call(tool, args).Text), &result))
+	response := c.Begin(tool, args).Await()
+	var wire struct {
+		Content []struct{ Text string }
+		IsError bool
+	}
+	testenv.Must(t, json.Unmarshal(response.Result, &wire))
+	if wire.IsError || len(wire.Content[0].Text) > 11_000 {
+		t.Fatalf("%s failed, or is over 11,000 bytes: %s", tool, wire.Content[0].Text)
+	}
+	var result Result
+	testenv.Must(t, json.Unmarshal([]byte(wire.Content[0].Text), &result))
 	return result
+}
+
+func callOld(t *testing.T, c *testenv.Client, tool string, args testenv.Args) oldResult {
+	t.Helper()
+	return callInto[oldResult](t, c, tool, args)
 }
 
 func (r oldResult) wantLines(t *testing.T, want ...string) {
@@ -108,8 +124,9 @@ func TestCompatHardline(t *testing.T) {
 		}
 	}
 
-	if result := c.Call("send", testenv.Args{"from_agent": "dee", "to_agent": "hermes,codx", "message": "wake up", "deliver": true}); !strings.Contains(result.Text, "not_started") {
-		t.Errorf("it does not say why codx was not started: %s", result.Text)
+	delivered := callInto[json.RawMessage](t, c, "send", testenv.Args{"from_agent": "dee", "to_agent": "hermes,codx", "message": "wake up", "deliver": true})
+	if !strings.Contains(string(delivered), "not_started") {
+		t.Errorf("it does not say why codx was not started: %s", delivered)
 	}
 	testenv.Eventually(t, "the run's answer is mail", func() bool {
 		return strings.Contains(c.Call("inbox", testenv.Args{"agent": "dee"}).Text, "wake up")

@@ -244,11 +244,11 @@ func TestJunkGetsAnErrorAndTheServerLivesOn(t *testing.T) {
 	t.Parallel()
 	ann := testenv.New(t).Agent("ann")
 	for line, want := range map[string]string{
-		"hello":         "null -32700",
-		"\xff\x00{":     "null -32700",
-		`{"id":"x"} {}`: "null -32700",
-		`[1,2]`:         "null -32600",
-		`42`:            "null -32600",
+		"hello":         " -32700",
+		"\xff\x00{":     " -32700",
+		`{"id":"x"} {}`: " -32700",
+		`[1,2]`:         " -32600",
+		`42`:            " -32600",
 		`{"jsonrpc":"1.0","id":"old","method":"ping"}`:                                       `"old" -32600`,
 		`{"jsonrpc":"2.0","id":"bare"}`:                                                      `"bare" -32600`,
 		`{"jsonrpc":"2.0","id":"what","method":"dance"}`:                                     `"what" -32601`,

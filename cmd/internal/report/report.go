@@ -2,7 +2,9 @@
 package report
 
 import (
+	"cmp"
 	"context"
+	"time"
 
 	"earshot/cmd/internal/clis"
 	"earshot/mesh"
@@ -12,11 +14,15 @@ import (
 type Cut struct {
 	Truncated  bool `json:"truncated,omitempty"`
 	NextOffset int  `json:"next_offset,omitempty"`
+	// Hint names the call that returns the rest.
+	Hint string `json:"hint,omitempty"`
 }
 
 // A Message is mail as it is handed over.
 type Message struct {
 	mesh.Message
+	// At repeats Time, only for callers of earshot-mcp.
+	At time.Time `json:"at,omitzero"`
 	Cut
 }
 
@@ -25,7 +31,9 @@ type Mail struct {
 	Replies   []string  `json:"replies,omitzero"`
 	Messages  []Message `json:"messages,omitzero"`
 	Remaining *int      `json:"remaining,omitempty"`
-	NewPings  int       `json:"new_pings,omitempty"`
+	// Hint says how to get mail that is only counted.
+	Hint     string `json:"hint,omitempty"`
+	NewPings int    `json:"new_pings,omitempty"`
 }
 
 // MailOf reports a batch that was asked for.
@@ -122,16 +130,25 @@ type Health struct {
 	Roster
 }
 
+// Panes can say how tmux is doing.
+type Panes interface {
+	Health(context.Context) string
+}
+
 // HealthOf examines what all callers share.
-func HealthOf(ctx context.Context, m *mesh.Mesh, panes interface{ Health(context.Context) string }, version string) Health {
-	health := Health{Version: version, Folder: m.Dir(), Paused: m.Paused(), Tmux: panes.Health(ctx), Link: m.LinkStatus()}
-	err := m.Writable()
-	health.Writable = err == nil
-	agents, unlisted := m.Agents()
-	if err == nil {
-		err = unlisted
+func HealthOf(ctx context.Context, m *mesh.Mesh, panes Panes, version string) Health {
+	writeErr := m.Writable()
+	agents, listErr := m.Agents()
+	health := Health{
+		Version:  version,
+		Folder:   m.Dir(),
+		Writable: writeErr == nil,
+		Paused:   m.Paused(),
+		Tmux:     panes.Health(ctx),
+		Link:     m.LinkStatus(),
+		Roster:   Roster{Agents: append([]mesh.Agent{}, agents...)},
 	}
-	if health.Agents = append([]mesh.Agent{}, agents...); err != nil {
+	if err := cmp.Or(writeErr, listErr); err != nil {
 		health.Problem = err.Error()
 	}
 	return health

@@ -6,7 +6,7 @@ import (
 	"errors"
 	"net/http"
 
-	"earshot/cmd/internal/mcpserver"
+	"earshot/cmd/internal/mcphttp"
 	"earshot/cmd/internal/pane"
 	"earshot/cmd/internal/report"
 	"earshot/logs"
@@ -28,16 +28,17 @@ func writeJSON(w http.ResponseWriter, code int, value any) {
 // endpoint makes a handler that takes and returns JSON. An error is plain text for the person.
 func endpoint[In, Out any](answer func(context.Context, In) (Out, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		body, ok := mcpserver.ReadBody(w, r)
+		body, ok := mcphttp.ReadBody(w, r)
 		if !ok {
 			return
 		}
 		var in In
-		if json.Unmarshal(body, &in) != nil {
+		if err := json.Unmarshal(body, &in); err != nil {
 			http.Error(w, "the body is not the JSON object that the page sends: reload the page", http.StatusBadRequest)
 			return
 		}
-		switch out, err := answer(r.Context(), in); {
+		out, err := answer(r.Context(), in)
+		switch {
 		case errors.Is(err, mesh.ErrRefused):
 			http.Error(w, err.Error(), http.StatusBadRequest)
 		case err != nil:
@@ -72,19 +73,20 @@ type pingRequest struct {
 
 func (a *api) ping(_ context.Context, in pingRequest) (report.Pinged, error) {
 	ping, err := a.mesh.Ping(mesh.Human, mesh.ParseProject(in.Project), in.Tag, in.Summary)
-	if err == nil {
-		a.panes.Show(mesh.Changes)
+	if err != nil {
+		return report.Pinged{}, err
 	}
-	return report.Pinged{ID: ping.ID}, err
+	a.panes.Show(mesh.Changes)
+	return report.Pinged{ID: ping.ID}, nil
 }
 
-type bells struct {
+type pauseRequest struct {
 	// Name is empty for everyone's.
 	Name   string `json:"name"`
 	Paused bool   `json:"paused"`
 }
 
-func (a *api) pause(_ context.Context, in bells) (bells, error) {
+func (a *api) pause(_ context.Context, in pauseRequest) (pauseRequest, error) {
 	if in.Paused {
 		return in, a.mesh.Pause(in.Name)
 	}

@@ -1,22 +1,17 @@
 package web
 
 import (
-	"crypto/rand"
 	"crypto/sha256"
 	"crypto/subtle"
-	"errors"
 	"fmt"
-	"io/fs"
 	"net/http"
 	"net/netip"
 	"net/url"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 )
 
-const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+const contentSecurityPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
 	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
 
 // A Guard says who may use the server.
@@ -29,30 +24,6 @@ type Guard struct {
 	AnyAddress bool
 }
 
-// Token returns the folder's token, and makes one if there is none.
-func Token(dir string) (string, error) {
-	path := filepath.Join(dir, "token")
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return "", err
-	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err == nil {
-		_, err = fmt.Fprintln(file, rand.Text())
-		if err = errors.Join(err, file.Close()); err != nil {
-			_ = os.Remove(path)
-		}
-	}
-	if err != nil && !errors.Is(err, fs.ErrExist) {
-		return "", err
-	}
-	content, err := os.ReadFile(path)
-	token := strings.TrimSpace(strings.TrimPrefix(string(content), "\ufeff"))
-	if err == nil && (token == "" || strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' })) {
-		err = fmt.Errorf("%s must hold one word of ASCII: delete it to get a new token", path)
-	}
-	return token, err
-}
-
 func isLoopback(host string) bool {
 	address, _ := netip.ParseAddr(host)
 	return address.IsLoopback() || strings.EqualFold(host, "localhost")
@@ -61,33 +32,43 @@ func isLoopback(host string) bool {
 // answersTo keeps out a page whose own name was made to point at this machine.
 func (g Guard) answersTo(host string) bool {
 	address, _ := netip.ParseAddr(host)
-	return isLoopback(host) || address.IsUnspecified() || address.IsValid() && g.AnyAddress ||
-		slices.ContainsFunc(g.Hosts, func(allowed string) bool { return strings.EqualFold(allowed, host) })
+	isAllowedAddress := address.IsUnspecified() || address.IsValid() && g.AnyAddress
+	isAllowedName := slices.ContainsFunc(g.Hosts, func(allowed string) bool { return strings.EqualFold(allowed, host) })
+	return isLoopback(host) || isAllowedAddress || isAllowedName
 }
 
-// fromElsewhere tells a request that another site's page made. Another port is another site.
-func fromElsewhere(r *http.Request, self *url.URL) bool {
+// isCrossOrigin recognises a request that another site's page made. Another port is another site.
+func isCrossOrigin(r *http.Request, self *url.URL) bool {
 	if written := r.Header.Get("Origin"); written != "" {
 		origin, err := url.Parse(written)
-		return err != nil || !strings.EqualFold(origin.Host, self.Host) &&
-			(!isLoopback(origin.Hostname()) || !isLoopback(self.Hostname()) || origin.Port() != self.Port())
+		return err != nil || !sameServer(origin, self)
 	}
 	// An image or a frame comes without an Origin. Only a link to the page is welcome.
 	site := r.Header.Get("Sec-Fetch-Site")
-	return (site == "cross-site" || site == "same-site") && (r.URL.Path != "/" || r.Header.Get("Sec-Fetch-Dest") != "document")
+	isLinkToPage := r.URL.Path == "/" && r.Header.Get("Sec-Fetch-Dest") == "document"
+	return (site == "cross-site" || site == "same-site") && !isLinkToPage
 }
 
-// local refuses a foreign Host or Origin.
-func (g Guard) local(next http.Handler) http.Handler {
+// sameServer takes all names of loopback for one.
+func sameServer(a, b *url.URL) bool {
+	if isLoopback(a.Hostname()) && isLoopback(b.Hostname()) {
+		return a.Port() == b.Port()
+	}
+	return strings.EqualFold(a.Host, b.Host)
+}
+
+// requireOwnOrigin refuses a foreign Host or Origin.
+func (g Guard) requireOwnOrigin(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		w.Header().Set("Content-Security-Policy", policy)
+		w.Header().Set("Content-Security-Policy", contentSecurityPolicy)
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		w.Header().Set("Referrer-Policy", "no-referrer")
 		w.Header().Set("Cache-Control", "no-store")
-		switch self := (&url.URL{Host: r.Host}); {
+		self := &url.URL{Host: r.Host}
+		switch {
 		case !g.answersTo(self.Hostname()):
 			http.Error(w, "this server does not answer to that Host: use localhost, or start it with --allow-host NAME", http.StatusForbidden)
-		case fromElsewhere(r, self):
+		case isCrossOrigin(r, self):
 			http.Error(w, "a page from another Origin cannot use this server: open the page that `earshot serve` printed", http.StatusForbidden)
 		default:
 			next.ServeHTTP(w, r)
@@ -95,12 +76,13 @@ func (g Guard) local(next http.Handler) http.Handler {
 	})
 }
 
-func same(a, b string) bool { return subtle.ConstantTimeCompare([]byte(a), []byte(b)) == 1 }
+func sameSecret(a, b string) bool { return subtle.ConstantTimeCompare([]byte(a), []byte(b)) == 1 }
 
-func (g Guard) shownToken(r *http.Request) bool {
+func (g Guard) hasToken(r *http.Request) bool {
 	scheme, bearer, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	return g.Token == "" || same(strings.TrimSpace(r.URL.Query().Get("token")), g.Token) ||
-		strings.EqualFold(scheme, "Bearer") && same(strings.TrimSpace(bearer), g.Token)
+	inHeader := strings.EqualFold(scheme, "Bearer") && sameSecret(strings.TrimSpace(bearer), g.Token)
+	inQuery := sameSecret(strings.TrimSpace(r.URL.Query().Get("token")), g.Token)
+	return g.Token == "" || inHeader || inQuery
 }
 
 func refuseToken(w http.ResponseWriter) {
@@ -108,10 +90,10 @@ func refuseToken(w http.ResponseWriter) {
 	http.Error(w, "the token is missing or wrong: use a URL that `earshot serve` printed, or send the folder's token file as Authorization: Bearer", http.StatusUnauthorized)
 }
 
-// authorised refuses a request without the token.
-func (g Guard) authorised(next http.Handler) http.Handler {
+// requireToken refuses a request without the token.
+func (g Guard) requireToken(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if g.shownToken(r) {
+		if g.hasToken(r) {
 			next.ServeHTTP(w, r)
 		} else {
 			refuseToken(w)
@@ -119,18 +101,32 @@ func (g Guard) authorised(next http.Handler) http.Handler {
 	})
 }
 
-// admitted guards the page's own files, which a cookie also opens, so that the page reloads without
+// requireTokenOrCookie guards the page's own files, which a cookie also opens, so that the page reloads without
 // the token in its address. Browsers send cookies to every port of a host, so it opens nothing else.
-func (g Guard) admitted(files http.Handler) http.Handler {
-	pass := fmt.Sprintf("%x", sha256.Sum256([]byte("earshot page "+g.Token)))
-	cookie := &http.Cookie{Name: "earshot-" + pass[:8], Value: pass, Path: "/", MaxAge: 365 * 24 * 3600, HttpOnly: true, SameSite: http.SameSiteLaxMode}
+func (g Guard) requireTokenOrCookie(files http.Handler) http.Handler {
+	digest := fmt.Sprintf("%x", sha256.Sum256([]byte("earshot page "+g.Token)))
+	cookie := &http.Cookie{
+		Name:     "earshot-" + digest[:8],
+		Value:    digest,
+		Path:     "/",
+		MaxAge:   365 * 24 * 3600,
+		HttpOnly: true,
+		SameSite: http.SameSiteLaxMode,
+	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if g.shownToken(r) {
+		switch {
+		case g.hasToken(r):
 			http.SetCookie(w, cookie)
-		} else if shown, err := r.Cookie(cookie.Name); err != nil || !same(shown.Value, pass) || r.URL.Query().Has("token") {
+			files.ServeHTTP(w, r)
+		case hasCookie(r, cookie) && !r.URL.Query().Has("token"): // a wrong token must not seem to work
+			files.ServeHTTP(w, r)
+		default:
 			refuseToken(w)
-			return
 		}
-		files.ServeHTTP(w, r)
 	})
+}
+
+func hasCookie(r *http.Request, wanted *http.Cookie) bool {
+	cookie, err := r.Cookie(wanted.Name)
+	return err == nil && sameSecret(cookie.Value, wanted.Value)
 }

@@ -9,70 +9,56 @@ package web
 import (
 	"context"
 	"embed"
-	"fmt"
 	"io/fs"
 	"log"
 	"net"
 	"net/http"
-	"sync/atomic"
 	"time"
 
-	"earshot/cmd/internal/mcpserver"
+	"earshot/cmd/internal/mcphttp"
+	"earshot/cmd/internal/tools"
 )
 
 const (
-	maxConnections = 512
-	maxHeader      = 64 << 10
-	// patience is how long a peer may take to send a request, or to accept any part of a response.
-	patience = 30 * time.Second
-	// farewell is how long a server that is ending waits for results on their way out.
-	farewell = 2 * time.Second
+	maxHeader = 64 << 10
+	// peerTimeout is how long a peer may take to send a request, or to accept any part of a response.
+	peerTimeout = 30 * time.Second
+	// shutdownGrace is how long a server that is ending waits for results on their way out.
+	shutdownGrace = 2 * time.Second
 )
 
 //go:embed page
 var embedded embed.FS
 
 // Serve serves until ctx ends.
-func Serve(ctx context.Context, listener *net.TCPListener, server *mcpserver.Server, guard Guard) error {
-	transports := server.HTTP(ctx)
+func Serve(ctx context.Context, listener *net.TCPListener, config tools.Config, guard Guard) error {
+	transports := mcphttp.New(ctx, config)
 	defer transports.Close()
-	var open atomic.Int64
-	type surplus struct{}
-	routes := guard.local(routes(server, transports, guard))
-	web := &http.Server{
-		ReadTimeout: patience, IdleTimeout: 4 * patience, MaxHeaderBytes: maxHeader, ErrorLog: log.New(server.Log, "", 0),
-		ConnContext: func(ctx context.Context, _ net.Conn) context.Context {
-			return context.WithValue(ctx, surplus{}, open.Add(1) > maxConnections)
-		},
-		ConnState: func(_ net.Conn, state http.ConnState) {
-			if state == http.StateClosed {
-				open.Add(-1)
-			}
-		},
-		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			if r.Context().Value(surplus{}) == true {
-				w.Header().Set("Connection", "close")
-				http.Error(w, fmt.Sprintf("the limit of %d connections is reached: close some and try again", maxConnections), http.StatusServiceUnavailable)
-				return
-			}
-			routes.ServeHTTP(w, r)
-		}),
+	var limit connectionLimit
+	server := &http.Server{
+		Handler:        limit.enforce(guard.requireOwnOrigin(routes(config, transports, guard))),
+		ConnContext:    limit.opened,
+		ConnState:      limit.changed,
+		ReadTimeout:    peerTimeout,
+		IdleTimeout:    4 * peerTimeout,
+		MaxHeaderBytes: maxHeader,
+		ErrorLog:       log.New(config.Log, "", 0),
 	}
 	failed := make(chan error, 1)
-	go func() { failed <- web.Serve(impatientListener{listener}) }()
+	go func() { failed <- server.Serve(deadlineListener{TCPListener: listener}) }()
 	select {
 	case err := <-failed:
 		return err
 	case <-ctx.Done():
 	}
-	ending, cancel := context.WithTimeout(context.Background(), farewell)
+	grace, cancel := context.WithTimeout(context.Background(), shutdownGrace)
 	defer cancel()
-	_ = web.Shutdown(ending)
-	return web.Close()
+	_ = server.Shutdown(grace) // Close ends what did not finish in time
+	return server.Close()
 }
 
-func routes(server *mcpserver.Server, transports *mcpserver.HTTP, guard Guard) http.Handler {
-	api := &api{mesh: server.Mesh, panes: server.Panes}
+func routes(config tools.Config, transports *mcphttp.Handlers, guard Guard) http.Handler {
+	api := &api{mesh: config.Mesh, panes: config.Panes}
 	guarded := http.NewServeMux()
 	for _, slash := range []string{"", "/{$}"} {
 		guarded.HandleFunc("/mcp"+slash, transports.ServeMCP)
@@ -86,17 +72,17 @@ func routes(server *mcpserver.Server, transports *mcpserver.HTTP, guard Guard) h
 	guarded.Handle("POST /api/send", endpoint(api.send))
 	guarded.Handle("POST /api/ping", endpoint(api.ping))
 	guarded.Handle("POST /api/pause", endpoint(api.pause))
-	rest := guard.authorised(guarded)
+	rest := guard.requireToken(guarded)
 
 	page, _ := fs.Sub(embedded, "page")
-	files := guard.admitted(http.FileServerFS(page))
+	files := guard.requireTokenOrCookie(http.FileServerFS(page))
 	all := http.NewServeMux()
 	all.Handle("GET /{$}", files)
 	names, _ := fs.Glob(page, "*")
 	for _, name := range names {
 		all.Handle("GET /"+name, files)
 	}
-	all.HandleFunc("GET /health", func(w http.ResponseWriter, _ *http.Request) { health(w, server) })
+	all.HandleFunc("GET /health", func(w http.ResponseWriter, _ *http.Request) { health(w, config) })
 	all.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		if r.Method == http.MethodPost && r.URL.Path == "/sse" && r.URL.Query().Has("sessionid") {
 			transports.PostSSE(w, r)
@@ -107,32 +93,16 @@ func routes(server *mcpserver.Server, transports *mcpserver.HTTP, guard Guard) h
 	return all
 }
 
+type healthResponse struct {
+	Status  string `json:"status"`
+	Version string `json:"version"`
+}
+
 // health needs no token, so it names no agent and no path.
-func health(w http.ResponseWriter, server *mcpserver.Server) {
-	status, code := "ok", http.StatusOK
-	if server.Mesh.Writable() != nil {
-		status, code = "the folder is not writable: run `earshot check`", http.StatusServiceUnavailable
+func health(w http.ResponseWriter, config tools.Config) {
+	if err := config.Mesh.Writable(); err != nil {
+		writeJSON(w, http.StatusServiceUnavailable, healthResponse{Status: "the folder is not writable: run `earshot check`", Version: config.Version})
+		return
 	}
-	writeJSON(w, code, struct {
-		Status  string `json:"status"`
-		Version string `json:"version"`
-	}{status, server.Version})
-}
-
-// An impatientListener's connections give each write its own deadline, since a stream as a whole can have none.
-type impatientListener struct{ *net.TCPListener }
-
-func (l impatientListener) Accept() (net.Conn, error) {
-	conn, err := l.AcceptTCP()
-	if err != nil {
-		return nil, err
-	}
-	return impatientConn{conn}, nil
-}
-
-type impatientConn struct{ *net.TCPConn }
-
-func (c impatientConn) Write(data []byte) (int, error) {
-	_ = c.SetWriteDeadline(time.Now().Add(patience))
-	return c.TCPConn.Write(data)
+	writeJSON(w, http.StatusOK, healthResponse{Status: "ok", Version: config.Version})
 }

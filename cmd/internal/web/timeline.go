@@ -5,7 +5,6 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"time"
 
 	"earshot/cmd/internal/render"
 	"earshot/mesh"
@@ -13,11 +12,8 @@ import (
 
 const (
 	pageSize = 50
-	// preview is how many bytes of a text the page gets until it asks for all.
-	preview = 8 << 10
-	// A feed request looks every feedPoll, and returns after feedWait at the latest, with a fresh roster.
-	feedPoll = 50 * time.Millisecond
-	feedWait = time.Second
+	// previewBytes is how many bytes of a text the page gets until it asks for all.
+	previewBytes = 8 << 10
 )
 
 // An item is a message or a ping on the timeline.
@@ -39,7 +35,9 @@ func messageItem(entry mesh.Entry) item {
 
 func pingItem(ping mesh.Ping) item {
 	it := messageItem(mesh.Entry{Message: mesh.Message{ID: ping.ID, Time: ping.Time, From: ping.From, Text: ping.Summary}})
-	it.Ping, it.Tag, it.Project = true, ping.Tag, ping.Project
+	it.Ping = true
+	it.Tag = ping.Tag
+	it.Project = ping.Project
 	return it
 }
 
@@ -53,141 +51,113 @@ type view struct {
 	Cursor string `json:"cursor"`
 }
 
-// show keeps the items that the view shows, with long texts cut. A message
-// belongs to the projects of the agents at its ends.
+// show keeps the items that the view shows, with long texts cut.
 func (a *api) show(v view, items []item) []item {
-	inProject, search := map[string]bool{}, strings.ToLower(v.Search)
+	projectOf := map[string]string{}
 	if v.Project != "" && len(items) > 0 {
-		agents, _ := a.mesh.Agents()
+		agents, _ := a.mesh.Agents() // the feed reports a roster that cannot be read
 		for _, agent := range agents {
-			inProject[agent.Name] = agent.Project == v.Project
+			projectOf[agent.Name] = agent.Project
 		}
 	}
 	shown := []item{}
 	for _, it := range items {
-		ends := append([]string{it.From}, it.Recipients...)
-		switch {
-		case v.Agent != "" && !slices.Contains(ends, v.Agent):
-		case v.Thread != "" && cmp.Or(it.Thread, it.ID) != v.Thread:
-		case v.Project != "" && it.Ping && cmp.Or(it.Project, v.Project) != v.Project:
-		case v.Project != "" && !it.Ping && !slices.ContainsFunc(ends, func(name string) bool { return inProject[name] }):
-		case search != "" && !strings.Contains(strings.ToLower(it.Tag+" "+it.Text), search):
-		default:
-			if len(it.Text) > preview {
-				it.Text, it.Bytes = strings.ToValidUTF8(it.Text[:preview], ""), len(it.Text)
-			}
-			shown = append(shown, it)
+		if !v.shows(it, projectOf) {
+			continue
 		}
+		if len(it.Text) > previewBytes {
+			it.Bytes = len(it.Text)
+			it.Text = strings.ToValidUTF8(it.Text[:previewBytes], "")
+		}
+		shown = append(shown, it)
 	}
 	return shown
 }
 
-// A past is one step back, newest first. Its work is bounded, so it may be empty and still go on.
-type past struct {
+func (v view) shows(it item, projectOf map[string]string) bool {
+	matchesAgent := v.Agent == "" || slices.Contains(it.parties(), v.Agent)
+	matchesThread := v.Thread == "" || cmp.Or(it.Thread, it.ID) == v.Thread
+	matchesProject := v.Project == "" || it.belongsTo(v.Project, projectOf)
+	matchesSearch := v.Search == "" || strings.Contains(strings.ToLower(it.Tag+" "+it.Text), strings.ToLower(v.Search))
+	return matchesAgent && matchesThread && matchesProject && matchesSearch
+}
+
+func (it item) parties() []string { return append([]string{it.From}, it.Recipients...) }
+
+// belongsTo counts a message to the projects of its sender and recipients, and a ping without a project to all.
+func (it item) belongsTo(project string, projectOf map[string]string) bool {
+	if it.Ping {
+		return it.Project == "" || it.Project == project
+	}
+	return slices.ContainsFunc(it.parties(), func(name string) bool { return projectOf[name] == project })
+}
+
+// An olderPage is one step back, newest first. Its work is bounded, so it may be empty and still go on.
+type olderPage struct {
 	Items []item `json:"items"`
 	// Cursor leads further back, and Oldest is the id that the step reached. Both are empty at the start of time.
 	Cursor string `json:"cursor"`
 	Oldest string `json:"oldest"`
 }
 
-func (a *api) messages(_ context.Context, v view) (step past, err error) {
+func (a *api) messages(_ context.Context, v view) (olderPage, error) {
 	page, err := a.mesh.History(mesh.Query{Agent: v.Agent, Search: v.Search, Thread: v.Thread, Before: v.Cursor, Limit: pageSize})
-	if len(page.Entries) > 0 {
-		err = nil // one unreadable log must not hide the others
+	// One unreadable log must not hide the others.
+	if err != nil && len(page.Entries) == 0 {
+		return olderPage{}, err
 	}
+	var items []item
 	for _, entry := range page.Entries {
-		step.Items = append(step.Items, messageItem(entry))
-	}
-	if step.Cursor = page.NextBefore; step.Cursor != "" {
-		step.Oldest = page.Entries[len(page.Entries)-1].ID
+		items = append(items, messageItem(entry))
 	}
 	v.Agent = "" // the history has applied it, and knows a recipient that a message's own record may not
-	step.Items = a.show(v, step.Items)
-	return step, err
+	older := olderPage{Items: a.show(v, items), Cursor: page.NextBefore}
+	if older.Cursor != "" {
+		older.Oldest = items[len(items)-1].ID
+	}
+	return older, nil
 }
 
-func (a *api) pings(_ context.Context, v view) (step past, err error) {
+func (a *api) pings(_ context.Context, v view) (olderPage, error) {
 	pings, err := a.mesh.Pings(mesh.PingQuery{Before: v.Cursor, Limit: pageSize})
-	for _, ping := range pings {
-		step.Items = append(step.Items, pingItem(ping))
-	}
-	if len(pings) == pageSize {
-		step.Cursor, step.Oldest = pings[pageSize-1].ID, pings[pageSize-1].ID
-	}
-	step.Items = a.show(v, step.Items)
-	return step, err
-}
-
-type member struct {
-	mesh.Agent
-	Project string `json:"project"`
-	Colour  int    `json:"colour"`
-}
-
-type news struct {
-	Cursor string `json:"cursor"`
-	Items  []item `json:"items"`
-	// Read is set if somebody has read mail, so that ticks may have changed.
-	Read   bool     `json:"read"`
-	Agents []member `json:"agents"`
-	Paused bool     `json:"paused"`
-}
-
-// feed waits a moment for what follows a cursor. Without one it returns at once, with the present.
-func (a *api) feed(ctx context.Context, v view) (n news, err error) {
-	feed, err := a.mesh.Feed(v.Cursor)
 	if err != nil {
-		return n, err
+		return olderPage{}, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, feedWait)
-	defer cancel()
-	var events []mesh.Event
-	for v.Cursor != "" && ctx.Err() == nil {
-		// Sleeping first also gathers a burst into one response.
-		time.Sleep(feedPoll)
-		if events, err = feed.Next(); err != nil {
-			return n, err
-		} else if feed.Cursor() != v.Cursor {
-			break
-		}
+	var items []item
+	for _, ping := range pings {
+		items = append(items, pingItem(ping))
 	}
-	for _, event := range events {
-		switch {
-		case event.Entry != nil:
-			n.Items = append(n.Items, messageItem(*event.Entry))
-		case event.Ping != nil:
-			n.Items = append(n.Items, pingItem(*event.Ping))
-		default:
-			n.Read = true
-		}
+	older := olderPage{Items: a.show(v, items)}
+	if len(pings) == pageSize {
+		older.Oldest = pings[pageSize-1].ID
+		older.Cursor = older.Oldest
 	}
-	n.Cursor, n.Items, n.Paused, n.Agents = feed.Cursor(), a.show(v, n.Items), a.mesh.Paused(), []member{}
-	agents, err := a.mesh.Agents()
-	for _, agent := range agents {
-		n.Agents = append(n.Agents, member{agent, agent.Project, render.ColourOf(agent.Name)})
-	}
-	return n, err
+	return older, nil
 }
 
-type lookup struct {
+type lookupRequest struct {
 	ID string `json:"id"`
 }
 
 // message returns one message whole.
-func (a *api) message(_ context.Context, in lookup) (item, error) {
+func (a *api) message(_ context.Context, in lookupRequest) (item, error) {
 	entry, err := a.mesh.Lookup(in.ID, 0)
 	return messageItem(entry), err
 }
 
 // unread takes, for each message's id, who had not read it, and returns who still has not.
-func (a *api) unread(_ context.Context, unreadBy map[string][]string) (_ map[string][]string, err error) {
-	for id, names := range unreadBy {
-		for i := range names {
-			if names[i], err = mesh.ParseName(names[i]); err != nil {
+func (a *api) unread(_ context.Context, unreadBy map[string][]string) (map[string][]string, error) {
+	stillUnreadBy := map[string][]string{}
+	for id, writtenNames := range unreadBy {
+		entry := mesh.Entry{Message: mesh.Message{ID: id}, UnreadBy: []string{}}
+		for _, written := range writtenNames {
+			name, err := mesh.ParseName(written)
+			if err != nil {
 				return nil, err
 			}
+			entry.UnreadBy = append(entry.UnreadBy, name)
 		}
-		unreadBy[id] = a.mesh.UnreadBy(mesh.Entry{Message: mesh.Message{ID: id}, UnreadBy: names})
+		stillUnreadBy[id] = a.mesh.UnreadBy(entry)
 	}
-	return unreadBy, nil
+	return stillUnreadBy, nil
 }

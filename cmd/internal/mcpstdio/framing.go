@@ -1,0 +1,127 @@
+package mcpstdio
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"regexp"
+	"sync"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"earshot/cmd/internal/tools"
+	"earshot/logs"
+)
+
+// idWindow is how many bytes at each end of a bad request are searched for its id.
+const idWindow = 256
+
+// A protocolError is the answer to a line that cannot be served. The connection lives on.
+type protocolError struct {
+	// id is nil if the line has none that can be read.
+	id     json.RawMessage
+	code   int64
+	reason string
+}
+
+func invalidRequest(id json.RawMessage, reason string) *protocolError {
+	return &protocolError{id: id, code: jsonrpc.CodeInvalidRequest, reason: reason}
+}
+
+func (e *protocolError) Error() string { return e.reason }
+
+// line leaves out an unknown id, since MCP forbids the null that plain JSON-RPC has there.
+func (e *protocolError) line() []byte {
+	type response struct {
+		Version string          `json:"jsonrpc"`
+		ID      json.RawMessage `json:"id,omitempty"`
+		Error   jsonrpc.Error   `json:"error"`
+	}
+	return logs.Encode(response{Version: "2.0", ID: e.id, Error: jsonrpc.Error{Code: e.code, Message: e.reason}})
+}
+
+// readRequest returns the next request or notification, a *protocolError, or the error that ended the input.
+func readRequest(in *bufio.Reader) (*jsonrpc.Request, error) {
+	for {
+		line, err := readLine(in)
+		line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff")))
+		if len(line) == 0 && err != nil {
+			return nil, err
+		}
+		if len(line) == 0 {
+			continue
+		}
+		message, err := decodeLine(line)
+		if err != nil {
+			return nil, err
+		}
+		if request, isRequest := message.(*jsonrpc.Request); isRequest {
+			return request, nil
+		}
+		// It is a response, which gets no answer.
+	}
+}
+
+func decodeLine(line []byte) (jsonrpc.Message, error) {
+	if !json.Valid(line) {
+		return nil, &protocolError{code: jsonrpc.CodeParseError, reason: "the line is not JSON: send one JSON-RPC message a line"}
+	}
+	if tools.TooManyValues(line) {
+		return nil, invalidRequest(findID(line, line), tools.OverMaxValues)
+	}
+	message, err := jsonrpc.DecodeMessage(line)
+	if err != nil || isEmptyResponse(message) {
+		return nil, invalidRequest(findID(line, line), `the line is not a JSON-RPC request: send one object a line, with "jsonrpc":"2.0" and a method`)
+	}
+	return message, nil
+}
+
+// isEmptyResponse recognises a request without a method, which the SDK takes for a response.
+func isEmptyResponse(message jsonrpc.Message) bool {
+	response, isResponse := message.(*jsonrpc.Response)
+	return isResponse && response.Result == nil && response.Error == nil
+}
+
+// readLine passes over a line that is too long, and returns a *protocolError for it.
+func readLine(in *bufio.Reader) ([]byte, error) {
+	var line, tail []byte
+	for {
+		part, err := in.ReadSlice('\n')
+		if len(line) <= tools.MaxRequest {
+			line = append(line, part...)
+			tail = lastBytes(line)
+		} else {
+			tail = append(bytes.Clone(lastBytes(tail)), part...)
+		}
+		if errors.Is(err, bufio.ErrBufferFull) {
+			continue
+		}
+		if len(line) > tools.MaxRequest {
+			return nil, invalidRequest(findID(line, tail), tools.OverMaxRequest)
+		}
+		return line, err
+	}
+}
+
+func lastBytes(text []byte) []byte { return text[max(0, len(text)-idWindow):] }
+
+// idPatterns are compiled on first use, which keeps them out of every start.
+var idPatterns = sync.OnceValues(func() (leading, trailing *regexp.Regexp) {
+	const id = `"id"\s*:\s*(0|-?[1-9]\d{0,17}|"[\w .:-]{0,100}")\s*`
+	leading = regexp.MustCompile(`^\s*\{[^{\[]*?` + id + `[,}]`)
+	trailing = regexp.MustCompile(id + `(,[^{}\]]*)?\}\s*$`)
+	return leading, trailing
+})
+
+// findID looks for a request's id among its first and last fields, so that its sender is not left waiting.
+func findID(head, tail []byte) json.RawMessage {
+	leading, trailing := idPatterns()
+	if found := leading.FindSubmatch(head[:min(len(head), idWindow)]); found != nil {
+		return found[1]
+	}
+	if found := trailing.FindSubmatch(lastBytes(tail)); found != nil {
+		return found[1]
+	}
+	return nil
+}

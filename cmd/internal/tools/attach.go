@@ -1,0 +1,29 @@
+package tools
+
+var attachInfoTool = tool{
+	name:        "attach_info",
+	description: "The command that shows the user an agent's live pane, or all.",
+	traits:      readOnly,
+	handler:     handle(attachInfo),
+}
+
+type attachInput struct {
+	Agent string `json:"agent,omitempty"`
+}
+
+type attachResult struct {
+	Command string `json:"command"`
+}
+
+func attachInfo(c *call, in attachInput) (attachResult, error) {
+	name := ""
+	if in.Agent != "" {
+		known, err := c.Mesh.Known(in.Agent)
+		if err != nil {
+			return attachResult{}, err
+		}
+		name = known
+	}
+	command, err := c.Panes.AttachCommand(name)
+	return attachResult{Command: command}, err
+}

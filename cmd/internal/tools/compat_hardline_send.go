@@ -1,0 +1,116 @@
+package tools
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"earshot/cmd/internal/clis"
+	"earshot/cmd/internal/refusal"
+	"earshot/cmd/internal/report"
+	"earshot/mesh"
+)
+
+type hardlineSendInput struct {
+	From    string  `json:"from_agent"`
+	To      address `json:"to_agent"`
+	Message string  `json:"message"`
+	Deliver bool    `json:"deliver,omitempty"`
+}
+
+type hardlineSendResult struct {
+	OK        bool              `json:"ok"`
+	MessageID string            `json:"message_id"`
+	CreatedAt time.Time         `json:"created_at"`
+	Delivery  *hardlineDelivery `json:"delivery,omitempty"`
+	Warning   string            `json:"warning,omitempty"`
+	report.Sent
+}
+
+// A hardlineDelivery says whether every recipient will get the message without having to look for it.
+type hardlineDelivery struct {
+	OK bool `json:"ok"`
+	// Reply stands where the original has the run's own answer, which here comes as mail.
+	Reply string `json:"reply,omitempty"`
+	Error string `json:"error,omitempty"`
+}
+
+func hardlineSend(c *call, in hardlineSendInput) (hardlineSendResult, error) {
+	if in.Deliver && c.Set.programs == programsRefused {
+		return hardlineSendResult{}, refusal.Errorf("deliver starts a program, which is not offered over HTTP: send without it")
+	}
+	sender, receipt, err := c.sendAs(in.From, mesh.Draft{To: string(in.To), Text: in.Message})
+	if err != nil {
+		return hardlineSendResult{}, err
+	}
+	result := hardlineSendResult{
+		OK:        true,
+		MessageID: receipt.ID,
+		CreatedAt: c.timeOf(receipt.ID),
+		Warning:   typoWarning(append(receipt.Stored(), sender)),
+		Sent:      fitReceipt(receipt, receiptRoom),
+	}
+	if in.Deliver {
+		message := mesh.Message{ID: receipt.ID, From: sender, Text: in.Message}
+		deliveries := clis.DeliverAll(c.Mesh, message, receipt.Recipients, c.Env...)
+		result.Delivery = summarize(deliveries, receipt.Recipients)
+		result.Deliveries, _ = fitting(deliveries, listRoom-len(encode(result)))
+	}
+	return result, nil
+}
+
+// timeOf returns the time of a message that has just been stored.
+func (c *call) timeOf(id string) time.Time {
+	entry, err := c.Mesh.Lookup(id, 0)
+	if err != nil {
+		return time.Now() // the send stands, and this is within moments of it
+	}
+	return entry.Time
+}
+
+// summarize reports the first recipient that nothing will wake. The deliveries are in the recipients' order.
+func summarize(deliveries []clis.Delivery, recipients []mesh.Recipient) *hardlineDelivery {
+	const errorRoom = 1000
+	for i, delivery := range deliveries {
+		if delivery.Started == "" && recipients[i].Status != mesh.WillWake {
+			return &hardlineDelivery{Error: prefix(delivery.Name+": "+delivery.String(), errorRoom)}
+		}
+	}
+	return &hardlineDelivery{OK: true, Reply: "Delivered. Any answer comes as mail: see inbox."}
+}
+
+// typoWarning speaks of the first name that looks like a mistyping of one of hardline's agents.
+// The original refuses every other name, and its callers rely on that to catch a typo.
+func typoWarning(names []string) string {
+	for _, name := range names {
+		for _, agent := range HardlineAgents {
+			if oneEditApart(name, agent) {
+				return fmt.Sprintf("%q is none of %s. The message was stored as written: if you meant %q, send it again.",
+					name, strings.Join(HardlineAgents, ", "), agent)
+			}
+		}
+	}
+	return ""
+}
+
+// oneEditApart reports whether one letter was added, dropped or changed, or two were swapped.
+func oneEditApart(first, second string) bool {
+	if first == second {
+		return false
+	}
+	a := []rune(first)
+	b := []rune(second)
+	for len(a) > 0 && len(b) > 0 && a[0] == b[0] {
+		a = a[1:]
+		b = b[1:]
+	}
+	for len(a) > 0 && len(b) > 0 && a[len(a)-1] == b[len(b)-1] {
+		a = a[:len(a)-1]
+		b = b[:len(b)-1]
+	}
+	if len(a) == 2 {
+		return slices.Equal(b, []rune{a[1], a[0]})
+	}
+	return len(a) <= 1 && len(b) <= 1
+}

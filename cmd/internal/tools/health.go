@@ -1,0 +1,35 @@
+package tools
+
+import (
+	"earshot/cmd/internal/report"
+)
+
+var healthTool = tool{
+	name:        "health",
+	description: "How your mail arrives, and what to fix if it doesn't.",
+	traits:      readOnly,
+	handler:     handle(health),
+}
+
+func health(c *call, _ struct{}) (report.Health, error) {
+	return fitHealth(c.health(), listRoom), nil
+}
+
+// health examines the folder and the caller, and leaves every list whole.
+func (c *call) health() report.Health {
+	health := report.HealthOf(c.ctx, c.Mesh, c.Panes, c.Version)
+	health.Name = c.session.Name()
+	health.Wake, health.Delivery = c.session.Wake()
+	return health
+}
+
+// fitHealth gives the roster the room that all else leaves.
+func fitHealth(health report.Health, room int) report.Health {
+	if health.Link != nil {
+		health.Link.Machines, _ = fitting(health.Link.Machines, room/4)
+	}
+	all := health.Agents
+	health.Agents = nil
+	health.Roster = fitRoster(all, room-len(encode(health)))
+	return health
+}

@@ -1,0 +1,90 @@
+package tools
+
+import (
+	"earshot/cmd/internal/report"
+	"earshot/mesh"
+)
+
+const (
+	// usualCursor is the room that a page's cursor gets at first.
+	usualCursor = 200
+	// unreadByRoom is the room for one entry's list of those who have not read it.
+	unreadByRoom = 2000
+)
+
+// A woken turn needs history for the rest of a long message, so it is always loaded.
+var historyTool = tool{
+	name:        "history",
+	description: "Past messages, newest first; or with id and offset, the rest of a truncated one.",
+	traits:      readOnly | alwaysLoaded,
+	handler:     handle(history),
+}
+
+type historyInput struct {
+	Agent  string `json:"agent,omitempty"`
+	Limit  int    `json:"limit,omitempty"`
+	Before string `json:"before,omitempty" help:"A next_before"`
+	Thread string `json:"thread,omitempty" help:"A message id"`
+	Search string `json:"search,omitempty"`
+	ID     string `json:"id,omitempty"`
+	Offset int    `json:"offset,omitempty"`
+}
+
+func history(c *call, in historyInput) (report.History, error) {
+	if in.ID != "" {
+		return c.lookup(in.ID, in.Offset, standardFormat)
+	}
+	query := mesh.Query{Agent: in.Agent, Limit: in.Limit, Before: in.Before, Thread: in.Thread, Search: in.Search}
+	return c.page(query, standardFormat)
+}
+
+// An entryFormat returns an entry as a set writes it. What it returns must show later changes to the entry.
+type entryFormat func(*report.Entry) any
+
+func standardFormat(entry *report.Entry) any { return entry }
+
+// lookup returns as much of one message as fits.
+func (c *call) lookup(id string, offset int, format entryFormat) (report.History, error) {
+	one, err := report.Lookup(c.Mesh, id, offset)
+	if err != nil {
+		return report.History{}, err
+	}
+	c.fitEntry(&one.History[0], format, offset, listRoom)
+	return one, nil
+}
+
+// page returns as much of a page as fits.
+func (c *call) page(query mesh.Query, format entryFormat) (report.History, error) {
+	result, err := c.pageWithin(query, format, listRoom-usualCursor)
+	// A cursor grows with the number of long logs, and its length is known only afterwards.
+	if len(result.NextBefore) > usualCursor {
+		return c.pageWithin(query, format, listRoom-usualCursor-len(result.NextBefore))
+	}
+	return result, err
+}
+
+func (c *call) pageWithin(query mesh.Query, format entryFormat, room int) (report.History, error) {
+	budget := budget{room: room, mostRoom: true}
+	query.Fits = func(entry mesh.Entry) bool {
+		reported := withFewUnreadBy(entry)
+		return budget.admit(entry.Text, format(&reported))
+	}
+	page, err := c.Mesh.History(query)
+	result := report.HistoryOf(page)
+	for i := range result.History {
+		c.fitEntry(&result.History[i], format, 0, room)
+	}
+	return result, err
+}
+
+func withFewUnreadBy(entry mesh.Entry) report.Entry {
+	reported := report.Entry{Entry: entry}
+	reported.UnreadBy, reported.UnreadOmitted = fitting(entry.UnreadBy, unreadByRoom)
+	return reported
+}
+
+// fitEntry shortens an entry whose text begins at offset in the whole.
+func (c *call) fitEntry(entry *report.Entry, format entryFormat, offset, room int) {
+	*entry = withFewUnreadBy(entry.Entry)
+	c.Set.cutToFit(excerpt{item: format(entry), text: &entry.Text, cut: &entry.Cut, id: entry.ID, offset: offset}, room)
+}

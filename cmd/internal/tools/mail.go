@@ -1,0 +1,184 @@
+package tools
+
+import (
+	"context"
+	"time"
+
+	"earshot/cmd/internal/report"
+	"earshot/mesh"
+)
+
+// maxReplies is how many answers' ids a result lists.
+const maxReplies = 100
+
+// fetchHint goes with a count of mail that a call would have handed over, had it trusted the client to be listening.
+const fetchHint = "Mail has come: call messages to read it."
+
+// A mailRole is what mail is to a call.
+type mailRole int
+
+const (
+	// mailRides on a result that is about something else.
+	mailRides mailRole = iota
+	// mailFollows what the tool did, which stands even if the mail cannot be read.
+	mailFollows
+	// mailIsResult fails the call if the mail cannot be read.
+	mailIsResult
+)
+
+// askForMail has the result carry the mail that want describes.
+func (c *call) askForMail(role mailRole, want mesh.Want) {
+	c.mailRole = role
+	c.want = want
+}
+
+// withMail adds to a result the mail that fits beside it.
+func (c *call) withMail(result []byte) ([]byte, error) {
+	if !c.Set.Joins() || c.mailRole == mailRides && c.session.Name() == "" {
+		return result, nil
+	}
+	mail, err := c.collectMail(maxResult - len(result) - resultReserve)
+	if err != nil && c.mailRole == mailIsResult {
+		return nil, err
+	}
+	if err != nil {
+		c.Log.Warn().Err(err).Msg("no mail rides on this result")
+	}
+	if c.mailRole == mailRides {
+		mail = withoutEmptyFields(mail)
+	}
+	mail.NewPings = c.session.NewPings()
+	return joinObjects(result, encode(mail)), nil
+}
+
+// withoutEmptyFields spares a model the news that there is no mail, when it did not ask.
+func withoutEmptyFields(mail report.Mail) report.Mail {
+	if len(mail.Messages) > 0 {
+		return mail
+	}
+	mail.Messages = nil
+	if mail.Remaining != nil && *mail.Remaining == 0 {
+		mail.Remaining = nil
+	}
+	return mail
+}
+
+// collectMail decides whether the result gets the mail itself or only a count of it.
+func (c *call) collectMail(room int) (report.Mail, error) {
+	// A client that never cancels drops the result of a call that its user gave up on,
+	// and says nothing. So a call of one that has blocked consumes no mail.
+	mayDropResult := c.behavior().NeverCancels && !c.want.Peek
+	switch {
+	case c.mailRole == mailRides && c.session.HasBell():
+		// Only a call that asks gets the mail, so that a subagent's other calls cannot swallow it.
+		return c.countMail(room)
+	case mayDropResult && c.blocked:
+		return c.announceMail(room)
+	case mayDropResult && c.want.Wait > 0:
+		return c.takeMailOrAwaitIt(room)
+	}
+	return c.takeMail(room)
+}
+
+// takeMail hands over the mail that fits, after any wait.
+func (c *call) takeMail(room int) (report.Mail, error) {
+	room -= c.roomForReplies()
+	batch, err := c.fetch(c.within(room))
+	if err != nil {
+		return report.Mail{}, err
+	}
+	return c.handOver(batch, room), nil
+}
+
+// takeMailOrAwaitIt hands over mail only if the wait is over before it has begun.
+func (c *call) takeMailOrAwaitIt(room int) (report.Mail, error) {
+	mailRoom := room - c.roomForReplies()
+	instant := c.within(mailRoom)
+	instant.Wait = time.Nanosecond
+	batch, err := c.session.Fetch(context.WithoutCancel(c.ctx), instant)
+	if err != nil {
+		return report.Mail{}, err
+	}
+	if !batch.TimedOut {
+		return c.handOver(batch, mailRoom), nil
+	}
+	if err := batch.Done(false); err != nil {
+		return report.Mail{}, err
+	}
+	return c.announceMail(room)
+}
+
+// announceMail is countMail for a model that expected the mail itself.
+func (c *call) announceMail(room int) (report.Mail, error) {
+	mail, err := c.countMail(room)
+	if err == nil && *mail.Remaining > 0 {
+		mail.Hint = fetchHint
+	}
+	return mail, err
+}
+
+// countMail counts the unread mail, after any wait. The mail stays unread, so its bell still rings.
+func (c *call) countMail(room int) (report.Mail, error) {
+	want := c.want
+	want.Peek = true
+	want.Fits = func(mesh.Message) bool { return false }
+	batch, err := c.fetch(want)
+	if err != nil {
+		return report.Mail{}, err
+	}
+	return c.handOver(batch, room), nil
+}
+
+// within returns what the call wants, limited to the messages that fit.
+func (c *call) within(room int) mesh.Want {
+	budget := budget{room: room}
+	want := c.want
+	want.Fits = func(message mesh.Message) bool { return budget.admit(message.Text, c.Set.message(message)) }
+	return want
+}
+
+func (c *call) roomForReplies() int {
+	sent := c.want.AnswersTo
+	if sent == nil {
+		return 0
+	}
+	return min(len(sent.Recipients), maxReplies) * len(`"",`+sent.ID)
+}
+
+func (c *call) fetch(want mesh.Want) (*mesh.Batch, error) {
+	if want.Wait == 0 {
+		return c.session.Fetch(c.ctx, want)
+	}
+	ctx, done := c.block(want.Wait)
+	defer done()
+	return c.session.Fetch(ctx, want)
+}
+
+// handOver reports a batch, and leaves it to the transport to settle.
+func (c *call) handOver(batch *mesh.Batch, room int) report.Mail {
+	c.exchange.settle = func(handedOver bool) {
+		if err := batch.Done(handedOver); err != nil {
+			c.Log.Warn().Err(err).Msg("mail was handed over but is not marked as read yet")
+		}
+	}
+	mail := report.MailOf(batch, c.want)
+	mail.Replies = mail.Replies[:min(len(mail.Replies), maxReplies)]
+	for i, message := range batch.Messages {
+		mail.Messages[i] = c.Set.message(message)
+	}
+	// Only a message that came alone can have been admitted without fitting.
+	if len(mail.Messages) == 1 {
+		only := &mail.Messages[0]
+		c.Set.cutToFit(excerpt{item: only, text: &only.Text, cut: &only.Cut, id: only.ID}, room)
+	}
+	return mail
+}
+
+// message returns a message in the form that the set's callers expect.
+func (s Set) message(message mesh.Message) report.Message {
+	reported := report.Message{Message: message}
+	if s.adaptMessage != nil {
+		s.adaptMessage(&reported)
+	}
+	return reported
+}

@@ -1,0 +1,72 @@
+package tools
+
+import (
+	"encoding/json"
+	"reflect"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+// traits say how a tool is listed and where it is offered.
+type traits int
+
+const (
+	readOnly traits = 1 << iota
+	// alwaysLoaded keeps a CLI from deferring a tool that a woken turn needs.
+	alwaysLoaded
+	// needsApproval leaves out the hints that let a CLI call a tool without asking.
+	needsApproval
+	// runsCLI marks a tool whose whole purpose is to start a program.
+	runsCLI
+)
+
+type tool struct {
+	name        string
+	description string
+	traits      traits
+	// help describes arguments whose text is not known until run time, and so cannot be a tag.
+	help map[string]string
+	handler
+}
+
+// A handler is a tool's function, with the type of its arguments.
+type handler struct {
+	input reflect.Type
+	run   func(*call, json.RawMessage) (any, error)
+}
+
+// handle makes a handler of a function. Each field of In is an argument: required
+// unless its json tag says omitempty, and described by its help tag. With help:"-"
+// it is accepted but not listed.
+func handle[In, Out any](run func(*call, In) (Out, error)) handler {
+	return handler{
+		input: reflect.TypeFor[In](),
+		run: func(c *call, arguments json.RawMessage) (any, error) {
+			var in In
+			if err := decodeArguments(arguments, reflect.ValueOf(&in).Elem()); err != nil {
+				return nil, err
+			}
+			return run(c, in)
+		},
+	}
+}
+
+func (t tool) has(trait traits) bool { return t.traits&trait != 0 }
+
+func (t tool) listing() *mcp.Tool {
+	schema := schemaOf(t.input)
+	for argument, help := range t.help {
+		schema.Properties[argument].Description = help
+	}
+	listing := &mcp.Tool{Name: t.name, Description: t.description, InputSchema: schema}
+	switch {
+	case t.has(readOnly):
+		listing.Annotations = &mcp.ToolAnnotations{ReadOnlyHint: true}
+	case !t.has(needsApproval):
+		listing.Annotations = &mcp.ToolAnnotations{DestructiveHint: new(false), OpenWorldHint: new(false)}
+	}
+	if t.has(alwaysLoaded) {
+		listing.Meta = mcp.Meta{"anthropic/alwaysLoad": true}
+	}
+	return listing
+}
