@@ -8,14 +8,20 @@ BINDIR ?= $(if $(PREFIX),$(PREFIX)/bin)
 TESTFLAGS ?=
 BENCH ?= .
 FUZZTIME ?= 5m
+FUZZCHECKS ?= 2000
+FUZZPACKAGES ?= ./...
 SEED ?= 1
 
 TARGETS = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 E2E = cmd/internal/e2e
 
-LINT_VERSION = v2.15.0
+# The commit of the last release, with which every later build stays compatible.
+RELEASE = a4e752f
+
+LINT_VERSION = 2.12.2
 NATS_VERSION = v2.15.3
-LINT = .cache/golangci-lint-$(LINT_VERSION)/golangci-lint
+LINT = .cache/golangci-lint-$(LINT_VERSION)/bin/golangci-lint
+RELEASED = .cache/earshot-$(RELEASE)/bin/earshot
 NATS = .cache/nats-server-$(NATS_VERSION)/nats-server
 NEW_TMUX = .cache/tmux-3.6a/bin/tmux
 NEW_NODE = .cache/node-22/bin/node
@@ -24,9 +30,11 @@ HTTP_CLIENTS = .cache/http/package.json
 
 # ---- Building
 
-.PHONY: build install dist cross FORCE
+.PHONY: build install dist cross record-release FORCE
 
-BUILD = CGO_ENABLED=0 $(GO) build -trimpath -ldflags '-s -w -X main.version=$(VERSION)'
+# Everything that is built to be run takes these settings, and so shares its compiled packages.
+STATIC = CGO_ENABLED=0 GOFLAGS=-trimpath
+BUILD = $(STATIC) $(GO) build -ldflags '-s -w -X main.version=$(VERSION)'
 FOR_TARGET = GOOS=$(*D) GOARCH=$(*F)
 # Nothing runs the cross builds, so they skip the optimiser and debug information.
 QUICKLY = CGO_ENABLED=0 GOGC=400 GOFLAGS='-trimpath "-gcflags=all=-N -l -dwarf=false"'
@@ -44,6 +52,10 @@ dist: $(TARGETS:%=release/%)
 release/%: FORCE
 	$(FOR_TARGET) $(BUILD) -o bin/$*/ ./cmd/earshot
 
+# Records what RELEASE offers. `make test` fails if any of that goes.
+record-release: $(RELEASED)
+	EARSHOT_TEST_BINARY='$(abspath $<)' $(GO) test -count=1 ./$(E2E)/released -record '$(abspath $(<D)/..)'
+
 cross: $(TARGETS:%=cross/%)
 
 cross/%: FORCE
@@ -52,19 +64,24 @@ cross/%: FORCE
 
 # ---- Quick checks
 
-.PHONY: test lint
+.PHONY: test test-unit lint
 
-test: tmux $(NATS)
+# Needs only Go, make and tmux. TESTFLAGS='-tags nats' adds the tests that need nats-server.
+test: tmux
 	$(GO) test $(TESTFLAGS) ./...
 
+# The fast loop: no binary, tmux, NATS or browser.
+test-unit:
+	$(GO) test -short $(TESTFLAGS) $$($(GO) list ./... | grep -v -e /e2e -e '/tmuxctl$$')
+
 lint: $(LINT)
-	@test -z "$$(gofmt -l cmd logs mesh scripts tmuxctl watch | tee /dev/stderr)"
+	@test -z "$$(gofmt -l */ | tee /dev/stderr)"
 	$(GO) vet -tags full ./...
 	$(LINT) run ./...
 
 # ---- Slow suites
 
-SLOW = test-platforms test-tmux test-agents test-link test-page test-page-scale test-sdk test-conformance soak test-limits
+SLOW = test-platforms test-tmux test-agents test-link test-release test-page test-page-scale test-sdk test-conformance soak test-limits
 .PHONY: test-full $(SLOW)
 
 SLOW_TEST = $(GO) test -tags full -count=1
@@ -88,8 +105,12 @@ test-tmux: $(NEW_TMUX)
 test-agents: tmux build $(AGENTS)
 	$(SLOW_TEST) -parallel 3 -timeout 20m $(TESTFLAGS) ./$(E2E)/agents
 
-test-link: $(NATS)
-	$(SLOW_TEST) $(TESTFLAGS) ./$(E2E)/chaos
+test-link: tmux $(NATS) $(RELEASED)
+	$(SLOW_TEST) $(TESTFLAGS) ./$(E2E)/linked ./$(E2E)/chaos
+
+# The last release and this build, side by side in one folder.
+test-release: $(RELEASED)
+	$(SLOW_TEST) $(TESTFLAGS) ./$(E2E)/released
 
 # These four try `earshot serve` with a real browser and the official TypeScript clients.
 test-page: build chromium $(HTTP_CLIENTS)
@@ -114,15 +135,10 @@ test-limits:
 
 .PHONY: fuzz bench bench-wake
 
-FUZZ = $(GO) test -run '^$$' -fuzztime $(FUZZTIME) -fuzzminimizetime 5s -fuzz
 MEASURE = $(GO) test -tags full -run '^$$' -bench
 
-fuzz:
-	$(FUZZ) FuzzReader ./logs
-	$(FUZZ) FuzzLog ./mesh
-	$(FUZZ) FuzzName ./mesh
-	$(FUZZ) FuzzFraming ./cmd/internal/mcpstdio
-	$(FUZZ) FuzzText ./cmd/internal/render
+fuzz: tmux
+	GO='$(GO)' scripts/fuzz.sh $(FUZZTIME) $(FUZZCHECKS) $(FUZZPACKAGES)
 
 bench: tmux $(NATS)
 	@CGO_ENABLED=0 $(MEASURE) '$(BENCH)' -benchtime 1x -timeout 30m ./cmd/internal/bench
@@ -148,13 +164,14 @@ bin/demo: $(wildcard cmd/internal/demo/*.go)
 
 # ---- What the targets above need
 
-.PHONY: tmux chromium nats-server
+.PHONY: tmux chromium nats-server released-binary test-tools
 
-GO_INSTALL = GOBIN='$(abspath $(@D))' $(GO) install
+GO_INSTALL = $(STATIC) GOBIN='$(abspath $(@D))' $(GO) install -ldflags '-s -w'
+CONDA_INSTALL = micromamba create -q -y -p '$(abspath $(@D)/..)' -c conda-forge
 
 define from-conda-forge
 @command -v micromamba >/dev/null || { echo 'This test gets $(1) from conda-forge: install micromamba first.' >&2; exit 1; }
-micromamba create -q -y -p '$(abspath $(@D)/..)' -c conda-forge $(1)
+$(CONDA_INSTALL) $(1)
 endef
 
 tmux:
@@ -163,15 +180,29 @@ tmux:
 chromium:
 	@[ -n "$$CHROMIUM" ] || scripts/need.sh chromium
 
-# The tests ask this target where the server is.
+# What CI downloads, which it can do while it compiles.
+test-tools: $(LINT) tmux chromium $(HTTP_CLIENTS)
+
+# The tests ask these two targets where the programs are.
 nats-server: $(NATS)
 	@echo '$(abspath $<)'
+
+released-binary: $(RELEASED)
+	@echo '$(abspath $<)'
+
+$(RELEASED):
+	@git cat-file -e '$(RELEASE)^{commit}' || { echo 'This needs the commit $(RELEASE): run git fetch --unshallow.' >&2; exit 1; }
+	mkdir -p $(@D)
+	git archive $(RELEASE) | tar -x -C $(@D)/..
+	cd $(@D)/.. && $(STATIC) $(GO) build -buildvcs=false -ldflags '-s -w -X main.version=$(RELEASE)' -o bin/earshot ./cmd/earshot
 
 $(NATS):
 	$(GO_INSTALL) github.com/nats-io/nats-server/v2@$(NATS_VERSION)
 
+# Building the linter takes minutes, so a built one comes first.
 $(LINT):
-	$(GO_INSTALL) github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+	{ command -v micromamba >/dev/null && $(CONDA_INSTALL) golangci-lint=$(LINT_VERSION); } || \
+		$(GO_INSTALL) github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(LINT_VERSION)
 
 $(NEW_TMUX):
 	$(call from-conda-forge,tmux=3.6a)

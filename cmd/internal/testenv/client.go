@@ -2,6 +2,7 @@ package testenv
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -132,28 +133,28 @@ func (e *Env) Connect(peer Peer, server *exec.Cmd) *Client {
 // Start starts a server and says nothing to it. The test's end stops it.
 func (e *Env) Start(peer Peer, server *exec.Cmd) *Client {
 	e.T.Helper()
-	if peer.Protocol == "" {
-		peer.Protocol = Initialize
+	peer.Protocol = cmp.Or(peer.Protocol, Initialize)
+	peer.Name = cmp.Or(peer.Name, "tester")
+	c := &Client{
+		Peer:    peer,
+		Cmd:     server,
+		Others:  make(chan Response, 1024),
+		env:     e,
+		waiting: map[string]chan Response{},
+		exited:  make(chan struct{}),
 	}
-	if peer.Name == "" {
-		peer.Name = "tester"
-	}
-	c := &Client{Peer: peer, Cmd: server, env: e, Others: make(chan Response, 1024), waiting: map[string]chan Response{}, exited: make(chan struct{})}
 	var err error
 	c.Stdin, err = server.StdinPipe()
 	Must(e.T, err)
 	stdout, err := server.StdoutPipe()
 	Must(e.T, err)
-	server.Stderr, server.WaitDelay = &c.stderr, time.Second
+	server.Stderr = &c.stderr
+	server.WaitDelay = time.Second
 	Must(e.T, server.Start())
 	go c.listen(stdout)
-	e.T.Cleanup(func() {
+	e.Cleanup(func() {
 		c.Close()
-		if said := c.stderr.String(); strings.Contains(said, "DATA RACE") || strings.Contains(said, "panic") {
-			e.T.Errorf("%v broke down:\n%s", server.Args, said)
-		} else if e.T.Failed() && said != "" {
-			e.T.Logf("%v said:\n%s", server.Args, said)
-		}
+		e.reviewOutput(server, c.stderr.String())
 	})
 	return c
 }
@@ -161,9 +162,13 @@ func (e *Env) Start(peer Peer, server *exec.Cmd) *Client {
 func (c *Client) listen(stdout io.Reader) {
 	defer close(c.exited)
 	lines := bufio.NewReaderSize(stdout, 64<<10)
-	for line, err := lines.ReadBytes('\n'); err == nil; line, err = lines.ReadBytes('\n') {
+	for {
+		line, err := lines.ReadBytes('\n')
+		if err != nil {
+			break
+		}
 		var response Response
-		if json.Unmarshal(line, &response) != nil {
+		if err := json.Unmarshal(line, &response); err != nil {
 			c.env.T.Errorf("the server wrote a line that is not JSON: %q", line)
 		}
 		c.mu.Lock()
@@ -220,19 +225,21 @@ type Pending struct {
 
 // Request sends a request and does not wait.
 func (c *Client) Request(method string, params Args) Pending {
-	meta, withMeta := Args{}, Args{}
+	meta := Args{}
 	maps.Copy(meta, c.Meta)
 	if c.Protocol == Stateless {
 		meta["io.modelcontextprotocol/protocolVersion"] = Stateless
 		meta["io.modelcontextprotocol/clientInfo"] = c.info()
 		meta["io.modelcontextprotocol/clientCapabilities"] = Args{}
 	}
-	if maps.Copy(withMeta, params); len(meta) > 0 {
+	withMeta := Args{}
+	maps.Copy(withMeta, params)
+	if len(meta) > 0 {
 		withMeta["_meta"] = meta
 	}
 	c.mu.Lock()
 	c.lastID++
-	p := Pending{c, c.lastID, make(chan Response, 1)}
+	p := Pending{client: c, id: c.lastID, response: make(chan Response, 1)}
 	c.waiting[fmt.Sprint(p.id)] = p.response
 	c.mu.Unlock()
 	c.write(Args{"id": p.id, "method": method, "params": withMeta})
@@ -286,10 +293,13 @@ func (r Response) ToolResult() (result Result, err error) {
 	if r.Error != nil {
 		return result, fmt.Errorf("JSON-RPC error %d: %s", r.Error.Code, r.Error.Message)
 	}
-	if json.Unmarshal(r.Result, &wire) != nil || len(wire.Content) != 1 || len(wire.Content[0].Text) > 11_000 {
+	err = json.Unmarshal(r.Result, &wire)
+	if err != nil || len(wire.Content) != 1 || len(wire.Content[0].Text) > 11_000 {
 		return result, fmt.Errorf("a result must have one text of at most 11,000 bytes: %s", r.Result)
 	}
-	if result.Text, result.IsError = wire.Content[0].Text, wire.IsError; !wire.IsError {
+	result.Text = wire.Content[0].Text
+	result.IsError = wire.IsError
+	if !wire.IsError {
 		err = json.Unmarshal(wire.StructuredContent, &result)
 	}
 	return result, err

@@ -2,66 +2,22 @@
 // a throwaway home, folder and tmux server, no inherited variables, and no
 // agent CLI on the PATH.
 //
-// A test package calls Main from TestMain, and each test calls New.
+// A test package calls Main from TestMain, and each test calls New. A test
+// that fails shows its world, and one that leaves a process behind fails.
 package testenv
 
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
-	"time"
 )
-
-// Binary is the path of the earshot that Main built.
-var Binary string
-
-// systemTools are the only programs of this machine that a test can reach by name.
-var systemTools = strings.Fields(`awk cat chmod cut date dd dirname echo env false git grep head ln ls
-	mkdir mv printf ps rm sed sh sleep stty tail tee touch tr true wc`)
-
-// Main builds earshot, runs the package's tests and cleans up.
-func Main(m interface{ Run() int }) {
-	dir, err := os.MkdirTemp("", "earshot-bin")
-	if err == nil {
-		err = fillBin(dir)
-	}
-	code := 1
-	if err == nil {
-		code = m.Run()
-	} else {
-		fmt.Fprintln(os.Stderr, err)
-	}
-	_ = os.RemoveAll(dir)
-	os.Exit(code)
-}
-
-func fillBin(dir string) error {
-	Binary = filepath.Join(dir, "earshot")
-	build := exec.Command("go", "build", raceFlag, "-o", Binary, "earshot/cmd/earshot")
-	// Another binary, such as a release, shows whether a new test would have caught an old fault.
-	if other := os.Getenv("EARSHOT_TEST_BINARY"); other != "" {
-		build = exec.Command("cp", other, Binary)
-	}
-	build.Env = append(os.Environ(), "CGO_ENABLED="+cgo)
-	if out, err := build.CombinedOutput(); err != nil {
-		return fmt.Errorf("building earshot: %w\n%s", err, out)
-	}
-	for _, tool := range systemTools {
-		if path, err := exec.LookPath(tool); err == nil {
-			if err := os.Symlink(path, filepath.Join(dir, tool)); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
 
 // An Env is one test's world.
 type Env struct {
@@ -72,16 +28,34 @@ type Env struct {
 	Bin  string // first on the PATH, for stand-in programs
 	// Vars is the whole environment of the commands that the Env starts.
 	Vars map[string]string
+
+	binary string     // what Command runs
+	shown  *sync.Once // shared by the copies that With makes
 }
 
 // New returns a world whose panes are off. WithTmux turns them on.
 func New(t testing.TB) *Env {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("-short leaves out the tests of the real binary")
+	}
+	dependOnSources()
 	// t.TempDir's names are too long for a socket's path.
 	root, err := os.MkdirTemp("", "es")
 	Must(t, err)
-	t.Cleanup(func() { _ = os.RemoveAll(root) })
-	e := &Env{T: t, Root: root, Home: filepath.Join(root, "home"), Dir: filepath.Join(root, "mesh"), Bin: filepath.Join(root, "bin")}
+	e := &Env{
+		T:      t,
+		Root:   root,
+		Home:   filepath.Join(root, "home"),
+		Dir:    filepath.Join(root, "mesh"),
+		Bin:    filepath.Join(root, "bin"),
+		binary: Binary,
+		shown:  new(sync.Once),
+	}
+	e.Cleanup(func() {
+		e.endLeakedProcesses()
+		_ = os.RemoveAll(root)
+	})
 	tmp := filepath.Join(root, "tmp")
 	for _, dir := range []string{e.Home, e.Bin, tmp} {
 		Must(t, os.Mkdir(dir, 0o700))
@@ -113,7 +87,7 @@ func (e *Env) WithTmux() *Env {
 	Must(e.T, err)
 	Must(e.T, os.Symlink(path, filepath.Join(e.Bin, "tmux")))
 	delete(e.Vars, "EARSHOT_TMUX")
-	e.T.Cleanup(func() { e.Tmux("kill-server") })
+	e.Cleanup(func() { e.Tmux("kill-server") })
 	return e
 }
 
@@ -143,12 +117,13 @@ func (e *Env) Environ() []string {
 // Program prepares any program to run in this world.
 func (e *Env) Program(path string, args ...string) *exec.Cmd {
 	cmd := exec.Command(path, args...)
-	cmd.Env, cmd.Dir = e.Environ(), e.Home
+	cmd.Env = e.Environ()
+	cmd.Dir = e.Home
 	return cmd
 }
 
 // Command prepares earshot with the given arguments.
-func (e *Env) Command(args ...string) *exec.Cmd { return e.Program(Binary, args...) }
+func (e *Env) Command(args ...string) *exec.Cmd { return e.Program(e.binary, args...) }
 
 // An Outcome is what a finished program left.
 type Outcome struct {
@@ -160,12 +135,13 @@ type Outcome struct {
 func (e *Env) Finish(cmd *exec.Cmd) Outcome {
 	e.T.Helper()
 	var stdout, stderr bytes.Buffer
-	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	cmd.Stdout = &stdout
+	cmd.Stderr = &stderr
 	var exit *exec.ExitError
 	if err := cmd.Run(); err != nil && !errors.As(err, &exit) {
 		e.T.Fatalf("%v: %v", cmd.Args, err)
 	}
-	return Outcome{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
+	return Outcome{Stdout: stdout.String(), Stderr: stderr.String(), Code: cmd.ProcessState.ExitCode()}
 }
 
 // Try runs earshot, whatever its exit code.
@@ -187,10 +163,15 @@ func (e *Env) Run(args ...string) string {
 // Tmux runs a command on this world's tmux server.
 func (e *Env) Tmux(args ...string) Outcome {
 	e.T.Helper()
+	return e.Finish(e.Program(filepath.Join(e.Bin, "tmux"), e.tmuxArgs(args...)...))
+}
+
+func (e *Env) tmuxArgs(args ...string) []string {
+	options := []string{"-u"}
 	if socket := e.Vars["EARSHOT_TMUX_SOCKET"]; socket != "" {
-		args = append([]string{"-S", socket}, args...)
+		options = append(options, "-S", socket)
 	}
-	return e.Finish(e.Program(filepath.Join(e.Bin, "tmux"), append([]string{"-u"}, args...)...))
+	return append(options, args...)
 }
 
 // StandIn puts a shell script on the PATH under the given name and returns its path.
@@ -207,16 +188,6 @@ func (e *Env) StandIn(name, script string) string {
 
 // Log returns the path of an agent's log.
 func (e *Env) Log(name string) string { return filepath.Join(e.Dir, "logs", name+".jsonl") }
-
-// Eventually waits for a condition. Its patience only bounds a failing test.
-func Eventually(t testing.TB, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(20 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting until %s", what)
-		}
-	}
-}
 
 // Must ends the test on an error.
 func Must(t testing.TB, err error) {

@@ -29,8 +29,11 @@ func rerunInNamespaces() int {
 		args = append(args, "--map-root-user")
 	}
 	// The shell stays as process 1, to reap orphans.
-	cmd := exec.Command("unshare", append(append(args, "sh", "-c", `"$@"; exit $?`, "sh"), os.Args...)...)
-	cmd.Env, cmd.Stdout, cmd.Stderr = append(os.Environ(), insideFlag+"=1", "TMPDIR=/tmp"), os.Stdout, os.Stderr
+	args = append(args, "sh", "-c", `"$@"; exit $?`, "sh")
+	cmd := exec.Command("unshare", append(args, os.Args...)...)
+	cmd.Env = append(os.Environ(), insideFlag+"=1", "TMPDIR=/tmp")
+	cmd.Stdout = os.Stdout
+	cmd.Stderr = os.Stderr
 	cmd.SysProcAttr = &unix.SysProcAttr{Pdeathsig: unix.SIGKILL}
 	if err := cmd.Run(); err != nil {
 		fmt.Fprintln(os.Stderr, "unshare:", err)

@@ -42,7 +42,7 @@ func (e *Env) Daemon(cmd *exec.Cmd) *Daemon {
 		_ = cmd.Wait()
 		close(d.exited)
 	}()
-	e.T.Cleanup(func() {
+	e.Cleanup(func() {
 		d.Kill()
 		if said := d.Said(); strings.Contains(said, "DATA RACE") || strings.Contains(said, "panic:") {
 			e.T.Errorf("%v broke down:\n%s", cmd.Args, said)

@@ -3,4 +3,7 @@
 package testenv
 
 // Like a release, the binary under test has no cgo, whose threads have stacks of megabytes.
-const raceFlag, cgo = "-race=false", "0"
+const (
+	raceFlag = "-race=false"
+	cgo      = "0"
+)

@@ -3,4 +3,7 @@
 package testenv
 
 // The binary under test is watched for races whenever the tests are.
-const raceFlag, cgo = "-race=true", "1"
+const (
+	raceFlag = "-race=true"
+	cgo      = "1"
+)

@@ -35,23 +35,24 @@ func (e *Env) ServeAsGiven(args ...string) *Server {
 	stdout, err := s.Cmd.StdoutPipe()
 	Must(e.T, err)
 	var stderr strings.Builder
-	s.Cmd.Stderr, s.Cmd.WaitDelay = &stderr, time.Second
+	s.Cmd.Stderr = &stderr
+	s.Cmd.WaitDelay = time.Second
 	Must(e.T, s.Cmd.Start())
 	line, _ := bufio.NewReader(stdout).ReadBytes('\n')
-	go func() { _ = s.Cmd.Wait(); close(s.exited) }()
-	e.T.Cleanup(func() {
+	go func() {
+		_ = s.Cmd.Wait()
+		close(s.exited)
+	}()
+	e.Cleanup(func() {
 		s.Stop(os.Kill)
-		if said := stderr.String(); strings.Contains(said, "DATA RACE") || strings.Contains(said, "panic") {
-			e.T.Errorf("serve broke down:\n%s", said)
-		} else if e.T.Failed() && said != "" {
-			e.T.Logf("serve said:\n%s", said)
-		}
+		e.reviewOutput(s.Cmd, stderr.String())
 	})
 	var printed struct{ Page string }
 	Must(e.T, json.Unmarshal(line, &printed))
 	page, err := url.Parse(printed.Page)
 	Must(e.T, err)
-	s.Addr, s.Token = page.Host, page.Query().Get("token")
+	s.Addr = page.Host
+	s.Token = page.Query().Get("token")
 	return s
 }
 
@@ -92,12 +93,13 @@ func (s *Server) Dial(transport string, parameters ...string) *Remote {
 	var route mcp.Transport = &mcp.StreamableClientTransport{Endpoint: s.URL("/mcp", parameters...), MaxRetries: -1}
 	options := &mcp.ClientSessionOptions{ProtocolVersion: transport}
 	if transport == SSE {
-		route, options.ProtocolVersion = &mcp.SSEClientTransport{Endpoint: s.URL("/sse", parameters...)}, "2024-11-05"
+		route = &mcp.SSEClientTransport{Endpoint: s.URL("/sse", parameters...)}
+		options.ProtocolVersion = "2024-11-05"
 	}
 	session, err := mcp.NewClient(&mcp.Implementation{Name: "tester", Version: "1"}, nil).Connect(context.Background(), route, options)
 	Must(t, err)
-	t.Cleanup(func() { _ = session.Close() })
-	return &Remote{session, s.env}
+	s.env.Cleanup(func() { _ = session.Close() })
+	return &Remote{ClientSession: session, env: s.env}
 }
 
 // Try calls a tool, whatever comes of it.
@@ -123,7 +125,8 @@ func (r *Remote) Call(tool string, args Args) Result {
 // Refused calls a tool, which must fail with an error that mentions the given text.
 func (r *Remote) Refused(tool string, args Args, mention string) {
 	r.env.T.Helper()
-	if result, err := r.Try(r.env.T.Context(), tool, args); err != nil || !result.IsError || !strings.Contains(result.Text, mention) {
+	result, err := r.Try(r.env.T.Context(), tool, args)
+	if err != nil || !result.IsError || !strings.Contains(result.Text, mention) {
 		r.env.T.Fatalf("%s should fail and mention %q, but returned: %v %s", tool, mention, err, result.Text)
 	}
 }

@@ -1,0 +1,3 @@
+package pane
+
+import _ "earshot/internal/seeded"

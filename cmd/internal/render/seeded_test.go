@@ -1,0 +1,3 @@
+package render
+
+import _ "earshot/internal/seeded"

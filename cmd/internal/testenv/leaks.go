@@ -1,0 +1,56 @@
+package testenv
+
+import (
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+)
+
+// endLeakedProcesses fails the test for each process of its world that outlives it, and kills it.
+func (e *Env) endLeakedProcesses() {
+	// A process that has just been told to end, such as a pane's, takes a moment.
+	if poll(func() bool { return len(e.processes()) == 0 }) {
+		return
+	}
+	for _, pid := range e.processes() {
+		commandLine := strings.Join(readProcList(pid, "cmdline"), " ")
+		e.T.Errorf("the test left process %d behind: %s", pid, commandLine)
+		if process, err := os.FindProcess(pid); err == nil {
+			_ = process.Kill()
+		}
+	}
+}
+
+// processes lists the world's live processes. Without Linux's /proc it finds none.
+func (e *Env) processes() []int {
+	entries, _ := os.ReadDir("/proc")
+	var pids []int
+	for _, entry := range entries {
+		pid, err := strconv.Atoi(entry.Name())
+		if err == nil && pid != os.Getpid() && e.owns(pid) {
+			pids = append(pids, pid)
+		}
+	}
+	return pids
+}
+
+// owns goes by what a process inherits, since a daemon leaves its parent and its process group.
+func (e *Env) owns(pid int) bool {
+	inWorld := func(path string) bool { return strings.HasPrefix(path+"/", e.Root+"/") }
+	for _, variable := range readProcList(pid, "environ") {
+		name, value, _ := strings.Cut(variable, "=")
+		if (name == "HOME" || name == "TMPDIR") && inWorld(value) {
+			return true
+		}
+	}
+	cwd, _ := os.Readlink(procPath(pid, "cwd"))
+	return inWorld(cwd)
+}
+
+func procPath(pid int, file string) string { return filepath.Join("/proc", strconv.Itoa(pid), file) }
+
+func readProcList(pid int, file string) []string {
+	content, _ := os.ReadFile(procPath(pid, file))
+	return strings.Split(string(content), "\x00")
+}

@@ -1,0 +1,3 @@
+package mesh
+
+import _ "earshot/internal/seeded"
