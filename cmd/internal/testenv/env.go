@@ -29,8 +29,14 @@ type Env struct {
 	// Vars is the whole environment of the commands that the Env starts.
 	Vars map[string]string
 
-	binary string     // what Command runs
-	shown  *sync.Once // shared by the copies that With makes
+	binary string // what Command runs
+	shared *shared
+}
+
+// shared is what an Env has in common with the copies that With makes.
+type shared struct {
+	shown    sync.Once
+	withTmux *Env // the copy that turned panes on, if any
 }
 
 // New returns a world whose panes are off. WithTmux turns them on.
@@ -50,7 +56,7 @@ func New(t testing.TB) *Env {
 		Dir:    filepath.Join(root, "mesh"),
 		Bin:    filepath.Join(root, "bin"),
 		binary: Binary,
-		shown:  new(sync.Once),
+		shared: new(shared),
 	}
 	e.Cleanup(func() {
 		e.endLeakedProcesses()
@@ -88,6 +94,7 @@ func (e *Env) WithTmux() *Env {
 	Must(e.T, os.Symlink(path, filepath.Join(e.Bin, "tmux")))
 	delete(e.Vars, "EARSHOT_TMUX")
 	e.Cleanup(func() { e.Tmux("kill-server") })
+	e.shared.withTmux = e
 	return e
 }
 

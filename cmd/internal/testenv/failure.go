@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"time"
 )
@@ -19,12 +20,14 @@ const (
 	shownWidth = 300
 )
 
+var blankLines = regexp.MustCompile(`\n{3,}`)
+
 // Cleanup is the test's Cleanup for whatever ends a process. If the test has failed,
 // it first shows the world, once, while that is still as the failure found it.
 func (e *Env) Cleanup(stop func()) {
 	e.T.Cleanup(func() {
 		if e.T.Failed() {
-			e.shown.Do(e.showWorld)
+			e.shared.shown.Do(e.showWorld)
 		}
 		stop()
 	})
@@ -44,7 +47,9 @@ func (e *Env) showWorld() {
 	var out strings.Builder
 	fmt.Fprintf(&out, "-- roster\n%s\n", e.inspect(Binary, "agents"))
 	e.writeLogs(&out)
-	e.writePanes(&out)
+	if withTmux := e.shared.withTmux; withTmux != nil {
+		withTmux.writePanes(&out)
+	}
 	e.T.Logf("the world in %s:\n%s", e.Root, out.String())
 }
 
@@ -76,15 +81,13 @@ func lastLines(path string) []string {
 
 func (e *Env) writePanes(out io.Writer) {
 	tmux := filepath.Join(e.Bin, "tmux")
-	if _, err := os.Stat(tmux); err != nil {
-		return
-	}
 	const format = "#{pane_id} #{session_name}:#{window_name} title=#{pane_title} dead=#{pane_dead} #{pane_start_command}"
 	panes := strings.Split(e.inspect(tmux, e.tmuxArgs("list-panes", "-a", "-F", format)...), "\n")
 	for _, pane := range panes[:min(len(panes), shownPanes)] {
 		fmt.Fprintf(out, "-- tmux: %s\n", pane)
 		if id, _, _ := strings.Cut(pane, " "); strings.HasPrefix(id, "%") {
-			fmt.Fprintln(out, e.inspect(tmux, e.tmuxArgs("capture-pane", "-p", "-t", id)...))
+			screen := e.inspect(tmux, e.tmuxArgs("capture-pane", "-p", "-t", id)...)
+			fmt.Fprintln(out, blankLines.ReplaceAllString(screen, "\n\n"))
 		}
 	}
 }

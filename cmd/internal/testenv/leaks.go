@@ -10,16 +10,28 @@ import (
 // endLeakedProcesses fails the test for each process of its world that outlives it, and kills it.
 func (e *Env) endLeakedProcesses() {
 	// A process that has just been told to end, such as a pane's, takes a moment.
-	if poll(func() bool { return len(e.processes()) == 0 }) {
+	if poll(e.windDown) {
 		return
 	}
 	for _, pid := range e.processes() {
 		commandLine := strings.Join(readProcList(pid, "cmdline"), " ")
-		e.T.Errorf("the test left process %d behind: %s", pid, commandLine)
+		e.T.Errorf("the test left process %d behind: %.300s", pid, commandLine)
 		if process, err := os.FindProcess(pid); err == nil {
 			_ = process.Kill()
 		}
 	}
+}
+
+// windDown reports whether all of the world's processes have ended. It kills tmux
+// again, since a watcher that ends with a pane still to open starts a new server.
+func (e *Env) windDown() bool {
+	if len(e.processes()) == 0 {
+		return true
+	}
+	if withTmux := e.shared.withTmux; withTmux != nil {
+		withTmux.inspect(filepath.Join(e.Bin, "tmux"), withTmux.tmuxArgs("kill-server")...)
+	}
+	return false
 }
 
 // processes lists the world's live processes. Without Linux's /proc it finds none.
