@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"time"
 )
 
 // AttachCommand returns a shell command that shows the whole session, or with
@@ -38,17 +39,42 @@ func quoteForSh(word string) string { return "'" + strings.ReplaceAll(word, "'",
 // returns when the person detaches. From a pane of the same server, it switches
 // to the whole session rather than nest it.
 func (s Session) Attach(ctx context.Context, only *Pane) error {
+	if only == nil {
+		s.prepareView(ctx)
+	}
 	cmd := s.process(ctx, arguments(s.attachScript(only)))
-	if only == nil && s.surrounds() {
+	if only == nil && s.isInside() {
 		cmd = s.process(ctx, []string{"switch-client", "-t", s.target()})
 		cmd.Env = os.Environ() // they say which client to switch
 	}
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
+	cmd.Stdin = os.Stdin
+	cmd.Stdout = os.Stdout
+	cmd.Stderr = os.Stderr
 	err := cmd.Run()
 	if errors.Is(err, exec.ErrNotFound) {
 		return ErrNotInstalled
 	}
 	return err
+}
+
+// prepareView turns from a window that this package did not make to the tiled
+// panes, and has the status line name the key that leaves. Attaching works without either.
+func (s Session) prepareView(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	now, err := s.readState(ctx)
+	if err != nil {
+		return
+	}
+	hint := ""
+	if keys, _ := s.Keys(ctx); keys.Detach != "" {
+		hint = " · " + keys.Detach + " leaves"
+	}
+	script := []command{{"set-option", "-t", s.target(), keysOption, hint}}
+	if pane, found := now.firstTiled(); found && !now.showsOwnWindow() {
+		script = append(script, command{"select-window", "-t", pane.window})
+	}
+	_, _ = s.run(ctx, script...)
 }
 
 func (s Session) attachScript(only *Pane) []command {
@@ -67,12 +93,11 @@ func (s Session) attachScript(only *Pane) []command {
 	}
 }
 
-// surrounds reports whether this process runs in a pane of the session's server.
-func (s Session) surrounds() bool {
-	socket, _, _ := strings.Cut(os.Getenv("TMUX"), ",")
-	theirs, _ := os.Stat(socket)
+// isInside reports whether this process runs in a pane of the session's server.
+func (s Session) isInside() bool {
+	inside, _ := os.Stat(ownSocket())
 	ours, _ := os.Stat(s.socketPath())
-	return os.SameFile(theirs, ours)
+	return os.SameFile(inside, ours)
 }
 
 func (s Session) socketPath() string {

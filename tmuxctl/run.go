@@ -11,31 +11,28 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/GianlucaP106/gotmux/gotmux"
 )
 
 // ErrNotInstalled is returned when there is no tmux on the PATH.
 var ErrNotInstalled = errors.New("tmux is not installed")
-
-// A command is one tmux command with its arguments, unquoted.
-type command []string
 
 // A refusal is what tmux said when it failed.
 type refusal string
 
 func (r refusal) Error() string { return "tmux: " + string(r) }
 
-// run makes first contact with a server, which may be hung or may have to be
-// started. That takes a process that can be killed and an environment of its
-// own, and gotmux offers neither.
+// run sends a script to a server, which may be hung or may have to be started.
+// It returns the output even with a refusal, since tmux reports a failing hook of
+// the user's as a failure of the command that the hook followed.
 func (s Session) run(ctx context.Context, script ...command) (string, error) {
-	return finish(ctx, s.process(ctx, arguments(script)))
+	return output(ctx, s.process(ctx, arguments(script)))
 }
 
-func finish(ctx context.Context, cmd *exec.Cmd) (string, error) {
+func output(ctx context.Context, cmd *exec.Cmd) (string, error) {
 	var stdout, stderr bytes.Buffer
-	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = &stdout, &stderr, windowless
+	cmd.Stdout = &stdout
+	cmd.Stderr = &stderr
+	cmd.SysProcAttr = windowless
 	cmd.WaitDelay = 100 * time.Millisecond // a hung server keeps a killed client's output open
 	err := cmd.Run()
 	complaint := stderr.String()
@@ -52,30 +49,7 @@ func finish(ctx context.Context, cmd *exec.Cmd) (string, error) {
 	case ctx.Err() != nil:
 		return "", unanswered(ctx)
 	default: // tmux exits with 0 when it cannot create its socket, and only says so
-		return "", refusal(cmp.Or(strings.TrimSpace(complaint), fmt.Sprint(err)))
-	}
-}
-
-// change sends commands to a server that has just answered.
-func (s Session) change(ctx context.Context, script ...command) (string, error) {
-	if InWSL {
-		return s.run(ctx, script...) // gotmux cannot go through wsl.exe
-	}
-	var out string
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		out, err = new(gotmux.Tmux).Command(append(s.serverFlags(), arguments(script)...)...)
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		if err != nil {
-			return "", refusal("it refused to change the session " + s.name())
-		}
-		return out, nil
-	case <-ctx.Done():
-		return "", unanswered(ctx)
+		return stdout.String(), refusal(cmp.Or(strings.TrimSpace(complaint), fmt.Sprint(err)))
 	}
 }
 
@@ -105,38 +79,12 @@ var sharedVariables = []string{
 
 // serverFlags select the server whatever $TMUX says, and UTF-8 whatever the locale.
 func (s Session) serverFlags() []string {
+	flags := []string{"-u"}
+	if s.NoStart {
+		flags = append(flags, "-N")
+	}
 	if s.Socket == "" {
-		return []string{"-u", "-L", "default"}
+		return append(flags, "-L", "default")
 	}
-	return []string{"-u", "-S", s.Socket}
+	return append(flags, "-S", s.Socket)
 }
-
-// arguments writes a script for tmux's command line, where a final ";" in any argument ends a command.
-func arguments(script []command) (args []string) {
-	for _, cmd := range script {
-		args = append(args, ";")
-		for _, arg := range cmd {
-			if start, found := strings.CutSuffix(arg, ";"); found {
-				arg = start + `\;`
-			}
-			args = append(args, arg)
-		}
-	}
-	return args[1:]
-}
-
-// source writes a script in tmux's own language, for a command that takes commands.
-func source(script []command) string {
-	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "$", `\$`, "~", `\~`, "\n", `\n`)
-	var words []string
-	for _, cmd := range script {
-		words = append(words, ";")
-		for _, arg := range cmd {
-			words = append(words, `"`+escape.Replace(arg)+`"`)
-		}
-	}
-	return strings.Join(words[1:], " ")
-}
-
-// literal protects text that tmux expands as a format, where "#(…)" would run a program.
-func literal(text string) string { return strings.ReplaceAll(text, "#", "##") }

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -21,13 +22,20 @@ import (
 
 // TestMain replaces the whole environment, because the package runs tmux in its own process's.
 func TestMain(m *testing.M) {
+	flag.Parse()
+	if testing.Short() {
+		return // every test here needs tmux
+	}
 	root, err := os.MkdirTemp("", "tmuxctl")
 	if err != nil {
 		panic(err)
 	}
 	for name, program := range map[string]string{"tmux": cmp.Or(os.Getenv("EARSHOT_TEST_TMUX"), "tmux"), "sleep": "sleep", "env": "env"} {
 		path, err := exec.LookPath(program)
-		if err = errors.Join(err, os.Symlink(path, filepath.Join(root, name))); err != nil {
+		if err != nil {
+			panic(err)
+		}
+		if err := os.Symlink(path, filepath.Join(root, name)); err != nil {
 			panic(err)
 		}
 	}
@@ -172,7 +180,10 @@ func TestOddTextStaysText(t *testing.T) {
 		script := `printf '%s|' "$V" "$@" >"$0"; exec sleep 600`
 		must(t, s.Ensure(t.Context(), Pane{Key: out, Title: "#{pid} 名前;", Env: []string{"V=" + odd[2]}, Command: append([]string{"/bin/sh", "-c", script, out}, odd...)}))
 		var got []byte
-		eventually(t, "the program has run", func() bool { got, _ = os.ReadFile(out); return len(got) > 0 })
+		eventually(t, "the program has run", func() bool {
+			got, _ = os.ReadFile(out)
+			return len(got) > 0
+		})
 		expect(t, []string{string(got)}, odd[2]+"|"+strings.Join(odd, "|")+"|")
 	}
 	for _, title := range list(t, s, "#{pane_title}") {

@@ -2,7 +2,9 @@ package tmuxctl
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 )
@@ -10,46 +12,92 @@ import (
 // What this package knows is kept in user options, so it ends with what it describes.
 const (
 	revisionOption = "@earshot-revision" // of the session: changes with each pane started
+	keysOption     = "@earshot-keys"     // of the session: the status line's hint about keys
 	tiledOption    = "@earshot-tiled"    // of a window that takes more panes
-	tagOption      = "@earshot-pane"
+	tagOption      = "@earshot-pane"     // of a pane, as are the rest: its key
+	startOption    = "@earshot-start"    // tells a caller that it started the program
+	endedOption    = "@earshot-ended"    // the pid of a program that called KeepOwnPane
 	colourOption   = "@earshot-colour"
 )
 
 // state is the session at one moment. It has no panes if the session does not exist.
 type state struct {
 	revision string
+	attached bool
 	panes    []paneState
 }
 
 type paneState struct {
-	id, window, tag     string
-	dead, tiled, zoomed bool
+	id, window  string
+	tag         string // empty if this package did not make the pane
+	startID     string
+	dead        bool
+	placeholder bool
+	// These three describe its window.
+	tiled, zoomed, current bool
 }
 
-func (s Session) look(ctx context.Context) (state, error) {
-	const format = "#{pane_id},#{window_id},#{" + tagOption + "},#{pane_dead},#{" + tiledOption + "},#{window_zoomed_flag},#{" + revisionOption + "}"
-	out, err := s.run(ctx, command{"list-panes", "-s", "-t", s.target(), "-F", format})
-	if refused, ok := errors.AsType[refusal](err); ok && refused.meansNoSession() {
-		return state{}, nil
-	}
+// stateFields are what readState asks of each pane, in the order that it reads them.
+var stateFields = []string{
+	"#{pane_id}",
+	"#{window_id}",
+	"#{" + tagOption + "}",
+	"#{" + startOption + "}",
+	"#{||:#{pane_dead},#{==:#{" + endedOption + "},#{pane_pid}}}",
+	"#{m:*" + placeholderName + ",#{pane_start_command}}",
+	"#{" + tiledOption + "}",
+	"#{window_zoomed_flag}",
+	"#{window_active}",
+	"#{session_attached}",
+	"#{" + revisionOption + "}",
+}
+
+func (s Session) readState(ctx context.Context) (state, error) {
+	out, err := s.run(ctx, command{"list-panes", "-s", "-t", s.target(), "-F", strings.Join(stateFields, ",")})
 	var now state
 	for line := range strings.FieldsSeq(out) {
-		if f := strings.Split(line, ","); len(f) == 7 {
-			now.panes = append(now.panes, paneState{id: f[0], window: f[1], tag: f[2], dead: f[3] == "1", tiled: f[4] == "1", zoomed: f[5] == "1"})
-			now.revision = f[6]
+		fields := strings.Split(line, ",")
+		if len(fields) != len(stateFields) {
+			continue // a hook's output
 		}
+		now.panes = append(now.panes, paneState{
+			id:          fields[0],
+			window:      fields[1],
+			tag:         fields[2],
+			startID:     fields[3],
+			dead:        fields[4] == "1",
+			placeholder: fields[5] == "1" && fields[2] == "",
+			tiled:       fields[6] == "1",
+			zoomed:      fields[7] == "1",
+			current:     fields[8] == "1",
+		})
+		now.attached = fields[9] != "0"
+		now.revision = fields[10]
+	}
+	// With a list in hand, an error can only be a hook's.
+	if len(now.panes) > 0 || meansNoSession(err) {
+		return now, nil
 	}
 	return now, err
 }
 
-func (r refusal) meansNoSession() bool {
-	return slices.ContainsFunc([]string{"can't find", "no current target", "no server running", "server exited", "No such file"},
-		func(words string) bool { return strings.Contains(string(r), words) })
+func meansNoSession(err error) bool {
+	refused, _ := errors.AsType[refusal](err)
+	phrases := []string{"can't find", "no current target", "no server running", "server exited", "No such file"}
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(string(refused), phrase) })
 }
+
+// tag is the form in which a key is stored, safe in any tmux format.
+func tag(key string) string { return fmt.Sprintf("%.12x", sha256.Sum256([]byte(key))) }
 
 func (st state) find(key string) (paneState, bool) {
 	want := tag(key)
 	return st.first(func(p paneState) bool { return p.tag == want })
+}
+
+func (st state) isRunning(pane Pane) bool {
+	existing, found := st.find(pane.Key)
+	return found && !existing.dead
 }
 
 // room returns a pane of the first tiled window that is not full.
@@ -57,14 +105,33 @@ func (st state) room() (paneState, bool) {
 	return st.first(func(p paneState) bool { return p.tiled && st.count(p.window) < panesPerWindow })
 }
 
-func (st state) first(match func(paneState) bool) (paneState, bool) {
-	if i := slices.IndexFunc(st.panes, match); i >= 0 {
-		return st.panes[i], true
-	}
-	return paneState{}, false
+func (st state) placeholder() (paneState, bool) {
+	return st.first(func(p paneState) bool { return p.placeholder })
 }
 
-func (st state) count(window string) (panes int) {
+func (st state) firstTiled() (paneState, bool) {
+	return st.first(func(p paneState) bool { return p.tiled && p.tag != "" })
+}
+
+func (st state) hasOwnPane() bool {
+	return slices.ContainsFunc(st.panes, func(p paneState) bool { return p.tag != "" })
+}
+
+// showsOwnWindow reports whether the current window has a pane that this package made.
+func (st state) showsOwnWindow() bool {
+	return slices.ContainsFunc(st.panes, func(p paneState) bool { return p.current && p.tag != "" })
+}
+
+func (st state) first(match func(paneState) bool) (paneState, bool) {
+	i := slices.IndexFunc(st.panes, match)
+	if i < 0 {
+		return paneState{}, false
+	}
+	return st.panes[i], true
+}
+
+func (st state) count(window string) int {
+	panes := 0
 	for _, p := range st.panes {
 		if p.window == window {
 			panes++

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 )
 
@@ -26,9 +27,9 @@ func (s Session) Shell(ctx context.Context, script string, args ...string) (stri
 	}
 	cmd := s.wslProcess(ctx, "sh")
 	cmd.Stdin = strings.NewReader(set + "\n" + script)
-	out, err := finish(ctx, cmd)
+	out, err := output(ctx, cmd)
 	if refused, ok := errors.AsType[refusal](err); ok {
-		err = fmt.Errorf("%w (%s)", ErrNoWSL, strings.Join(strings.Fields(string(refused)), " "))
+		return "", fmt.Errorf("%w (%s)", ErrNoWSL, strings.Join(strings.Fields(string(refused)), " "))
 	}
 	return out, err
 }
@@ -47,15 +48,18 @@ func (s Session) wslProcess(ctx context.Context, args ...string) *exec.Cmd {
 	if cmd.Err != nil || !hasDistribution() {
 		cmd.Err = fmt.Errorf("%w (no distribution is installed)", ErrNoWSL)
 	}
+	cmd.Dir = os.Getenv("SystemRoot")
 	// Only the variables that WSLENV lists reach Linux.
-	cmd.Dir, cmd.Env = os.Getenv("SystemRoot"), append(os.Environ(), "WSLENV=", "WSL_UTF8=1")
+	cmd.Env = append(os.Environ(), "WSLENV=", "WSL_UTF8=1")
 	return cmd
 }
 
 // complaintInWSL drops the notices that wsl.exe adds to any program's stderr. Its
 // own failures go to stdout, and in UTF-16 from versions that predate WSL_UTF8.
 func complaintInWSL(stdout, stderr string, failed bool) string {
-	stderr = regexp.MustCompile(`(?m)^(wsl:|<\d>WSL) .*\s*`).ReplaceAllString(strings.ReplaceAll(stderr, "\x00", ""), "")
+	notices := regexp.MustCompile(`(?m)^(wsl:|<\d>WSL) .*\s*`)
+	stderr = strings.ReplaceAll(stderr, "\x00", "")
+	stderr = notices.ReplaceAllString(stderr, "")
 	if stderr == "" && failed {
 		return strings.ToValidUTF8(strings.ReplaceAll(stdout, "\x00", ""), "")
 	}
@@ -66,22 +70,9 @@ func complaintInWSL(stdout, stderr string, failed bool) string {
 func (s Session) wslAttachCommand(script []command) string {
 	// No quoting hides these from both shells, so tmux gets them in its own language, as octal escapes.
 	if strings.ContainsAny(strings.Join(arguments(script), ""), "$`%!\"\\“”„") {
-		escape := func(text string) (octal string) {
-			for _, b := range []byte(text) {
-				octal += fmt.Sprintf(`\%03o`, b)
-			}
-			return octal
-		}
-		special, text := regexp.MustCompile(`[^\w/.=-]`), ""
-		for _, cmd := range script {
-			for _, arg := range cmd {
-				text += special.ReplaceAllStringFunc(arg, escape) + " "
-			}
-			text += "; "
-		}
-		script = []command{{"start-server"}, {"if-shell", "-F", "1", strings.TrimSuffix(text, " ; ")}}
+		script = []command{{"start-server"}, {"if-shell", "-F", "1", octalSource(script)}}
 	}
-	words := s.wslCommand(append(append([]string{"tmux"}, s.serverFlags()...), arguments(script)...)...)
+	words := s.wslCommand(slices.Concat([]string{"tmux"}, s.serverFlags(), arguments(script))...)
 	plain := regexp.MustCompile(`^[\w/.:=-]+$`)
 	for i, word := range words {
 		if !plain.MatchString(word) {
@@ -89,4 +80,26 @@ func (s Session) wslAttachCommand(script []command) string {
 		}
 	}
 	return strings.Join(words, " ")
+}
+
+// octalSource is like source, but uses no quotes: each special byte is an octal escape.
+func octalSource(script []command) string {
+	special := regexp.MustCompile(`[^\w/.=-]`)
+	var commands []string
+	for _, cmd := range script {
+		var words []string
+		for _, arg := range cmd {
+			words = append(words, special.ReplaceAllStringFunc(arg, octal))
+		}
+		commands = append(commands, strings.Join(words, " "))
+	}
+	return strings.Join(commands, " ; ")
+}
+
+func octal(text string) string {
+	var out strings.Builder
+	for _, b := range []byte(text) {
+		fmt.Fprintf(&out, `\%03o`, b)
+	}
+	return out.String()
 }
