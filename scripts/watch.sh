@@ -2,7 +2,8 @@
 # watch.sh AGENT FILE: prints an agent's log, and then what is appended to it.
 #
 # It polls by byte offset, since file events never fire on WSL's and Docker's
-# mounts, and moves that offset only past whole lines.
+# mounts, and moves that offset only past whole lines. If the log is rotated or
+# restored from a backup, it goes on with the messages that it has not shown.
 set -u
 export LC_ALL=C # count bytes, not characters
 
@@ -63,37 +64,67 @@ show() {
 	}'
 }
 
-rest() { tail -c "+$((offset + 1))" <"$file"; }
-
-backlog=1048576
-offset=0 seen=-1
-[ -e "$file" ] && { size=$(wc -c <"$file") || exit; }
-if [ $((${size:-0})) -gt $backlog ]; then
-	offset=$((size - backlog))
-	offset=$((offset + $(rest 2>/dev/null | head -n 1 | wc -c)))
-	echo "(earshot history shows what came before)"
-fi
-
 newline='
 '
 zero=$(printf '\001') # stands for NUL, which no variable holds
-doubted=
+backlog=1048576
 
+# known lists the messages that were read, each as its id and its line's length.
+known=
+key='(match($0, /"id" *: *"[^"]*"/) ? substr($0, RSTART, RLENGTH) length($0) : "")'
+
+# take shows whole lines, less those that an earlier log had too.
+take() {
+	printf '%s\n' "${earlier:-}" "$1" |
+		awk 'NR == 1 { n = split($0, keys, "\t"); for (i = 1; i <= n; i++) if (keys[i] != "") old[keys[i]]; next }
+		!('"$key"' in old)' | show || exit
+	known=$known$(printf '%s\n' "$1" | awk '{ printf "%s\t", '"$key"' }')
+}
+
+# rest prints its input from the start of the last line that was read, and then a dot.
+# While that line is still there, so is the log that it came from.
+rest() { tail -c "+$((offset - ${#last} + 1))" | tr '\000' "$zero" && echo .; }
+
+# begin opens the log, near its end if it is large. Descriptor 4 stays with this file if it is renamed.
+begin() {
+	until [ -e "$file" ]; do sleep 1; done
+	size=$(wc -c <"$file") || exit
+	exec 4<"$file"
+	offset=0 last= seen= doubted= earlier=$known
+	if [ $((size)) -gt $backlog ]; then
+		offset=$((size - backlog))
+		offset=$((offset + $(tail -c "+$((offset + 1))" "$file" 2>/dev/null | head -n 1 | wc -c)))
+		echo "(earshot history shows what came before)"
+	fi
+}
+
+# advance takes the whole lines of $news that follow $last, and fails if $last is not there.
+advance() {
+	case $news in "$last"*) ;; *) return 1 ;; esac
+	lines=$(printf %s "$news" | tail -c "+$((${#last} + 1))")
+	case $lines in *"$newline"*) ;; *) return 0 ;; esac
+	lines=${lines%"$newline"*}
+	take "$lines"
+	offset=$((offset + ${#lines} + 1))
+	last=$(printf '%s\n' "$lines" | tail -n 1)$newline
+}
+
+begin
 while :; do
-	size=$(wc -c 2>/dev/null <"$file") || { sleep 1 && continue; }
-	# A new log, if it is still shorter once any cached size has expired.
-	[ $((size)) -lt $offset ] && sleep 2 && [ $(($(wc -c <"$file"))) -lt $offset ] && offset=0
-	if [ $((size)) -ne $seen ]; then
-		news=$(rest | tr '\000' "$zero" && echo .)
+	# The inode, size and time. Opening the file makes a mount forget what it has cached.
+	stamp=$({ ls -Lin -- "$file" <"$file"; } 2>/dev/null)
+	if [ "$stamp" != "$seen" ]; then
+		news=$({ rest <"$file"; } 2>/dev/null)
 		# Zeros are a mount's stale page, unless a second read has them too.
 		case $news in *"$zero"*) [ "$doubted" ] || { doubted=yes && continue; } ;; esac
-		seen=$((offset + $(printf %s "$news" | wc -c) - 1)) doubted=
-		case $news in *"$newline"*)
-			lines=${news%"$newline"*}
-			printf '%s\n' "$lines" | show || exit
-			offset=$((offset + $(printf '%s\n' "$lines" | wc -c)))
-			;;
-		esac
+		inode=$(printf %s "$stamp" | awk '{ print $1; exit }')
+		if [ -z "$seen" ] || [ "$inode" = "$opened" ] && advance; then
+			seen=$stamp opened=$inode doubted=
+		else
+			news=$(rest <&4) # the old file's last lines
+			advance
+			begin
+		fi
 	fi
 	sleep 0.2 2>/dev/null || sleep 1
 done

@@ -144,3 +144,32 @@ func TestWatchStartsNearTheEndOfALargeLog(t *testing.T) {
 		w.printed(start + shown(large))
 	})
 }
+
+func numbered(n int) string {
+	return strings.Replace(mail(fmt.Sprint("nº ", n)), `"id":"1"`, fmt.Sprintf(`"id":"%d"`, n), 1)
+}
+
+func TestWatchCarriesOnThroughRotationAndRestoring(t *testing.T) {
+	eachAwk(t, numbered(1), func(w watcher) {
+		want := ""
+		printedNext := func(numbers ...int) {
+			for _, n := range numbers {
+				want += shown(fmt.Sprint("nº ", n))
+			}
+			w.printed(want)
+		}
+		printedNext(1)
+
+		w.append(numbered(2))
+		w.must(os.Rename(w.log, w.log+".1"))
+		w.append(numbered(3) + numbered(4)) // as long as the old log
+		printedNext(2, 3, 4)
+
+		w.must(os.WriteFile(w.log, []byte(numbered(1)+numbered(5)+numbered(6)), 0o600))
+		printedNext(5, 6)
+
+		w.must(os.WriteFile(w.log, []byte(numbered(1)), 0o600))
+		w.append(numbered(7))
+		printedNext(7)
+	})
+}
