@@ -14,7 +14,7 @@ func (a *app) attachCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "attach [NAME]",
 		Short: "Attach to tmux, to see every agent's pane or just one",
-		Long:  "Attach to tmux, to see every agent's pane or just one.\nWith tmux's standard keys, Ctrl-B then D leaves.",
+		Long:  "Attach to tmux, to see every agent's pane or just one.\nYour key for detaching leaves: by default, tmux's prefix and then d.",
 		Example: `  earshot attach
   earshot attach codex`,
 		Args:              cobra.MaximumNArgs(1),

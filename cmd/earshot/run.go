@@ -13,6 +13,7 @@ import (
 	"earshot/cmd/internal/clis"
 	"earshot/cmd/internal/pane"
 	"earshot/cmd/internal/refusal"
+	"earshot/cmd/internal/render"
 	"earshot/mesh"
 	"earshot/tmuxctl"
 )
@@ -34,29 +35,52 @@ func (a *app) runCommand() *cobra.Command {
 			if err := a.mesh.Writable(); err != nil {
 				return err
 			}
-			argv := clis.Named(args[1:], name)
-			cli := exec.Command(argv[0], argv[1:]...)
-			if _, err := exec.LookPath(argv[0]); err != nil {
-				return refusal.Errorf("cannot start %q (%v): give a program on the PATH or its path, then its arguments", argv[0], errors.Unwrap(err))
-			}
-			if cli.Dir, err = os.Getwd(); err != nil {
+			cli, err := a.namedCommand(name, args[1:])
+			if err != nil {
 				return err
 			}
-			cli.Env = append(clis.AnonymousEnviron(), "EARSHOT_NAME="+name, "EARSHOT_DIR="+a.mesh.Dir())
-			if err := a.panes.Run(interruptible(ctx), name, cli); errors.Is(err, tmuxctl.ErrRunning) {
+			ctx = interruptible(ctx)
+			err = a.panes.Run(ctx, name, cli)
+			if errors.Is(err, tmuxctl.ErrRunning) {
 				return refusal.Errorf("%v", err)
-			} else if err != nil {
+			}
+			if err != nil {
 				return err
 			}
 			// On the roster at once, so that the next line of a script can write to it.
 			if _, err := a.mesh.Register(mesh.Request{Name: name}); err != nil {
 				return err
 			}
-			return a.show(named{name}, func(out *strings.Builder) {
-				fmt.Fprintf(out, "started %s in a tmux window of its own: `earshot attach`, then Ctrl-B W lists the windows\n", a.printer.Name(name))
+			return a.show(named{Name: name}, func(out *strings.Builder) {
+				fmt.Fprintf(out, "started %s in a tmux window of its own: %s\n", a.printer.Name(name), a.wayToWindows(ctx))
 			})
 		}),
 	}
+}
+
+// namedCommand prepares a CLI to run as the named agent, in this shell's folder and environment.
+func (a *app) namedCommand(name string, args []string) (*exec.Cmd, error) {
+	argv := clis.Named(args, name)
+	if _, err := exec.LookPath(argv[0]); err != nil {
+		return nil, refusal.Errorf("cannot start %q (%v): give a program on the PATH or its path, then its arguments", argv[0], errors.Unwrap(err))
+	}
+	dir, err := os.Getwd()
+	if err != nil {
+		return nil, err
+	}
+	cli := exec.Command(argv[0], argv[1:]...)
+	cli.Dir = dir
+	cli.Env = append(clis.AnonymousEnviron(), "EARSHOT_NAME="+name, "EARSHOT_DIR="+a.mesh.Dir())
+	return cli, nil
+}
+
+// wayToWindows says how to reach a window, with the person's own keys.
+func (a *app) wayToWindows(ctx context.Context) string {
+	keys := a.panes.Keys(ctx).ListWindows
+	if keys == "" {
+		return "`earshot attach`, then choose that window"
+	}
+	return "`earshot attach`, then " + render.Line(keys) + " lists the windows"
 }
 
 // launchCommand is what runs first in the window that run opens.
@@ -67,7 +91,11 @@ func (a *app) launchCommand() *cobra.Command {
 		Args:   cobra.ExactArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
 			a.started = true
-			return pane.Launch(args[0])
+			status, err := pane.Launch(args[0])
+			if status != 0 {
+				return exitError{code: status}
+			}
+			return err
 		},
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"earshot/cmd/internal/pane"
 	"earshot/cmd/internal/refusal"
+	"earshot/cmd/internal/tui"
 	"earshot/mesh"
 )
 
@@ -31,13 +32,29 @@ A line that you type is sent from human. Ctrl-C leaves. Watching marks nothing r
 				return err
 			}
 			runtime.GOMAXPROCS(1) // a viewer only passes lines along, and handing them between threads costs more than the work
-			view := pane.View{Mesh: a.mesh, Manager: a.panes, Name: name}
-			if err := view.Watch(interruptible(ctx), os.Stdin, os.Stdout); !errors.Is(err, syscall.EPIPE) {
-				return err
+			if pane.Inside() {
+				return a.panes.Occupy(interruptible(ctx), func(ctx context.Context) error { return a.watch(ctx, name) })
 			}
-			return nil // the reader has seen enough
+			return a.watch(interruptible(ctx), name)
 		}),
 	}
+}
+
+func (a *app) watch(ctx context.Context, name string) error {
+	view := tui.View{
+		Mesh: a.mesh,
+		Name: name,
+		Poll: a.settings.panes.Poll,
+		Send: func(person *mesh.Session, draft mesh.Draft) (mesh.Receipt, error) {
+			return a.panes.Send(person, draft, name)
+		},
+		OwnsScrollback: pane.Inside(),
+	}
+	err := view.Watch(ctx, os.Stdin, os.Stdout)
+	if errors.Is(err, syscall.EPIPE) {
+		return nil // the reader has seen enough
+	}
+	return err
 }
 
 // viewed returns the name that a command is to show, or "" for everyone.

@@ -60,7 +60,7 @@ func play(ctx context.Context, earshot string, pace time.Duration) error {
 			return err
 		}
 		defer session.Close()
-		team[name] = agent{session, map[string]string{}}
+		team[name] = agent{ClientSession: session, heard: map[string]string{}}
 		if _, err := team[name].call(ctx, "join", arguments{Name: name, About: "a scripted demo client, not a model"}); err != nil {
 			return err
 		}
@@ -86,26 +86,33 @@ func play(ctx context.Context, earshot string, pace time.Duration) error {
 
 // say reads the agent's mail, as a woken agent would, and then speaks its line.
 func (a agent) say(ctx context.Context, l line) error {
-	err := a.listen(ctx, 0)
-	switch {
-	case err != nil:
-	case l.to == mesh.Changes:
-		_, err = a.call(ctx, "emit_change_ping", arguments{Summary: l.text})
-	default:
-		_, err = a.call(ctx, "send", arguments{To: l.to, Text: l.text, ReplyTo: a.heard[l.to]})
+	if err := a.listen(ctx, 0); err != nil {
+		return err
 	}
+	if l.to == mesh.Changes {
+		_, err := a.call(ctx, "emit_change_ping", arguments{Summary: l.text})
+		return err
+	}
+	_, err := a.call(ctx, "send", arguments{To: l.to, Text: l.text, ReplyTo: a.heard[l.to]})
 	return err
 }
 
 // listen fetches mail, and owns up to being a script if the person has written.
 func (a agent) listen(ctx context.Context, wait int) error {
 	mail, err := a.call(ctx, "messages", arguments{Wait: wait})
+	if err != nil {
+		return err
+	}
+	const answer = "Heard you. I am only a script: `earshot setup` connects real agents."
 	for _, m := range mail {
-		if m.From == mesh.Human && err == nil {
-			_, err = a.call(ctx, "send", arguments{To: m.From, ReplyTo: m.ID, Text: "Heard you. I am only a script: `earshot setup` connects real agents."})
+		if m.From != mesh.Human {
+			continue
+		}
+		if _, err := a.call(ctx, "send", arguments{To: m.From, ReplyTo: m.ID, Text: answer}); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
 // call uses a tool, and returns the mail that came with its result.

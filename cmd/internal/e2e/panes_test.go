@@ -22,10 +22,13 @@ import (
 type paneWorld struct{ *testenv.Env }
 
 func newPaneWorld(t *testing.T, vars ...string) paneWorld {
+	if testing.Short() {
+		t.Skip("needs tmux")
+	}
 	t.Parallel()
 	e := testenv.New(t)
 	e.Vars = e.With(vars...).Vars
-	return paneWorld{e.WithTmux()}
+	return paneWorld{Env: e.WithTmux()}
 }
 
 // panes returns a format's value for each pane of the session.
@@ -49,6 +52,20 @@ func (w paneWorld) pane(name string) tmuxView {
 	return view
 }
 
+// killServer ends the tmux server, and waits until it has gone.
+func (w paneWorld) killServer() {
+	w.T.Helper()
+	pid := w.Tmux("display-message", "-p", "#{pid}").Stdout
+	w.Tmux("kill-server")
+	testenv.Eventually(w.T, "the server has gone", func() bool { return !isRunning(w.Env, pid) })
+}
+
+// isRunning reports whether a process exists and is no zombie.
+func isRunning(e *testenv.Env, pid string) bool {
+	state := e.Finish(e.Program("/bin/sh", "-c", `ps -o stat= -p "$0"`, strings.TrimSpace(pid))).Stdout
+	return state != "" && !strings.Contains(state, "Z")
+}
+
 // terminal runs a shell command in a terminal of its own, played by a second
 // tmux server. The command gets the world's PATH and HOME, and the given variables.
 func (w paneWorld) terminal(command string, vars ...string) tmuxView {
@@ -57,10 +74,10 @@ func (w paneWorld) terminal(command string, vars ...string) tmuxView {
 	testenv.Must(w.T, err)
 	outer := w.With("EARSHOT_TMUX_SOCKET=" + filepath.Join(dir, "sock"))
 	w.T.Cleanup(func() { outer.Tmux("kill-server") })
-	args := slices.Concat([]string{"new-session", "-d", "-P", "-F", "#{pane_id}", "-x", "120", "-y", "40",
+	args := slices.Concat([]string{"-f", os.DevNull, "new-session", "-d", "-P", "-F", "#{pane_id}", "-x", "120", "-y", "40",
 		"env", "-i", "TMUX_TMPDIR=" + dir, "TERM=xterm-256color", "LANG=C.UTF-8", "HOME=" + w.Home, "PATH=" + w.Vars["PATH"]},
 		vars, []string{"sh", "-c", command + `; echo "ended $?"; sleep 600`})
-	return tmuxView{outer, strings.TrimSpace(outer.Tmux(args...).Stdout)}
+	return tmuxView{Env: outer, id: strings.TrimSpace(outer.Tmux(args...).Stdout)}
 }
 
 // A tmuxView is one pane of some tmux server.
@@ -83,7 +100,7 @@ func (v tmuxView) shows(texts ...string) {
 	var screen string
 	defer func() {
 		if v.T.Failed() {
-			v.T.Log(screen)
+			v.T.Log(strings.TrimSpace(screen))
 		}
 	}()
 	testenv.Eventually(v.T, fmt.Sprintf("the screen shows %q", texts), func() bool {
@@ -182,7 +199,7 @@ func TestPanesComeBackWithTheNextMessage(t *testing.T) {
 	ann.Send("bob", "first")
 	w.pane("bob").shows("first")
 
-	w.Tmux("kill-server")
+	w.killServer()
 	ann.Send("bob", "second")
 	w.pane("bob").shows("first", "second")
 	w.pane("idle")
@@ -288,7 +305,8 @@ func TestPanesHonourNoColor(t *testing.T) {
 		}
 	}
 	w.With("NO_COLOR=1").Agent("ann").Send("ann", "plain")
-	if w.pane("ann").shows("plain"); colours.MatchString(w.pane("ann").text("-e")) {
+	w.pane("ann").shows("plain")
+	if colours.MatchString(w.pane("ann").text("-e")) {
 		t.Errorf("the pane is coloured: %q", w.pane("ann").text("-e"))
 	}
 }
@@ -297,7 +315,7 @@ func TestPanesRunAWatchScript(t *testing.T) {
 	w := newPaneWorld(t)
 	script := w.StandIn("my watcher", `echo "for $1"; exec tail -n +1 -f "$2"`)
 	w.With("EARSHOT_WATCH_SCRIPT="+script).Agent("bob").Send("bob", "raw")
-	tmuxView{w.Env, "=earshot:"}.shows("for bob", `"kind":"received"`)
+	tmuxView{Env: w.Env, id: "=earshot:"}.shows("for bob", `"kind":"received"`)
 }
 
 func TestPanesServerInheritsNoSecretOrPipe(t *testing.T) {
@@ -319,6 +337,9 @@ func TestPanesServerInheritsNoSecretOrPipe(t *testing.T) {
 }
 
 func TestPanesHungOrAbsentTmuxFailsNoSend(t *testing.T) {
+	if testing.Short() {
+		t.Skip("waits for tmux to time out")
+	}
 	t.Parallel()
 	e := testenv.New(t).With("EARSHOT_TMUX")
 	e.Run("send", "bob", "without tmux")

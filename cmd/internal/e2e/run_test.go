@@ -5,6 +5,7 @@ package e2e
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -23,7 +24,7 @@ func TestPanesRunGivesACommandItsNameAndTheCallersWorld(t *testing.T) {
 	if out := w.Finish(run); out.Code != 0 {
 		t.Fatalf("%+v", out)
 	}
-	window := tmuxView{w.Env, "=earshot:bob"}
+	window := tmuxView{Env: w.Env, id: "=earshot:bob"}
 	window.shows("key=s3cret.", "/my #project\n", "pane="+window.format("#{pane_id}")+"\n", "--json\na b;\n$HOME\n")
 	w.pane("bob").shows("bob ● online")
 
@@ -56,9 +57,29 @@ func TestPanesRunRefusals(t *testing.T) {
 
 func TestPanesRunKeepsAFailureOnShowAndStartsAgain(t *testing.T) {
 	w := newPaneWorld(t)
-	window := tmuxView{w.Env, "=earshot:bob"}
-	w.Run("run", "bob", "--", "sh", "-c", "echo; echo not signed in; sleep 0.2; exit 3")
-	window.shows("not signed in", "dead")
+	window := tmuxView{Env: w.Env, id: "=earshot:bob"}
+	w.Run("run", "bob", "--", "sh", "-c", "echo not signed in; exit 3")
+	window.shows("not signed in", "dead", "status 3")
 	w.Run("run", "bob", "--", "sh", "-c", "echo second try; sleep 600")
 	window.shows("second try")
+}
+
+func TestPanesRunGivesTheCommandTheKeyboard(t *testing.T) {
+	w := newPaneWorld(t)
+	window := tmuxView{Env: w.Env, id: "=earshot:bob"}
+	w.Run("run", "bob", "--", "sh", "-c", `trap "echo interrupted" INT; kill -STOP $$; echo continued; until read line; do :; done`)
+	window.shows("continued")
+	window.press("C-c")
+	window.shows("interrupted")
+	window.press("Enter")
+	testenv.Eventually(t, "the window has closed", func() bool { return slices.Equal(w.panes("#W"), []string{"panes"}) })
+}
+
+func TestPanesRunEndsTheCommandWithItsWindow(t *testing.T) {
+	w := newPaneWorld(t)
+	w.Run("run", "bob", "--", "sh", "-c", `echo $$ >pid; echo ready; exec sleep 600`)
+	tmuxView{Env: w.Env, id: "=earshot:bob"}.shows("ready")
+	pid := contentOf(filepath.Join(w.Home, "pid"))
+	w.Tmux("kill-window", "-t", "=earshot:bob")
+	testenv.Eventually(t, "the command has ended", func() bool { return !isRunning(w.Env, pid) })
 }

@@ -9,46 +9,65 @@ import (
 )
 
 // AttachCommand returns a command for any shell that shows one agent, or with "" all of them.
-func (k *Manager) AttachCommand(agent string) (string, error) {
-	if k.settings.Off {
+func (m *Manager) AttachCommand(agent string) (string, error) {
+	if m.settings.Off {
 		return "", errOff
 	}
-	if k.settings.OnHost {
+	if m.settings.OnHost {
 		return strings.TrimSpace("earshot attach " + agent), nil
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), checkLimit)
 	defer cancel()
-	site, err := k.site(ctx)
+	paths, err := m.paths(ctx)
 	if err != nil {
 		return "", withRemedy(err)
 	}
-	return k.session.AttachCommand(k.only(site, agent)), nil
+	return m.session.AttachCommand(m.onlyPane(paths, agent)), nil
 }
 
 // Attach shows one agent, or with "" all of them, in this terminal until the person detaches.
-func (k *Manager) Attach(ctx context.Context, agent string) error {
-	if err := k.unavailable(); err != nil {
+func (m *Manager) Attach(ctx context.Context, agent string) error {
+	if err := m.unavailable(); err != nil {
 		return err
 	}
-	check, cancel := context.WithTimeout(ctx, checkLimit)
-	defer cancel()
-	site, running, err := k.look(check)
-	if err == nil && agent == "" {
-		var names []string
-		if running == 0 {
-			names = []string{mesh.Human} // a place to wait for the others
-		}
-		err = k.ensure(check, names)
-	}
+	paths, err := m.prepareAttach(ctx, agent)
 	if err != nil {
 		return withRemedy(err)
 	}
-	return k.session.Attach(ctx, k.only(site, agent))
+	return m.session.Attach(ctx, m.onlyPane(paths, agent))
 }
 
-func (k *Manager) only(site *site, agent string) *tmuxctl.Pane {
+// prepareAttach makes sure that tmux answers and has something to show.
+func (m *Manager) prepareAttach(ctx context.Context, agent string) (*tmuxPaths, error) {
+	ctx, cancel := context.WithTimeout(ctx, checkLimit)
+	defer cancel()
+	paths, err := m.paths(ctx)
+	if err != nil {
+		return nil, err
+	}
+	running, err := m.session.Running(ctx)
+	if err != nil || agent != "" {
+		return paths, err
+	}
+	var names []string
+	if running == 0 {
+		names = []string{mesh.Human} // a place to wait for the others
+	}
+	return paths, m.ensure(ctx, names)
+}
+
+// onlyPane returns the agent's pane, or nil for the whole session.
+func (m *Manager) onlyPane(paths *tmuxPaths, agent string) *tmuxctl.Pane {
 	if agent == "" {
 		return nil
 	}
-	return new(k.pane(site, agent))
+	return new(m.pane(paths, agent))
+}
+
+// Keys returns what the person presses in tmux. It is empty if tmux does not tell.
+func (m *Manager) Keys(ctx context.Context) tmuxctl.Keys {
+	ctx, cancel := context.WithTimeout(ctx, checkLimit)
+	defer cancel()
+	keys, _ := m.session.Keys(ctx)
+	return keys
 }

@@ -14,8 +14,8 @@ const healthLimit = 2 * time.Second
 var errOff = errors.New("panes are off: unset EARSHOT_TMUX to turn them on, or use `earshot watch` in any terminal")
 
 // Health says in one sentence whether panes work, and if not, what to do.
-func (k *Manager) Health(ctx context.Context) string {
-	if err := k.unavailable(); err != nil {
+func (m *Manager) Health(ctx context.Context) string {
+	if err := m.unavailable(); err != nil {
 		return err.Error()
 	}
 	limit := healthLimit
@@ -24,34 +24,42 @@ func (k *Manager) Health(ctx context.Context) string {
 	}
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	_, running, err := k.look(ctx)
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	if err == nil && running == 0 {
-		err = k.failure
-	}
-	switch {
-	case err != nil:
+	if _, err := m.paths(ctx); err != nil {
 		return withRemedy(err).Error()
-	case running == 0:
-		return "tmux is ready: the next join or message opens a pane"
 	}
-	return fmt.Sprintf("tmux is running, panes open: %d; see them with `earshot attach`", running)
+	running, err := m.session.Running(ctx)
+	if err != nil {
+		return withRemedy(err).Error()
+	}
+	if running > 0 {
+		return fmt.Sprintf("tmux is running, panes open: %d; see them with `earshot attach`", running)
+	}
+	if err := m.whyNoPanes(ctx); err != nil {
+		return withRemedy(err).Error()
+	}
+	return "tmux is ready: the next join or message opens a pane"
 }
 
-func (k *Manager) look(ctx context.Context) (site *site, running int, err error) {
-	if site, err = k.site(ctx); err == nil {
-		running, err = k.session.Running(ctx)
+// whyNoPanes returns what keeps panes from opening, if anything does.
+func (m *Manager) whyNoPanes(ctx context.Context) error {
+	// A server that takes long to load the user's plugins is not at fault.
+	if err := m.session.Check(ctx); err != nil && ctx.Err() == nil {
+		return err
 	}
-	return site, running, err
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if errors.Is(m.failure, tmuxctl.ErrExitsUnattached) || errors.Is(m.failure, errBinaryGone) {
+		return nil // it has been put right since
+	}
+	return m.failure
 }
 
 // unavailable says why the settings keep this process away from tmux, if they do.
-func (k *Manager) unavailable() error {
+func (m *Manager) unavailable() error {
 	switch {
-	case k.settings.Off:
+	case m.settings.Off:
 		return errOff
-	case k.settings.OnHost:
+	case m.settings.OnHost:
 		return errOnHost
 	}
 	return nil
@@ -65,6 +73,10 @@ func withRemedy(err error) error {
 	switch {
 	case err == nil:
 		return nil
+	case errors.Is(err, errBinaryGone):
+		return fmt.Errorf("%w, so no pane can open: install earshot again, then restart this process", err)
+	case errors.Is(err, tmuxctl.ErrExitsUnattached):
+		return fmt.Errorf("%w, so panes close at once: keep a terminal attached to tmux, put `set -s exit-unattached off` in its settings, or use `earshot watch`", err)
 	case errors.Is(err, tmuxctl.ErrNoWSL):
 		return fmt.Errorf("%w, so there are no panes: run `wsl --install`, set EARSHOT_WSL_DISTRO to a name from `wsl --list`, or use `earshot watch`", err)
 	case errors.Is(err, tmuxctl.ErrNotInstalled) && tmuxctl.InWSL:

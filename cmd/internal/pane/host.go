@@ -21,30 +21,41 @@ const (
 
 var errOnHost = errors.New("panes are the host's to show: run `earshot attach` there, with EARSHOT_DIR set to the shared folder")
 
-func (k *Manager) wantedDir() string { return filepath.Join(k.settings.Dir, "panes") }
+func (m *Manager) wantedDir() string { return filepath.Join(m.settings.Dir, "panes") }
 
-func (k *Manager) want(names []string) error {
-	err := os.MkdirAll(k.wantedDir(), 0o700)
+func (m *Manager) wantedFile(name string) string {
+	return filepath.Join(m.wantedDir(), name+wantedSuffix)
+}
+
+func (m *Manager) want(names []string) error {
+	err := os.MkdirAll(m.wantedDir(), 0o700)
 	for _, name := range names {
-		err = errors.Join(err, os.WriteFile(filepath.Join(k.wantedDir(), name+wantedSuffix), nil, 0o600))
+		err = errors.Join(err, os.WriteFile(m.wantedFile(name), nil, 0o600))
 	}
 	return err
 }
 
-// takeWanted returns the names that were asked for. Each goes to one caller.
-func (k *Manager) takeWanted() (names []string) {
-	files, _ := os.ReadDir(k.wantedDir())
+// takeWanted returns the names that were asked for. Each goes to the one caller that removes its file.
+func (m *Manager) takeWanted() []string {
+	var names []string
+	files, _ := os.ReadDir(m.wantedDir()) // missing until a container asks
 	for _, file := range files {
 		written, isRequest := strings.CutSuffix(file.Name(), wantedSuffix)
-		if name, err := mesh.ParseName(written); isRequest && err == nil && os.Remove(filepath.Join(k.wantedDir(), file.Name())) == nil {
+		name, err := mesh.ParseName(written)
+		if !isRequest || err != nil {
+			continue
+		}
+		if err := os.Remove(filepath.Join(m.wantedDir(), file.Name())); err == nil {
 			names = append(names, name)
 		}
 	}
 	return names
 }
 
-func (k *Manager) showWanted(ctx context.Context) {
-	for ; ctx.Err() == nil; clock.Sleep(ctx, wantedPoll) {
-		k.Show(k.takeWanted()...)
+// showWanted opens the panes that containers ask for, until ctx ends.
+func (m *Manager) showWanted(ctx context.Context) {
+	for ctx.Err() == nil {
+		m.Show(m.takeWanted()...)
+		clock.Sleep(ctx, wantedPoll)
 	}
 }

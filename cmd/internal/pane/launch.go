@@ -9,9 +9,10 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
+	"earshot/cmd/internal/clock"
+	"earshot/cmd/internal/render"
 	"earshot/tmuxctl"
 )
 
@@ -30,20 +31,20 @@ type launch struct {
 var terminalVariables = []string{"TMUX", "TMUX_PANE", "TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "COLUMNS", "LINES"}
 
 // Run starts cmd in a tmux window named after the agent, and returns once that has taken it over.
-func (k *Manager) Run(ctx context.Context, name string, cmd *exec.Cmd) error {
-	if k.settings.Off {
+func (m *Manager) Run(ctx context.Context, name string, cmd *exec.Cmd) error {
+	if m.settings.Off {
 		return errors.New("run needs tmux: unset EARSHOT_TMUX, or start the command yourself with EARSHOT_NAME set")
 	}
-	if tmuxctl.InWSL || k.settings.OnHost {
+	if tmuxctl.InWSL || m.settings.OnHost {
 		return errors.New("run needs tmux on this system itself: start the command yourself, with EARSHOT_NAME set")
 	}
 	ctx, cancel := context.WithTimeout(ctx, checkLimit)
 	defer cancel()
-	site, err := k.site(ctx)
+	paths, err := m.paths(ctx)
 	if err != nil {
-		return err
+		return withRemedy(err)
 	}
-	file, err := os.CreateTemp(k.settings.Dir, "launch-*.json")
+	file, err := os.CreateTemp(m.settings.Dir, "launch-*.json")
 	if err != nil {
 		return err
 	}
@@ -54,32 +55,71 @@ func (k *Manager) Run(ctx context.Context, name string, cmd *exec.Cmd) error {
 	}
 
 	// The panes come first, so that a new session opens on them.
-	if err := k.ensure(ctx, []string{name}); err != nil {
+	if err := m.ensure(ctx, []string{name}); err != nil {
 		return withRemedy(err)
 	}
-	err = k.session.Start(ctx, tmuxctl.Pane{Key: site.key("run " + name), Title: name, Command: []string{self(), LaunchCommand, file.Name()}})
+	window := tmuxctl.Pane{Key: paths.key("run " + name), Title: name, Command: []string{paths.earshot, LaunchCommand, file.Name()}}
+	err = m.session.Start(ctx, window)
 	if errors.Is(err, tmuxctl.ErrRunning) {
 		return fmt.Errorf("%s has a window and %w: see it with `earshot attach`, or choose another name", name, err)
 	}
-	for ; err == nil; time.Sleep(10 * time.Millisecond) {
-		if _, err := os.Stat(file.Name()); err != nil {
-			return nil
-		}
-		if ctx.Err() != nil {
-			return fmt.Errorf("the window for %s did not start: `earshot attach` shows why", name)
-		}
+	if err != nil {
+		return withRemedy(err)
 	}
-	return withRemedy(err)
+	if !awaitRemoval(ctx, file.Name()) {
+		return fmt.Errorf("the window for %s did not start: `earshot attach` shows why", name)
+	}
+	return nil
 }
 
-// Launch removes the file that [Manager.Run] wrote, and becomes the command in it.
-func Launch(file string) error {
-	var l launch
-	if data, err := os.ReadFile(file); err != nil || json.Unmarshal(data, &l) != nil || l.Path == "" {
-		return fmt.Errorf("%s holds no command, or was used already: start one with `earshot run`", file)
+// awaitRemoval reports whether the file went before ctx ended.
+func awaitRemoval(ctx context.Context, path string) bool {
+	for {
+		if _, err := os.Stat(path); err != nil {
+			return true
+		}
+		if ctx.Err() != nil {
+			return false
+		}
+		clock.Sleep(ctx, 10*time.Millisecond)
 	}
-	if err := errors.Join(os.Remove(file), os.Chdir(l.Dir)); err != nil {
-		return err
+}
+
+// Launch removes the file that [Manager.Run] wrote, runs the command in it, and
+// returns its exit status. It stays to say that the command failed, since tmux's
+// own notice is sometimes lost, and otherwise pushes a one-line error out of sight.
+func Launch(file string) (status int, err error) {
+	cmd, err := takeLaunch(file)
+	if err != nil {
+		return 0, err
+	}
+	status, err = runInForeground(cmd)
+	if err != nil {
+		keepOwnPane()
+		return 0, fmt.Errorf("starting %s: %w", cmd.Path, err)
+	}
+	if status == 0 {
+		closeOwnPane()
+		return 0, nil
+	}
+	keepOwnPane()
+	// The command may have left the terminal raw, hence the carriage return.
+	fmt.Printf("\r\n[earshot] This window is dead: %s ended with status %d. `earshot run` starts it again.", render.Line(cmd.Args[0]), status)
+	return status, nil
+}
+
+// takeLaunch reads and removes the file, and returns its command, set up for this terminal.
+func takeLaunch(file string) (*exec.Cmd, error) {
+	var l launch
+	data, err := os.ReadFile(file)
+	if err == nil {
+		err = json.Unmarshal(data, &l)
+	}
+	if err != nil || l.Path == "" || len(l.Args) == 0 {
+		return nil, fmt.Errorf("%s holds no command, or was used already: start one with `earshot run`", file)
+	}
+	if err := os.Remove(file); err != nil {
+		return nil, err
 	}
 	for _, key := range terminalVariables {
 		l.Env = slices.DeleteFunc(l.Env, func(pair string) bool { return strings.HasPrefix(pair, key+"=") })
@@ -87,5 +127,5 @@ func Launch(file string) error {
 			l.Env = append(l.Env, key+"="+value)
 		}
 	}
-	return fmt.Errorf("starting %s: %w", l.Path, syscall.Exec(l.Path, l.Args, l.Env))
+	return &exec.Cmd{Path: l.Path, Args: l.Args, Env: l.Env, Dir: l.Dir, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}, nil
 }

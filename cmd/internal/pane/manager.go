@@ -1,11 +1,10 @@
-// Package pane is what the person sees: a [Manager] gives each agent a tmux pane,
-// and a [View] is the program that runs in it.
+// Package pane gives each agent a tmux pane, through a [Manager], and starts
+// agent CLIs in windows of their own. What a pane draws is in package tui.
 package pane
 
 import (
 	"context"
 	"os"
-	"path/filepath"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -14,6 +13,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"earshot/cmd/internal/clock"
+	"earshot/cmd/internal/render"
 	"earshot/mesh"
 	"earshot/tmuxctl"
 )
@@ -21,9 +21,6 @@ import (
 const (
 	checkEvery = time.Second      // at most, however fast messages are sent
 	checkLimit = 20 * time.Second // after which tmux counts as hung
-
-	// ownPaneVariable tells a View that the terminal and its scrollback are its alone.
-	ownPaneVariable = "EARSHOT_PANE"
 )
 
 // Settings say where panes are shown and what runs in them. Paths must be
@@ -47,7 +44,7 @@ type Manager struct {
 	settings Settings
 	session  tmuxctl.Session
 	log      zerolog.Logger
-	wsl      atomic.Pointer[site]
+	wslPaths atomic.Pointer[tmuxPaths] // nil until WSL has been asked
 
 	mu      sync.Mutex
 	pending []string
@@ -55,40 +52,48 @@ type Manager struct {
 	failure error   // of the last check
 }
 
+// A worker is the goroutine that opens the pending panes.
 type worker struct {
-	hurry, stop context.CancelFunc
-	done        chan struct{}
+	skipRests context.CancelFunc
+	stop      context.CancelFunc
+	done      chan struct{}
 }
 
 // NewManager returns a Manager that has not touched tmux yet.
 func NewManager(settings Settings, log zerolog.Logger) *Manager {
-	session := tmuxctl.Session{Name: settings.Session, Socket: settings.Socket, Distro: settings.Distro, Hint: "click a pane and type to write to its agent"}
+	session := tmuxctl.Session{
+		Name:    settings.Session,
+		Socket:  settings.Socket,
+		Distro:  settings.Distro,
+		Hint:    "click a pane and type to write to its agent",
+		NoStart: Inside(),
+	}
 	return &Manager{settings: settings, session: session, log: log}
 }
 
 // Show sees to it in the background that these agents have panes.
-func (k *Manager) Show(names ...string) {
-	if k.settings.Off {
+func (m *Manager) Show(names ...string) {
+	if m.settings.Off {
 		return
 	}
-	k.mu.Lock()
-	defer k.mu.Unlock()
+	m.mu.Lock()
+	defer m.mu.Unlock()
 	for _, name := range names {
-		if !slices.Contains(k.pending, name) {
-			k.pending = append(k.pending, name)
+		if !slices.Contains(m.pending, name) {
+			m.pending = append(m.pending, name)
 		}
 	}
-	if k.worker == nil && len(k.pending) > 0 {
+	if m.worker == nil && len(m.pending) > 0 {
 		working, stop := context.WithCancel(context.Background())
-		resting, hurry := context.WithCancel(working)
-		k.worker = &worker{hurry, stop, make(chan struct{})}
-		go k.work(working, resting)
+		resting, skipRests := context.WithCancel(working)
+		m.worker = &worker{skipRests: skipRests, stop: stop, done: make(chan struct{})}
+		go m.work(working, resting)
 	}
 }
 
 // Send sends a message and gives both its ends a pane. The person and scripts
 // get a pane only when written to, and names that are already on show get none.
-func (k *Manager) Send(sender *mesh.Session, draft mesh.Draft, onShow ...string) (mesh.Receipt, error) {
+func (m *Manager) Send(sender *mesh.Session, draft mesh.Draft, onShow ...string) (mesh.Receipt, error) {
 	receipt, err := sender.Send(draft)
 	if err != nil {
 		return mesh.Receipt{}, err
@@ -97,80 +102,130 @@ func (k *Manager) Send(sender *mesh.Session, draft mesh.Draft, onShow ...string)
 	if from := sender.Name(); from != mesh.Human && from != mesh.Script {
 		names = append([]string{from}, names...)
 	}
-	k.Show(slices.DeleteFunc(names, func(name string) bool { return slices.Contains(onShow, name) })...)
+	names = slices.DeleteFunc(names, func(name string) bool { return slices.Contains(onShow, name) })
+	m.Show(names...)
 	return receipt, nil
 }
 
 // work checks the pending panes, with a rest after each batch, until there are none.
-func (k *Manager) work(working, resting context.Context) {
-	for names := k.nextBatch(); names != nil; names = k.nextBatch() {
-		ctx, cancel := context.WithTimeout(working, checkLimit)
-		err := k.ensure(ctx, names)
-		cancel()
-		k.mu.Lock()
-		news := err != nil && k.failure == nil
-		k.failure = err
-		k.mu.Unlock()
-		if news && !isAbsent(err) { // doing without tmux is a choice
-			k.log.Warn().Err(err).Msg("cannot show panes; messages are not affected")
+func (m *Manager) work(working, resting context.Context) {
+	for {
+		names := m.nextBatch()
+		if names == nil {
+			return
 		}
+		ctx, cancel := context.WithTimeout(working, checkLimit)
+		err := m.ensure(ctx, names)
+		cancel()
+		m.record(err)
 		clock.Sleep(resting, checkEvery)
 	}
 }
 
+// record keeps a check's result for Health, and logs the first failure of a series.
+func (m *Manager) record(err error) {
+	m.mu.Lock()
+	isFirst := err != nil && m.failure == nil
+	m.failure = err
+	m.mu.Unlock()
+	// Doing without tmux is a choice.
+	if isFirst && !isAbsent(err) {
+		m.log.Warn().Err(err).Msg("cannot show panes; messages are not affected")
+	}
+}
+
 // nextBatch takes the pending names. If there are none, it retires the worker.
-func (k *Manager) nextBatch() (names []string) {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	if names, k.pending = k.pending, nil; names == nil {
-		k.worker.stop()
-		close(k.worker.done)
-		k.worker = nil
+func (m *Manager) nextBatch() []string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	names := m.pending
+	m.pending = nil
+	if names == nil {
+		m.worker.stop()
+		close(m.worker.done)
+		m.worker = nil
 	}
 	return names
 }
 
-func (k *Manager) ensure(ctx context.Context, names []string) error {
-	if k.settings.OnHost {
-		return k.want(names)
+// ensure opens the panes of these agents, of those online, and of those that a container asked for.
+func (m *Manager) ensure(ctx context.Context, names []string) error {
+	if m.settings.OnHost {
+		return m.want(names)
 	}
-	site, err := k.site(ctx)
+	paths, err := m.paths(ctx)
 	if err != nil {
 		return err
 	}
-	if names = append(names, k.takeWanted()...); k.settings.Online != nil {
-		names = append(names, k.settings.Online()...)
+	names = append(names, m.takeWanted()...)
+	if m.settings.Online != nil {
+		names = append(names, m.settings.Online()...)
 	}
 	var panes []tmuxctl.Pane
 	for i, name := range names {
 		if slices.Index(names, name) == i {
-			panes = append(panes, k.pane(site, name))
+			panes = append(panes, m.pane(paths, name))
 		}
 	}
-	return k.session.Ensure(ctx, panes...)
+	return m.session.Ensure(ctx, panes...)
+}
+
+// pane describes an agent's pane. Panes inherit the tmux server's environment, so every setting is spelled out.
+func (m *Manager) pane(paths *tmuxPaths, name string) tmuxctl.Pane {
+	settings := m.settings
+	pane := tmuxctl.Pane{
+		Key:     paths.key(name),
+		Title:   name,
+		Command: []string{paths.earshot, "watch", name},
+		Env:     []string{insideVariable + "=1", "EARSHOT_DIR=" + paths.dir, "EARSHOT_TMUX_SESSION=" + settings.Session},
+	}
+	if settings.Poll > 0 {
+		pane.Env = append(pane.Env, "EARSHOT_POLL="+settings.Poll.String())
+	}
+	if settings.Socket != "" {
+		pane.Env = append(pane.Env, "EARSHOT_TMUX_SOCKET="+settings.Socket)
+	}
+	if paths.script != "" {
+		pane.Command = []string{paths.script, name, paths.dir + "/logs/" + name + ".jsonl"}
+	}
+	if os.Getenv("NO_COLOR") != "" {
+		pane.Env = append(pane.Env, "NO_COLOR=1")
+	} else {
+		pane.Colour = render.ColourOf(name)
+	}
+	return pane
 }
 
 // Flush waits for what Show began. When ctx ends it abandons that, and leaves no hung tmux client behind.
-func (k *Manager) Flush(ctx context.Context) {
-	k.mu.Lock()
-	w := k.worker
-	k.mu.Unlock()
-	if w != nil {
-		w.hurry()
-		defer context.AfterFunc(ctx, w.stop)()
+func (m *Manager) Flush(ctx context.Context) {
+	m.mu.Lock()
+	w := m.worker
+	m.mu.Unlock()
+	if w == nil {
+		return
+	}
+	if ctx.Err() == nil {
+		w.skipRests()
+	}
+	select {
+	case <-w.done:
+	case <-ctx.Done():
+		w.stop()
 		<-w.done
 	}
 }
 
 // Remove closes an agent's pane, if it has one.
-func (k *Manager) Remove(ctx context.Context, name string) error {
-	_ = os.Remove(filepath.Join(k.wantedDir(), name+wantedSuffix))
-	if k.unavailable() != nil {
+func (m *Manager) Remove(ctx context.Context, name string) error {
+	_ = os.Remove(m.wantedFile(name)) // there seldom is one
+	if m.unavailable() != nil {
 		return nil
 	}
-	site, err := k.site(ctx)
+	ctx, cancel := context.WithTimeout(ctx, checkLimit)
+	defer cancel()
+	paths, err := m.paths(ctx)
 	if err == nil {
-		err = k.session.Remove(ctx, site.key(name))
+		err = m.session.Remove(ctx, paths.key(name))
 	}
 	if isAbsent(err) {
 		return nil

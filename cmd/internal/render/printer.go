@@ -72,9 +72,11 @@ func (p *Printer) Warn(text string) string { return p.paint("33", text) }
 // Message returns a message's header and body, each line ended. The note, such
 // as "unread by bob", joins the header.
 func (p *Printer) Message(m mesh.Message, note string) string {
-	when, margin := m.Time.Local().Format(time.DateTime), "    "
+	when := m.Time.Local().Format(time.DateTime)
+	margin := "    "
 	if p.Width > 0 {
-		when, margin = Clock(m.Time, time.TimeOnly), p.Tint(m.From, "│ ")
+		when = Clock(m.Time, time.TimeOnly)
+		margin = p.Tint(m.From, "│ ")
 	}
 	details := append([]string{Line(m.ID)}, Remarks(m)...)
 	if m.ReplyTo != "" {
@@ -100,7 +102,8 @@ func Remarks(m mesh.Message) (remarks []string) {
 
 // Clock writes a local time of day in the given layout, after its date unless that is today.
 func Clock(t time.Time, layout string) string {
-	if t = t.Local(); t.Format(time.DateOnly) != time.Now().Format(time.DateOnly) {
+	t = t.Local()
+	if t.Format(time.DateOnly) != time.Now().Format(time.DateOnly) {
 		layout = "Jan 2 " + layout
 	}
 	return t.Format(layout)
@@ -109,33 +112,46 @@ func Clock(t time.Time, layout string) string {
 // Body returns the rows of a text, each behind a margin that is two columns wide
 // if the Printer wraps. Markdown's code is coloured, and all of its marks are kept.
 func (p *Printer) Body(margin, text string) (rows []string) {
-	const codeStyle = "36"
-	fenced := false
+	inFence := false
 	for line := range strings.SplitSeq(strings.TrimRight(Inert(text), "\n"), "\n") {
 		if p.Width == 0 {
 			rows = append(rows, margin+line)
 			continue
 		}
-		fence := strings.HasPrefix(strings.TrimSpace(line), "```") && strings.Count(line, "```") == 1
-		fenced = fenced != fence
-		paired, quoted := strings.Count(line, "`")%2 == 0, false
+		isFence := strings.HasPrefix(strings.TrimSpace(line), "```") && strings.Count(line, "```") == 1
+		if isFence {
+			inFence = !inFence
+		}
+		backticksPair := strings.Count(line, "`")%2 == 0
+		inSpan := false
 		for _, row := range wrap(line, max(p.Width-2, 2)) {
 			switch {
-			case fence:
+			case isFence:
 				row = p.Dim(row)
-			case fenced:
-				row = p.paint(codeStyle, row)
-			case paired:
-				parts := strings.Split(row, "`")
-				for i := range parts {
-					if quoted = quoted != (i > 0); quoted {
-						parts[i] = p.paint(codeStyle, parts[i])
-					}
-				}
-				row = strings.Join(parts, p.Dim("`"))
+			case inFence:
+				row = p.code(row)
+			case backticksPair:
+				row, inSpan = p.codeSpans(row, inSpan)
 			}
 			rows = append(rows, margin+row)
 		}
 	}
 	return rows
+}
+
+func (p *Printer) code(text string) string { return p.paint("36", text) }
+
+// codeSpans colours what stands between backticks. A span can go on over several
+// rows, so it takes and returns whether one is open.
+func (p *Printer) codeSpans(row string, inSpan bool) (string, bool) {
+	parts := strings.Split(row, "`")
+	for i, part := range parts {
+		if i > 0 {
+			inSpan = !inSpan
+		}
+		if inSpan {
+			parts[i] = p.code(part)
+		}
+	}
+	return strings.Join(parts, p.Dim("`")), inSpan
 }

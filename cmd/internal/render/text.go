@@ -63,10 +63,12 @@ func cut(text string, width int) (head, rest string) {
 	rest = text
 	for state := -1; rest != ""; {
 		_, after, columns, next := uniseg.FirstGraphemeClusterInString(rest, state)
-		if width -= columns; width < 0 && len(rest) < len(text) {
+		width -= columns
+		if width < 0 && len(rest) < len(text) {
 			break
 		}
-		rest, state = after, next
+		rest = after
+		state = next
 	}
 	return text[:len(text)-len(rest)], rest
 }
@@ -75,34 +77,43 @@ func cut(text string, width int) (head, rest string) {
 // Japanese is between most characters. Later rows hang under the line's first word.
 func wrap(line string, width int) (rows []string) {
 	hang := strings.Repeat(" ", min(indentation(line), width/2))
-	row, used := []byte{}, 0
+	var row []byte
+	used := 0 // columns of row
+	endRow := func() {
+		rows = append(rows, strings.TrimRight(string(row), " "))
+		row = append(row[:0], hang...)
+		used = len(hang)
+	}
 	for state := -1; line != ""; {
 		var word string
 		word, line, state = firstWord(line, state)
 		columns := Width(strings.TrimRight(word, " "))
-		if used+columns > width && len(hang)+columns <= width || used >= width {
-			rows = append(rows, strings.TrimRight(string(row), " "))
-			row, used = append(row[:0], hang...), len(hang)
+		fitsOnlyInNextRow := used+columns > width && len(hang)+columns <= width
+		if fitsOnlyInNextRow || used >= width {
+			endRow()
 		}
 		for { // a word longer than a row is cut wherever the row ends
 			head, rest := cut(word, width-used)
-			if used+Width(head) > width && used > len(hang) {
-				head, rest = "", word
+			if used+Width(head) <= width || used <= len(hang) {
+				row = append(row, head...)
+				used += Width(head)
+				word = rest
 			}
-			row, used = append(row, head...), used+Width(head)
-			if word = rest; strings.TrimLeft(rest, " ") == "" {
+			if strings.TrimLeft(word, " ") == "" {
 				break
 			}
-			rows = append(rows, strings.TrimRight(string(row), " "))
-			row, used = append(row[:0], hang...), len(hang)
+			endRow()
 		}
 	}
-	return append(rows, strings.TrimRight(string(row), " "))
+	endRow()
+	return rows
 }
 
 // firstWord splits line at its first break, keeping paths and flags in one piece.
 func firstWord(line string, state int) (word, rest string, next int) {
-	for rest, next = line, state; rest != ""; {
+	rest = line
+	next = state
+	for rest != "" {
 		word, rest, _, next = uniseg.FirstLineSegmentInString(rest, next)
 		if !strings.HasSuffix(word, "/") && !strings.HasSuffix(word, "-") {
 			break

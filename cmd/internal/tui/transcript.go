@@ -1,4 +1,4 @@
-package pane
+package tui
 
 import (
 	"fmt"
@@ -34,14 +34,15 @@ func newEntry(event mesh.Event) *entry {
 // A transcript lays messages out as rows, as one agent's pane shows them.
 type transcript struct {
 	owner   string // empty if it shows everyone's
-	print   *render.Printer
+	printer *render.Printer
 	spaced  bool
 	entries []*entry
 	retired int // how many of the entries' rows have left the screen
 }
 
 func (t *transcript) add(e *entry) {
-	if e.omitted = len(e.Text) > shownBytes; e.omitted {
+	if len(e.Text) > shownBytes {
+		e.omitted = true
 		e.Text = strings.ToValidUTF8(strings.Clone(e.Text[:shownBytes]), "")
 	}
 	t.layOut(e)
@@ -53,7 +54,9 @@ func (t *transcript) add(e *entry) {
 }
 
 func (t *transcript) resize(width int, spaced bool) {
-	t.print.Width, t.spaced, t.retired = max(width, 4), spaced, 0
+	t.printer.Width = max(width, 4)
+	t.spaced = spaced
+	t.retired = 0
 	for _, e := range t.entries {
 		t.layOut(e)
 	}
@@ -61,7 +64,8 @@ func (t *transcript) resize(width int, spaced bool) {
 
 // layOut gives an entry its rows. At one width their number never changes.
 func (t *transcript) layOut(e *entry) {
-	p, margin := t.print, "┃ "
+	p := t.printer
+	margin := "┃ "
 	if e.From == t.owner {
 		margin = "│ "
 	}
@@ -77,11 +81,18 @@ func (t *transcript) layOut(e *entry) {
 }
 
 func (t *transcript) header(e *entry) string {
-	p, clock := t.print, render.Clock(e.Time, "15:04")
-	to, arrow, ticks, remark := e.To, " → ", p.Good(" ✓✓"), strings.Join(render.Remarks(e.Message), " ")
+	p := t.printer
+	clock := render.Clock(e.Time, "15:04")
+	to := e.To
+	arrow := " → "
+	ticks := p.Good(" ✓✓")
+	remark := strings.Join(render.Remarks(e.Message), " ")
 	switch {
 	case e.ping != nil:
-		to, arrow, ticks, remark = e.ping.Tag, " ", "", render.Line(e.ping.Project)
+		to = e.ping.Tag
+		arrow = " "
+		ticks = ""
+		remark = render.Line(e.ping.Project)
 	case len(e.UnreadBy) > 0:
 		ticks = p.Dim(" ✓")
 		if readers := len(e.Recipients) - len(e.UnreadBy); readers > 0 {
@@ -109,7 +120,7 @@ func (t *transcript) header(e *entry) string {
 // have to leave the screen to retire. A message whose start has left keeps its
 // header at the top, so that even a small pane says who is speaking.
 func (t *transcript) frame(height int, retire func(row string)) (rows []string) {
-	left := -t.retired
+	left := -t.retired // rows that have not been retired
 	for _, e := range t.entries {
 		left += len(e.rows)
 	}
@@ -118,13 +129,15 @@ func (t *transcript) frame(height int, retire func(row string)) (rows []string) 
 		start := min(skip, len(e.rows))
 		skip -= start
 		for ; start < len(e.rows) && len(rows) == 0; start++ {
-			if row := e.rows[start]; start == 0 && left <= height {
-				break
-			} else if start > 0 && row != "" && left < height {
-				rows = append(rows, e.rows[0]+t.print.Dim(" ↑"))
+			row := e.rows[start]
+			if start == 0 && left <= height {
 				break
 			}
-			retire(e.rows[start])
+			if start > 0 && row != "" && left < height {
+				rows = append(rows, e.rows[0]+t.printer.Dim(" ↑"))
+				break
+			}
+			retire(row)
 			t.retired++
 			left--
 		}
@@ -133,15 +146,17 @@ func (t *transcript) frame(height int, retire func(row string)) (rows []string) 
 	return rows
 }
 
-// tick updates who has read the messages in the last rows.
-func (t *transcript) tick(rows int, unreadBy func(mesh.Entry) []string) {
+// updateTicks updates who has read the messages in the last rows.
+func (t *transcript) updateTicks(rows int, unreadBy func(mesh.Entry) []string) {
 	for _, e := range slices.Backward(t.entries) {
 		if before := len(e.UnreadBy); before > 0 {
-			if e.UnreadBy = unreadBy(e.Entry); len(e.UnreadBy) != before {
+			e.UnreadBy = unreadBy(e.Entry)
+			if len(e.UnreadBy) != before {
 				e.rows[0] = t.header(e)
 			}
 		}
-		if rows -= len(e.rows); rows < 0 {
+		rows -= len(e.rows)
+		if rows < 0 {
 			break
 		}
 	}

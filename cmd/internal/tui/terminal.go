@@ -1,10 +1,9 @@
-package pane
+package tui
 
 import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"os/signal"
 	"strings"
@@ -27,23 +26,25 @@ const (
 // A terminal is a View on a screen, with the person at its keyboard.
 type terminal struct {
 	*View
-	screen     screen
-	transcript transcript
-	title      string
-	notice     string // about held mail
-	draft      draft
-	partner    mesh.Message // where any agent can be written to: who is now, and which message that answers
-	problem    string       // why the last line was not sent
+	screen      screen
+	transcript  transcript
+	title       string
+	notice      string // about held mail
+	hasKeyboard bool
+	draft       draft
+	answering   mesh.Message // in a view where the person chooses: From gets the next line, as a reply to ID
+	problem     string       // why the last line was not sent
 }
 
 // show runs the View on a terminal until the person leaves, or events or ctx end.
 func (v *View) show(ctx context.Context, in, out *os.File, events <-chan mesh.Event) error {
-	t := &terminal{View: v, screen: screen{out: out}, transcript: transcript{owner: v.Name, print: render.New(out)}}
+	t := &terminal{View: v, screen: screen{out: out}, transcript: transcript{owner: v.Name, printer: render.New(out)}}
 	var keys chan key
 	if before, err := term.MakeRaw(int(in.Fd())); err == nil {
 		defer term.Restore(int(in.Fd()), before) //nolint:errcheck // the terminal may be gone
 		keys = make(chan key)
 		go readKeys(in, keys)
+		t.hasKeyboard = true
 	}
 	resized := make(chan os.Signal, 1)
 	signal.Notify(resized, sigwinch)
@@ -54,7 +55,9 @@ func (v *View) show(ctx context.Context, in, out *os.File, events <-chan mesh.Ev
 
 	refresh := time.NewTicker(refreshEvery)
 	defer refresh.Stop()
-	stale, due, painted := true, time.After(paintEvery), time.Now()
+	stale := true                 // the title and the ticks
+	due := time.After(paintEvery) // nil while nothing is to be painted
+	painted := time.Now()
 	for {
 		select {
 		case <-ctx.Done():
@@ -66,7 +69,7 @@ func (v *View) show(ctx context.Context, in, out *os.File, events <-chan mesh.Ev
 			t.add(event)
 			stale = true
 		case k, open := <-keys:
-			if !open || len(t.draft.text) == 0 && (k.text == ctrlC || k.text == ctrlD) {
+			if !open || len(t.draft.text) == 0 && k.isExit() {
 				return nil
 			}
 			t.press(k)
@@ -76,10 +79,15 @@ func (v *View) show(ctx context.Context, in, out *os.File, events <-chan mesh.Ev
 			stale = true
 		case <-due:
 			t.resize(out)
-			if err := t.paint(stale, keys != nil); err != nil {
+			if stale {
+				t.refresh()
+			}
+			if err := t.paint(); err != nil {
 				return err
 			}
-			stale, due, painted = false, nil, time.Now()
+			stale = false
+			due = nil
+			painted = time.Now()
 			continue
 		}
 		if due == nil {
@@ -91,12 +99,16 @@ func (v *View) show(ctx context.Context, in, out *os.File, events <-chan mesh.Ev
 // resize lays everything out again if the terminal's size has changed.
 func (t *terminal) resize(out *os.File) {
 	width, height, _ := term.GetSize(int(out.Fd()))
-	if width, height = cmp.Or(width, 80), cmp.Or(height, 24); width == t.screen.width && height == t.screen.height {
+	width = cmp.Or(width, 80)
+	height = cmp.Or(height, 24)
+	if width == t.screen.width && height == t.screen.height {
 		return
 	}
-	t.screen.width, t.screen.height, t.screen.shown = width, height, nil
+	t.screen.width = width
+	t.screen.height = height
+	t.screen.shown = nil
 	t.transcript.resize(width-2, height >= roomyHeight)
-	if os.Getenv(ownPaneVariable) != "" {
+	if t.OwnsScrollback {
 		t.screen.wipe()
 	} else { // the scrollback is the person's, and already has the older rows
 		t.transcript.frame(height-1, func(string) {})
@@ -111,14 +123,14 @@ func (t *terminal) add(event mesh.Event) {
 	t.transcript.add(e)
 	// Never in the middle of a line, which would then go to someone else.
 	if t.Name == mesh.Human && e.From != mesh.Human && len(t.draft.text) == 0 {
-		t.partner = e.Message
+		t.answering = e.Message
 	}
 }
 
 // addressee returns who a typed line goes to, unless it starts with @NAME where that is allowed.
 func (t *terminal) addressee() (name string, fixed bool) {
 	if t.Name == "" || t.Name == mesh.Human {
-		return t.partner.From, false
+		return t.answering.From, false
 	}
 	return t.Name, true
 }
@@ -127,23 +139,33 @@ func (t *terminal) press(k key) {
 	if t.Name == mesh.Changes {
 		return
 	}
-	if t.problem = ""; k.pasted || k.text != "\r" && k.text != "\n" {
+	t.problem = ""
+	if !k.isEnter() {
 		t.draft.edit(k)
-	} else if err := t.enter(); err != nil {
+		return
+	}
+	t.markSeen()
+	if err := t.sendDraft(); err != nil {
 		t.problem = "Not sent: " + err.Error()
 	}
 }
 
-// enter sends the draft, and keeps it if that fails.
-func (t *terminal) enter() (err error) {
-	// Only a key proves that the person has seen their mail.
-	if ids := t.transcript.unreadBy(mesh.Human); t.Name == mesh.Human && len(ids) > 0 {
+// markSeen marks the person's own mail as read. Only a key proves that they have seen it.
+func (t *terminal) markSeen() {
+	ids := t.transcript.unreadBy(mesh.Human)
+	if t.Name == mesh.Human && len(ids) > 0 {
 		_ = t.asPerson(func(person *mesh.Session) error { return person.Ack(ids) }) // at worst it stays unread
 	}
-	text, answering := string(t.draft.text), t.partner
+}
+
+// sendDraft sends the typed line, and keeps it if that fails.
+func (t *terminal) sendDraft() error {
+	text := string(t.draft.text)
+	answering := t.answering
 	to, fixed := t.addressee()
 	if named, found := strings.CutPrefix(strings.TrimSpace(text), "@"); found && !fixed {
-		if to, text, _ = strings.Cut(named, " "); to != answering.From {
+		to, text, _ = strings.Cut(named, " ")
+		if to != answering.From {
 			answering = mesh.Message{From: to}
 		}
 	}
@@ -151,21 +173,26 @@ func (t *terminal) enter() (err error) {
 		if to == "" {
 			return errors.New("start with @NAME to say who it is for")
 		}
-		if t.problem, err = t.send(mesh.Draft{To: to, Text: text, ReplyTo: answering.ID, Create: fixed}); err != nil {
+		warning, err := t.send(mesh.Draft{To: to, Text: text, ReplyTo: answering.ID, Create: fixed})
+		if err != nil {
 			return err
 		}
+		t.problem = warning
 	}
-	t.draft, t.partner = draft{}, mesh.Message{From: answering.From}
+	t.draft = draft{}
+	t.answering = mesh.Message{From: answering.From}
 	return nil
 }
 
-// paint draws the screen. With refresh, it first asks the mesh what has changed.
-func (t *terminal) paint(refresh, keyboard bool) error {
-	p, height := t.transcript.print, t.screen.height
-	if refresh {
-		t.title, t.notice = t.status()
-		t.transcript.tick(height, t.Mesh.UnreadBy)
-	}
+// refresh asks the mesh what has changed in presence and ticks.
+func (t *terminal) refresh() {
+	t.title, t.notice = t.status()
+	t.transcript.updateTicks(t.screen.height, t.Mesh.UnreadBy)
+}
+
+func (t *terminal) paint() error {
+	p := t.transcript.printer
+	height := t.screen.height
 	var footer []string
 	if notice := cmp.Or(t.problem, t.notice); notice != "" {
 		for _, row := range (&render.Printer{Width: p.Width}).Body("! ", notice) {
@@ -174,7 +201,7 @@ func (t *terminal) paint(refresh, keyboard bool) error {
 		footer = footer[:min(len(footer), height/2)]
 	}
 	column := -1
-	if keyboard && t.Name != mesh.Changes && (height >= roomyHeight || len(t.draft.text) > 0) {
+	if t.hasKeyboard && t.Name != mesh.Changes && (height >= roomyHeight || len(t.draft.text) > 0) {
 		var prompt string
 		prompt, column = t.prompt()
 		footer = append(footer, prompt)
@@ -189,11 +216,13 @@ func (t *terminal) paint(refresh, keyboard bool) error {
 
 // prompt returns the row that is typed in, and the cursor's column.
 func (t *terminal) prompt() (string, int) {
-	p := t.transcript.print
+	p := t.transcript.printer
 	to, fixed := t.addressee()
-	mark, hint := "› ", fmt.Sprint("write to ", render.Line(to))
+	mark := "› "
+	hint := "write to " + render.Line(to)
 	if !fixed {
-		mark, hint = strings.TrimLeft(render.Fit(render.Line(to), p.Width/3)+" › ", " "), "@NAME chooses who to write to"
+		mark = strings.TrimLeft(render.Fit(render.Line(to), p.Width/3)+" › ", " ")
+		hint = "@NAME chooses who to write to"
 	}
 	room := max(p.Width-render.Width(mark), 2)
 	text, column := t.draft.window(room)

@@ -1,15 +1,11 @@
-package pane
+package tui
 
 import (
-	"context"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"pgregory.net/rapid"
 
@@ -47,49 +43,16 @@ func TestAPasteEndsHoweverItArrives(t *testing.T) {
 	for split := range len(pasteEnd) {
 		keys := make(chan key, 3)
 		readKeys(io.MultiReader(strings.NewReader(pasteStart+text+pasteEnd[:split]), strings.NewReader(pasteEnd[split:]+"\r")), keys)
-		if got := []key{<-keys, <-keys}; !slices.Equal(got, []key{{text, true}, {"\r", false}}) {
+		if got := []key{<-keys, <-keys}; !slices.Equal(got, []key{{text: text, pasted: true}, {text: "\r"}}) {
 			t.Errorf("with the end mark split at %d, the keys are %#v", split, got)
 		}
-	}
-}
-
-func TestOneUnreadableLogDoesNotEndTheViewOfAll(t *testing.T) {
-	m, err := mesh.Open(t.TempDir(), mesh.Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer m.Close()
-	v := View{Mesh: m, Manager: &Manager{settings: Settings{Off: true}}}
-	send := func(text string) {
-		if _, err := v.send(mesh.Draft{To: "bob", Text: text}); err != nil {
-			t.Fatal(err)
-		}
-	}
-	send("past")
-	if err := os.WriteFile(filepath.Join(m.Dir(), "logs", "newer.jsonl"), []byte(`{"kind":"log","v":99}`+"\n"), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	ctx, stop := context.WithCancel(t.Context())
-	defer stop()
-	var shown []string
-	err = v.followAll(ctx, time.Millisecond, func(events ...mesh.Event) {
-		for _, event := range events {
-			if shown = append(shown, event.Entry.Text); len(shown) == 1 {
-				send("live")
-			} else {
-				stop()
-			}
-		}
-	})
-	if err != nil || !slices.Equal(shown, []string{"past", "live"}) {
-		t.Errorf("the view showed %q and ended with %v", shown, err)
 	}
 }
 
 func TestTheCursorStaysInView(t *testing.T) {
 	text := []rune(strings.Repeat("a語\n\x1b", 20))
 	for cursor := range len(text) + 1 {
-		shown, column := (&draft{text, cursor}).window(12)
+		shown, column := (&draft{text: text, cursor: cursor}).window(12)
 		if render.Width(shown) > 12 || column >= 12 || strings.ContainsAny(shown, "\n\x1b") {
 			t.Errorf("at %d: %q, column %d", cursor, shown, column)
 		}
@@ -98,7 +61,7 @@ func TestTheCursorStaysInView(t *testing.T) {
 
 func TestEveryRowIsOnScreenOrInTheScrollbackOnce(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		tr := transcript{owner: "bob", print: new(render.Printer)}
+		tr := transcript{owner: "bob", printer: new(render.Printer)}
 		tr.resize(rapid.IntRange(24, 60).Draw(t, "width"), rapid.Bool().Draw(t, "spaced"))
 		var all, scrollback []string
 		for i := range rapid.IntRange(1, keptEntries+20).Draw(t, "messages") {
@@ -123,7 +86,7 @@ func TestEveryRowIsOnScreenOrInTheScrollbackOnce(t *testing.T) {
 }
 
 func TestLongNamesLeaveRoomForTheTicks(t *testing.T) {
-	tr := transcript{print: &render.Printer{Width: 38}}
+	tr := transcript{printer: &render.Printer{Width: 38}}
 	long := strings.Repeat("名", 40)
 	header := tr.header(&entry{Entry: mesh.Entry{Message: mesh.Message{From: long, To: long, Quiet: true}}})
 	if render.Width(header) > 38 || !strings.HasSuffix(header, "✓✓") {

@@ -1,4 +1,4 @@
-package pane
+package tui
 
 import (
 	"bytes"
@@ -59,7 +59,9 @@ func (s *screen) paint(title string, rows []string, column int) error {
 	if s.pending.Len() > 0 || cursor != s.cursor {
 		s.pending.WriteString(cursor)
 	}
-	s.shown, s.title, s.cursor = rows, title, cursor
+	s.shown = rows
+	s.title = title
+	s.cursor = cursor
 	_, err := s.pending.WriteTo(s.out)
 	return err
 }

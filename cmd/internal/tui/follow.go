@@ -1,0 +1,141 @@
+package tui
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"earshot/cmd/internal/clock"
+	"earshot/mesh"
+)
+
+const (
+	recent        = 50     // how many earlier messages a View starts with
+	rememberedIDs = 10_000 // how many of the last ids a View recognises when a log is replaced
+)
+
+// A follower passes on what happens in the logs, each message once.
+type follower struct {
+	events  chan<- mesh.Event
+	started time.Time
+	shown   map[string]bool
+	order   []string // the ids in shown, oldest first
+	// floor is the id before which messages are history: too old to have been shown, or to be remembered.
+	floor string
+}
+
+// follow sends the recent past and then what happens, until ctx ends.
+func (v *View) follow(ctx context.Context, events chan<- mesh.Event) error {
+	f := &follower{events: events, started: time.Now(), shown: map[string]bool{}}
+	if v.Name == "" {
+		return f.followAll(ctx, v.Mesh, 4*v.Poll) // each look opens every log
+	}
+	return f.followOne(ctx, v)
+}
+
+func (f *follower) followOne(ctx context.Context, v *View) error {
+	past, live, err := v.Mesh.Follow(ctx, v.Name, recent, v.Poll)
+	if err != nil {
+		return err
+	}
+	f.begin(ctx, past)
+	for event := range live {
+		f.emit(ctx, event)
+	}
+	// The log has been replaced, by a new one or by a backup.
+	for count := recent; ctx.Err() == nil; {
+		clock.Sleep(ctx, v.Poll)
+		if f.resume(ctx, v, count) {
+			count = recent
+		} else {
+			count *= 2
+		}
+	}
+	return nil
+}
+
+// resume follows a log that took another's place, until it is replaced too. It
+// returns false if the last count messages do not reach back to where the view stood.
+func (f *follower) resume(ctx context.Context, v *View, count int) bool {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	past, live, err := v.Mesh.Follow(ctx, v.Name, count, v.Poll)
+	if err != nil {
+		return true // the copying may be under way, and the title says if the log stays unreadable
+	}
+	if len(past) == count && f.isNews(past[0]) {
+		return false
+	}
+	for len(past) > 0 && f.isHistory(past[0]) {
+		past = past[1:]
+	}
+	f.emit(ctx, past...)
+	for event := range live {
+		f.emit(ctx, event)
+	}
+	return true
+}
+
+func (f *follower) followAll(ctx context.Context, m *mesh.Mesh, poll time.Duration) error {
+	feed, err := m.Feed("")
+	if err != nil {
+		return err
+	}
+	page, _ := m.History(mesh.Query{Limit: recent}) // one unreadable log must not hide the others
+	var past []mesh.Event
+	for _, entry := range slices.Backward(page.Entries) {
+		past = append(past, mesh.Event{Entry: &entry})
+	}
+	f.begin(ctx, past)
+	for ctx.Err() == nil {
+		events, err := feed.Next()
+		if err != nil {
+			return err
+		}
+		f.emit(ctx, events...)
+		clock.Sleep(ctx, poll)
+	}
+	return nil
+}
+
+// begin sends the messages that the view starts with.
+func (f *follower) begin(ctx context.Context, past []mesh.Event) {
+	if len(past) == recent {
+		f.floor = newEntry(past[0]).ID
+	}
+	f.emit(ctx, past...)
+}
+
+func (f *follower) isHistory(event mesh.Event) bool { return newEntry(event).ID < f.floor }
+
+// isNews reports whether a message was sent while the view ran, and has not been shown.
+func (f *follower) isNews(event mesh.Event) bool {
+	e := newEntry(event)
+	return !f.shown[e.ID] && !f.isHistory(event) && e.Time.After(f.started)
+}
+
+func (f *follower) emit(ctx context.Context, events ...mesh.Event) {
+	for _, event := range events {
+		if event.ReadBy == "" {
+			id := newEntry(event).ID
+			if f.shown[id] {
+				continue
+			}
+			f.remember(id)
+		}
+		select {
+		case f.events <- event:
+		case <-ctx.Done():
+		}
+	}
+}
+
+func (f *follower) remember(id string) {
+	f.shown[id] = true
+	f.order = append(f.order, id)
+	if len(f.order) > rememberedIDs {
+		delete(f.shown, f.order[0])
+		f.order = f.order[1:]
+		f.floor = f.order[0]
+	}
+}

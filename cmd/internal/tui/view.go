@@ -1,0 +1,95 @@
+// Package tui draws messages live in a terminal, and takes what the person types.
+// A [View] is what `earshot watch` runs, in a tmux pane or anywhere else.
+package tui
+
+import (
+	"context"
+	"io"
+	"os"
+	"time"
+
+	"golang.org/x/term"
+
+	"earshot/cmd/internal/render"
+	"earshot/mesh"
+)
+
+// A View shows messages as they are sent. Looking marks nothing read.
+type View struct {
+	Mesh *mesh.Mesh
+	Name string // an agent, mesh.Changes, or "" for everything
+	Poll time.Duration
+	// Send sends a line that the person typed.
+	Send func(person *mesh.Session, draft mesh.Draft) (mesh.Receipt, error)
+	// OwnsScrollback lets the View erase the scrollback, to lay it out again after a resize.
+	OwnsScrollback bool
+}
+
+// Watch runs until ctx ends or the person leaves. On a terminal it takes typed
+// lines and sends them from mesh.Human. Elsewhere it prints one message after another.
+func (v *View) Watch(ctx context.Context, in, out *os.File) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	events := make(chan mesh.Event)
+	failure := make(chan error, 1)
+	go func() {
+		defer close(events)
+		failure <- v.follow(ctx, events)
+	}()
+	var err error
+	if term.IsTerminal(int(out.Fd())) && os.Getenv("TERM") != "dumb" {
+		err = v.show(ctx, in, out, events)
+	} else {
+		err = list(out, events)
+	}
+	stop()
+	if err != nil {
+		return err
+	}
+	return <-failure
+}
+
+// list prints each message, for an output that is no terminal.
+func list(out *os.File, events <-chan mesh.Event) error {
+	printer := render.New(out)
+	for event := range events {
+		var text string
+		if ping := event.Ping; ping != nil {
+			m := newEntry(event).Message
+			if ping.Tag != "" {
+				m.Text = "[" + ping.Tag + "] " + m.Text
+			}
+			text = printer.Message(m, ping.Project)
+		} else if event.Entry != nil {
+			text = printer.Message(event.Entry.Message, "")
+		}
+		if _, err := io.WriteString(out, text); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// asPerson does something as mesh.Human.
+func (v *View) asPerson(do func(*mesh.Session) error) error {
+	person, err := v.Mesh.Guest(mesh.Human)
+	if err != nil {
+		return err
+	}
+	defer person.Close()
+	return do(person)
+}
+
+// send returns an error if nobody got the message, and a warning if only some did.
+func (v *View) send(draft mesh.Draft) (warning string, err error) {
+	err = v.asPerson(func(person *mesh.Session) error {
+		receipt, err := v.Send(person, draft)
+		for _, recipient := range receipt.Recipients {
+			if recipient.Status == mesh.Failed {
+				warning = "Not sent to " + recipient.Name + ": " + recipient.Error
+			}
+		}
+		return err
+	})
+	return warning, err
+}
