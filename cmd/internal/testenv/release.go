@@ -25,3 +25,10 @@ func (e *Env) Released() *Env {
 	released.binary = binary
 	return released
 }
+
+// Current undoes Released.
+func (e *Env) Current() *Env {
+	current := e.With()
+	current.binary = Binary
+	return current
+}
