@@ -1,3 +1,3 @@
-package pane
+package tui
 
 import _ "earshot/internal/seeded"
