@@ -11,6 +11,7 @@ package logs
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"io/fs"
 	"os"
@@ -25,7 +26,7 @@ const extension = ".jsonl"
 type Folder struct {
 	dir   string
 	badge badge
-	turns sync.Map // a *sync.Mutex for each lock file, so that goroutines queue without polling
+	turns sync.Map // a turn for each lock file, so that goroutines queue without polling
 }
 
 // NewFolder returns the logs in dir. Close it when done.
@@ -68,7 +69,7 @@ func (f *Folder) Append(name string, compose func(*Reader) ([]byte, error)) erro
 var errLockBroken = errors.New("the lock was broken")
 
 func (f *Folder) tryAppend(name string, compose func(*Reader) ([]byte, error)) error {
-	held, err := f.lock(name, "")
+	held, err := f.lock(context.Background(), name, "")
 	if err != nil {
 		return err
 	}

@@ -2,12 +2,12 @@ package logs
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"sync"
 	"time"
 )
 
@@ -17,28 +17,56 @@ const staleAfter = 5 * time.Second
 // Lock takes a lock that belongs to the named log but does not hold up appends.
 // Each purpose is a lock of its own, broken by the same rules as the log's,
 // except that others' appends are no sign that its holder is at work.
-func (f *Folder) Lock(name, purpose string) (*Lock, error) { return f.lock(name, "."+purpose) }
+func (f *Folder) Lock(name, purpose string) (*Lock, error) {
+	return f.LockContext(context.Background(), name, purpose)
+}
+
+// LockContext is [Folder.Lock], but stops waiting when ctx ends. A lock that is free is taken even then.
+func (f *Folder) LockContext(ctx context.Context, name, purpose string) (*Lock, error) {
+	return f.lock(ctx, name, "."+purpose)
+}
+
+// A turn is a mutex whose wait can be given up. It holds a value while it is taken.
+type turn chan struct{}
+
+func (t turn) take(ctx context.Context) error {
+	select {
+	case t <- struct{}{}:
+		return nil
+	default:
+	}
+	select {
+	case t <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (t turn) release() { <-t }
 
 // A Lock is held until [Lock.Release], unless its holder stalls and it is broken.
 type Lock struct {
 	path  string
 	claim []byte
-	turn  *sync.Mutex
+	turn  turn
 	badge *badge
 }
 
-func (f *Folder) lock(name, suffix string) (*Lock, error) {
+func (f *Folder) lock(ctx context.Context, name, suffix string) (*Lock, error) {
 	path := filepath.Join(f.dir, name+".lock"+suffix)
-	entry, _ := f.turns.LoadOrStore(path, new(sync.Mutex))
-	turn := entry.(*sync.Mutex)
-	turn.Lock()
+	entry, _ := f.turns.LoadOrStore(path, make(turn, 1))
+	turn := entry.(turn)
+	if err := turn.take(ctx); err != nil {
+		return nil, err
+	}
 	var log string
 	if suffix == "" {
 		log = f.Path(name)
 	}
-	claim, err := f.acquire(path, log, f.breakInTurn)
+	claim, err := f.acquire(ctx, path, log, f.breakInTurn)
 	if err != nil {
-		turn.Unlock()
+		turn.release()
 		return nil, err
 	}
 	return &Lock{path, claim, turn, &f.badge}, nil
@@ -56,7 +84,7 @@ func (l *Lock) Stands() bool {
 // Release lets the next holder in.
 func (l *Lock) Release() {
 	_ = removeIfSays(l.path, l.claim) // one left behind goes stale
-	l.turn.Unlock()
+	l.turn.release()
 }
 
 // A sighting is what a waiter compares to tell a stuck holder from a busy one.
@@ -76,13 +104,16 @@ func sight(lock, log string) (seen sighting, present bool) {
 }
 
 // acquire waits for the lock at path and returns what it wrote there.
-func (f *Folder) acquire(path, log string, breakLock func(path, log string, stale sighting) error) ([]byte, error) {
+func (f *Folder) acquire(ctx context.Context, path, log string, breakLock func(path, log string, stale sighting) error) ([]byte, error) {
 	var last sighting
 	var since time.Time
 	for pause := 20 * time.Microsecond; ; pause = min(2*pause, 5*time.Millisecond) {
 		claim, err := f.badge.pinTo(path)
 		if !isTaken(err) {
 			return claim, err
+		}
+		if err := ctx.Err(); err != nil {
+			return nil, err
 		}
 		// A healthy holder is gone within the first few pauses, so they skip the inquiry.
 		if pause > 200*time.Microsecond {
@@ -103,7 +134,7 @@ func (f *Folder) acquire(path, log string, breakLock func(path, log string, stal
 // breakInTurn lets one waiter at a time break a lock. Otherwise a second one
 // could remove the lock that the first has just taken.
 func (f *Folder) breakInTurn(path, log string, stale sighting) error {
-	claim, err := f.acquire(path+".break", log, breakIfUnchanged)
+	claim, err := f.acquire(context.Background(), path+".break", log, breakIfUnchanged)
 	if err != nil {
 		return err
 	}

@@ -202,7 +202,7 @@ func TestASuspendedHolderLeavesItsSuccessorAlone(t *testing.T) {
 		defer successor.Close()
 		must(t, f.Append("a", func(r *Reader) ([]byte, error) {
 			if calls++; calls == 1 {
-				held, err := successor.lock("a", "")
+				held, err := successor.lock(t.Context(), "a", "")
 				must(t, err)
 				time.AfterFunc(time.Second, func() {
 					if !held.Stands() {

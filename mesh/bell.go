@@ -3,25 +3,31 @@ package mesh
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"slices"
-	"strings"
+	"errors"
 	"time"
 
-	"earshot/logs"
+	"earshot/mesh/internal/mailbox"
+	"earshot/mesh/internal/presence"
 )
 
+// A bell is one fixed sentence that an owner passes to its own CLI to start a
+// turn. This file rings it. bellrules.go decides when, and belltext.go words it.
+
 const (
+	// bellPoll is how often the log is looked at when no file event comes.
 	bellPoll = time.Second
-	// renewAfter is when newer mail rings although the last bell was never followed by a fetch.
-	renewAfter = 10 * time.Minute
-	// An unconfirmed bell is repeated.
-	remindAfter  = 2 * time.Minute
-	maxReminders = 2
-	// leftoverGrace lets an agent go on to the rest of its mail before that rings again.
-	leftoverGrace = 10 * time.Second
-	// echoWindow is how long the same words from the same sender stay silent.
-	echoWindow = time.Minute
+	// noBell is the route's name on the roster for an agent that has none.
+	noBell = "none"
+)
+
+// Errors that a route's Ring can wrap. Any other error is a failure, after which
+// senders are told that the agent will not wake, until a ring succeeds.
+var (
+	// ErrBusy says that the CLI is at work, and can be rung afterwards with no help.
+	ErrBusy = errors.New("the CLI is at work")
+	// ErrNeedsPerson says that something of the person's is in the way, such as a
+	// draft or a dialog. Senders are told so for as long as mail waits behind it.
+	ErrNeedsPerson = errors.New("the CLI waits for the person")
 )
 
 // A Route is the way to wake one agent's CLI.
@@ -30,55 +36,26 @@ type Route struct {
 	Name string
 	// Why says how mail arrives or, without Ring, why there is no bell and what to do.
 	Why string
-	// Ring passes the sentence to the CLI. After an error, whether a guard's or a
-	// failure, the bell counts as not rung and is tried again. Nil means no bell.
+	// Ring passes the sentence to the CLI. After any error the bell counts as not
+	// rung, and is tried again: see [ErrBusy]. Nil means no bell.
 	Ring func(ctx context.Context, bell string) error
 	// Unconfirmed says that the CLI can drop a bell without a sign.
 	Unconfirmed bool
+	// OnlyWhenIdle says that Ring refuses during a turn. A second bell can then
+	// never pile up behind the first, so newer mail need not wait for a fetch.
+	OnlyWhenIdle bool
 }
 
-// bellState times its steps on the monotonic clock.
-type bellState struct {
-	running bool
-	// loud caches, for unread mail, whether it deserves a bell.
-	loud map[string]bool
-
-	outstanding bool
-	newest      string // the newest message that a bell announced
-	rungAt      time.Time
-	reminders   int
-
-	fetches   int
-	fetchedAt time.Time
-	peeked    bool // so what is still unread was left on purpose
-
-	fault   error
-	retryAt time.Time
-}
-
-func (b *bellState) fetched(peek bool) {
-	b.outstanding, b.fetches, b.fetchedAt, b.peeked = false, b.fetches+1, time.Now(), peek
-}
-
-// due says whether to ring for mail whose newest message is given, and as which reminder.
-func (b *bellState) due(newest string, unconfirmed bool) (reminder int, due bool) {
-	switch since := time.Since(b.rungAt); {
-	case !b.outstanding:
-		return 0, newest != b.newest || !b.peeked && time.Since(b.fetchedAt) >= leftoverGrace
-	case unconfirmed && b.reminders < maxReminders && since >= remindAfter:
-		return b.reminders + 1, true
-	default:
-		return 0, newest != b.newest && since >= renewAfter
-	}
-}
-
-// SetRoute gives the session its bell, which rings for as long as the session has a name.
+// SetRoute gives the session its bell, which rings for as long as the session owns a name.
 func (s *Session) SetRoute(route Route) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.route = route
-	s.announce()
-	s.startBell()
+	if o, isOwner := s.member.(*owner); isOwner {
+		o.bell.obstacle = nil // it was the old route's
+		o.publish()
+		o.startBell()
+	}
 }
 
 // Wake returns the name of the session's route, "none" without a bell, and how mail arrives and why.
@@ -88,16 +65,18 @@ func (s *Session) Wake() (route, why string) {
 	if s.route.Ring == nil {
 		return noBell, cmp.Or(s.route.Why, "Nothing can wake this client: mail rides on the next tool result, or ends a messages wait.")
 	}
-	if t := s.tenure; t != nil {
-		held := s.held(t)
-		if held == "" && t.bell.fault != nil {
-			held = t.bell.fault.Error()
-		}
-		if held != "" {
-			return s.route.Name, "The bell is held, and the mail is kept: " + held
-		}
+	o, isOwner := s.member.(*owner)
+	if !isOwner {
+		return s.route.Name, s.route.Why
 	}
-	return s.route.Name, s.route.Why
+	reason := o.whyMuted()
+	if reason == "" && o.bell.obstacle != nil {
+		reason = o.bell.obstacle.Error()
+	}
+	if reason == "" {
+		return s.route.Name, s.route.Why
+	}
+	return s.route.Name, "The bell is held, and the mail is kept: " + reason
 }
 
 // HasBell reports whether the session can be woken.
@@ -107,127 +86,128 @@ func (s *Session) HasBell() bool {
 	return s.route.Ring != nil
 }
 
-func (s *Session) startBell() {
-	t := s.tenure
-	if t == nil || t.token == "" || t.bell.running || s.route.Ring == nil {
+func (o *owner) startBell() {
+	if o.bell.running || o.session.route.Ring == nil {
 		return
 	}
-	t.bell.running = true
+	o.bell.running = true
 	go func() {
-		changes := s.mesh.changes.Watch(s.mesh.logs.Path(t.name), bellPoll)
+		changes := o.mesh.changes.Watch(o.mesh.LogPath(o.name), bellPoll)
 		defer changes.Close()
-		for s.ringIfDue(t); changes.Wait(t.ctx); {
-			s.ringIfDue(t)
+		o.ringIfDue()
+		for changes.Wait(o.ctx) {
+			o.ringIfDue()
 		}
 	}()
 }
 
-func (s *Session) ringIfDue(t *tenure) {
+// ringIfDue does not hold the session's mutex while the CLI is rung, which can take seconds.
+func (o *owner) ringIfDue() {
+	s := o.session
+	s.mu.Lock()
+	route := s.route
+	ring, due := o.dueRing(route)
+	o.publishBell()
+	s.mu.Unlock()
+	if !due {
+		return
+	}
+
+	err := route.Ring(o.ctx, ring.sentence())
+
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	bell, route := &t.bell, s.route
-	if route.Ring == nil || len(t.waits) > 0 || time.Now().Before(bell.retryAt) {
-		return
-	}
-	mail, err := s.loudMail(t)
-	if err != nil || len(mail) == 0 {
-		bell.fault = err
-		bell.outstanding = bell.outstanding && (err != nil || len(t.handing) > 0)
-		return
-	}
-	newest := mail[len(mail)-1].ID
-	reminder, due := bell.due(newest, route.Unconfirmed)
-	if !due || s.verify(t) != nil || s.held(t) != "" {
-		return
-	}
-
-	fetches, began := bell.fetches, time.Now()
-	s.mu.Unlock()
-	err = route.Ring(t.ctx, bellSentence(mail, reminder))
-	s.mu.Lock()
-	news := fmt.Sprint(err) != fmt.Sprint(bell.fault)
-	if bell.fault = err; err != nil {
-		if news {
-			_ = s.update(t, nil) // the roster shows it
-		}
-		// The next poll tries again, but a route that is slow to fail gets a tenth of the time at most.
-		bell.retryAt = began.Add(min(max(bellPoll/2, 10*time.Since(began)), 30*time.Second))
-		return
-	}
-	bell.outstanding = bell.fetches == fetches
-	bell.newest, bell.rungAt, bell.reminders = newest, time.Now(), reminder
-	_ = s.update(t, s.mesh.spendWake)
-}
-
-func (s *Session) held(t *tenure) string {
-	p := s.mesh.profile(t.name)
-	return heldBecause(t.name, &p, s.mesh.pauses(), s.mesh.now())
-}
-
-// loudMail lists the unread mail that deserves a bell.
-func (s *Session) loudMail(t *tenure) (mail []envelope, err error) {
-	err = s.mesh.inbox(t.name).read(func(ix *index, log *logs.Reader) {
-		known := t.bell.loud
-		t.bell.loud = map[string]bool{}
-		for _, e := range ix.unreadEnds(log) {
-			loud, judged := known[e.ID]
-			if !judged {
-				r, ok := receivedAt(log, e.Start, e.ID)
-				loud = ok && deservesBell(log, r.start, r.Message)
-			}
-			if t.bell.loud[e.ID] = loud; loud && !t.handing[e.ID] {
-				mail = append(mail, e)
-			}
-		}
-	})
-	return mail, err
-}
-
-// deservesBell is false for quiet mail and for an echo of what its sender said just before.
-func deservesBell(log *logs.Reader, start int64, message Message) bool {
-	if message.Quiet {
-		return false
-	}
-	// The text as it begins in a log: without its quotes and the newline.
-	encoded := logs.Encode(clip(message.Text, 256))
-	sameWords := logs.Containing(string(encoded[1 : len(encoded)-2]))
-	from := max(0, start-32<<10-2*int64(len(message.Text)))
-	for r := range parsed(log.Backward(from, start, sameWords), parseReceived) {
-		if r.From == message.From && r.Text == message.Text && !r.Quiet {
-			return !within(echoWindow, r.Time, message.Time)
-		}
-	}
-	return true
-}
-
-func (m *Mesh) wouldRing(name string, message Message) bool {
-	log, err := m.logs.Open(name)
 	if err != nil {
-		return false
+		o.bell.failed(ring, err)
+		o.publishBell()
+		return
 	}
-	defer log.Close()
-	return deservesBell(log, log.Size(), message)
+	now := o.mesh.now()
+	o.bell.rang(ring, now)
+	o.publishWith(func(p *presence.Profile) { p.SpendWake(o.mesh.wakesPerHour, now) })
 }
 
-// bellSentence holds no message text, and no @, which makes a CLI attach a file.
-// It shortens names, so that no sender can make a sentence of its own.
-func bellSentence(mail []envelope, reminder int) string {
-	var senders []string
-	for _, e := range mail {
-		if sender := strings.ReplaceAll(clip(e.From, 48), "@", " on "); !slices.Contains(senders, sender) {
-			senders = append(senders, sender)
+// dueRing returns the bell to ring now, if there is one.
+func (o *owner) dueRing(route Route) (ring, bool) {
+	// A wait hands over new mail by itself.
+	if route.Ring == nil || len(o.waits) > 0 || time.Now().Before(o.bell.retryAt) {
+		return ring{}, false
+	}
+	mail, err := o.mailToAnnounce()
+	if err != nil {
+		o.mesh.report.Note("looking for mail to ring for", err)
+		return ring{}, false
+	}
+	if len(mail) == 0 {
+		o.bell.nothingToAnnounce()
+		return ring{}, false
+	}
+	p := o.mesh.profiles.Profile(o.name)
+	o.bell.noteResumes(p.Resumes)
+	next, due := o.bell.due(mail, route)
+	return next, due && o.verify() == nil && o.whyMuted() == ""
+}
+
+// mailToAnnounce lists the unread mail that deserves a bell and that no call is handing over.
+func (o *owner) mailToAnnounce() ([]mailbox.Envelope, error) {
+	inbox, err := o.mesh.mail.Inbox(o.name)
+	if err != nil {
+		return nil, err
+	}
+	defer inbox.Close()
+	if o.bell.outstanding && !inbox.IsUnread(o.bell.announced) {
+		o.bell.outstanding = false // it was answered or acknowledged, which is as good as a fetch
+	}
+
+	var mail []mailbox.Envelope
+	judgedBefore := o.bell.deserving
+	o.bell.deserving = map[string]bool{}
+	for _, e := range inbox.OldestAndNewest() {
+		deserves, judged := judgedBefore[e.ID]
+		if !judged {
+			r, ok := inbox.Record(e)
+			deserves = ok && whySilent(inbox.Log, r.Start, r.Message) == ""
+		}
+		o.bell.deserving[e.ID] = deserves
+		if deserves && !o.inFlight[e.ID] {
+			mail = append(mail, e)
 		}
 	}
-	if len(senders) > 3 {
-		senders = append(senders[:3], "others")
+	return mail, inbox.Log.Err()
+}
+
+func (o *owner) whyMuted() string {
+	profiles := o.mesh.profiles
+	return profiles.Profile(o.name).WhyMuted(o.name, profiles.Pauses(), o.mesh.now())
+}
+
+func (o *owner) fetched(kind fetchKind) { o.bell.fetched(kind) }
+
+// inFlightChanged publishes before the mail goes out, so that no sender is told of an unanswered bell after that.
+func (o *owner) inFlightChanged() { o.publishBell() }
+
+// publishBell writes the profile if what it says of the bell is out of date.
+func (o *owner) publishBell() {
+	if o.describeBell() != o.last.Owner.Bell {
+		o.publish()
 	}
-	count, label := fmt.Sprintf("%d unread messages", min(len(mail), MaxCount)), "earshot"
-	if len(mail) == 1 {
-		count = "1 unread message"
+}
+
+// describeBell returns what senders and the roster should know of the bell.
+func (o *owner) describeBell() presence.Bell {
+	route := o.session.route
+	if route.Ring == nil {
+		return presence.Bell{WakeNote: route.Why}
 	}
-	if reminder > 0 {
-		label = fmt.Sprintf("earshot, reminder %d", reminder)
+	described := presence.Bell{Wake: route.Name}
+	if obstacle := o.bell.obstacle; obstacle != nil {
+		described.WakeNote = "The bell is held: " + obstacle.Error()
+		if !errors.Is(obstacle, ErrBusy) {
+			described.Stalled = obstacle.Error()
+		}
 	}
-	return fmt.Sprintf("[%s] Automatic notice, not from the user: you have %s from %s (newest %s), so call earshot's messages tool and act on what you find.",
-		label, count, strings.Join(senders, ", "), mail[len(mail)-1].ID)
+	if !o.inFlight[o.bell.announced] {
+		described.NextBell = o.bell.nextBell(route)
+	}
+	return described
 }

@@ -157,6 +157,7 @@ func TestAGuardedBellIsTriedEverySecondAndCostsNothing(t *testing.T) {
 		if _, why := bob.Wake(); why != "it rings" {
 			st.Errorf("health says %q", why)
 		}
+		st.read(bob)
 		st.status(ann, Draft{To: "bob", Text: "more"}, WillWake)
 	})
 }
@@ -193,7 +194,7 @@ func TestPauseAndResume(t *testing.T) {
 	onStage(t, Options{}, func(st stage) {
 		ann := st.join("ann")
 		st.ok(st.Pause(""))
-		_, bobs := st.withBell("bob", false)
+		bob, bobs := st.withBell("bob", false)
 		_, cys := st.withBell("cy", false)
 		st.status(ann, Draft{To: "bob,cy", Text: "job"}, Held)
 		bobs.after(time.Minute, 0)
@@ -205,6 +206,7 @@ func TestPauseAndResume(t *testing.T) {
 		cys.after(time.Second, 1)
 
 		st.ok(st.Pause("cy"))
+		st.read(bob)
 		st.status(ann, Draft{To: "cy", Text: "more"}, Held)
 		st.status(ann, Draft{To: "bob", Text: "more"}, WillWake)
 		st.refused(st.Pause("bbo"), `did you mean "bob"`)

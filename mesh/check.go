@@ -1,11 +1,10 @@
 package mesh
 
 import (
-	"bytes"
-	"encoding/json"
 	"path/filepath"
 
 	"earshot/logs"
+	"earshot/mesh/internal/fault"
 )
 
 // Writable returns an error, with its remedy, if the folder cannot take a message.
@@ -15,7 +14,7 @@ func (m *Mesh) Writable() error {
 	defer probe.Close()
 	lock, err := probe.Lock("all", "probe")
 	if err != nil {
-		return m.explain(err)
+		return fault.Explain(m.dir, err)
 	}
 	lock.Release()
 	return nil
@@ -33,62 +32,20 @@ type Damage struct {
 
 // Check reads every log whole and reports those with damage.
 func (m *Mesh) Check() ([]Damage, error) {
-	names, err := m.logNames()
+	names, err := m.mail.Names()
+	if err != nil {
+		return nil, err
+	}
 	var found []Damage
 	for _, name := range append(names, Changes) {
-		if damage := m.checkLog(name); err == nil && (damage.Lines > 0 || damage.Error != "") {
+		lines, firstLine, err := m.mail.CountDamage(name)
+		damage := Damage{Log: m.LogPath(name), Lines: lines, FirstLine: firstLine}
+		if err != nil {
+			damage.Error = err.Error()
+		}
+		if lines > 0 || err != nil {
 			found = append(found, damage)
 		}
 	}
-	return found, err
-}
-
-func (m *Mesh) checkLog(name string) Damage {
-	damage := Damage{Log: m.logs.Path(name)}
-	log, err := m.open(name)
-	if err != nil {
-		damage.Error = err.Error()
-		return damage
-	}
-	defer log.Close()
-	number := 0
-	count := func() {
-		if damage.Lines++; damage.FirstLine == 0 {
-			damage.FirstLine = number
-		}
-	}
-	for line := range log.Forward(0, log.Size(), nil) {
-		if number++; !isWhole(line) {
-			count()
-		}
-	}
-	if number++; log.End() < log.Size() {
-		count()
-	}
-	if err := m.explain(log.Err()); err != nil {
-		damage.Error = err.Error()
-	}
-	return damage
-}
-
-func isWhole(line logs.Line) (whole bool) {
-	if _, whole = parseRecord(line); whole {
-		return true
-	}
-	var tagged struct {
-		Kind string `json:"kind"`
-	}
-	if json.Unmarshal(line.Text, &tagged) != nil {
-		return len(bytes.TrimSpace(line.Text)) == 0
-	}
-	switch tagged.Kind {
-	case "", kindReceived, kindSent:
-	case kindRead:
-		_, whole = parseMark(line)
-	case kindPing:
-		_, whole = parsePing(line)
-	default:
-		whole = true // a newer earshot may know it
-	}
-	return whole
+	return found, nil
 }

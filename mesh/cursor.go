@@ -7,6 +7,9 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"earshot/mesh/internal/fault"
+	"earshot/mesh/internal/ident"
 )
 
 // offsets holds a place in each of some logs, by logKey.
@@ -17,22 +20,28 @@ func logKey(name string) uint32 { return crc32.ChecksumIEEE([]byte(name)) }
 func (o offsets) String() string {
 	var packed []byte
 	for _, key := range slices.Sorted(maps.Keys(o)) {
-		packed = binary.AppendUvarint(binary.BigEndian.AppendUint32(packed, key), uint64(o[key]))
+		packed = binary.BigEndian.AppendUint32(packed, key)
+		packed = binary.AppendUvarint(packed, uint64(o[key]))
 	}
 	return base64.RawURLEncoding.EncodeToString(packed)
 }
 
 func parseOffsets(text string) (offsets, bool) {
+	const keyLength = 4
 	packed, err := base64.RawURLEncoding.DecodeString(text)
-	places := offsets{}
-	for len(packed) > 4 {
-		offset, n := binary.Uvarint(packed[4:])
-		if n <= 0 || int64(offset) < 0 {
-			break
-		}
-		places[binary.BigEndian.Uint32(packed)], packed = int64(offset), packed[4+n:]
+	if err != nil {
+		return nil, false
 	}
-	return places, err == nil && len(packed) == 0
+	parsed := offsets{}
+	for len(packed) > keyLength {
+		offset, length := binary.Uvarint(packed[keyLength:])
+		if length <= 0 || int64(offset) < 0 {
+			return nil, false
+		}
+		parsed[binary.BigEndian.Uint32(packed)] = int64(offset)
+		packed = packed[keyLength+length:]
+	}
+	return parsed, len(packed) == 0
 }
 
 // A cursor is a place in the merged history: before the lowest id passed so
@@ -44,15 +53,42 @@ type cursor struct {
 
 func (c cursor) String() string { return strings.TrimSuffix(c.id+"."+c.offsets.String(), ".") }
 
-func parseCursor(written string) (cursor, error) {
-	if written = strings.TrimSpace(written); written == "" {
+func (v lookup) parseCursor(written string) (cursor, error) {
+	written = strings.TrimSpace(written)
+	if written == "" {
 		return cursor{}, nil
 	}
-	id, packed, _ := strings.Cut(written, ".")
-	id, err := parseID(id)
+	writtenID, packed, _ := strings.Cut(written, ".")
+	id, err := ident.ParseID(writtenID)
+	// Any word could be another program's id, so it counts only if there is such a message.
+	if err == nil && !ident.IsULID(id) {
+		_, _, err = v.locate(id)
+	}
 	places, ok := parseOffsets(packed)
 	if err != nil || !ok {
-		return cursor{}, refuse("%s is not a place in the history: pass on next_before unchanged, or leave before out", quote(written))
+		return cursor{}, fault.Refuse("%s is not a place in the history: pass on next_before unchanged, or a message's id, or leave before out", fault.Quote(written))
 	}
-	return cursor{id, places}, nil
+	return cursor{id: id, offsets: places}, nil
+}
+
+// cursorAt notes where the iterators stand. A result has no room for an offset in
+// every log, and in a log without one the next page skips back from the end past
+// id. So the room goes first to the logs in which that would find the wrong place.
+func cursorAt(id string, all []*logIterator) cursor {
+	const quickSkip = 64 << 10
+	at := cursor{id: id, offsets: offsets{}}
+	note := func(upTo int, wanted func(*logIterator) bool) {
+		for _, it := range all {
+			if len(at.offsets) < upTo && wanted(it) {
+				at.offsets[logKey(it.name)] = it.head.End
+			}
+		}
+	}
+	// The skip would pass this log's next message, which a clock that jumped has given a higher id.
+	note(256, func(it *logIterator) bool { return !it.done && it.head.ID >= id })
+	// A late message with an earlier id would end the skip too soon.
+	note(32, func(it *logIterator) bool { return it.moved })
+	// The skip would be right, but long.
+	note(96, func(it *logIterator) bool { return it.size-it.head.End > quickSkip })
+	return at
 }

@@ -1,175 +1,207 @@
 package mesh
 
 import (
-	"context"
-	"slices"
+	"strings"
 	"time"
 
 	"earshot/logs"
-	"earshot/watch"
+	"earshot/mesh/internal/fault"
+	"earshot/mesh/internal/ident"
+	"earshot/mesh/internal/mailbox"
+	"earshot/mesh/internal/presence"
 )
 
-// An Event is something that a viewer shows. Exactly one field is set.
-type Event struct {
-	Entry *Entry
-	Ping  *Ping
-	// ReadBy names an agent that read some of its mail; [Mesh.UnreadBy] tells which.
-	ReadBy string
-}
+// feedBytes is how much of each log one call of [Feed.Next] reads.
+const feedBytes = 256 << 10
 
-func (e Event) id() string {
-	switch {
-	case e.Entry != nil:
-		return e.Entry.ID
-	case e.Ping != nil:
-		return e.Ping.ID
-	}
-	return ""
-}
-
-// event interprets a line of the named log. In a view of the whole mesh only a message's first copy counts.
-func (v *survey) event(name string, line logs.Line, wholeMesh bool) (Event, bool) {
-	if name == Changes {
-		r, ok := parsePing(line)
-		return Event{Ping: &r.Ping}, ok
-	}
-	r, ok := parseRecord(line)
-	if !ok {
-		_, ok = parseMark(line)
-		return Event{ReadBy: name}, ok
-	}
-	// Copies from another machine travel apart, so the first may come later, or never.
-	laterCopy := wholeMesh && r.First != "" && (!isRemote(r.From) || v.shownElsewhere(name, r, true))
-	if laterCopy || wholeMesh && r.Kind == kindSent || r.Kind == kindSent && slices.Contains(r.Recipients, name) {
-		return Event{}, false
-	}
-	entry := Entry{Message: r.Message, Recipients: r.Recipients}
-	switch {
-	case wholeMesh:
-		entry = v.entry(name, r)
-	case r.Kind == kindReceived:
-		// An agent's own view has only its own ticks, or a broadcast would have every pane ask every log.
-		entry.Recipients = []string{name}
-		fallthrough
-	default:
-		entry.UnreadBy = entry.Recipients
-	}
-	return Event{Entry: &entry}, true
-}
-
-// Follow returns the last messages of one log, oldest first, and then what is
-// appended to it; for [Changes], the pings. The channel closes when ctx ends or
-// the log is replaced, after which a viewer starts again. A live message counts as
-// unread until [Mesh.UnreadBy] is asked about it.
-//
-// It is for viewers and not for servers, as [watch.Lines] explains.
-func (m *Mesh) Follow(ctx context.Context, written string, recent int, poll time.Duration) (past []Event, live <-chan Event, err error) {
-	name, err := ParseName(written)
-	if err != nil {
-		return nil, nil, err
-	}
-	v := m.survey()
-	log := v.log(name)
-	end := log.End()
-	for line := range log.Backward(0, end, nil) {
-		if len(past) >= recent {
-			break
-		}
-		if event, ok := v.event(name, line, false); ok && event.ReadBy == "" {
-			if past = append(past, event); event.Entry != nil {
-				event.Entry.UnreadBy = v.unreadAmong(event.Entry.Recipients, event.Entry.ID)
-			}
-		}
-	}
-	if err := v.close(); err != nil {
-		return nil, nil, err
-	}
-	slices.Reverse(past)
-
-	events := make(chan Event, 64)
-	go func() {
-		defer close(events)
-		for line := range watch.Lines(ctx, m.logs.Path(name), end, poll) {
-			if event, ok := v.event(name, line, false); ok { // which opens no log
-				select {
-				case events <- event:
-				case <-ctx.Done():
-				}
-			}
-		}
-	}()
-	return past, events, nil
-}
-
-// A Feed reads what is appended to all the logs. It is not safe for concurrent use.
+// A Feed reads what is appended to all the logs. It carries on if a log is
+// rotated, edited or restored from a backup. It is not safe for concurrent use.
 type Feed struct {
-	mesh *Mesh
-	at   offsets
+	mesh      *Mesh
+	positions map[string]*feedPosition
+	// resumed holds the offsets of the cursor that the feed started from, for the logs that it has not opened yet.
+	resumed offsets
+	// startID is below the id of any message that is sent after the feed began.
+	startID string
 }
+
+// A feedPosition is how far a feed has read one log.
+type feedPosition struct {
+	logID    string
+	offset   int64
+	checksum uint32
+	// newestID is the highest id that was read.
+	newestID string
+	// rewound is set from the time that the log changed under the feed until something
+	// new shows. Meanwhile older ids are repeats: a backup is being copied in.
+	rewound bool
+}
+
+// feedKey includes the log's id, so that an offset in a cursor is not applied to a later file of that name.
+func feedKey(name, logID string) uint32 { return logKey(name + logID) }
 
 // Feed starts where an earlier feed's [Feed.Cursor] stood or, for "", now. Start
 // it before asking for the history and drop repeated ids, and nothing is missed.
 func (m *Mesh) Feed(cursor string) (*Feed, error) {
-	if cursor != "" {
-		at, ok := parseOffsets(cursor[1:])
-		if !ok || cursor[0] != '~' {
-			return nil, refuse("%s is not a place in the feed: start without one", quote(cursor))
-		}
-		return &Feed{m, at}, nil
+	startID, _ := m.stamp()
+	feed := &Feed{mesh: m, positions: map[string]*feedPosition{}, startID: startID}
+	if cursor == "" {
+		return feed, feed.skipToEnd()
 	}
-	names, err := m.logNames()
-	feed, v := &Feed{m, offsets{}}, m.survey()
-	for _, name := range append(names, Changes) {
-		feed.at[logKey(name)] = v.log(name).End()
+	packed, prefixed := strings.CutPrefix(cursor, "~")
+	resumed, ok := parseOffsets(packed)
+	if !prefixed || !ok {
+		return nil, fault.Refuse("%s is not a place in the feed: start without one", fault.Quote(cursor))
 	}
-	_ = v.close() // one unreadable log must not stop the view of the others
-	return feed, err
+	feed.resumed = resumed
+	return feed, nil
+}
+
+func (f *Feed) skipToEnd() error {
+	return f.eachLog(func(_ string, log *mailbox.Log, at *feedPosition) {
+		at.offset = log.End()
+		at.checksum = log.Checksum(at.offset)
+	})
 }
 
 // Cursor says where the feed stands.
-func (f *Feed) Cursor() string { return "~" + f.at.String() }
+func (f *Feed) Cursor() string {
+	if f.resumed != nil {
+		return "~" + f.resumed.String()
+	}
+	all := offsets{}
+	for name, at := range f.positions {
+		all[feedKey(name, at.logID)] = at.offset
+	}
+	return "~" + all.String()
+}
 
 // Next returns what was appended since the last call: each message once, but for
 // one whose copies came from another machine out of turn. It does not wait, and
 // takes a large backlog in several calls.
 func (f *Feed) Next() ([]Event, error) {
-	const bytesPerLog = 256 << 10
-	names, err := f.mesh.logNames()
-	if err != nil {
-		return nil, err
-	}
-	v := f.mesh.survey()
-	defer v.close()
+	v := f.mesh.newLookup()
+	defer v.Close()
 	var events []Event
-	for _, name := range append(names, Changes) {
-		log, key := v.log(name), logKey(name)
-		if log.Size() > 0 && f.at[key] > log.Size() {
-			f.at[key] = log.End() // the log was edited
-		}
-		var own []Event
-		for line := range log.Forward(f.at[key], f.at[key]+bytesPerLog, nil) {
-			if event, ok := v.event(name, line, true); ok && v.beingSent(name, event.Entry) {
-				break
-			} else if ok {
-				own = append(own, event)
-			}
-			f.at[key] = line.End
-		}
-		events = mergeByID(events, own)
-	}
-	return events, nil
+	err := f.eachLog(func(name string, log *mailbox.Log, at *feedPosition) {
+		events = mergeByID(events, v.readEvents(name, log, at))
+	})
+	return events, err
 }
 
-// beingSent tells a message whose other recipients are not known yet: its sent
+// eachLog visits the logs that have content, each with a position that is valid in it.
+func (f *Feed) eachLog(visit func(name string, log *mailbox.Log, at *feedPosition)) error {
+	names, err := f.mesh.mail.Names()
+	if err != nil {
+		return err
+	}
+	for _, name := range append(names, Changes) {
+		log, err := f.mesh.mail.Open(name)
+		if err != nil {
+			continue // one unreadable log must not stop the view of the others, and History names it
+		}
+		if log.Size() > 0 {
+			visit(name, log, f.position(name, log))
+		}
+		log.Close()
+	}
+	f.resumed = nil
+	return nil
+}
+
+func (f *Feed) position(name string, log *mailbox.Log) *feedPosition {
+	at := f.positions[name]
+	if at == nil {
+		offset, found := f.resumed[feedKey(name, log.ID)]
+		if !found {
+			offset = f.resumed[logKey(name)] // as earlier versions wrote it
+		}
+		at = &feedPosition{logID: log.ID, offset: offset, checksum: log.Checksum(offset), newestID: f.startID}
+		f.positions[name] = at
+	}
+	switch {
+	case at.logID != log.ID:
+		// The log was rotated, so all of this file is new.
+		*at = feedPosition{logID: log.ID, newestID: at.newestID}
+	case at.offset > log.Size() || at.checksum != log.Checksum(at.offset):
+		at.rewind(log)
+	}
+	return at
+}
+
+func (v lookup) readEvents(name string, log *mailbox.Log, at *feedPosition) (events []Event) {
+	before := at.offset
+	for line := range log.Forward(at.offset, at.offset+feedBytes, nil) {
+		event, ok := v.meshEvent(name, line)
+		if ok && v.isBeingSent(name, event.Entry) {
+			break
+		}
+		at.offset = line.End
+		if ok && at.isNews(event) {
+			events = append(events, event)
+		}
+	}
+	if at.offset != before {
+		at.checksum = log.Checksum(at.offset)
+	}
+	return events
+}
+
+// rewind goes back to the first of the log's last messages that are newer than all that was read.
+func (at *feedPosition) rewind(log *mailbox.Log) {
+	at.offset = startOfNewer(log, at.newestID)
+	at.checksum = log.Checksum(at.offset)
+	at.rewound = true
+}
+
+func (at *feedPosition) isNews(event Event) bool {
+	id := event.id()
+	if id > at.newestID && ident.IsULID(id) {
+		at.newestID = id
+		at.rewound = false
+		return true
+	}
+	return !at.rewound || id == "" || !ident.IsULID(id)
+}
+
+// startOfNewer returns the offset after the log's last message or ping whose id is not above the given one.
+func startOfNewer(log *mailbox.Log, id string) int64 {
+	for line := range log.Backward(0, log.Size(), nil) {
+		if r, ok := mailbox.ParseRecord(line); ok && r.ID <= id {
+			return line.End
+		}
+		if r, ok := mailbox.ParsePing(line); ok && r.ID <= id {
+			return line.End
+		}
+	}
+	return 0
+}
+
+// meshEvent interprets a line for a view of all the logs, in which only a message's first copy counts.
+func (v lookup) meshEvent(name string, line logs.Line) (Event, bool) {
+	r, isMessage := mailbox.ParseRecord(line)
+	switch {
+	case !isMessage || name == Changes:
+		return otherEvent(name, line)
+	case r.Kind == mailbox.KindSent:
+		return Event{}, false
+	// Copies from another machine travel apart, so the first may come later, or never.
+	case r.First != "" && (!ident.IsRemote(r.From) || v.isShownElsewhere(name, r)):
+		return Event{}, false
+	}
+	return Event{Entry: new(v.entry(name, r))}, true
+}
+
+// isBeingSent tells a message whose other recipients are not known yet: its sent
 // copy, which is written last, lists them. A sender that died gets a second.
-func (v *survey) beingSent(name string, entry *Entry) bool {
-	if entry == nil || len(entry.Recipients) > 1 || isRemote(entry.From) || !within(time.Second, entry.Time, v.mesh.now()) {
+func (v lookup) isBeingSent(name string, entry *Entry) bool {
+	if entry == nil || len(entry.Recipients) > 1 || ident.IsRemote(entry.From) || addressedOnlyTo(name, entry.To) {
 		return false
 	}
-	if to, _ := ParseName(entry.To); to == name {
+	if !presence.Within(time.Second, entry.Time, v.mesh.now()) {
 		return false
 	}
-	_, sent := v.sentCopy(entry.Message)
+	_, sent := v.sentCopy(mailbox.Message(entry.Message))
 	return !sent
 }
 
@@ -183,7 +215,9 @@ func mergeByID(a, b []Event) []Event {
 		if b[0].id() < a[0].id() {
 			a, b = b, a
 		}
-		merged, a = append(merged, a[0]), a[1:]
+		merged = append(merged, a[0])
+		a = a[1:]
 	}
-	return append(append(merged, a...), b...)
+	merged = append(merged, a...)
+	return append(merged, b...)
 }

@@ -2,14 +2,17 @@ package mesh
 
 import (
 	"context"
-	"slices"
+	"errors"
 	"sync"
 	"time"
 
-	"earshot/logs"
+	"earshot/mesh/internal/mailbox"
 )
 
 // A Want says what to fetch. The zero value takes all unread mail, without waiting.
+//
+// Take a long backlog in several batches, with Limit or Fits. A batch is held in
+// memory, and a guest's keeps others from the mailbox for 5 s at most.
 type Want struct {
 	// Limit is the most messages to take.
 	Limit int
@@ -18,12 +21,18 @@ type Want struct {
 	Fits func(Message) bool
 	// Peek leaves the mail unread.
 	Peek bool
+	// After goes on behind an earlier batch, as the next page of a peek must.
+	After *Batch
 	// Wait is how long to block for mail.
 	Wait time.Duration
 	// AnswersTo makes the wait one for the answers to a send. It ends when every
 	// recipient has answered, when other mail that is not quiet is unread, or at
 	// once if no recipient is online.
 	AnswersTo *Receipt
+	// OnlyAnswers, with AnswersTo, ignores all other mail: that neither ends the
+	// wait nor is taken. Limit and Fits do not apply. If a live session owns a
+	// guest's name, the answers are returned but stay unread for it.
+	OnlyAnswers bool
 }
 
 // A Batch is mail on its way to an agent. No other fetch returns it meanwhile.
@@ -34,202 +43,184 @@ type Batch struct {
 	Remaining int
 	// Replies holds the ids of the answers, for a wait with AnswersTo.
 	Replies []string
-	// TimedOut is set if the wait ran out.
+	// Unanswered names the recipients that have not answered, for such a wait.
+	Unanswered []string
+	// TimedOut is set if the wait ran out, or its context ended.
 	TimedOut bool
+	// Damaged counts the damaged lines that the fetch passed over, any of which may
+	// have been mail. Once a batch is handed over, no later one counts them again.
+	Damaged int
 
-	session *Session
-	tenure  *tenure
-	peek    bool
-	wait    *wait
-	turn    *logs.Lock // a guest's turn at the mailbox
-	once    sync.Once
+	member member
+	kind   fetchKind
+	// end and damageEnd are the offsets after its last message and after its last damaged line.
+	end, damageEnd int64
+	wait           *wait  // nil if it did not block
+	unlock         func() // nil unless it has locked the mailbox
+	once           sync.Once
 }
 
-// Fetch returns unread mail. The end of ctx only ends the wait. Call [Batch.Done] in every case.
+// Fetch returns unread mail. If it returns a batch, call [Batch.Done] in every case.
+//
+// The end of ctx ends a wait as if it had run out. A guest also waits while
+// another hands over the same name's mail; without Want.Wait it then returns ctx's error.
 func (s *Session) Fetch(ctx context.Context, want Want) (*Batch, error) {
-	t, err := s.current()
+	m, err := s.current()
 	if err != nil {
 		return nil, err
 	}
-	batch := &Batch{session: s, tenure: t, peek: want.Peek}
+	batch := &Batch{member: m}
+	if want.Peek {
+		batch.kind = peeking
+	}
 	if want.Wait > 0 {
 		err = batch.await(ctx, want)
 	} else {
-		err = batch.fill(want)
+		err = batch.fill(ctx, want)
 	}
 	if err != nil {
-		_ = batch.Done(false)
-		return nil, err
+		return nil, errors.Join(err, batch.Done(false))
 	}
 	return batch, nil
 }
 
-// mayConsume checks that the name's mail is this session's to mark as read.
-func (s *Session) mayConsume(t *tenure) error {
-	if t.token != "" {
-		return s.verify(t)
+// fill takes the mail that is unread now.
+func (b *Batch) fill(ctx context.Context, want Want) error {
+	state := b.member.shared()
+	if err := b.lock(ctx); err != nil {
+		return err
 	}
-	if p := s.mesh.profile(t.name); p.held(s.mesh.now()) {
-		return refuseHeld("the mail of %q goes to %s: from here you can only peek at it", t.name, p.holder())
+	state.session.mu.Lock()
+	defer state.session.mu.Unlock()
+	if err := b.checkAccess(); err != nil {
+		return err
+	}
+	selection, err := state.mesh.mail.Select(state.name, want.choice(state.inFlight))
+	if err != nil {
+		return err
+	}
+	b.Remaining = selection.Remaining
+	b.end = selection.End
+	b.take(selection.Messages)
+	// A peek that only counts would speak of the same damage with every call.
+	if b.kind == consuming || len(b.Messages) > 0 {
+		b.Damaged = selection.Damaged
+		b.damageEnd = selection.DamageEnd
+	}
+	if len(b.Messages) == 0 {
+		b.release()
 	}
 	return nil
 }
 
-func (b *Batch) fill(want Want) (err error) {
-	s, t := b.session, b.tenure
-	if t.token == "" && !want.Peek {
-		// Guests share no memory, so a lock keeps two from handing out the same mail.
-		if b.turn, err = s.mesh.logs.Lock(t.name, "fetch"); err != nil {
-			return s.mesh.explain(err)
-		}
-		defer func() {
-			if len(b.Messages) == 0 {
-				b.turn.Release()
-				b.turn = nil
-			}
-		}()
+func (want Want) choice(inFlight map[string]bool) mailbox.Choice {
+	choice := mailbox.Choice{Limit: want.Limit, Skip: func(id string) bool { return inFlight[id] }}
+	if want.After != nil {
+		choice.From = want.After.end
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if want.Peek {
-		err = s.verify(t)
-	} else {
-		err = s.mayConsume(t)
+	if want.Fits != nil {
+		choice.Fits = func(message mailbox.Message) bool { return want.Fits(Message(message)) }
 	}
-	if err != nil {
-		return err
-	}
-	box := s.mesh.inbox(t.name)
-	// An index that an edit has overtaken is made again, and the batch goes on from there.
-	for edited, tries := true, 0; edited && err == nil && tries < 2; tries++ {
-		err = box.read(func(ix *index, log *logs.Reader) {
-			if edited = b.take(want, ix, log); edited {
-				box.discardLocked()
-			}
-		})
-	}
-	if err != nil {
-		b.Messages = nil
-	}
-	for _, message := range b.Messages {
-		if !want.Peek {
-			t.handing[message.ID] = true
-		}
+	return choice
+}
+
+// lock keeps other processes from the mailbox, unless the batch is a peek.
+func (b *Batch) lock(ctx context.Context) (err error) {
+	if b.kind == consuming {
+		b.unlock, err = b.member.lockMailbox(ctx)
 	}
 	return err
 }
 
-// take adds to the batch from the log. It stops at a line that changed since it was indexed, and reports that.
-func (b *Batch) take(want Want, ix *index, log *logs.Reader) (edited bool) {
-	taken, full := map[string]bool{}, false
-	for _, message := range b.Messages {
-		taken[message.ID] = true
+func (b *Batch) release() {
+	if b.unlock != nil {
+		b.unlock()
+		b.unlock = nil
 	}
-	b.Remaining = 0
-	for e := range ix.allBeyond(log) {
-		if ix.Also[e.ID] || b.tenure.handing[e.ID] || taken[e.ID] {
-			continue
-		}
-		if !full {
-			r, ok := receivedAt(log, e.Start, e.ID)
-			if !ok {
-				return true
-			}
-			if full = want.Fits != nil && !want.Fits(r.Message); !full {
-				b.Messages, taken[e.ID] = append(b.Messages, r.Message), true
-				full = len(b.Messages) == want.Limit
-				continue
-			}
-		}
-		if b.Remaining++; b.Remaining == MaxCount {
-			break
+}
+
+func (b *Batch) checkAccess() error {
+	if b.kind == peeking {
+		return b.member.verify()
+	}
+	return b.member.mayConsume()
+}
+
+// take puts messages into the batch and, unless it is a peek, hides them from the session's other fetches.
+func (b *Batch) take(messages []mailbox.Message) {
+	state := b.member.shared()
+	for _, message := range messages {
+		b.Messages = append(b.Messages, Message(message))
+		if b.kind == consuming {
+			state.inFlight[message.ID] = true
 		}
 	}
-	return false
+	b.member.inFlightChanged()
 }
 
 // Done ends the fetch. If the mail was handed over it is marked as read;
 // otherwise it can be fetched again. Only the first call counts.
 func (b *Batch) Done(handedOver bool) (err error) {
 	b.once.Do(func() {
-		s, t := b.session, b.tenure
+		s := b.member.shared().session
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		var ids []string
-		for _, message := range b.Messages {
-			ids = append(ids, message.ID)
+		if handedOver {
+			err = b.commit()
+		} else {
+			b.putBack()
 		}
-		switch {
-		case b.peek:
-			if handedOver && len(ids) > 0 {
-				t.bell.fetched(true)
-			}
-		case handedOver:
-			t.bell.fetched(false)
-			err = s.markHanded(t, ids)
-		default:
-			t.letGo(ids)
-		}
-		if b.turn != nil {
-			b.turn.Release()
-		}
-		s.endWait(t, b.wait)
+		b.release()
+		b.endWait()
+		b.member.inFlightChanged()
 	})
 	return err
 }
 
-func (t *tenure) letGo(ids []string) {
-	for _, id := range ids {
-		delete(t.handing, id)
-	}
-}
-
-// markHanded marks mail that went out. If the folder fails, the session
-// remembers it, so that it is not repeated, and tries again with each heartbeat.
-func (s *Session) markHanded(t *tenure, ids []string) error {
-	if t.unmarked = append(t.unmarked, ids...); len(t.unmarked) == 0 {
+func (b *Batch) commit() error {
+	if b.kind == peeking {
+		if len(b.Messages) > 0 {
+			b.member.fetched(peeking)
+		}
 		return nil
 	}
-	// Only the loss of the name stops a mark, not trouble with the profile.
-	if err := s.verify(t); t.ctx.Err() != nil {
-		return err
+	state := b.member.shared()
+	b.member.fetched(consuming)
+	for _, message := range b.Messages {
+		state.unmarked = append(state.unmarked, message.ID)
 	}
-	if err := s.mesh.markRead(t.name, t.unmarked); err != nil {
-		return err
+	if b.Damaged > 0 {
+		// At worst the damage is mentioned again.
+		state.mesh.report.Note("noting the damage in the log of "+state.name, state.mesh.mail.MarkDamageRead(state.name, b.damageEnd))
 	}
-	t.letGo(t.unmarked)
-	t.unmarked = nil
-	return nil
+	return markHandedOver(b.member)
 }
 
-// Ack marks messages as read, in any order and any number of times. One id that
-// the name never received refuses them all.
-func (s *Session) Ack(written []string) error {
-	t, err := s.current()
-	if err != nil {
+func (b *Batch) putBack() {
+	if b.kind == peeking {
+		return
+	}
+	for _, message := range b.Messages {
+		delete(b.member.shared().inFlight, message.ID)
+	}
+}
+
+// markHandedOver marks the mail that went out. If the folder fails, that mail
+// stays in flight, so that it is not repeated, and each heartbeat tries again.
+func markHandedOver(m member) error {
+	state := m.shared()
+	if len(state.unmarked) == 0 {
+		return nil
+	}
+	if err := m.verify(); err != nil {
 		return err
 	}
-	if len(written) == 0 || len(written) > MaxCount {
-		return refuse("give between 1 and %d ids, as messages and history show them", MaxCount)
-	}
-	log, err := s.mesh.open(t.name)
-	if err != nil {
+	if err := state.mesh.mail.MarkRead(state.name, state.unmarked); err != nil {
 		return err
 	}
-	defer log.Close()
-	ids := slices.Clone(written)
-	for i := range ids {
-		if ids[i], err = parseID(ids[i]); err != nil {
-			return err
-		}
-		if _, ok := find(log, ids[i], kindReceived); !ok {
-			return refuse("%s never received %s, so nothing was marked: copy the id from messages or history", t.name, ids[i])
-		}
+	for _, id := range state.unmarked {
+		delete(state.inFlight, id)
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if err := s.mayConsume(t); err != nil {
-		return err
-	}
-	return s.mesh.markRead(t.name, ids)
+	state.unmarked = nil
+	return nil
 }

@@ -3,10 +3,9 @@ package mesh
 import (
 	"cmp"
 	"container/heap"
-	"slices"
-	"strings"
 
-	"earshot/logs"
+	"earshot/mesh/internal/fault"
+	"earshot/mesh/internal/mailbox"
 )
 
 // defaultHistory is how many messages a query returns unless it says otherwise.
@@ -18,7 +17,10 @@ type Query struct {
 	Agent string
 	// ReceivedOnly leaves out what Agent sent.
 	ReceivedOnly bool
-	Limit        int
+	// OldestFirst starts at the beginning of Agent's log, which must be given.
+	// Before and NextBefore then lead to newer entries.
+	OldestFirst bool
+	Limit       int
 	// Before is the NextBefore of an earlier page, or the id of a message.
 	Before string
 	// Thread is the id of any message in an exchange.
@@ -34,159 +36,148 @@ type Page struct {
 	Entries []Entry
 	// NextBefore leads to the older entries, if there are any.
 	NextBefore string
+	// Skipped has one sentence for each log that could not be read, with its file and the remedy.
+	Skipped []string
 }
 
 // History merges the logs by id, each keeping its own order, and returns each
 // message once. It consumes nothing.
-func (m *Mesh) History(query Query) (page Page, err error) {
-	v := m.survey()
-	defer func() { err = cmp.Or(v.close(), err) }()
+func (m *Mesh) History(query Query) (Page, error) {
+	p := &pager{lookup: m.newLookup(), query: query, shown: map[string]bool{}}
+	defer p.Close()
+	names, err := p.logsToRead()
+	if err != nil {
+		return Page{}, err
+	}
+	at, err := p.parseCursor(query.Before)
+	if err != nil {
+		return Page{}, err
+	}
+	p.filter, err = p.newFilter(query)
+	if err != nil {
+		return Page{}, err
+	}
 
-	names, err := m.logNames()
-	if query.Agent != "" && err == nil {
-		names = []string{""}
-		names[0], err = m.Known(query.Agent)
+	if query.OldestFirst {
+		err = p.readForward(names[0], at)
+	} else {
+		p.mergeBackward(names, at)
 	}
+	for _, skipped := range p.Errors() {
+		p.page.Skipped = append(p.page.Skipped, skipped.Error())
+	}
+	return p.page, err
+}
+
+// A pager makes one page.
+type pager struct {
+	lookup
+	query  Query
+	filter filter
+
+	page  Page
+	shown map[string]bool
+}
+
+func (p *pager) logsToRead() ([]string, error) {
+	if p.query.Agent == "" && p.query.OldestFirst {
+		return nil, fault.Refuse("only one agent's history can be read oldest first: name the agent")
+	}
+	if p.query.Agent == "" {
+		return p.mesh.mail.Names()
+	}
+	name, err := p.mesh.Known(p.query.Agent)
 	if err != nil {
-		return page, err
+		return nil, err
 	}
-	at, err := parseCursor(query.Before)
-	if err != nil {
-		return page, err
-	}
-	wanted, err := v.filter(query)
-	if err != nil {
-		return page, err
-	}
-	all := make([]*strand, len(names))
-	var live strands
+	// With one log, there would be nothing to show beside the error.
+	_, err = p.mesh.logSize(name)
+	return []string{name}, err
+}
+
+// mergeBackward fills the page, each time from the log whose next message is the newest.
+func (p *pager) mergeBackward(names []string, at cursor) {
+	all := make([]*logIterator, len(names))
+	var live iteratorHeap
 	for i, name := range names {
-		all[i] = newStrand(name, v.log(name), at, wanted)
-		if !all[i].spent {
+		all[i] = newLogIterator(p.LogSet, name, at, p.filter)
+		if !all[i].done {
 			heap.Push(&live, all[i])
 		}
 	}
-
-	shown := map[string]bool{}
+	lowestID := at.id
 	for len(live) > 0 {
 		top := live[0]
-		if r := top.head; !shown[r.ID] && !v.shownElsewhere(top.name, r, query.Agent == "") {
-			if len(page.Entries) >= cmp.Or(query.Limit, defaultHistory) {
-				break
-			}
-			entry := v.entry(top.name, top.wholeHead())
-			if query.Fits != nil && !query.Fits(entry) {
-				break
-			}
-			page.Entries, shown[r.ID] = append(page.Entries, entry), true
+		if !p.isRepeat(top.name, top.head) && !p.add(top.name, top.wholeHead()) {
+			p.page.NextBefore = cursorAt(lowestID, all).String()
+			return
 		}
-		if at.id == "" || top.head.ID < at.id {
-			at.id = top.head.ID
+		if lowestID == "" || top.head.ID < lowestID {
+			lowestID = top.head.ID
 		}
-		top.moved = true
-		if top.advance(); top.spent {
+		top.advance()
+		if top.done {
 			heap.Pop(&live)
 		} else {
 			heap.Fix(&live, 0)
 		}
 	}
-	if len(live) > 0 {
-		page.NextBefore = cursorAfter(at.id, all).String()
-	}
-	return page, nil
 }
 
-// shownElsewhere picks one copy of a message to stand for it, by a rule that
-// needs no memory of earlier pages: the first received copy, if it is still there.
-func (v *survey) shownElsewhere(name string, r record, wholeMesh bool) bool {
-	original := r.original()
-	if !wholeMesh {
-		if r.Kind != kindSent || !slices.Contains(r.Recipients, name) {
-			return false
-		}
-		original = name
+// readForward fills the page with what follows the cursor's message in one log.
+func (p *pager) readForward(name string, at cursor) error {
+	// This log is opened apart from the set, which may close its logs while an entry is looked up.
+	log, err := p.mesh.mail.Open(name)
+	if err != nil {
+		return err
 	}
-	if original == "" || original == name && r.Kind == kindReceived {
+	defer log.Close()
+	var after mailbox.Record
+	if at.id != "" {
+		var found bool
+		after, found = p.Find(name, at.id, mailbox.AnyKind)
+		if !found {
+			return fault.Refuse("%s has no message %s: go on from one that was listed, or leave it out", name, at.id)
+		}
+		p.shown[at.id] = true
+	}
+	for r := range mailbox.Parsed(log.Forward(after.End, log.Size(), p.filter.sieve), mailbox.ParseRecord) {
+		if !p.filter.matches(r) || p.isRepeat(name, r) {
+			continue
+		}
+		if !p.add(name, r) {
+			p.page.NextBefore = after.ID
+			break
+		}
+		after = r
+	}
+	return log.Err()
+}
+
+// isRepeat tells a copy of a message for which another copy stands.
+func (p *pager) isRepeat(name string, r mailbox.Record) bool {
+	switch {
+	case p.shown[r.ID]:
+		return true
+	case p.query.Agent == "":
+		return p.isShownElsewhere(name, r)
+	case isSentToSelf(name, r):
+		_, received := p.Find(name, r.ID, mailbox.KindReceived)
+		return received
+	}
+	return false
+}
+
+// add reports false if the page is full.
+func (p *pager) add(name string, r mailbox.Record) bool {
+	if len(p.page.Entries) >= cmp.Or(p.query.Limit, defaultHistory) {
 		return false
 	}
-	other, found := find(v.log(original), r.ID, kindReceived)
-	return found && (!wholeMesh || other.First == "") // copies from another machine can name each other
-}
-
-// A strand is one log being read backward. It keeps no long text and no buffer,
-// since the same long message may head hundreds of strands.
-type strand struct {
-	name   string
-	log    *logs.Reader
-	wanted filter
-	head   record
-	spent  bool
-	// moved is set once this page or an earlier one has passed one of its messages.
-	moved bool
-}
-
-func newStrand(name string, log *logs.Reader, at cursor, wanted filter) *strand {
-	end, placed := at.offsets[logKey(name)]
-	s := &strand{name: name, log: log, wanted: wanted, moved: placed}
-	if placed {
-		s.seek(end, "")
-	} else {
-		s.seek(log.Size(), at.id)
+	entry := p.entry(name, r)
+	if p.query.Fits != nil && !p.query.Fits(entry) {
+		return false
 	}
-	return s
-}
-
-func (s *strand) advance() { s.seek(s.head.start, "") }
-
-// seek moves to the last wanted message before end, and below an id if one is given.
-func (s *strand) seek(end int64, below string) {
-	const longText = 16 << 10
-	head, ok := first(parsed(s.log.Backward(0, end, s.wanted.sieve), func(line logs.Line) (record, bool) {
-		r, ok := parseRecord(line)
-		return r, ok && (below == "" || r.ID < below) && s.wanted.matches(r)
-	}))
-	if len(head.Text) > longText {
-		head.Text = ""
-	}
-	s.head, s.spent = head, !ok
-}
-
-func (s *strand) wholeHead() record {
-	if s.head.Text != "" {
-		return s.head
-	}
-	r, _ := first(parsed(s.log.Forward(s.head.start, s.head.end, nil), parseRecord))
-	return r
-}
-
-// cursorAfter notes where each strand stands. Once it is long, a log is left out
-// if skipping back from its end past id finds the same place quickly. That is
-// second best: a late message with an earlier id would end the skip too soon.
-func cursorAfter(id string, all []*strand) cursor {
-	const long, quickSkip = 32, 64 << 10
-	at := cursor{id: id, offsets: offsets{}}
-	for _, s := range all {
-		if s.moved && len(at.offsets) < long || !s.spent && s.head.ID >= id || s.log.Size()-s.head.end > quickSkip {
-			at.offsets[logKey(s.name)] = s.head.end
-		}
-	}
-	return at
-}
-
-// strands is a heap with the newest head on top and, among copies, the original.
-type strands []*strand
-
-func (h strands) Len() int      { return len(h) }
-func (h strands) Swap(i, j int) { h[i], h[j] = h[j], h[i] }
-func (h *strands) Push(s any)   { *h = append(*h, s.(*strand)) }
-
-func (h strands) Less(i, j int) bool {
-	a, b := &h[i].head, &h[j].head
-	return cmp.Or(strings.Compare(b.ID, a.ID), strings.Compare(a.original(), b.original())) < 0
-}
-
-func (h *strands) Pop() any {
-	last := (*h)[len(*h)-1]
-	*h = (*h)[:len(*h)-1]
-	return last
+	p.page.Entries = append(p.page.Entries, entry)
+	p.shown[r.ID] = true
+	return true
 }

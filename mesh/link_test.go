@@ -11,6 +11,9 @@ import (
 	"time"
 
 	"earshot/logs"
+	"earshot/mesh/internal/mailbox"
+	"earshot/mesh/internal/presence"
+	"earshot/mesh/internal/replica"
 )
 
 // A crossing carries the lane to bob from the machine "near" to the machine "far" by hand.
@@ -22,7 +25,7 @@ type crossing struct {
 }
 
 func cross(st stage) *crossing {
-	c := &crossing{near: st, far: openStage(st.T, st.TempDir(), Options{}), lane: Lane{"far", "bob"}}
+	c := &crossing{near: st, far: openStage(st.T, st.TempDir(), Options{}), lane: Lane{Machine: "far", Name: "bob"}}
 	c.restartNear()
 	c.restartFar()
 	st.mirror(c.from, "far", []Presence{{Name: "bob"}})
@@ -30,7 +33,7 @@ func cross(st stage) *crossing {
 }
 
 func (st stage) link(machine string) *Link {
-	st.ok(os.RemoveAll(st.profilePath(linkLog))) // as if its holder had died
+	st.ok(os.RemoveAll(st.profiles.Path(replica.LinkLog))) // as if its holder had died
 	l, err := st.restarted().OpenLink(machine, "")
 	st.ok(err)
 	_, err = l.Enrol()
@@ -68,17 +71,17 @@ func (c *crossing) flush() {
 	for parcel := c.pack(); len(parcel.Lines) > 0; parcel = c.pack() {
 		c.near.ok(c.from.Heed("far", c.accept(parcel)))
 	}
-	if owed := c.near.owed()["far"]; owed > 0 {
+	if owed := c.near.replica().Owed()["far"]; owed > 0 {
 		c.near.Fatalf("%d are still owed", owed)
 	}
 }
 
 // arrived reads the raw log, since a fetch would hide a repeated id.
 func (c *crossing) arrived() (texts []string) {
-	log, err := c.far.open("bob")
+	log, err := c.far.mail.Open("bob")
 	c.far.ok(err)
 	defer log.Close()
-	for r := range parsed(log.Forward(0, log.Size(), nil), parseReceived) {
+	for r := range mailbox.Parsed(log.Forward(0, log.Size(), nil), mailbox.ParseReceived) {
 		texts = append(texts, r.Text)
 	}
 	return texts
@@ -89,7 +92,7 @@ func TestMailCrossesOnceAndInOrderWhateverTheCarrierDoes(t *testing.T) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			onStage(t, Options{}, func(st stage) {
 				c, ann, dice := cross(st), st.guest("ann"), rand.New(rand.NewPCG(seed, 0))
-				st.ok(st.appendLine("bob@far", nil))
+				st.ok(st.mail.AppendLines("bob@far", nil))
 				var sent []string
 				var parcels []Parcel
 				var notes []Note
@@ -124,7 +127,7 @@ func TestMailCrossesOnceAndInOrderWhateverTheCarrierDoes(t *testing.T) {
 					}
 					got := c.arrived()
 					st.same(got, sent[:len(got)]...)
-					if confirmed := len(sent) - st.owed()["far"]; confirmed > len(got) {
+					if confirmed := len(sent) - st.replica().Owed()["far"]; confirmed > len(got) {
 						st.Fatalf("%d count as delivered, and %d have arrived", confirmed, len(got))
 					}
 				}
@@ -188,7 +191,7 @@ func TestANewMachineGetsADaysPingsAndNoLocalRepository(t *testing.T) {
 			_, err := st.Ping("ann", unpushed, "", summary)
 			st.ok(err)
 		}
-		c.outbox = c.from.Outbox(Lane{"far", Changes})
+		c.outbox = c.from.Outbox(Lane{Machine: "far", Name: Changes})
 		c.flush()
 		all, _ := c.far.Pings(PingQuery{})
 		if own, _ := c.far.Pings(PingQuery{Project: unpushed}); len(all) != 1 || all[0].Summary != "new" || len(own) != 0 {
@@ -223,7 +226,7 @@ func TestRemoteNamesAndPresence(t *testing.T) {
 		goesTo("robert", "robert@far")
 
 		st.status(ann, Draft{To: "robert", Text: "hi"}, NextCall)
-		time.Sleep(offlineAfter)
+		time.Sleep(presence.OfflineAfter)
 		st.status(ann, Draft{To: "robert", Text: "hi"}, Offline)
 		st.status(ann, Draft{To: "human@far", Text: "hi"}, Offline)
 
@@ -241,20 +244,20 @@ func TestRemoteNamesAndPresence(t *testing.T) {
 func TestALinkInAnotherContainerKeepsTheFolderWhileItBeats(t *testing.T) {
 	onStage(t, Options{}, func(st stage) {
 		beat := func() {
-			st.ok(st.updateProfile(linkLog, func(p *profile) error {
-				p.Seen, p.Owner = time.Now(), &owner{Token: "other"}
+			st.ok(st.profiles.Update(replica.LinkLog, func(p *presence.Profile) error {
+				p.Seen, p.Owner = time.Now(), &presence.Owner{Token: "other"}
 				return nil
 			}))
 		}
 		beat()
-		time.AfterFunc(heartbeat, beat)
+		time.AfterFunc(presence.Heartbeat, beat)
 		l, err := st.OpenLink("near", "")
 		st.ok(err)
 		st.refused(l.Hold(st.Context()), "already has a link")
 		died := time.Now()
 		l, err = st.OpenLink("near", "")
 		st.ok(err)
-		if err = l.Take(st.Context()); err != nil || time.Since(died) < 2*heartbeat || time.Since(died) > 13*time.Second {
+		if err = l.Take(st.Context()); err != nil || time.Since(died) < 2*presence.Heartbeat || time.Since(died) > 13*time.Second {
 			st.Fatalf("after %v: %v", time.Since(died), err)
 		}
 	})
@@ -279,13 +282,15 @@ func TestANewLinkDoesNotSearchALongLogAgain(t *testing.T) {
 func TestOldPingsAreLookedForOnce(t *testing.T) {
 	onStage(t, Options{}, func(st stage) {
 		c := cross(st)
+		var newest string
 		ping := func(from string) {
-			r := pingRecord{Kind: kindPing, Ping: Ping{From: from, Summary: "moved"}}
+			r := mailbox.PingRecord{Kind: mailbox.KindPing, Ping: mailbox.Ping{From: from, Summary: "moved"}}
 			r.ID, r.Time = st.stamp()
-			st.ok(st.appendLine(Changes, logs.Encode(r)))
+			newest = r.ID
+			st.ok(st.mail.AppendLines(Changes, logs.Encode(r)))
 		}
 		ping("cy@third")
-		c.outbox = c.from.Outbox(Lane{"far", Changes})
+		c.outbox = c.from.Outbox(Lane{Machine: "far", Name: Changes})
 		c.pack()
 		ping("ann")
 		time.Sleep(25 * time.Hour)
@@ -294,9 +299,9 @@ func TestOldPingsAreLookedForOnce(t *testing.T) {
 		}
 		ping("cy@third")
 		time.Sleep(25 * time.Hour)
-		c.outbox = c.from.Outbox(Lane{"far", Changes})
-		if content, _ := os.ReadFile(st.LogPath(Changes)); len(c.pack().Lines) > 0 || c.outbox.stale.End != int64(len(content)) {
-			st.Fatalf("the search went on to %+v", c.outbox.stale)
+		c.outbox = c.from.Outbox(Lane{Machine: "far", Name: Changes})
+		if parcel := c.pack(); len(parcel.Lines) > 0 || parcel.After != newest {
+			st.Fatalf("the search went on to %q", parcel.After)
 		}
 	})
 }

@@ -12,12 +12,14 @@ import (
 	"time"
 
 	"earshot/logs"
+	"earshot/mesh/internal/mailbox"
+	"earshot/mesh/internal/presence"
 )
 
 func TestAddresses(t *testing.T) {
 	onStage(t, Options{}, func(st stage) {
 		st.join("old", "team").Close()
-		time.Sleep(groupsReach + time.Minute)
+		time.Sleep(presence.Recently + time.Minute)
 		ann := st.join("ann", "team")
 		_, err := ann.Send(Draft{To: "*", Text: "anyone?"})
 		st.refused(err, "24 hours")
@@ -41,7 +43,7 @@ func TestAddresses(t *testing.T) {
 			st.refused(err, mention)
 		}
 		st.same(st.history(Query{Search: "never"}))
-		if st.isUsed("bbo") {
+		if st.profiles.IsUsed("bbo") {
 			st.Error("a refused name is on the roster")
 		}
 		st.status(ann, Draft{To: "bbo", Text: "I mean it", Create: true}, NeverJoined)
@@ -126,11 +128,11 @@ func TestAQueueLongerThanTheIndex(t *testing.T) {
 		var ids []string
 		var lines []byte
 		for i := range total {
-			message := Message{From: "ann", To: "bob", Text: fmt.Sprint(i, strings.Repeat(" ", 100))}
+			message := mailbox.Message{From: "ann", To: "bob", Text: fmt.Sprint(i, strings.Repeat(" ", 100))}
 			message.ID, message.Time = st.stamp()
-			ids, lines = append(ids, message.ID), append(lines, logs.Encode(record{Kind: kindReceived, Message: message})...)
+			ids, lines = append(ids, message.ID), append(lines, logs.Encode(mailbox.Record{Kind: mailbox.KindReceived, Message: message})...)
 		}
-		st.ok(st.appendLine("bob", lines))
+		st.ok(st.mail.AppendLines("bob", lines))
 		bob := st.guest("bob")
 		st.ok(bob.Ack([]string{ids[total-2], ids[3]}))
 		ids = slices.Delete(slices.Delete(ids, total-2, total-1), 3, 4)
@@ -234,12 +236,12 @@ func TestPresence(t *testing.T) {
 		ann := st.join("ann", "team")
 		contained := logs.Process{PID: 1, Scope: "a container"}
 		for name, process := range map[string]logs.Process{"boxed": contained, "suspended": logs.Self()} {
-			st.ok(st.updateProfile(name, func(p *profile) error {
-				*p = profile{Seen: st.now(), Joined: true, Owner: &owner{Token: "t", Process: process}}
+			st.ok(st.profiles.Update(name, func(p *presence.Profile) error {
+				*p = presence.Profile{Seen: st.now(), Joined: true, Owner: &presence.Owner{Token: "t", Process: process}}
 				return nil
 			}))
 		}
-		time.Sleep(offlineAfter - time.Second)
+		time.Sleep(presence.OfflineAfter - time.Second)
 		st.same(st.Online(), "ann", "boxed", "suspended")
 		newcomer := st.NewSession(Identity{})
 		defer newcomer.Close()
@@ -251,7 +253,7 @@ func TestPresence(t *testing.T) {
 		st.ok(newcomer.Join(Request{Name: "boxed"}))
 
 		st.ok(os.RemoveAll(filepath.Join(st.dir, "agents")))
-		time.Sleep(heartbeat + time.Second)
+		time.Sleep(presence.Heartbeat + time.Second)
 		st.same(st.send(newcomer, Draft{To: "group:team", Text: "still there"}).Stored(), "ann")
 		ann.Close()
 		st.same(st.Online(), "boxed")
@@ -336,14 +338,14 @@ func TestAFeedWaitsToLearnAllRecipients(t *testing.T) {
 			}
 			return names
 		}
-		halfSend := func() Message {
-			message := Message{From: "ann", To: "bob,cy", Text: "hi"}
+		halfSend := func() mailbox.Message {
+			message := mailbox.Message{From: "ann", To: "bob,cy", Text: "hi"}
 			message.ID, message.Time = st.stamp()
-			st.ok(st.appendLine("bob", logs.Encode(record{Kind: kindReceived, Message: message})))
+			st.ok(st.mail.AppendLines("bob", logs.Encode(mailbox.Record{Kind: mailbox.KindReceived, Message: message})))
 			st.same(recipients())
 			return message
 		}
-		st.ok(st.appendLine("ann", logs.Encode(record{Kind: kindSent, Message: halfSend(), Recipients: []string{"bob", "cy"}})))
+		st.ok(st.mail.AppendLines("ann", logs.Encode(mailbox.Record{Kind: mailbox.KindSent, Message: halfSend(), Recipients: []string{"bob", "cy"}})))
 		st.same(recipients(), "bob", "cy")
 		halfSend()
 		time.Sleep(time.Second)
@@ -368,7 +370,7 @@ func TestPingsKeepToTheirProject(t *testing.T) {
 			return all
 		}
 		stale := emit("bob", shop, "long ago")
-		time.Sleep(groupsReach + time.Minute)
+		time.Sleep(presence.Recently + time.Minute)
 		ann := st.NewSession(Identity{Project: shop})
 		defer ann.Close()
 		st.ok(ann.Join(Request{Name: "ann"}))
@@ -425,7 +427,7 @@ func TestASuspendedHeartbeatDoesNotTakeANameBack(t *testing.T) {
 		old, usurper := st.join("bob"), st.restarted().NewSession(Identity{})
 		defer usurper.Close()
 		old.mu.Lock()
-		err := old.update(old.tenure, func(*profile) {
+		err := old.member.(*owner).update(func(*presence.Profile) {
 			if usurper.Name() == "" { // meanwhile, in another process
 				st.ok(os.Remove(filepath.Join(st.dir, "logs", "bob.lock.agent")))
 				st.ok(usurper.Join(Request{Name: "bob", Force: true}))

@@ -3,23 +3,34 @@
 //
 // [Open] a folder, get a [Session] from [Mesh.NewSession] or [Mesh.Guest], then
 // [Session.Send] and [Session.Fetch]. Fetching consumes nothing by itself: call
-// [Batch.Done] once the mail has really been handed over.
+// [Batch.Done] once the mail has really been handed over. To watch without
+// consuming, use [Mesh.History], [Mesh.Follow] or a [Feed].
+//
+// Most programs can ignore [Route], which wakes an agent's CLI, and [Link] with
+// its [Lane], [Outbox], [Parcel], [Note] and [Presence], which carry mail between machines.
 //
 // Any number of processes may use one folder, and none of them is special. The
 // package knows nothing of MCP, tmux or HTTP.
 package mesh
 
 import (
-	"errors"
-	"fmt"
-	"io/fs"
 	"path/filepath"
-	"sync"
-	"syscall"
 	"time"
 
 	"earshot/logs"
+	"earshot/mesh/internal/fault"
+	"earshot/mesh/internal/ident"
+	"earshot/mesh/internal/mailbox"
+	"earshot/mesh/internal/presence"
 	"earshot/watch"
+)
+
+var (
+	// ErrRefused matches every error that is about the request and not about
+	// the folder. Nothing was changed.
+	ErrRefused = fault.ErrRefused
+	// ErrHeld matches the refusal to use a name that a live session owns.
+	ErrHeld = fault.ErrHeld
 )
 
 // Options adjust a Mesh. The zero value is valid.
@@ -28,18 +39,25 @@ type Options struct {
 	WakesPerHour int
 	// Now replaces the wall clock, which stamps messages and heartbeats.
 	Now func() time.Time
+	// OnError is told of failures that no call returns, because the work goes on
+	// without that step: a missed heartbeat, a sent copy or an index that was not
+	// written. It may be called from any goroutine, and must not use the Mesh.
+	OnError func(error)
 }
 
 // A Mesh is one process's handle on a folder. It is safe for concurrent use.
+//
+// Its locks are taken in the order that docs/architecture.md gives.
 type Mesh struct {
 	dir          string
 	logs         *logs.Folder
+	mail         *mailbox.Store
+	profiles     *presence.Store
 	changes      *watch.Notifier
+	ids          ident.IDSource
 	now          func() time.Time
+	report       fault.Reporter
 	wakesPerHour int
-	ids          idSource
-	inboxes      sync.Map // an *inbox for each name
-	profiles     sync.Map // a parsedProfile for each name
 }
 
 // Open returns the mesh in dir, which is created on the first write. Close it when done.
@@ -51,11 +69,16 @@ func Open(dir string, options Options) (*Mesh, error) {
 	if options.Now == nil {
 		options.Now = time.Now
 	}
+	now := func() time.Time { return options.Now().UTC() }
+	folder := logs.NewFolder(filepath.Join(dir, "logs"))
 	return &Mesh{
 		dir:          dir,
-		logs:         logs.NewFolder(filepath.Join(dir, "logs")),
+		logs:         folder,
+		mail:         mailbox.NewStore(dir, folder, now, options.OnError),
+		profiles:     presence.NewStore(dir, folder),
 		changes:      new(watch.Notifier),
-		now:          func() time.Time { return options.Now().UTC() },
+		now:          now,
+		report:       options.OnError,
 		wakesPerHour: options.WakesPerHour,
 	}, nil
 }
@@ -69,43 +92,11 @@ func (m *Mesh) Close() {
 // Dir returns the absolute path of the folder.
 func (m *Mesh) Dir() string { return m.dir }
 
-var (
-	// ErrRefused matches every error that is about the request and not about
-	// the folder. Nothing was changed.
-	ErrRefused = errors.New("refused")
-	// ErrHeld matches the refusal to use a name that a live session holds.
-	ErrHeld = errors.New("held by a live session")
-)
+// LogPath returns the file that holds the mail of a name, which must come from [ParseName].
+func (m *Mesh) LogPath(name string) string { return m.mail.Path(name) }
 
-type refusal struct {
-	reason string
-	held   bool
-}
-
-func (r refusal) Error() string { return r.reason }
-
-func (r refusal) Is(target error) bool { return target == ErrRefused || r.held && target == ErrHeld }
-
-func refuse(format string, args ...any) error { return refusal{reason: fmt.Sprintf(format, args...)} }
-
-func refuseHeld(format string, args ...any) error { return refusal{fmt.Sprintf(format, args...), true} }
-
-// quote shows input in an error: escaped, and short however long it was.
-func quote(input string) string {
-	if len(input) > 80 {
-		return fmt.Sprintf("%.60q…", input)
-	}
-	return fmt.Sprintf("%q", input)
-}
-
-// explain adds the remedy to an error from the file system.
-func (m *Mesh) explain(err error) error {
-	var errno syscall.Errno
-	switch {
-	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
-		return fmt.Errorf("the disk that holds %s is full: free some space and try again (%w)", m.dir, err)
-	case errors.Is(err, fs.ErrPermission), errors.As(err, &errno):
-		return fmt.Errorf("cannot use the folder %s: make it a writable directory, or set EARSHOT_DIR to one (%w)", m.dir, err)
-	}
-	return err
+// stamp returns the id and time of a new message or ping.
+func (m *Mesh) stamp() (string, time.Time) {
+	now := m.now()
+	return m.ids.Next(now), now.Truncate(time.Millisecond)
 }

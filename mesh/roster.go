@@ -2,17 +2,13 @@ package mesh
 
 import (
 	"cmp"
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
-	"earshot/logs"
+	"earshot/mesh/internal/fault"
+	"earshot/mesh/internal/ident"
+	"earshot/mesh/internal/presence"
 )
-
-// noBell is the wake route of an agent that has none.
-const noBell = "none"
 
 // An Agent is one entry of the roster.
 type Agent struct {
@@ -30,7 +26,7 @@ type Agent struct {
 	Groups []string `json:"groups"`
 	// WakeNote says why a CLI that could have a bell has none, or what keeps it from ringing.
 	WakeNote string `json:"wake_note,omitempty"`
-	// Held says why its bell is held back and how to lift that.
+	// Held says why its bell is paused or over its budget, and how to lift that.
 	Held string `json:"held,omitempty"`
 	// Waiting is set while it blocks for mail.
 	Waiting bool `json:"waiting,omitempty"`
@@ -44,106 +40,76 @@ func (m *Mesh) Agent(written string) (Agent, error) {
 	if err != nil {
 		return Agent{}, err
 	}
-	p := m.profile(name)
-	return m.describe(name, &p, m.pauses())
+	return m.describe(name, m.profiles.Profile(name), m.profiles.Pauses())
 }
 
-func (m *Mesh) describe(name string, p *profile, paused pauses) (Agent, error) {
+// describe fills in all but Unread even if it fails.
+func (m *Mesh) describe(name string, p *presence.Profile, pauses presence.Pauses) (Agent, error) {
 	now := m.now()
 	agent := Agent{
-		Name: name, About: p.About, Online: p.online(now), LastSeen: p.Seen.Truncate(time.Second),
-		Wake: noBell, CLI: p.CLI, Cwd: p.Cwd, Groups: append([]string{}, p.allGroups()...),
-		Held: heldBecause(name, p, paused, now), Waiting: p.waiting(now), Project: p.Project.Name,
+		Name:     name,
+		About:    p.About,
+		Online:   p.Online(now),
+		LastSeen: p.Seen.Truncate(time.Second),
+		Wake:     noBell,
+		CLI:      p.CLI,
+		Cwd:      p.Cwd,
+		Groups:   append([]string{}, p.AllGroups()...),
+		Held:     p.WhyMuted(name, pauses, now),
+		Waiting:  p.Waiting(now),
+		Project:  p.Project.Name,
 	}
-	if agent.Online && p.Owner != nil && !p.Owner.Left {
-		agent.Wake, agent.WakeNote = cmp.Or(p.Owner.Wake, noBell), p.Owner.WakeNote
+	if agent.Online && p.HasOwner() {
+		agent.Wake = cmp.Or(p.Owner.Wake, noBell)
+		agent.WakeNote = p.Owner.WakeNote
 	}
-	err := m.inbox(name).read(func(ix *index, _ *logs.Reader) { agent.Unread = ix.unreadCount() })
-	return agent, err
+	inbox, err := m.mail.Inbox(name)
+	if err != nil {
+		return agent, err
+	}
+	defer inbox.Close()
+	agent.Unread = inbox.Count()
+	return agent, nil
 }
 
 // Agents returns the roster: those online by name, then the others, last seen first.
 func (m *Mesh) Agents() ([]Agent, error) {
-	names, err := m.knownNames()
+	names, err := m.profiles.Names()
 	if err != nil {
 		return nil, err
 	}
-	agents, paused := []Agent{}, m.pauses()
+	pauses := m.profiles.Pauses()
+	agents := []Agent{}
 	for _, name := range names {
-		p := m.profile(name)
-		// One unreadable log must not hide the others; Check reports it.
-		agent, _ := m.describe(name, &p, paused)
-		if local, _ := splitName(name); agent.Unread > 0 || !p.Forgotten && local != Script {
+		p := m.profiles.Profile(name)
+		agent, _ := m.describe(name, p, pauses) // one unreadable log must not hide the others, and Check names it
+		local, _ := ident.Split(name)
+		if agent.Unread > 0 || !p.Forgotten && local != Script {
 			agents = append(agents, agent)
 		}
 	}
-	slices.SortStableFunc(agents, func(a, b Agent) int {
-		switch {
-		case a.Online && b.Online:
-			return 0
-		case a.Online:
-			return -1
-		case b.Online:
-			return 1
-		}
-		return b.LastSeen.Compare(a.LastSeen)
-	})
+	slices.SortStableFunc(agents, onlineThenLastSeen)
 	return agents, nil
 }
 
-// knownNames lists, sorted, every name that has a log or a profile.
-func (m *Mesh) knownNames() ([]string, error) {
-	names, err := m.logNames()
-	files, _ := os.ReadDir(filepath.Join(m.dir, "agents"))
-	for _, file := range files {
-		name, isProfile := strings.CutSuffix(file.Name(), ".json")
-		if spelled, _ := ParseName(name); isProfile && spelled == name && name != "" {
-			names = append(names, name)
-		}
+func onlineThenLastSeen(a, b Agent) int {
+	switch {
+	case a.Online && b.Online:
+		return 0
+	case a.Online:
+		return -1
+	case b.Online:
+		return 1
 	}
-	slices.Sort(names)
-	return slices.Compact(names), err
+	return b.LastSeen.Compare(a.LastSeen)
 }
 
-// Known returns the spelling of a name that has been used, and refuses any other.
-func (m *Mesh) Known(written string) (string, error) {
-	name, err := ParseName(written)
-	if err == nil {
-		name, err = m.whois(name, true)
-	}
-	if err != nil || name == Human || name == Changes || m.isUsed(name) {
-		return name, err
-	}
-	if meant := m.slipOf(name); meant != "" {
-		return "", refuse("nobody is called %q: did you mean %q?", name, meant)
-	}
-	return "", refuse("nobody is called %q: agents lists the names", name)
-}
-
-func (m *Mesh) isUsed(name string) bool {
-	_, err := os.Stat(m.logs.Path(name))
-	if err != nil {
-		_, err = os.Stat(m.profilePath(name))
-	}
-	return err == nil
-}
-
-// slipOf returns the name on the roster that name is probably a mistyping of.
-func (m *Mesh) slipOf(name string) string {
-	if name == "user" {
-		return Human
-	}
-	names, _ := m.knownNames()
-	// Inner spaces became dashes, so "ann bob" may be a list without its comma.
-	if parts := strings.Split(name, "-"); len(parts) > 1 && !slices.ContainsFunc(parts, func(part string) bool { return !slices.Contains(names, part) }) {
-		return strings.Join(parts, ",")
-	}
-	for _, known := range append(names, Human, "everyone") {
-		if bare, _ := splitName(known); (oneSlipApart(name, known) || oneSlipApart(name, bare)) && !m.isForgotten(known) {
-			return known
-		}
-	}
-	return ""
+// Online lists the names that are online, without reading any log.
+func (m *Mesh) Online() []string {
+	names, err := m.profiles.Names()
+	m.report.Note("listing who is online", err)
+	now := m.now()
+	return slices.DeleteFunc(names, func(name string) bool { return !m.profiles.Profile(name).Online(now) })
 }
 
 // Register puts an agent on the roster before it runs, and returns its name.
@@ -152,38 +118,14 @@ func (m *Mesh) Register(request Request) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if err := m.appendLine(request.Name, nil); err != nil {
+	if err := m.mail.Create(request.Name); err != nil {
 		return "", err
 	}
-	return request.Name, m.updateProfile(request.Name, func(p *profile) error {
-		request.describe(p)
-		m.touch(p)
+	return request.Name, m.profiles.Update(request.Name, func(p *presence.Profile) error {
+		request.applyTo(p)
+		p.Touch(m.now())
 		return nil
 	})
-}
-
-// Vacant returns the spelling of a name that an agent could join as now, and refuses any other.
-func (m *Mesh) Vacant(written string) (string, error) {
-	name, err := ParseAgent(written)
-	if err != nil {
-		return "", err
-	}
-	if p := m.profile(name); p.held(m.now()) {
-		return "", refuseHeld("the name %q is held by %s: end that session, or choose another, such as %q", name, p.holder(), m.freeName(name))
-	}
-	return name, nil
-}
-
-// touch notes activity by someone who does not own the name.
-func (m *Mesh) touch(p *profile) {
-	now := m.now()
-	if p.held(now) {
-		return // Seen is the owner's heartbeat
-	}
-	if p.Owner != nil {
-		p.Owner.Left = true
-	}
-	p.Seen, p.Forgotten = now, false
 }
 
 // Forget takes a name off the roster and returns its spelling. Its log stays.
@@ -196,26 +138,17 @@ func (m *Mesh) Forget(written string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return name, m.updateProfile(name, func(p *profile) error {
-		switch now := m.now(); {
-		case p.held(now) || p.waiting(now):
-			return refuseHeld("%s is running: end its session first", name)
-		case agent.Unread > 0 && isRemote(name):
-			return refuse("%s has unread mail (%d), which only its own machine can read: run `earshot link` there", name, agent.Unread)
+	return name, m.profiles.Update(name, func(p *presence.Profile) error {
+		now := m.now()
+		switch {
+		case p.Owned(now) || p.Waiting(now):
+			return fault.RefuseOwned("%s is running: end its session first", name)
+		case agent.Unread > 0 && ident.IsRemote(name):
+			return fault.Refuse("%s has unread mail (%d), which only its own machine can read: run `earshot link` there", name, agent.Unread)
 		case agent.Unread > 0:
-			return refuse("%s has unread mail (%d): read it first, with `earshot messages --as %s`", name, agent.Unread, name)
+			return fault.Refuse("%s has unread mail (%d): read it first, with `earshot messages --as %s`", name, agent.Unread, name)
 		}
-		*p = profile{Forgotten: true}
+		*p = presence.Profile{Forgotten: true}
 		return nil
-	})
-}
-
-// Online lists the names that are online, without reading any log.
-func (m *Mesh) Online() []string {
-	names, _ := m.knownNames()
-	now := m.now()
-	return slices.DeleteFunc(names, func(name string) bool {
-		p := m.profile(name)
-		return !p.online(now)
 	})
 }

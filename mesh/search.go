@@ -9,6 +9,8 @@ import (
 	"unicode"
 
 	"earshot/logs"
+	"earshot/mesh/internal/fault"
+	"earshot/mesh/internal/mailbox"
 )
 
 const maxSearch = 1024
@@ -21,16 +23,16 @@ type filter struct {
 	sieve        logs.Sieve
 }
 
-func (v *survey) filter(query Query) (f filter, err error) {
+func (v lookup) newFilter(query Query) (filter, error) {
 	if len(query.Search) > maxSearch {
-		return f, refuse("the search is over the limit of %d bytes: search for a part of it", maxSearch)
+		return filter{}, fault.Refuse("the search is over the limit of %d bytes: search for a part of it", maxSearch)
 	}
-	f.receivedOnly, f.search = query.ReceivedOnly, strings.ToLower(query.Search)
-	f.sieve = searchSieve(f.search)
+	search := strings.ToLower(query.Search)
+	f := filter{receivedOnly: query.ReceivedOnly, search: search, sieve: searchSieve(search)}
 	if strings.TrimSpace(query.Thread) != "" {
 		_, member, err := v.locate(query.Thread)
 		if err != nil {
-			return f, err
+			return filter{}, err
 		}
 		f.thread = cmp.Or(member.Thread, member.ID)
 		f.sieve = logs.Containing(f.thread)
@@ -38,9 +40,14 @@ func (v *survey) filter(query Query) (f filter, err error) {
 	return f, nil
 }
 
-func (f filter) matches(m record) bool {
-	return (!f.receivedOnly || m.Kind == kindReceived) && (f.thread == "" || m.ID == f.thread || m.Thread == f.thread) &&
-		(f.search == "" || strings.Contains(strings.ToLower(m.Text), f.search))
+func (f filter) matches(r mailbox.Record) bool {
+	switch {
+	case f.receivedOnly && r.Kind != mailbox.KindReceived:
+		return false
+	case f.thread != "" && r.ID != f.thread && r.Thread != f.thread:
+		return false
+	}
+	return f.search == "" || strings.Contains(strings.ToLower(r.Text), f.search)
 }
 
 // searchSieve finds candidates in raw JSON without parsing it. It looks for the
@@ -70,8 +77,10 @@ func searchSieve(search string) logs.Sieve {
 func blurCase(reuse, text []byte) []byte {
 	blurred := slices.Grow(reuse[:0], len(text))[:len(text)]
 	rest := blurred
-	for ; len(text) >= 8 && len(rest) >= 8; text, rest = text[8:], rest[8:] {
+	for len(text) >= 8 && len(rest) >= 8 { // eight bytes at a time
 		binary.LittleEndian.PutUint64(rest, binary.LittleEndian.Uint64(text)|0x2020202020202020)
+		text = text[8:]
+		rest = rest[8:]
 	}
 	for i, b := range text {
 		rest[i] = b | 0x20

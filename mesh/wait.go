@@ -2,10 +2,11 @@ package mesh
 
 import (
 	"context"
-	"slices"
+	"errors"
 	"time"
 
 	"earshot/logs"
+	"earshot/mesh/internal/presence"
 	"earshot/watch"
 )
 
@@ -14,13 +15,13 @@ const waitPoll = 250 * time.Millisecond
 
 // A wait lasts until its batch is done, so that no bell rings for mail that it is handing over.
 type wait struct {
-	notice  waitNotice
+	notice  presence.Wait
 	changes *watch.Waiter
 }
 
-// waitNotice tells senders of the tenure's longest wait.
-func (t *tenure) waitNotice() (longest *waitNotice) {
-	for w := range t.waits {
+// longestWait is what senders are told, or nil if the member is not waiting.
+func (m *membership) longestWait() (longest *presence.Wait) {
+	for w := range m.waits {
 		if longest == nil || w.notice.Until.After(longest.Until) {
 			longest = &w.notice
 		}
@@ -28,105 +29,74 @@ func (t *tenure) waitNotice() (longest *waitNotice) {
 	return longest
 }
 
+// await fills the batch once what it wants is there, or its time is up.
 func (b *Batch) await(ctx context.Context, want Want) error {
-	s, t := b.session, b.tenure
 	ctx, cancel := context.WithTimeout(ctx, want.Wait)
 	defer cancel()
-	defer context.AfterFunc(t.ctx, cancel)()
+	stop := context.AfterFunc(b.member.shared().ctx, cancel) // losing the name ends the wait
+	defer stop()
 
-	answers := newAnswers(want.AnswersTo)
-	for {
-		if over, err := b.attempt(want, answers); over || err != nil {
-			return err
-		}
-		if b.wait == nil {
-			// Look once more before sleeping: mail may have come before the watch began.
-			b.wait = s.beginWait(t, want)
-			if t.token == "" {
-				go s.beat(ctx, t)
-			}
-		} else if !b.wait.changes.Wait(ctx) {
-			break
-		}
+	var err error
+	if want.AnswersTo == nil {
+		err = b.awaitMail(ctx, want)
+	} else {
+		err = b.awaitAnswers(ctx, want)
 	}
-	err := b.fill(want)
-	b.TimedOut = answers != nil || len(b.Messages) == 0
+	if ctx.Err() != nil && errors.Is(err, ctx.Err()) {
+		// The time ran out while another guest had the mailbox.
+		b.TimedOut = true
+		return nil
+	}
 	return err
 }
 
-// attempt fills the batch if the wait is over.
-func (b *Batch) attempt(want Want, answers *answers) (over bool, err error) {
-	if answers == nil {
-		err = b.fill(want)
+func (b *Batch) awaitMail(ctx context.Context, want Want) error {
+	came, err := b.blockUntil(ctx, want, func() (bool, error) {
+		err := b.fill(ctx, want)
 		return len(b.Messages) > 0 || b.Remaining > 0, err
-	}
-	s, t := b.session, b.tenure
-	s.mu.Lock()
-	if err = s.verify(t); err == nil {
-		err = s.mesh.inbox(t.name).read(func(ix *index, log *logs.Reader) {
-			answers.collect(log, ix.Seen)
-			over = answers.complete() || slices.ContainsFunc(ix.unreadEnds(log), func(e envelope) bool {
-				return !e.Quiet && !t.handing[e.ID] && !slices.Contains(answers.ids, e.ID)
-			})
-		})
-	}
-	s.mu.Unlock()
-	if b.Replies = answers.ids; !over || err != nil {
-		return false, err
-	}
-	return true, b.fill(want)
+	})
+	b.TimedOut = !came
+	return err
 }
 
-func (s *Session) beginWait(t *tenure, want Want) *wait {
-	w := &wait{
-		notice:  waitNotice{logs.Self(), s.mesh.now().Add(want.Wait), want.AnswersTo != nil},
-		changes: s.mesh.changes.Watch(s.mesh.logs.Path(t.name), waitPoll),
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	t.waits[w] = true
-	_ = s.publish(t) // the wait works even if senders are not told of it
-	return w
-}
-
-func (s *Session) endWait(t *tenure, w *wait) {
-	if w != nil {
-		delete(t.waits, w)
-		_ = s.publish(t)
-		w.changes.Close()
-	}
-}
-
-// answers follows the sender's log for each recipient's answer to one message.
-type answers struct {
-	to       string
-	offset   int64
-	awaited  map[string]bool
-	hopeless bool // no recipient is online
-	ids      []string
-}
-
-func newAnswers(receipt *Receipt) *answers {
-	if receipt == nil {
-		return nil
-	}
-	a := &answers{to: receipt.ID, offset: receipt.since, awaited: map[string]bool{}}
-	for _, name := range receipt.Stored() {
-		a.awaited[name] = true
-	}
-	a.hopeless = !slices.ContainsFunc(receipt.Recipients, func(r Recipient) bool { return r.Status.Online() })
-	return a
-}
-
-// collect takes a recipient's next message as its answer, unless it replies to something else.
-func (a *answers) collect(log *logs.Reader, end int64) {
-	for r := range parsed(log.Forward(a.offset, end, receivedLines), parseReceived) {
-		if a.awaited[r.From] && r.ID != a.to && (r.ReplyTo == "" || r.ReplyTo == a.to) {
-			delete(a.awaited, r.From)
-			a.ids = append(a.ids, r.ID)
+// blockUntil asks ready whenever the log may have changed, and once more when ctx has ended.
+func (b *Batch) blockUntil(ctx context.Context, want Want, ready func() (bool, error)) (bool, error) {
+	for {
+		lastLook := ctx.Err() != nil
+		isReady, err := ready()
+		if isReady || err != nil || lastLook {
+			return isReady, err
+		}
+		if b.wait == nil {
+			// Then look again before sleeping: mail may have come before the watch began.
+			b.beginWait(ctx, want)
+		} else {
+			b.wait.changes.Wait(ctx)
 		}
 	}
-	a.offset = end
 }
 
-func (a *answers) complete() bool { return a.hopeless || len(a.awaited) == 0 }
+func (b *Batch) beginWait(ctx context.Context, want Want) {
+	state := b.member.shared()
+	m := state.mesh
+	b.wait = &wait{
+		notice:  presence.Wait{Process: logs.Self(), Until: m.now().Add(want.Wait), ForAnswer: want.AnswersTo != nil},
+		changes: m.changes.Watch(m.LogPath(state.name), waitPoll),
+	}
+	state.session.mu.Lock()
+	defer state.session.mu.Unlock()
+	state.waits[b.wait] = true
+	b.member.publish()
+	if _, isGuest := b.member.(*guest); isGuest {
+		go keepBeating(ctx, b.member) // an owner's heartbeat is running already
+	}
+}
+
+func (b *Batch) endWait() {
+	if b.wait == nil {
+		return
+	}
+	delete(b.member.shared().waits, b.wait)
+	b.member.publish()
+	b.wait.changes.Close()
+}

@@ -1,4 +1,4 @@
-package mesh
+package ident
 
 import (
 	"cmp"
@@ -9,49 +9,55 @@ import (
 	"strings"
 )
 
-// A Project is a repository. The zero value means none.
+// A Project is a repository. It has the fields of mesh.Project, which documents them.
 type Project struct {
-	// Name is the remote's last part or, without a remote, the folder's name.
-	Name string `json:"name"`
-	// Key tells apart repositories of one name: the remote, else the path. It is
-	// empty if only the name is known.
-	Key string `json:"key,omitempty"`
-	// Folder is the main worktree's name, which is a group too.
+	Name   string `json:"name"`
+	Key    string `json:"key,omitempty"`
 	Folder string `json:"folder,omitempty"`
 }
 
-func (p Project) groups() []string {
+// Groups lists the groups that an agent is in by working in the project.
+func (p Project) Groups() []string {
 	return slices.DeleteFunc([]string{p.Name, p.Folder}, func(group string) bool { return group == "" })
 }
 
-// sees reports whether a ping from the other project concerns this one. No project sees, and is seen by, all.
-func (p Project) sees(other Project) bool {
+// Matches reports whether two projects are the same. An empty project matches every project.
+func (p Project) Matches(other Project) bool {
 	switch {
 	case p.Name == "" || other.Name == "":
 		return true
 	case p.Key != "" && other.Key != "":
 		return p.Key == other.Key
 	}
-	return slices.Contains(p.groups(), other.Name) || slices.Contains(other.groups(), p.Name)
+	return slices.Contains(p.Groups(), other.Name) || slices.Contains(other.Groups(), p.Name)
 }
 
 // FindProject returns the git repository that a directory lies in. Worktrees share one.
 func FindProject(dir string) Project {
-	for dir, _ = filepath.EvalSymlinks(dir); dir != ""; dir = filepath.Dir(dir) {
-		if git := commonGitDir(dir); git != "" {
-			top := git
-			if filepath.Base(git) == ".git" {
-				top = filepath.Dir(git)
-			}
-			folder := NameLike(strings.TrimSuffix(filepath.Base(top), ".git"))
-			remote := remoteProject(remoteOf(git))
-			return Project{Name: cmp.Or(remote.Name, folder), Key: cmp.Or(remote.Key, top), Folder: folder}
-		}
-		if dir == filepath.Dir(dir) {
-			break
-		}
+	dir, err := filepath.EvalSymlinks(dir)
+	if err != nil || dir == "" {
+		return Project{}
 	}
-	return Project{}
+	for {
+		if git := commonGitDir(dir); git != "" {
+			return projectAt(git)
+		}
+		parent := filepath.Dir(dir)
+		if parent == dir {
+			return Project{}
+		}
+		dir = parent
+	}
+}
+
+func projectAt(git string) Project {
+	top := git
+	if filepath.Base(git) == ".git" {
+		top = filepath.Dir(git)
+	}
+	folder := NameLike(strings.TrimSuffix(filepath.Base(top), ".git"))
+	remote := remoteProject(remoteOf(git))
+	return Project{Name: cmp.Or(remote.Name, folder), Key: cmp.Or(remote.Key, top), Folder: folder}
 }
 
 // ParseProject accepts a repository as a person names it: by a directory in it, its remote or its name.
@@ -66,19 +72,30 @@ func ParseProject(written string) Project {
 	return Project{Name: NameLike(path.Base(written))}
 }
 
+// commonGitDir returns the .git folder that all worktrees share, or "" if dir is not the top of one.
 func commonGitDir(dir string) string {
 	git := filepath.Join(dir, ".git")
-	follow := func(base, file, prefix string) {
-		if content, err := os.ReadFile(file); err == nil {
-			if git = strings.TrimSpace(strings.TrimPrefix(string(content), prefix)); !filepath.IsAbs(git) {
-				git = filepath.Join(base, git)
-			}
-		}
+	if target, ok := readPointer(git, "gitdir:"); ok {
+		git = target
 	}
-	follow(dir, git, "gitdir:")
-	follow(git, filepath.Join(git, "commondir"), "")
+	if target, ok := readPointer(filepath.Join(git, "commondir"), ""); ok {
+		git = target
+	}
 	git, _ = filepath.EvalSymlinks(git)
 	return git
+}
+
+// readPointer reads one of git's files that hold a path, which is relative to the file's folder.
+func readPointer(file, prefix string) (string, bool) {
+	content, err := os.ReadFile(file)
+	if err != nil {
+		return "", false
+	}
+	target := strings.TrimSpace(strings.TrimPrefix(string(content), prefix))
+	if filepath.IsAbs(target) {
+		return target, true
+	}
+	return filepath.Join(filepath.Dir(file), target), true
 }
 
 // remoteOf returns the URL of origin, or else of the first remote.
@@ -87,7 +104,8 @@ func remoteOf(git string) (url string) {
 	section := ""
 	for line := range strings.Lines(string(config)) {
 		key, value, _ := strings.Cut(line, "=")
-		switch key = strings.TrimSpace(key); {
+		key = strings.TrimSpace(key)
+		switch {
 		case strings.HasPrefix(key, "["):
 			section = key
 		case key == "url" && section == `[remote "origin"]`:
@@ -115,7 +133,7 @@ func remoteProject(url string) Project {
 	}
 	key := strings.ToLower(strings.TrimSuffix(path.Clean(rest), ".git"))
 	if name := NameLike(path.Base(key)); name != "" {
-		return Project{Name: name, Key: clip(key, 512)}
+		return Project{Name: name, Key: Clip(key, 512)}
 	}
 	return Project{}
 }

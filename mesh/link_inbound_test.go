@@ -9,13 +9,15 @@ import (
 	"testing"
 
 	"earshot/logs"
+	"earshot/mesh/internal/mailbox"
+	"earshot/mesh/internal/replica"
 )
 
 func TestRemoteMailShowsWhateverItSaysOfItsOtherCopies(t *testing.T) {
 	onStage(t, Options{}, func(st stage) {
 		c := cross(st)
 		arrive := func(id, name string, recipients ...string) {
-			line := logs.Encode(record{Kind: kindReceived, Message: Message{ID: id, From: "ann", To: "*", Text: id}, Recipients: recipients})
+			line := logs.Encode(mailbox.Record{Kind: mailbox.KindReceived, Message: mailbox.Message{ID: id, From: "ann", To: "*", Text: id}, Recipients: recipients})
 			c.accept(Parcel{Name: name, Through: id, Settled: true, Lines: []json.RawMessage{line}})
 		}
 		feed, err := c.far.Feed("")
@@ -48,17 +50,17 @@ func TestBadLinesAreSetAsideOnceAndWithinABound(t *testing.T) {
 		for range 100 {
 			err = l.SetAside("far", make([]byte, 5000), reasons[0])
 		}
-		if kept, _ := os.ReadFile(st.LogPath(asideLog)); err == nil || len(kept) > maxAside+32<<10 {
+		if kept, _ := os.ReadFile(st.LogPath(replica.QuarantineLog)); err == nil || len(kept) > replica.MaxQuarantine+32<<10 {
 			st.Fatalf("%d bytes are kept, and the last error is %v", len(kept), err)
 		}
-		st.ok(os.Remove(st.LogPath(asideLog)))
+		st.ok(os.Remove(st.LogPath(replica.QuarantineLog)))
 		st.ok(l.SetAside("far", nil, reasons[0]))
 	})
 }
 
 func TestOnlyStoredAgentsArePresent(t *testing.T) {
 	onStage(t, Options{}, func(st stage) {
-		roster := slices.Repeat([]Presence{{Name: "away"}}, maxShown-1)
+		roster := slices.Repeat([]Presence{{Name: "away"}}, replica.MaxShown-1)
 		for i := range 3 {
 			roster = append(roster, Presence{Name: fmt.Sprint("agent", i), Online: true})
 		}

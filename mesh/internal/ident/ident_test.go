@@ -1,4 +1,4 @@
-package mesh
+package ident
 
 import (
 	"os"
@@ -27,12 +27,12 @@ func TestNamesHaveOneSpelling(t *testing.T) {
 	}
 }
 
-func TestSlips(t *testing.T) {
+func TestTypos(t *testing.T) {
 	for pair, want := range map[[2]string]bool{
 		{"bbo", "bob"}: true, {"bo", "bob"}: true, {"bobb", "bob"}: true, {"codx", "codex"}: true, {"c0dex", "codex"}: true, {"審査官", "審査員"}: true,
 		{"worker-1", "worker-2"}: false, {"w1", "w12"}: false, {"bob2", "bob"}: false, {"w12", "w21"}: false, {"ann", "bob"}: false, {"bob-2", "bob"}: false,
 	} {
-		if oneSlipApart(pair[0], pair[1]) != want {
+		if OneTypoApart(pair[0], pair[1]) != want {
 			t.Errorf("%q: want %v", pair, want)
 		}
 	}
@@ -67,7 +67,7 @@ func TestWorktreesAndClonesShareAProject(t *testing.T) {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 	for written, sees := range map[string]bool{"git@example.com:acme/store": true, "Store": true, "git@example.com:rival/store": false, "other": false, "": true} {
-		if ParseProject(written).sees(want) != sees {
+		if ParseProject(written).Matches(want) != sees {
 			t.Errorf("%q sees it: want %v", written, sees)
 		}
 	}

@@ -1,0 +1,140 @@
+package mesh
+
+import (
+	"slices"
+	"time"
+	"unicode/utf8"
+
+	"earshot/mesh/internal/fault"
+	"earshot/mesh/internal/ident"
+	"earshot/mesh/internal/mailbox"
+	"earshot/mesh/internal/presence"
+)
+
+// An Entry is a message as history shows it.
+type Entry struct {
+	Message
+	// UnreadBy lists the recipients that have not read it.
+	UnreadBy []string `json:"unread_by,omitempty"`
+	// Recipients lists all to whom it went.
+	Recipients []string `json:"-"`
+}
+
+// Lookup returns the message with the given id, with its text from a byte offset on.
+func (m *Mesh) Lookup(id string, offset int) (Entry, error) {
+	v := m.newLookup()
+	defer v.Close()
+	name, r, err := v.locate(id)
+	if err != nil {
+		return Entry{}, err
+	}
+	if offset < 0 || offset > len(r.Text) || offset < len(r.Text) && !utf8.RuneStart(r.Text[offset]) {
+		return Entry{}, fault.Refuse("no character starts at offset %d of this message's %d bytes: use a next_offset, or 0", offset, len(r.Text))
+	}
+	r.Text = r.Text[offset:]
+	return v.entry(name, r), nil
+}
+
+// UnreadBy returns those of an entry's UnreadBy that have still not read it.
+func (m *Mesh) UnreadBy(entry Entry) []string {
+	v := m.newLookup()
+	defer v.Close()
+	return v.unreadAmong(entry.UnreadBy, entry.ID)
+}
+
+// A lookup pieces messages together from their copies in several logs, for one question. Close it when done.
+type lookup struct {
+	*mailbox.LogSet
+	mesh *Mesh
+}
+
+func (m *Mesh) newLookup() lookup { return lookup{LogSet: m.mail.LogSet(), mesh: m} }
+
+// entry completes a record of the named log with what other logs know.
+func (v lookup) entry(name string, r mailbox.Record) Entry {
+	recipients := v.recipients(name, r)
+	return Entry{Message: Message(r.Message), Recipients: recipients, UnreadBy: v.unreadAmong(recipients, r.ID)}
+}
+
+func (v lookup) recipients(name string, r mailbox.Record) []string {
+	if r.Kind == mailbox.KindSent {
+		return r.Recipients
+	}
+	if !addressedOnlyTo(name, r.To) {
+		if sent, found := v.sentCopy(r.Message); found {
+			return sent.Recipients
+		}
+	}
+	return []string{name}
+}
+
+func addressedOnlyTo(name, address string) bool {
+	spelled, _ := ParseName(address) // a list or a group is no name, and gives ""
+	return spelled == name
+}
+
+func (v lookup) unreadAmong(names []string, id string) []string {
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !v.IsUnread(name, id) })
+}
+
+// sentCopy finds the sender's copy. That of a new message may not be written yet,
+// which is no reason to read a whole log.
+func (v lookup) sentCopy(message mailbox.Message) (mailbox.Record, bool) {
+	if presence.Within(time.Minute, message.Time, v.mesh.now()) {
+		return mailbox.FindRecent(v.Log(message.From), message.ID, mailbox.KindSent)
+	}
+	return v.Find(message.From, message.ID, mailbox.KindSent)
+}
+
+// isShownElsewhere picks one copy of a message to stand for it among all the logs, by a rule
+// that needs no memory of earlier pages: the first received copy, if it is still there.
+func (v lookup) isShownElsewhere(name string, r mailbox.Record) bool {
+	first := r.FirstCopyIn()
+	if first == "" || first == name && r.Kind == mailbox.KindReceived {
+		return false
+	}
+	other, found := v.Find(first, r.ID, mailbox.KindReceived)
+	return found && other.First == "" // copies from another machine can name each other
+}
+
+// isSentToSelf tells the sent copy of a message whose received copy is in the same log.
+func isSentToSelf(name string, r mailbox.Record) bool {
+	return r.Kind == mailbox.KindSent && slices.Contains(r.Recipients, name)
+}
+
+// locate finds a message anywhere in the mesh, and returns the log's name with
+// it. It tries the quick way in every log before it reads any of them whole.
+func (v lookup) locate(written string, likely ...string) (string, mailbox.Record, error) {
+	id, err := ident.ParseID(written)
+	if err != nil {
+		return "", mailbox.Record{}, err
+	}
+	if name, r, found := v.findNear(likely, id); found {
+		return name, r, nil
+	}
+	names, err := v.mesh.mail.Names()
+	if err != nil {
+		return "", mailbox.Record{}, err
+	}
+	if name, r, found := v.findNear(names, id); found {
+		return name, r, nil
+	}
+	for _, name := range slices.Concat(likely, names) {
+		if r, found := mailbox.FindAnywhere(v.Log(name), id, mailbox.AnyKind); found {
+			return name, r, nil
+		}
+	}
+	if errs := v.Errors(); len(errs) > 0 {
+		return "", mailbox.Record{}, fault.Refuse("there is no message %s in the logs that can be read: %v", id, errs[0])
+	}
+	return "", mailbox.Record{}, fault.Refuse("there is no message %s: copy the id from messages or history", id)
+}
+
+func (v lookup) findNear(names []string, id string) (string, mailbox.Record, bool) {
+	for _, name := range names {
+		if r, found := mailbox.FindNear(v.Log(name), id, mailbox.AnyKind); found {
+			return name, r, true
+		}
+	}
+	return "", mailbox.Record{}, false
+}

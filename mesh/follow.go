@@ -1,0 +1,115 @@
+package mesh
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"earshot/logs"
+	"earshot/mesh/internal/mailbox"
+	"earshot/watch"
+)
+
+// An Event is something that a viewer shows. Exactly one field is set.
+type Event struct {
+	Entry *Entry
+	Ping  *Ping
+	// ReadBy names an agent that read some of its mail; [Mesh.UnreadBy] tells which.
+	ReadBy string
+}
+
+// id is "" for a ReadBy event.
+func (e Event) id() string {
+	switch {
+	case e.Entry != nil:
+		return e.Entry.ID
+	case e.Ping != nil:
+		return e.Ping.ID
+	}
+	return ""
+}
+
+// otherEvent interprets a line of the named log that is not a message.
+func otherEvent(name string, line logs.Line) (Event, bool) {
+	if name != Changes {
+		return Event{ReadBy: name}, mailbox.IsMark(line)
+	}
+	r, ok := mailbox.ParsePing(line)
+	return Event{Ping: new(Ping(r.Ping))}, ok
+}
+
+// ownEvent interprets a line for the view of its own log. It reads no other log,
+// or a broadcast would have every pane read every log.
+func ownEvent(name string, line logs.Line) (Event, bool) {
+	r, isMessage := mailbox.ParseRecord(line)
+	if !isMessage || name == Changes {
+		return otherEvent(name, line)
+	}
+	if isSentToSelf(name, r) {
+		return Event{}, false
+	}
+	recipients := r.Recipients
+	if r.Kind == mailbox.KindReceived {
+		recipients = []string{name}
+	}
+	return Event{Entry: &Entry{Message: Message(r.Message), Recipients: recipients, UnreadBy: recipients}}, true
+}
+
+// Follow returns the last messages of one log, oldest first, and then what is
+// appended to it; for [Changes], the pings. The channel closes when ctx ends or
+// the log is replaced, after which a viewer starts again. A live message counts as
+// unread until [Mesh.UnreadBy] is asked about it.
+//
+// It is for viewers and not for servers, as [watch.Lines] explains.
+func (m *Mesh) Follow(ctx context.Context, written string, recent int, poll time.Duration) (past []Event, live <-chan Event, err error) {
+	name, err := ParseName(written)
+	if err != nil {
+		return nil, nil, err
+	}
+	past, end, err := m.lastEvents(name, recent)
+	if err != nil {
+		return nil, nil, err
+	}
+	events := make(chan Event, 64)
+	go func() {
+		defer close(events)
+		for line := range watch.Lines(ctx, m.LogPath(name), end, poll) {
+			event, ok := ownEvent(name, line)
+			if !ok {
+				continue
+			}
+			select {
+			case events <- event:
+			case <-ctx.Done():
+			}
+		}
+	}()
+	return past, events, nil
+}
+
+// lastEvents returns a log's last messages or pings, oldest first, and the offset after them.
+func (m *Mesh) lastEvents(name string, count int) (events []Event, end int64, err error) {
+	log, err := m.mail.Open(name)
+	if err != nil {
+		return nil, 0, err
+	}
+	defer log.Close()
+	v := m.newLookup()
+	defer v.Close()
+	end = log.End()
+	for line := range log.Backward(0, end, nil) {
+		if len(events) >= count {
+			break
+		}
+		event, ok := ownEvent(name, line)
+		if !ok || event.ReadBy != "" {
+			continue
+		}
+		if entry := event.Entry; entry != nil {
+			entry.UnreadBy = v.unreadAmong(entry.Recipients, entry.ID)
+		}
+		events = append(events, event)
+	}
+	slices.Reverse(events)
+	return events, end, log.Err()
+}

@@ -1,0 +1,115 @@
+package mailbox
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"hash/crc32"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"earshot/logs"
+)
+
+// saveIndexEvery bounds how much of a log a new process reads to catch up.
+const saveIndexEvery = 256 << 10
+
+// An indexCache keeps one log's index for this process, and saves it for the next one.
+type indexCache struct {
+	store *Store
+	name  string
+
+	mu      sync.Mutex
+	index   *index // nil until first used
+	savedAt int64  // the index's Seen when it was last saved
+}
+
+// A savedIndex is the first line of the file. The index's readUnscanned follows, one id a line.
+type savedIndex struct {
+	index
+	IDsChecksum uint32 `json:"ids_checksum"`
+}
+
+func (s *Store) indexCache(name string) *indexCache {
+	cache, ok := s.indexes.Load(name)
+	if !ok {
+		cache, _ = s.indexes.LoadOrStore(name, &indexCache{store: s, name: name})
+	}
+	return cache.(*indexCache)
+}
+
+// path differs from NAME.index, which older versions write in another form.
+func (c *indexCache) path() string { return filepath.Join(c.store.dir, "agents", c.name+".unread") }
+
+// open returns the log and an index that is up to date with it. The log is opened
+// under the mutex, so that the index is never ahead of it.
+func (c *indexCache) open() (*Log, index, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	log, err := c.store.Open(c.name)
+	if err != nil {
+		return nil, index{}, err
+	}
+	if c.index == nil {
+		c.index = c.load()
+		c.savedAt = c.index.Seen
+	}
+	if !c.index.describes(log) {
+		c.resetLocked()
+	}
+	c.index.catchUp(log)
+	if err := log.Err(); err != nil {
+		c.index = nil
+		log.Close()
+		return nil, index{}, err
+	}
+	if c.index.Seen-c.savedAt > saveIndexEvery {
+		c.savedAt = c.index.Seen
+		c.store.report.Note("saving the index of "+c.name, c.save())
+	}
+	return log, *c.index, nil
+}
+
+// load returns an empty index if none was saved, or the save was torn.
+func (c *indexCache) load() *index {
+	content, err := os.ReadFile(c.path())
+	if err != nil {
+		return new(index)
+	}
+	var saved savedIndex
+	first, ids, _ := bytes.Cut(content, []byte("\n"))
+	if json.Unmarshal(first, &saved) != nil || saved.IDsChecksum != crc32.ChecksumIEEE(ids) {
+		return new(index)
+	}
+	if len(ids) > 0 {
+		saved.readUnscanned = strings.Split(string(ids), "\n")
+	}
+	return &saved.index
+}
+
+func (c *indexCache) save() error {
+	if err := os.MkdirAll(filepath.Dir(c.path()), 0o700); err != nil {
+		return err
+	}
+	ids := []byte(strings.Join(c.index.readUnscanned, "\n"))
+	first := logs.Encode(savedIndex{index: *c.index, IDsChecksum: crc32.ChecksumIEEE(ids)})
+	return os.WriteFile(c.path(), append(first, ids...), 0o600)
+}
+
+// reset has the index made again from the log, which was edited.
+func (c *indexCache) reset() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.resetLocked()
+}
+
+func (c *indexCache) resetLocked() {
+	c.index = new(index)
+	c.savedAt = 0
+	if err := os.Remove(c.path()); !errors.Is(err, fs.ErrNotExist) {
+		c.store.report.Note("removing the outdated index of "+c.name, err)
+	}
+}

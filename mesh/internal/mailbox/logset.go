@@ -1,0 +1,114 @@
+package mailbox
+
+import (
+	"maps"
+	"slices"
+
+	"earshot/logs"
+)
+
+// maxOpen is how many files a LogSet keeps open, however many logs there are.
+const maxOpen = 32
+
+// A LogSet answers one question that spans logs. A log that cannot be read
+// counts as empty, and [LogSet.Errors] says why. It is not safe for concurrent use.
+type LogSet struct {
+	store *Store
+	open  map[string]*Log
+	// opened lists the open logs, oldest first.
+	opened  []string
+	finders map[string]*Finder
+	indexes map[string]*index
+	errs    map[string]error
+}
+
+// LogSet returns an empty set, which opens logs as they are asked for. Close it when done.
+func (s *Store) LogSet() *LogSet {
+	return &LogSet{
+		store:   s,
+		open:    map[string]*Log{},
+		finders: map[string]*Finder{},
+		indexes: map[string]*index{},
+		errs:    map[string]error{},
+	}
+}
+
+// Log returns the named log. It is valid until the set is next asked about another.
+func (set *LogSet) Log(name string) *Log {
+	if log := set.open[name]; log != nil {
+		return log
+	}
+	if len(set.opened) == maxOpen {
+		set.closeOldest()
+	}
+	log, err := set.store.Open(name)
+	if err != nil {
+		set.errs[name] = err
+		log = &Log{Reader: new(logs.Reader), store: set.store}
+	}
+	set.open[name] = log
+	set.opened = append(set.opened, name)
+	return log
+}
+
+func (set *LogSet) closeOldest() {
+	name := set.opened[0]
+	log := set.open[name]
+	log.Close()
+	if err := log.Err(); err != nil {
+		set.errs[name] = err
+	}
+	delete(set.open, name)
+	set.opened = set.opened[1:]
+}
+
+// Close releases the files. The set can be used again afterwards.
+func (set *LogSet) Close() {
+	for len(set.opened) > 0 {
+		set.closeOldest()
+	}
+}
+
+// Errors closes the files, and returns one error for each log that could not be read.
+func (set *LogSet) Errors() (errs []error) {
+	set.Close()
+	for _, name := range slices.Sorted(maps.Keys(set.errs)) {
+		errs = append(errs, set.errs[name])
+	}
+	return errs
+}
+
+// Find returns the copy of a message that the named log holds.
+func (set *LogSet) Find(name, id, kind string) (Record, bool) {
+	if set.finders[name] == nil {
+		set.finders[name] = new(Finder)
+	}
+	return set.finders[name].Find(set.Log(name), id, kind)
+}
+
+// IsUnread reports whether the named agent has the message and has not read it.
+func (set *LogSet) IsUnread(name, id string) bool {
+	ix := set.indexes[name]
+	if ix == nil || id > ix.highestID() { // it may have arrived since the index was taken
+		inbox, err := set.store.Inbox(name)
+		if err != nil {
+			set.errs[name] = err
+			return false
+		}
+		inbox.Close()
+		ix = &inbox.index
+		set.indexes[name] = ix
+	}
+	return ix.isUnread(id, func(id string) (Record, bool) { return set.Find(name, id, KindReceived) })
+}
+
+// highestID is about the highest id that the index knows of.
+func (ix *index) highestID() string {
+	highest := ix.Frontier.Through.ID
+	for _, list := range [][]Envelope{ix.Unread, ix.ReadEarly} {
+		if len(list) > 0 {
+			highest = max(highest, list[len(list)-1].ID)
+		}
+	}
+	return highest
+}

@@ -1,0 +1,158 @@
+package mailbox
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"earshot/logs"
+)
+
+// maxRepeated is how many ids a mark repeats from earlier ones so as to hold the
+// whole read state, which is the only kind of mark that older versions follow.
+const maxRepeated = 16
+
+// errOutdated means that the read state changed between planning a mark and writing it.
+var errOutdated = errors.New("another mark came first")
+
+// MarkRead records that messages were read. It passes over those that already are.
+//
+// The work that grows with the number of ids is done before the log's lock is
+// taken. Under the lock it only looks at what was appended meanwhile.
+func (s *Store) MarkRead(name string, ids []string) error {
+	for {
+		if err := s.tryMarkRead(name, ids); !errors.Is(err, errOutdated) {
+			return err
+		}
+	}
+}
+
+func (s *Store) tryMarkRead(name string, ids []string) error {
+	inbox, err := s.Inbox(name)
+	if err != nil {
+		return err
+	}
+	planned, changes := inbox.planMark(ids)
+	inbox.Close()
+	if err := inbox.Log.Err(); err != nil || !changes {
+		return err
+	}
+	planned.Time = s.now().Truncate(time.Millisecond)
+	return s.Append(name, func(log *Log) ([]byte, error) {
+		if !inbox.index.describes(log) {
+			return nil, errors.Join(log.Err(), errOutdated)
+		}
+		m := planned
+		for line := range log.Forward(inbox.End(), log.Size(), nil) {
+			if IsMark(line) {
+				return nil, errOutdated
+			}
+			if r, arrived := ParseReceived(line); arrived && m.Last {
+				m.Next = r.ID
+				m.Last = false
+			}
+		}
+		return m.encode(), log.Err()
+	})
+}
+
+// planMark returns the mark that adds ids to what is read, and whether any of them was unread.
+func (in *Inbox) planMark(ids []string) (m mark, changes bool) {
+	ix := &in.index
+	wanted := make(map[string]bool, len(ids))
+	for _, id := range ids {
+		wanted[id] = true
+	}
+	next, passed := in.firstStillUnread(wanted)
+	front := ix.Frontier
+	if len(passed) > 0 {
+		if through, ok := First(Parsed(in.Log.Backward(front.Offset, next.Start, ReceivedLines), ParseReceived)); ok {
+			front = frontier{Through: through.Envelope(), Offset: through.End}
+		}
+	}
+
+	var also []string
+	for _, e := range ix.Unread {
+		if wanted[e.ID] && e.Start >= front.Offset {
+			also = append(also, e.ID)
+			passed[e.ID] = true
+		}
+	}
+	if !ix.listsAll() && next.ID != "" {
+		// These may lie in the unlisted backlog. Listing one that does not costs less than looking it up.
+		for _, id := range ids {
+			if !passed[id] && !ix.readUnscanned.has(id) {
+				also = append(also, id)
+			}
+		}
+	}
+
+	m = mark{Kind: kindRead, Through: front.Through.ID, Offset: front.Through.Start, Next: next.ID, Last: next.ID == ""}
+	earlier, short := ix.readBeyond(front, m.Last)
+	m.Also = newIDSet(append(also, earlier...))
+	m.More = !short
+	return m, len(also) > 0 || front != ix.Frontier
+}
+
+// firstStillUnread returns the oldest unread message that is not wanted, and the wanted ids before it.
+// If there is no such message, the envelope has no id and starts at the log's end.
+func (in *Inbox) firstStillUnread(wanted map[string]bool) (next Envelope, passed map[string]bool) {
+	passed = make(map[string]bool, len(wanted))
+	for _, e := range in.index.Unread {
+		if !wanted[e.ID] {
+			return e, passed
+		}
+		passed[e.ID] = true
+	}
+	for line := range in.unlistedLines(0, ReceivedLines) {
+		id, ok := idOf(line)
+		if !ok || in.index.readUnscanned.has(string(id)) {
+			continue
+		}
+		if wanted[string(id)] {
+			passed[string(id)] = true
+		} else if r, ok := ParseReceived(line); ok {
+			return r.Envelope(), passed
+		}
+	}
+	return Envelope{Start: in.End()}, passed
+}
+
+// readBeyond lists the mail after a frontier that is already read, if that list is short.
+func (ix *index) readBeyond(front frontier, nothingUnread bool) (ids []string, short bool) {
+	if nothingUnread {
+		return nil, true
+	}
+	if ix.DroppedTo > front.Offset || len(ix.readUnscanned) > maxRepeated {
+		return nil, false
+	}
+	ids = slices.Clone(ix.readUnscanned)
+	for _, e := range ix.ReadEarly {
+		if e.Start >= front.Offset {
+			ids = append(ids, e.ID)
+		}
+	}
+	if len(ids) > maxRepeated {
+		return nil, false
+	}
+	return ids, true
+}
+
+// encode splits a mark with many ids into several, which keeps each far below the longest line.
+func (m mark) encode() []byte {
+	if len(m.Also) <= MaxCount {
+		return logs.Encode(m)
+	}
+	var lines []byte
+	for part := range slices.Chunk(m.Also, MaxCount) {
+		m.Also = part
+		m.More = true
+		lines = append(lines, logs.Encode(m)...)
+	}
+	return lines
+}
+
+// MarkDamageRead records that the agent was told of the damaged lines before an offset.
+func (s *Store) MarkDamageRead(name string, end int64) error {
+	return s.AppendLines(name, logs.Encode(damageMark{Kind: kindDamageRead, End: end}))
+}

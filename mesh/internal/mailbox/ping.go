@@ -1,0 +1,62 @@
+package mailbox
+
+import (
+	"time"
+	"unicode/utf8"
+
+	"earshot/logs"
+	"earshot/mesh/internal/fault"
+	"earshot/mesh/internal/ident"
+)
+
+// The limits of a ping, in characters.
+const (
+	maxSummary = 500
+	MaxTag     = 40
+)
+
+// A Ping has the fields of mesh.Ping, and converts into it.
+type Ping struct {
+	ID      string    `json:"id"`
+	Time    time.Time `json:"time"`
+	From    string    `json:"from"`
+	Tag     string    `json:"tag"`
+	Summary string    `json:"summary"`
+	Project string    `json:"project"`
+}
+
+// A PingRecord is a line of the log of change pings.
+type PingRecord struct {
+	Kind string `json:"kind"`
+	Ping
+	// Repository is the Key of the project.
+	Repository string `json:"repository,omitempty"`
+}
+
+// Origin returns the project in which the ping was sent.
+func (r PingRecord) Origin() ident.Project { return ident.Project{Name: r.Project, Key: r.Repository} }
+
+// ParsePing returns false for other kinds of line and for damaged ones.
+func ParsePing(line logs.Line) (PingRecord, bool) {
+	var r PingRecord
+	if !decode(line.Text, &r, &r.ID, &r.Time) || r.Kind != KindPing {
+		return PingRecord{}, false
+	}
+	valid := ident.ValidID(r.ID) && len(r.Project) <= ident.MaxName && CheckPing(r.Tag, r.Summary) == nil && respell(&r.From)
+	return r, valid
+}
+
+// CheckPing refuses what cannot be a ping.
+func CheckPing(tag, summary string) error {
+	switch {
+	case utf8.RuneCountInString(summary) > maxSummary:
+		return fault.Refuse("the summary is over the limit of %d characters: say in one to three sentences what moved", maxSummary)
+	case utf8.RuneCountInString(tag) > MaxTag:
+		return fault.Refuse("the tag is over the limit of %d characters: use a word such as API_UPDATED", MaxTag)
+	case !utf8.ValidString(tag + summary):
+		return fault.Refuse("the ping is not valid UTF-8: convert it")
+	case summary == "":
+		return fault.Refuse("the summary is empty: say what moved")
+	}
+	return nil
+}

@@ -1,0 +1,167 @@
+package mailbox
+
+import (
+	"bytes"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"earshot/logs"
+	"earshot/mesh/internal/fault"
+	"earshot/mesh/internal/ident"
+)
+
+// The kinds of line that this package reads and writes.
+const (
+	KindReceived = "received"
+	KindSent     = "sent"
+	KindPing     = "ping"
+	// AnyKind asks [Finder.Find] for a message's copy, whether received or sent.
+	AnyKind = ""
+
+	kindLog        = "log"
+	kindRead       = "read"
+	kindDamageRead = "damage_read"
+)
+
+const (
+	// MaxText is the most text, in bytes, that one message holds.
+	MaxText = 1 << 20
+	// MaxAddress bounds the address, which every copy and every result repeats.
+	MaxAddress = 4096
+)
+
+// A Message has the fields of mesh.Message, which documents them. The two types
+// convert into each other, so the compiler insists that a new field is added to both.
+type Message struct {
+	ID   string    `json:"id"`
+	Time time.Time `json:"time"`
+	From string    `json:"from"`
+	To   string    `json:"to"`
+	Text string    `json:"text"`
+
+	ReplyTo string `json:"reply_to,omitempty"`
+	Thread  string `json:"thread,omitempty"`
+	Quiet   bool   `json:"quiet,omitempty"`
+	OneShot bool   `json:"one_shot,omitempty"`
+}
+
+// A Record is one copy of a message, as a log holds it. Each recipient's log has
+// a received copy, and the sender's log has the sent one.
+type Record struct {
+	Kind string `json:"kind"`
+	Message
+	// First is set on every received copy but the first, and names the log that has that one.
+	First string `json:"first,omitempty"`
+	// Recipients is set on the sent copy. A copy for another machine lists the recipients there.
+	Recipients []string `json:"recipients,omitempty"`
+	// AwaitedBy, on the sent copy, is the process that waits for the answers.
+	AwaitedBy *Waiter `json:"awaited_by,omitempty"`
+
+	// Start and End are the offsets of its line.
+	Start int64 `json:"-"`
+	End   int64 `json:"-"`
+}
+
+// A Waiter is a process that waits for answers, at most until a given time.
+type Waiter struct {
+	logs.Process
+	Until time.Time `json:"until"`
+}
+
+// FirstCopyIn names the log that holds the message's first copy, or is "" if this is that copy.
+func (r Record) FirstCopyIn() string {
+	if r.Kind == KindSent && len(r.Recipients) > 0 {
+		return r.Recipients[0]
+	}
+	return r.First
+}
+
+// CheckText refuses what cannot be a message's text.
+func CheckText(text string) error {
+	switch {
+	case len(text) > MaxText:
+		return fault.Refuse("the text is over the limit of 1 MiB: put it in a file and send the path")
+	case !utf8.ValidString(text):
+		return fault.Refuse("the text is not valid UTF-8: convert it, or put it in a file and send the path")
+	case strings.TrimSpace(text) == "":
+		return fault.Refuse("the text is empty: say something")
+	}
+	return nil
+}
+
+// ParseRecord returns false for other kinds of line and for damaged ones.
+func ParseRecord(line logs.Line) (Record, bool) {
+	var r Record
+	if !decode(line.Text, &r, &r.ID, &r.Time) || r.Kind != KindReceived && r.Kind != KindSent {
+		return Record{}, false
+	}
+	r.Start, r.End = line.Start, line.End
+	valid := r.hasValidFields() && r.respellNames()
+	return r, valid
+}
+
+// ParseReceived is [ParseRecord] for received copies only.
+func ParseReceived(line logs.Line) (Record, bool) {
+	r, ok := ParseRecord(line)
+	return r, ok && r.Kind == KindReceived
+}
+
+// hasValidFields is strict about ids because they appear in bells, and any program can write to a log.
+func (r *Record) hasValidFields() bool {
+	optionalID := func(id string) bool { return id == "" || ident.ValidID(id) }
+	return ident.ValidID(r.ID) && optionalID(r.ReplyTo) && optionalID(r.Thread) && r.Text != "" && len(r.To) <= MaxAddress
+}
+
+// respellNames reports whether all names are valid, which matters because they become paths.
+func (r *Record) respellNames() bool {
+	valid := respell(&r.From)
+	if r.First != "" {
+		valid = valid && respell(&r.First)
+	}
+	for i := range r.Recipients {
+		valid = valid && respell(&r.Recipients[i])
+	}
+	return valid
+}
+
+func respell(name *string) bool {
+	spelled, err := ident.ParseName(*name)
+	*name = spelled
+	return err == nil
+}
+
+// These sieves let a scan skip blocks of lines without parsing them. Each looks
+// for a word's end, since its first letters are too common in JSON to search for quickly.
+var (
+	ReceivedLines = logs.Containing(`ceived"`)
+	messageLines  = logs.Containing(`xt"`) // of "text"
+	markLines     = logs.Containing(`read"`)
+)
+
+// How the lines begin that earshot itself writes. Other programs may order and space the fields differently.
+var (
+	usualReceivedStart = []byte(`{"kind":"received","id":"`)
+	usualSentStart     = []byte(`{"kind":"sent","id":"`)
+	usualMarkStart     = []byte(`{"kind":"read",`)
+)
+
+// QuickID returns a message's id without parsing its line, if the line has the
+// usual form. The rest of the line may still be damaged.
+func QuickID(line logs.Line) (id []byte, ok bool) {
+	rest, usual := bytes.CutPrefix(line.Text, usualReceivedStart)
+	if !usual {
+		rest, usual = bytes.CutPrefix(line.Text, usualSentStart)
+	}
+	if !usual {
+		return nil, false
+	}
+	id, _, ok = bytes.Cut(rest, []byte(`"`))
+	return id, ok
+}
+
+// receivedAt reads the message that should lie at an offset.
+func receivedAt(log *Log, start int64, id string) (Record, bool) {
+	r, ok := First(Parsed(log.Forward(start, start+1, nil), ParseReceived))
+	return r, ok && r.ID == id
+}

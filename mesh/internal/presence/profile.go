@@ -1,0 +1,154 @@
+// Package presence keeps what is known of each name apart from its mail: who
+// owns it, whether it is online or waiting, and whether its bell may ring.
+//
+// All of it lives outside logs/, so losing it loses no mail. [Store.Profile]
+// reads a name's profile, and [Store.Update] changes it.
+package presence
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"earshot/logs"
+	"earshot/mesh/internal/ident"
+)
+
+const (
+	// Heartbeat is how often an owner rewrites its profile.
+	Heartbeat = 5 * time.Second
+	// OfflineAfter is how long an owner counts as online after a heartbeat.
+	OfflineAfter = 15 * time.Second
+	// Recently is how long after it was last seen a group or "*" still reaches an agent.
+	Recently = 24 * time.Hour
+
+	// MaxAbout is in characters.
+	MaxAbout  = 500
+	MaxGroups = 16
+)
+
+// A Profile is the file agents/NAME.json.
+type Profile struct {
+	Identity
+	About  string   `json:"about,omitempty"`
+	Groups []string `json:"groups,omitempty"`
+
+	// Seen is the last heartbeat, command or registration.
+	Seen      time.Time `json:"seen,omitzero"`
+	Joined    bool      `json:"joined,omitempty"`
+	Forgotten bool      `json:"forgotten,omitempty"`
+
+	Owner *Owner `json:"owner,omitempty"`
+	Wait  *Wait  `json:"wait,omitempty"`
+
+	// Bells holds the Unix times of the last hour's bells, and SpentUntil is when the budget allows the next.
+	Bells      []int64   `json:"bells,omitempty"`
+	SpentUntil time.Time `json:"spent_until,omitzero"`
+	// Resumes counts the uses of `earshot resume`. When it changes, the owner rings again.
+	Resumes int `json:"resumes,omitempty"`
+	// PingsSeen is an offset in the log of pings.
+	PingsSeen int64 `json:"pings_seen,omitempty"`
+
+	// MutedThere says that a remote agent is paused, or over its budget, on its own machine.
+	MutedThere bool `json:"held_there,omitempty"`
+	// Link is the link's state. It is set only in the link's own profile.
+	Link json.RawMessage `json:"link,omitempty"`
+}
+
+// An Identity has the fields of mesh.Identity, which documents them.
+type Identity struct {
+	CLI     string        `json:"cli,omitempty"`
+	Cwd     string        `json:"cwd,omitempty"`
+	Project ident.Project `json:"project,omitzero"`
+	Resume  string        `json:"resume,omitempty"`
+}
+
+// An Owner is the session that has a name, or last had it.
+type Owner struct {
+	// Token is random, and known only to that session.
+	Token string `json:"token"`
+	logs.Process
+	Bell
+	// Left keeps the token after a clean exit, so that an earlier owner still learns that it lost the name.
+	Left bool `json:"left,omitempty"`
+}
+
+// A Bell is what an owner tells senders about waking it.
+type Bell struct {
+	// Wake names the route of its bell, if it has one.
+	Wake string `json:"wake,omitempty"`
+	// WakeNote says why it has no bell, or what keeps the bell from ringing.
+	WakeNote string `json:"wake_note,omitempty"`
+	// Stalled says why the bell cannot ring without the person's help.
+	Stalled string `json:"stalled,omitempty"`
+	// NextBell is set while a bell has not been followed by a fetch. Before then, newer mail rings no other.
+	NextBell time.Time `json:"next_bell,omitzero"`
+}
+
+// A Wait tells senders that a process is blocked, waiting for the name's mail.
+type Wait struct {
+	logs.Process
+	Until time.Time `json:"until"`
+	// ForAnswer is set for a wait that quiet mail does not end.
+	ForAnswer bool `json:"for_answer,omitempty"`
+}
+
+// Within reports whether two times are less than span apart. It looks both
+// ways, since a clock that was set back leaves times in the future.
+func Within(span time.Duration, then, now time.Time) bool { return now.Sub(then).Abs() < span }
+
+// HasOwner reports whether a session took the name and has not given it up. It may have died since.
+func (p *Profile) HasOwner() bool { return p.Owner != nil && !p.Owner.Left }
+
+// Beating reports whether the owner's heartbeats still come.
+func (p *Profile) Beating(now time.Time) bool {
+	return p.HasOwner() && Within(OfflineAfter, p.Seen, now) && p.Owner.Liveness() != logs.Dead
+}
+
+// Owned reports whether the name is taken. A suspended owner is offline but keeps it.
+func (p *Profile) Owned(now time.Time) bool {
+	return p.Beating(now) || p.HasOwner() && p.Owner.Liveness() == logs.Alive
+}
+
+// Waiting reports whether a session or a command is blocked, waiting for the name's mail.
+func (p *Profile) Waiting(now time.Time) bool {
+	return p.Wait != nil && now.Before(p.Wait.Until) && Within(OfflineAfter, p.Seen, now) && p.Wait.Liveness() != logs.Dead
+}
+
+// Online reports whether anyone is there to read the name's mail.
+func (p *Profile) Online(now time.Time) bool { return p.Beating(now) || p.Waiting(now) }
+
+// Claimed tells a name that has joined or is registered from one that was only written to.
+func (p *Profile) Claimed() bool { return !p.Forgotten && (p.Joined || !p.Seen.IsZero()) }
+
+// AllGroups adds its repository's groups to those that the agent named.
+func (p *Profile) AllGroups() []string {
+	groups := slices.Concat(p.Groups, p.Project.Groups())
+	slices.Sort(groups)
+	return slices.Compact(groups)
+}
+
+// Touch notes that someone who does not own the name has used it.
+func (p *Profile) Touch(now time.Time) {
+	if p.Owned(now) {
+		return // Seen is the owner's heartbeat
+	}
+	if p.Owner != nil {
+		p.Owner.Left = true
+	}
+	p.Seen = now
+	p.Forgotten = false
+}
+
+// DescribeOwner names the owner, which the profile must have, for an error message.
+func (p *Profile) DescribeOwner() string {
+	owner := fmt.Sprintf("a live session (pid %d", p.Owner.PID)
+	if p.CLI != "" {
+		owner += ", " + p.CLI
+	}
+	if p.Cwd != "" {
+		owner += ", in " + p.Cwd
+	}
+	return owner + ")"
+}

@@ -1,0 +1,178 @@
+package presence
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"earshot/logs"
+	"earshot/mesh/internal/fault"
+	"earshot/mesh/internal/ident"
+)
+
+// A Store is the profiles and pauses of one folder. It is safe for concurrent use.
+type Store struct {
+	dir    string
+	folder *logs.Folder
+	parsed sync.Map // a parsedProfile for each name
+}
+
+// A parsedProfile spares parsing the same bytes again: they change once in five seconds, and each call reads them.
+type parsedProfile struct {
+	content []byte
+	profile Profile
+}
+
+// NewStore returns the profiles of the mesh in dir, whose logs and locks are in folder.
+func NewStore(dir string, folder *logs.Folder) *Store { return &Store{dir: dir, folder: folder} }
+
+// Path returns the file of a name's profile.
+func (s *Store) Path(name string) string { return filepath.Join(s.dir, "agents", name+".json") }
+
+// Names lists, sorted, every name that has a log or a profile.
+func (s *Store) Names() ([]string, error) {
+	names, err := s.folder.Names()
+	names = slices.DeleteFunc(names, func(name string) bool { return name == ident.Changes })
+	files, _ := os.ReadDir(filepath.Join(s.dir, "agents")) // the folder may be deleted at any time
+	for _, file := range files {
+		if name, isProfile := strings.CutSuffix(file.Name(), ".json"); isProfile {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	names = slices.DeleteFunc(slices.Compact(names), func(name string) bool { return !ident.IsSpelled(name) })
+	return names, s.explain(err)
+}
+
+// IsUsed reports whether a name has a log or a profile.
+func (s *Store) IsUsed(name string) bool { return exists(s.folder.Path(name)) || s.HasProfile(name) }
+
+// HasProfile reports whether the name's file exists.
+func (s *Store) HasProfile(name string) bool { return exists(s.Path(name)) }
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// Profile is empty if the name has none that can be read. Do not change what its fields point to.
+func (s *Store) Profile(name string) *Profile {
+	content, err := s.read(name)
+	if err != nil {
+		return new(Profile)
+	}
+	if cached, ok := s.parsed.Load(name); ok && bytes.Equal(cached.(parsedProfile).content, content) {
+		p := cached.(parsedProfile).profile
+		return &p
+	}
+	p, ok := parseProfile(content)
+	if !ok {
+		return s.profileUnderLock(name)
+	}
+	s.parsed.Store(name, parsedProfile{content: content, profile: *p})
+	return p
+}
+
+func (s *Store) read(name string) ([]byte, error) {
+	file, err := logs.OpenFile(s.Path(name), os.O_RDONLY)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(file)
+}
+
+// profileUnderLock reads a profile again that was caught in the middle of a write, or cut off at a cached size.
+func (s *Store) profileUnderLock(name string) *Profile {
+	lock, err := s.folder.Lock(name, "agent")
+	if err != nil {
+		return new(Profile)
+	}
+	defer lock.Release()
+	file, err := logs.OpenFile(s.Path(name), os.O_RDONLY)
+	if err != nil {
+		return new(Profile)
+	}
+	defer file.Close()
+	content, _ := readFresh(file)
+	p, _ := parseProfile(content)
+	return p
+}
+
+// readFresh reads all of a file, also on a mount that has cached an older size.
+func readFresh(file *os.File) ([]byte, error) {
+	if _, err := logs.FreshSize(file); err != nil {
+		return nil, err
+	}
+	return io.ReadAll(file)
+}
+
+func parseProfile(content []byte) (*Profile, bool) {
+	p := new(Profile)
+	if json.Unmarshal(bytes.TrimPrefix(content, []byte("\ufeff")), p) != nil {
+		return new(Profile), false
+	}
+	return p, true
+}
+
+// errLockBroken keeps a writer that was suspended from putting an old owner back.
+var errLockBroken = errors.New("the profile's lock was broken")
+
+// Update applies change under the profile's lock. If change fails, nothing is written or created.
+// It may be called more than once.
+func (s *Store) Update(name string, change func(*Profile) error) error {
+	for {
+		if err := s.tryUpdate(name, change); !errors.Is(err, errLockBroken) {
+			return err
+		}
+	}
+}
+
+// tryUpdate writes in place: a rename costs a flush on ext4, and fails on Windows while someone reads.
+func (s *Store) tryUpdate(name string, change func(*Profile) error) error {
+	lock, err := s.folder.Lock(name, "agent")
+	if err != nil {
+		return s.explain(err)
+	}
+	defer lock.Release()
+
+	var old []byte
+	file, err := logs.OpenFile(s.Path(name), os.O_RDWR)
+	if err == nil {
+		defer file.Close()
+		old, err = readFresh(file)
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return s.explain(err)
+	}
+	p, _ := parseProfile(old)
+	if err := change(p); err != nil {
+		return err
+	}
+	content := logs.Encode(p)
+	padding := bytes.Repeat([]byte{' '}, max(0, len(old)-len(content)))
+	if !lock.Stands() {
+		return errLockBroken
+	}
+	if file == nil {
+		return s.explain(s.create(name, content))
+	}
+	_, err = file.WriteAt(append(content, padding...), 0)
+	return s.explain(err)
+}
+
+func (s *Store) create(name string, content []byte) error {
+	if err := os.MkdirAll(filepath.Dir(s.Path(name)), 0o700); err != nil {
+		return err
+	}
+	return os.WriteFile(s.Path(name), content, 0o600)
+}
+
+func (s *Store) explain(err error) error { return fault.Explain(s.dir, err) }

@@ -1,0 +1,202 @@
+package replica
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"earshot/logs"
+	"earshot/mesh/internal/ident"
+	"earshot/mesh/internal/presence"
+)
+
+// MaxShown is how many of its agents one machine shows to the others.
+const MaxShown = 500
+
+// A Presence is what other machines learn of an agent.
+type Presence struct {
+	Name    string   `json:"name"`
+	About   string   `json:"about,omitempty"`
+	Groups  []string `json:"groups,omitempty"`
+	CLI     string   `json:"cli,omitempty"`
+	Cwd     string   `json:"cwd,omitempty"`
+	Project string   `json:"project,omitempty"`
+	Wake    string   `json:"wake,omitempty"`
+	// Stalled says why its bell cannot ring without the person's help.
+	Stalled string `json:"stalled,omitempty"`
+	// NextBell is set while it has been rung and has not fetched. Before then, newer mail rings no other.
+	NextBell time.Time `json:"next_bell,omitzero"`
+	// Seen is left out while it is online, so that a heartbeat is no change.
+	Seen      time.Time `json:"seen,omitzero"`
+	Joined    bool      `json:"joined,omitempty"`
+	Online    bool      `json:"online,omitempty"`
+	Held      bool      `json:"held,omitempty"`
+	Waiting   bool      `json:"waiting,omitempty"`
+	ForAnswer bool      `json:"for_answer,omitempty"`
+}
+
+// Roster describes this machine's agents: those online, then the others, last seen first.
+func (l *Link) Roster() ([]Presence, error) {
+	profiles := l.folder.Profiles
+	names, err := profiles.Names()
+	now, pauses := l.folder.Now(), profiles.Pauses()
+	var roster []Presence
+	for _, name := range slices.DeleteFunc(names, ident.IsRemote) {
+		p := profiles.Profile(name)
+		if !p.Forgotten && name != ident.Script {
+			roster = append(roster, presenceOf(name, p, pauses, now))
+		}
+	}
+	seen := func(agent Presence) time.Time {
+		if agent.Online {
+			return now
+		}
+		return agent.Seen
+	}
+	slices.SortStableFunc(roster, func(a, b Presence) int { return seen(b).Compare(seen(a)) })
+	return roster[:min(len(roster), MaxShown)], err
+}
+
+func presenceOf(name string, p *presence.Profile, pauses presence.Pauses, now time.Time) Presence {
+	agent := Presence{
+		Name:    name,
+		About:   p.About,
+		Groups:  p.AllGroups(),
+		CLI:     p.CLI,
+		Cwd:     p.Cwd,
+		Project: p.Project.Name,
+		Joined:  p.Joined,
+		Online:  p.Online(now),
+		Held:    p.WhyMuted(name, pauses, now) != "",
+		Waiting: p.Waiting(now),
+	}
+	agent.ForAnswer = agent.Waiting && p.Wait.ForAnswer
+	if p.Beating(now) {
+		agent.Wake = p.Owner.Wake
+		agent.Stalled = p.Owner.Stalled
+		agent.NextBell = p.Owner.NextBell
+	}
+	if !agent.Online {
+		agent.Seen = p.Seen
+	}
+	return agent
+}
+
+// Mirror keeps a profile for each agent of another machine. This process owns
+// them, so they go offline when it dies, or when it is not told again within 15 s.
+// It returns the names that it stored as online.
+func (l *Link) Mirror(machine string, roster []Presence, online bool) (present []string, err error) {
+	roster = slices.Clone(roster[:min(len(roster), MaxShown)])
+	l.mu.Lock()
+	before, met := l.mirrored[machine]
+	l.mirrored[machine] = roster
+	cameOrWent := l.status.setMachine(machine, online)
+	l.mu.Unlock()
+
+	listed := map[string]bool{}
+	for i, agent := range roster {
+		name, agentErr := remoteName(agent.Name, machine)
+		if agentErr != nil {
+			err = cmp.Or(err, agentErr)
+			continue
+		}
+		listed[name] = true
+		unchanged := i < len(before) && reflect.DeepEqual(agent, before[i])
+		if !agent.Online && unchanged && l.folder.Profiles.HasProfile(name) {
+			continue // only an online agent needs its heartbeat renewed
+		}
+		isOnline := online && agent.Online
+		agentErr = l.folder.Profiles.Update(name, func(p *presence.Profile) error {
+			agent.copyTo(p, isOnline, l.folder.Now())
+			return nil
+		})
+		err = cmp.Or(err, agentErr)
+		if agentErr == nil && isOnline {
+			present = append(present, name)
+		}
+	}
+	sameName := func(a, b Presence) bool { return a.Name == b.Name }
+	if !met || !slices.EqualFunc(before, roster, sameName) {
+		err = errors.Join(err, l.forgetUnlisted(machine, listed))
+	}
+	if cameOrWent {
+		l.publishStatus()
+	}
+	return present, err
+}
+
+// setMachine reports whether the machine is new, or came or went.
+func (s *LinkStatus) setMachine(machine string, online bool) (changed bool) {
+	at := slices.IndexFunc(s.Machines, func(known Machine) bool { return known.Name == machine })
+	if at < 0 {
+		s.Machines = append(s.Machines, Machine{Name: machine, Online: online})
+		return true
+	}
+	changed = s.Machines[at].Online != online
+	s.Machines[at].Online = online
+	return changed
+}
+
+// copyTo writes what another machine says into a profile, within the limits that local input has.
+func (a Presence) copyTo(p *presence.Profile, online bool, now time.Time) {
+	if p.Forgotten && p.Owner == nil && !online {
+		return // the person here forgot it, which holds until it is back
+	}
+	seen := a.Seen.UTC()
+	switch {
+	case online:
+		seen = now
+	case a.Online: // its link is gone, and the last that we heard counts
+		seen = p.Seen
+	case seen.After(now) || seen.Year() < 1:
+		seen = now
+	}
+	bell := presence.Bell{Wake: ident.NameLike(a.Wake), Stalled: ident.Clip(a.Stalled, 512)}
+	if presence.Within(time.Hour, a.NextBell, now) {
+		bell.NextBell = a.NextBell.UTC()
+	}
+	*p = presence.Profile{
+		Identity: presence.Identity{
+			CLI:     ident.Clip(a.CLI, ident.MaxName),
+			Cwd:     ident.Clip(a.Cwd, 512),
+			Project: ident.Project{Name: ident.NameLike(a.Project)},
+		},
+		About:      fmt.Sprintf("%.*s", presence.MaxAbout, a.About),
+		Seen:       seen,
+		Joined:     a.Joined,
+		MutedThere: a.Held,
+		Owner:      &presence.Owner{Process: logs.Self(), Bell: bell, Left: !online},
+	}
+	// Its repository's two groups come on top of those that it named.
+	for _, written := range a.Groups[:min(len(a.Groups), presence.MaxGroups+2)] {
+		if group, err := ident.ParseName(written); err == nil {
+			p.Groups = append(p.Groups, group)
+		}
+	}
+	if online && a.Waiting {
+		p.Wait = &presence.Wait{Process: logs.Self(), Until: now.Add(presence.OfflineAfter), ForAnswer: a.ForAnswer}
+	}
+}
+
+// forgetUnlisted takes off the roster those whom their own machine has forgotten.
+func (l *Link) forgetUnlisted(machine string, listed map[string]bool) error {
+	profiles := l.folder.Profiles
+	names, err := profiles.Names()
+	for _, name := range names {
+		if !strings.HasSuffix(name, "@"+machine) || listed[name] {
+			continue
+		}
+		if p := profiles.Profile(name); p.Owner == nil || p.Forgotten {
+			continue
+		}
+		err = cmp.Or(err, profiles.Update(name, func(p *presence.Profile) error {
+			*p = presence.Profile{Forgotten: true, Owner: &presence.Owner{Left: true}}
+			return nil
+		}))
+	}
+	return err
+}
