@@ -220,8 +220,10 @@ func TestPanesAreKeyedByFolderAndClosedByForget(t *testing.T) {
 			w.pane("bob").shows("note 0")
 		}
 	}
-	w.Run("register", "zed")
-	testenv.Eventually(t, "all have panes", func() bool { return len(w.panes("x")) >= 5 })
+	testenv.Eventually(t, "all have panes", func() bool {
+		w.Run("register", "zed") // again, since a command gives tmux only two seconds
+		return len(w.panes("x")) >= 5
+	})
 	w.Run("forget", "zed")
 	testenv.Eventually(t, "zed's is closed", func() bool {
 		return strings.Join(slices.Sorted(slices.Values(w.panes("#{=3:pane_title}"))), " ") == "bob bob bob kee"

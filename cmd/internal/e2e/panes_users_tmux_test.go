@@ -85,9 +85,11 @@ func TestPanesHintsNameTheUsersKeys(t *testing.T) {
 func TestPanesHealthExplainsExitUnattached(t *testing.T) {
 	w := newPaneWorld(t)
 	w.configure("set -s exit-unattached on")
-	expectTexts(t, w.Run("check"), "exit-unattached")
+	// Health waits only two seconds for tmux, which a busy machine may exceed.
+	explains := func(health string) bool { return strings.Contains(health, "exit-unattached") }
+	testenv.EventuallyValue(t, "check says why", func() string { return w.Run("check") }, explains)
 	ann := w.Agent("ann")
-	expectTexts(t, ann.Call("health", nil).Tmux, "exit-unattached")
+	testenv.EventuallyValue(t, "health says why", func() string { return ann.Call("health", nil).Tmux }, explains)
 	ann.Close()
 	if out := w.Try("run", "bob", "--", "sleep", "600"); out.Code != 1 || !strings.Contains(out.Stderr, "exit-unattached") {
 		t.Errorf("run: %+v", out)
