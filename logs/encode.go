@@ -20,9 +20,14 @@ func Encode(v any) []byte {
 	}
 	rest := buffer.Bytes()
 	var escaped []byte
-	for at := bytes.IndexFunc(rest, steersTerminal); at >= 0; at = bytes.IndexFunc(rest, steersTerminal) {
+	for {
+		at := bytes.IndexFunc(rest, steersTerminal)
+		if at < 0 {
+			break
+		}
 		r, size := utf8.DecodeRune(rest[at:])
-		escaped = fmt.Appendf(append(escaped, rest[:at]...), `\u%04x`, r)
+		escaped = append(escaped, rest[:at]...)
+		escaped = fmt.Appendf(escaped, `\u%04x`, r)
 		rest = rest[at+size:]
 	}
 	if escaped == nil {

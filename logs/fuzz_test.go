@@ -17,7 +17,7 @@ type seenLine struct {
 
 func seenLines(lines iter.Seq[logs.Line]) (seen []seenLine) {
 	for line := range lines {
-		seen = append(seen, seenLine{string(line.Text), line.Start, line.End})
+		seen = append(seen, seenLine{text: string(line.Text), start: line.Start, end: line.End})
 	}
 	return seen
 }
@@ -44,7 +44,8 @@ func FuzzReader(f *testing.F) {
 		var end, from int64
 		for raw := range bytes.Lines(content[:bytes.LastIndexByte(content, '\n')+1]) {
 			text := bytes.TrimRight(bytes.TrimPrefix(raw, []byte("\ufeff")), "\r\n")
-			if all = append(all, seenLine{string(text), end, end + int64(len(raw))}); len(all) <= int(skip) {
+			all = append(all, seenLine{text: string(text), start: end, end: end + int64(len(raw))})
+			if len(all) <= int(skip) {
 				from = end
 			}
 			end += int64(len(raw))

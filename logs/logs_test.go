@@ -103,7 +103,8 @@ func TestEncodeIsSafeToPrint(t *testing.T) {
 		t.Errorf("got %s, want %s", line, want)
 	}
 	var back string
-	if must(t, json.Unmarshal(line, &back)); back != text {
+	must(t, json.Unmarshal(line, &back))
+	if back != text {
 		t.Errorf("it decodes as %q", back)
 	}
 }
@@ -129,39 +130,44 @@ func TestTheLockExcludesOtherWriters(t *testing.T) {
 	defer r.Close()
 	count := 0
 	for line := range r.Forward(0, r.Size(), nil) {
-		if count++; string(line.Text) != strconv.FormatInt(line.Start, 10) {
+		count++
+		if string(line.Text) != strconv.FormatInt(line.Start, 10) {
 			t.Fatalf("the line at %d says %s", line.Start, line.Text)
 		}
 	}
 	if left, _ := filepath.Glob(filepath.Join(dir, ".holders", "*")); count != 300 || len(left) > 0 {
-		t.Errorf("%d lines, and badges left: %v", count, left)
+		t.Errorf("%d lines, and holder files left: %v", count, left)
 	}
 }
 
 func TestWhenALockIsBroken(t *testing.T) {
 	child := exec.Command("true")
 	must(t, child.Run())
-	dead, reused, foreign := Self(), Self(), Self()
-	dead.PID, reused.Started, foreign.Scope, foreign.PID = child.Process.Pid, "earlier", "a container", child.Process.Pid
+	dead := Self()
+	dead.PID = child.Process.Pid
+	reused := Self()
+	reused.Started = "earlier"
+	foreign := dead
+	foreign.Scope = "a container"
 
 	for name, test := range map[string]struct {
 		claim   []byte
 		breaker bool
 		after   time.Duration
 	}{
-		"dead holder":       {claim: Encode(holder{"t", dead})},
-		"reused pid":        {claim: Encode(holder{"t", reused})},
-		"live holder":       {claim: Encode(holder{"t", Self()}), after: staleAfter},
-		"another namespace": {claim: Encode(holder{"t", foreign}), after: staleAfter},
+		"dead holder":       {claim: Encode(holder{Token: "t", Process: dead})},
+		"reused pid":        {claim: Encode(holder{Token: "t", Process: reused})},
+		"live holder":       {claim: Encode(holder{Token: "t", Process: Self()}), after: staleAfter},
+		"another namespace": {claim: Encode(holder{Token: "t", Process: foreign}), after: staleAfter},
 		"empty lock":        {after: staleAfter},
-		"stuck breaker":     {claim: Encode(holder{"t", dead}), breaker: true, after: staleAfter},
+		"stuck breaker":     {claim: Encode(holder{Token: "t", Process: dead}), breaker: true, after: staleAfter},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := folderWith(t, "")
 			lock := filepath.Join(f.dir, "a.lock")
 			must(t, os.WriteFile(lock, test.claim, 0o600))
 			if test.breaker {
-				must(t, os.WriteFile(lock+".break", Encode(holder{"b", foreign}), 0o600))
+				must(t, os.WriteFile(lock+".break", Encode(holder{Token: "b", Process: foreign}), 0o600))
 			}
 			synctest.Test(t, func(t *testing.T) {
 				began := time.Now()
@@ -179,7 +185,7 @@ func TestWhenALockIsBroken(t *testing.T) {
 
 func TestALockStandsWhileTheLogGrows(t *testing.T) {
 	f := folderWith(t, "")
-	must(t, os.WriteFile(filepath.Join(f.dir, "a.lock"), Encode(holder{"t", Self()}), 0o600))
+	must(t, os.WriteFile(filepath.Join(f.dir, "a.lock"), Encode(holder{Token: "t", Process: Self()}), 0o600))
 	synctest.Test(t, func(t *testing.T) {
 		go func() {
 			for i := range 3 {
@@ -198,10 +204,12 @@ func TestASuspendedHolderLeavesItsSuccessorAlone(t *testing.T) {
 	f := folderWith(t, "")
 	lock := filepath.Join(f.dir, "a.lock")
 	synctest.Test(t, func(t *testing.T) {
-		successor, calls := NewFolder(f.dir), 0
+		successor := NewFolder(f.dir)
+		calls := 0
 		defer successor.Close()
 		must(t, f.Append("a", func(r *Reader) ([]byte, error) {
-			if calls++; calls == 1 {
+			calls++
+			if calls == 1 {
 				held, err := successor.lock(t.Context(), "a", "")
 				must(t, err)
 				time.AfterFunc(time.Second, func() {

@@ -61,7 +61,8 @@ func TestAppendsDoNotKeepAStuckHoldersOtherLocksAlive(t *testing.T) {
 	if _, err := logs.NewFolder(dir).Lock("log", "fetch"); err != nil {
 		t.Fatal(err)
 	}
-	folder, ended := logs.NewFolder(dir), make(chan struct{})
+	folder := logs.NewFolder(dir)
+	ended := make(chan struct{})
 	go func() {
 		for {
 			select {
@@ -85,7 +86,8 @@ func TestAFolderWhoseLockWasOverwrittenGoesOn(t *testing.T) {
 		overwritten := false
 		return folder.Append("log", func(*logs.Reader) (_ []byte, err error) {
 			if !overwritten {
-				overwritten, err = true, os.WriteFile(strings.TrimSuffix(folder.Path("log"), "jsonl")+"lock", nil, 0o600)
+				overwritten = true
+				err = os.WriteFile(strings.TrimSuffix(folder.Path("log"), "jsonl")+"lock", nil, 0o600)
 			}
 			return []byte("a\n"), err
 		})
@@ -108,7 +110,7 @@ func TestAFollowerGetsPastAnOverlongLineAndSeesItAsDamage(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer log.Close()
-	if got := seenLines(log.Forward(0, 1000, nil)); len(got) != 1 || got[0] != (seenLine{"…", 0, length + 1}) {
+	if got := seenLines(log.Forward(0, 1000, nil)); len(got) != 1 || got[0] != (seenLine{text: "…", end: length + 1}) {
 		t.Errorf("the first stretch is %.20v", got)
 	}
 	if got := seenLines(log.Forward(0, log.Size(), logs.Containing("after"))); len(got) != 1 || got[0].start != length+1 {

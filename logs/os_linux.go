@@ -30,7 +30,10 @@ func inspect(pid int) (started string, _ Liveness) {
 		return "", Unknown
 	}
 	// Fields are counted from the end of the program's name, which may hold spaces.
-	const stateField, startField = 0, 19
+	const (
+		stateField = 0
+		startField = 19
+	)
 	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
 	switch {
 	case len(fields) <= startField:
@@ -43,20 +46,24 @@ func inspect(pid int) (started string, _ Liveness) {
 
 // freshSize goes past the attribute cache with which FUSE and network mounts hide appends.
 func freshSize(file *os.File) (int64, error) {
-	var fresh, cached unix.Statx_t
-	stat := func(sync int, into *unix.Statx_t) error {
-		return unix.Statx(int(file.Fd()), "", unix.AT_EMPTY_PATH|sync, unix.STATX_SIZE, into)
-	}
 	// Reads end at the cached size, and the kernel ignores a refresh that overlaps another, or a write.
 	for pause := time.Microsecond; ; pause *= 2 {
-		if stat(unix.AT_STATX_FORCE_SYNC, &fresh) != nil || stat(unix.AT_STATX_DONT_SYNC, &cached) != nil {
+		fresh, freshErr := statxSize(file, unix.AT_STATX_FORCE_SYNC)
+		cached, cachedErr := statxSize(file, unix.AT_STATX_DONT_SYNC)
+		if freshErr != nil || cachedErr != nil {
 			return statSize(file) // WSL 1 has no statx
 		}
-		if cached.Size >= fresh.Size || pause > time.Second {
-			return int64(min(fresh.Size, cached.Size)), nil
+		if cached >= fresh || pause > time.Second {
+			return min(fresh, cached), nil
 		}
 		time.Sleep(pause)
 	}
+}
+
+func statxSize(file *os.File, syncMode int) (int64, error) {
+	var stat unix.Statx_t
+	err := unix.Statx(int(file.Fd()), "", unix.AT_EMPTY_PATH|syncMode, unix.STATX_SIZE, &stat)
+	return int64(stat.Size), err
 }
 
 func syncData(file *os.File) error {

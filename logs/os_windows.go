@@ -28,7 +28,8 @@ func inspect(pid int) (started string, _ Liveness) {
 	process, err := windows.OpenProcess(windows.PROCESS_QUERY_LIMITED_INFORMATION|windows.SYNCHRONIZE, false, uint32(pid))
 	if errors.Is(err, windows.ERROR_INVALID_PARAMETER) {
 		return "", Dead
-	} else if err != nil {
+	}
+	if err != nil {
 		return "", Unknown
 	}
 	defer func() { _ = windows.CloseHandle(process) }()
@@ -36,7 +37,7 @@ func inspect(pid int) (started string, _ Liveness) {
 		return "", Dead
 	}
 	var created, exited, kernel, user windows.Filetime
-	if windows.GetProcessTimes(process, &created, &exited, &kernel, &user) != nil {
+	if err := windows.GetProcessTimes(process, &created, &exited, &kernel, &user); err != nil {
 		return "", Unknown
 	}
 	return strconv.FormatInt(created.Nanoseconds(), 10), Alive

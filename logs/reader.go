@@ -102,6 +102,7 @@ func (r *Reader) Err() error { return r.err }
 // Bytes returns the part of the log between two offsets.
 func (r *Reader) Bytes(from, to int64) []byte { return r.read(nil, from, to) }
 
+// read is Bytes, into the buffer reuse if that is large enough.
 func (r *Reader) read(reuse []byte, from, to int64) []byte {
 	length := min(to, r.size) - from
 	if length <= 0 || from < 0 {
@@ -132,12 +133,15 @@ func (r *Reader) read(reuse []byte, from, to int64) []byte {
 // End returns the offset after the last complete line.
 func (r *Reader) End() int64 {
 	var block []byte
-	for to, size := r.size, int64(64); to > 0 && r.err == nil; to, size = to-size, scanBlock {
+	size := int64(64) // the last byte is usually the newline
+	for to := r.size; to > 0 && r.err == nil; {
 		from := max(0, to-size)
 		block = r.read(block, from, to)
 		if last := bytes.LastIndexByte(block, '\n'); last >= 0 {
 			return from + int64(last) + 1
 		}
+		to = from
+		size = scanBlock
 	}
 	return 0
 }
@@ -147,39 +151,59 @@ func (r *Reader) End() int64 {
 func (r *Reader) Forward(from, to int64, sieve Sieve) iter.Seq[Line] {
 	return func(yield func(Line) bool) {
 		var block []byte
-		for at, size := from, int64(firstBlock); at < min(to, r.size); {
+		size := int64(firstBlock)
+		for at := from; at < min(to, r.size); {
 			block = r.read(block, at, at+size)
-			lines := block[:bytes.LastIndexByte(block, '\n')+1]
+			lines := wholeLines(block)
 			switch {
-			case len(lines) == 0 && int64(len(block)) < size:
+			case len(lines) > 0:
+				if !yieldForward(lines, at, to, sieve, yield) {
+					return
+				}
+				at += int64(len(lines))
+				size = grow(size)
+			case int64(len(block)) < size: // only an unfinished line is left
 				return
-			case len(lines) == 0 && size < maxLine:
+			case size < maxLine: // the line is longer than the block
 				size *= 2
-				continue
-			case len(lines) == 0:
+			default: // the line is overlong
 				// With a sieve nobody needs the line's end, if that lies beyond to.
 				limit := r.size
 				if sieve != nil {
 					limit = min(limit, to)
 				}
 				end, found := r.lineEnd(block, at+size, limit)
-				if !found || sieve == nil && !yield(Line{Text: []byte("…"), Start: at, End: end}) {
+				if !found {
 					return
 				}
-				at, size = end, firstBlock
-				continue
-			}
-			if start := at; sieve.passes(lines) {
-				for raw := range bytes.Lines(lines) {
-					if start >= to || sieve.passes(raw) && !yield(NewLine(raw, start)) {
-						return
-					}
-					start += int64(len(raw))
+				if sieve == nil && !yield(Line{Text: []byte("…"), Start: at, End: end}) {
+					return
 				}
+				at = end
+				size = firstBlock
 			}
-			at, size = at+int64(len(lines)), grow(size)
 		}
 	}
+}
+
+// wholeLines returns a block up to its last newline.
+func wholeLines(block []byte) []byte { return block[:bytes.LastIndexByte(block, '\n')+1] }
+
+// yieldForward yields those of the lines at offset start that begin before to. It reports whether to go on.
+func yieldForward(lines []byte, start, to int64, sieve Sieve, yield func(Line) bool) bool {
+	if !sieve.passes(lines) {
+		return true
+	}
+	for raw := range bytes.Lines(lines) {
+		if start >= to {
+			return false
+		}
+		if sieve.passes(raw) && !yield(NewLine(raw, start)) {
+			return false
+		}
+		start += int64(len(raw))
+	}
+	return true
 }
 
 // lineEnd returns the offset after the first newline between from and to.
@@ -198,31 +222,46 @@ func (r *Reader) lineEnd(block []byte, from, to int64) (end int64, found bool) {
 func (r *Reader) Backward(from, to int64, sieve Sieve) iter.Seq[Line] {
 	return func(yield func(Line) bool) {
 		var block []byte
-		for end, size := min(to, r.size), int64(firstBlock); end > from && r.err == nil; {
+		size := int64(firstBlock)
+		for end := min(to, r.size); end > from && r.err == nil; {
 			at := max(from, end-size)
 			block = r.read(block, at, end)
-			lines := block[:bytes.LastIndexByte(block, '\n')+1]
+			lines := wholeLines(block)
 			end = at + int64(len(lines))
 			if at > from && len(lines) > 0 {
+				// The block's first line may have begun before it.
 				lines = lines[bytes.IndexByte(lines, '\n')+1:]
 				if len(lines) == 0 && size < maxLine {
 					size *= 2
 					continue
-				} else if len(lines) == 0 {
-					end = at
+				}
+				if len(lines) == 0 {
+					end = at // the line is overlong
 				}
 			}
 			end -= int64(len(lines))
-			for passed := sieve.passes(lines); passed && len(lines) > 0; {
-				cut := bytes.LastIndexByte(lines[:len(lines)-1], '\n') + 1
-				if raw := lines[cut:]; sieve.passes(raw) && !yield(NewLine(raw, end+int64(cut))) {
-					return
-				}
-				lines = lines[:cut]
+			if !yieldBackward(lines, end, sieve, yield) {
+				return
 			}
 			size = grow(size)
 		}
 	}
+}
+
+// yieldBackward yields the lines at offset start, last first. It reports whether to go on.
+func yieldBackward(lines []byte, start int64, sieve Sieve, yield func(Line) bool) bool {
+	if !sieve.passes(lines) {
+		return true
+	}
+	for len(lines) > 0 {
+		earlier := wholeLines(lines[:len(lines)-1])
+		raw := lines[len(earlier):]
+		if sieve.passes(raw) && !yield(NewLine(raw, start+int64(len(earlier)))) {
+			return false
+		}
+		lines = earlier
+	}
+	return true
 }
 
 func grow(size int64) int64 { return max(size, min(2*size, scanBlock)) }

@@ -30,7 +30,7 @@ func eachAwk(t *testing.T, before string, test func(watcher)) {
 		t.Run(awk, func(t *testing.T) {
 			t.Parallel()
 			dir := t.TempDir()
-			w := watcher{t, filepath.Join(dir, "böb's log.jsonl"), filepath.Join(dir, "out")}
+			w := watcher{t: t, log: filepath.Join(dir, "böb's log.jsonl"), out: filepath.Join(dir, "out")}
 			w.must(os.Symlink(path, filepath.Join(dir, "awk")))
 			if before != "" {
 				w.append(before)
@@ -40,9 +40,14 @@ func eachAwk(t *testing.T, before string, test func(watcher)) {
 			defer out.Close()
 			cmd := exec.Command("sh", "-c", Watch, "watch.sh", "bob", w.log)
 			cmd.Env = []string{"PATH=" + dir + ":/usr/bin:/bin", "TZ=XXX+3:30", "LANG=C.UTF-8"}
-			cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = out, out, &syscall.SysProcAttr{Setpgid: true}
+			cmd.Stdout = out
+			cmd.Stderr = out
+			cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 			w.must(cmd.Start())
-			defer func() { _, _ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL), cmd.Wait() }()
+			defer func() {
+				_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
+				_ = cmd.Wait()
+			}()
 			test(w)
 		})
 	}
@@ -120,7 +125,8 @@ func TestWatchMissesAndRepeatsNothing(t *testing.T) {
 	eachAwk(t, "", func(w watcher) {
 		var log, want string
 		for i := range 300 {
-			log, want = log+mail(fmt.Sprint("nº ", i)), want+shown(fmt.Sprint("nº ", i))
+			log += mail(fmt.Sprint("nº ", i))
+			want += shown(fmt.Sprint("nº ", i))
 		}
 		for ; log != ""; time.Sleep(5 * time.Millisecond) {
 			piece := log[:min(len(log), 251)]

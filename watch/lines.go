@@ -32,9 +32,15 @@ func Lines(ctx context.Context, path string, offset int64, poll time.Duration) <
 	lines := make(chan logs.Line)
 	go func() {
 		defer close(lines)
-		f := follower{path: path, offset: offset, doubted: -1, lines: lines}
-		for more := offset > 0 || awaitContent(ctx, path, poll); more; {
-			more = f.stream(ctx)
+		if offset <= 0 && !awaitContent(ctx, path, poll) {
+			return
+		}
+		f := follower{path: path, offset: offset, rereadAt: -1, lines: lines}
+		for {
+			reopen := f.stream(ctx)
+			if !reopen {
+				return
+			}
 		}
 	}()
 	return lines
@@ -54,33 +60,38 @@ func awaitContent(ctx context.Context, path string, poll time.Duration) bool {
 	}
 }
 
+// A follower keeps its place in a file while the file is opened again.
 type follower struct {
-	path    string
-	offset  int64
-	doubted int64 // the start of the last line that was read twice
-	lines   chan<- logs.Line
+	path     string
+	offset   int64
+	rereadAt int64 // the start of the last line that held zeros, and so was read twice
+	lines    chan<- logs.Line
 }
 
-// stream reports whether to open the file again and go on.
+// stream sends lines until tail stops or goes wrong. It reports whether to open the file again and go on.
 func (f *follower) stream(ctx context.Context) bool {
 	file, err := tail.TailFile(f.path, tail.Config{
-		Location: &tail.SeekInfo{Offset: f.offset, Whence: io.SeekStart},
-		Follow:   true, MustExist: true, Poll: true, CompleteLines: true,
-		Logger: tail.DiscardingLogger,
+		Location:      &tail.SeekInfo{Offset: f.offset, Whence: io.SeekStart},
+		Follow:        true,
+		MustExist:     true,
+		Poll:          true,
+		CompleteLines: true,
+		Logger:        tail.DiscardingLogger,
 	})
 	if err != nil {
 		return false
 	}
 	defer file.Kill(nil)
-	defer context.AfterFunc(ctx, func() { file.Kill(nil) })()
+	stopWatchingContext := context.AfterFunc(ctx, func() { file.Kill(nil) })
+	defer stopWatchingContext()
 	for read := range file.Lines {
 		line := logs.NewLine([]byte(read.Text+"\n"), f.offset)
 		if read.SeekInfo.Offset != line.End {
 			// tail started again from the top, as it also does when a mount's cached size steps back.
 			return endsLine(f.path, f.offset)
 		}
-		if strings.Contains(read.Text, "\x00") && f.doubted != f.offset {
-			f.doubted = f.offset // zeros may be a mount's stale page, which opening drops
+		if strings.Contains(read.Text, "\x00") && f.rereadAt != f.offset {
+			f.rereadAt = f.offset // zeros may be a mount's stale page, which opening drops
 			return true
 		}
 		f.offset = line.End

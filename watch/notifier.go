@@ -28,7 +28,7 @@ type Waiter struct {
 
 // Watch starts to note changes to a file. Close the Waiter when done.
 func (n *Notifier) Watch(path string, poll time.Duration) *Waiter {
-	w := &Waiter{n, path, make(chan struct{}, 1), time.NewTicker(poll)}
+	w := &Waiter{notifier: n, path: path, changed: make(chan struct{}, 1), ticker: time.NewTicker(poll)}
 	if n == nil {
 		return w
 	}
@@ -69,15 +69,19 @@ func (n *Notifier) dispatch() {
 			if !open {
 				return
 			}
-			n.mu.Lock()
-			for _, w := range n.waiters[event.Name] {
-				select {
-				case w.changed <- struct{}{}:
-				default:
-				}
-			}
-			n.mu.Unlock()
+			n.wake(event.Name)
 		case <-n.events.Errors: //nolint:errcheck // polling covers a lost event
+		}
+	}
+}
+
+func (n *Notifier) wake(path string) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	for _, w := range n.waiters[path] {
+		select {
+		case w.changed <- struct{}{}:
+		default: // it has a change to look at already
 		}
 	}
 }

@@ -28,7 +28,8 @@ func patient(t *testing.T) context.Context {
 }
 
 func TestLinesComeWholeAndOnce(t *testing.T) {
-	ctx, path := patient(t), filepath.Join(t.TempDir(), "log")
+	ctx := patient(t)
+	path := filepath.Join(t.TempDir(), "log")
 	lines := Lines(ctx, path, 0, time.Millisecond)
 	write(t, path, "one\r\ntw")
 	if line := <-lines; string(line.Text) != "one" || line.End != 5 {
@@ -51,7 +52,8 @@ func TestAnEventEndsAWaitBeforeThePoll(t *testing.T) {
 	write(t, path, "")
 	var n Notifier
 	defer n.Close()
-	first, second := n.Watch(path, time.Hour), n.Watch(path, time.Hour)
+	first := n.Watch(path, time.Hour)
+	second := n.Watch(path, time.Hour)
 	defer second.Close()
 	first.Close()
 	write(t, path, "line\n")

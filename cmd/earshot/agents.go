@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -33,7 +32,8 @@ func (a *app) agentsCommand() *cobra.Command {
 			if len(agents) == 0 {
 				a.remark("Nobody is here yet. Run `earshot setup`, then tell an agent to join earshot.")
 			}
-			return a.show(report.Agents{You: you, Roster: report.Roster{Agents: agents}}, func(out *strings.Builder) { a.writeRoster(out, agents) })
+			result := report.Agents{You: you, Roster: report.Roster{Agents: agents}}
+			return a.show(result, func(out *strings.Builder) { a.writeRoster(out, agents) })
 		}),
 	}
 }
@@ -44,19 +44,9 @@ func (a *app) writeRoster(out *strings.Builder, agents []mesh.Agent) {
 	}
 	rows := [][]string{{"NAME", "PRESENCE", "UNREAD", "WAKE", "GROUPS", "ABOUT"}}
 	for _, agent := range agents {
-		wake := agent.Wake
-		if agent.Held != "" {
-			wake += " (held)"
-		}
-		rows = append(rows, []string{agent.Name, presence(agent), countOf(agent.Unread), wake, cmp.Or(strings.Join(agent.Groups, ","), "-"), agent.About})
+		rows = append(rows, rosterRow(agent))
 	}
-	widths := make([]int, len(rows[0]))
-	for _, row := range rows {
-		for column := range row {
-			row[column] = render.Line(row[column])
-			widths[column] = max(widths[column], render.Width(row[column]))
-		}
-	}
+	widths := columnWidths(rows)
 	for i, row := range rows {
 		var line strings.Builder
 		for column, cell := range row {
@@ -80,6 +70,30 @@ func (a *app) writeRoster(out *strings.Builder, agents []mesh.Agent) {
 	}
 }
 
+func rosterRow(agent mesh.Agent) []string {
+	wake := agent.Wake
+	if agent.Held != "" {
+		wake += " (held)"
+	}
+	groups := cmp.Or(strings.Join(agent.Groups, ","), "-")
+	row := []string{agent.Name, presence(agent), countOf(agent.Unread), wake, groups, agent.About}
+	for column, cell := range row {
+		row[column] = render.Line(cell)
+	}
+	return row
+}
+
+// columnWidths counts a terminal's cells, which text/tabwriter cannot do for wide characters.
+func columnWidths(rows [][]string) []int {
+	widths := make([]int, len(rows[0]))
+	for _, row := range rows {
+		for column, cell := range row {
+			widths[column] = max(widths[column], render.Width(cell))
+		}
+	}
+	return widths
+}
+
 func presence(agent mesh.Agent) string {
 	switch {
 	case agent.Waiting:
@@ -91,7 +105,7 @@ func presence(agent mesh.Agent) string {
 	case agent.LastSeen.IsZero():
 		return "never seen"
 	}
-	return "seen " + render.Clock(agent.LastSeen, time.TimeOnly[:5])
+	return "seen " + render.Clock(agent.LastSeen, "15:04")
 }
 
 // countOf shows that a count stopped at its limit.

@@ -11,32 +11,47 @@ import (
 	"earshot/mesh"
 )
 
+// pauseState is the result of pause and resume.
+type pauseState struct {
+	Name   string `json:"name,omitempty"`
+	Paused bool   `json:"paused"`
+}
+
 func (a *app) pauseCommand() *cobra.Command {
-	return a.bellSwitch("pause", "Stop one agent's bell, or all; mail is kept", (*mesh.Mesh).Pause)
-}
-
-func (a *app) resumeCommand() *cobra.Command {
-	return a.bellSwitch("resume", "Let bells ring again, after a pause or a spent wake budget", (*mesh.Mesh).Resume)
-}
-
-func (a *app) bellSwitch(verb, short string, flip func(*mesh.Mesh, string) error) *cobra.Command {
 	return &cobra.Command{
-		Use:               verb + " [NAME]",
-		Short:             short,
-		Example:           fmt.Sprintf("  earshot %s\n  earshot %[1]s codex", verb),
+		Use:               "pause [NAME]",
+		Short:             "Stop one agent's bell, or all; mail is kept",
+		Example:           "  earshot pause\n  earshot pause codex",
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: a.completeName,
 		RunE: a.action(func(_ context.Context, args []string) error {
-			if err := flip(a.mesh, optional(args)); err != nil {
+			if err := a.mesh.Pause(optional(args)); err != nil {
 				return err
 			}
-			name, _ := mesh.ParseName(optional(args))
-			return a.show(struct {
-				Name   string `json:"name,omitempty"`
-				Paused bool   `json:"paused"`
-			}{name, verb == "pause"}, func(out *strings.Builder) {
-				fmt.Fprintf(out, "%sd bells for %s\n", verb, cmp.Or(name, "everyone"))
-			})
+			return a.showPauseState("paused", pauseState{Name: optional(args), Paused: true})
 		}),
 	}
+}
+
+func (a *app) resumeCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:               "resume [NAME]",
+		Short:             "Let bells ring again, after a pause or a spent wake budget",
+		Example:           "  earshot resume\n  earshot resume codex",
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: a.completeName,
+		RunE: a.action(func(_ context.Context, args []string) error {
+			if err := a.mesh.Resume(optional(args)); err != nil {
+				return err
+			}
+			return a.showPauseState("resumed", pauseState{Name: optional(args)})
+		}),
+	}
+}
+
+func (a *app) showPauseState(verb string, state pauseState) error {
+	state.Name, _ = mesh.ParseName(state.Name) // no name stays empty, and means everyone
+	return a.show(state, func(out *strings.Builder) {
+		fmt.Fprintf(out, "%s bells for %s\n", verb, cmp.Or(state.Name, "everyone"))
+	})
 }

@@ -30,7 +30,9 @@ func (a *app) registerCommand() *cobra.Command {
 				return err
 			}
 			a.panes.Show(name)
-			return a.show(named{name}, func(out *strings.Builder) { fmt.Fprintln(out, "registered", a.printer.Name(name)) })
+			return a.show(named{Name: name}, func(out *strings.Builder) {
+				fmt.Fprintln(out, "registered", a.printer.Name(name))
+			})
 		}),
 	}
 	command.Flags().StringVar(&request.About, "about", "", "what the agent is good at")

@@ -34,7 +34,8 @@ func TestCommands(t *testing.T) {
 			},
 			"grab": func(ts *testscript.TestScript, _ bool, args []string) {
 				id := regexp.MustCompile(`[0-9A-Z]{26}`).FindString(ts.ReadFile("stdout"))
-				if ts.Setenv(args[0], id); id == "" {
+				ts.Setenv(args[0], id)
+				if id == "" {
 					ts.Fatalf("no id in the output")
 				}
 			},
@@ -48,7 +49,8 @@ func TestEveryCommandHasHelpWithAnExample(t *testing.T) {
 	checked := 0
 	for line := range strings.Lines(e.Run("__complete", "")) {
 		if command, _, listed := strings.Cut(line, "\t"); listed && command != "help" {
-			if checked++; !strings.Contains(e.Run(command, "--help"), "Examples:") {
+			checked++
+			if !strings.Contains(e.Run(command, "--help"), "Examples:") {
 				t.Errorf("%s has no example", command)
 			}
 		}

@@ -172,10 +172,13 @@ func TestAHugeJunkLineCostsOnlyItself(t *testing.T) {
 	testenv.Must(t, err)
 	testenv.Must(t, os.Truncate(e.Log("bob"), log.Size()+400*mib))
 
-	ann, bob := cappedAgent(e, "ann"), cappedAgent(e, "bob")
+	ann := cappedAgent(e, "ann")
+	bob := cappedAgent(e, "bob")
 	ann.Call("send", args{"to": "bob", "text": "after", "reply_to": first})
 	viewer := e.Daemon(capped(e, "watch", "bob"))
-	if mail, history := bob.Call("messages", nil), ann.Call("history", nil); len(mail.Messages) != 2 || len(history.History) != 2 {
+	mail := bob.Call("messages", nil)
+	history := ann.Call("history", nil)
+	if len(mail.Messages) != 2 || len(history.History) != 2 {
 		t.Errorf("the mail is %s, and the history %s", mail.Text, history.Text)
 	}
 	if check := e.Finish(capped(e, "check")); !strings.Contains(check.Stdout, "1 damaged") {

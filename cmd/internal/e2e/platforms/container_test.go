@@ -35,7 +35,7 @@ func buildImage(t *testing.T, root string) image {
 	build := strings.ReplaceAll(instruction(`RUN (.*)`), instruction(`COPY --from=build (\S+) /`)+"/", root+"/")
 	tool(t, repo, []string{"TARGETARCH=" + runtime.GOARCH, "VERSION=test"}, "unshare", "--user", "--map-root-user", "--mount", "--pid", "--fork", "--mount-proc", "sh", "-c", build)
 	testenv.Must(t, os.Mkdir(filepath.Join(root, "proc"), 0o755)) // as an engine does
-	return image{root, instruction(`ENTRYPOINT \["([^"]*)"\]`), strings.Fields(instruction(`ENV (.*)`))}
+	return image{root: root, entryPoint: instruction(`ENTRYPOINT \["([^"]*)"\]`), env: strings.Fields(instruction(`ENV (.*)`))}
 }
 
 // run is `docker run -i --user ID:ID -e VARS`. The id has no account, and stands for the folder's owner outside.

@@ -29,14 +29,15 @@ func (s suite) Run() int {
 
 func TestMain(m *testing.M) {
 	testenv.EnterNamespaces()
-	testenv.Main(suite{m})
+	testenv.Main(suite{M: m})
 }
 
 // tool runs one of this machine's programs, with this machine's environment and more.
 func tool(t *testing.T, dir string, vars []string, program string, args ...string) string {
 	t.Helper()
 	cmd := exec.Command(program, args...)
-	cmd.Dir, cmd.Env = dir, append(os.Environ(), vars...)
+	cmd.Dir = dir
+	cmd.Env = append(os.Environ(), vars...)
 	out, err := cmd.CombinedOutput()
 	if err != nil {
 		t.Fatalf("%s %q: %v\n%s", program, args, err, out)

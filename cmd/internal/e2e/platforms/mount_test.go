@@ -55,7 +55,8 @@ func flood(t *testing.T, e *testenv.Env, bob *testenv.Client, writers []*testenv
 	var heard []string
 	for len(heard) < total {
 		texts := bob.Call("messages", testenv.Args{"wait": 60}).Texts()
-		if heard = append(heard, texts...); len(texts) == 0 {
+		heard = append(heard, texts...)
+		if len(texts) == 0 {
 			t.Fatalf("only %d messages arrived", len(heard))
 		}
 	}
@@ -129,7 +130,8 @@ func TestMountCarriesAThousandMessages(t *testing.T) {
 func TestMountHidesNoOwner(t *testing.T) {
 	near, far := twoSides(t)
 	far = far.With("EARSHOT_TMUX=off")
-	owner, rival := near.Connect(testenv.Peer{}, near.Command("mcp")), far.Connect(testenv.Peer{}, far.Command("mcp"))
+	owner := near.Connect(testenv.Peer{}, near.Command("mcp"))
+	rival := far.Connect(testenv.Peer{}, far.Command("mcp"))
 	for n := range 10 {
 		// The rival's side sees the profile, which then grows while its size is cached.
 		name := fmt.Sprint("agent", n)
@@ -147,7 +149,8 @@ func TestMountHidesNoOwner(t *testing.T) {
 
 func TestMountHidesNoMail(t *testing.T) {
 	near, far := twoSides(t)
-	ann, bob := near.Agent("ann"), far.With("EARSHOT_TMUX=off").Agent("bob")
+	ann := near.Agent("ann")
+	bob := far.With("EARSHOT_TMUX=off").Agent("bob")
 	for n := range 50 {
 		ann.Send("bob", fmt.Sprint(n))
 		if texts := bob.Call("messages", nil).Texts(); !slices.Equal(texts, []string{fmt.Sprint(n)}) {
@@ -197,7 +200,8 @@ func TestMountServesManyReadersOfAGrowingLog(t *testing.T) {
 		if string(line.Text) != fmt.Sprint(n) {
 			t.Fatalf("line %d is %q", n, line.Text)
 		}
-		if n++; n == total {
+		n++
+		if n == total {
 			return
 		}
 	}

@@ -19,8 +19,10 @@ const user = "Zoë O'Müller 山田"
 func TestWindowsAndWSLShareAFolder(t *testing.T) {
 	t.Parallel()
 	p := newPC(t, user)
-	p.Vars["EARSHOT_TMUX"], p.wsl.Vars["EARSHOT_TMUX"] = "off", "off"
-	bob, lin := p.agent("bob"), p.wsl.Agent("lin")
+	p.Vars["EARSHOT_TMUX"] = "off"
+	p.wsl.Vars["EARSHOT_TMUX"] = "off"
+	bob := p.agent("bob")
+	lin := p.wsl.Agent("lin")
 	converse(t, bob, "bob", lin, "lin")
 	lin.Refused("join", testenv.Args{"name": "bob"}, "held")
 	bob.Refused("join", testenv.Args{"name": "lin"}, "held")
@@ -31,7 +33,10 @@ func TestWindowsAndWSLShareAFolder(t *testing.T) {
 	defer out.Close()
 	watcher.Stdout = out
 	testenv.Must(t, watcher.Start())
-	defer func() { _, _ = watcher.Process.Kill(), watcher.Wait() }()
+	defer func() {
+		_ = watcher.Process.Kill()
+		_ = watcher.Wait()
+	}()
 	for _, text := range []string{"before or as it starts", "while it runs"} {
 		p.wsl.Run("send", "lin", text)
 		testenv.Eventually(t, "earshot.exe watch shows "+text, func() bool {
@@ -47,7 +52,8 @@ func TestWindowsKnowsTheLivingFromTheDead(t *testing.T) {
 	t.Parallel()
 	p := newPC(t, user)
 	p.Vars["EARSHOT_TMUX"] = "off"
-	ann, bob := p.agent("ann"), p.agent("bob")
+	ann := p.agent("ann")
+	bob := p.agent("bob")
 	ann.Refused("join", testenv.Args{"name": "bob"}, "held")
 	bob.Kill()
 	killed := time.Now()
@@ -232,7 +238,8 @@ func TestWindowsAskGoesThroughBatchFiles(t *testing.T) {
 }
 
 func TestWindowsEndsAWholeProcessTree(t *testing.T) {
-	started, ended := make(chan call, 1), make(chan call, 1)
+	started := make(chan call, 1)
+	ended := make(chan call, 1)
 	p := withCLIs(t, func(c call) reply {
 		if c.Args[1] == "child" {
 			started <- c

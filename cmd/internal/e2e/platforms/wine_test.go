@@ -51,7 +51,8 @@ func inWine(program string, args ...string) error {
 
 func stopWine() {
 	if wine.root != "" {
-		_, _ = inWine("wineserver", "--kill"), inWine("wineserver", "--wait")
+		_ = inWine("wineserver", "--kill")
+		_ = inWine("wineserver", "--wait")
 		_ = os.RemoveAll(wine.root)
 	}
 }
@@ -83,7 +84,8 @@ type reply struct {
 }
 
 func newPC(t *testing.T, user string) *pc {
-	if wine.once.Do(func() { bootWine(t) }); !wine.booted {
+	wine.once.Do(func() { bootWine(t) })
+	if !wine.booted {
 		t.Fatal("Wine did not boot")
 	}
 	linux := testenv.New(t).WithTmux()
@@ -164,7 +166,9 @@ func (p *pc) answerAsWSL(c call) reply {
 	}
 	cmd := p.inWSL(args[1:]...)
 	var stdout, stderr strings.Builder
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(c.Stdin), &stdout, &stderr
+	cmd.Stdin = strings.NewReader(c.Stdin)
+	cmd.Stdout = &stdout
+	cmd.Stderr = &stderr
 	_ = cmd.Run()
 	return reply{Stdout: []byte(stdout.String()), Stderr: append(utf16("wsl: A proxy was detected."), stderr.String()...), Code: cmd.ProcessState.ExitCode()}
 }

@@ -42,7 +42,7 @@ func main() {
 	call := struct {
 		Args  []string
 		Stdin string
-	}{args, string(stdin)}
+	}{Args: args, Stdin: string(stdin)}
 	must(errors.Join(json.NewEncoder(relay).Encode(call), json.NewDecoder(relay).Decode(&reply)))
 	if reply.Spawn {
 		self, err := os.Executable()
