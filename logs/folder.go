@@ -24,18 +24,18 @@ const extension = ".jsonl"
 
 // A Folder is a directory of logs, made on the first write. It is safe for concurrent use.
 type Folder struct {
-	dir   string
-	badge badge
-	turns sync.Map // a turn for each lock file, so that goroutines queue without polling
+	dir    string
+	holder holderFile
+	turns  sync.Map // a turn for each lock file, so that goroutines queue without polling
 }
 
 // NewFolder returns the logs in dir. Close it when done.
 func NewFolder(dir string) *Folder {
-	return &Folder{dir: dir, badge: badge{dir: filepath.Join(dir, ".holders")}}
+	return &Folder{dir: dir, holder: holderFile{dir: filepath.Join(dir, ".holders")}}
 }
 
 // Close removes the file that this Folder made for taking locks.
-func (f *Folder) Close() { f.badge.discard() }
+func (f *Folder) Close() { f.holder.remove() }
 
 // Path returns the file of the named log.
 func (f *Folder) Path(name string) string { return filepath.Join(f.dir, name+extension) }
@@ -69,11 +69,11 @@ func (f *Folder) Append(name string, compose func(*Reader) ([]byte, error)) erro
 var errLockBroken = errors.New("the lock was broken")
 
 func (f *Folder) tryAppend(name string, compose func(*Reader) ([]byte, error)) error {
-	held, err := f.lock(context.Background(), name, "")
+	lock, err := f.lock(context.Background(), name, "")
 	if err != nil {
 		return err
 	}
-	defer held.Release()
+	defer lock.Release()
 
 	r, err := openReader(f.Path(name), os.O_RDWR|os.O_APPEND|os.O_CREATE)
 	if err != nil {
@@ -87,21 +87,26 @@ func (f *Folder) tryAppend(name string, compose func(*Reader) ([]byte, error)) e
 	if err != nil || len(lines) == 0 {
 		return err
 	}
-	if !held.Stands() {
+	if !lock.Stands() {
 		return errLockBroken
 	}
-	if _, err = r.file.Write(lines); err != nil {
+	if _, err := r.file.Write(lines); err != nil {
 		return err
 	}
-	return checkLanding(r, lines)
+	return verifyWritten(r, lines)
 }
 
-// checkLanding covers a writer that was suspended between its last look at the
-// lock and its write, whose first line may have joined a successor's torn tail.
-func checkLanding(r *Reader, lines []byte) (err error) {
+// verifyWritten checks that the first of the lines stands whole in the log. A writer that was suspended
+// between its last look at the lock and its write may have added it to the next holder's torn line.
+func verifyWritten(r *Reader, lines []byte) error {
 	expected := r.size
-	if r.size, err = FreshSize(r.file); err != nil || r.size <= expected+int64(len(lines)) {
+	size, err := FreshSize(r.file)
+	if err != nil {
 		return err
+	}
+	r.size = size
+	if size <= expected+int64(len(lines)) {
+		return nil // nobody else wrote
 	}
 	ours := NewLine(lines[:bytes.IndexByte(lines, '\n')+1], 0).Text
 	for line := range r.Forward(expected, r.size, nil) {
@@ -112,7 +117,7 @@ func checkLanding(r *Reader, lines []byte) (err error) {
 	return cmp.Or(r.err, errLockBroken)
 }
 
-// prepare makes a log ready for its next line.
+// prepare makes a log ready for its next line: a new log's name is synced, and a torn line gets its newline.
 func (f *Folder) prepare(r *Reader) error {
 	if r.size == 0 {
 		// Syncing the directories before the first byte lets every later writer sync the file alone.

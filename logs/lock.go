@@ -3,7 +3,6 @@ package logs
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"io/fs"
 	"os"
@@ -47,10 +46,10 @@ func (t turn) release() { <-t }
 
 // A Lock is held until [Lock.Release], unless its holder stalls and it is broken.
 type Lock struct {
-	path  string
-	claim []byte
-	turn  turn
-	badge *badge
+	path   string
+	claim  []byte
+	turn   turn
+	holder *holderFile
 }
 
 func (f *Folder) lock(ctx context.Context, name, suffix string) (*Lock, error) {
@@ -60,7 +59,7 @@ func (f *Folder) lock(ctx context.Context, name, suffix string) (*Lock, error) {
 	if err := turn.take(ctx); err != nil {
 		return nil, err
 	}
-	var log string
+	var log string // whose growth shows that the holder is at work
 	if suffix == "" {
 		log = f.Path(name)
 	}
@@ -69,31 +68,31 @@ func (f *Folder) lock(ctx context.Context, name, suffix string) (*Lock, error) {
 		turn.release()
 		return nil, err
 	}
-	return &Lock{path, claim, turn, &f.badge}, nil
+	return &Lock{path: path, claim: claim, turn: turn, holder: &f.holder}, nil
 }
 
 // Stands reports whether the lock is still held. Ask just before a write.
 func (l *Lock) Stands() bool {
-	stands := says(l.path, l.claim)
+	stands := hasClaim(l.path, l.claim)
 	if !stands {
-		l.badge.discard() // whoever wrote over the lock wrote over the badge too
+		l.holder.remove() // the two are hard links, so whoever wrote over the lock wrote over this too
 	}
 	return stands
 }
 
 // Release lets the next holder in.
 func (l *Lock) Release() {
-	_ = removeIfSays(l.path, l.claim) // one left behind goes stale
+	_ = removeIfClaimed(l.path, l.claim) // one left behind goes stale
 	l.turn.release()
 }
 
-// A sighting is what a waiter compares to tell a stuck holder from a busy one.
-type sighting struct {
+// A lockState is what a waiter compares to tell a stuck holder from a busy one.
+type lockState struct {
 	claim   string
 	logSize int64
 }
 
-func sight(lock, log string) (seen sighting, present bool) {
+func observe(lock, log string) (seen lockState, present bool) {
 	claim, err := readSmall(lock)
 	seen.claim = string(claim)
 	if r, err := openReader(log, os.O_RDONLY); err == nil {
@@ -104,24 +103,25 @@ func sight(lock, log string) (seen sighting, present bool) {
 }
 
 // acquire waits for the lock at path and returns what it wrote there.
-func (f *Folder) acquire(ctx context.Context, path, log string, breakLock func(path, log string, stale sighting) error) ([]byte, error) {
-	var last sighting
-	var since time.Time
+func (f *Folder) acquire(ctx context.Context, path, log string, breakLock func(path, log string, stale lockState) error) ([]byte, error) {
+	var last lockState
+	var unchangedSince time.Time
 	for pause := 20 * time.Microsecond; ; pause = min(2*pause, 5*time.Millisecond) {
-		claim, err := f.badge.pinTo(path)
+		claim, err := f.holder.tryLock(path)
 		if !isTaken(err) {
 			return claim, err
 		}
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		// A healthy holder is gone within the first few pauses, so they skip the inquiry.
+		// A healthy holder is gone within the first few pauses, so only later ones look at who it is.
 		if pause > 200*time.Microsecond {
-			seen, present := sight(path, log)
-			if !present || seen != last || since.IsZero() {
-				last, since = seen, time.Now()
+			seen, present := observe(path, log)
+			if !present || seen != last || unchangedSince.IsZero() {
+				last = seen
+				unchangedSince = time.Now()
 			}
-			if present && (holderIsDead([]byte(seen.claim)) || time.Since(since) >= staleAfter) {
+			if present && (holderIsDead([]byte(seen.claim)) || time.Since(unchangedSince) >= staleAfter) {
 				if err := breakLock(path, log, seen); err != nil {
 					return nil, err
 				}
@@ -133,33 +133,29 @@ func (f *Folder) acquire(ctx context.Context, path, log string, breakLock func(p
 
 // breakInTurn lets one waiter at a time break a lock. Otherwise a second one
 // could remove the lock that the first has just taken.
-func (f *Folder) breakInTurn(path, log string, stale sighting) error {
+func (f *Folder) breakInTurn(path, log string, stale lockState) error {
 	claim, err := f.acquire(context.Background(), path+".break", log, breakIfUnchanged)
 	if err != nil {
 		return err
 	}
-	return errors.Join(breakIfUnchanged(path, log, stale), removeIfSays(path+".break", claim))
+	err = breakIfUnchanged(path, log, stale)
+	return errors.Join(err, removeIfClaimed(path+".break", claim))
 }
 
-func breakIfUnchanged(path, log string, stale sighting) error {
-	if seen, present := sight(path, log); !present || seen != stale {
+func breakIfUnchanged(path, log string, stale lockState) error {
+	if seen, present := observe(path, log); !present || seen != stale {
 		return nil
 	}
 	return removeLock(path)
 }
 
-func holderIsDead(claim []byte) bool {
-	var h holder
-	return json.Unmarshal(claim, &h) == nil && h.Liveness() == Dead
-}
-
-func says(path string, claim []byte) bool {
+func hasClaim(path string, claim []byte) bool {
 	found, err := readSmall(path)
 	return err == nil && bytes.Equal(found, claim)
 }
 
-func removeIfSays(path string, claim []byte) error {
-	if !says(path, claim) {
+func removeIfClaimed(path string, claim []byte) error {
+	if !hasClaim(path, claim) {
 		return nil
 	}
 	return removeLock(path)
@@ -168,7 +164,10 @@ func removeIfSays(path string, claim []byte) error {
 // readSmall reads the one line of a lock, usually in one call.
 func readSmall(path string) ([]byte, error) {
 	var file *os.File
-	err := whenNotBusy(func() (err error) { file, err = OpenFile(path, os.O_RDONLY); return err })
+	err := whenNotBusy(func() (err error) {
+		file, err = OpenFile(path, os.O_RDONLY)
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -99,8 +99,9 @@ func stopIgnoringSignals() {
 }
 
 // dependOnSources has `go test` run a package again after any change to the binary's sources.
-// Its cache knows only a test's imports and the folders and files that a running test opens.
+// Its cache knows only a test's imports, and the files and variables that a running test looks at.
 var dependOnSources = sync.OnceFunc(func() {
+	_ = os.Getenv("EARSHOT_TEST_BINARY")
 	if moduleRoot == "" {
 		return
 	}
