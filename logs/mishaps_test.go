@@ -1,10 +1,12 @@
 package logs_test
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"earshot/logs"
@@ -56,27 +58,28 @@ func TestALineThatLandsOnAnotherWritersTornTailIsWrittenAgain(t *testing.T) {
 }
 
 func TestAppendsDoNotKeepAStuckHoldersOtherLocksAlive(t *testing.T) {
-	t.Parallel()
 	dir := t.TempDir()
-	if _, err := logs.NewFolder(dir).Lock("log", "fetch"); err != nil {
-		t.Fatal(err)
-	}
-	folder := logs.NewFolder(dir)
-	ended := make(chan struct{})
-	go func() {
-		for {
-			select {
-			case <-ended:
-				return
-			case <-time.After(200 * time.Millisecond):
-				_ = appendText(folder, "traffic\n")
-			}
+	synctest.Test(t, func(t *testing.T) {
+		if _, err := logs.NewFolder(dir).Lock("log", "fetch"); err != nil {
+			t.Fatal(err)
 		}
-	}()
-	defer func() { ended <- struct{}{} }()
-	if err := soon(t, "the wait for the lock", func() error { _, err := folder.Lock("log", "fetch"); return err }); err != nil {
-		t.Error(err)
-	}
+		folder := logs.NewFolder(dir)
+		go func() {
+			for {
+				select {
+				case <-t.Context().Done():
+					return
+				case <-time.After(200 * time.Millisecond):
+					_ = appendText(folder, "traffic\n")
+				}
+			}
+		}()
+		ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
+		defer cancel()
+		if _, err := folder.LockContext(ctx, "log", "fetch"); err != nil {
+			t.Error(err)
+		}
+	})
 }
 
 func TestAFolderWhoseLockWasOverwrittenGoesOn(t *testing.T) {

@@ -71,6 +71,7 @@ backlog=1048576
 
 # known lists the messages that were read, each as its id and its line's length.
 known=
+# shellcheck disable=SC2016 # this is awk's $0
 key='(match($0, /"id" *: *"[^"]*"/) ? substr($0, RSTART, RLENGTH) length($0) : "")'
 
 # take shows whole lines, less those that an earlier log had too.
@@ -90,7 +91,11 @@ begin() {
 	until [ -e "$file" ]; do sleep 1; done
 	size=$(wc -c <"$file") || exit
 	exec 4<"$file"
-	offset=0 last= seen= doubted= earlier=$known
+	offset=0
+	last=
+	seen=
+	doubted=
+	earlier=$known
 	if [ $((size)) -gt $backlog ]; then
 		offset=$((size - backlog))
 		offset=$((offset + $(tail -c "+$((offset + 1))" "$file" 2>/dev/null | head -n 1 | wc -c)))
@@ -112,6 +117,7 @@ advance() {
 begin
 while :; do
 	# The inode, size and time. Opening the file makes a mount forget what it has cached.
+	# shellcheck disable=SC2094,SC2217
 	stamp=$({ ls -Lin -- "$file" <"$file"; } 2>/dev/null)
 	if [ "$stamp" != "$seen" ]; then
 		news=$({ rest <"$file"; } 2>/dev/null)
