@@ -17,6 +17,7 @@ type checkup struct {
 	report.Health
 	DamagedLines int           `json:"damaged_lines"`
 	Damage       []mesh.Damage `json:"damage,omitempty"`
+	Warning      string        `json:"warning,omitempty"`
 }
 
 func (a *app) checkCommand() *cobra.Command {
@@ -30,6 +31,7 @@ func (a *app) checkCommand() *cobra.Command {
 			result := checkup{Health: report.HealthOf(ctx, a.mesh, a.panes, buildVersion())}
 			result.Name, _ = mesh.ParseName(a.speaker())
 			result.Damage, _ = a.mesh.Check() // a folder that cannot be listed is already the Problem
+			result.Warning = a.oldServerWarning()
 			usable := result.Problem == ""
 			for _, damage := range result.Damage {
 				result.DamagedLines += damage.Lines
@@ -55,6 +57,9 @@ func (a *app) writeCheckup(out *strings.Builder, result checkup) {
 		row("folder", warn, "%s", result.Problem)
 	} else {
 		row("folder", plain, "%s is writable", result.Folder)
+	}
+	if result.Warning != "" {
+		row("folder", warn, "%s", result.Warning)
 	}
 	if len(result.Damage) == 0 && result.Problem == "" {
 		row("logs", plain, "no damaged lines")

@@ -27,6 +27,7 @@ func (a *app) setupCommand() *cobra.Command {
 			if setup.Binary, err = ownPath(); err != nil {
 				return err
 			}
+			a.warnOfOldServer()
 			if err := setup.Run(interruptible(ctx), args); err != nil {
 				return err
 			}

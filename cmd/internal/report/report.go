@@ -31,6 +31,8 @@ type Mail struct {
 	Replies   []string  `json:"replies,omitzero"`
 	Messages  []Message `json:"messages,omitzero"`
 	Remaining *int      `json:"remaining,omitempty"`
+	// Damaged counts the damaged lines that were passed over, any of which may have been mail.
+	Damaged int `json:"damaged,omitempty"`
 	// Hint says how to get mail that is only counted.
 	Hint     string `json:"hint,omitempty"`
 	NewPings int    `json:"new_pings,omitempty"`
@@ -38,7 +40,7 @@ type Mail struct {
 
 // MailOf reports a batch that was asked for.
 func MailOf(batch *mesh.Batch, want mesh.Want) Mail {
-	mail := Mail{Messages: []Message{}, Remaining: &batch.Remaining}
+	mail := Mail{Messages: []Message{}, Remaining: &batch.Remaining, Damaged: batch.Damaged}
 	for _, message := range batch.Messages {
 		mail.Messages = append(mail.Messages, Message{Message: message})
 	}
@@ -72,11 +74,20 @@ type Entry struct {
 type History struct {
 	History    []Entry `json:"history"`
 	NextBefore string  `json:"next_before,omitempty"`
+	SkippedLogs
+}
+
+// SkippedLogs says what a page of history lacks.
+type SkippedLogs struct {
+	// Skipped has a sentence for each log that could not be read.
+	Skipped []string `json:"skipped,omitempty"`
+	// SkippedOmitted counts the sentences left out of Skipped.
+	SkippedOmitted int `json:"skipped_omitted,omitempty"`
 }
 
 // HistoryOf reports a page.
 func HistoryOf(page mesh.Page) History {
-	history := History{History: []Entry{}, NextBefore: page.NextBefore}
+	history := History{History: []Entry{}, NextBefore: page.NextBefore, SkippedLogs: SkippedLogs{Skipped: page.Skipped}}
 	for _, entry := range page.Entries {
 		history.History = append(history.History, Entry{Entry: entry})
 	}

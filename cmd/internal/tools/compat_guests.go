@@ -39,14 +39,18 @@ type messageList struct {
 	// NextBefore leads to older messages, and NextAfter to newer ones.
 	NextBefore string `json:"next_before,omitempty"`
 	NextAfter  string `json:"next_after,omitempty"`
+	// Damaged counts the damaged lines among unread mail.
+	Damaged int `json:"damaged,omitempty"`
+	report.SkippedLogs
 }
 
 func listOf(history report.History, format entryFormat) messageList {
 	list := messageList{
-		Messages:   []any{},
-		Count:      len(history.History),
-		More:       history.NextBefore != "",
-		NextBefore: history.NextBefore,
+		Messages:    []any{},
+		Count:       len(history.History),
+		More:        history.NextBefore != "",
+		NextBefore:  history.NextBefore,
+		SkippedLogs: history.SkippedLogs,
 	}
 	for i := range history.History {
 		list.Messages = append(list.Messages, format(&history.History[i]))

@@ -3,45 +3,20 @@ package tools
 import (
 	"cmp"
 	"errors"
-	"slices"
 	"time"
 
 	"earshot/cmd/internal/report"
 	"earshot/mesh"
 )
 
-type hardlineEntry report.Entry
-
-func hardlineFormat(entry *report.Entry) any { return (*hardlineEntry)(entry) }
-
-func (e *hardlineEntry) MarshalJSON() ([]byte, error) {
-	type wire struct {
-		MessageID string    `json:"message_id"`
-		Sender    string    `json:"sender"`
-		Recipient string    `json:"recipient"`
-		Body      string    `json:"body"`
-		CreatedAt time.Time `json:"created_at"`
-		Acked     bool      `json:"acked"`
-		report.Cut
-	}
-	return encode(wire{
-		MessageID: e.ID,
-		Sender:    e.From,
-		Recipient: e.To,
-		Body:      e.Text,
-		CreatedAt: e.Time,
-		Acked:     len(e.UnreadBy) == 0,
-		Cut:       e.Cut,
-	}), nil
-}
-
 func hardlineHistory(c *call, in guestHistoryInput) (messageList, error) {
-	return c.guestHistory(in, hardlineFormat)
+	return c.guestHistory(in, hardlineFormat(c.readByAllAt))
 }
 
 type hardlineInboxInput struct {
 	Agent      string `json:"agent"`
 	UnreadOnly *bool  `json:"unread_only,omitempty" help:"Default true"`
+	After      string `json:"after,omitempty" help:"A next_after, which goes on through read and unread alike"`
 }
 
 func hardlineInbox(c *call, in hardlineInboxInput) (messageList, error) {
@@ -49,11 +24,15 @@ func hardlineInbox(c *call, in hardlineInboxInput) (messageList, error) {
 	if err != nil {
 		return messageList{}, err
 	}
-	if in.UnreadOnly == nil || *in.UnreadOnly {
+	unreadOnly := in.UnreadOnly == nil || *in.UnreadOnly
+	if unreadOnly && in.After == "" {
 		return c.hardlineUnread(reader)
 	}
-	list, err := c.guestPage(mesh.Query{Agent: reader.Name(), ReceivedOnly: true}, hardlineFormat)
-	slices.Reverse(list.Messages)
+	query := mesh.Query{Agent: reader.Name(), ReceivedOnly: true, OldestFirst: true, Before: in.After}
+	format := hardlineFormat(func(entry *report.Entry) *time.Time { return c.readAt(reader.Name(), entry) })
+	list, err := c.guestPage(query, format)
+	list.NextAfter = list.NextBefore
+	list.NextBefore = ""
 	return list, err
 }
 
@@ -63,8 +42,9 @@ func (c *call) hardlineUnread(reader *mesh.Session) (messageList, error) {
 	entryOf := func(message mesh.Message) *report.Entry {
 		return &report.Entry{Entry: mesh.Entry{Message: message, UnreadBy: unreadBy}}
 	}
+	format := hardlineFormat(func(*report.Entry) *time.Time { return nil })
 	budget := budget{room: listRoom, mostRoom: true}
-	fits := func(message mesh.Message) bool { return budget.admit(message.Text, hardlineFormat(entryOf(message))) }
+	fits := func(message mesh.Message) bool { return budget.admit(message.Text, format(entryOf(message))) }
 	batch, err := reader.Fetch(c.ctx, mesh.Want{Peek: true, Fits: fits})
 	if err != nil {
 		return messageList{}, err
@@ -72,11 +52,12 @@ func (c *call) hardlineUnread(reader *mesh.Session) (messageList, error) {
 	var unread report.History
 	for _, message := range batch.Messages {
 		entry := entryOf(message)
-		c.fitEntry(entry, hardlineFormat, 0, listRoom)
+		c.fitEntry(entry, format, 0, listRoom)
 		unread.History = append(unread.History, *entry)
 	}
-	list := listOf(unread, hardlineFormat)
+	list := listOf(unread, format)
 	list.More = batch.Remaining > 0
+	list.Damaged = batch.Damaged
 	return list, batch.Done(false)
 }
 

@@ -6,8 +6,10 @@ import (
 )
 
 const (
-	// usualCursor is the room that a page's cursor gets at first.
-	usualCursor = 200
+	// usualTrailer is the room that a page's cursor and skipped logs get at first.
+	usualTrailer = 200
+	// skippedRoom is the most that the skipped logs get.
+	skippedRoom = 2000
 	// unreadByRoom is the room for one entry's list of those who have not read it.
 	unreadByRoom = 2000
 )
@@ -55,10 +57,11 @@ func (c *call) lookup(id string, offset int, format entryFormat) (report.History
 
 // page returns as much of a page as fits.
 func (c *call) page(query mesh.Query, format entryFormat) (report.History, error) {
-	result, err := c.pageWithin(query, format, listRoom-usualCursor)
-	// A cursor grows with the number of long logs, and its length is known only afterwards.
-	if len(result.NextBefore) > usualCursor {
-		return c.pageWithin(query, format, listRoom-usualCursor-len(result.NextBefore))
+	result, err := c.pageWithin(query, format, listRoom-usualTrailer)
+	// A cursor grows with the number of long logs. Like the skipped logs, it is known only afterwards.
+	trailer := len(result.NextBefore) + len(encode(result.SkippedLogs))
+	if trailer > usualTrailer {
+		return c.pageWithin(query, format, listRoom-usualTrailer-trailer)
 	}
 	return result, err
 }
@@ -71,6 +74,7 @@ func (c *call) pageWithin(query mesh.Query, format entryFormat, room int) (repor
 	}
 	page, err := c.Mesh.History(query)
 	result := report.HistoryOf(page)
+	result.Skipped, result.SkippedOmitted = fitting(result.Skipped, skippedRoom)
 	for i := range result.History {
 		c.fitEntry(&result.History[i], format, 0, room)
 	}

@@ -93,19 +93,33 @@ func (c *call) takeMail(room int) (report.Mail, error) {
 // takeMailOrAwaitIt hands over mail only if the wait is over before it has begun.
 func (c *call) takeMailOrAwaitIt(room int) (report.Mail, error) {
 	mailRoom := room - c.roomForReplies()
-	instant := c.within(mailRoom)
-	instant.Wait = time.Nanosecond
-	batch, err := c.session.Fetch(context.WithoutCancel(c.ctx), instant)
+	batch, over, err := c.tryWait(c.within(mailRoom))
 	if err != nil {
 		return report.Mail{}, err
 	}
-	if !batch.TimedOut {
+	if over {
 		return c.handOver(batch, mailRoom), nil
 	}
 	if err := batch.Done(false); err != nil {
 		return report.Mail{}, err
 	}
 	return c.announceMail(room)
+}
+
+// tryWait fetches without blocking, and reports whether that was all that the wait asked for.
+func (c *call) tryWait(want mesh.Want) (batch *mesh.Batch, over bool, err error) {
+	want.Wait = 0
+	if want.AnswersTo != nil {
+		want.Wait = time.Nanosecond // only a wait looks for answers
+	}
+	batch, err = c.session.Fetch(context.WithoutCancel(c.ctx), want)
+	if err != nil {
+		return nil, false, err
+	}
+	if want.AnswersTo != nil {
+		return batch, !batch.TimedOut, nil
+	}
+	return batch, len(batch.Messages) > 0, nil
 }
 
 // announceMail is countMail for a model that expected the mail itself.

@@ -3,6 +3,7 @@ package web
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -102,9 +103,12 @@ type olderPage struct {
 
 func (a *api) messages(_ context.Context, v view) (olderPage, error) {
 	page, err := a.mesh.History(mesh.Query{Agent: v.Agent, Search: v.Search, Thread: v.Thread, Before: v.Cursor, Limit: pageSize})
-	// One unreadable log must not hide the others.
-	if err != nil && len(page.Entries) == 0 {
+	if err != nil {
 		return olderPage{}, err
+	}
+	// One unreadable log must not hide the others, nor look like an empty history.
+	if len(page.Entries) == 0 && len(page.Skipped) > 0 {
+		return olderPage{}, errors.New(page.Skipped[0])
 	}
 	var items []item
 	for _, entry := range page.Entries {
