@@ -10,6 +10,27 @@ import (
 	"earshot/cmd/internal/refusal"
 )
 
+// A credentialFlag is named as in the nats command, and so is its variable.
+type credentialFlag struct {
+	value    *string
+	name     string
+	variable string
+	usage    string
+}
+
+func credentialFlags(c *link.Credentials) []credentialFlag {
+	return []credentialFlag{
+		{value: &c.Token, name: "token", variable: "NATS_TOKEN", usage: "the server's `token`"},
+		{value: &c.User, name: "user", variable: "NATS_USER", usage: "a user's `name`"},
+		{value: &c.Password, name: "password", variable: "NATS_PASSWORD", usage: "that user's `password`"},
+		{value: &c.Creds, name: "creds", variable: "NATS_CREDS", usage: "a credentials `file`"},
+		{value: &c.NKey, name: "nkey", variable: "NATS_NKEY", usage: "an NKey seed `file`"},
+		{value: &c.CA, name: "tlsca", variable: "NATS_CA", usage: "the `file` of the authority that signed the server's certificate"},
+		{value: &c.Cert, name: "tlscert", variable: "NATS_CERT", usage: "a client certificate's `file`"},
+		{value: &c.Key, name: "tlskey", variable: "NATS_KEY", usage: "the `file` of its key"},
+	}
+}
+
 func (a *app) linkCommand() *cobra.Command {
 	var options link.Options
 	command := &cobra.Command{
@@ -25,44 +46,48 @@ func (a *app) linkCommand() *cobra.Command {
 	flags := command.Flags()
 	flags.StringVar(&options.Machine, "machine", "", "this machine's `name`, which is remembered (default its host name)")
 	flags.StringVar(&options.Mesh, "mesh", "", "the mesh's `name`, for several on one server; it is remembered (default \"default\")")
-	flags.IntVar(&options.Replicas, "replicas", 0, "`copies` to keep of a new mesh's stream (default 3 in a cluster, else 1)")
-	// Flags and variables are named as in the nats command. The variables are no defaults, which --help would print.
-	variables := map[*string]string{}
-	credential := func(value *string, flag, variable, usage string) {
-		flags.StringVar(value, flag, "", usage+" (default $"+variable+")")
-		variables[value] = variable
+	flags.IntVar(&options.Replicas, "replicas", 0, "`copies` to keep of a new mesh's stream (default 3 if the servers can, else 1)")
+	for _, flag := range credentialFlags(&options.Credentials) {
+		// The variable's value is not the flag's default, because --help would print it.
+		flags.StringVar(flag.value, flag.name, "", flag.usage+" (default $"+flag.variable+")")
 	}
-	credential(&options.Token, "token", "NATS_TOKEN", "the server's `token`")
-	credential(&options.User, "user", "NATS_USER", "a user's `name`")
-	credential(&options.Password, "password", "NATS_PASSWORD", "that user's `password`")
-	credential(&options.Creds, "creds", "NATS_CREDS", "a credentials `file`")
-	credential(&options.NKey, "nkey", "NATS_NKEY", "an NKey seed `file`")
-	credential(&options.CA, "tlsca", "NATS_CA", "the `file` of the authority that signed the server's certificate")
-	credential(&options.Cert, "tlscert", "NATS_CERT", "a client certificate's `file`")
-	credential(&options.Key, "tlskey", "NATS_KEY", "the `file` of its key")
 	flags.BoolVar(&options.TLSFirst, "tlsfirst", false, "begin TLS before the server's greeting")
 	flags.SortFlags = false
 
-	command.RunE = a.action(func(ctx context.Context, args []string) (err error) {
-		if options.URL = cmp.Or(optional(args), setting("NATS_URL")); options.URL == "" {
+	command.RunE = a.action(func(ctx context.Context, args []string) error {
+		options.URL = cmp.Or(optional(args), setting("NATS_URL"))
+		if options.URL == "" {
 			return refusal.Errorf("say which NATS server to use, as in `earshot link nats://host:4222`")
 		}
 		if options.Replicas < 0 || options.Replicas > 5 {
 			return refusal.Errorf("--replicas is out of range: give 1 to 5")
 		}
-		for value, variable := range variables {
-			*value = cmp.Or(*value, setting(variable))
+		if err := completeCredentials(&options.Credentials); err != nil {
+			return err
 		}
-		if options.Password == "" && options.Token == "" {
-			options.Token, options.User = options.User, "" // the nats command takes a token so
-		}
-		for _, file := range []*string{&options.Creds, &options.NKey, &options.CA, &options.Cert, &options.Key} {
-			if *file, err = expandPath(*file); err != nil {
-				return err
-			}
-		}
-		options.Log, options.Show = a.log, a.panes.Show
+		options.Log = a.log
+		options.Show = a.panes.Show
 		return link.Run(interruptible(ctx), a.mesh, options)
 	})
 	return command
+}
+
+// completeCredentials fills in what the flags left out from the variables, and expands the paths.
+func completeCredentials(c *link.Credentials) error {
+	for _, flag := range credentialFlags(c) {
+		*flag.value = cmp.Or(*flag.value, setting(flag.variable))
+	}
+	// The nats command takes a user without a password for a token.
+	if c.Password == "" && c.Token == "" {
+		c.Token = c.User
+		c.User = ""
+	}
+	for _, file := range []*string{&c.Creds, &c.NKey, &c.CA, &c.Cert, &c.Key} {
+		path, err := expandPath(*file)
+		if err != nil {
+			return err
+		}
+		*file = path
+	}
+	return nil
 }

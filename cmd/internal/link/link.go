@@ -1,10 +1,13 @@
 // Package link joins a folder to those of other machines through NATS JetStream.
 //
-// It is only the carrier for [mesh.Link], which holds the rules. One work-queue
-// stream has a subject for each pair of machines, and one bucket a key for each
-// machine's presence. Nothing in either is relied on: after any fault the link
-// starts a new session, which makes them again if need be and sends again what
-// the far logs have not confirmed.
+// It only carries things for [mesh.Link], which holds the rules. One work-queue
+// stream has subjects for each pair of machines, and one bucket has a key for
+// each machine's presence. Nothing in either is relied on: after any fault the
+// link starts a new session, which makes them again if need be, and whatever
+// the far logs have not confirmed is sent again.
+//
+// The rest of the package reaches NATS through the broker interface, so its
+// timers can be tested on virtual time.
 package link
 
 import (
@@ -13,8 +16,6 @@ import (
 	"errors"
 	"time"
 
-	"github.com/nats-io/nats.go"
-	"github.com/nats-io/nats.go/jetstream"
 	"github.com/rs/zerolog"
 	"golang.org/x/sync/errgroup"
 
@@ -22,7 +23,7 @@ import (
 	"earshot/mesh"
 )
 
-// retryPause lies between two attempts to connect.
+// retryPause lies between a failed session and the next.
 const retryPause = 500 * time.Millisecond
 
 // Options say where a link goes.
@@ -31,7 +32,7 @@ type Options struct {
 	URL string
 	// Machine and Mesh default to the names that the folder last used.
 	Machine, Mesh string
-	// Replicas applies to a stream that has to be created. Zero means three in a cluster, and otherwise one.
+	// Replicas applies to a stream that has to be created. Zero means three where the servers can keep three, and otherwise one.
 	Replicas int
 	Credentials
 
@@ -40,15 +41,22 @@ type Options struct {
 	Show func(names ...string)
 }
 
-// A link lasts as long as the process, through any number of sessions.
+// A link lasts as long as the process, through any number of sessions. It holds
+// the work in progress, so that a broken connection costs none of it.
 type link struct {
-	Options
 	id      string
+	address address
 	folder  *mesh.Link
-	conn    *nats.Conn
-	dropped chan struct{} // the connection broke
-	problem string        // the last one reported
-	worked  bool          // a session has once been set up
+	broker  broker
+	log     zerolog.Logger
+	show    func(names ...string)
+
+	uplink     *uplink
+	senders    *senders
+	notes      *noteQueue
+	assemblies *assemblies
+
+	lastProblem string
 }
 
 // Run links the folder until ctx ends. It outlasts a server that cannot be
@@ -58,50 +66,72 @@ func Run(ctx context.Context, m *mesh.Mesh, options Options) error {
 	if err != nil {
 		return err
 	}
-	l := &link{Options: options, id: rand.Text(), dropped: make(chan struct{}, 1)}
-	if l.folder, err = m.OpenLink(options.Machine, options.Mesh); err != nil {
+	folder, err := m.OpenLink(options.Machine, options.Mesh)
+	if err != nil {
 		return err
 	}
-	if l.Machine, l.Mesh = l.folder.Names(); l.Show == nil {
-		l.Show = func(...string) {}
+	server := newNATSBroker(connection, addressOf(folder), options.Replicas, options.Log)
+	defer server.close()
+	return newLink(folder, server, options).run(ctx)
+}
+
+func newLink(folder *mesh.Link, server broker, options Options) *link {
+	l := &link{
+		id:         rand.Text(),
+		address:    addressOf(folder),
+		folder:     folder,
+		broker:     server,
+		log:        options.Log,
+		show:       options.Show,
+		uplink:     newUplink(server),
+		senders:    newSenders(),
+		notes:      newNoteQueue(),
+		assemblies: newAssemblies(),
 	}
+	if l.show == nil {
+		l.show = func(...string) {}
+	}
+	return l
+}
+
+func (l *link) run(ctx context.Context) error {
+	defer l.senders.close()
 	tasks, ctx := errgroup.WithContext(ctx)
 	tasks.Go(func() error { return l.folder.Hold(ctx) })
-	tasks.Go(func() error {
-		if err := l.connect(ctx, connection); err != nil || l.conn == nil {
-			return err
-		}
-		defer l.conn.Close()
-		return l.keepSessions(ctx)
-	})
+	tasks.Go(func() error { return l.runSessions(ctx) })
 	return tasks.Wait()
 }
 
-func (l *link) keepSessions(ctx context.Context) error {
+func (l *link) runSessions(ctx context.Context) error {
 	for {
 		err := l.runSession(ctx)
-		noJetStream := errors.Is(err, nats.ErrNoResponders) ||
-			errors.Is(err, jetstream.ErrJetStreamNotEnabled) || errors.Is(err, jetstream.ErrJetStreamNotEnabledForAccount)
-		switch {
-		case ctx.Err() != nil:
+		if ctx.Err() != nil {
 			return nil
-		case errors.Is(err, mesh.ErrRefused):
-			return err
-		case l.conn.IsClosed():
-			return notLetIn(l.conn.LastError())
-		case noJetStream && !l.worked && l.conn.IsConnected() && l.conn.ConnectedClusterName() == "":
-			return errors.New("the server offers no JetStream: start it as `nats-server -js`, or enable JetStream for this account")
 		}
-		l.complain(err)
-		clock.Sleep(ctx, retryPause)
+		if needsPerson(err) {
+			return err
+		}
+		l.reportProblem(err)
+		if !clock.Sleep(ctx, retryPause) {
+			return nil
+		}
 	}
 }
 
-// complain reports why the link is down, once for as long as the reason stays.
-func (l *link) complain(problem error) {
-	if problem.Error() != l.problem {
-		l.problem = problem.Error()
-		l.Log.Warn().Err(problem).Msg("not linked; mail waits, and the link keeps trying")
-		l.folder.Report("", problem)
+// reportProblem says why the link is down, once for as long as the reason stays.
+func (l *link) reportProblem(problem error) {
+	if problem.Error() == l.lastProblem {
+		return
 	}
+	l.lastProblem = problem.Error()
+	l.log.Warn().Err(problem).Msg("not linked; mail waits, and the link keeps trying")
+	l.folder.Report("", problem)
+}
+
+// A fatalError is one that trying again cannot cure.
+type fatalError struct{ error }
+
+func needsPerson(err error) bool {
+	_, fatal := errors.AsType[fatalError](err)
+	return fatal || errors.Is(err, mesh.ErrRefused)
 }

@@ -3,134 +3,135 @@ package link
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
+	"time"
 
-	"github.com/nats-io/nats.go/jetstream"
+	"golang.org/x/sync/errgroup"
 
 	"earshot/mesh"
 )
 
-// atOnce is how many messages are asked for ahead, and share one sync.
-const atOnce = 64
+// maxBatch is how many messages can share one sync.
+const maxBatch = 64
 
-// receive stores what other machines send. It acknowledges to the server even
-// what it could not store, so that nothing blocks the queue: only a note, sent
-// after the sync, releases a sender from its debt.
-func (s *session) receive(ctx context.Context, consumer jetstream.Consumer) error {
-	ctx, fail := context.WithCancelCause(ctx)
-	defer fail(nil)
-	incoming := make(chan jetstream.Msg, atOnce)
-	consuming, err := consumer.Consume(
-		func(msg jetstream.Msg) {
-			select {
-			case incoming <- msg:
-			case <-ctx.Done():
-			}
-		},
-		jetstream.PullMaxMessages(atOnce), jetstream.PullHeartbeat(heartbeat),
-		jetstream.ConsumeErrHandler(func(_ jetstream.ConsumeContext, err error) { fail(fmt.Errorf("receiving: %w", err)) }),
-	)
-	if err != nil {
-		return fmt.Errorf("receiving: %w", err)
+// receive stores what other machines send, while the next messages are on the line.
+func (s *session) receive(ctx context.Context) error {
+	incoming := make(chan message, maxBatch)
+	tasks, ctx := errgroup.WithContext(ctx)
+	tasks.Go(func() error {
+		defer close(incoming)
+		return s.pullInto(ctx, incoming)
+	})
+	for first := range incoming {
+		batch := []message{first}
+		for len(batch) < maxBatch && len(incoming) > 0 {
+			batch = append(batch, <-incoming)
+		}
+		s.receiveBatch(batch)
 	}
-	defer consuming.Stop()
+	return tasks.Wait()
+}
 
-	unfinished := assemblies{}
+func (s *session) pullInto(ctx context.Context, incoming chan<- message) error {
+	var w window
 	for {
-		var batch []jetstream.Msg
-		select {
-		case msg := <-incoming:
-			for batch = append(batch, msg); len(batch) < atOnce && len(incoming) > 0; {
-				batch = append(batch, <-incoming)
-			}
-		case <-ctx.Done():
-			return context.Cause(ctx)
+		began := time.Now()
+		size := 0
+		err := s.broker.pull(ctx, w.size(), func(m message) {
+			size += len(m.data)
+			incoming <- m
+		})
+		if err != nil {
+			return fmt.Errorf("receiving: %w", err)
 		}
-		var dealtWith []jetstream.Msg
-		answers := answers{}
-		for _, msg := range batch {
-			machine := senderOf(msg.Subject())
-			whole, done, err := unfinished.add(msg)
-			if dealtWith = append(dealtWith, done...); err != nil {
-				s.setAside(machine, msg.Data(), err)
-			} else if whole != nil {
-				s.take(machine, whole, answers)
-			}
-		}
-		s.confirm(answers)
-		for _, msg := range dealtWith {
-			_ = msg.Ack() // one that comes again is recognised
-		}
+		w.record(size, time.Since(began))
 	}
 }
 
 // answers holds the notes that wait for a sync, by the log's name and then by machine.
-type answers map[string]map[string][]note
+type answers map[string]map[string]note
 
 func (a answers) add(machine string, n note) {
 	if a[n.Name] == nil {
-		a[n.Name] = map[string][]note{}
+		a[n.Name] = map[string]note{}
 	}
-	notes := a[n.Name][machine]
-	if !n.Gap {
-		notes = slices.DeleteFunc(notes, func(earlier note) bool { return !earlier.Gap })
-	}
-	a[n.Name][machine] = append(notes, n)
+	a[n.Name][machine] = n
 }
 
-func (s *session) take(machine string, data []byte, answers answers) {
-	var f frame
-	err := errors.Join(s.checkMachine(machine), json.Unmarshal(data, &f))
-	if err == nil && f.Version != wireVersion {
-		err = fmt.Errorf("it is in version %d of the protocol, and this earshot speaks %d: upgrade the older one", f.Version, wireVersion)
+// receiveBatch acknowledges every message, even a mere part or one that could not be
+// stored, so that nothing blocks the queue or fills the server. Only a note, sent
+// after the sync, releases a sender from its debt.
+func (s *session) receiveBatch(batch []message) {
+	unsynced := answers{}
+	for _, m := range batch {
+		machine := senderOf(m.subject)
+		whole, err := s.assemblies.add(m)
+		if err != nil {
+			s.setAside(machine, m.data, err)
+		} else if whole != nil {
+			s.receiveFrame(machine, whole, unsynced)
+		}
 	}
+	s.syncAndAnswer(unsynced)
+	for _, m := range batch {
+		m.ack()
+	}
+}
+
+func (s *session) receiveFrame(machine string, data []byte, unsynced answers) {
+	f, err := parseFrame(data)
+	err = errors.Join(s.address.checkPeer(machine), err)
 	if err != nil {
 		s.setAside(machine, data, err)
 		return
 	}
 	if f.Parcel != nil {
-		var n mesh.Note
-		var stored bool
-		n, stored, err = s.folder.Accept(machine, *f.Parcel, func(line []byte, reason error) { s.setAside(machine, line, reason) })
-		if err == nil {
-			answers.add(machine, note{n, f.Round})
-		}
-		if stored {
-			s.Show(n.Name)
-		}
+		err = s.receiveParcel(machine, f, unsynced)
 	}
 	for _, n := range f.Notes {
 		err = cmp.Or(err, s.folder.Heed(machine, n.Note))
-		s.mu.Lock()
-		if c := s.senders[mesh.Lane{Machine: machine, Name: n.Name}]; c != nil && n.Gap {
-			c.turnedAway.Store(n.Round)
+		if n.Gap {
+			s.senders.turnAway(mesh.Lane{Machine: machine, Name: n.Name}, n.Round)
 		}
-		s.mu.Unlock()
 	}
 	if errors.Is(err, mesh.ErrRefused) {
 		s.setAside(machine, data, err)
 	} else if err != nil {
-		s.Log.Warn().Err(err).Msgf("cannot store what %s sent; it will come again", machine)
+		s.log.Warn().Err(err).Msgf("cannot store what %s sent; it will come again", machine)
 	}
 }
 
-func (s *session) confirm(answers answers) {
-	for name, byMachine := range answers {
+func (s *session) receiveParcel(machine string, f frame, unsynced answers) error {
+	reject := func(line []byte, reason error) { s.setAside(machine, line, reason) }
+	answer, stored, err := s.folder.Accept(machine, *f.Parcel, reject)
+	if err != nil {
+		return err
+	}
+	unsynced.add(machine, note{Note: answer, Round: f.Round})
+	if stored {
+		s.show(answer.Name)
+	}
+	return nil
+}
+
+func (s *session) syncAndAnswer(unsynced answers) {
+	for name, byMachine := range unsynced {
 		if err := s.folder.Sync(name); err != nil {
-			s.Log.Warn().Err(err).Msgf("cannot sync the log of %s; its mail stays owed", name)
+			s.log.Warn().Err(err).Msgf("cannot sync the log of %s; its mail stays owed", name)
 			continue
 		}
-		for machine, notes := range byMachine {
-			s.tell(machine, notes)
+		for machine, n := range byMachine {
+			s.notes.add(topic{machine: machine, name: name, kind: answerNote}, n)
 		}
 	}
 }
 
-func (s *session) setAside(machine string, content []byte, reason error) {
-	err := s.folder.SetAside(machine, content, reason)
-	s.Log.Warn().Str("machine", fmt.Sprintf("%.64q", machine)).Str("reason", fmt.Sprintf("%.300s", reason)).Err(err).
+func (l *link) setAside(machine string, content []byte, reason error) {
+	err := l.folder.SetAside(machine, content, reason)
+	l.log.Warn().
+		Str("machine", fmt.Sprintf("%.64q", machine)).
+		Str("reason", fmt.Sprintf("%.300s", reason)).
+		Err(err).
 		Msg("set aside bad input; `earshot check` says where it lies")
 }

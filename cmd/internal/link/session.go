@@ -3,119 +3,97 @@ package link
 import (
 	"context"
 	"crypto/rand"
-	"errors"
-	"fmt"
-	"sync"
 	"time"
 
-	"github.com/nats-io/nats.go/jetstream"
 	"golang.org/x/sync/errgroup"
-
-	"earshot/mesh"
 )
 
-// look is how often the link looks for new logs, read marks and changes of presence.
-const look = 500 * time.Millisecond
+// scanInterval is how often the link looks for new logs, read marks and changes of presence.
+const scanInterval = 500 * time.Millisecond
 
-// A session is a stretch of time in which all is well with the server.
+// A session is a stretch of time in which all is well with the server and the
+// folder. The first of its tasks to fail ends it.
 type session struct {
 	*link
-	id     string
-	js     jetstream.JetStream
-	bucket jetstream.KeyValue
-	// revision and announced are this machine's key, as last written.
-	revision  uint64
-	announced []mesh.Presence
-	// packing bounds the parcels that are in memory at once.
-	packing chan struct{}
-
-	mu      sync.Mutex
-	peers   map[string]peer
-	senders map[mesh.Lane]*sender
+	id         string
+	connection connection
+	peers      *peers
+	announcer  *announcer
 }
 
 func (l *link) runSession(ctx context.Context) error {
-	select {
-	case <-l.dropped:
-	default:
+	connected, err := l.broker.connect(ctx)
+	if err != nil {
+		return err
 	}
-	if !l.conn.IsConnected() {
-		return errUnreachable
-	}
-	s := &session{link: l, id: rand.Text(), packing: make(chan struct{}, 8), peers: map[string]peer{}, senders: map[mesh.Lane]*sender{}}
+	s := &session{link: l, id: rand.Text(), connection: connected, peers: newPeers()}
+	s.announcer = newAnnouncer(s)
+
 	tasks, running := errgroup.WithContext(ctx)
-	tasks.Go(func() error {
-		select {
-		case <-l.dropped:
-			return errUnreachable
-		case <-running.Done():
-			return nil
-		}
-	})
-	tasks.Go(func() error {
-		consumer, err := s.setUp(running)
-		if err != nil {
+	start := func(task func(context.Context) error) {
+		tasks.Go(func() error { return task(running) })
+	}
+	start(s.watchConnection)
+	start(func(ctx context.Context) error {
+		if err := s.join(ctx); err != nil {
 			return err
 		}
-		tasks.Go(func() error { return s.receive(running, consumer) })
-		tasks.Go(func() error { return s.keepPresence(running) })
-		tasks.Go(func() error { return s.tellTicks(running) })
-		return s.send(running)
+		start(s.announcer.run)
+		start(s.watchPeers)
+		start(s.receive)
+		start(s.sendParcels)
+		start(s.sendNotes)
+		start(s.queueTicks)
+		return nil
 	})
-	err := tasks.Wait()
-	if ctx.Err() != nil && s.revision != 0 {
-		s.leave()
+	err = tasks.Wait()
+	if ctx.Err() != nil {
+		s.announcer.leave()
 	}
 	return err
 }
 
-// setUp makes what is missing on the server, and takes the machine's name.
-func (s *session) setUp(ctx context.Context) (_ jetstream.Consumer, err error) {
-	if s.js, err = jetstream.New(s.conn); err != nil {
-		return nil, err
+func (s *session) watchConnection(ctx context.Context) error {
+	select {
+	case <-s.broker.broken():
+		return errUnreachable
+	case <-ctx.Done():
+		return nil
 	}
-	name, replicas := "earshot-"+s.Mesh, s.Replicas
-	if replicas == 0 && s.conn.ConnectedClusterName() != "" {
-		replicas = 3
-	}
-	// What exists is left as it is, so that an operator can tune it.
-	if _, err = s.js.Stream(ctx, name); errors.Is(err, jetstream.ErrStreamNotFound) {
-		_, err = s.js.CreateStream(ctx, jetstream.StreamConfig{
-			Name: name, Subjects: []string{s.subject("*", "*", "*")}, Replicas: replicas,
-			Retention: jetstream.WorkQueuePolicy, MaxAge: 7 * 24 * time.Hour, AllowRollup: true,
-		})
-	}
+}
+
+// join takes the machine's name, the folder and the machine's mail, in that order.
+func (s *session) join(ctx context.Context) error {
+	revision, err := s.awaitFreeName(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("opening the stream %s: %w", name, err)
+		return err
 	}
-	if s.bucket, err = s.js.KeyValue(ctx, name); errors.Is(err, jetstream.ErrBucketNotFound) {
-		s.bucket, err = s.js.CreateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: name, Replicas: replicas, TTL: 30 * 24 * time.Hour})
+	if err := s.folder.Take(ctx); err != nil {
+		return err
 	}
-	if err != nil {
-		return nil, fmt.Errorf("opening the bucket %s: %w", name, err)
-	}
-	if err := s.claim(ctx); err != nil {
-		return nil, err
+	if err := s.announcer.claim(ctx, revision); err != nil {
+		return err
 	}
 	former, err := s.folder.Enrol()
 	if err != nil {
-		return nil, err
-	} else if former != "" {
-		s.Log.Warn().Msgf("this machine was called %s: mail to that name stays with its senders", former)
+		return err
 	}
+	if former != "" {
+		s.log.Warn().Msgf("this machine was called %s: mail to that name stays with its senders", former)
+	}
+	if err := s.broker.subscribe(ctx); err != nil {
+		return err
+	}
+	s.lastProblem = ""
+	s.folder.Report(s.connection.server, nil)
+	s.log.Info().Msgf("linked to %s as %s, in the mesh %s", s.connection.server, s.address.machine, s.address.mesh)
+	return nil
+}
 
-	// A new consumer gets at once, and in order, what the old one left unacknowledged.
-	if err := s.js.DeleteConsumer(ctx, name, s.Machine); err != nil && !errors.Is(err, jetstream.ErrConsumerNotFound) {
-		return nil, fmt.Errorf("replacing the consumer %s: %w", s.Machine, err)
+// signal wakes whoever waits on a channel with room for one, now or when they next wait.
+func signal(wake chan<- struct{}) {
+	select {
+	case wake <- struct{}{}:
+	default:
 	}
-	consumer, err := s.js.CreateConsumer(ctx, name, jetstream.ConsumerConfig{
-		Durable: s.Machine, FilterSubject: s.subject(s.Machine, "*", "*"), InactiveThreshold: time.Hour,
-	})
-	if err != nil {
-		return nil, fmt.Errorf("creating the consumer %s: %w", s.Machine, err)
-	}
-	s.worked, s.problem = true, ""
-	s.folder.Report(s.conn.ConnectedAddr(), nil)
-	s.Log.Info().Msgf("linked to %s as %s, in the mesh %s", s.conn.ConnectedAddr(), s.Machine, s.Mesh)
-	return consumer, nil
 }

@@ -12,11 +12,7 @@ import (
 
 // natsServer has the Makefile, which knows the version, install the server if it is missing.
 var natsServer = sync.OnceValues(func() (string, error) {
-	module, err := exec.Command("go", "env", "GOMOD").Output()
-	if err != nil {
-		return "", err
-	}
-	build := exec.Command("make", "-s", "--no-print-directory", "-C", filepath.Dir(string(module)), "nats-server")
+	build := exec.Command("make", "-s", "--no-print-directory", "-C", moduleRoot, "nats-server")
 	build.Stderr = os.Stderr
 	path, err := build.Output()
 	return strings.TrimSpace(string(path)), err
@@ -35,16 +31,18 @@ func (e *Env) Daemon(cmd *exec.Cmd) *Daemon {
 	output, err := os.CreateTemp(e.Root, "said")
 	Must(e.T, err)
 	defer output.Close()
-	cmd.Stdout, cmd.Stderr = output, output
+	cmd.Stdout = output
+	cmd.Stderr = output
 	Must(e.T, cmd.Start())
-	d := &Daemon{cmd, output.Name(), make(chan struct{})}
+	d := &Daemon{Cmd: cmd, output: output.Name(), exited: make(chan struct{})}
 	go func() {
 		_ = cmd.Wait()
 		close(d.exited)
 	}()
 	e.Cleanup(func() {
 		d.Kill()
-		if said := d.Said(); strings.Contains(said, "DATA RACE") || strings.Contains(said, "panic:") {
+		said := d.Said()
+		if strings.Contains(said, "DATA RACE") || strings.Contains(said, "panic:") {
 			e.T.Errorf("%v broke down:\n%s", cmd.Args, said)
 		} else if e.T.Failed() {
 			e.T.Logf("%v said:\n%s", cmd.Args, said[max(0, len(said)-2000):])
@@ -93,11 +91,18 @@ func (e *Env) FreeAddr() string {
 // NATS starts a server, with more settings in its own syntax.
 func (e *Env) NATS(settings string) *NATS {
 	e.T.Helper()
+	return e.NATSWithStore("", settings)
+}
+
+// NATSWithStore is NATS with more settings for the jetstream block too.
+func (e *Env) NATSWithStore(storeSettings, settings string) *NATS {
+	e.T.Helper()
 	dir, err := os.MkdirTemp(e.Root, "nats")
 	Must(e.T, err)
 	config := filepath.Join(dir, "config")
 	n := &NATS{Addr: e.FreeAddr(), Store: filepath.Join(dir, "store"), env: e, args: []string{"-c", config}}
-	Must(e.T, os.WriteFile(config, fmt.Appendf(nil, "listen: %q\njetstream { store_dir: %q }\n%s\n", n.Addr, n.Store, settings), 0o600))
+	content := fmt.Appendf(nil, "listen: %q\njetstream {\nstore_dir: %q\n%s\n}\n%s\n", n.Addr, n.Store, storeSettings, settings)
+	Must(e.T, os.WriteFile(config, content, 0o600))
 	n.Start()
 	return n
 }
@@ -112,8 +117,34 @@ func (n *NATS) Start() {
 	Eventually(t, "nats-server listens", func() bool { return strings.Contains(n.Said(), "Listening for client connections") })
 }
 
+// Cluster starts the servers of one cluster, which are named n0, n1 and so on.
+func (e *Env) Cluster(size int) []*NATS {
+	e.T.Helper()
+	var routes []string
+	for range size {
+		routes = append(routes, e.FreeAddr())
+	}
+	var servers []*NATS
+	for i, listen := range routes {
+		settings := fmt.Sprintf("server_name: n%d\ncluster { name: earshot, listen: %q, routes: [nats://%s] }", i, listen, strings.Join(routes, ", nats://"))
+		servers = append(servers, e.NATS(settings))
+	}
+	return servers
+}
+
 // URL is what a client connects to.
 func (n *NATS) URL() string { return "nats://" + n.Addr }
+
+// SendText sends a text that may be too long for a command line.
+func (e *Env) SendText(to, text string) {
+	e.T.Helper()
+	send := e.Command("send", to, "-")
+	send.Stdin = strings.NewReader(text)
+	outcome := e.Finish(send)
+	if outcome.Code != 0 {
+		e.T.Fatalf("sending to %s: %+v", to, outcome)
+	}
+}
 
 // Link starts `earshot link` and waits until it is linked.
 func (e *Env) Link(args ...string) *Daemon {

@@ -1,6 +1,6 @@
 //go:build full
 
-// Package chaos sends mail among three machines while their links and servers fail.
+// Package chaos tries the link with failing servers, clusters, very slow lines and the last release.
 package chaos
 
 import (
@@ -47,17 +47,11 @@ type world struct {
 type route struct{ from, to string }
 
 func newWorld(t *testing.T, nodes int) *world {
-	w, host := &world{T: t, sent: map[route][]string{}}, testenv.New(t)
-	var routes []string
-	for range nodes {
-		routes = append(routes, host.FreeAddr())
-	}
-	for i, listen := range routes {
-		settings := ""
-		if nodes > 1 {
-			settings = fmt.Sprintf("server_name: n%d\ncluster { name: earshot, listen: %q, routes: [nats://%s] }", i, listen, strings.Join(routes, ", nats://"))
-		}
-		w.servers = append(w.servers, host.NATS(settings))
+	w := &world{T: t, sent: map[route][]string{}}
+	if nodes == 1 {
+		w.servers = []*testenv.NATS{testenv.New(t).NATS("")}
+	} else {
+		w.servers = testenv.New(t).Cluster(nodes)
 	}
 	for _, name := range []string{"laptop", "build", "gpu"} {
 		m := &machine{Env: testenv.New(t), name: name}
@@ -111,7 +105,8 @@ func (w *world) talk(count int, fault func()) {
 
 func (w *world) sendOne(at int, m *machine, agent string) {
 	far := w.machines[(at+1+rand.N(2))%3].name
-	to, text := agents[rand.N(2)]+"@"+far, "a line of work"
+	to := agents[rand.N(2)] + "@" + far
+	text := "a line of work"
 	switch n := rand.N(500); {
 	case n == 0:
 		text = strings.Repeat("large ", mesh.MaxText/6)
@@ -126,7 +121,7 @@ func (w *world) sendOne(at int, m *machine, agent string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for _, name := range receipt.Stored() {
-		r := route{agent + "@" + m.name, name}
+		r := route{from: agent + "@" + m.name, to: name}
 		w.sent[r] = append(w.sent[r], receipt.ID)
 	}
 }
@@ -176,7 +171,8 @@ func (w *world) leader() (leader *testenv.NATS) {
 		if err != nil {
 			return false
 		}
-		cluster, node := stream.CachedInfo().Cluster, 0
+		cluster := stream.CachedInfo().Cluster
+		var node int
 		_, err = fmt.Sscanf(cluster.Leader, "n%d", &node)
 		leader = w.servers[node]
 		return err == nil && len(cluster.Replicas) == 2 && cluster.Replicas[0].Current && cluster.Replicas[1].Current
@@ -201,7 +197,7 @@ func (w *world) settle(after string) {
 			for line := range strings.Lines(string(content)) {
 				var r struct{ Kind, ID, From string }
 				if json.Unmarshal([]byte(line), &r) == nil && r.Kind == "received" {
-					by := route{r.From, agent + "@" + m.name}
+					by := route{from: r.From, to: agent + "@" + m.name}
 					arrived[by] = append(arrived[by], r.ID)
 				}
 			}
@@ -238,11 +234,17 @@ func (w *world) endure(faults ...fault) {
 func TestTenThousandMessagesThroughOneFailingServer(t *testing.T) {
 	w := newWorld(t, 1)
 	w.endure(
-		fault{"killed links", w.killLinks},
-		fault{"a restart", func() { w.restart(false, w.servers...) }},
-		fault{"an empty store", w.forgetAccepted},
-		fault{"a restart amid killed links", func() { w.restart(false, w.servers...); w.killLinks() }},
-		fault{"an empty store amid killed links", func() { w.killLinks(); w.restart(true, w.servers...) }},
+		fault{name: "killed links", strike: w.killLinks},
+		fault{name: "a restart", strike: func() { w.restart(false, w.servers...) }},
+		fault{name: "an empty store", strike: w.forgetAccepted},
+		fault{name: "a restart amid killed links", strike: func() {
+			w.restart(false, w.servers...)
+			w.killLinks()
+		}},
+		fault{name: "an empty store amid killed links", strike: func() {
+			w.killLinks()
+			w.restart(true, w.servers...)
+		}},
 	)
 }
 
@@ -250,11 +252,17 @@ func TestTenThousandMessagesThroughAFailingCluster(t *testing.T) {
 	w := newWorld(t, 3)
 	var lost *testenv.NATS
 	w.endure(
-		fault{"killed links", w.killLinks},
-		fault{"the loss of the leader", func() { lost = w.leader(); lost.Kill() }},
-		fault{"its return, and the next leader's restart", func() { lost.Start(); w.restart(false, w.leader()) }},
-		fault{"a restart of all servers", func() { w.restart(false, w.servers...) }},
-		fault{"empty stores", w.forgetAccepted},
+		fault{name: "killed links", strike: w.killLinks},
+		fault{name: "the loss of the leader", strike: func() {
+			lost = w.leader()
+			lost.Kill()
+		}},
+		fault{name: "its return, and the next leader's restart", strike: func() {
+			lost.Start()
+			w.restart(false, w.leader())
+		}},
+		fault{name: "a restart of all servers", strike: func() { w.restart(false, w.servers...) }},
+		fault{name: "empty stores", strike: w.forgetAccepted},
 	)
 }
 

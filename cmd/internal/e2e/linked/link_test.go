@@ -3,7 +3,6 @@
 package linked
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -15,64 +14,6 @@ import (
 	"earshot/cmd/internal/testenv"
 	"earshot/mesh"
 )
-
-// A linkedMachine is a folder with its running link.
-type linkedMachine struct {
-	*testenv.Env
-	link *testenv.Daemon
-}
-
-func linkMachine(t *testing.T, server *testenv.NATS, name string) linkedMachine {
-	t.Helper()
-	e := testenv.New(t)
-	return linkedMachine{e, e.Link(server.URL(), "--machine", name)}
-}
-
-func linkTwo(t *testing.T) (server *testenv.NATS, laptop, gpu linkedMachine) {
-	t.Helper()
-	server = testenv.New(t).NATS("")
-	return server, linkMachine(t, server, "laptop"), linkMachine(t, server, "gpu")
-}
-
-func (m linkedMachine) sees(name string, holds func(mesh.Agent) bool) {
-	m.T.Helper()
-	testenv.Eventually(m.T, name+" is on the roster as expected", func() bool {
-		agent := m.JSON("agents").Agent(name)
-		return agent.Name != "" && holds(agent)
-	})
-}
-
-func (m linkedMachine) seesOnline(names ...string) {
-	m.T.Helper()
-	for _, name := range names {
-		m.sees(name, func(agent mesh.Agent) bool { return agent.Online })
-	}
-}
-
-func (m linkedMachine) status() mesh.LinkStatus {
-	var checkup struct{ Link mesh.LinkStatus }
-	testenv.Must(m.T, json.Unmarshal([]byte(m.Run("check", "--json")), &checkup))
-	return checkup.Link
-}
-
-func (m linkedMachine) owesNothing() {
-	m.T.Helper()
-	testenv.Eventually(m.T, "nothing is owed", func() bool {
-		return !slices.ContainsFunc(m.status().Machines, func(far mesh.Machine) bool { return far.Owed > 0 })
-	})
-}
-
-func awaitMail(t *testing.T, agent *testenv.Client, want ...string) {
-	t.Helper()
-	var got []string
-	testenv.Eventually(t, "the mail arrives", func() bool {
-		got = append(got, agent.Call("messages", testenv.Args{"wait": 1}).Texts()...)
-		return len(got) >= len(want)
-	})
-	if !slices.Equal(got, want) {
-		t.Fatalf("got %q, want %q", got, want)
-	}
-}
 
 func TestLinkCarriesAJobItsReplyAndTheReadTick(t *testing.T) {
 	t.Parallel()
@@ -184,11 +125,7 @@ func TestLinkCarriesAFullMiBThroughDefaultLimits(t *testing.T) {
 	gpu.Run("register", "bob")
 	laptop.sees("bob@gpu", func(mesh.Agent) bool { return true })
 	text := strings.Repeat("a \"café\"\nand on", mesh.MaxText/16)
-	send := laptop.Command("send", "bob", "-")
-	send.Stdin = strings.NewReader(text)
-	if outcome := laptop.Finish(send); outcome.Code != 0 {
-		t.Fatalf("%+v", outcome)
-	}
+	laptop.SendText("bob", text)
 	if got := gpu.JSON("messages", "--as", "bob", "--wait", "100").Texts(); !slices.Equal(got, []string{text}) {
 		t.Errorf("%d messages arrived, or not the same one", len(got))
 	}
@@ -249,7 +186,8 @@ func TestLinkIsOneToAFolderAndOneToAName(t *testing.T) {
 		"not a valid name":   other.Try("link", server.URL(), "--machine", "a.b"),
 		"nats://host:4222":   other.Try("link"),
 	} {
-		if expectTexts(t, outcome.Stderr, mention); outcome.Code != 2 {
+		expectTexts(t, outcome.Stderr, mention)
+		if outcome.Code != 2 {
 			t.Errorf("want a refusal, got %+v", outcome)
 		}
 	}
@@ -281,7 +219,8 @@ func TestLinkWaitsForItsFolderAndItsNameAtOnce(t *testing.T) {
 
 func TestLinkGivesRemoteAgentsPanes(t *testing.T) {
 	t.Parallel()
-	server, e := testenv.New(t).NATS(""), testenv.New(t).WithTmux()
+	server := testenv.New(t).NATS("")
+	e := testenv.New(t).WithTmux()
 	e.Link(server.URL(), "--machine", "laptop")
 	gpu := linkMachine(t, server, "gpu")
 	bob := gpu.Agent("bob")

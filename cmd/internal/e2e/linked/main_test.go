@@ -22,7 +22,7 @@ func contentOf(path string) string {
 	return string(content)
 }
 
-func putFile(t *testing.T, path, content string) {
+func putFile(t testing.TB, path, content string) {
 	t.Helper()
 	testenv.Must(t, os.MkdirAll(filepath.Dir(path), 0o700))
 	testenv.Must(t, os.WriteFile(path, []byte(content), 0o600))

@@ -11,6 +11,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -49,7 +50,8 @@ func TestLinkSetsBadInputAsideAndGoesOn(t *testing.T) {
 	t.Parallel()
 	server := testenv.New(t).NATS("")
 	gpu := linkMachine(t, server, "gpu")
-	bob, js := gpu.Agent("bob"), jetStreamOf(t, server.URL())
+	bob := gpu.Agent("bob")
+	js := jetStreamOf(t, server.URL())
 	line := func(id, from, more string) string {
 		return fmt.Sprintf(`{"kind":"received","id":%q,"time":"2026-01-02T03:04:05Z","from":%q,"to":"bob","text":"%s"%s}`, id, from, id, more)
 	}
@@ -75,11 +77,11 @@ func TestLinkSetsBadInputAsideAndGoesOn(t *testing.T) {
 	if got := bob.Call("messages", testenv.Args{"wait": 100}); len(got.Messages) != 1 || got.Messages[0].From != "human@far" || got.Messages[0].Text != "good" {
 		t.Errorf("bob got %s", got.Text)
 	}
-	if status := gpu.status(); status.SetAside != 8 {
+	status := gpu.status()
+	if status.SetAside != 8 {
 		t.Errorf("the status is %+v:\n%s", status, contentOf(status.Aside))
-	} else {
-		expectTexts(t, contentOf(status.Aside), "forged-local", "5 of 6", "this very machine", "upgrade")
 	}
+	expectTexts(t, contentOf(status.Aside), "forged-local", "5 of 6", "this very machine", "upgrade")
 	if said := gpu.link.Said(); !strings.Contains(said, "set aside") || strings.Contains(said, "\x1b") {
 		t.Errorf("the link said %q", said)
 	}
@@ -111,11 +113,12 @@ func selfSigned(t *testing.T, dir string) (cert, key string) {
 
 func crossOnce(t *testing.T, from, to linkedMachine, text string) {
 	t.Helper()
-	to.Run("register", "bob")
-	from.sees("bob@"+to.status().Machine, func(mesh.Agent) bool { return true })
-	from.Run("send", "bob", text)
+	from.knows("bob", to)
+	from.Run("send", "bob@"+to.status().Machine, text)
 	expectTexts(t, to.Run("messages", "--as", "bob", "--wait", "60"), text)
-	from.owesNothing()
+	testenv.Eventually(t, "the mail is confirmed", func() bool {
+		return slices.Contains(from.status().Machines, mesh.Machine{Name: to.status().Machine, Online: true})
+	})
 }
 
 func TestLinkUnderTLSWithATokenLogsNoSecret(t *testing.T) {
@@ -124,8 +127,8 @@ func TestLinkUnderTLSWithATokenLogsNoSecret(t *testing.T) {
 	cert, key := selfSigned(t, a.Root)
 	server := a.NATS(fmt.Sprintf("tls { cert_file: %q, key_file: %q, ca_file: %[1]q, verify: true }\nauthorization { token: sesame }", cert, key))
 	files := []string{"NATS_CA=" + cert, "NATS_CERT=" + cert, "NATS_KEY=" + key}
-	laptop := linkedMachine{a, a.Link("tls://sesame@"+server.Addr, "--machine", "laptop", "--tlsca", cert, "--tlscert", cert, "--tlskey", key)}
-	gpu := linkedMachine{b, b.With(append(files, "NATS_TOKEN=sesame")...).Link("tls://"+server.Addr, "--machine", "gpu")}
+	laptop := linkIn(a, "tls://sesame@"+server.Addr, "--machine", "laptop", "--tlsca", cert, "--tlscert", cert, "--tlskey", key)
+	gpu := linkIn(b.With(append(files, "NATS_TOKEN=sesame")...), "tls://"+server.Addr, "--machine", "gpu")
 	crossOnce(t, laptop, gpu, "under cover")
 
 	said := laptop.link.Said() + gpu.link.Said() + laptop.Run("check", "--json") + a.With("NATS_TOKEN=sesame").Run("link", "--help")
@@ -135,7 +138,8 @@ func TestLinkUnderTLSWithATokenLogsNoSecret(t *testing.T) {
 		"URL is not valid":        c.Try("link", "tls://me:sesame/%@"+server.Addr),
 		"cannot load":             c.Try("link", "tls://sesame@"+server.Addr, "--creds", "missing.creds"),
 	} {
-		if said += outcome.Stderr; outcome.Code == 0 || !strings.Contains(outcome.Stderr, mention) {
+		said += outcome.Stderr
+		if outcome.Code == 0 || !strings.Contains(outcome.Stderr, mention) {
 			t.Errorf("want a failure that mentions %q, got %+v", mention, outcome)
 		}
 	}
@@ -169,10 +173,11 @@ func TestLinkWorksWithinAMachinesPermissions(t *testing.T) {
 	seed, _ := pair.Seed()
 	putFile(t, filepath.Join(b.Home, "gpu.nk"), string(seed))
 	server := a.NATS(fmt.Sprintf("authorization { users: [\n{ user: laptop, password: sesame, %s },\n{ nkey: %s, %s }\n] }", permitted("laptop"), public, permitted("gpu")))
-	laptop := linkedMachine{a, a.With("NATS_USER=laptop", "NATS_PASSWORD=sesame").Link(server.URL(), "--machine", "laptop")}
-	gpu := linkedMachine{b, b.Link(server.URL(), "--machine", "gpu", "--nkey", "~/gpu.nk")}
+	laptop := linkIn(a.With("NATS_USER=laptop", "NATS_PASSWORD=sesame"), server.URL(), "--machine", "laptop")
+	gpu := linkIn(b, server.URL(), "--machine", "gpu", "--nkey", "~/gpu.nk")
 	crossOnce(t, laptop, gpu, "permitted")
-	if laptop.link.Interrupt(); strings.Contains(server.Said(), "Violation") {
+	laptop.link.Interrupt()
+	if strings.Contains(server.Said(), "Violation") {
 		t.Errorf("the link went beyond its permissions:\n%s", server.Said())
 	}
 	impostor := a.Daemon(a.Command("link", "nats://laptop:sesame@"+server.Addr, "--machine", "build"))
