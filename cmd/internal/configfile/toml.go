@@ -1,0 +1,141 @@
+package configfile
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+	"github.com/pelletier/go-toml/v2/unstable"
+)
+
+// tomlFormat edits TOML by whole lines. A new table goes to the end, after a
+// blank line, which is removed with it. It does not edit inside an inline table.
+type tomlFormat struct{}
+
+func (tomlFormat) decode(text string) (any, error) {
+	var tree table
+	err := toml.Unmarshal([]byte(text), &tree)
+	return tree, err
+}
+
+func (f tomlFormat) set(text string, path Path, value any) ([]string, error) {
+	text, err := f.remove(text, path)
+	if err != nil {
+		return nil, err
+	}
+	statements, err := parseTOML(text)
+	if err != nil {
+		return nil, err
+	}
+	parent := path[:len(path)-1]
+	fields, isTable := treeOf(value).(table)
+	if isTable {
+		return []string{appendTOMLTable(text, path, fields)}, nil
+	}
+	// The value goes after the last line of its table.
+	for _, s := range slices.Backward(statements) {
+		if s.path.startsWith(parent) && parent.startsWith(s.table) {
+			return []string{insert(text, s.end, tomlAssignment(path[len(s.table):], value))}, nil
+		}
+	}
+	if len(parent) == 0 {
+		return []string{insert(text, 0, tomlAssignment(path, value))}, nil
+	}
+	return []string{appendTOMLTable(text, parent, table{path[len(parent)]: value})}, nil
+}
+
+func appendTOMLTable(text string, path Path, fields table) string {
+	lines := "[" + tomlKey(path) + "]\n"
+	if text != "" {
+		lines = "\n" + lines
+	}
+	for _, key := range slices.Sorted(maps.Keys(fields)) {
+		lines += tomlAssignment(Path{key}, fields[key])
+	}
+	return insert(text, len(text), lines)
+}
+
+func (tomlFormat) remove(text string, path Path) (string, error) {
+	statements, err := parseTOML(text)
+	if err != nil {
+		return "", err
+	}
+	for _, s := range slices.Backward(statements) {
+		if !s.path.startsWith(path) {
+			continue
+		}
+		start := s.start
+		if s.isHeader() && start > 0 {
+			if above := lineStart(text, start-1); isBlank(text[above:start]) {
+				start = above
+			}
+		}
+		text = cut(text, start, s.end)
+	}
+	return text, nil
+}
+
+// A statement is a table's header or an assignment, with the whole lines that it takes.
+type statement struct {
+	table      Path // the one that it opens or stands in
+	path       Path
+	start, end int
+}
+
+func (s statement) isHeader() bool { return len(s.path) == len(s.table) }
+
+func parseTOML(text string) ([]statement, error) {
+	var statements []statement
+	var current Path
+	var parser unstable.Parser
+	parser.Reset([]byte(text))
+	for parser.NextExpression() {
+		node := parser.Expression()
+		var key Path
+		span := node.Raw
+		for parts := node.Key(); parts.Next(); {
+			key = append(key, string(parts.Node().Data))
+			if node.Kind != unstable.KeyValue {
+				span = parts.Node().Raw // a header has no range of its own
+			}
+		}
+		if node.Kind == unstable.KeyValue {
+			key = slices.Concat(current, key)
+		} else {
+			current = key
+		}
+		statements = append(statements, statement{
+			table: current,
+			path:  key,
+			start: lineStart(text, int(span.Offset)),
+			end:   nextLine(text, int(span.Offset+span.Length)),
+		})
+	}
+	return statements, parser.Error()
+}
+
+var bareTOMLKey = regexp.MustCompile(`^[\w-]+$`)
+
+func tomlKey(path Path) string {
+	parts := slices.Clone(path)
+	for i, part := range parts {
+		if !bareTOMLKey.MatchString(part) {
+			parts[i] = InlineTOML(part)
+		}
+	}
+	return strings.Join(parts, ".")
+}
+
+func tomlAssignment(key Path, value any) string {
+	return fmt.Sprintf("%s = %s\n", tomlKey(key), InlineTOML(value))
+}
+
+// InlineTOML writes a value on one line of TOML, going by its json tags.
+func InlineTOML(value any) string {
+	var line strings.Builder
+	_ = toml.NewEncoder(&line).SetTablesInline(true).Encode(table{"key": treeOf(value)}) // only a nil fails
+	return strings.TrimSpace(strings.TrimPrefix(line.String(), "key = "))
+}

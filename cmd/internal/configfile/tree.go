@@ -1,0 +1,83 @@
+package configfile
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// A tree is a decoded file or a part of one: a table, a list ([]any) or a scalar.
+
+// A table is a JSON object, a YAML mapping or a TOML table.
+type table = map[string]any
+
+// treeOf returns the tree of a value's JSON.
+func treeOf(value any) any {
+	var tree any
+	_ = json.Unmarshal([]byte(encodeJSON(value, "", "")), &tree) // what fails to encode is nil
+	return tree
+}
+
+// encodeJSON is json.MarshalIndent without the escaping of & < and > for HTML.
+func encodeJSON(value any, prefix, indent string) string {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent(prefix, indent)
+	_ = encoder.Encode(value) // File.accept refuses the empty result
+	return strings.TrimSuffix(text.String(), "\n")
+}
+
+func lookup(tree any, path Path) (value any, found bool) {
+	for _, key := range path {
+		parent, _ := tree.(table)
+		tree, found = parent[key]
+		if !found {
+			return nil, false
+		}
+	}
+	return tree, true
+}
+
+// nest returns a tree that has only this value, at this path.
+func nest(path Path, value any) any {
+	for _, key := range slices.Backward(path) {
+		value = table{key: value}
+	}
+	return value
+}
+
+// without returns a tree less the value at a path, and less the parents that this leaves empty.
+func without(tree any, path Path) any {
+	if len(path) == 0 {
+		return nil
+	}
+	parent, isTable := tree.(table)
+	if !isTable {
+		return tree
+	}
+	rest := maps.Clone(parent)
+	delete(rest, path[0])
+	if child := without(parent[path[0]], path[1:]); child != nil {
+		rest[path[0]] = child
+	}
+	if len(rest) == 0 {
+		return nil
+	}
+	return rest
+}
+
+// equal compares by printing, because reflect.DeepEqual finds no NaN equal to itself.
+func equal(a, b any) bool { return fmt.Sprintf("%#v", a) == fmt.Sprintf("%#v", b) }
+
+func isEmpty(tree any) bool {
+	list, isList := tree.([]any)
+	return tree == nil || isList && len(list) == 0
+}
+
+func indexOf(list []any, item any) int {
+	wanted := treeOf(item)
+	return slices.IndexFunc(list, func(other any) bool { return equal(other, wanted) })
+}
