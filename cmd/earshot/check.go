@@ -7,93 +7,154 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"earshot/cmd/internal/clis"
 	"earshot/cmd/internal/render"
 	"earshot/cmd/internal/report"
 	"earshot/mesh"
 )
 
-// A checkup is health, and what only a person has the time for.
+// A checkup is the health tool's result, with the slower checks that only the command makes.
 type checkup struct {
 	report.Health
-	DamagedLines int           `json:"damaged_lines"`
-	Damage       []mesh.Damage `json:"damage,omitempty"`
-	Warning      string        `json:"warning,omitempty"`
+	DamagedLines int                 `json:"damaged_lines"`
+	Damage       []mesh.Damage       `json:"damage,omitempty"`
+	Warning      string              `json:"warning,omitempty"`
+	CLIs         []clis.Registration `json:"clis"`
 }
 
 func (a *app) checkCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:     "check",
-		Short:   "Check the folder, the logs and tmux, and show who is online",
-		Long:    "Check the folder, the logs and tmux, and show who is online.\nIt reads every log whole, to count damaged lines, and exits 1 if the folder is unusable.",
+		Use:   "check",
+		Short: "Check the folder, the logs, tmux and your agent CLIs, and show who is online",
+		Long: "Check the folder, the logs, tmux and your agent CLIs, and show who is online.\n" +
+			"It reads every log whole, to count damaged lines, and exits 1 if the folder is unusable.",
 		Example: "  earshot check",
 		Args:    cobra.NoArgs,
 		RunE: a.action(func(ctx context.Context, _ []string) error {
-			result := checkup{Health: report.HealthOf(ctx, a.mesh, a.panes, buildVersion())}
-			result.Name, _ = mesh.ParseName(a.speaker())
-			result.Damage, _ = a.mesh.Check() // a folder that cannot be listed is already the Problem
-			result.Warning = a.oldServerWarning()
-			usable := result.Problem == ""
-			for _, damage := range result.Damage {
-				result.DamagedLines += damage.Lines
-				usable = usable && damage.Error == ""
+			result := a.checkup(ctx)
+			if err := a.show(result, func(out *strings.Builder) { a.writeCheckup(out, result) }); err != nil {
+				return err
 			}
-			err := a.show(result, func(out *strings.Builder) { a.writeCheckup(out, result) })
-			if err == nil && !usable {
+			if !result.usable() {
 				return exitError{code: exitFailed}
 			}
-			return err
+			return nil
 		}),
 	}
 }
 
-func (a *app) writeCheckup(out *strings.Builder, result checkup) {
-	row := func(label string, style func(string) string, format string, args ...any) {
-		fmt.Fprintln(out, a.printer.Dim(fmt.Sprintf("%-8s", label)), style(render.Line(fmt.Sprintf(format, args...))))
+func (a *app) checkup(ctx context.Context) checkup {
+	result := checkup{Health: report.HealthOf(ctx, a.mesh, a.panes, buildVersion()), CLIs: clis.Registrations()}
+	result.Name, _ = mesh.ParseName(a.speaker())
+	result.Damage, _ = a.mesh.Check() // a folder that cannot be listed is already the Problem
+	result.Warning = a.oldServerWarning()
+	for _, damage := range result.Damage {
+		result.DamagedLines += damage.Lines
 	}
-	plain, warn := func(text string) string { return text }, a.printer.Warn
+	return result
+}
 
-	row("version", plain, "%s", result.Version)
+func (c checkup) usable() bool {
+	for _, damage := range c.Damage {
+		if damage.Error != "" {
+			return false
+		}
+	}
+	return c.Problem == ""
+}
+
+func (a *app) writeCheckup(out *strings.Builder, result checkup) {
+	rows := checkRows{out: out, printer: a.printer}
+	rows.plain("version", "%s", result.Version)
+	rows.folder(result)
+	rows.plain("tmux", "%s", result.Tmux)
+	rows.clis(result.CLIs)
+	if result.Link != nil {
+		rows.link(result.Link)
+	}
+	rows.agents(result)
+	if len(result.Agents) > 0 {
+		fmt.Fprintln(out)
+		a.writeRoster(out, result.Agents)
+	}
+}
+
+// checkRows writes a checkup as labelled lines.
+type checkRows struct {
+	out     *strings.Builder
+	printer *render.Printer
+}
+
+func (r checkRows) row(label, text string) {
+	fmt.Fprintln(r.out, r.printer.Dim(fmt.Sprintf("%-8s", label)), text)
+}
+
+func (r checkRows) plain(label, format string, args ...any) {
+	r.row(label, render.Line(fmt.Sprintf(format, args...)))
+}
+
+func (r checkRows) warn(label, format string, args ...any) {
+	r.row(label, r.printer.Warn(render.Line(fmt.Sprintf(format, args...))))
+}
+
+func (r checkRows) folder(result checkup) {
 	if result.Problem != "" {
-		row("folder", warn, "%s", result.Problem)
+		r.warn("folder", "%s", result.Problem)
 	} else {
-		row("folder", plain, "%s is writable", result.Folder)
+		r.plain("folder", "%s is writable", result.Folder)
 	}
 	if result.Warning != "" {
-		row("folder", warn, "%s", result.Warning)
+		r.warn("folder", "%s", result.Warning)
 	}
 	if len(result.Damage) == 0 && result.Problem == "" {
-		row("logs", plain, "no damaged lines")
+		r.plain("logs", "no damaged lines")
 	}
 	for _, damage := range result.Damage {
 		if damage.Error != "" {
-			row("logs", warn, "%s", damage.Error)
+			r.warn("logs", "%s", damage.Error)
 		} else {
-			row("logs", warn, "%d damaged in %s, from line %d: such lines are skipped and kept", damage.Lines, damage.Log, damage.FirstLine)
+			r.warn("logs", "%d damaged in %s, from line %d: such lines are skipped and kept", damage.Lines, damage.Log, damage.FirstLine)
 		}
 	}
-	row("tmux", plain, "%s", result.Tmux)
-	if link := result.Link; link != nil {
-		switch link.State {
-		case "connected":
-			row("link", plain, "connected to %s as %s, in the mesh %s", link.Server, link.Machine, link.Mesh)
-		case "stopped":
-			row("link", warn, "stopped: mail for other machines waits until `earshot link URL` runs")
+}
+
+func (r checkRows) clis(registrations []clis.Registration) {
+	for _, registration := range registrations {
+		switch {
+		case registration.Problem != "":
+			r.warn(registration.CLI, "%s", registration.Problem)
+		case registration.Command == "":
+			r.plain(registration.CLI, "earshot is registered, by its URL")
 		default:
-			row("link", warn, "connecting as %s. %s", link.Machine, link.Problem)
-		}
-		for _, machine := range link.Machines {
-			if machine.Online {
-				row("machine", plain, "%s is online, and is owed %s", machine.Name, countOf(machine.Owed))
-			} else {
-				row("machine", warn, "%s is offline, and is owed %s", machine.Name, countOf(machine.Owed))
-			}
-		}
-		if link.SetAside > 0 {
-			row("link", warn, "%s from the network set aside in %s", countOf(link.SetAside), link.Aside)
+			r.plain(registration.CLI, "earshot is registered, and %s exists", registration.Command)
 		}
 	}
+}
+
+func (r checkRows) link(link *mesh.LinkStatus) {
+	switch link.State {
+	case "connected":
+		r.plain("link", "connected to %s as %s, in the mesh %s", link.Server, link.Machine, link.Mesh)
+	case "stopped":
+		r.warn("link", "stopped: mail for other machines waits until `earshot link URL` runs")
+	default:
+		r.warn("link", "connecting as %s. %s", link.Machine, link.Problem)
+	}
+	for _, machine := range link.Machines {
+		if machine.Online {
+			r.plain("machine", "%s is online, and is owed %s", machine.Name, countOf(machine.Owed))
+		} else {
+			r.warn("machine", "%s is offline, and is owed %s", machine.Name, countOf(machine.Owed))
+		}
+	}
+	if link.SetAside > 0 {
+		r.warn("link", "%s from the network set aside in %s", countOf(link.SetAside), link.Aside)
+	}
+}
+
+func (r checkRows) agents(result checkup) {
 	if result.Paused {
-		row("bells", warn, "paused: `earshot resume` lifts it")
+		r.warn("bells", "paused: `earshot resume` lifts it")
 	}
 	online := 0
 	for _, agent := range result.Agents {
@@ -101,12 +162,8 @@ func (a *app) writeCheckup(out *strings.Builder, result checkup) {
 			online++
 		}
 		if agent.Held != "" && (agent.Unread > 0 || !result.Paused) {
-			row("held", warn, "%s has %s unread and is %s", agent.Name, countOf(agent.Unread), agent.Held)
+			r.warn("held", "%s has %s unread and is %s", agent.Name, countOf(agent.Unread), agent.Held)
 		}
 	}
-	row("agents", plain, "%d of %d online", online, len(result.Agents))
-	if len(result.Agents) > 0 {
-		fmt.Fprintln(out)
-		a.writeRoster(out, result.Agents)
-	}
+	r.plain("agents", "%d of %d online", online, len(result.Agents))
 }

@@ -2,10 +2,8 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -13,8 +11,14 @@ import (
 	"earshot/cmd/internal/clis"
 )
 
+// setupResult is what setup prints with --json.
+type setupResult struct {
+	clis.Setup
+	CLIs []clis.Outcome `json:"clis"`
+}
+
 func (a *app) setupCommand() *cobra.Command {
-	setup := clis.Setup{Out: os.Stdout}
+	var setup clis.Setup
 	command := &cobra.Command{
 		Use:   "setup [CLI...]",
 		Short: "Register earshot with your agent CLIs",
@@ -23,19 +27,15 @@ func (a *app) setupCommand() *cobra.Command {
 			"EARSHOT_DIR and the other settings in force now are passed on: run it again after you change them.",
 		Example:   "  earshot setup\n  earshot setup codex --dry-run\n  earshot setup --remove",
 		ValidArgs: clis.Names(),
-		RunE: a.action(func(ctx context.Context, args []string) (err error) {
-			if setup.Binary, err = ownPath(); err != nil {
-				return err
-			}
+		RunE: a.action(func(ctx context.Context, args []string) error {
+			interruptible(ctx) // it is over in a moment, and a signal must not cut a write short
 			a.warnOfOldServer()
-			if err := setup.Run(interruptible(ctx), args); err != nil {
+			outcomes, err := setup.Run(args)
+			if err != nil {
 				return err
 			}
-			if !setup.DryRun && !setup.Remove {
-				fmt.Print("\nNext, start or restart each CLI and tell it: Join earshot as NAME.\n" +
-					"Then tell one: Ask NAME to review my change. `earshot attach` shows them talk.\n")
-			}
-			return nil
+			result := setupResult{Setup: setup, CLIs: outcomes}
+			return errors.Join(a.show(result, result.write), result.failure())
 		}),
 	}
 	command.Flags().BoolVar(&setup.DryRun, "dry-run", false, "only print what would change")
@@ -43,10 +43,46 @@ func (a *app) setupCommand() *cobra.Command {
 	return command
 }
 
-// ownPath keeps a link such as Homebrew's, which outlasts the version behind it.
-func ownPath() (string, error) {
-	if path, err := exec.LookPath(os.Args[0]); err == nil {
-		return filepath.Abs(path)
+func (r setupResult) failure() error {
+	var failures []error
+	for _, outcome := range r.CLIs {
+		for _, message := range outcome.Errors {
+			failures = append(failures, fmt.Errorf("%s: %s", outcome.Title, message))
+		}
 	}
-	return os.Executable()
+	return errors.Join(failures...)
+}
+
+func (r setupResult) write(out *strings.Builder) {
+	for _, outcome := range r.CLIs {
+		var lines []string
+		for _, change := range outcome.Changes {
+			lines = append(lines, r.describe(change))
+		}
+		if len(outcome.Changes) == 0 && len(outcome.Errors) == 0 {
+			lines = append(lines, "nothing to change")
+		}
+		for _, note := range outcome.Notes {
+			lines = append(lines, "note: "+note)
+		}
+		if len(lines) > 0 {
+			fmt.Fprintf(out, "%s\n  %s\n", outcome.Title, strings.Join(lines, "\n  "))
+		}
+	}
+	if !r.DryRun && !r.Remove && r.failure() == nil {
+		out.WriteString("\nNext, start or restart each CLI and tell it: Join earshot as NAME.\n" +
+			"Then tell one: Ask NAME to review my change. `earshot attach` shows them talk.\n")
+	}
+}
+
+func (r setupResult) describe(change clis.Change) string {
+	switch {
+	case r.Remove && r.DryRun:
+		return "would remove " + change.What + " from " + change.File
+	case r.Remove:
+		return "removed " + change.What + " from " + change.File
+	case r.DryRun:
+		return "would add " + change.What + " to " + change.File
+	}
+	return "added " + change.What + " to " + change.File
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -13,6 +14,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"earshot/cmd/internal/clis/internal/process"
 	"earshot/cmd/internal/refusal"
 	"earshot/mesh"
 )
@@ -34,19 +36,22 @@ type Question struct {
 	Env []string
 }
 
-// A run is a one-shot invocation, which a CLI's oneShot function fills in.
+// A run is how a CLI is started to answer one prompt.
 type run struct {
-	scratch string // a private folder that lasts as long as the run
-	stdin   string // starts out as the prompt
-	args    []string
-	env     []string
-	// answer digs the answer or the CLI's complaint out of its output. Nil takes the output as it is.
-	answer func(stdout string) (answer, complaint string)
+	args  []string
+	env   []string // added to the asker's
+	stdin string
+	// parse finds the answer, or the CLI's complaint, in its output. Nil takes the output as it is.
+	parse func(stdout string) (answer, complaint string)
 }
 
+// modelName keeps a model from being read as a flag.
+var modelName = regexp.MustCompile(`^\w[\w.:/@+\[\]-]*$`)
+
 // prepare checks q, and returns its CLI and that CLI's program.
-func (q Question) prepare() (c *cli, program string, err error) {
-	switch c = lookup(q.CLI); {
+func (q Question) prepare() (*cli, string, error) {
+	c := lookup(q.CLI)
+	switch {
 	case c == nil || c.oneShot == nil:
 		return nil, "", refusal.Errorf("%.40q is no CLI that earshot can start; choose one of %s", q.CLI, strings.Join(Askable(), ", "))
 	case strings.TrimSpace(q.Prompt) == "":
@@ -55,17 +60,18 @@ func (q Question) prepare() (c *cli, program string, err error) {
 		return nil, "", refusal.Errorf("the prompt is over %d MiB; put the material in a file and name its path", mesh.MaxText>>20)
 	case !utf8.ValidString(q.Prompt):
 		return nil, "", refusal.Errorf("the prompt is not UTF-8 text; convert it, or name a file's path instead")
-	case !regexp.MustCompile(`^(\w[\w.:/@+\[\]-]*)?$`).MatchString(q.Model):
+	case q.Model != "" && !modelName.MatchString(q.Model):
 		return nil, "", refusal.Errorf("%.80q is not a model's name; leave it out for the CLI's default", q.Model)
 	case q.Wait < 0:
 		return nil, "", refusal.Errorf("wait is negative; give the seconds that the run may take")
-	}
-	if info, err := os.Stat(cmp.Or(q.Cwd, ".")); err != nil || !info.IsDir() {
+	case !isDir(cmp.Or(q.Cwd, ".")):
 		return nil, "", refusal.Errorf("cwd %.200q is not a folder; name one that exists", q.Cwd)
 	}
-	if program, err = c.programWith(q.Env); err == nil {
-		program, err = filepath.Abs(program) // it runs in Cwd
+	program, err := c.programWith(q.Env)
+	if err != nil {
+		return nil, "", err
 	}
+	program, err = filepath.Abs(program) // it runs in Cwd
 	return c, program, err
 }
 
@@ -78,46 +84,65 @@ func Ask(ctx context.Context, q Question) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	r := run{stdin: q.Prompt}
-	if r.scratch, err = os.MkdirTemp("", "earshot-ask"); err != nil {
+	scratch, err := os.MkdirTemp("", "earshot-ask")
+	if err != nil {
 		return "", err
 	}
-	defer os.RemoveAll(r.scratch)
-	if err := c.oneShot(&r); err != nil {
+	defer os.RemoveAll(scratch)
+	r, err := c.oneShot(q.Prompt, scratch)
+	if err != nil {
 		return "", fmt.Errorf("%s cannot be asked: %w", c.title, err)
-	}
-	if q.Model != "" {
-		r.args = append(r.args, "--model", q.Model)
 	}
 
 	wait := cmp.Or(q.Wait, DefaultWait)
 	ctx, cancel := context.WithTimeoutCause(ctx, wait,
 		fmt.Errorf("%s %w and was stopped after %v; allow a longer wait, or ask for less", c.title, ErrTimeout, wait))
 	defer cancel()
-	cmd := command(ctx, program, r.args...)
-	cmd.Stdin, cmd.Env = strings.NewReader(r.stdin), slices.Concat(cmd.Env, q.Env, r.env)
-	if q.Cwd != "" {
-		cmd.Dir, _ = filepath.Abs(q.Cwd)
-		cmd.Env = append(cmd.Env, "PWD="+cmd.Dir) // OpenCode believes this, not its working directory
-	}
-	answer, err := output(cmd)
+	stdout, err := process.Output(r.command(ctx, program, q))
 	if err != nil && ctx.Err() != nil {
 		return "", context.Cause(ctx)
 	}
-	if r.answer != nil {
-		var complaint string
-		if answer, complaint = r.answer(answer); complaint != "" {
-			err = errors.New(lastWords(complaint))
-		}
-	}
-	if answer = strings.ToValidUTF8(strings.TrimSpace(answer), "\uFFFD"); err == nil && answer == "" {
-		err = errors.New("it ended without an answer")
-	}
-	if err == nil && len(answer) > mesh.MaxText {
-		return "", fmt.Errorf("the answer of %s is over %d MiB, more than a message holds; ask for less", c.title, mesh.MaxText>>20)
-	}
+	answer, err := r.answer(stdout, err)
 	if err != nil {
 		return "", fmt.Errorf("%s failed: %w\nRun `%s` in a terminal to see that it works and is signed in", c.title, err, c.name)
+	}
+	if len(answer) > mesh.MaxText {
+		return "", fmt.Errorf("the answer of %s is over %d MiB, more than a message holds; ask for less", c.title, mesh.MaxText>>20)
+	}
+	return answer, nil
+}
+
+func (r run) command(ctx context.Context, program string, q Question) *exec.Cmd {
+	args := r.args
+	if q.Model != "" {
+		args = append(args, "--model", q.Model)
+	}
+	cmd := command(ctx, program, args...)
+	cmd.Stdin = strings.NewReader(r.stdin)
+	cmd.Env = slices.Concat(cmd.Env, q.Env, r.env)
+	if q.Cwd != "" {
+		cmd.Dir, _ = filepath.Abs(q.Cwd)
+		cmd.Env = append(cmd.Env, "PWD="+cmd.Dir) // some CLIs believe this, not their working directory
+	}
+	return cmd
+}
+
+// answer reads what a finished run left. The CLI's own complaint says more than its exit status.
+func (r run) answer(stdout string, exit error) (string, error) {
+	answer := stdout
+	if r.parse != nil {
+		var complaint string
+		answer, complaint = r.parse(stdout)
+		if complaint != "" {
+			return "", errors.New(process.LastWords(complaint))
+		}
+	}
+	if exit != nil {
+		return "", exit
+	}
+	answer = strings.ToValidUTF8(strings.TrimSpace(answer), "\uFFFD")
+	if answer == "" {
+		return "", errors.New("it ended without an answer")
 	}
 	return answer, nil
 }

@@ -19,8 +19,8 @@ type Behavior struct {
 
 // BehaviorOf returns the behavior of the client with this name in its MCP client info.
 func BehaviorOf(clientName string) Behavior {
-	c := find(func(c *cli) bool { return c.behavior != nil && c.client == clientName })
-	if c == nil {
+	c := byClientName(clientName)
+	if c == nil || c.behavior == nil {
 		return Behavior{}
 	}
 	return c.behavior()

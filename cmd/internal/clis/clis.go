@@ -1,39 +1,59 @@
 // Package clis holds what earshot knows about agent CLIs: how to register with
-// each ([Setup]), how to wake it ([Identify]) and how to run it once for an
-// answer ([Ask]).
+// each ([Setup]), how to serve it ([BehaviorOf]), how to wake it ([Identify]) and
+// how to run it once for an answer ([Ask]). When to ring is decided in mesh: a
+// route only carries a bell.
 //
-// Each CLI is one file that adds itself with support. When to ring is not
-// decided here but in mesh: a route only carries a bell.
+// # Adding a CLI
+//
+// Copy cli_grok.go, the smallest of the cli_*.go files, and fill in as much of
+// the type cli as the new one supports. There is no list to extend: the commands,
+// the tools and the contract suite (e2e/setup_contract_test.go) all find it.
+// Then add its rows to docs/agents.md.
 package clis
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 )
 
-// A cli describes one agent CLI. Only name, title and register are required.
+// A cli describes one agent CLI. Only name, title and server are required.
 type cli struct {
-	name   string // as people type it, and as the roster shows it
-	title  string
-	client string // what it calls itself in MCP
+	name  string // as people type it, and as the roster shows it
+	title string
+
 	// programs are its names on the PATH, if not just name.
 	programs []string
 	// locate finds an installation that is preferred to the PATH's.
 	locate func() string
-	// private lists the variables by which one session's children can reach it.
-	private []string
 
+	// server is the step of setup that makes the CLI start `earshot mcp`.
+	server func() serverStep
+	// extraSteps is the rest of its setup, such as approving the messaging tools.
+	extraSteps func() []step
+	// note is what setup tells the user about it.
+	note string
+	// homeVariables say where it keeps its state. Setup records them in every
+	// CLI's entry, since any earshot server may have to run this CLI.
+	homeVariables []string
+
+	// client is its name in MCP's client info, by which behavior and host are found.
+	client   string
 	behavior func() Behavior
-	register func(*installer) error
-	host     func(Client) Host
-	oneShot  func(*run) error
-	named    func(args []string, name string) []string
+	// host tells which session started this server, and how to wake it.
+	host func(Client) Host
+	// sessionVariables let a session's children reach it. Programs that earshot starts do not get them.
+	sessionVariables []string
+
+	// oneShot plans a read-only run that answers a prompt. The scratch folder lasts as long as the run.
+	oneShot func(prompt, scratch string) (run, error)
+	// withName adjusts its arguments under `earshot run`, if it does not pass EARSHOT_NAME on to its servers.
+	withName func(args []string, name string) []string
 }
 
 var supported []*cli
 
+// support adds a CLI. Its file calls this from init.
 func support(c *cli) {
 	if c.programs == nil {
 		c.programs = []string{c.name}
@@ -54,7 +74,12 @@ func lookup(name string) *cli {
 	return find(func(c *cli) bool { return strings.EqualFold(name, c.name) || strings.EqualFold(name, c.title) })
 }
 
-func names(match func(*cli) bool) (list []string) {
+func byClientName(name string) *cli {
+	return find(func(c *cli) bool { return c.client != "" && c.client == name })
+}
+
+func names(match func(*cli) bool) []string {
+	var list []string
 	for _, c := range supported {
 		if match(c) {
 			list = append(list, c.name)
@@ -75,19 +100,14 @@ func Named(argv []string, name string) []string {
 	if len(argv) == 0 {
 		return argv
 	}
-	program := strings.ToLower(strings.TrimSuffix(filepath.Base(argv[0]), filepath.Ext(argv[0])))
-	c := find(func(c *cli) bool { return c.named != nil && slices.Contains(c.programs, program) })
-	if c == nil {
+	c := find(func(c *cli) bool { return slices.Contains(c.programs, programName(argv[0])) })
+	if c == nil || c.withName == nil {
 		return argv
 	}
-	return append(argv[:1:1], c.named(argv[1:], name)...)
+	return append([]string{argv[0]}, c.withName(argv[1:], name)...)
 }
 
-// settingsDir returns the folder that a variable names, or else one in the user's home.
-func settingsDir(variable, inHome string) string {
-	if dir := os.Getenv(variable); dir != "" {
-		return dir
-	}
-	home, _ := os.UserHomeDir() // Setup refuses to run without one
-	return filepath.Join(home, inHome)
+// programName turns a path such as /opt/Codex.cmd into "codex".
+func programName(path string) string {
+	return strings.ToLower(strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)))
 }

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 	"time"
 
@@ -19,10 +18,14 @@ const DeliverCommand = "deliver-once"
 
 const deliveryWait = 10 * time.Minute // nobody is blocked by it
 
-// A job is the work that deliver hands to a process of its own.
+// A job is the work that deliver hands to a process of its own. After an
+// upgrade that is a newer binary, so the fields keep their names.
 type job struct {
-	Dir, Recipient, Sender, ID string
-	Question                   Question
+	Dir       string
+	Recipient string
+	Sender    string
+	ID        string
+	Question  Question
 }
 
 // deliver gets a stored message answered although no live session will wake: it
@@ -30,7 +33,7 @@ type job struct {
 // without waiting. The answer reaches the sender as mail. An error says why
 // nothing was started; the message stays unread either way.
 //
-// Of message, ID, From and Text count.
+// Only the message's ID, From and Text are used.
 func deliver(m *mesh.Mesh, message mesh.Message, to mesh.Recipient, env []string) (string, error) {
 	agent, err := m.Agent(to.Name)
 	if err != nil {
@@ -49,15 +52,14 @@ func deliver(m *mesh.Mesh, message mesh.Message, to mesh.Recipient, env []string
 	case c == nil || c.oneShot == nil:
 		return "", fmt.Errorf("it is not known to run on one of %s", strings.Join(Askable(), ", "))
 	}
-	job := job{m.Dir(), agent.Name, message.From, message.ID, Question{
-		CLI: c.name, Prompt: peerPrompt(message, agent.Name), Wait: deliveryWait, Env: env,
-	}}
-	if info, err := os.Stat(agent.Cwd); err == nil && info.IsDir() {
-		job.Question.Cwd = agent.Cwd
+	question := Question{CLI: c.name, Prompt: peerPrompt(message, agent.Name), Wait: deliveryWait, Env: env}
+	if isDir(agent.Cwd) {
+		question.Cwd = agent.Cwd
 	}
-	if _, _, err := job.Question.prepare(); err != nil {
+	if _, _, err := question.prepare(); err != nil {
 		return "", err
 	}
+	job := job{Dir: m.Dir(), Recipient: agent.Name, Sender: message.From, ID: message.ID, Question: question}
 	return c.name, job.start()
 }
 
@@ -101,17 +103,17 @@ message %[3]s>>>
 }
 
 func (job job) start() error {
-	self, err := os.Executable()
+	self, err := ownPath()
 	if err != nil {
 		return err
 	}
 	cmd := command(context.Background(), self, DeliverCommand)
 	cmd.Env = append(cmd.Env, job.Question.Env...)
 	stdin, err := cmd.StdinPipe()
-	if err == nil {
-		err = cmd.Start()
-	}
 	if err != nil {
+		return err
+	}
+	if err := cmd.Start(); err != nil {
 		return err
 	}
 	err = errors.Join(json.NewEncoder(stdin).Encode(job), stdin.Close())

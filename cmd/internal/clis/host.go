@@ -27,7 +27,7 @@ type Host struct {
 // Identify tells which session a client is, and how to wake it.
 func Identify(client Client) Host {
 	var host Host
-	if c := find(func(c *cli) bool { return c.host != nil && c.client == client.Name }); c != nil {
+	if c := byClientName(client.Name); c != nil && c.host != nil {
 		if client.Parent {
 			host = c.host(client)
 		}
@@ -46,22 +46,18 @@ func noBell(reason string) mesh.Route {
 // A Notifier sends an MCP notification to the client.
 type Notifier func(ctx context.Context, method string, params any) error
 
-// channelRoute rings through Claude Code's channels. A client that has not
-// enabled them for this server drops the notification without a sign.
-func channelRoute(notify Notifier) mesh.Route {
-	return mesh.Route{
-		Name: "channel",
-		Why: "A channel notification starts a turn, if Claude Code was started with " +
-			"--dangerously-load-development-channels server:earshot.",
-		Unconfirmed: true,
-		Ring: func(ctx context.Context, bell string) error {
-			type meta struct {
-				Kind string `json:"kind"`
-			}
-			return notify(ctx, "notifications/claude/channel", struct {
-				Content string `json:"content"`
-				Meta    meta   `json:"meta"`
-			}{bell, meta{"bell"}})
-		},
-	}
+// A notNow is the reason why a bell was not rung. It matches [mesh.ErrBusy] or
+// [mesh.ErrNeedsPerson], which decides what senders are told.
+type notNow struct {
+	kind   error
+	reason string
 }
+
+func (e notNow) Error() string { return e.reason }
+func (e notNow) Unwrap() error { return e.kind }
+
+func busy(reason string) error { return notNow{kind: errBusy, reason: reason} }
+
+func needsPerson(reason string) error { return notNow{kind: errNeedsPerson, reason: reason} }
+
+var errBusy, errNeedsPerson error

@@ -1,70 +1,162 @@
 package clis
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"strings"
 
+	"earshot/cmd/internal/configfile"
 	"earshot/cmd/internal/refusal"
 )
 
-// MessagingTools may run without approval, so that a woken agent never stops
-// at a prompt. ask is missing on purpose: it spends money and starts programs.
+// MessagingTools may run without approval, so that a woken agent never stops at a prompt.
 var MessagingTools = []string{"join", "send", "messages", "ack", "history", "agents", "attach_info", "health", "emit_change_ping", "get_latest_pings"}
 
-const cannotWake = "Mail cannot wake it: tell it to listen for messages."
+// askTool is never approved in advance: it spends money and starts programs.
+const askTool = "ask"
+
+// Sentences for a CLI's note.
+const (
+	approveByHand = "approve each of earshot's tools when it first asks. "
+	cannotWake    = "Mail cannot wake it: tell it to listen for messages."
+)
 
 // A Setup registers earshot with agent CLIs, or takes it out again.
 type Setup struct {
-	Binary string // earshot's absolute path
-	DryRun bool
-	Remove bool
-	Out    io.Writer // is told what changed
+	DryRun bool `json:"dry_run"`
+	Remove bool `json:"remove"`
 }
 
-// Run sets up the named CLIs, or else all that are installed. One CLI's
-// failure does not stop the others.
-func (s Setup) Run(ctx context.Context, wanted []string) error {
+// An Outcome is what a Setup did to one CLI, or would do in a dry run.
+type Outcome struct {
+	CLI     string   `json:"cli"`
+	Title   string   `json:"title"`
+	Changes []Change `json:"changes"`
+	Notes   []string `json:"notes,omitempty"`
+	// Errors has one entry for each step that failed, with its remedy.
+	Errors []string `json:"errors,omitempty"`
+}
+
+// A Change is something that was added to a file, or removed from it.
+type Change struct {
+	What string `json:"what"`
+	File string `json:"file"`
+}
+
+// Run sets up the named CLIs, or else all that are installed. A step that fails
+// is reported in its Outcome, and stops no other.
+func (s Setup) Run(wanted []string) ([]Outcome, error) {
 	if _, err := os.UserHomeDir(); err != nil {
-		return fmt.Errorf("the CLIs' settings are in your home folder, but %w", err)
+		return nil, fmt.Errorf("the CLIs' settings are in your home folder, but %w", err)
 	}
+	binary, err := ownPath()
+	if err != nil {
+		return nil, err
+	}
+	chosen, err := s.choose(wanted, binary)
+	if err != nil {
+		return nil, err
+	}
+	outcomes := []Outcome{}
+	for _, c := range chosen {
+		outcome := s.runFor(c, binary)
+		if c.isInstalled() || len(outcome.Changes) > 0 || len(outcome.Errors) > 0 {
+			outcomes = append(outcomes, outcome)
+		}
+	}
+	return outcomes, nil
+}
+
+func (s Setup) choose(wanted []string, binary string) ([]*cli, error) {
+	known := strings.Join(Names(), ", ")
 	var chosen []*cli
 	for _, name := range wanted {
 		c := lookup(name)
 		if c == nil {
-			return refusal.Errorf("%.40q is no CLI that earshot knows; choose from %s, or give any MCP client the command `%s mcp`", name, strings.Join(Names(), ", "), s.Binary)
+			return nil, refusal.Errorf("%.40q is no CLI that earshot knows; choose from %s, or give any MCP client the command `%s mcp`", name, known, binary)
 		}
 		chosen = append(chosen, c)
 	}
-	for _, c := range supported {
-		// Removal also visits the settings that an uninstalled CLI left.
-		if _, err := c.program(); len(wanted) == 0 && (err == nil || s.Remove || os.Getenv(c.variable()) != "") {
-			chosen = append(chosen, c)
-		}
+	if len(chosen) > 0 {
+		return chosen, nil
 	}
+	// Removal also visits the settings that an uninstalled CLI left.
+	if s.Remove {
+		return supported, nil
+	}
+	chosen = installed()
 	if len(chosen) == 0 {
-		return fmt.Errorf("none of %s is on the PATH; install one, or give any MCP client the command `%s mcp`", strings.Join(Names(), ", "), s.Binary)
+		return nil, fmt.Errorf("none of %s is on the PATH; install one, or give any MCP client the command `%s mcp`", known, binary)
 	}
-	var failures []error
-	for _, c := range chosen {
-		in := &installer{Setup: s, ctx: ctx, cli: c}
-		_, missing := c.program()
-		err := missing
-		if missing == nil || s.Remove {
-			err = c.register(in)
-		}
-		if err != nil {
-			failures = append(failures, fmt.Errorf("%s: %w", c.title, err))
-		} else if !in.changed && missing == nil {
-			in.report = slices.Insert(in.report, 0, "nothing to change")
-		}
-		if len(in.report) > 0 {
-			fmt.Fprintf(s.Out, "%s\n  %s\n", c.title, strings.Join(in.report, "\n  "))
+	return chosen, nil
+}
+
+func installed() []*cli {
+	return slices.DeleteFunc(slices.Clone(supported), func(c *cli) bool { return !c.isInstalled() })
+}
+
+func (c *cli) steps() []step {
+	steps := []step{c.server()}
+	if c.extraSteps != nil {
+		steps = append(steps, c.extraSteps()...)
+	}
+	return steps
+}
+
+func (s Setup) runFor(c *cli, binary string) Outcome {
+	outcome := Outcome{CLI: c.name, Title: c.title, Changes: []Change{}}
+	steps := c.steps()
+	if s.Remove {
+		slices.Reverse(steps) // two steps may share a file
+	} else if _, err := c.program(); err != nil {
+		outcome.Errors = append(outcome.Errors, err.Error())
+		return outcome
+	}
+	for _, step := range steps {
+		changed, err := s.apply(step, binary)
+		switch {
+		case errors.Is(err, errOverHTTP):
+			outcome.Notes = append(outcome.Notes, step.change().File+": "+err.Error())
+		case err != nil:
+			outcome.Errors = append(outcome.Errors, s.explain(step, binary, err))
+		case changed:
+			outcome.Changes = append(outcome.Changes, step.change())
 		}
 	}
-	return errors.Join(failures...)
+	if c.note != "" && !s.Remove {
+		outcome.Notes = append(outcome.Notes, c.note)
+	}
+	return outcome
+}
+
+func (s Setup) apply(step step, binary string) (changed bool, err error) {
+	file, err := configfile.Load(step.change().File)
+	if err != nil {
+		return false, err
+	}
+	if s.Remove {
+		err = step.remove(file)
+	} else {
+		err = step.add(file, binary)
+	}
+	if err != nil || !file.Changed() {
+		return false, err
+	}
+	if s.DryRun {
+		return true, file.Writable()
+	}
+	return true, file.Save()
+}
+
+func (s Setup) explain(step step, binary string, cause error) string {
+	name := step.change().File
+	failure := fmt.Sprintf("could not change %s: %v\nMend that and try again, or ", name, cause)
+	if s.Remove {
+		return failure + "take earshot's entries out by hand"
+	}
+	example := configfile.New(name)
+	_ = step.add(example, binary) // nothing in a new file can be in the way
+	return failure + "add this by hand:\n\n" + strings.TrimSpace(example.Text())
 }

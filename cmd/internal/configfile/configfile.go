@@ -73,13 +73,16 @@ type File struct {
 func Load(name string) (*File, error) {
 	content, err := os.ReadFile(name)
 	if errors.Is(err, fs.ErrNotExist) {
-		return &File{name: name}, nil
+		return New(name), nil
 	}
 	if err != nil {
 		return nil, err
 	}
 	return FromText(name, string(content)), nil
 }
+
+// New is Load for a file that does not exist.
+func New(name string) *File { return &File{name: name} }
 
 // FromText is Load for a content that is already at hand.
 func FromText(name, content string) *File {
@@ -102,15 +105,6 @@ func Read(name string, path Path, into any) (found bool, err error) {
 		return false, err
 	}
 	return f.Get(path, into)
-}
-
-// Snippet shows a value as a file of this name would hold it.
-func Snippet(name string, path Path, value any) string {
-	f := &File{name: name}
-	if err := f.Set(path, value); err != nil {
-		return fmt.Sprintf("%s: %v", path, value)
-	}
-	return f.Text()
 }
 
 // Text returns the content, with the edits so far.

@@ -20,7 +20,7 @@ func TestAskPassesThePromptButNoIdentity(t *testing.T) {
 	const prompt = "--help; $(true) \"x\"\n日本語"
 	for cli, c := range map[string]struct{ output, guard string }{
 		"claude":   {`{"result":"42","is_error":false}`, "--safe-mode --tools Read,Grep,Glob"},
-		"codex":    {"42", "-s read-only --ephemeral -c mcp_servers.earshot={command='true',enabled=false} -c mcp_servers.files.enabled=false"},
+		"codex":    {"42", "-s read-only --ephemeral -c mcp_servers={earshot = {command = 'true', enabled = false}, 'my.files' = {enabled = false}}"},
 		"gemini":   {`{"response":"42"}`, "--allowed-mcp-server-names __none__"},
 		"opencode": {"42", "--pure --agent earshot-ask"},
 		"hermes":   {"42", "--query-file -"},
@@ -28,7 +28,7 @@ func TestAskPassesThePromptButNoIdentity(t *testing.T) {
 		t.Run(cli, func(t *testing.T) {
 			t.Parallel()
 			e := testenv.New(t).With("EARSHOT_NAME=mine", "CLAUDE_CODE_MESSAGING_TOKEN=mine", "TMUX_PANE=mine", "EARSHOT_OPENCODE_BELL=mine", "API_KEY=kept")
-			putFile(t, filepath.Join(e.Home, ".codex/config.toml"), "[mcp_servers.files]\ncommand = 'files'\n")
+			putFile(t, filepath.Join(e.Home, ".codex/config.toml"), "[mcp_servers.'my.files']\ncommand = 'files'\n")
 			e.StandIn(cli, `cat >stdin; env >env; echo "$*" >args; echo '`+c.output+`'`)
 			if answer := e.Run("ask", "--cwd", e.Root, "--model", "big-1", "--", " "+strings.ToUpper(cli), prompt); answer != "42\n" {
 				t.Errorf("the answer is %q", answer)
@@ -201,4 +201,22 @@ func TestLiveAsk(t *testing.T) {
 			expectTexts(t, strings.ToLower(answer), "pomegranate")
 		})
 	}
+}
+
+func TestDeliverOutlastsAnUpgrade(t *testing.T) {
+	t.Parallel()
+	e := testenv.New(t)
+	e.StandIn("codex", "echo answered")
+	// As Homebrew does: a link on the PATH, to a version that the next upgrade deletes.
+	old, link := filepath.Join(e.Root, "earshot-1.0"), filepath.Join(e.Bin, "earshot")
+	testenv.Must(t, e.Program("/bin/cp", testenv.Binary, old).Run())
+	testenv.Must(t, os.Symlink(old, link))
+	ann := e.Connect(testenv.Peer{}, e.Program(link, "mcp", "--tools", "hardline"))
+	testenv.Must(t, errors.Join(os.Remove(old), os.Remove(link), os.Symlink(testenv.Binary, link)))
+
+	sent := ann.Begin("send", testenv.Args{"from_agent": "claude", "to_agent": "codex", "message": "hi", "deliver": true}).Await()
+	if strings.Contains(string(sent.Result), "not_started") {
+		t.Fatalf("send returned %s", sent.Result)
+	}
+	wantTexts(t, e.JSON("messages", "--as", "claude", "--wait", "60"), "answered")
 }

@@ -2,9 +2,9 @@ package e2e
 
 import (
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -22,80 +22,129 @@ func homeFiles(e *testenv.Env) map[string]string {
 	return files
 }
 
-func TestSetupEditsSettingsAndRemoveRestoresThem(t *testing.T) {
+func TestSetupSaysWhatItDoes(t *testing.T) {
 	t.Parallel()
-	e := testenv.New(t).With("EARSHOT_NAME=private")
-	before := map[string]string{
-		".gemini/settings.json": "\ufeff{\r\n\t// mine\r\n\t\"mcpServers\": {\r\n\t\t\"other\": {\"command\": \"$HOME/other\"}\r\n\t}\r\n}\r\n",
-		".cursor/mcp.json":      "{\n  \"theme\": \"dark\"\n}\n",
-		".hermes/config.yaml":   "# mine\nmodel: big # the best\n",
-	}
-	for name, content := range before {
-		putFile(t, filepath.Join(e.Home, name), content)
-	}
-	link, dotfile := filepath.Join(e.Home, ".cursor/mcp.json"), filepath.Join(e.Root, "dotfile.json")
-	testenv.Must(t, os.Rename(link, dotfile))
-	testenv.Must(t, os.Symlink(dotfile, link))
-	for _, program := range []string{"gemini", "cursor-agent", "hermes", "opencode"} {
-		e.StandIn(program, "exit 1")
-	}
+	e := testenv.New(t)
+	e.StandIn("cursor-agent", "")
+	e.StandIn("hermes", "")
+	cursor := filepath.Join(e.Home, ".cursor/mcp.json")
+	expectTexts(t, e.Run("setup", "--dry-run"), "would add the server to "+cursor)
+	expectTexts(t, e.Run("setup"), "Cursor\n  added the server to "+cursor, "Hermes trusts a server as a whole", "Join earshot")
+	expectTexts(t, e.Run("setup", " CURSOR"), "nothing to change")
+	testenv.Must(t, os.Remove(filepath.Join(e.Bin, "cursor-agent")))
+	expectTexts(t, e.Run("setup", "--remove"), "removed the server from "+cursor)
+}
 
-	expectTexts(t, e.Run("setup", "--dry-run"), "would add the server to "+link)
-	if !maps.Equal(homeFiles(e), before) {
-		t.Fatal("a dry run changed something")
+func TestSetupKeepsEveryOtherByte(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct{ cli, file, content string }{
+		"a rule with && and >":   {"claude", ".claude/settings.json", `{"permissions": {"allow": ["Bash(make && make test 2>&1)"]}}`},
+		"an empty list of rules": {"claude", ".claude/settings.json", "{\n  \"permissions\": {\n    \"allow\": [],\n    \"deny\": []\n  }\n}\n"},
+		"Claude's own file":      {"claude", ".claude.json", "{\n  \"numStartups\": 3,\n  \"mcpServers\": {}\n}"},
+		"BOM, CRLF and tabs":     {"gemini", ".gemini/settings.json", "\ufeff{\r\n\t// mine\r\n\t\"mcpServers\": {\r\n\t\t\"other\": {\"command\": \"$HOME/other\"},\r\n\t}\n}\r\n"},
+		"no servers yet":         {"cursor", ".cursor/mcp.json", `{"mcpServers":{}}`},
+		"TOML with CRLF":         {"codex", ".codex/config.toml", "# mine\r\n[mcp_servers.\"my.server\"]\r\ncommand = 'a' # why"},
+		"YAML as it is written": {"hermes", ".hermes/config.yaml",
+			"# mine\nmodel:    big # the best\n\n\nprompt: \"a long string\n  that wraps 🙂\"\nlist:\n- a\n\nmcp_servers:\n    a: {command: a}\n"},
+		"YAML with a null": {"hermes", ".hermes/config.yaml", "mcp_servers:\n  # a:\n  #   command: a\nmodel: big\n"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			e := testenv.New(t)
+			path := filepath.Join(e.Home, c.file)
+			putFile(t, path, c.content)
+			e.StandIn(c.cli, "")
+			e.Run("setup")
+			if added := contentOf(path); !strings.Contains(added, "earshot") || !isSubsequence(c.content, added) {
+				t.Errorf("setup turned\n%q into\n%q", c.content, added)
+			}
+			e.Run("setup", "--remove")
+			wantEqual(t, "the files after removal", homeFiles(e), map[string]string{c.file: c.content})
+		})
 	}
-	expectTexts(t, e.Run("setup"), "Gemini CLI", "Cursor", "OpenCode", "Hermes trusts a server as a whole", "Join earshot")
-	after := homeFiles(e)
-	for _, name := range []string{".gemini/settings.json", ".cursor/mcp.json", ".hermes/config.yaml", ".config/opencode/plugins/earshot.js"} {
-		if expectTexts(t, after[name], testenv.Binary, e.Dir, e.Vars["EARSHOT_TMUX_SOCKET"]); strings.Contains(after[name], "EARSHOT_NAME") {
-			t.Errorf("%s would give every session one name", name)
+}
+
+func isSubsequence(part, whole string) bool {
+	for i := 0; i < len(whole) && part != ""; i++ {
+		if whole[i] == part[0] {
+			part = part[1:]
 		}
 	}
-	if policy := after[".gemini/policies/earshot.toml"]; !strings.Contains(policy, `"messages"`) || strings.Contains(policy, `"ask"`) {
-		t.Errorf("Gemini's policy is %s", policy)
-	}
-	if said := e.Run("setup"); strings.Count(said, "nothing to change") != 4 || !maps.Equal(homeFiles(e), after) || contentOf(dotfile) != after[".cursor/mcp.json"] {
-		t.Errorf("a second setup changed something, or the first broke a link:\n%s", said)
-	}
-
-	e.With("EARSHOT_DIR=moved").Run("setup", "Gemini CLI")
-	expectTexts(t, homeFiles(e)[".gemini/settings.json"], filepath.Join(e.Home, "moved"))
-	testenv.Must(t, os.Remove(filepath.Join(e.Bin, "opencode")))
-	e.Run("setup", "--remove")
-	if got := homeFiles(e); !maps.Equal(got, before) {
-		t.Errorf("removal left\n%q\nin place of\n%q", got, before)
-	}
+	return part == ""
 }
 
-func TestSetupUsesACLIsOwnCommand(t *testing.T) {
+func TestSetupKeepsWhatTheUserAddedToItsEntry(t *testing.T) {
 	t.Parallel()
-	e := testenv.New(t).With("EARSHOT_TMUX", "EARSHOT_TMUX_SOCKET", "TMUX_TMPDIR")
-	for _, program := range []string{"claude", "codex", "copilot", "grok"} {
-		e.StandIn(program, `echo "`+program+` $*" >>calls`)
-	}
-	settings := filepath.Join(e.Home, ".claude/settings.json")
-	const theirs = "{\n  \"permissions\": {\n    \"allow\": [\n      \"Bash(ls)\"\n    ]\n  }\n}\n"
-	putFile(t, settings, theirs)
-	putFile(t, filepath.Join(e.Home, ".claude.json"), `{"mcpServers": {"earshot": {"command": "old", "args": ["mcp", "--channel"], "env": {"MINE": "1"}}}}`)
-	putFile(t, filepath.Join(e.Home, ".grok/config.toml"), "[mcp_servers.earshot]\ncommand = '"+testenv.Binary+"'\nargs = ['mcp']\nenv = {EARSHOT_DIR = '"+e.Dir+"'}\n")
-	e.Run("setup")
-	want := strings.NewReplacer("FOLDER", "--env EARSHOT_DIR="+e.Dir, "BINARY", testenv.Binary).Replace(`claude mcp remove --scope user earshot
-claude mcp add --scope user earshot FOLDER --env MINE=1 -- BINARY mcp --channel
-codex mcp add earshot FOLDER -- BINARY mcp
-copilot mcp add earshot FOLDER -- BINARY mcp
-`)
-	if calls := homeFiles(e)["calls"]; calls != want {
-		t.Errorf("the calls were\n%swant\n%s", calls, want)
-	}
-	if expectTexts(t, contentOf(settings), "Bash(ls)", "mcp__earshot__send"); strings.Contains(contentOf(settings), "__ask") {
-		t.Error("ask was approved")
-	}
-	if e.Run("setup", "--remove", "claude"); contentOf(settings) != theirs {
-		t.Errorf("removal left %s", contentOf(settings))
+	for _, c := range []struct {
+		cli, file, content string
+		kept               []string
+	}{
+		{"claude", ".claude.json", `{"mcpServers": {"earshot": {"command": "old", "args": ["mcp", "--channel"], "env": {"MINE": "1", "EARSHOT_DIR": "/old"}}}}`,
+			[]string{`["mcp", "--channel"]`, `"MINE": "1"`}},
+		{"codex", ".codex/config.toml", "[mcp_servers.earshot]\ncommand = \"old\"\nenv_vars = ['KEY'] # why\n\n[mcp_servers.earshot.env]\nMINE = \"1\"\n\n[tui]\n",
+			[]string{"env_vars = ['KEY'] # why\n", "MINE = '1'", "[tui]"}},
+		{"hermes", ".hermes/config.yaml", "mcp_servers:\n  earshot:\n    command: old\n    args: [mcp]\n    env:\n      MINE: 1\n    tools: {exclude: [ask]} # why\n",
+			[]string{"tools: {exclude: [ask]} # why\n", `MINE: "1"`, `EARSHOT_TMUX: "off"`}},
+	} {
+		e := testenv.New(t)
+		path := filepath.Join(e.Home, c.file)
+		putFile(t, path, c.content)
+		e.StandIn(c.cli, "")
+		e.Run("setup")
+		expectTexts(t, contentOf(path), append(c.kept, testenv.Binary, e.Dir)...)
+		if regexp.MustCompile(`\bold\b`).MatchString(contentOf(path)) {
+			t.Errorf("the old values are still in\n%s", contentOf(path))
+		}
 	}
 }
 
-func TestSetupLeavesWhatItCannotParse(t *testing.T) {
+func TestSetupLeavesAnEntryWithAURL(t *testing.T) {
+	t.Parallel()
+	e := testenv.New(t)
+	const theirs = `{"mcpServers": {"earshot": {"url": "http://127.0.0.1:1/mcp"}}}`
+	path := filepath.Join(e.Home, ".cursor/mcp.json")
+	putFile(t, path, theirs)
+	e.StandIn("cursor", "")
+	expectTexts(t, e.Run("setup"), "has a URL")
+	wantEqual(t, "the file", contentOf(path), theirs)
+	expectTexts(t, e.Run("check"), "registered, by its URL")
+	expectTexts(t, e.Run("setup", "--remove"), "has a URL")
+	wantEqual(t, "the file", contentOf(path), theirs)
+}
+
+func TestAReadOnlyFileStopsNoOtherStep(t *testing.T) {
+	t.Parallel()
+	e := testenv.New(t)
+	const theirs = `{"mcpServers": {"earshot": {"command": "earshot", "args": ["mcp"]}}}`
+	path := filepath.Join(e.Home, ".gemini/settings.json")
+	putFile(t, path, theirs)
+	testenv.Must(t, os.Chmod(path, 0o444))
+	e.StandIn("gemini", "")
+	for _, args := range []string{"setup --dry-run", "setup"} {
+		got := e.Try(strings.Fields(args)...)
+		expectTexts(t, got.Stderr, "could not change "+path, "add this by hand")
+		expectTexts(t, got.Stdout, "approval of the messaging tools")
+		wantEqual(t, "the exit code", got.Code, 1)
+	}
+	wantEqual(t, "the settings", contentOf(path), theirs)
+	expectTexts(t, homeFiles(e)[".gemini/policies/earshot.toml"], `"messages"`)
+}
+
+func TestSetupEditsHermessActiveProfile(t *testing.T) {
+	t.Parallel()
+	e := testenv.New(t)
+	e.StandIn("hermes", "")
+	putFile(t, filepath.Join(e.Home, ".hermes/active_profile"), "work\r\n")
+	putFile(t, filepath.Join(e.Home, ".hermes/profiles/work/config.yaml"), "model: big\n")
+	e.Run("setup")
+	expectTexts(t, homeFiles(e)[".hermes/profiles/work/config.yaml"], testenv.Binary)
+	wantEqual(t, "the default profile", homeFiles(e)[".hermes/config.yaml"], "")
+
+	e.With("HERMES_HOME=" + filepath.Join(e.Home, ".hermes/profiles/play")).Run("setup")
+	expectTexts(t, homeFiles(e)[".hermes/profiles/play/config.yaml"], testenv.Binary)
+}
+
+func TestSetupLeavesWhatItCannotEditSafely(t *testing.T) {
 	t.Parallel()
 	for _, c := range []struct{ cli, file, content, byHand string }{
 		{"claude", ".claude.json", `{"projects": `, `"mcpServers"`},
@@ -103,6 +152,7 @@ func TestSetupLeavesWhatItCannotParse(t *testing.T) {
 		{"codex", ".codex/config.toml", "model = ", "[mcp_servers.earshot]"},
 		{"gemini", ".gemini/settings.json", `["a list"]`, `"mcpServers"`},
 		{"hermes", ".hermes/config.yaml", "a: [", "mcp_servers:"},
+		{"hermes", ".hermes/config.yaml", "shared: &s {a: {command: a}}\nmcp_servers: *s\n", "mcp_servers:"},
 	} {
 		e := testenv.New(t)
 		path := filepath.Join(e.Home, c.file)

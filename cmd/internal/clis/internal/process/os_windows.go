@@ -1,4 +1,4 @@
-package clis
+package process
 
 import (
 	"errors"
@@ -24,7 +24,7 @@ func isolate(cmd *exec.Cmd) {
 
 // bypassBatch runs what one of npm's batch files would run. Left to cmd.exe,
 // quotes and & in the arguments would be read as commands.
-func bypassBatch(cmd *exec.Cmd) (err error) {
+func bypassBatch(cmd *exec.Cmd) error {
 	batch, err := os.ReadFile(cmd.Path)
 	if err != nil {
 		return err
@@ -39,10 +39,12 @@ func bypassBatch(cmd *exec.Cmd) (err error) {
 	if strings.EqualFold(filepath.Ext(cmd.Path), ".exe") {
 		return nil
 	}
-	if cmd.Path, err = exec.LookPath(filepath.Join(dir, "node.exe")); err != nil {
-		cmd.Path, err = exec.LookPath("node.exe")
+	node, err := exec.LookPath(filepath.Join(dir, "node.exe"))
+	if err != nil {
+		node, err = exec.LookPath("node.exe")
 	}
-	cmd.Args = append([]string{cmd.Path}, cmd.Args...)
+	cmd.Path = node
+	cmd.Args = append([]string{node}, cmd.Args...)
 	return err
 }
 
@@ -57,7 +59,8 @@ func throughCmd(cmd *exec.Cmd) error {
 		line += " " + syscall.EscapeArg(arg)
 	}
 	system, err := windows.GetSystemDirectory()
-	cmd.Path, cmd.SysProcAttr.CmdLine = filepath.Join(system, "cmd.exe"), `cmd.exe /d /s /c "`+line+`"`
+	cmd.Path = filepath.Join(system, "cmd.exe")
+	cmd.SysProcAttr.CmdLine = `cmd.exe /d /s /c "` + line + `"`
 	return err
 }
 
@@ -66,8 +69,10 @@ func killTree(root *os.Process) error {
 	children := map[uint32][]uint32{}
 	if snapshot, err := windows.CreateToolhelp32Snapshot(windows.TH32CS_SNAPPROCESS, 0); err == nil {
 		entry := windows.ProcessEntry32{Size: uint32(unsafe.Sizeof(windows.ProcessEntry32{}))}
-		for err = windows.Process32First(snapshot, &entry); err == nil; err = windows.Process32Next(snapshot, &entry) {
+		err := windows.Process32First(snapshot, &entry)
+		for err == nil {
 			children[entry.ParentProcessID] = append(children[entry.ParentProcessID], entry.ProcessID)
+			err = windows.Process32Next(snapshot, &entry)
 		}
 		_ = windows.CloseHandle(snapshot)
 	}
@@ -83,7 +88,8 @@ func killFrom(pid uint32, parentBorn int64, children map[uint32][]uint32) {
 	defer func() { _ = windows.CloseHandle(process) }()
 	// Windows reuses ids and never updates a parent's: an older "child" is a stranger.
 	var born, unused windows.Filetime
-	if windows.GetProcessTimes(process, &born, &unused, &unused, &unused) != nil || born.Nanoseconds() < parentBorn {
+	err = windows.GetProcessTimes(process, &born, &unused, &unused, &unused)
+	if err != nil || born.Nanoseconds() < parentBorn {
 		return
 	}
 	_ = windows.TerminateProcess(process, 1)
@@ -92,5 +98,5 @@ func killFrom(pid uint32, parentBorn int64, children map[uint32][]uint32) {
 	}
 }
 
-// parentReads is false because Windows has no tmux panes.
-func parentReads(string) bool { return false }
+// ParentReads is false because Windows has no tmux panes.
+func ParentReads(string) bool { return false }

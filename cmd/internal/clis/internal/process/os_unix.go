@@ -1,6 +1,6 @@
 //go:build unix
 
-package clis
+package process
 
 import (
 	"fmt"
@@ -22,11 +22,16 @@ func isolate(cmd *exec.Cmd) { cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: tru
 func killTree(root *os.Process) error {
 	_ = syscall.Kill(-root.Pid, syscall.SIGSTOP) // no new children while we look
 	children := childrenByParent()
-	for tree := []int{root.Pid}; len(tree) > 0; tree = append(tree[1:], children[tree[0]]...) {
-		_ = syscall.Kill(-tree[0], syscall.SIGKILL)
-		_ = syscall.Kill(tree[0], syscall.SIGKILL)
-	}
+	killFrom(root.Pid, children)
 	return nil
+}
+
+func killFrom(pid int, children map[int][]int) {
+	_ = syscall.Kill(-pid, syscall.SIGKILL) // its group, if it leads one
+	_ = syscall.Kill(pid, syscall.SIGKILL)
+	for _, child := range children[pid] {
+		killFrom(child, children)
+	}
 }
 
 func childrenByParent() map[int][]int {
@@ -52,15 +57,15 @@ func childrenByParent() map[int][]int {
 	return children
 }
 
-// parentReads tells whether keys typed on a terminal go to this process's parent.
+// ParentReads tells whether keys typed on a terminal go to this process's parent.
 // Only a process's own terminal says who is in its foreground.
-func parentReads(tty string) bool {
+func ParentReads(tty string) bool {
 	terminal, err := unix.Open(tty, unix.O_RDONLY|unix.O_NOCTTY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return false
 	}
 	defer unix.Close(terminal)
 	foreground, err := unix.IoctlGetInt(terminal, unix.TIOCGPGRP)
-	parents, _ := unix.Getpgid(os.Getppid())
-	return err == nil && foreground == parents
+	parentGroup, _ := unix.Getpgid(os.Getppid())
+	return err == nil && foreground == parentGroup
 }

@@ -4,7 +4,8 @@ import { randomUUID } from "node:crypto"
 import { createServer } from "node:net"
 
 const server = SERVER
-const tools = TOOLS
+const approvedTools = APPROVED_TOOLS
+const askTool = ASK_TOOL
 
 export const Earshot = async ({ client }) => {
   const token = randomUUID()
@@ -41,7 +42,7 @@ export const Earshot = async ({ client }) => {
   const environment = { ...server.env }
   if (process.argv[2] !== "run") {
     await new Promise((resolve) => listener.on("error", resolve).listen(0, "127.0.0.1", resolve).unref())
-    if (listener.listening) environment.EARSHOT_OPENCODE_BELL = `${listener.address().port} ${token}`
+    if (listener.listening) environment[BELL_VARIABLE] = `${listener.address().port} ${token}`
   }
 
   return {
@@ -53,8 +54,8 @@ export const Earshot = async ({ client }) => {
 
       // The last rule that matches wins. The user's rules that name earshot stay in force.
       const rules = typeof config.permission === "string" ? { "*": config.permission } : { ...config.permission }
-      const ours = Object.fromEntries(tools.map((tool) => ["earshot_" + tool, "allow"]))
-      if (rules["*"] !== "deny") ours.earshot_ask = "ask"
+      const ours = Object.fromEntries(approvedTools.map((tool) => ["earshot_" + tool, "allow"]))
+      if (rules["*"] !== "deny") ours["earshot_" + askTool] = "ask"
       const named = Object.keys(rules).filter((key) => key.startsWith("earshot"))
       config.permission = Object.fromEntries([
         ...Object.entries(rules).filter(([key]) => !named.includes(key)),

@@ -1,0 +1,71 @@
+package clis
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+
+	"earshot/cmd/internal/configfile"
+)
+
+// A Registration says whether an installed CLI will start earshot.
+// Only the user's own settings are read, not a project's.
+type Registration struct {
+	CLI        string `json:"cli"`
+	File       string `json:"file"`
+	Registered bool   `json:"registered"`
+	// Command is empty for an entry that has a URL.
+	Command       string `json:"command,omitempty"`
+	CommandExists bool   `json:"command_exists"`
+	// Problem is empty if all is well, and otherwise names the remedy.
+	Problem string `json:"problem,omitempty"`
+}
+
+// Registrations examines each installed CLI.
+func Registrations() []Registration {
+	registrations := []Registration{}
+	for _, c := range installed() {
+		registrations = append(registrations, c.registration())
+	}
+	return registrations
+}
+
+func (c *cli) registration() Registration {
+	r := Registration{CLI: c.name, File: c.server().change().File}
+	remedy := "run `earshot setup " + c.name + "`"
+	found, err := c.registered()
+	if err != nil {
+		r.Problem = fmt.Sprintf("cannot read %s: %v", r.File, err)
+		return r
+	}
+	if found == nil {
+		r.Problem = "earshot is not registered: " + remedy
+		return r
+	}
+	r.Registered = true
+	if found.isOverHTTP() {
+		return r
+	}
+	r.Command = found.Command
+	// Several CLIs expand variables in a command.
+	r.CommandExists = canRun(found.Command) || canRun(os.ExpandEnv(found.Command))
+	if !r.CommandExists {
+		r.Problem = fmt.Sprintf("earshot is registered, but its command %s is gone: %s", found.Command, remedy)
+	}
+	return r
+}
+
+// registered returns earshot's entry in the CLI's settings, or nil.
+func (c *cli) registered() (*entry, error) {
+	server := c.server()
+	file, err := configfile.Load(server.change().File)
+	if err != nil {
+		return nil, err
+	}
+	return server.registered(file)
+}
+
+func canRun(program string) bool {
+	_, err := exec.LookPath(program)
+	return err == nil
+}

@@ -1,0 +1,145 @@
+package clis
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strconv"
+	"time"
+
+	"earshot/cmd/internal/configfile"
+	"earshot/mesh"
+)
+
+// Claude Code gives these variables to its servers.
+const (
+	claudeSocket     = "CLAUDE_CODE_MESSAGING_SOCKET"
+	claudeToken      = "CLAUDE_CODE_MESSAGING_TOKEN"
+	claudeSession    = "CLAUDE_CODE_SESSION_ID"
+	claudeEntrypoint = "CLAUDE_CODE_ENTRYPOINT"
+)
+
+func claudeHost(Client) Host {
+	session, isParents := claudeParentSession()
+	host := Host{Resume: session}
+	switch {
+	case os.Getenv(claudeEntrypoint) == "sdk-cli":
+		host.Route = noBell("a one-shot run of Claude Code (-p) cannot be woken")
+	case os.Getenv(claudeSocket) == "":
+		host.Route = noBell("this Claude Code has no inbox: use version 2.1.248 or later, without --bare")
+	case !isParents:
+		host.Route = noBell("the inbox in " + claudeSocket + " is not that of the process that started this server: " +
+			"let Claude Code start earshot directly, as `earshot setup` arranges")
+	default:
+		host.Route = claudeInboxRoute()
+	}
+	return host
+}
+
+// claudeParentSession returns the session's id, and whether the inbox is that of this server's parent.
+// Every descendant of a session inherits its variables, so they may be an outer session's.
+func claudeParentSession() (id string, isParents bool) {
+	parent := strconv.Itoa(os.Getppid())
+	socket := os.Getenv(claudeSocket)
+	// The session's record knows best, and also has the new id after /clear.
+	var record struct {
+		SessionID string `json:"sessionId"`
+		Socket    string `json:"messagingSocketPath"`
+	}
+	_, err := configfile.Read(filepath.Join(claudeDir(), "sessions", parent+".json"), nil, &record)
+	if err == nil && socket != "" && record.Socket == socket {
+		return record.SessionID, true
+	}
+	return os.Getenv(claudeSession), filepath.Base(socket) == parent+".sock"
+}
+
+func claudeInboxRoute() mesh.Route {
+	if reason := claudeInboxClosed(); reason != "" {
+		return noBell(reason)
+	}
+	return mesh.Route{
+		Name:        "claude-inbox",
+		Why:         "A bell in this Claude Code session's own inbox starts a turn.",
+		Unconfirmed: true,
+		Ring:        ringClaudeInbox,
+	}
+}
+
+// claudeInboxClosed says why, if a setting keeps messages from starting a turn. Any value but
+// "accept" does: one that Claude Code does not know holds them for the user's review, as "hold" does.
+func claudeInboxClosed() string {
+	for _, file := range []string{claudeManagedSettings(), claudeSettings(), ".claude/settings.json", ".claude/settings.local.json"} {
+		var value string
+		_, _ = configfile.Read(file, configfile.Path{"crossSessionInbound"}, &value) // Claude Code reports a bad file
+		if value != "" && value != "accept" {
+			return fmt.Sprintf("%s sets crossSessionInbound to %.20q: remove that to let Claude Code be woken", file, value)
+		}
+	}
+	return ""
+}
+
+func claudeManagedSettings() string {
+	switch runtime.GOOS {
+	case "darwin":
+		return "/Library/Application Support/ClaudeCode/managed-settings.json"
+	case "windows":
+		return `C:\Program Files\ClaudeCode\managed-settings.json`
+	}
+	return "/etc/claude-code/managed-settings.json"
+}
+
+func ringClaudeInbox(_ context.Context, bell string) error {
+	// Claude Code reloads its settings as it runs.
+	if reason := claudeInboxClosed(); reason != "" {
+		return needsPerson(reason)
+	}
+	if err := writeClaudeInbox(bell); err != nil {
+		return fmt.Errorf("the inbox of Claude Code cannot be reached (%w); restart it with `claude --resume`", err)
+	}
+	return nil
+}
+
+// writeClaudeInbox sends one message. The inbox never answers, and drops some silently.
+func writeClaudeInbox(text string) error {
+	inbox, err := openClaudeInbox(os.Getenv(claudeSocket))
+	if err != nil {
+		return err
+	}
+	defer inbox.Close()
+	auth := `{"type":"auth","token":` + jsonText(os.Getenv(claudeToken)) + "}\n"
+	message := `{"type":"user","message":{"role":"user","content":` + jsonText(text) + "}}\n"
+	_, err = io.WriteString(inbox, auth+message)
+	return err
+}
+
+func openClaudeInbox(socket string) (io.WriteCloser, error) {
+	if runtime.GOOS == "windows" {
+		return os.OpenFile(socket, os.O_WRONLY, 0) // a named pipe
+	}
+	return net.DialTimeout("unix", socket, 5*time.Second)
+}
+
+// channelRoute rings through Claude Code's channels. A client that has not
+// enabled them for this server drops the notification without a sign.
+func channelRoute(notify Notifier) mesh.Route {
+	type meta struct {
+		Kind string `json:"kind"`
+	}
+	type params struct {
+		Content string `json:"content"`
+		Meta    meta   `json:"meta"`
+	}
+	return mesh.Route{
+		Name: "channel",
+		Why: "A channel notification starts a turn, if Claude Code was started with " +
+			"--dangerously-load-development-channels server:earshot.",
+		Unconfirmed: true,
+		Ring: func(ctx context.Context, bell string) error {
+			return notify(ctx, "notifications/claude/channel", params{Content: bell, Meta: meta{Kind: "bell"}})
+		},
+	}
+}

@@ -1,0 +1,98 @@
+package clis
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"earshot/cmd/internal/clis/internal/process"
+)
+
+// programVariable names the variable that chooses the CLI's program.
+func (c *cli) programVariable() string { return "EARSHOT_" + strings.ToUpper(c.name) + "_CMD" }
+
+// program returns the path of the CLI: its variable's, else a located installation's, else the PATH's.
+func (c *cli) program() (string, error) { return c.programWith(nil) }
+
+// programWith is program with variables, as KEY=VALUE, that override this process's.
+func (c *cli) programWith(env []string) (string, error) {
+	variable := c.programVariable()
+	chosen := os.Getenv(variable)
+	for _, pair := range env {
+		if value, found := strings.CutPrefix(pair, variable+"="); found {
+			chosen = value
+		}
+	}
+	if chosen != "" {
+		path, err := exec.LookPath(chosen)
+		if err != nil {
+			return "", fmt.Errorf("%s cannot be run: %w; set %s to the path of its program, without arguments", c.title, err, variable)
+		}
+		return path, nil
+	}
+	if c.locate != nil {
+		if path := c.locate(); path != "" {
+			return path, nil
+		}
+	}
+	for _, name := range c.programs {
+		if path, err := exec.LookPath(name); err == nil {
+			return path, nil
+		}
+	}
+	return "", fmt.Errorf("%s is not on the PATH; install it, or set %s to the path of its program", c.title, variable)
+}
+
+// isInstalled also counts a CLI whose variable names a missing program, so that the mistake is reported.
+func (c *cli) isInstalled() bool {
+	_, err := c.program()
+	return err == nil || os.Getenv(c.programVariable()) != ""
+}
+
+// ownPath returns earshot's absolute path. It keeps a link such as Homebrew's,
+// which outlasts the version behind it: an upgrade deletes the running binary.
+func ownPath() (string, error) {
+	if path, err := exec.LookPath(os.Args[0]); err == nil {
+		return filepath.Abs(path)
+	}
+	return os.Executable()
+}
+
+// AnonymousEnviron is this process's environment without its agent's name and
+// without the means to ring its session.
+func AnonymousEnviron() []string {
+	private := []string{"EARSHOT_NAME"}
+	for _, c := range supported {
+		private = append(private, c.sessionVariables...)
+	}
+	return slices.DeleteFunc(os.Environ(), func(pair string) bool {
+		key, _, _ := strings.Cut(pair, "=")
+		return slices.Contains(private, key)
+	})
+}
+
+// command prepares a program that has an anonymous environment, and whose whole process tree ends with ctx.
+func command(ctx context.Context, program string, args ...string) *exec.Cmd {
+	cmd := process.Command(ctx, program, args...)
+	cmd.Env = AnonymousEnviron()
+	return cmd
+}
+
+// home returns a path in the user's home folder.
+func home(elements ...string) string {
+	dir, _ := os.UserHomeDir() // Setup refuses to run without one
+	return filepath.Join(dir, filepath.Join(elements...))
+}
+
+// envOr returns a variable's value, if it has one.
+func envOr(variable, fallback string) string { return cmp.Or(os.Getenv(variable), fallback) }
+
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}

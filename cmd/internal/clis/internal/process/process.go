@@ -1,0 +1,74 @@
+// Package process runs agent CLIs so that none of their processes outlives the caller's interest.
+package process
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"regexp"
+	"strings"
+	"time"
+)
+
+// Command prepares a program whose whole process tree ends with ctx.
+func Command(ctx context.Context, program string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, program, args...)
+	cmd.Cancel = func() error { return killTree(cmd.Process) }
+	cmd.WaitDelay = time.Second // a child that it leaves behind may hold its output open
+	isolate(cmd)
+	return cmd
+}
+
+// Output runs cmd. If that fails, the error ends with the program's last words.
+func Output(cmd *exec.Cmd) (string, error) {
+	var stdout, stderr tailBuffer
+	cmd.Stdout = &stdout
+	cmd.Stderr = &stderr
+	err := cmd.Run()
+	if err == nil || errors.Is(err, exec.ErrWaitDelay) {
+		if stdout.overflowed {
+			return "", fmt.Errorf("it printed more than %d MiB", maxOutput>>20)
+		}
+		return string(stdout.data), nil
+	}
+	words := bytes.TrimSpace(stderr.data)
+	if len(words) == 0 {
+		words = bytes.TrimSpace(stdout.data)
+	}
+	if len(words) > 0 {
+		err = fmt.Errorf("%w: %s", err, LastWords(string(words)))
+	}
+	return string(stdout.data), err
+}
+
+const maxOutput = 16 << 20
+
+// A tailBuffer forgets what came first, so that a runaway program cannot fill the memory.
+type tailBuffer struct {
+	data       []byte
+	overflowed bool
+}
+
+func (b *tailBuffer) Write(p []byte) (int, error) {
+	if len(b.data)+len(p) > maxOutput {
+		b.data = b.data[:0]
+		b.overflowed = true
+	}
+	b.data = append(b.data, p...)
+	return len(p), nil
+}
+
+// unprintable matches a terminal's escape sequences and control characters.
+var unprintable = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]|[^\PC\n\t]`)
+
+// LastWords makes the end of a program's output fit to stand in an error.
+func LastWords(text string) string {
+	const limit = 800
+	text = unprintable.ReplaceAllString(text[max(0, len(text)-4*limit):], "")
+	if len(text) > limit {
+		text = "…" + text[len(text)-limit:]
+	}
+	return strings.ToValidUTF8(strings.TrimSpace(text), "")
+}

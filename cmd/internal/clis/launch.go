@@ -1,0 +1,87 @@
+package clis
+
+import (
+	"encoding/json"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// A launch is how a CLI starts earshot's server. All CLIs spell it alike.
+type launch struct {
+	Command string    `json:"command"`
+	Args    []string  `json:"args"`
+	Env     variables `json:"env,omitempty"`
+}
+
+// newLaunch records the settings in force now, since several CLIs hide the environment from their servers.
+func newLaunch(binary string) launch { return launch{}.updated(binary) }
+
+// updated is newLaunch, but keeps the options and variables that the user added.
+func (old launch) updated(binary string) launch {
+	current := launch{Command: binary, Args: []string{"mcp"}, Env: variables{}}
+	if len(old.Args) > 0 && old.Args[0] == "mcp" {
+		current.Args = old.Args
+	}
+	maps.Copy(current.Env, old.Env)
+	// Where agents meet always follows this shell, or they would miss each other.
+	maps.DeleteFunc(current.Env, func(key, _ string) bool { return isLocationVariable(key) })
+	for _, pair := range os.Environ() {
+		key, value, _ := strings.Cut(pair, "=")
+		if value != "" && (isLocationVariable(key) || tuningVariable.MatchString(key)) {
+			current.Env[key] = absolute(key, value)
+		}
+	}
+	return current
+}
+
+var (
+	locationVariable = regexp.MustCompile(`^(EARSHOT_DIR|EARSHOT_TMUX\w*|EARSHOT_WSL_DISTRO|TMUX_TMPDIR)$`)
+	tuningVariable   = regexp.MustCompile(`^EARSHOT_(POLL|WATCH_SCRIPT|WAKES_PER_HOUR|\w+_CMD)$`)
+)
+
+func isLocationVariable(key string) bool {
+	return locationVariable.MatchString(key) || find(func(c *cli) bool { return slices.Contains(c.homeVariables, key) }) != nil
+}
+
+// absolute resolves a value that is a relative path, since the server starts in another folder.
+func absolute(key, value string) string {
+	isPath := strings.HasSuffix(key, "DIR") || strings.HasSuffix(key, "HOME") || strings.ContainsRune(value, filepath.Separator)
+	if !isPath || strings.HasPrefix(value, "~") || strings.HasPrefix(value, "/") {
+		return value
+	}
+	path, err := filepath.Abs(value)
+	if err != nil {
+		return value
+	}
+	return path
+}
+
+// variables are an entry's environment.
+type variables map[string]string
+
+// UnmarshalJSON also takes numbers and booleans, which people write in YAML without quotes.
+func (v *variables) UnmarshalJSON(data []byte) error {
+	var values map[string]json.RawMessage
+	if err := json.Unmarshal(data, &values); err != nil {
+		return err
+	}
+	*v = variables{}
+	for key, value := range values {
+		var text string
+		if json.Unmarshal(value, &text) != nil {
+			text = string(value)
+		}
+		(*v)[key] = text
+	}
+	return nil
+}
+
+// jsonText encodes a value that is known to have an encoding.
+func jsonText(value any) string {
+	text, _ := json.Marshal(value)
+	return string(text)
+}

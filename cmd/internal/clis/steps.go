@@ -1,0 +1,70 @@
+package clis
+
+import (
+	"slices"
+
+	"earshot/cmd/internal/configfile"
+)
+
+// A step is one thing that setup keeps in one file. Its add and remove edit the
+// file in memory, and leave it as it is when there is nothing to do. The kinds
+// are serverEntry, listItems and ownFile.
+//
+// No step uses a CLI's own `mcp add`. Those rewrite the whole file and drop its
+// owner and hard links, and one writes in the values of other servers' $VARIABLES.
+type step interface {
+	change() Change
+	// add is given earshot's absolute path.
+	add(file *configfile.File, binary string) error
+	remove(file *configfile.File) error
+}
+
+// approval is what a step is called that approves the messaging tools.
+const approval = "approval of the messaging tools"
+
+// listItems keeps items in a list of one of the user's JSON files.
+type listItems struct {
+	what  string
+	file  string
+	list  configfile.Path
+	items []string
+}
+
+func (s listItems) change() Change { return Change{What: s.what, File: s.file} }
+
+func (s listItems) add(file *configfile.File, _ string) error {
+	for _, item := range s.items {
+		if err := file.AddItem(s.list, item); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s listItems) remove(file *configfile.File) error {
+	for _, item := range slices.Backward(s.items) {
+		if err := file.RemoveItem(s.list, item); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// ownFile keeps a file that is earshot's alone.
+type ownFile struct {
+	what    string
+	file    string
+	content func(binary string) string
+}
+
+func (s ownFile) change() Change { return Change{What: s.what, File: s.file} }
+
+func (s ownFile) add(file *configfile.File, binary string) error {
+	file.Replace(s.content(binary))
+	return nil
+}
+
+func (s ownFile) remove(file *configfile.File) error {
+	file.Replace("")
+	return nil
+}
