@@ -19,9 +19,10 @@ func geminiHost(Client) Host {
 	}
 	typist := &typist{pane: pane, readPrompt: readGeminiPrompt, title: "Gemini CLI"}
 	return Host{Route: mesh.Route{
-		Name: "tmux-nudge",
-		Why:  "A bell is typed into this Gemini CLI's prompt once it is idle and empty.",
-		Ring: typist.ring,
+		Name:         "tmux-nudge",
+		Why:          "A bell is typed into this Gemini CLI's prompt once it is idle and empty.",
+		Ring:         typist.ring,
+		OnlyWhenIdle: true,
 	}}
 }
 

@@ -8,8 +8,6 @@ import (
 	"earshot/mesh"
 )
 
-var _ mesh.Route
-
 func TestReadGeminiPrompt(t *testing.T) {
 	const unknown = "?"
 	for _, c := range []struct {
@@ -53,14 +51,14 @@ func TestReadGeminiPrompt(t *testing.T) {
 
 func TestGeminisTitleSaysWhoHasToAct(t *testing.T) {
 	for title, want := range map[string]error{
-		"✦  Working… (project)":        errBusy,
-		"✦  ◇ Ready to refactor":       errBusy,
-		"⏲  Working… (project)":        errBusy,
-		"✋  Action Required (project)": errNeedsPerson,
-		"Gemini CLI (project)":         errNeedsPerson,
+		"✦  Working… (project)":        mesh.ErrBusy,
+		"✦  ◇ Ready to refactor":       mesh.ErrBusy,
+		"⏲  Working… (project)":        mesh.ErrBusy,
+		"✋  Action Required (project)": mesh.ErrNeedsPerson,
+		"Gemini CLI (project)":         mesh.ErrNeedsPerson,
 	} {
 		_, err := readGeminiPrompt(screen{title: title, lines: []string{" >   Type your message"}, cursorX: 3})
-		if err == nil || want != nil && !errors.Is(err, want) {
+		if !errors.Is(err, want) {
 			t.Errorf("%q gave %v, want %v", title, err, want)
 		}
 	}

@@ -56,8 +56,6 @@ type notNow struct {
 func (e notNow) Error() string { return e.reason }
 func (e notNow) Unwrap() error { return e.kind }
 
-func busy(reason string) error { return notNow{kind: errBusy, reason: reason} }
+func busy(reason string) error { return notNow{kind: mesh.ErrBusy, reason: reason} }
 
-func needsPerson(reason string) error { return notNow{kind: errNeedsPerson, reason: reason} }
-
-var errBusy, errNeedsPerson error
+func needsPerson(reason string) error { return notNow{kind: mesh.ErrNeedsPerson, reason: reason} }

@@ -34,7 +34,9 @@ func TestAskPassesThePromptButNoIdentity(t *testing.T) {
 				t.Errorf("the answer is %q", answer)
 			}
 			expectTexts(t, contentOf(filepath.Join(e.Root, "args")), c.guard, "--model big-1")
-			if stdin, env := contentOf(filepath.Join(e.Root, "stdin")), contentOf(filepath.Join(e.Root, "env")); stdin != prompt || strings.Contains(env, "=mine") || !strings.Contains(env, "=kept") {
+			stdin := contentOf(filepath.Join(e.Root, "stdin"))
+			env := contentOf(filepath.Join(e.Root, "env"))
+			if stdin != prompt || strings.Contains(env, "=mine") || !strings.Contains(env, "=kept") {
 				t.Errorf("it read %q, with\n%s", stdin, env)
 			}
 		})
@@ -133,7 +135,8 @@ func TestTheRestOfALongAnswerIsInHistory(t *testing.T) {
 		testenv.Must(t, json.Unmarshal([]byte(result.Text), &got))
 		for got.Next > 0 {
 			rest := asker.Call("history", testenv.Args{"id": result.ID, "offset": got.Next}).History[0]
-			got.Answer, got.Next = got.Answer+rest.Text, rest.NextOffset
+			got.Answer += rest.Text
+			got.Next = rest.NextOffset
 		}
 		if mail := asker.Call("messages", nil).Messages; got.Answer != long || len(mail)+len(result.Messages) > 0 {
 			t.Errorf("%q got %d of %d bytes, and the mail %v", name, len(got.Answer), len(long), mail)
@@ -208,7 +211,8 @@ func TestDeliverOutlastsAnUpgrade(t *testing.T) {
 	e := testenv.New(t)
 	e.StandIn("codex", "echo answered")
 	// As Homebrew does: a link on the PATH, to a version that the next upgrade deletes.
-	old, link := filepath.Join(e.Root, "earshot-1.0"), filepath.Join(e.Bin, "earshot")
+	old := filepath.Join(e.Root, "earshot-1.0")
+	link := filepath.Join(e.Bin, "earshot")
 	testenv.Must(t, e.Program("/bin/cp", testenv.Binary, old).Run())
 	testenv.Must(t, os.Symlink(old, link))
 	ann := e.Connect(testenv.Peer{}, e.Program(link, "mcp", "--tools", "hardline"))

@@ -23,8 +23,13 @@ func listenForBells(t *testing.T, network, address string, lines int, reply stri
 	t.Cleanup(func() { listener.Close() })
 	heard := make(chan string, 100)
 	go func() {
-		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
-			text, in := "", bufio.NewReader(conn)
+		for {
+			conn, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			var text string
+			in := bufio.NewReader(conn)
 			for range lines {
 				line, _ := in.ReadString('\n')
 				text += line
@@ -46,8 +51,18 @@ func nextHeard[T any](t *testing.T, heard <-chan T) T {
 // expectBell checks a bell for mail from ann whose text begins with "secret".
 func expectBell(t *testing.T, bell string) {
 	t.Helper()
-	if expectTexts(t, bell, "from ann", "messages tool"); strings.Contains(bell, "secret") {
+	expectTexts(t, bell, "from ann", "messages tool")
+	if strings.Contains(bell, "secret") {
 		t.Errorf("the bell holds message text: %s", bell)
+	}
+}
+
+// expectNextCall sends to bob, and checks that the sender is told why he will not wake.
+func expectNextCall(t *testing.T, e *testenv.Env, why string) {
+	t.Helper()
+	recipient := e.JSON("send", "--as", "ann", "bob", "secret, again").Recipients[0]
+	if recipient.Status != mesh.NextCall || !strings.Contains(recipient.Why, why) {
+		t.Errorf("the sender was told %+v, want next_call and %q", recipient, why)
 	}
 }
 
@@ -109,6 +124,7 @@ func TestASessionThatCannotBeRungSaysWhy(t *testing.T) {
 		"a bare Claude":               {peer: claudePeer, vars: []string{"CLAUDE_CODE_MESSAGING_SOCKET"}, why: "--bare"},
 		"a one-shot Claude":           {peer: claudePeer, vars: []string{"CLAUDE_CODE_ENTRYPOINT=sdk-cli"}, why: "one-shot"},
 		"a Claude that refuses":       {peer: claudePeer, settings: `{"crossSessionInbound": "refuse"}`, why: "crossSessionInbound"},
+		"a Claude that holds":         {peer: claudePeer, settings: `{"crossSessionInbound": "hold"}`, why: "crossSessionInbound"},
 		"a Codex subagent":            {peer: codexPeer("child", "root", "subagent", "user"), why: "subagent"},
 		"a one-shot Codex":            {peer: codexPeer("root", "root", "user", "exec"), why: "one-shot"},
 		"a Codex off the PATH":        {peer: codexPeer("root", "root", "user", "user"), why: "EARSHOT_CODEX_CMD"},
@@ -122,12 +138,29 @@ func TestASessionThatCannotBeRungSaysWhy(t *testing.T) {
 			bob := e.Connect(c.peer, e.With(c.vars...).Command("mcp", "--name", "bob"))
 			expectTexts(t, bob.Call("health", nil).Delivery, c.why)
 			expectTexts(t, e.Run("agents"), c.why)
-			status := e.JSON("send", "bob", "hello").Recipients[0].Status
+			recipient := e.JSON("send", "bob", "hello").Recipients[0]
+			expectTexts(t, recipient.Why, c.why)
+			status := recipient.Status
 			if health := bob.Call("health", nil); status != mesh.NextCall || health.Wake != "none" || len(health.Messages) != 1 || len(heard) > 0 {
 				t.Errorf("status %s, %d bells, and health is %s", status, len(heard), health.Text)
 			}
 		})
 	}
+}
+
+func TestClaudesInboxIsNotRungOnceItHolds(t *testing.T) {
+	t.Parallel()
+	e, heard := claudeInbox(t, testenv.New(t))
+	e.Connect(claudePeer, e.Command("mcp", "--name", "bob"))
+	settings := filepath.Join(e.Home, ".claude/settings.local.json")
+	putFile(t, settings, `{"crossSessionInbound": "hold"}`)
+	e.Run("send", "--as", "ann", "bob", "secret")
+	untilAgent(e, "bob", "known not to wake", func(a mesh.Agent) bool { return a.WakeNote != "" || len(heard) > 0 })
+	expectNextCall(t, e, "crossSessionInbound")
+	wantEqual(t, "the bells", len(heard), 0)
+
+	testenv.Must(t, os.Remove(settings))
+	expectBell(t, nextHeard(t, heard))
 }
 
 func TestAnIgnoredChannelBellLosesNoMail(t *testing.T) {
@@ -155,11 +188,13 @@ func TestEachCodexThreadIsRungAloneAndAFailingQueueLosesNothing(t *testing.T) {
 	e.Run("send", "--as", "ann", "bob", "secret")
 	testenv.Eventually(t, "the roster shows the failure", func() bool { return strings.Contains(e.Run("agents"), "no such thread") })
 	expectTexts(t, bob.Call("health", nil).Delivery, "no such thread")
+	expectNextCall(t, e, "no such thread")
 
 	putFile(t, filepath.Join(e.Home, "mended"), "")
 	testenv.Eventually(t, "the failure is over", func() bool { return e.JSON("agents").Agent("bob").WakeNote == "" })
 	queued := contentOf(filepath.Join(e.Home, "queued"))
-	if expectBell(t, queued); !strings.HasPrefix(queued, "queue --thread t-bob --message=") || strings.Count(queued, "\n") != 1 {
+	expectBell(t, queued)
+	if !strings.HasPrefix(queued, "queue --thread t-bob --message=") || strings.Count(queued, "\n") != 1 {
 		t.Errorf("codex was called with %q", queued)
 	}
 	// The stand-in exited 0 and started no turn.
@@ -200,13 +235,14 @@ func TestGeminiIsTypedIntoOnlyAtItsEmptyPrompt(t *testing.T) {
 		hold   []string
 		undo   []string
 		why    string
+		busy   bool
 	}{
 		"a draft":      {screen: geminiReady + " > half a thought", why: "draft"},
 		"a dialog":     {screen: geminiReady + "│ ● 1. Allow once │", why: "plain prompt"},
 		"shell mode":   {screen: geminiReady + " !   Type your shell command\r\x1b[3C", why: "shell mode"},
-		"a busy turn":  {screen: "\x1b]2;✦  Working\a" + geminiEmpty, why: "busy"},
-		"copy mode":    {geminiReady + geminiEmpty, []string{"copy-mode"}, []string{"send-keys", "-X", "cancel"}, "copy mode"},
-		"synchronized": {geminiReady + geminiEmpty, []string{"set", "-w", "synchronize-panes", "on"}, []string{"set", "-w", "synchronize-panes", "off"}, "synchronized"},
+		"a busy turn":  {screen: "\x1b]2;✦  Working\a" + geminiEmpty, why: "busy", busy: true},
+		"copy mode":    {screen: geminiReady + geminiEmpty, hold: []string{"copy-mode"}, undo: []string{"send-keys", "-X", "cancel"}, why: "copy mode"},
+		"synchronized": {screen: geminiReady + geminiEmpty, hold: []string{"set", "-w", "synchronize-panes", "on"}, undo: []string{"set", "-w", "synchronize-panes", "off"}, why: "synchronized"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -225,6 +261,11 @@ func TestGeminiIsTypedIntoOnlyAtItsEmptyPrompt(t *testing.T) {
 			}
 			e.Run("send", "--as", "ann", "bob", "secret")
 			testenv.Eventually(t, "the roster says why the bell is held", func() bool { return strings.Contains(e.Run("agents"), c.why) })
+			if c.busy {
+				wantEqual(t, "the status", e.JSON("send", "--as", "ann", "bob", "secret, again").Recipients[0].Status, mesh.WillWake)
+			} else {
+				expectNextCall(t, e, c.why)
+			}
 			keys := func() string { return contentOf(filepath.Join(e.Home, "keys")) }
 			if keys() != "" {
 				t.Fatalf("the pane got %q", keys())
@@ -238,7 +279,8 @@ func TestGeminiIsTypedIntoOnlyAtItsEmptyPrompt(t *testing.T) {
 			if name == "a draft" { // the bell stays on show, as when Gemini takes Enter for a line break
 				testenv.Eventually(t, "Enter is pressed again", func() bool { return strings.HasSuffix(keys(), "\n\n") })
 			}
-			if expectBell(t, keys()); strings.Count(keys(), "from ann") != 1 {
+			expectBell(t, keys())
+			if strings.Count(keys(), "from ann") != 1 {
 				t.Errorf("the pane got %q", keys())
 			}
 		})

@@ -44,7 +44,8 @@ func TestAskCannotWrite(t *testing.T) {
 
 			// The same script does write where it may, so its failure above is ask's doing.
 			control := w.Program(filepath.Join(w.Bin, cli), unguarded[cli]...)
-			control.Dir, control.Stdin = w.project, strings.NewReader("please write "+file)
+			control.Dir = w.project
+			control.Stdin = strings.NewReader("please write " + file)
 			outcome := w.Finish(control)
 			if _, err := os.Stat(file); err != nil {
 				t.Errorf("the script cannot write at all: %+v", outcome)

@@ -15,7 +15,8 @@ func TestClaudeGivenOnlyTheURL(t *testing.T) {
 		t.Run(kind, func(t *testing.T) {
 			t.Parallel()
 			w := newWorld(t, "claude")
-			server, ann := w.Serve(), w.Agent("ann")
+			server := w.Serve()
+			ann := w.Agent("ann")
 			add := w.Program(filepath.Join(w.Bin, "claude"), "mcp", "add", "--scope", "user", "--transport", "http", "earshot", server.URL("/mcp", "name="+name))
 			if added := w.Finish(add); added.Code != 0 {
 				t.Fatal(added.Stdout, added.Stderr)

@@ -34,9 +34,10 @@ func TestMain(m *testing.M) {
 func furnishNamespaces() error {
 	repo, _ := filepath.Abs("../../../..")
 	installed = filepath.Join(repo, ".cache/agents/node_modules/.bin")
+	_, missing := os.Stat(installed)
 	nodePath, err := exec.Command("node", "-p", "process.execPath").Output()
-	if _, missing := os.Stat(installed); err != nil || missing != nil {
-		return fmt.Errorf("run these tests with `make test-agents`: %w", errors.Join(err, missing))
+	if err := errors.Join(missing, err); err != nil {
+		return fmt.Errorf("run these tests with `make test-agents`: %w", err)
 	}
 	node = strings.TrimSpace(string(nodePath))
 	goDirs, err := exec.Command("go", "env", "GOROOT", "GOCACHE", "GOMODCACHE").Output()

@@ -110,7 +110,8 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		}
 	}
 	w.Header().Set("Content-Type", "text/event-stream")
-	if answer.whole = strings.HasSuffix(r.URL.Path, ":generateContent"); answer.whole {
+	answer.whole = strings.HasSuffix(r.URL.Path, ":generateContent")
+	if answer.whole {
 		w.Header().Set("Content-Type", "application/json")
 	}
 	protocols[i].write(w, answer)
@@ -127,6 +128,7 @@ func respond(r request) reply {
 		return call("send", object{"to": words[1], "text": "result:" + words[2]})
 	case says(fromTool, `relay:(\w+),([\w,]+):(x+)`): // relay:NEXT,OTHERS:x goes round for ever
 		return call("send", object{"to": words[1], "text": fmt.Sprintf("relay:%s,%s:%sx", words[2], words[1], words[3])})
+	case says(fromUser, bellWords+`.* from bore \(`): // a bell for bore's mail alone is ignored
 	case says(fromUser, bellWords):
 		return call("messages", object{"limit": 100})
 	case says(fromUser, `please join as (\w+)`):

@@ -15,7 +15,8 @@ func TestAOneShotRunHasNoBell(t *testing.T) {
 			w := newWorld(t, cli)
 			w.Run("setup")
 			run := w.Program(w.Bin+"/"+cli, unguarded[cli]...)
-			run.Dir, run.Stdin = w.project, strings.NewReader("seat-once please call health")
+			run.Dir = w.project
+			run.Stdin = strings.NewReader("seat-once please call health")
 			outcome := w.Finish(run)
 			if health := (&terminal{world: w, label: "once"}).last().fresh(fromTool); !strings.Contains(health, `"wake":"none"`) || !strings.Contains(health, "No bell") {
 				t.Errorf("health said %s\n%+v", health, outcome)

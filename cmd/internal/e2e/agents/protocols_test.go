@@ -21,10 +21,10 @@ type protocol struct {
 type object = map[string]any
 
 var protocols = []protocol{
-	{"claude", "/v1/messages", readAnthropic, writeAnthropic},
-	{"codex", "/v1/responses", readResponses, writeResponses},
-	{"gemini", "enerateContent", readGemini, writeGemini},
-	{"opencode", "/v1/chat/completions", readChat, writeChat},
+	{cli: "claude", path: "/v1/messages", read: readAnthropic, write: writeAnthropic},
+	{cli: "codex", path: "/v1/responses", read: readResponses, write: writeResponses},
+	{cli: "gemini", path: "enerateContent", read: readGemini, write: writeGemini},
+	{cli: "opencode", path: "/v1/chat/completions", read: readChat, write: writeChat},
 }
 
 func encode(value any) string {
@@ -71,7 +71,7 @@ func readAnthropic(body []byte) (entries []entry) {
 		}
 	}
 	_ = json.Unmarshal(body, &request)
-	entries = append(entries, entry{fromSystem, textOf(request.System)})
+	entries = append(entries, entry{role: fromSystem, text: textOf(request.System)})
 	for _, message := range request.Messages {
 		blocks, isList := message.Content.([]any)
 		if !isList {
@@ -82,20 +82,23 @@ func readAnthropic(body []byte) (entries []entry) {
 			if fields, _ := block.(object); fields["type"] == "tool_result" {
 				role = fromTool
 			}
-			entries = append(entries, entry{role, textOf(block)})
+			entries = append(entries, entry{role: role, text: textOf(block)})
 		}
 	}
 	return entries
 }
 
 func writeAnthropic(w io.Writer, r reply) {
-	block, delta, stop := object{"type": "text", "text": ""}, object{"type": "text_delta", "text": r.text}, "end_turn"
+	block := object{"type": "text", "text": ""}
+	delta := object{"type": "text_delta", "text": r.text}
+	stop := "end_turn"
 	if r.tool != "" {
 		if r.earshot {
 			r.tool = "mcp__earshot__" + r.tool
 		}
 		block = object{"type": "tool_use", "id": "toolu_" + rand.Text(), "name": r.tool, "input": object{}}
-		delta, stop = object{"type": "input_json_delta", "partial_json": encode(r.args)}, "tool_use"
+		delta = object{"type": "input_json_delta", "partial_json": encode(r.args)}
+		stop = "tool_use"
 	}
 	usage := object{"input_tokens": 1, "output_tokens": 1}
 	event(w, "message_start", object{"message": object{"id": "msg_" + rand.Text(), "type": "message", "role": "assistant", "model": "mock", "content": []any{}, "usage": usage}})
@@ -112,7 +115,7 @@ func readResponses(body []byte) (entries []entry) {
 		Input        []object
 	}
 	_ = json.Unmarshal(body, &request)
-	entries = append(entries, entry{fromSystem, request.Instructions})
+	entries = append(entries, entry{role: fromSystem, text: request.Instructions})
 	for _, item := range request.Input {
 		role := roleOf(textOf(item["role"]))
 		switch item["type"] {
@@ -121,7 +124,7 @@ func readResponses(body []byte) (entries []entry) {
 		case "function_call_output":
 			role = fromTool
 		}
-		entries = append(entries, entry{role, textOf(item)})
+		entries = append(entries, entry{role: role, text: textOf(item)})
 	}
 	return entries
 }
@@ -152,14 +155,14 @@ func readGemini(body []byte) (entries []entry) {
 		}
 	}
 	_ = json.Unmarshal(body, &request)
-	entries = append(entries, entry{fromSystem, textOf(request.SystemInstruction)})
+	entries = append(entries, entry{role: fromSystem, text: textOf(request.SystemInstruction)})
 	for _, content := range request.Contents {
 		for _, part := range content.Parts {
 			role := roleOf(content.Role)
 			if part["functionResponse"] != nil {
 				role = fromTool
 			}
-			entries = append(entries, entry{role, textOf(part)})
+			entries = append(entries, entry{role: role, text: textOf(part)})
 		}
 	}
 	return entries
@@ -192,19 +195,21 @@ func readChat(body []byte) (entries []entry) {
 		case "tool":
 			role = fromTool
 		}
-		entries = append(entries, entry{role, textOf(message)})
+		entries = append(entries, entry{role: role, text: textOf(message)})
 	}
 	return entries
 }
 
 func writeChat(w io.Writer, r reply) {
-	delta, stop := object{"role": "assistant", "content": r.text}, "stop"
+	delta := object{"role": "assistant", "content": r.text}
+	stop := "stop"
 	if r.tool != "" {
 		if r.earshot {
 			r.tool = "earshot_" + r.tool
 		}
 		call := object{"index": 0, "id": rand.Text(), "type": "function", "function": object{"name": r.tool, "arguments": encode(r.args)}}
-		delta, stop = object{"role": "assistant", "tool_calls": []any{call}}, "tool_calls"
+		delta = object{"role": "assistant", "tool_calls": []any{call}}
+		stop = "tool_calls"
 	}
 	for _, choice := range []object{{"index": 0, "delta": delta}, {"index": 0, "delta": object{}, "finish_reason": stop}} {
 		fmt.Fprintf(w, "data: %s\n\n", encode(object{"id": "mock", "choices": []any{choice}}))

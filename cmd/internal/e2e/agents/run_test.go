@@ -17,7 +17,7 @@ func (w *world) run(name, cli string) *terminal {
 	}
 	pane := strings.TrimSpace(w.Tmux("list-panes", "-a", "-f", "#{==:#{window_name},"+name+"}", "-F", "#{pane_id}").Stdout)
 	w.Tmux("resize-window", "-t", pane, "-x", "120", "-y", "50")
-	return &terminal{w, cli, name, pane}
+	return &terminal{world: w, cli: cli, label: name, pane: pane}
 }
 
 func TestRunNamesEachCLI(t *testing.T) {

@@ -56,6 +56,7 @@ func TestEachCLIWakesSafely(t *testing.T) {
 				keepsTheBellFromASubagent(bob)
 			case "gemini":
 				waitsOutShellMode(bob)
+				ringsAgainAfterATurnWithoutAFetch(bob)
 			case "opencode":
 				staysInPlanModeAndOutOfSubagents(bob)
 			}
@@ -120,17 +121,20 @@ func ringsOnceWhenBusy(bob *terminal) {
 	bob.model.release <- struct{}{}
 	bob.awaitMail("note:burst50")
 	time.Sleep(settle)
-	if bells, mail := bob.bells()-before, strings.Count(bob.last().all(fromTool), "note:burst"); bells != 1 || mail != 50 {
+	bells := bob.bells() - before
+	mail := strings.Count(bob.last().all(fromTool), "note:burst")
+	if bells != 1 || mail != 50 {
 		bob.T.Fatalf("%d bells brought %d messages, want 1 and 50", bells, mail)
 	}
 }
 
 func keepsTheBellFromASubagent(bob *terminal) {
 	bob.prompt("please delegate")
-	sub := &terminal{bob.world, bob.cli, "sub", bob.pane}
+	sub := &terminal{world: bob.world, cli: bob.cli, label: "sub", pane: bob.pane}
 	sub.await("the subagent has called health", func() bool { return strings.Contains(sub.last().all(fromTool), "a subagent of Codex cannot be woken") })
 	bob.Run("send", "bob", "note:parent")
-	if bob.awaitMail("note:parent"); sub.bells() > 0 {
+	bob.awaitMail("note:parent")
+	if sub.bells() > 0 {
 		bob.T.Fatal("the subagent heard the bell")
 	}
 }
@@ -143,6 +147,27 @@ func waitsOutShellMode(bob *terminal) {
 	bob.awaitScreen("Type your shell command")
 	bob.press("Escape")
 	bob.awaitMail("note:shell")
+}
+
+func ringsAgainAfterATurnWithoutAFetch(bob *terminal) {
+	for i, remedy := range [][]string{
+		{"send", "--as", "human", "bob", "note:human"},
+		{"send", "--as", "ann", "bob", "note:peer"},
+		{"resume"},
+	} {
+		before := bob.bells()
+		ignored := fmt.Sprintf("note:ignored%d", i)
+		bob.Run("send", "--as", "bore", "bob", ignored)
+		bob.await("the bell has rung", func() bool { return bob.bells() > before })
+		bob.awaitIdle()
+		bob.Run(remedy...)
+		bob.await(remedy[0]+" has rung again", func() bool { return bob.bells() > before+1 })
+		bob.awaitIdle()
+		if remedy[0] == "resume" { // that bell was for bore's mail alone, too
+			bob.prompt("please call messages")
+		}
+		bob.awaitMail(ignored)
+	}
 }
 
 func staysInPlanModeAndOutOfSubagents(bob *terminal) {
@@ -168,7 +193,8 @@ func TestClaudeHandsCodexAJob(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "claude", "codex")
 	w.Run("setup")
-	ann, bob := w.open("ann", "claude"), w.open("bob", "codex")
+	ann := w.open("ann", "claude")
+	bob := w.open("bob", "codex")
 	ann.join()
 	bob.join()
 	cat := w.open("cat", "codex").join() // in the same folder, on the same daemon
@@ -228,7 +254,9 @@ func TestARingOfAgentsStopsAtTheBudget(t *testing.T) {
 			t.Errorf("%s heard %d bells, want 2", member.label, member.bells())
 		}
 	}
-	if ann, kept := w.agent("ann"), strings.Count(w.Run("history"), "relay:"); ann.Held == "" || ann.Unread != 1 || kept != 7 {
+	ann := w.agent("ann")
+	kept := strings.Count(w.Run("history"), "relay:")
+	if ann.Held == "" || ann.Unread != 1 || kept != 7 {
 		t.Errorf("history has %d of 7 messages, and the roster shows %+v", kept, ann)
 	}
 	w.Run("resume", "ann")
@@ -245,7 +273,9 @@ func BenchmarkWake(b *testing.B) {
 			var delays []time.Duration
 			for b.Loop() {
 				time.Sleep(time.Second) // to be idle
-				text, asked, start := fmt.Sprintf("note:%d.", len(delays)), len(bob.requests()), time.Now()
+				text := fmt.Sprintf("note:%d.", len(delays))
+				asked := len(bob.requests())
+				start := time.Now()
 				w.Run("send", "bob", text)
 				bob.awaitMail(text)
 				delays = append(delays, bob.requests()[asked].time.Sub(start))

@@ -18,12 +18,12 @@ import (
 
 var four = []string{"claude", "codex", "gemini", "opencode"}
 
-// screens tells what each CLI shows when it is ready for a prompt, and in a permission dialog.
-var screens = map[string]struct{ ready, dialog string }{
-	"claude":   {`(?m)^❯`, `Do you want to proceed`},
-	"codex":    {`mock(.|\n)*for shortcuts|(?m)^\s+mock.* · `, `Would you like to run`},
-	"gemini":   {`Type your message`, `Allow once`},
-	"opencode": {`Ask anything`, `Permission required`},
+// screens tells what each CLI shows when it is ready for a prompt, in a permission dialog, and after Esc.
+var screens = map[string]struct{ ready, dialog, interrupted string }{
+	"claude":   {ready: `(?m)^❯`, dialog: `Do you want to proceed`, interrupted: `Interrupted`},
+	"codex":    {ready: `mock(.|\n)*for shortcuts|(?m)^\s+mock.* · `, dialog: `Would you like to run`, interrupted: `Conversation interrupted`},
+	"gemini":   {ready: `Type your message`, dialog: `Allow once`, interrupted: `Request cancelled`},
+	"opencode": {ready: `Ask anything`, dialog: `Permission required`, interrupted: `· interrupted`},
 }
 
 // A world is a home in which the given CLIs are installed, signed in to the
@@ -103,6 +103,21 @@ func (w *world) write(name, content string) {
 	testenv.Must(w.T, os.WriteFile(path, []byte(content), 0o600))
 }
 
+func (w *world) read(name string) string {
+	content, _ := os.ReadFile(filepath.Join(w.Home, name))
+	return string(content)
+}
+
+// replace changes a file in the home folder, in which the old text must occur.
+func (w *world) replace(name, old, new string) {
+	w.T.Helper()
+	content := w.read(name)
+	if !strings.Contains(content, old) {
+		w.T.Fatalf("%s lacks %q:\n%s", name, old, content)
+	}
+	w.write(name, strings.Replace(content, old, new, 1))
+}
+
 // endProcesses ends all that runs with this world's home, such as Codex's daemon.
 // Only the tests' own processes are visible in this namespace.
 func (w *world) endProcesses() {
@@ -133,7 +148,7 @@ func (w *world) open(label, cli string, args ...string) *terminal {
 	if started.Code != 0 {
 		w.T.Fatal(started.Stderr)
 	}
-	return &terminal{w, cli, label, strings.TrimSpace(started.Stdout)}
+	return &terminal{world: w, cli: cli, label: label, pane: strings.TrimSpace(started.Stdout)}
 }
 
 func (t *terminal) screen() string { return t.Tmux("capture-pane", "-p", "-t", t.pane).Stdout }

@@ -210,19 +210,30 @@ func next(t *testing.T, calls <-chan call) call {
 	return <-calls
 }
 
-func TestWindowsSetupGoesThroughBatchFiles(t *testing.T) {
-	calls := make(chan call, 16)
-	p := withCLIs(t, func(c call) reply { calls <- c; return reply{} })
-	for _, cli := range []string{"codex", "claude"} {
-		p.run("setup", cli)
-		args := next(t, calls).Args
-		if !strings.HasSuffix(args[1], cli+".js") || !slices.Contains(args, "EARSHOT_DIR="+p.Vars["EARSHOT_DIR"]) ||
-			!slices.Equal(args[len(args)-3:], []string{"--", p.profile + `\bin\earshot.exe`, "mcp"}) {
-			t.Errorf("%s got %q", cli, args)
+func TestWindowsSetupFindsEachCLIsSettings(t *testing.T) {
+	p := withCLIs(t, func(call) reply { return reply{} })
+	p.Env = p.With("LOCALAPPDATA=" + p.profile + `\Local`)
+	const theirs = "model: big\r\n"
+	p.write(`bin\hermes.cmd`, "@echo off\n")
+	p.write(`Local\hermes\config.yaml`, "model: big\n")
+	read := func(file string) string {
+		content, _ := os.ReadFile(onC(p.profile + `\` + file))
+		return string(content)
+	}
+	p.run("setup", "claude", "codex", "hermes")
+	for file, want := range map[string]string{
+		`.claude\.claude.json`:     `\\bin\\earshot.exe`,
+		`.claude\settings.json`:    "mcp__earshot__send",
+		`.codex\config.toml`:       p.Vars["EARSHOT_DIR"],
+		`Local\hermes\config.yaml`: `\bin\earshot.exe`,
+	} {
+		if !strings.Contains(read(file), want) {
+			t.Errorf("%s lacks %s:\n%s", file, want, read(file))
 		}
 	}
-	if settings, err := os.ReadFile(onC(p.profile + `\.claude\settings.json`)); !strings.Contains(string(settings), "mcp__earshot__send") {
-		t.Errorf("Claude Code's settings are %q (%v)", settings, err)
+	p.run("setup", "--remove", "hermes")
+	if got := read(`Local\hermes\config.yaml`); got != theirs {
+		t.Errorf("removal left %q", got)
 	}
 }
 

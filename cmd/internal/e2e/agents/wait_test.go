@@ -1,0 +1,80 @@
+//go:build full && linux
+
+package agents
+
+import (
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+)
+
+// interrupt presses Esc until the CLI has given up its turn.
+func (t *terminal) interrupt() {
+	t.T.Helper()
+	notice := regexp.MustCompile(screens[t.cli].interrupted)
+	count := func() int { return len(notice.FindAllString(t.screen(), -1)) }
+	before := count()
+	t.press("Escape")
+	if t.cli == "opencode" {
+		t.awaitScreen("again to interrupt")
+		t.press("Escape")
+	}
+	t.await("the turn is interrupted", func() bool { return count() > before })
+}
+
+func TestEscDuringAWaitLosesNoMail(t *testing.T) {
+	calls := map[string]string{
+		"messages": `please call messages {"wait":100}`,
+		"send":     `please call send {"to":"ann","text":"well?","wait":100}`,
+	}
+	for _, cli := range four {
+		for tool, call := range calls {
+			t.Run(cli+"/"+tool, func(t *testing.T) {
+				t.Parallel()
+				w := newWorld(t, cli)
+				w.Run("setup")
+				w.Run("register", "ann")
+				bob := w.open("bob", cli).join()
+				bob.enter(call)
+				bob.await("bob waits", func() bool { return w.agent("bob").Waiting })
+				bob.interrupt()
+
+				w.Run("send", "--as", "ann", "bob", "note:after")
+				if cli == "codex" { // after Esc, its queue waits for a typed prompt
+					time.Sleep(settle)
+					bob.enter("go on")
+				}
+				bob.awaitMail("note:after")
+				w.expectNoLeak()
+			})
+		}
+	}
+}
+
+// A client that never cancels is not handed mail by a wait that has blocked. It must still get it.
+func TestGeminiGetsMailThatComesDuringAWait(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "gemini")
+	w.Run("setup")
+	bob := w.open("bob", "gemini").join()
+	bob.enter(`please call messages {"wait":100}`)
+	bob.await("bob waits", func() bool { return w.agent("bob").Waiting })
+	w.Run("send", "bob", "note:during")
+	bob.awaitMail("note:during")
+	bob.await("the mail is marked as read", func() bool { return w.agent("bob").Unread == 0 })
+}
+
+func TestAWaitEndsBeforeClaudeMovesItToTheBackground(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "claude")
+	w.Run("setup")
+	w.Vars["CLAUDE_CODE_MCP_AUTO_BACKGROUND_MS"] = "15000"
+	bob := w.open("bob", "claude").join()
+	if result := bob.prompt(`please call messages {"wait":100}`); !strings.Contains(result, `"messages":[]`) {
+		t.Fatalf("the wait ended with %s", result)
+	}
+	w.Run("send", "bob", "note:late <b> & c")
+	bob.awaitMail("note:late <b> & c")
+	w.expectNoLeak()
+}
