@@ -1,6 +1,7 @@
 package clis
 
 import (
+	"encoding/json"
 	"errors"
 	"maps"
 	"slices"
@@ -114,14 +115,14 @@ func (s serverEntry) registered(file *configfile.File) (*entry, error) {
 
 // entries lists all the servers, by name.
 func (s serverEntry) entries(file *configfile.File) ([]entry, error) {
-	var list map[string]any
+	var list map[string]json.RawMessage
 	if _, err := file.Get(s.list, &list); err != nil {
 		return nil, err
 	}
 	var entries []entry
 	for _, name := range slices.Sorted(maps.Keys(list)) {
 		e := entry{name: name}
-		_, _ = file.Get(s.list.Child(name), &e) // another server's entry may have any shape
+		_ = json.Unmarshal(list[name], &e) // another server's entry may have any shape
 		entries = append(entries, e)
 	}
 	return entries, nil

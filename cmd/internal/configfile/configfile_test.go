@@ -70,6 +70,7 @@ func TestRemoveTakesOnlyTheEntryWhereverItIs(t *testing.T) {
 		{"a.json", "{\"servers\": { // c\n\"earshot\": {}, \"a\": 1}}", "{\"servers\": { // c\n \"a\": 1}}"},
 		{"a.yaml", "servers:\n  a: 1\n  earshot:\n    args:\n    - mcp\n  # about b\n  b: 2\n", "servers:\n  a: 1\n  # about b\n  b: 2\n"},
 		{"a.yaml", "servers:\n  # a: off\n  earshot:\n    x: 1\nb: 2\n", "  # a: off\nb: 2\n"},
+		{"a.yaml", "servers: # mine\n  earshot: {}\n", "servers: # mine\n"},
 		{"a.yaml", "servers: {a: 1, earshot: {x: [1, 2]}}\n", "servers: {a: 1, }\n"},
 		{"a.toml", "a = 1\n\n[servers.earshot]\nx = [\n1]\n\n[servers.earshot.env]\nA = 'b'\n\n# about z\n[z]\n", "a = 1\n\n# about z\n[z]\n"},
 		{"a.toml", "[servers]\nearshot = {x = 1}\na.x = 1\n", "[servers]\na.x = 1\n"},

@@ -1,19 +1,17 @@
 package configfile
 
 import (
-	"flag"
-	"fmt"
+	"errors"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"reflect"
 	"strings"
 	"testing"
-)
 
-var (
-	seed   = flag.Uint64("seed", 1, "the seed of the generated files")
-	rounds = flag.Int("rounds", 600, "how many files to generate in each format")
+	"pgregory.net/rapid"
+
+	_ "earshot/internal/seeded"
 )
 
 type entry struct {
@@ -31,6 +29,10 @@ var (
 
 // A writer makes up files as people write them.
 type writer struct{ *rand.Rand }
+
+func newWriter(t *rapid.T) writer {
+	return writer{Rand: rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))}
+}
 
 func (w writer) pick(choices ...string) string { return choices[w.IntN(len(choices))] }
 
@@ -118,10 +120,12 @@ func (w writer) toml() string {
 }
 
 // edit changes a text as one run of a program would, knowing nothing of earlier runs.
-func edit(name, text string, change func(*File) error) (string, error) {
+func edit(t *rapid.T, name, text string, change func(*File) error) string {
 	f := FromText(name, text)
-	err := change(f)
-	return f.Text(), err
+	if err := change(f); err != nil {
+		t.Fatalf("editing %q: %v", text, err)
+	}
+	return f.Text()
 }
 
 func isSubsequence(part, whole string) bool {
@@ -133,76 +137,62 @@ func isSubsequence(part, whole string) bool {
 	return part == ""
 }
 
-func checkRoundTrip(name, original string, update bool) error {
-	text, err := edit(name, original, func(f *File) error { return f.Set(entryPath, first) })
-	if err != nil {
-		return fmt.Errorf("adding: %w", err)
-	}
+func checkRoundTrip(t *rapid.T, name, original string) {
+	text := edit(t, name, original, func(f *File) error { return f.Set(entryPath, first) })
 	if !isSubsequence(original, text) && !strings.Contains(text, restoreComment) {
-		return fmt.Errorf("adding took something away:\n%s", text)
+		t.Fatalf("adding to\n%q took something away:\n%q", original, text)
 	}
 	wanted := first
-	if update {
+	if rapid.Bool().Draw(t, "update") {
 		wanted = second
-		for _, field := range []struct {
-			key   string
-			value any
-		}{{"command", second.Command}, {"args", second.Args}, {"env", second.Env}} {
-			text, err = edit(name, text, func(f *File) error { return f.Set(entryPath.Child(field.key), field.value) })
-			if err != nil {
-				return fmt.Errorf("updating: %w\n%s", err, text)
-			}
-		}
+		text = edit(t, name, text, func(f *File) error {
+			return errors.Join(
+				f.Set(entryPath.Child("command"), second.Command),
+				f.Set(entryPath.Child("args"), second.Args),
+				f.Set(entryPath.Child("env"), second.Env),
+			)
+		})
 	}
 	var got entry
 	if _, err := FromText(name, text).Get(entryPath, &got); err != nil || !reflect.DeepEqual(got, wanted) {
-		return fmt.Errorf("it holds %+v (%v):\n%s", got, err, text) //nolint:errorlint // it may be nil
+		t.Fatalf("%q holds %+v (%v)", text, got, err)
 	}
-	restored, err := edit(name, text, func(f *File) error { return f.Remove(entryPath) })
-	if err != nil || restored != original {
-		return fmt.Errorf("removal turned\n%q into\n%q (%v)", text, restored, err) //nolint:errorlint // it may be nil
+	restored := edit(t, name, text, func(f *File) error { return f.Remove(entryPath) })
+	if restored != original {
+		t.Fatalf("the text was\n%q, then\n%q, and is now\n%q", original, text, restored)
 	}
-	return nil
 }
+
+// filesPerCheck makes up for the few checks that a quick run has.
+const filesPerCheck = 5
 
 func TestRemoveGivesBackTheSameBytes(t *testing.T) {
 	for name, generate := range map[string]func(writer) string{"a.json": writer.json, "a.yaml": writer.yaml, "a.toml": writer.toml} {
-		t.Run(filepath.Ext(name), func(t *testing.T) {
-			w := writer{rand.New(rand.NewPCG(*seed, 0))}
-			for round := range *rounds {
-				original := w.saved(generate(w))
-				if err := checkRoundTrip(name, original, round%2 == 0); err != nil {
-					t.Fatalf("round %d, on\n%q\n%v", round, original, err)
-				}
+		t.Run(filepath.Ext(name), rapid.MakeCheck(func(t *rapid.T) {
+			w := newWriter(t)
+			for range filesPerCheck {
+				checkRoundTrip(t, name, w.saved(generate(w)))
 			}
-		})
+		}))
 	}
 }
 
 func TestRemovingItemsGivesBackTheSameBytes(t *testing.T) {
-	w := writer{rand.New(rand.NewPCG(*seed, 0))}
-	for range *rounds {
-		original := w.saved(w.json())
-		f := FromText("a.json", original)
-		for _, item := range []string{"one", "two", "two"} {
-			if err := f.AddItem(listPath, item); err != nil {
-				t.Fatalf("adding to %q: %v", original, err)
+	rapid.Check(t, func(t *rapid.T) {
+		w := newWriter(t)
+		for range filesPerCheck {
+			original := w.saved(w.json())
+			added := edit(t, "a.json", original, func(f *File) error {
+				return errors.Join(f.AddItem(listPath, "one"), f.AddItem(listPath, "two"), f.AddItem(listPath, "two"))
+			})
+			restored := edit(t, "a.json", added, func(f *File) error {
+				return errors.Join(f.RemoveItem(listPath, "two"), f.RemoveItem(listPath, "one"), f.RemoveItem(listPath, "absent"))
+			})
+			if !isSubsequence(original, added) || strings.Count(added, `"two"`) != 1 || restored != original {
+				t.Fatalf("the text was\n%q, then\n%q, and is now\n%q", original, added, restored)
 			}
 		}
-		added := f.Text()
-		if !isSubsequence(original, added) || strings.Count(added, `"two"`) != 1 {
-			t.Fatalf("%q became %q", original, added)
-		}
-		f = FromText("a.json", added)
-		for _, item := range []string{"two", "one", "absent"} {
-			if err := f.RemoveItem(listPath, item); err != nil {
-				t.Fatalf("removing from %q: %v", added, err)
-			}
-		}
-		if f.Text() != original {
-			t.Fatalf("%q became %q, and then %q", original, added, f.Text())
-		}
-	}
+	})
 }
 
 func TestAMissingFileAndAnEmptyOneAreBothGivenBack(t *testing.T) {

@@ -165,7 +165,8 @@ func (p pair) wasMadeFor(text string, child pair) bool {
 	if isFlow(p.value) {
 		return strings.HasSuffix(text[:child.start], "{ ")
 	}
-	return p.value.Anchor == ""
+	hasComment := strings.Contains(text[p.start:nextLine(text, p.start)], "#")
+	return p.value.Anchor == "" && !hasComment
 }
 
 func (p pair) replace(text string, value any) string {

@@ -34,7 +34,7 @@ func TestEscDuringAWaitLosesNoMail(t *testing.T) {
 				t.Parallel()
 				w := newWorld(t, cli)
 				w.Run("setup")
-				w.Run("register", "ann")
+				w.Agent("ann") // send waits only for someone who is online
 				bob := w.open("bob", cli).join()
 				bob.enter(call)
 				bob.await("bob waits", func() bool { return w.agent("bob").Waiting })
