@@ -68,11 +68,11 @@ func TestAWaitForAnswersConsumesNothingForAClientThatNeverCancels(t *testing.T) 
 func TestNoMailRidesOnAnAskForAClientThatNeverCancels(t *testing.T) {
 	t.Parallel()
 	e := testenv.New(t)
-	e.StandIn("codex", "echo the answer")
+	e.StandIn("codex", `echo the answer; i=0; while [ $((i += 1)) -le 2000 ]; do echo goes on; done`)
 	bob := e.Connect(silentQuitter, e.Command("mcp", "--name", "bob"))
 	e.Run("send", "bob", "a job")
 	asked := bob.Call("ask", testenv.Args{"cli": "codex", "prompt": "hi"})
-	expectTexts(t, asked.Text, "the answer")
+	expectTexts(t, asked.Text, "the answer", "for_the_rest")
 	wantAnnouncement(t, asked)
 	wantTexts(t, bob.Call("agents", nil), "a job")
 }
@@ -95,7 +95,7 @@ func TestACutMessageSaysHowToGetTheRest(t *testing.T) {
 	bob := e.Connect(claudePeer, e.Command("mcp", "--name", "bob"))
 	id := e.JSON("send", "bob", strings.Repeat("long ", 5000)).ID
 	cut := bob.Call("messages", nil).Messages[0]
-	expectTexts(t, cut.Hint, "history", id, fmt.Sprint("offset ", cut.NextOffset))
+	expectTexts(t, cut.ForTheRest, "history", id, fmt.Sprint("offset ", cut.NextOffset))
 
 	type listedTool struct {
 		Name string

@@ -74,7 +74,8 @@ func TestCompatEarshotMCP(t *testing.T) {
 	e := testenv.New(t)
 	old := filepath.Join(e.Bin, "earshot-mcp")
 	testenv.Must(t, os.Symlink(testenv.Binary, old))
-	ann, bob := e.Connect(testenv.Peer{}, e.Program(old)), e.Connect(testenv.Peer{Name: "claude-code"}, e.Program(old, "--channel"))
+	ann := e.Connect(testenv.Peer{}, e.Program(old))
+	bob := e.Connect(testenv.Peer{Name: "claude-code"}, e.Program(old, "--channel"))
 	ann.Call("join", testenv.Args{"name": "ann"})
 	bob.Call("join", testenv.Args{"name": "bob"})
 	ann.Send("bob", "hello")
@@ -179,7 +180,10 @@ func TestCompatSetsTalkToEachOther(t *testing.T) {
 	t.Parallel()
 	e := testenv.New(t)
 	start := func(set string) *testenv.Client { return e.Connect(testenv.Peer{}, e.Command("mcp", "--tools", set)) }
-	ann, hardline, oracle, pinger := e.Agent("ann"), start("hardline"), start("Oracle-Tmux"), start("change-ping")
+	ann := e.Agent("ann")
+	hardline := start("hardline")
+	oracle := start("Oracle-Tmux")
+	pinger := start("change-ping")
 	hardline.Call("send", testenv.Args{"from_agent": "hal", "to_agent": "ann,ora", "message": "from hardline"})
 	shared := oracle.Call("tmux_send", testenv.Args{"from": "ora", "to": "ann,hal", "body": "from oracle"})
 	hardline.Call("ack", testenv.Args{"message_id": shared.ID}) // which must not take it from the live ann

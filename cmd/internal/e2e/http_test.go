@@ -43,7 +43,8 @@ func openHTTP(ctx context.Context, method, url, body string, headers ...string) 
 		name, value, _ := strings.Cut(header, ": ")
 		request.Header.Set(name, value)
 	}
-	request.Host, request.Close = request.Header.Get("Host"), true
+	request.Host = request.Header.Get("Host")
+	request.Close = true
 	return http.DefaultClient.Do(request)
 }
 
@@ -63,7 +64,7 @@ func askHTTP(t testing.TB, method, url, body string, headers ...string) httpAnsw
 		text, err = io.ReadAll(response.Body)
 		testenv.Must(t, err)
 	}
-	return httpAnswer{response.StatusCode, response.Header, string(text)}
+	return httpAnswer{code: response.StatusCode, header: response.Header, body: string(text)}
 }
 
 const initializeBody = `{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"byhand","version":"1"}}}`
@@ -71,7 +72,9 @@ const initializeBody = `{"jsonrpc":"2.0","id":0,"method":"initialize","params":{
 // callByHand starts a tool call, and returns a function that drops its connection without a word.
 func callByHand(t testing.TB, server *testenv.Server, transport, name, tool, arguments string) (drop func()) {
 	ctx, drop := context.WithCancel(t.Context())
-	url, meta, headers := server.URL("/mcp", "name="+name), "", []string{}
+	url := server.URL("/mcp", "name="+name)
+	meta := ""
+	headers := []string{}
 	switch transport {
 	case testenv.Stateless:
 		meta = `,"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}}`
@@ -99,7 +102,8 @@ func callByHand(t testing.TB, server *testenv.Server, transport, name, tool, arg
 
 func TestHTTPAgentsMixWithStdioOnes(t *testing.T) {
 	overEachTransport(t, func(e *testenv.Env, server *testenv.Server, transport string) {
-		ann, bob := e.Agent("ann"), server.Dial(transport, "name= Bob", "project=shop")
+		ann := e.Agent("ann")
+		bob := server.Dial(transport, "name= Bob", "project=shop")
 		listed := e.JSON("agents").Agent("bob")
 		wantEqual(e.T, "bob", []any{listed.Online, listed.CLI, listed.Groups}, []any{true, "tester", []string{"shop"}})
 
@@ -164,7 +168,8 @@ func TestHTTPCancelledCallLeavesMailUnread(t *testing.T) {
 
 func TestHTTPParallelCallsGetAMessageOnce(t *testing.T) {
 	overEachTransport(t, func(e *testenv.Env, server *testenv.Server, transport string) {
-		ann, bob := e.Agent("ann"), server.Dial(transport, "name=bob")
+		ann := e.Agent("ann")
+		bob := server.Dial(transport, "name=bob")
 		var sent, got []string
 		for i := range 10 {
 			sent = append(sent, fmt.Sprint(i))
@@ -195,7 +200,8 @@ func TestHTTPNames(t *testing.T) {
 	offline := func(a mesh.Agent) bool { return a.Name != "" && !a.Online }
 
 	for _, transport := range []string{testenv.Initialize, testenv.SSE} {
-		first, second := server.Dial(transport, "name=bob"), server.Dial(transport, "name=bob")
+		first := server.Dial(transport, "name=bob")
+		second := server.Dial(transport, "name=bob")
 		wantEqual(t, "names", []string{first.Call("agents", nil).You, second.Call("agents", nil).You}, []string{"bob", "bob-2"})
 		nameless := server.Dial(transport)
 		wantEqual(t, "a nameless client", nameless.Call("agents", nil).You, "")
@@ -274,7 +280,8 @@ var guardedRoutes = []string{
 func TestHTTPGuards(t *testing.T) {
 	t.Parallel()
 	e := testenv.New(t)
-	server, open := e.Serve("--allow-host", "desk.example"), e.Serve("--no-token")
+	server := e.Serve("--allow-host", "desk.example")
+	open := e.Serve("--no-token")
 	const body = `{"to":"bob","text":"sneaked in","summary":"sneaked in","paused":true}`
 	cookie, _, _ := strings.Cut(askHTTP(t, "GET", server.URL("/"), "").header.Get("Set-Cookie"), ";")
 	wantEqual(t, "the cookie holds the token", strings.Contains(cookie, server.Token), false)
@@ -412,7 +419,8 @@ func TestPingsAreTheSameEverywhere(t *testing.T) {
 	var server *testenv.Server
 	var stdio *testenv.Client
 	start := func() []caller {
-		server, stdio = e.Serve(), e.Agent("ann")
+		server = e.Serve()
+		stdio = e.Agent("ann")
 		callers := []caller{stdio}
 		for _, transport := range testenv.Transports {
 			callers = append(callers, server.Dial(transport, "project=shop"))
@@ -460,7 +468,8 @@ func TestPingsAreTheSameEverywhere(t *testing.T) {
 func TestStalledBrowserSlowsNobody(t *testing.T) {
 	t.Parallel()
 	e := testenv.New(t)
-	server, ann := e.Serve(), e.Agent("ann")
+	server := e.Serve()
+	ann := e.Agent("ann")
 	cursor := pageItems(t, server, "/api/feed", "{}").Cursor
 	// The answers are more than a socket's buffers hold, so the server's write blocks.
 	body := fmt.Sprintf(`{"id":%q}`, ann.Send("bob", strings.Repeat("x", mesh.MaxText)).ID)

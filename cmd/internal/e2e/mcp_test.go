@@ -23,7 +23,8 @@ var update = flag.Bool("update", false, "rewrite the golden files")
 func TestBothProtocolVersionsExchangeMail(t *testing.T) {
 	t.Parallel()
 	e := testenv.New(t)
-	older, stateless := e.Connect(testenv.Peer{}, e.Command("mcp")), e.Connect(testenv.Peer{Protocol: testenv.Stateless}, e.Command("mcp"))
+	older := e.Connect(testenv.Peer{}, e.Command("mcp"))
+	stateless := e.Connect(testenv.Peer{Protocol: testenv.Stateless}, e.Command("mcp"))
 	if nobody := e.JSON("agents"); len(nobody.Agents) > 0 {
 		t.Fatalf("a server that was only started has joined: %s", nobody.Text)
 	}
@@ -56,7 +57,8 @@ func TestTheSDKsOwnClientWorks(t *testing.T) {
 	testenv.Must(t, err)
 	defer session.Close()
 	result, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: "send", Arguments: testenv.Args{"to": "bob", "text": "hello"}})
-	if testenv.Must(t, err); result.IsError || session.InitializeResult().ProtocolVersion != testenv.Stateless {
+	testenv.Must(t, err)
+	if result.IsError || session.InitializeResult().ProtocolVersion != testenv.Stateless {
 		t.Fatalf("got %+v under %s", result.Content[0], session.InitializeResult().ProtocolVersion)
 	}
 	if mail := e.JSON("messages", "--as", "bob"); len(mail.Messages) != 1 || mail.Messages[0].From != "go-client" {
@@ -93,7 +95,8 @@ func TestToolsList(t *testing.T) {
 
 	var listed bytes.Buffer
 	testenv.Must(t, json.Indent(&listed, e.Agent("ann").Request("tools/list", nil).Await().Result, "", "  "))
-	if listed.WriteByte('\n'); *update {
+	listed.WriteByte('\n')
+	if *update {
 		testenv.Must(t, os.WriteFile(golden, listed.Bytes(), 0o600))
 	}
 	if want, _ := os.ReadFile(golden); !bytes.Equal(listed.Bytes(), want) {
@@ -121,7 +124,8 @@ func TestMailWaitsAcrossRestartsAndArrivesOnceInOrder(t *testing.T) {
 	for taken := 0; taken < len(want); taken += 10 {
 		bob := e.Agent("bob")
 		result := bob.Call("messages", testenv.Args{"limit": 10})
-		if wantTexts(t, result, want[taken:taken+10]...); result.Remaining != 20-taken {
+		wantTexts(t, result, want[taken:taken+10]...)
+		if result.Remaining != 20-taken {
 			t.Fatalf("%d remain", result.Remaining)
 		}
 		bob.Call("messages", testenv.Args{"peek": true}) // which the last mark precedes
@@ -133,7 +137,8 @@ func TestMailWaitsAcrossRestartsAndArrivesOnceInOrder(t *testing.T) {
 func TestMailRidesOnSuccessfulResults(t *testing.T) {
 	t.Parallel()
 	e := testenv.New(t)
-	ann, bob := e.Agent("ann"), e.Agent("bob")
+	ann := e.Agent("ann")
+	bob := e.Agent("bob")
 	ann.Send("bob", "one")
 	bob.Refused("send", testenv.Args{"to": "ann", "text": " "}, "empty")
 	wantTexts(t, bob.Call("agents", nil), "one")
@@ -147,7 +152,8 @@ func TestMailRidesOnSuccessfulResults(t *testing.T) {
 func TestTwoServersWithOneNameEachGetTheirOwnMail(t *testing.T) {
 	t.Parallel()
 	e := testenv.New(t)
-	first, second := e.Agent("bob"), e.With("EARSHOT_NAME=Bob").Connect(testenv.Peer{}, e.With("EARSHOT_NAME=Bob").Command("mcp"))
+	first := e.Agent("bob")
+	second := e.With("EARSHOT_NAME=Bob").Connect(testenv.Peer{}, e.With("EARSHOT_NAME=Bob").Command("mcp"))
 	e.Run("send", "bob", "for the first")
 	e.Run("send", "bob-2", "for the second")
 	wantTexts(t, second.Call("messages", nil), "for the second")
@@ -157,7 +163,8 @@ func TestTwoServersWithOneNameEachGetTheirOwnMail(t *testing.T) {
 	second.Call("join", testenv.Args{"name": "bob", "force": "true"})
 	first.Refused("agents", nil, `no longer "bob"`)
 	testenv.Must(t, second.Cmd.Process.Signal(syscall.SIGINT))
-	if <-second.Exited(); e.JSON("agents").Agent("bob").Online {
+	<-second.Exited()
+	if e.JSON("agents").Agent("bob").Online {
 		t.Error("bob is online after a clean exit")
 	}
 }
@@ -165,7 +172,8 @@ func TestTwoServersWithOneNameEachGetTheirOwnMail(t *testing.T) {
 func TestCompetingCallsGetAMessageOnce(t *testing.T) {
 	t.Parallel()
 	e := testenv.New(t)
-	ann, bob := e.Agent("ann"), e.Agent("bob")
+	ann := e.Agent("ann")
+	bob := e.Agent("bob")
 	calls := []testenv.Pending{bob.Begin("messages", testenv.Args{"wait": 100}), bob.Begin("messages", testenv.Args{"wait": 100})}
 	awaitWaiting(e, "bob")
 	sending := ann.Begin("send", testenv.Args{"to": "bob", "text": "only once"})
@@ -185,7 +193,8 @@ func TestCompetingCallsGetAMessageOnce(t *testing.T) {
 func TestCancellingLosesNothing(t *testing.T) {
 	t.Parallel()
 	e := testenv.New(t)
-	ann, bob := e.Agent("ann"), e.Agent("bob")
+	ann := e.Agent("ann")
+	bob := e.Agent("bob")
 	asking := ann.Begin("send", testenv.Args{"to": "bob", "text": "well?", "wait": 100})
 	awaitWaiting(e, "ann")
 	asking.Cancel()
@@ -221,8 +230,10 @@ func TestMailStaysUnreadIfItCannotBeWritten(t *testing.T) {
 		}
 		for _, stdout := range outputs {
 			cmd := e.Command(args...)
-			cmd.Stdin, cmd.Stdout = strings.NewReader(fetch), stdout
-			if _ = cmd.Run(); args[0] == "messages" && cmd.ProcessState.ExitCode() != 1 {
+			cmd.Stdin = strings.NewReader(fetch)
+			cmd.Stdout = stdout
+			_ = cmd.Run()
+			if args[0] == "messages" && cmd.ProcessState.ExitCode() != 1 {
 				t.Errorf("%v to %s: %v", args, stdout.Name(), cmd.ProcessState)
 			}
 			stdout.Close()
@@ -240,9 +251,10 @@ func TestMailStaysUnreadIfItCannotBeWritten(t *testing.T) {
 	wantTexts(t, e.JSON("messages", "--as", "bob"))
 }
 
-func TestJunkGetsAnErrorAndTheServerLivesOn(t *testing.T) {
+func TestABadLineGetsAnErrorAndTheServerLivesOn(t *testing.T) {
 	t.Parallel()
 	ann := testenv.New(t).Agent("ann")
+	// Each line's answer is given as its id, if it has one, and its code.
 	for line, want := range map[string]string{
 		"hello":         " -32700",
 		"\xff\x00{":     " -32700",
@@ -258,7 +270,8 @@ func TestJunkGetsAnErrorAndTheServerLivesOn(t *testing.T) {
 	} {
 		_, err := io.WriteString(ann.Stdin, line+"\n")
 		testenv.Must(t, err)
-		response, code := <-ann.Others, 0
+		response := <-ann.Others
+		code := 0
 		if response.Error != nil {
 			code = response.Error.Code
 		}
@@ -280,7 +293,8 @@ func TestSloppyAndBadArguments(t *testing.T) {
 	sent := ann.Call("send", testenv.Args{"to": []string{"bob", "cy"}, "text": 42, "quiet": "true", "wait": nil, "reply_to": ""})
 	bob := e.Agent("bob")
 	peeked := bob.Call("messages", testenv.Args{"limit": "5", "peek": "True", "wait": "0"})
-	if wantTexts(t, peeked, "42"); !peeked.Messages[0].Quiet || len(sent.Recipients) != 2 {
+	wantTexts(t, peeked, "42")
+	if !peeked.Messages[0].Quiet || len(sent.Recipients) != 2 {
 		t.Errorf("got %s after %s", peeked.Text, sent.Text)
 	}
 	wantTexts(t, bob.Call("ack", testenv.Args{"ids": sent.ID}))
@@ -319,7 +333,8 @@ func TestSloppyAndBadArguments(t *testing.T) {
 func TestALongMessageIsPagedByteForByte(t *testing.T) {
 	t.Parallel()
 	e := testenv.New(t)
-	ann, bob := e.Agent("ann"), e.Agent("bob")
+	ann := e.Agent("ann")
+	bob := e.Agent("bob")
 	text := strings.Repeat("plain, \"quoted\", 日本語 🙂\r\n\x1b[31m\u202e\ufffd", 2200)
 	ann.Send("bob", "short")
 	ann.Send("bob", text)
@@ -334,7 +349,8 @@ func TestALongMessageIsPagedByteForByte(t *testing.T) {
 	got := part.Text
 	for more := part.Cut; more.Truncated; {
 		entry := bob.Call("history", testenv.Args{"id": part.ID, "offset": more.NextOffset}).History[0]
-		got, more = got+entry.Text, entry.Cut
+		got = got + entry.Text
+		more = entry.Cut
 	}
 	if got != text {
 		t.Errorf("the pages add up to %d bytes, not the %d sent", len(got), len(text))
@@ -400,7 +416,8 @@ func TestHealthNamesTheRemedy(t *testing.T) {
 func TestPingsAreCountedUntilSeen(t *testing.T) {
 	t.Parallel()
 	e := testenv.New(t)
-	ann, nameless := e.Agent("ann"), e.Connect(testenv.Peer{Name: "Linter"}, e.Command("mcp"))
+	ann := e.Agent("ann")
+	nameless := e.Connect(testenv.Peer{Name: "Linter"}, e.Command("mcp"))
 	nameless.Call("emit_change_ping", testenv.Args{"summary": "[API_UPDATED] GET /orders now pages with cursor"})
 	if roster := ann.Call("agents", nil); roster.NewPings != 1 || len(roster.Agents) != 1 {
 		t.Errorf("agents returned %s", roster.Text)

@@ -14,8 +14,8 @@ import (
 type Cut struct {
 	Truncated  bool `json:"truncated,omitempty"`
 	NextOffset int  `json:"next_offset,omitempty"`
-	// Hint names the call that returns the rest.
-	Hint string `json:"hint,omitempty"`
+	// ForTheRest names the call that returns the rest.
+	ForTheRest string `json:"for_the_rest,omitempty"`
 }
 
 // A Message is mail as it is handed over.

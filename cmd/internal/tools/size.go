@@ -82,8 +82,8 @@ func (s Set) cutToFit(e excerpt, room int) {
 	keep := func(length int) {
 		*e.text = prefix(whole, length)
 		next := e.offset + len(*e.text)
-		hint := fmt.Sprintf("For the rest, call %s with id %s and offset %d.", s.historyTool, e.id, next)
-		*e.cut = report.Cut{Truncated: true, NextOffset: next, Hint: hint}
+		call := fmt.Sprintf("call %s with id %s and offset %d", s.historyTool, e.id, next)
+		*e.cut = report.Cut{Truncated: true, NextOffset: next, ForTheRest: call}
 	}
 	tooLong := sort.Search(min(len(whole), room), func(length int) bool {
 		keep(length)
