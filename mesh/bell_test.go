@@ -20,16 +20,19 @@ type doorbell struct {
 	guard error
 }
 
+func (b *doorbell) ring(_ context.Context, sentence string) error {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.tries++
+	if b.guard == nil {
+		b.rung = append(b.rung, sentence)
+	}
+	return b.guard
+}
+
 func (st stage) withBell(name string, unconfirmed bool) (*Session, *doorbell) {
 	s, bell := st.join(name), &doorbell{st: st}
-	s.SetRoute(Route{Name: "test", Why: "it rings", Unconfirmed: unconfirmed, Ring: func(_ context.Context, sentence string) error {
-		bell.mu.Lock()
-		defer bell.mu.Unlock()
-		if bell.tries++; bell.guard == nil {
-			bell.rung = append(bell.rung, sentence)
-		}
-		return bell.guard
-	}})
+	s.SetRoute(Route{Name: "test", Why: "it rings", Unconfirmed: unconfirmed, Ring: bell.ring})
 	synctest.Wait()
 	time.Sleep(time.Millisecond) // so that no step of a test falls on a poll
 	return s, bell
@@ -42,7 +45,8 @@ func (b *doorbell) after(span time.Duration, want int) string {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	rung := b.rung
-	if b.rung = nil; len(rung) != want {
+	b.rung = nil
+	if len(rung) != want {
 		b.st.Fatalf("%d bells rang, want %d: %q", len(rung), want, rung)
 	}
 	return strings.Join(rung, "\n")

@@ -8,8 +8,8 @@ import (
 	"earshot/mesh/internal/mailbox"
 )
 
-// defaultHistory is how many messages a query returns unless it says otherwise.
-const defaultHistory = 50
+// DefaultHistory is how many messages a query returns unless it says otherwise.
+const DefaultHistory = 50
 
 // A Query selects messages. The zero value asks for the latest 50 of the whole mesh.
 type Query struct {
@@ -170,7 +170,7 @@ func (p *pager) isRepeat(name string, r mailbox.Record) bool {
 
 // add reports false if the page is full.
 func (p *pager) add(name string, r mailbox.Record) bool {
-	if len(p.page.Entries) >= cmp.Or(p.query.Limit, defaultHistory) {
+	if len(p.page.Entries) >= cmp.Or(p.query.Limit, DefaultHistory) {
 		return false
 	}
 	entry := p.entry(name, r)

@@ -125,14 +125,7 @@ func TestMailIsReadOnlyOnceHandedOver(t *testing.T) {
 func TestAQueueLongerThanTheIndex(t *testing.T) {
 	onStage(t, Options{}, func(st stage) {
 		const total = 2*MaxCount + 500
-		var ids []string
-		var lines []byte
-		for i := range total {
-			message := mailbox.Message{From: "ann", To: "bob", Text: fmt.Sprint(i, strings.Repeat(" ", 100))}
-			message.ID, message.Time = st.stamp()
-			ids, lines = append(ids, message.ID), append(lines, logs.Encode(mailbox.Record{Kind: mailbox.KindReceived, Message: message})...)
-		}
-		st.ok(st.mail.AppendLines("bob", lines))
+		ids := st.backlog(total)
 		bob := st.guest("bob")
 		st.ok(bob.Ack([]string{ids[total-2], ids[3]}))
 		ids = slices.Delete(slices.Delete(ids, total-2, total-1), 3, 4)

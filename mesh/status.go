@@ -37,7 +37,7 @@ func (m *Mesh) predict(name string, p *presence.Profile, message mailbox.Message
 	now := m.now()
 	local, machine := ident.Split(name)
 	switch {
-	case p.Waiting(now) && (!message.Quiet || !p.Wait.ForAnswer):
+	case p.Waiting(now) && p.Wait.EndsFor(message.From, message.Quiet):
 		return WillWake, ""
 	case local == Human && (machine == "" || m.replica().Machines()[machine]):
 		return NextCall, ""

@@ -83,6 +83,9 @@ func (b *Batch) beginWait(ctx context.Context, want Want) {
 		notice:  presence.Wait{Process: logs.Self(), Until: m.now().Add(want.Wait), ForAnswer: want.AnswersTo != nil},
 		changes: m.changes.Watch(m.LogPath(state.name), waitPoll),
 	}
+	if want.AnswersTo != nil && want.OnlyAnswers {
+		b.wait.notice.OnlyFrom = want.AnswersTo.Stored()
+	}
 	state.session.mu.Lock()
 	defer state.session.mu.Unlock()
 	state.waits[b.wait] = true

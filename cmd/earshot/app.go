@@ -71,7 +71,7 @@ func (a *app) open() (err error) {
 		return err
 	}
 	a.log = a.newLog()
-	a.mesh, err = mesh.Open(a.settings.panes.Dir, mesh.Options{WakesPerHour: a.settings.wakesPerHour})
+	a.mesh, err = mesh.Open(a.settings.panes.Dir, mesh.Options{WakesPerHour: a.settings.wakesPerHour, OnError: a.logMeshError()})
 	if err != nil {
 		return err
 	}
@@ -89,6 +89,16 @@ func (a *app) newLog() zerolog.Logger {
 		out = zerolog.ConsoleWriter{Out: os.Stderr, NoColor: true, TimeFormat: time.TimeOnly}
 	}
 	return zerolog.New(out).Level(a.settings.logLevel).With().Timestamp().Logger()
+}
+
+// logMeshError returns a function that logs what the mesh had to leave undone. A
+// full disk fails every heartbeat, so it speaks once a minute unless debugging.
+func (a *app) logMeshError() func(error) {
+	log := a.log
+	if a.settings.logLevel > zerolog.DebugLevel {
+		log = log.Sample(&zerolog.BurstSampler{Burst: 1, Period: time.Minute})
+	}
+	return func(err error) { log.Warn().Err(err).Msg("a step was left out") }
 }
 
 func (a *app) close() {
@@ -118,7 +128,14 @@ func (a *app) show(result any, text func(out *strings.Builder)) error {
 	} else {
 		text(&out)
 	}
-	if _, err := os.Stdout.WriteString(out.String()); err != nil {
+	return writeStdout([]byte(out.String()))
+}
+
+func writeStdout(text []byte) error {
+	if len(text) == 0 {
+		return nil
+	}
+	if _, err := os.Stdout.Write(text); err != nil {
 		return fmt.Errorf("cannot print the result: %w", err)
 	}
 	return nil

@@ -1,7 +1,11 @@
 package main
 
 import (
+	"bufio"
+	"cmp"
 	"context"
+	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -23,31 +27,12 @@ func (a *app) historyCommand() *cobra.Command {
   earshot history --search "logo"`,
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: a.completeName,
-		RunE: a.action(func(_ context.Context, args []string) (err error) {
-			var history report.History
-			if len(args) > 0 {
-				query.Agent = args[0]
-			}
+		RunE: a.action(func(_ context.Context, args []string) error {
 			if id != "" {
-				history, err = report.Lookup(a.mesh, id, int(offset))
-			} else {
-				var page mesh.Page
-				page, err = a.mesh.History(query)
-				history = report.HistoryOf(page)
+				return a.printOne(id, int(offset))
 			}
-			if err != nil {
-				return err
-			}
-			if history.NextBefore != "" {
-				a.remark("Older messages: add --before %s", history.NextBefore)
-			} else if len(history.History) == 0 {
-				a.remark("No messages.")
-			}
-			return a.show(history, func(out *strings.Builder) {
-				for _, entry := range slices.Backward(history.History) {
-					out.WriteString(a.printer.Message(entry.Message, unreadNote(entry.UnreadBy)))
-				}
-			})
+			query.Agent = cmp.Or(optional(args), query.Agent)
+			return a.printHistory(query)
 		}),
 	}
 	flags := command.Flags()
@@ -62,9 +47,104 @@ func (a *app) historyCommand() *cobra.Command {
 	return command
 }
 
-func unreadNote(names []string) string {
-	if len(names) == 0 {
-		return ""
+func (a *app) printOne(id string, offset int) error {
+	history, err := report.Lookup(a.mesh, id, offset)
+	if err != nil {
+		return err
 	}
-	return "unread by " + strings.Join(names, ", ")
+	return a.show(history, func(out *strings.Builder) { out.WriteString(a.formatEntry(history.History[0].Entry)) })
+}
+
+func (a *app) printHistory(query mesh.Query) error {
+	page, err := a.historyWithoutLongTexts(query)
+	if err != nil {
+		return err
+	}
+	for _, reason := range page.Skipped {
+		a.remark("One log is left out: %s", reason)
+	}
+	if page.NextBefore != "" {
+		a.remark("Older messages: add --before %s", page.NextBefore)
+	} else if len(page.Entries) == 0 {
+		a.remark("No messages.")
+	}
+	if !a.json {
+		slices.Reverse(page.Entries)
+	}
+
+	out := bufio.NewWriterSize(os.Stdout, 64<<10) // Flush reports any failure
+	list := jsonList{key: "history"}
+	for _, entry := range page.Entries {
+		if entry.Text == "" {
+			whole, err := a.mesh.Lookup(entry.ID, 0)
+			if err != nil {
+				return err
+			}
+			entry.Text = whole.Text
+		}
+		if a.json {
+			_, _ = out.Write(list.add(entry))
+		} else {
+			_, _ = out.WriteString(a.formatEntry(entry))
+		}
+	}
+	if a.json {
+		_, _ = out.Write(list.end(historyEnd{NextBefore: page.NextBefore, Skipped: page.Skipped}))
+	}
+	if err := out.Flush(); err != nil {
+		return fmt.Errorf("cannot print the result: %w", err)
+	}
+	return nil
+}
+
+// historyEnd has the fields of report.History that follow its entries.
+type historyEnd struct {
+	NextBefore string   `json:"next_before,omitempty"`
+	Skipped    []string `json:"skipped,omitempty"`
+}
+
+// historyWithoutLongTexts reads a page in parts. Past the first part it drops
+// each long text, to be read again when it is printed, so that any page fits in memory.
+func (a *app) historyWithoutLongTexts(query mesh.Query) (mesh.Page, error) {
+	const (
+		longText  = 16 << 10
+		partBytes = 16 << 20 // of long texts
+	)
+	var whole mesh.Page
+	query.Limit = cmp.Or(query.Limit, mesh.DefaultHistory)
+	for {
+		held := 0
+		query.Fits = func(entry mesh.Entry) bool {
+			if len(entry.Text) > longText {
+				held += len(entry.Text)
+			}
+			return held < partBytes
+		}
+		part, err := a.mesh.History(query)
+		if err != nil {
+			return mesh.Page{}, err
+		}
+		isFirst := whole.Entries == nil
+		for _, entry := range part.Entries {
+			if !isFirst && len(entry.Text) > longText {
+				entry.Text = ""
+			}
+			whole.Entries = append(whole.Entries, entry)
+		}
+		whole.NextBefore = part.NextBefore
+		whole.Skipped = part.Skipped
+		query.Before = part.NextBefore
+		query.Limit -= len(part.Entries)
+		if query.Limit == 0 || part.NextBefore == "" || len(part.Entries) == 0 {
+			return whole, nil
+		}
+	}
+}
+
+func (a *app) formatEntry(entry mesh.Entry) string {
+	note := ""
+	if len(entry.UnreadBy) > 0 {
+		note = "unread by " + strings.Join(entry.UnreadBy, ", ")
+	}
+	return a.printer.Message(entry.Message, note)
 }

@@ -26,32 +26,7 @@ func (a *app) messagesCommand() *cobra.Command {
 			}
 			return nil
 		},
-		RunE: a.action(func(ctx context.Context, _ []string) error {
-			session, err := a.mesh.Guest(a.speaker())
-			if err != nil {
-				return err
-			}
-			if want.Wait > 0 {
-				ctx = interruptible(ctx)
-			}
-			batch, err := session.Fetch(ctx, want)
-			if errors.Is(err, mesh.ErrHeld) {
-				return fmt.Errorf("%w, with --peek", err)
-			} else if err != nil {
-				return err
-			}
-			if err := a.handOver(batch, report.MailOf(batch, want)); err != nil {
-				return err
-			}
-			if batch.TimedOut {
-				return exitError{exitTimedOut, fmt.Sprintf("no mail came for %s within %s", session.Name(), want.Wait.Round(time.Millisecond))}
-			} else if _, unknown := a.mesh.Known(session.Name()); unknown != nil && session.Name() != mesh.Script {
-				a.remark("There is no unread mail, and %v", unknown)
-			} else if len(batch.Messages) == 0 {
-				a.remark("%s has no unread mail.", session.Name())
-			}
-			return nil
-		}),
+		RunE: a.action(func(ctx context.Context, _ []string) error { return a.messages(ctx, want) }),
 	}
 	command.Flags().Var((*seconds)(&want.Wait), "wait", "wait this long for mail (exit 3 if none comes)")
 	command.Flags().Var((*count)(&want.Limit), "limit", "print at most this many")
@@ -59,23 +34,133 @@ func (a *app) messagesCommand() *cobra.Command {
 	return command
 }
 
-// handOver prints a batch, and marks it as read only if that worked.
-func (a *app) handOver(batch *mesh.Batch, result any) error {
-	err := a.show(result, func(out *strings.Builder) {
-		for _, message := range batch.Messages {
-			out.WriteString(a.printer.Message(message, ""))
+func (a *app) messages(ctx context.Context, want mesh.Want) error {
+	session, err := a.mesh.Guest(a.speaker())
+	if err != nil {
+		return err
+	}
+	if want.Wait > 0 {
+		ctx = interruptible(ctx)
+	}
+	printed, err := a.printMail(ctx, session, want)
+	if errors.Is(err, mesh.ErrHeld) {
+		return fmt.Errorf("%w, with --peek", err)
+	}
+	if err != nil {
+		return err
+	}
+
+	name := session.Name()
+	if printed.damaged > 0 {
+		a.remark("Passed over damaged lines (%d) in %s, which may have been mail. `earshot check` says where.", printed.damaged, a.mesh.LogPath(name))
+	}
+	switch {
+	case printed.remaining > 0:
+		a.remark("%s more unread.", countOf(printed.remaining))
+	case printed.messages > 0:
+	case ctx.Err() != nil:
+		return errors.New("the wait was interrupted before any mail came")
+	case want.Wait > 0:
+		return exitError{code: exitTimedOut, message: fmt.Sprintf("no mail came for %s within %s", name, want.Wait.Round(time.Millisecond))}
+	default:
+		a.remarkOnEmptyMailbox(name)
+	}
+	return nil
+}
+
+func (a *app) remarkOnEmptyMailbox(name string) {
+	if _, unknown := a.mesh.Known(name); unknown != nil && name != mesh.Script {
+		a.remark("There is no unread mail, and %v", unknown)
+	} else {
+		a.remark("%s has no unread mail.", name)
+	}
+}
+
+// mailCounts sums up the batches that were printed.
+type mailCounts struct{ messages, remaining, damaged int }
+
+// printMail fetches, prints and marks one batch after another, so that neither
+// the memory nor the time under the mailbox's lock grows with the backlog.
+func (a *app) printMail(ctx context.Context, session *mesh.Session, want mesh.Want) (mailCounts, error) {
+	var counts mailCounts
+	limit := want.Limit
+	list := jsonList{key: "messages"}
+	for {
+		want.Fits = oneBatch()
+		batch, err := session.Fetch(ctx, want)
+		if err != nil && counts.messages > 0 && a.json {
+			// What was printed is marked as read, so it has to be valid JSON.
+			return counts, errors.Join(err, writeStdout(list.end(counts.report())))
 		}
-	})
+		if err != nil {
+			return counts, err
+		}
+		counts.messages += len(batch.Messages)
+		counts.damaged += batch.Damaged
+		counts.remaining = batch.Remaining
+		last := batch.Remaining == 0 || counts.messages == limit || ctx.Err() != nil
+
+		var out strings.Builder
+		if a.json {
+			for _, message := range batch.Messages {
+				out.Write(list.add(message))
+			}
+			if last {
+				out.Write(list.end(counts.report()))
+			}
+		} else {
+			a.writeMessages(&out, batch.Messages)
+		}
+		if err := finishBatch(batch, writeStdout([]byte(out.String()))); err != nil || last {
+			return counts, err
+		}
+
+		want.Wait = 0
+		if want.Peek {
+			want.After = batch
+		}
+		if limit > 0 {
+			want.Limit = limit - counts.messages
+		}
+	}
+}
+
+// report returns the fields of the result that follow its messages.
+func (counts mailCounts) report() report.Mail {
+	return report.Mail{Remaining: &counts.remaining, Damaged: counts.damaged}
+}
+
+// oneBatch returns a Fits that takes about 2 MiB, and at least one message.
+func oneBatch() func(mesh.Message) bool {
+	const (
+		batchBytes = 2 << 20
+		fieldBytes = 128 // of a message's other fields
+	)
+	used := 0
+	return func(message mesh.Message) bool {
+		fits := used < batchBytes
+		used += len(message.Text) + fieldBytes
+		return fits
+	}
+}
+
+func (a *app) writeMessages(out *strings.Builder, messages []mesh.Message) {
+	for _, message := range messages {
+		out.WriteString(a.printer.Message(message, ""))
+	}
+}
+
+// finishBatch marks a batch as read, but only if printing it worked.
+func finishBatch(batch *mesh.Batch, printErr error) error {
 	if len(batch.Messages) > 0 && stdoutWasClosed() {
-		err = errors.New("stdout is closed")
+		printErr = errors.New("stdout is closed")
 	}
-	if unmarked := batch.Done(err == nil); err != nil {
-		return fmt.Errorf("%w; the mail stays unread", err)
-	} else if unmarked != nil {
-		return fmt.Errorf("the mail could not be marked as read, so it will come again: %w", unmarked)
+	markErr := batch.Done(printErr == nil)
+	if printErr != nil {
+		return fmt.Errorf("%w; the mail stays unread", printErr)
 	}
-	if batch.Remaining > 0 {
-		a.remark("%s more unread.", countOf(batch.Remaining))
+	if markErr != nil {
+		return fmt.Errorf("the mail could not be marked as read, so it will come again: %w", markErr)
 	}
 	return nil
 }

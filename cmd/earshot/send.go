@@ -1,8 +1,8 @@
 package main
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,10 +16,13 @@ import (
 	"earshot/mesh"
 )
 
+type sendOptions struct {
+	draft   mesh.Draft
+	deliver bool
+}
+
 func (a *app) sendCommand() *cobra.Command {
-	var draft mesh.Draft
-	var wait seconds
-	var deliver bool
+	var options sendOptions
 	command := &cobra.Command{
 		Use:   "send TO [TEXT]",
 		Short: "Send a message to a name, a comma list, group:NAME or '*'",
@@ -28,46 +31,55 @@ func (a *app) sendCommand() *cobra.Command {
   git diff | earshot send reviewer "review this" --stdin --wait 120`,
 		Args:              cobra.MinimumNArgs(1),
 		ValidArgsFunction: a.completeName,
-		RunE: a.action(func(ctx context.Context, args []string) (err error) {
-			session, err := a.mesh.Guest(a.speaker())
-			if err != nil {
-				return err
-			}
-			if err := checkQuoting(args); err != nil {
-				return err
-			}
-			draft.To = args[0]
-			if draft.Text, err = a.readText(args[1:]); err != nil {
-				return err
-			}
-			receipt, err := a.panes.Send(session, draft)
-			if err != nil {
-				return err
-			}
-			sent := report.Sent{Receipt: receipt}
-			if deliver {
-				sent.Deliveries = clis.DeliverAll(a.mesh, mesh.Message{ID: receipt.ID, From: session.Name(), Text: draft.Text}, receipt.Recipients)
-			}
-			if wait > 0 {
-				err = a.awaitAnswers(ctx, session, sent, time.Duration(wait))
-			} else {
-				err = a.show(sent, func(out *strings.Builder) { a.writeReceipt(out, sent) })
-			}
-			if failed := len(receipt.Recipients) - len(receipt.Stored()); failed > 0 {
-				return fmt.Errorf("%d of %d copies could not be stored: send again to those names alone", failed, len(receipt.Recipients))
-			}
-			return err
-		}),
+		RunE:              a.action(func(ctx context.Context, args []string) error { return a.send(ctx, args, options) }),
 	}
 	flags := command.Flags()
-	flags.StringVar(&draft.ReplyTo, "reply-to", "", "the `id` of the message that this answers")
-	flags.Var(&wait, "wait", "wait this long for the answers and print them (exit 3 if they don't come)")
-	flags.BoolVar(&draft.Quiet, "quiet", false, "wake nobody")
-	flags.BoolVar(&draft.Create, "create", false, "accept a new name although it looks like a typo")
-	flags.BoolVar(&deliver, "deliver", false, "if no live session will wake, start the recipient's CLI once; its answer comes as mail")
+	flags.StringVar(&options.draft.ReplyTo, "reply-to", "", "the `id` of the message that this answers")
+	flags.Var((*seconds)(&options.draft.Await), "wait", "wait this long for the answers and print them (exit 3 unless everyone answers)")
+	flags.BoolVar(&options.draft.Quiet, "quiet", false, "wake nobody")
+	flags.BoolVar(&options.draft.Create, "create", false, "accept a new name although it looks like a typo")
+	flags.BoolVar(&options.deliver, "deliver", false, "if no live session will wake, start the recipient's CLI once; its answer comes as mail")
 	a.addStdinFlag(command)
 	command.MarkFlagsMutuallyExclusive("deliver", "quiet")
 	return command
+}
+
+func (a *app) send(ctx context.Context, args []string, options sendOptions) error {
+	session, err := a.mesh.Guest(a.speaker())
+	if err != nil {
+		return err
+	}
+	if err := checkQuoting(args); err != nil {
+		return err
+	}
+	draft := options.draft
+	draft.To = args[0]
+	draft.Text, err = a.readText(args[1:])
+	if err != nil {
+		return err
+	}
+	if draft.Await > 0 {
+		ctx = interruptible(ctx)
+	}
+	receipt, err := a.panes.Send(session, draft)
+	if err != nil {
+		return err
+	}
+
+	sent := report.Sent{Receipt: receipt}
+	if options.deliver {
+		message := mesh.Message{ID: receipt.ID, From: session.Name(), Text: draft.Text}
+		sent.Deliveries = clis.DeliverAll(a.mesh, message, receipt.Recipients)
+	}
+	if draft.Await > 0 {
+		err = a.awaitAnswers(ctx, session, sent, draft.Await)
+	} else {
+		err = a.showReceipt(sent)
+	}
+	if failed := len(receipt.Recipients) - len(receipt.Stored()); failed > 0 {
+		return fmt.Errorf("%d of %d copies could not be stored: send again to those names alone", failed, len(receipt.Recipients))
+	}
+	return err
 }
 
 var statusMeanings = map[mesh.Status]string{
@@ -78,24 +90,56 @@ var statusMeanings = map[mesh.Status]string{
 	mesh.NeverJoined: "the message waits for it to join",
 }
 
-func (a *app) writeReceipt(out *strings.Builder, receipt report.Sent) {
-	fmt.Fprintln(out, "sent", receipt.ID)
-	for _, recipient := range receipt.Recipients {
-		meaning := statusMeanings[recipient.Status] + render.Line(recipient.Error)
-		fmt.Fprintf(out, "  %s: %s %s\n", a.printer.Name(recipient.Name), recipient.Status, a.printer.Dim("("+meaning+")"))
-	}
-	for _, delivery := range receipt.Deliveries {
-		fmt.Fprintf(out, "  %s: %s\n", a.printer.Name(delivery.Name), render.Line(delivery.String()))
-	}
+func (a *app) showReceipt(sent report.Sent) error {
+	return a.show(sent, func(out *strings.Builder) {
+		fmt.Fprintln(out, "sent", sent.ID)
+		for _, recipient := range sent.Recipients {
+			meaning := render.Line(cmp.Or(recipient.Error, recipient.Why, statusMeanings[recipient.Status]))
+			fmt.Fprintf(out, "  %s: %s %s\n", a.printer.Name(recipient.Name), recipient.Status, a.printer.Dim("("+meaning+")"))
+		}
+		for _, delivery := range sent.Deliveries {
+			fmt.Fprintf(out, "  %s: %s\n", a.printer.Name(delivery.Name), render.Line(delivery.String()))
+		}
+	})
 }
 
+// sentAndAnswered is the result of a send that waited.
+type sentAndAnswered struct {
+	report.Sent
+	report.Mail
+}
+
+// awaitAnswers prints and consumes the answers to this send, and no other mail.
 func (a *app) awaitAnswers(ctx context.Context, session *mesh.Session, sent report.Sent, wait time.Duration) error {
 	if !a.json {
-		if err := a.show(nil, func(out *strings.Builder) { a.writeReceipt(out, sent) }); err != nil {
+		if err := a.showReceipt(sent); err != nil {
 			return err
 		}
 	}
-	// A one-shot run is worth waiting for, although its agent is not online.
+	want := mesh.Want{Wait: wait, AnswersTo: withOneShotsOnline(sent), OnlyAnswers: true}
+	batch, err := session.Fetch(ctx, want)
+	if err != nil {
+		return fmt.Errorf("the message was sent, but its answers cannot be read: %w", err)
+	}
+	result := sentAndAnswered{Sent: sent, Mail: report.MailOf(batch, want)}
+	printErr := a.show(result, func(out *strings.Builder) { a.writeMessages(out, batch.Messages) })
+	if err := finishBatch(batch, printErr); err != nil {
+		return err
+	}
+
+	const later = "A later answer is ordinary mail, for `earshot messages`"
+	silent := strings.Join(batch.Unanswered, ", ")
+	switch {
+	case len(batch.Unanswered) == 0:
+		return nil
+	case ctx.Err() != nil:
+		return fmt.Errorf("the message was sent, but the wait was interrupted with no answer from %s. %s", silent, later)
+	}
+	return exitError{code: exitTimedOut, message: fmt.Sprintf("not everyone has answered: nothing came from %s. %s", silent, later)}
+}
+
+// withOneShotsOnline counts a one-shot run as worth waiting for, although its agent is not online.
+func withOneShotsOnline(sent report.Sent) *mesh.Receipt {
 	receipt := sent.Receipt
 	receipt.Recipients = slices.Clone(receipt.Recipients)
 	for i, delivery := range sent.Deliveries {
@@ -103,22 +147,5 @@ func (a *app) awaitAnswers(ctx context.Context, session *mesh.Session, sent repo
 			receipt.Recipients[i].Status = mesh.WillWake
 		}
 	}
-	ctx, want := interruptible(ctx), mesh.Want{Wait: wait, AnswersTo: &receipt}
-	batch, err := session.Fetch(ctx, want)
-	if errors.Is(err, mesh.ErrHeld) {
-		want.Peek = true // the answers are the live session's to read
-		batch, err = session.Fetch(ctx, want)
-	}
-	if err != nil {
-		return fmt.Errorf("the message was sent, but its answers cannot be read: %w", err)
-	}
-	mail := report.MailOf(batch, want)
-	err = a.handOver(batch, struct {
-		report.Sent
-		report.Mail
-	}{sent, mail})
-	if err == nil && (batch.TimedOut || len(batch.Messages) == 0) {
-		return exitError{exitTimedOut, "not everyone has answered: a later answer is ordinary mail, for `earshot messages`"}
-	}
-	return err
+	return &receipt
 }

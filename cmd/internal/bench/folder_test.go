@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/oklog/ulid/v2"
@@ -73,11 +74,28 @@ func converse(e *testenv.Env, messages int) *testenv.Env {
 }
 
 // queue leaves bob unread mail.
-func queue(e *testenv.Env, messages int) *testenv.Env {
+func queue(e *testenv.Env, messages int) *testenv.Env { return queueOf(e, inOrder(messages)) }
+
+func queueOf(e *testenv.Env, order []int) *testenv.Env {
 	log := newLog(e, "bob")
-	for n := range messages {
+	for _, n := range order {
 		log.add(received(n, "ann", "bob"))
 	}
 	log.finish(e)
 	return e
+}
+
+func inOrder(messages int) []int {
+	order := make([]int, messages)
+	for n := range order {
+		order[n] = n
+	}
+	return order
+}
+
+// interleaved is the order of two machines' backlogs that arrive one after the other.
+func interleaved(messages int) []int {
+	order := inOrder(messages)
+	slices.SortStableFunc(order, func(a, b int) int { return a%2 - b%2 })
+	return order
 }

@@ -138,7 +138,7 @@ func TestAFolderGoneReadOnlyLosesNothing(t *testing.T) {
 	ann, bob := e.Agent("ann"), e.Agent("bob")
 	ann.Send("bob", "before")
 	remount("ro")
-	ann.Refused("send", testenv.Args{"to": "bob", "text": "no way"}, "read-only", "writable")
+	ann.Refused("send", testenv.Args{"to": "bob", "text": "no way"}, "read-only", "MCP tools", "writable_roots")
 	if outcome := e.Try("send", "bob", "no way"); outcome.Code != 1 || !strings.Contains(outcome.Stderr, "read-only") {
 		t.Errorf("a send to a read-only folder: %+v", outcome)
 	}

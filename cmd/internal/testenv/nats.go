@@ -57,6 +57,12 @@ func (d *Daemon) Said() string {
 	return string(said)
 }
 
+// Wait returns the program's exit code, once it has ended by itself.
+func (d *Daemon) Wait() int {
+	<-d.exited
+	return d.Cmd.ProcessState.ExitCode()
+}
+
 // Kill ends the program as kill -9 does.
 func (d *Daemon) Kill() {
 	_ = d.Cmd.Process.Kill()

@@ -12,15 +12,18 @@ import (
 const (
 	// nearby is how far from its place in id order a message is looked for first.
 	nearby = 16 << 10
-	// scansBeforeTable is how often a Finder reads a whole log before it lists the log's ids instead.
-	scansBeforeTable = 3
+	// bisectionBytes is about how much FindNear reads.
+	bisectionBytes = 6 * nearby
+	// tableCost is how many plain readings of a log take as long as listing its ids.
+	tableCost = 3
 )
 
 // A Finder looks up messages in one log by id. However many it is asked for, and
 // however badly the log is sorted, it reads the whole log only a few times.
 // The zero value is ready to use.
 type Finder struct {
-	scans int
+	// spent is how many bytes the lookups have read so far.
+	spent int64
 	// table lists the messages in the log's first tableEnd bytes, sorted by hash.
 	table    []tableEntry
 	tableEnd int64
@@ -35,13 +38,18 @@ var hashSeed = maphash.MakeSeed()
 
 // Find returns the copy of a message that the log holds.
 func (f *Finder) Find(log *Log, id, kind string) (Record, bool) {
-	if f.scans < scansBeforeTable {
-		if r, found := FindNear(log, id, kind); found || log.Size() <= nearby {
-			return r, found
-		}
-		f.scans++
-		return findBefore(log, log.Size(), id, kind)
+	if f.spent > tableCost*log.Size() {
+		return f.findInTable(log, id, kind)
 	}
+	f.spent += min(bisectionBytes, log.Size())
+	if r, found := FindNear(log, id, kind); found {
+		return r, true
+	}
+	f.spent += log.Size()
+	return FindAnywhere(log, id, kind)
+}
+
+func (f *Finder) findInTable(log *Log, id, kind string) (Record, bool) {
 	f.extendTable(log)
 	wanted := tableEntry{idHash: maphash.String(hashSeed, id)}
 	at, _ := slices.BinarySearchFunc(f.table, wanted, byHash)

@@ -1,30 +1,73 @@
 package mailbox
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
-// An idSet is a sorted list of ids. Unlike a map, it can be loaded from a file
-// with hardly any work for each id. It is never changed in place.
-type idSet []string
+// An idSet is ids in order, each followed by a newline. Unlike a map, it is
+// searched as it comes from its file, so loading it takes no work for each id.
+type idSet string
 
-func newIDSet(ids []string) idSet { return slices.Compact(slices.Sorted(slices.Values(ids))) }
+func sorted(ids []string) []string { return slices.Compact(slices.Sorted(slices.Values(ids))) }
+
+// search returns the offset at which id stands, or would stand.
+func (s idSet) search(id string) (offset int, found bool) {
+	low, high := 0, len(s)
+	for low < high {
+		start := strings.LastIndexByte(string(s[:(low+high)/2]), '\n') + 1
+		listed, _, _ := strings.Cut(string(s[start:]), "\n")
+		switch {
+		case listed == id:
+			return start, true
+		case listed < id:
+			low = start + len(listed) + 1
+		default:
+			high = start
+		}
+	}
+	return low, false
+}
 
 func (s idSet) has(id string) bool {
-	_, found := slices.BinarySearch(s, id)
+	_, found := s.search(id)
 	return found
 }
 
-func (s idSet) union(other idSet) idSet {
-	if len(other) == 0 {
+// with returns a set that also has the given ids, which must be valid.
+func (s idSet) with(ids []string) idSet {
+	if len(ids) == 0 {
 		return s
 	}
-	merged := make(idSet, 0, len(s)+len(other))
-	for _, id := range other {
-		at, found := slices.BinarySearch(s, id)
-		merged = append(merged, s[:at]...)
-		s = s[at:]
+	var merged strings.Builder
+	merged.Grow(len(s) + len(ids)*(len(ids[0])+1))
+	for _, id := range sorted(ids) {
+		offset, found := s.search(id)
+		merged.WriteString(string(s[:offset]))
+		s = s[offset:]
 		if !found {
-			merged = append(merged, id)
+			merged.WriteString(id + "\n")
 		}
 	}
-	return append(merged, s...)
+	merged.WriteString(string(s))
+	return idSet(merged.String())
+}
+
+// upTo lists the ids, unless there are more than count.
+func (s idSet) upTo(count int) (ids []string, ok bool) {
+	for id := range strings.FieldsSeq(string(s)) {
+		if len(ids) == count {
+			return nil, false
+		}
+		ids = append(ids, id)
+	}
+	return ids, true
+}
+
+func setOf(ids []string) map[string]bool {
+	set := make(map[string]bool, len(ids))
+	for _, id := range ids {
+		set[id] = true
+	}
+	return set
 }

@@ -143,19 +143,19 @@ func (ix *index) apply(news markNews) {
 	ix.ReadEarly = without(ix.ReadEarly, func(e Envelope) bool { return e.Start < readTo })
 
 	// An earlier mark's Through counts by its id too: if that line was lost since, the frontier may stop before it.
-	also, throughs := newIDSet(news.also), newIDSet(news.throughs)
+	also, throughs := setOf(news.also), setOf(news.throughs)
 	listed := ix.Unread
 	ix.Unread = make([]Envelope, 0, len(listed))
 	for _, e := range listed {
 		switch {
 		case e.Start < readTo:
-		case also.has(e.ID) || throughs.has(e.ID):
+		case also[e.ID] || throughs[e.ID]:
 			ix.noteReadEarly(e)
 		default:
 			ix.Unread = append(ix.Unread, e)
 		}
 	}
-	ix.readUnscanned = ix.readUnscanned.union(also)
+	ix.readUnscanned = ix.readUnscanned.with(news.also)
 }
 
 // scan lists more of the log's unread mail, until it has MaxCount or the log ends.
@@ -180,7 +180,7 @@ func (ix *index) scan(log *Log) {
 		}
 	}
 	ix.Scanned = ix.Seen
-	ix.readUnscanned = nil
+	ix.readUnscanned = ""
 }
 
 func (ix *index) noteReadEarly(e Envelope) {

@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync"
 
 	"earshot/logs"
@@ -84,9 +83,7 @@ func (c *indexCache) load() *index {
 	if json.Unmarshal(first, &saved) != nil || saved.IDsChecksum != crc32.ChecksumIEEE(ids) {
 		return new(index)
 	}
-	if len(ids) > 0 {
-		saved.readUnscanned = strings.Split(string(ids), "\n")
-	}
+	saved.readUnscanned = idSet(ids)
 	return &saved.index
 }
 
@@ -94,7 +91,7 @@ func (c *indexCache) save() error {
 	if err := os.MkdirAll(filepath.Dir(c.path()), 0o700); err != nil {
 		return err
 	}
-	ids := []byte(strings.Join(c.index.readUnscanned, "\n"))
+	ids := []byte(c.index.readUnscanned)
 	first := logs.Encode(savedIndex{index: *c.index, IDsChecksum: crc32.ChecksumIEEE(ids)})
 	return os.WriteFile(c.path(), append(first, ids...), 0o600)
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"earshot/logs"
+	"earshot/mesh/internal/ident"
 )
 
 // A mark is a line that says which mail is read: all up to one message, and some beyond it.
@@ -49,6 +50,7 @@ func parseMark(line logs.Line) (mark, bool) {
 	if m.Until != "" && (len(m.Except) == 0 || m.Except[0] != m.Next) {
 		return mark{}, false
 	}
+	m.Also = slices.DeleteFunc(m.Also, func(id string) bool { return !ident.ValidID(id) })
 	marksSomeBeyond := len(m.Also) > 0 || m.Until != ""
 	return m, m.Through != "" || m.Offset == 0 && marksSomeBeyond
 }
@@ -101,9 +103,9 @@ func (m mark) readUntil(log *Log, from int64) (ids []string, ok bool) {
 	if !found {
 		return nil, false
 	}
-	except := newIDSet(m.Except)
+	except := setOf(m.Except)
 	for r := range Parsed(log.Forward(from, until.End, ReceivedLines), ParseReceived) {
-		if !except.has(r.ID) {
+		if !except[r.ID] {
 			ids = append(ids, r.ID)
 		}
 	}

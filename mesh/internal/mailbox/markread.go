@@ -59,10 +59,7 @@ func (s *Store) tryMarkRead(name string, ids []string) error {
 // planMark returns the mark that adds ids to what is read, and whether any of them was unread.
 func (in *Inbox) planMark(ids []string) (m mark, changes bool) {
 	ix := &in.index
-	wanted := make(map[string]bool, len(ids))
-	for _, id := range ids {
-		wanted[id] = true
-	}
+	wanted := setOf(ids)
 	next, passed := in.firstStillUnread(wanted)
 	front := ix.Frontier
 	if len(passed) > 0 {
@@ -89,7 +86,7 @@ func (in *Inbox) planMark(ids []string) (m mark, changes bool) {
 
 	m = mark{Kind: kindRead, Through: front.Through.ID, Offset: front.Through.Start, Next: next.ID, Last: next.ID == ""}
 	earlier, short := ix.readBeyond(front, m.Last)
-	m.Also = newIDSet(append(also, earlier...))
+	m.Also = sorted(append(also, earlier...))
 	m.More = !short
 	return m, len(also) > 0 || front != ix.Frontier
 }
@@ -123,10 +120,10 @@ func (ix *index) readBeyond(front frontier, nothingUnread bool) (ids []string, s
 	if nothingUnread {
 		return nil, true
 	}
-	if ix.DroppedTo > front.Offset || len(ix.readUnscanned) > maxRepeated {
+	ids, short = ix.readUnscanned.upTo(maxRepeated)
+	if !short || ix.DroppedTo > front.Offset {
 		return nil, false
 	}
-	ids = slices.Clone(ix.readUnscanned)
 	for _, e := range ix.ReadEarly {
 		if e.Start >= front.Offset {
 			ids = append(ids, e.ID)

@@ -135,7 +135,7 @@ func respell(name *string) bool {
 // for a word's end, since its first letters are too common in JSON to search for quickly.
 var (
 	ReceivedLines = logs.Containing(`ceived"`)
-	messageLines  = logs.Containing(`xt"`) // of "text"
+	messageLines  = logs.Containing(`text"`)
 	markLines     = logs.Containing(`read"`)
 )
 

@@ -92,6 +92,16 @@ type Wait struct {
 	Until time.Time `json:"until"`
 	// ForAnswer is set for a wait that quiet mail does not end.
 	ForAnswer bool `json:"for_answer,omitempty"`
+	// OnlyFrom, if set, names the senders whose mail the wait takes.
+	OnlyFrom []string `json:"only_from,omitempty"`
+}
+
+// EndsFor reports whether a message would end the wait.
+func (w *Wait) EndsFor(from string, quiet bool) bool {
+	if len(w.OnlyFrom) > 0 {
+		return slices.Contains(w.OnlyFrom, from)
+	}
+	return !quiet || !w.ForAnswer
 }
 
 // Within reports whether two times are less than span apart. It looks both

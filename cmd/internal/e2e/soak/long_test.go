@@ -18,7 +18,7 @@ import (
 )
 
 func TestLongSoak(t *testing.T) {
-	run(t, testenv.Binary, plan{messages: 100_000, attacks: 1000, longStops: true}).mustBeClean(t)
+	run(t, testenv.Binary, plan{messages: 100_000, attacks: 1000, longStops: true, backlog: 100_000}).mustBeClean(t)
 }
 
 // A checker that has never failed proves nothing.
@@ -31,7 +31,7 @@ func TestTheCheckerCatchesABrokenBuild(t *testing.T) {
 	}{
 		{"seal", "logs", map[string]string{"prepare": "return nil"}, lost},
 		{"lock", "logs", map[string]string{"acquire": "return nil, os.MkdirAll(f.dir, 0o700)", "Stands": "return true"}, repeated},
-		{"mark", "mesh", map[string]string{"markRead": "return nil"}, repeated},
+		{"mark", "mesh/internal/mailbox", map[string]string{"MarkRead": "return nil"}, repeated},
 	} {
 		t.Run(c.broken, func(t *testing.T) {
 			mutant := buildMutant(t, c.pkg, c.stubs)

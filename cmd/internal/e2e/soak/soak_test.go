@@ -4,7 +4,7 @@
 // suspended, and holds what their clients saw against docs/guarantees.md.
 //
 // Each agent's name has two servers, one of which waits to take over. One more
-// mailbox is read by commands that race each other.
+// mailbox is read by commands that race each other, and starts with a large backlog.
 package soak
 
 import (
@@ -23,6 +23,7 @@ import (
 	"testing"
 	"time"
 
+	"earshot/cmd/internal/report"
 	"earshot/cmd/internal/testenv"
 	"earshot/mesh"
 )
@@ -32,7 +33,7 @@ var seed = flag.Uint64("seed", 1, "decides the messages and the attacks; the sys
 func TestMain(m *testing.M) { testenv.Main(m) }
 
 func TestShortSoak(t *testing.T) {
-	run(t, testenv.Binary, plan{messages: 600, attacks: 30}).mustBeClean(t)
+	run(t, testenv.Binary, plan{messages: 600, attacks: 30, backlog: 3000}).mustBeClean(t)
 }
 
 const (
@@ -50,6 +51,8 @@ type plan struct {
 	messages, attacks int
 	// longStops says that every 50th attack is a suspension that outlasts staleAfter.
 	longStops bool
+	// backlog is how many messages the raced mailbox holds at the start. The first agent's holds a tenth of that.
+	backlog int
 }
 
 type soak struct {
@@ -64,6 +67,7 @@ type soak struct {
 	history
 	numbers             map[string]int
 	victims             []*os.Process
+	suspended           map[*os.Process]time.Duration
 	sent                int
 	kills, stops, tears int
 }
@@ -78,8 +82,10 @@ func run(t *testing.T, binary string, p plan) *verdict {
 	s := &soak{
 		plan: p, env: testenv.New(t), binary: binary, start: time.Now(),
 		due: make(chan struct{}, p.attacks), over: make(chan struct{}),
-		history: history{sends: map[key]*send{}}, numbers: map[string]int{},
+		history: history{sends: map[key]*send{}}, numbers: map[string]int{}, suspended: map[*os.Process]time.Duration{},
 	}
+	s.leaveBacklog(racedName, p.backlog)
+	s.leaveBacklog(agents[0], p.backlog/10)
 	var actors sync.WaitGroup
 	repeat := func(life func()) {
 		actors.Go(func() {
@@ -156,6 +162,7 @@ func (s *soak) attack() {
 			s.kills++
 		} else {
 			victim := s.signal(pick, syscall.SIGSTOP)
+			s.locked(func() { s.suspended[victim] += pause })
 			time.AfterFunc(pause, func() { _ = victim.Signal(syscall.SIGCONT) })
 			s.stops++
 		}
@@ -320,11 +327,8 @@ func (s *soak) fetchByCommand(name string, flags ...string) {
 	withdraw := s.expose(command.Process)
 	_ = command.Wait()
 	withdraw()
-	var result testenv.Result
-	if json.Unmarshal(out.Bytes(), &result) == nil {
-		f := s.record(name, began, result)
-		f.settled = command.ProcessState.Success() && f.ended-began < staleAfter
-	}
+	f := s.record(name, began, printedMail(out.Bytes()))
+	f.settled = command.ProcessState.Success() && !s.wasStalled(command.Process)
 	if timedOut := command.ProcessState.ExitCode() == 3; !timedOut {
 		s.checkExit(command.ProcessState)
 	}
@@ -333,6 +337,29 @@ func (s *soak) fetchByCommand(name string, flags ...string) {
 		const beat = 200 * time.Millisecond
 		time.Sleep(beat - s.now()%beat)
 	}
+}
+
+// wasStalled reports whether a process was suspended for long enough to lose a lock. Being slow is no such excuse.
+func (s *soak) wasStalled(p *os.Process) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.suspended[p] >= staleAfter
+}
+
+// printedMail reads the whole messages in a command's output, which a kill may have cut off.
+func printedMail(output []byte) (result testenv.Result) {
+	decoder := json.NewDecoder(bytes.NewReader(output))
+	for range len([]string{"{", "messages", "["}) {
+		_, _ = decoder.Token() // an error shows again below
+	}
+	for decoder.More() {
+		var message report.Message
+		if decoder.Decode(&message) != nil {
+			break
+		}
+		result.Messages = append(result.Messages, message)
+	}
+	return result
 }
 
 func (s *soak) checkExit(ended *os.ProcessState) {

@@ -1,0 +1,174 @@
+package mesh
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"earshot/logs"
+	"earshot/mesh/internal/mailbox"
+)
+
+// backlog gives bob unread mail in one write.
+func (st stage) backlog(count int) (ids []string) {
+	var lines []byte
+	for i := range count {
+		message := mailbox.Message{From: "ann", To: "bob", Text: fmt.Sprint(i, strings.Repeat(" ", 100))}
+		message.ID, message.Time = st.stamp()
+		ids = append(ids, message.ID)
+		lines = append(lines, logs.Encode(mailbox.Record{Kind: mailbox.KindReceived, Message: message})...)
+	}
+	st.ok(st.mail.AppendLines("bob", lines))
+	return ids
+}
+
+func batchIDs(batch *Batch) (ids []string) {
+	for _, message := range batch.Messages {
+		ids = append(ids, message.ID)
+	}
+	return ids
+}
+
+// The model in model_test.go has a handful of messages. This one has more than an index lists.
+func TestALongBacklogFollowsItsModel(t *testing.T) {
+	for seed := range uint64(2) {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			onStage(t, Options{}, func(st stage) {
+				dice := rand.New(rand.NewPCG(seed, 0))
+				all := st.backlog(2*MaxCount + 300)
+				unread := slices.Clone(all)
+				ack := func(ids []string) {
+					st.ok(st.guest("bob").Ack(ids))
+					unread = slices.DeleteFunc(unread, func(id string) bool { return slices.Contains(ids, id) })
+				}
+				for step := 0; len(unread) > 0; step++ {
+					switch dice.IntN(8) {
+					case 0:
+						more := st.backlog(dice.IntN(30))
+						all = append(all, more...)
+						unread = append(unread, more...)
+					case 1:
+						ack([]string{all[dice.IntN(len(all))]})
+					case 2, 3:
+						scattered := slices.Clone(all)
+						dice.Shuffle(len(scattered), func(i, j int) { scattered[i], scattered[j] = scattered[j], scattered[i] })
+						ack(scattered[:1+dice.IntN(250)])
+					case 4, 5:
+						taken := batchIDs(st.fetch(st.guest("bob"), Want{Limit: 1 + dice.IntN(250)}))
+						st.same(taken, unread[:len(taken)]...)
+						unread = unread[len(taken):]
+					case 6:
+						st = st.restarted()
+					case 7:
+						st.ok(os.RemoveAll(filepath.Join(st.dir, "agents")))
+						st = st.restarted()
+					}
+					probe := all[dice.IntN(len(all))]
+					agent, err := st.Agent("bob")
+					st.ok(err)
+					stillUnread := st.UnreadBy(Entry{Message: Message{ID: probe}, UnreadBy: []string{"bob"}})
+					if agent.Unread != min(len(unread), MaxCount) || slices.Contains(unread, probe) != (len(stillUnread) == 1) {
+						st.Fatalf("at step %d, %d of %d count as unread, and %s is unread by %v", step, agent.Unread, len(unread), probe, stillUnread)
+					}
+				}
+				st.same(st.restarted().read(st.guest("bob")))
+			})
+		})
+	}
+}
+
+func TestALineLostBehindASavedIndexIsNotCounted(t *testing.T) {
+	onStage(t, Options{}, func(st stage) {
+		bob := st.join("bob")
+		ids := st.say(st.guest("ann"), "bob", "one", "two", "three")
+		st.edit("bob", func(log string) string { return log + strings.Repeat("#", 270_000) + "\n" })
+		st.ok(bob.Ack(ids[1:2]))
+		st.edit("bob", func(log string) string {
+			lines := slices.Collect(strings.Lines(log))
+			lines[2] = strings.Repeat("#", len(lines[2])-1) + "\n"
+			return strings.Join(lines, "")
+		})
+		st.ok(bob.Ack(ids[:1]))
+		if agent, _ := st.restarted().Agent("bob"); agent.Unread != 1 {
+			st.Errorf("another process counts %d unread", agent.Unread)
+		}
+	})
+}
+
+func TestAMarkTellsWhenMailWasRead(t *testing.T) {
+	onStage(t, Options{}, func(st stage) {
+		bob := st.guest("bob")
+		ids := st.say(st.guest("ann"), "bob", "one", "two", "three", "four")
+		readAt := map[string]time.Time{}
+		for _, acked := range [][]string{ids[2:3], ids[:2]} {
+			time.Sleep(time.Minute)
+			st.ok(bob.Ack(acked))
+			for _, id := range acked {
+				readAt[id] = time.Now()
+			}
+		}
+		for _, id := range ids {
+			if got, _ := st.ReadAt("bob", id); !got.Equal(readAt[id]) {
+				st.Errorf("it was read at %v, not %v", readAt[id], got)
+			}
+		}
+	})
+}
+
+func TestAFeedOutlivesARestoredOrRotatedLog(t *testing.T) {
+	onStage(t, Options{}, func(st stage) {
+		ann := st.guest("ann")
+		feed, err := st.Feed("")
+		st.ok(err)
+		next := func() (texts []string) {
+			events, err := feed.Next()
+			st.ok(err)
+			for _, event := range events {
+				texts = append(texts, event.Entry.Text)
+			}
+			return texts
+		}
+		st.say(ann, "bob", "1", "2")
+		backup, err := os.ReadFile(st.LogPath("bob"))
+		st.ok(err)
+		st.say(ann, "bob", "3")
+		st.same(next(), "1", "2", "3")
+
+		st.edit("bob", func(string) string { return string(backup[:len(backup)*2/3]) }) // the copy is under way
+		st.same(next())
+		st.edit("bob", func(string) string { return string(backup) })
+		st.say(ann, "bob", "4")
+		st.same(next(), "4")
+
+		st.edit("bob", func(string) string { return string(backup) })
+		st.say(ann, "bob", "5") // which leaves the log as long as it was
+		st.same(next(), "5")
+
+		// This time the viewer is away, and comes back with its cursor.
+		cursor := feed.Cursor()
+		st.ok(os.Remove(st.LogPath("bob")))
+		st.say(ann, "bob", "6", "7", "8", "9")
+		feed, err = st.restarted().Feed(cursor)
+		st.ok(err)
+		st.same(next(), "6", "7", "8", "9")
+	})
+}
+
+func TestOneAgentsHistoryPagesForward(t *testing.T) {
+	onStage(t, Options{}, func(st stage) {
+		st.say(st.guest("ann"), "bob", "1", "2", "3")
+		st.say(st.guest("bob"), "ann", "sent")
+		st.say(st.guest("bob"), "bob", "4")
+		query := Query{Agent: "bob", OldestFirst: true, ReceivedOnly: true, Limit: 3}
+		page, err := st.History(query)
+		st.ok(err)
+		st.same(st.history(query), "1", "2", "3")
+		query.Before = page.NextBefore
+		st.same(st.history(query), "4")
+	})
+}
