@@ -120,3 +120,22 @@ func TestAViewRepeatsNothingOfABackup(t *testing.T) {
 	f.send(1000, 1001)
 	f.expect(1000, 1001)
 }
+
+func TestTheViewOfAllCarriesOnThroughRestoringAndRotation(t *testing.T) {
+	f := newFollowed(t)
+	f.send(1, 2)
+	backup, err := os.ReadFile(f.log("bob"))
+	f.must(err)
+	f.start("")
+	f.expect(1, 2)
+	f.send(3, 4)
+	f.expect(3, 4)
+
+	f.must(os.WriteFile(f.log("bob"), backup, 0o600))
+	f.send(5, 7)
+	f.expect(5, 7)
+
+	f.must(os.Rename(f.log("bob"), f.log("bob")+".1"))
+	f.send(8, 9)
+	f.expect(8, 9)
+}
