@@ -70,7 +70,7 @@ func (n *Notifier) dispatch() {
 				return
 			}
 			n.wake(event.Name)
-		case <-n.events.Errors: //nolint:errcheck // polling covers a lost event
+		case <-n.events.Errors: // polling covers a lost event
 		}
 	}
 }

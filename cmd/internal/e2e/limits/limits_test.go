@@ -216,7 +216,7 @@ func TestTenTimesTheJobCostsAtMostTenTimesAsMuch(t *testing.T) {
 		}
 	}
 	for name, job := range map[string]func(e *testenv.Env, ann *testenv.Client, scale int){
-		"messages": func(e *testenv.Env, ann *testenv.Client, scale int) {
+		"messages": func(_ *testenv.Env, ann *testenv.Client, scale int) {
 			for i := range 300 * scale {
 				ann.Send("bob", fmt.Sprint("message ", i))
 			}
@@ -234,7 +234,7 @@ func TestTenTimesTheJobCostsAtMostTenTimesAsMuch(t *testing.T) {
 			}
 			readAll(ann, "history", args{})
 		},
-		"text": func(e *testenv.Env, ann *testenv.Client, scale int) {
+		"text": func(_ *testenv.Env, ann *testenv.Client, scale int) {
 			for range 10 {
 				ann.Send("ann", strings.Repeat("word \u202e\n", 10_000*scale))
 			}
