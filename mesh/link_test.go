@@ -69,7 +69,11 @@ func (c *crossing) accept(parcel Parcel) Note {
 func (c *crossing) flush() {
 	c.outbox.Rewind()
 	for parcel := c.pack(); len(parcel.Lines) > 0; parcel = c.pack() {
-		c.near.ok(c.from.Heed("far", c.accept(parcel)))
+		note := c.accept(parcel)
+		c.near.ok(c.from.Heed("far", note))
+		if note.Gap {
+			c.outbox.Rewind()
+		}
 	}
 	if owed := c.near.replica().Owed()["far"]; owed > 0 {
 		c.near.Fatalf("%d are still owed", owed)
@@ -160,7 +164,7 @@ func TestALaneOutlivesTheLossOfLinesOnEitherSide(t *testing.T) {
 		st.ok(os.Remove(c.far.LogPath("bob")))
 		st.say(ann, "bob", "6")
 		c.flush()
-		st.same(c.arrived(), "6")
+		st.same(c.arrived(), "5", "6")
 	})
 }
 

@@ -26,7 +26,9 @@ const (
 // A beacon is the value of a machine's key in the bucket. It holds the machine's
 // name for one link, and shows that machine's agents to the others.
 type beacon struct {
-	Link    string          `json:"link"`
+	Link string `json:"link"`
+	// Session is empty until the link watches the bucket. The others answer
+	// a change of it with a beacon, which must not come before that.
 	Session string          `json:"session"`
 	Process logs.Process    `json:"process"`
 	Left    bool            `json:"left,omitempty"`
@@ -82,6 +84,7 @@ type announcer struct {
 	asked, echoed chan struct{}
 
 	claimed  bool
+	watching bool
 	revision uint64
 	roster   []mesh.Presence // as last stored
 	due      time.Time
@@ -107,6 +110,7 @@ func (a *announcer) run(ctx context.Context) error {
 	for {
 		select {
 		case <-a.asked:
+			a.watching = true
 			a.due = time.Now()
 		case <-ticker.C:
 		case <-ctx.Done():
@@ -173,7 +177,9 @@ func (a *announcer) noteFull(err error) {
 func (a *announcer) write(ctx context.Context, b beacon) error {
 	s := a.session
 	b.Link = s.link.id
-	b.Session = s.id
+	if a.watching {
+		b.Session = s.id
+	}
 	b.Process = logs.Self()
 	limit := min(maxBeaconBytes, s.broker.maxPayload())
 	value := logs.Encode(b)

@@ -96,9 +96,15 @@ func newLink(folder *mesh.Link, server broker, options Options) *link {
 
 func (l *link) run(ctx context.Context) error {
 	defer l.senders.close()
+	// The folder is given up last, since a session that ends still writes to it.
+	holding, giveUp := context.WithCancel(context.WithoutCancel(ctx))
+	defer giveUp()
 	tasks, ctx := errgroup.WithContext(ctx)
-	tasks.Go(func() error { return l.folder.Hold(ctx) })
-	tasks.Go(func() error { return l.runSessions(ctx) })
+	tasks.Go(func() error { return l.folder.Hold(holding) })
+	tasks.Go(func() error {
+		defer giveUp()
+		return l.runSessions(ctx)
+	})
 	return tasks.Wait()
 }
 

@@ -23,6 +23,7 @@ type noteKind int
 
 const (
 	answerNote noteKind = iota // answers a parcel
+	lossNote                   // answers a parcel, and says that earlier mail is lost
 	ticksNote                  // says what has been read
 )
 

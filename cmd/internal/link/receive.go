@@ -49,14 +49,18 @@ func (s *session) pullInto(ctx context.Context, incoming chan<- message) error {
 	}
 }
 
-// answers holds the notes that wait for a sync, by the log's name and then by machine.
-type answers map[string]map[string]note
+// answers holds the notes that wait for a sync, by the log's name.
+type answers map[string]map[topic]note
 
 func (a answers) add(machine string, n note) {
-	if a[n.Name] == nil {
-		a[n.Name] = map[string]note{}
+	t := topic{machine: machine, name: n.Name, kind: answerNote}
+	if n.Lost {
+		t.kind = lossNote
 	}
-	a[n.Name][machine] = n
+	if a[n.Name] == nil {
+		a[n.Name] = map[topic]note{}
+	}
+	a[n.Name][t] = n
 }
 
 // receiveBatch acknowledges every message, even a mere part or one that could not be
@@ -116,13 +120,13 @@ func (s *session) receiveParcel(machine string, f frame, unsynced answers) error
 }
 
 func (s *session) syncAndAnswer(unsynced answers) {
-	for name, byMachine := range unsynced {
+	for name, notes := range unsynced {
 		if err := s.folder.Sync(name); err != nil {
 			s.log.Warn().Err(err).Msgf("cannot sync the log of %s; its mail stays owed", name)
 			continue
 		}
-		for machine, n := range byMachine {
-			s.notes.add(topic{machine: machine, name: name, kind: answerNote}, n)
+		for t, n := range notes {
+			s.notes.add(t, n)
 		}
 	}
 }

@@ -42,6 +42,9 @@ type sender struct {
 	// unsent is the rest of the parcel in hand.
 	unsent []message
 
+	// probed is the far link's session that was last asked whether its log is whole.
+	probed string
+
 	confirmed string
 	ahead     int // parcels published since the last confirmation
 	patience  time.Duration
@@ -207,8 +210,8 @@ func (s *sender) pack(ctx context.Context) error {
 	case <-ctx.Done():
 		return nil
 	}
-	parcel, err := s.outbox.Next()
-	if err != nil || len(parcel.Lines) == 0 {
+	parcel, due, err := s.nextParcel()
+	if err != nil || !due {
 		<-inMemory
 		return err
 	}
@@ -222,6 +225,24 @@ func (s *sender) pack(ctx context.Context) error {
 	messages[0].replaces = !online && s.round.bytes == 0
 	s.unsent = messages
 	return nil
+}
+
+// nextParcel returns mail or else, once for each session of the far link, a
+// probe. That finds a restored backup without waiting for the next message.
+func (s *sender) nextParcel() (parcel mesh.Parcel, due bool, err error) {
+	parcel, err = s.outbox.Next()
+	if err != nil || len(parcel.Lines) > 0 {
+		return parcel, err == nil, err
+	}
+	far := s.peer()
+	if !far.online || far.Session == "" || far.Session == s.probed {
+		return parcel, false, nil
+	}
+	parcel, due = s.outbox.Probe()
+	if due {
+		s.probed = far.Session
+	}
+	return parcel, due, nil
 }
 
 // shareStore keeps mail for a machine that is away from stopping the whole mesh. When the
@@ -241,6 +262,7 @@ func (s *sender) shareStore(ctx context.Context) {
 	if err := s.session.broker.purge(ctx, s.subject()); err != nil {
 		return // the parcels stay until their machine takes them
 	}
+	s.timesFull = s.session.uplink.timesFull.Load() // what failed meanwhile is dealt with too
 	s.allowance = s.round.bytes / 2
 	s.rewind()
 }

@@ -3,9 +3,12 @@ package link
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"earshot/cmd/internal/clock"
 )
 
 // scanInterval is how often the link looks for new logs, read marks and changes of presence.
@@ -39,6 +42,7 @@ func (l *link) runSession(ctx context.Context) error {
 			return err
 		}
 		start(s.announcer.run)
+		start(s.watchFolder)
 		start(s.watchPeers)
 		start(s.receive)
 		start(s.sendParcels)
@@ -59,6 +63,23 @@ func (s *session) watchConnection(ctx context.Context) error {
 		return errUnreachable
 	case <-ctx.Done():
 		return nil
+	}
+}
+
+// watchFolder ends the session if the folder is replaced. The next one
+// enrols the new folder, and has the other machines check what it holds.
+func (s *session) watchFolder(ctx context.Context) error {
+	for {
+		replaced, err := s.folder.DetectReplacement()
+		if err != nil {
+			return err
+		}
+		if replaced {
+			return errors.New("the folder, or a log in it, was replaced")
+		}
+		if !clock.Sleep(ctx, scanInterval) {
+			return ctx.Err()
+		}
 	}
 }
 

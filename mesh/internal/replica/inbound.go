@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"slices"
 	"strings"
+	"sync"
 
 	"earshot/logs"
 	"earshot/mesh/internal/fault"
@@ -24,39 +25,112 @@ func (l *Link) Accept(machine string, parcel Parcel, reject func(line []byte, re
 	if err := parcel.check(); err != nil {
 		return Note{}, false, err
 	}
-	name := parcel.Name
-	log, err := l.folder.Mail.Open(name)
+	validLines := sync.OnceValue(func() []inboundLine { return checkLines(machine, parcel, reject) })
+	const attempts = 3
+	for range attempts {
+		note, stored, err = l.tryAccept(machine, parcel, validLines)
+		if !errors.Is(err, errOvertaken) {
+			return note, stored, err
+		}
+	}
+	return Note{Name: parcel.Name, Gap: true}, false, nil
+}
+
+func (l *Link) tryAccept(machine string, parcel Parcel, validLines func() []inboundLine) (note Note, stored bool, err error) {
+	log, err := l.folder.Mail.Open(parcel.Name)
 	if err != nil {
 		return Note{}, false, err
 	}
 	defer log.Close()
-	last := l.lastFrom("arrived", machine, name, log, log.End())
-	turnedAway := Note{Name: name, Gap: true}
-	if last != "" {
-		turnedAway.Has = []string{last}
-	}
-	if parcel.After != last && !parcel.Settled {
-		return turnedAway, false, log.Err()
-	}
+	in := inbound{lane: Lane{Machine: machine, Name: parcel.Name}, log: log, search: arrivedFrom(machine, parcel.Name)}
+	in.last = l.lastFrom("arrived", machine, parcel.Name, log, log.End())
 
-	lines := checkLines(machine, parcel, reject)
-	if parcel.After != last {
-		lines = withoutRepeats(lines, machine, parcel, log)
+	start, fits := in.startOf(parcel, l.lastTaken.get(in.lane))
+	if !fits {
+		return in.turnAway(parcel), false, log.Err()
 	}
+	lines, passed := in.withoutRepeats(validLines(), start)
 	if err := log.Err(); err != nil {
 		return Note{}, false, err
 	}
+	taken := takenParcel{through: parcel.Through, last: in.last.ID, passed: checkpointAt(log, passed)}
 	if len(lines) == 0 {
-		return Note{Name: name, Has: append([]string{parcel.Through}, turnedAway.Has...)}, false, nil
+		l.lastTaken.set(in.lane, taken)
+		return Note{Name: parcel.Name, Has: append([]string{parcel.Through}, in.has()...)}, false, nil
 	}
-	err = l.store(machine, name, last, lines)
-	if errors.Is(err, errOvertaken) {
-		return turnedAway, false, nil
-	}
-	if err != nil {
+	if err := l.store(in, lines); err != nil {
 		return Note{}, false, err
 	}
-	return Note{Name: name, Has: []string{parcel.Through}}, true, nil
+	taken.last = lines[len(lines)-1].id
+	l.lastTaken.set(in.lane, taken)
+	return Note{Name: parcel.Name, Has: []string{parcel.Through}}, true, nil
+}
+
+// An inbound is the receiving end of a lane, as it was when a parcel came.
+type inbound struct {
+	lane   Lane // its Machine is the sender
+	log    *mailbox.Log
+	search search
+	last   position // of the last line from that machine
+}
+
+// A takenParcel lets the next parcel follow on one that did not end as the log's
+// last line, because its lines were bad or were there already.
+type takenParcel struct {
+	through string
+	last    string     // the log's last line from that machine, afterwards
+	passed  checkpoint // no line of a later parcel lies before it
+}
+
+// startOf returns the offset beyond which the log may already have lines of the
+// parcel. The parcel does not fit if mail may be missing before it.
+func (in inbound) startOf(parcel Parcel, previous takenParcel) (offset int64, fits bool) {
+	switch {
+	case parcel.After == in.last.ID:
+		return in.log.End(), true
+	case parcel.After == previous.through && previous.last == in.last.ID && previous.passed.standsIn(in.log):
+		return previous.passed.offset, true
+	case !parcel.Settled:
+		return 0, false
+	case parcel.After == "":
+		return 0, true
+	}
+	after, found := findID(in.log.Backward(0, in.last.End, logs.Containing(parcel.After)), parcel.After, in.search.match)
+	return after.End, found || !parcel.Verify
+}
+
+func (in inbound) turnAway(parcel Parcel) Note {
+	if parcel.Through == in.last.ID && !parcel.Settled {
+		return Note{Name: parcel.Name, Has: in.has()} // it only came twice
+	}
+	return Note{Name: parcel.Name, Has: in.has(), Gap: true, Lost: parcel.Settled}
+}
+
+func (in inbound) has() []string {
+	if in.last.ID == "" {
+		return nil
+	}
+	return []string{in.last.ID}
+}
+
+// withoutRepeats drops the lines that the log has beyond start, and returns where the last of those
+// ends. It reads no further than it must, so a backlog that comes twice is read once.
+func (in inbound) withoutRepeats(lines []inboundLine, start int64) (fresh []inboundLine, passed int64) {
+	isNew := make(map[string]bool, len(lines))
+	for _, line := range lines {
+		isNew[line.id] = true
+	}
+	passed = start
+	for at := range mailbox.Parsed(in.log.Forward(start, in.last.End, in.search.sieve), in.search.match) {
+		if isNew[at.ID] {
+			delete(isNew, at.ID)
+			passed = at.End
+		}
+		if len(isNew) == 0 {
+			break
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(lines), func(line inboundLine) bool { return !isNew[line.id] }), passed
 }
 
 func (parcel Parcel) check() error {
@@ -105,36 +179,23 @@ func arrivedFrom(machine, name string) search {
 	return search{key: name + " " + machine, sieve: logs.Containing("@" + machine + `"`), match: match}
 }
 
-// lastFrom returns the id of the last line before end that came from a machine.
+// lastFrom returns the position of the last line before end that came from a machine.
 // Each goroutine that asks gives its own name as the asker.
-func (l *Link) lastFrom(asker, machine, name string, log *mailbox.Log, end int64) string {
+func (l *Link) lastFrom(asker, machine, name string, log *mailbox.Log, end int64) position {
 	s := arrivedFrom(machine, name)
 	s.key = asker + " " + s.key
-	return l.scans.latest(s, log, end).ID
+	return l.scans.latest(s, log, end)
 }
 
-// withoutRepeats drops the lines that the log already has, all of which lie beyond the parcel's After.
-func withoutRepeats(lines []inboundLine, machine string, parcel Parcel, log *mailbox.Log) []inboundLine {
-	isNew := make(map[string]bool, len(lines))
-	for _, line := range lines {
-		isNew[line.id] = true
-	}
-	s := arrivedFrom(machine, parcel.Name)
-	for at := range mailbox.Parsed(log.Backward(0, log.Size(), s.sieve), s.match) {
-		if len(isNew) == 0 || at.ID == parcel.After {
-			break
-		}
-		delete(isNew, at.ID)
-	}
-	return slices.DeleteFunc(lines, func(line inboundLine) bool { return !isNew[line.id] })
-}
-
-// errOvertaken means that the log's last line from a machine changed before the
-// lock was taken: the lock sealed a torn line, or a suspended link woke up.
+// errOvertaken means that the log may have got a line from the same machine before
+// the lock was taken: the lock sealed a torn line, or a suspended link woke up.
 var errOvertaken = errors.New("overtaken")
 
-// store appends the lines, provided that last is still the log's last line from that machine.
-func (l *Link) store(machine, name, last string, lines []inboundLine) error {
+// maxLockedScan is how much of a log is searched under its lock.
+const maxLockedScan = 4 << 20
+
+// store appends the lines, provided that nothing from that machine has come since the log was read.
+func (l *Link) store(in inbound, lines []inboundLine) error {
 	var received []byte
 	sent := map[string][]byte{}
 	for _, line := range lines {
@@ -143,14 +204,22 @@ func (l *Link) store(machine, name, last string, lines []inboundLine) error {
 			sent[line.from] = append(sent[line.from], line.sentCopy...)
 		}
 	}
-	err := l.folder.Mail.Append(name, func(log *mailbox.Log) ([]byte, error) {
-		if l.lastFrom("arrived", machine, name, log, log.End()) != last {
+	read := checkpointAt(in.log, in.log.End())
+	err := l.folder.Mail.Append(in.lane.Name, func(log *mailbox.Log) ([]byte, error) {
+		if !read.standsIn(log) || log.Size()-read.offset > maxLockedScan {
+			return nil, errOvertaken
+		}
+		since := log.Forward(read.offset, log.Size(), in.search.sieve)
+		if _, arrived := mailbox.First(mailbox.Parsed(since, in.search.match)); arrived {
 			return nil, errOvertaken
 		}
 		return received, log.Err()
 	})
 	if err != nil {
 		return err
+	}
+	if in.lane.Name != ident.Changes {
+		l.noteSize(in.lane.Name, read.offset+int64(len(received)))
 	}
 	for from, copies := range sent {
 		// The received copies are valid without these.

@@ -46,6 +46,11 @@ func (l Lane) sieve() logs.Sieve {
 	return mailbox.ReceivedLines
 }
 
+// findBefore looks backward from an offset for a line that the lane carries.
+func (l Lane) findBefore(log *mailbox.Log, end int64, id string) (position, bool) {
+	return findID(log.Backward(0, end, logs.Containing(id)), id, l.outgoing)
+}
+
 // Lanes lists the lanes to the remote agents that have a log here.
 func (l *Link) Lanes() ([]Lane, error) { return l.folder.lanes() }
 
@@ -61,12 +66,16 @@ func (f Folder) lanes() (lanes []Lane, err error) {
 }
 
 // A delivery is the line that says how much of a log another machine has on its disk.
+// The last one counts, and names an earlier message if that machine has lost mail.
 type delivery struct {
 	Kind    string `json:"kind"`
 	Machine string `json:"machine"`
 	Through string `json:"through"`
 	// End is where the line of Through ended, as a hint to check.
 	End int64 `json:"end"`
+	// Skipped says that the far log has lost the mail through here, which is not sent
+	// again because it had been read. Through is then empty if none had.
+	Skipped bool `json:"skipped,omitempty"`
 }
 
 // delivered returns the position through which the far log is known to have the
@@ -74,15 +83,17 @@ type delivery struct {
 func (c *scanCache) delivered(asker string, lane Lane, log *mailbox.Log) position {
 	match := func(line logs.Line) (position, bool) {
 		var d delivery
-		if json.Unmarshal(line.Text, &d) != nil || d.Kind != kindDelivered || d.Machine != lane.Machine || !ident.ValidID(d.Through) {
+		if json.Unmarshal(line.Text, &d) != nil || d.Kind != kindDelivered || d.Machine != lane.Machine {
 			return position{}, false
+		}
+		if !ident.ValidID(d.Through) {
+			return position{}, d.Through == "" && d.Skipped
 		}
 		// If an edit moved the message, look for it. If it is lost, an older line counts.
 		for _, end := range []int64{min(d.End, line.Start), line.Start} {
-			for at := range mailbox.Parsed(log.Backward(0, end, logs.Containing(d.Through)), lane.outgoing) {
-				if at.ID == d.Through {
-					return at, true
-				}
+			if at, found := lane.findBefore(log, end, d.Through); found {
+				at.Skipped = d.Skipped
+				return at, true
 			}
 		}
 		return position{}, false

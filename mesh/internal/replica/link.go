@@ -39,9 +39,14 @@ type Link struct {
 	lastBeat  time.Time // of the link before this one
 	scans     *scanCache
 
+	lastTaken  laneMemory[takenParcel]
+	knownTicks laneMemory[knownTicks]
+	packedTo   laneMemory[int64] // the offset that each Outbox has reached
+
 	mu       sync.Mutex
 	status   LinkStatus
 	mirrored map[string][]Presence // by machine
+	logSizes map[string]int64      // the least that each local log should measure
 }
 
 // OpenLink begins the folder's only link. mesh.Mesh.OpenLink documents it.
@@ -66,6 +71,7 @@ func (f Folder) OpenLink(machine, mesh string) (*Link, error) {
 		scans:     f.loadScanCache(),
 		status:    LinkStatus{Machine: machine, Mesh: mesh, State: "connecting"},
 		mirrored:  map[string][]Presence{},
+		logSizes:  map[string]int64{},
 	}
 	if l.ownerInDoubt(before) {
 		return l, nil

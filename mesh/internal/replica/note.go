@@ -16,6 +16,9 @@ type Note struct {
 	Has []string `json:"has,omitempty"`
 	// Gap says that a parcel was turned away, as it did not follow on what was there.
 	Gap bool `json:"gap,omitempty"`
+	// Lost says that the parcel was to be verified, and that the log lacks the line before
+	// it. Has then holds the last line that the log does have from that machine, if any.
+	Lost bool `json:"lost,omitempty"`
 	// ReadThrough is the message through which all is read, and ReadAlso lists those read beyond it.
 	ReadThrough string   `json:"read_through,omitempty"`
 	ReadAlso    []string `json:"read_also,omitempty"`
@@ -28,13 +31,16 @@ func (l *Link) Heed(machine string, note Note) error {
 		return err
 	}
 	lane := Lane{Machine: machine, Name: note.Name}
+	if note.Name == ident.Changes {
+		return l.confirm(lane, note.Has)
+	}
+	if note.Lost {
+		return l.retract(lane, note.Has)
+	}
 	if err := l.confirm(lane, note.Has); err != nil {
 		return err
 	}
-	if note.Name == ident.Changes {
-		return nil
-	}
-	return l.applyTicks(lane.source(), note)
+	return l.applyTicks(lane, note)
 }
 
 func (note Note) check(machine string) error {
@@ -49,7 +55,7 @@ func (note Note) check(machine string) error {
 	return nil
 }
 
-// confirm needs no sync: if its line is lost, the mail is sent again and recognised.
+// confirm records that the far log has the lane through the furthest of the ids.
 func (l *Link) confirm(lane Lane, ids []string) error {
 	if len(ids) == 0 {
 		return nil
@@ -60,21 +66,62 @@ func (l *Link) confirm(lane Lane, ids []string) error {
 	}
 	defer log.Close()
 	before := l.scans.delivered("notes", lane, log)
+	// An id that is not found must not cost a search of the whole backlog.
+	// One that lies further on is confirmed when the outbox gets there.
+	limit := min(log.Size(), max(before.End+windowBytes, l.packedTo.get(lane)))
 	through := before
 	for _, id := range ids {
 		if id == through.ID {
 			continue
 		}
-		for at := range mailbox.Parsed(log.Forward(through.End, log.Size(), logs.Containing(id)), lane.outgoing) {
-			if at.ID == id {
-				through = at
-				break
-			}
+		if at, found := findID(log.Forward(through.End, limit, logs.Containing(id)), id, lane.outgoing); found {
+			through = at
 		}
 	}
 	if through == before || log.Err() != nil {
 		return log.Err()
 	}
-	line := delivery{Kind: kindDelivered, Machine: lane.Machine, Through: through.ID, End: through.End}
+	return l.recordDelivery(lane, through)
+}
+
+// retract makes mail owed again that the far log has lost. If that log ends at a known
+// message, it is a backup, and gets all that follows. Otherwise it gets only what
+// is unread, or deleting a log would have its agent do every old job again.
+func (l *Link) retract(lane Lane, has []string) error {
+	inbox, err := l.folder.Mail.Inbox(lane.source())
+	if err != nil {
+		return err
+	}
+	defer inbox.Close()
+	log := inbox.Log
+	before := l.scans.delivered("notes", lane, log)
+
+	var through position
+	var found bool
+	if len(has) > 0 {
+		through, found = lane.findBefore(log, log.Size(), has[0])
+	}
+	if !found {
+		read := log.Backward(0, min(inbox.ReadTo(), before.End), lane.sieve())
+		if last, ok := mailbox.First(mailbox.Parsed(read, lane.outgoing)); ok {
+			through = last
+			through.Skipped = true
+		}
+	}
+	if through == before || log.Err() != nil {
+		return log.Err()
+	}
+	return l.recordDelivery(lane, through)
+}
+
+// recordDelivery needs no sync: if its line is lost, the next parcel shows how things stand.
+func (l *Link) recordDelivery(lane Lane, through position) error {
+	line := delivery{
+		Kind:    kindDelivered,
+		Machine: lane.Machine,
+		Through: through.ID,
+		End:     through.End,
+		Skipped: through.Skipped || through.ID == "",
+	}
 	return l.folder.Mail.AppendLines(lane.source(), logs.Encode(line))
 }

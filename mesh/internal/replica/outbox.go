@@ -28,8 +28,10 @@ type Parcel struct {
 	After   string `json:"after,omitempty"`
 	Through string `json:"through"`
 	// Settled says that the far side has confirmed all before this parcel, so no gap precedes it.
-	Settled bool              `json:"settled,omitempty"`
-	Lines   []json.RawMessage `json:"lines"`
+	Settled bool `json:"settled,omitempty"`
+	// Verify asks the far side to take a settled parcel only if its log still has After.
+	Verify bool              `json:"verify,omitempty"`
+	Lines  []json.RawMessage `json:"lines"`
 }
 
 // An Outbox packs what one lane owes. It is not safe for concurrent use.
@@ -40,7 +42,7 @@ type Outbox struct {
 
 	confirmed position
 	packed    position
-	checksum  uint32 // of the bytes before packed.End
+	packedAt  checkpoint
 	// oldPings is the last ping that a machine met for the first time is spared. It is nil until looked for.
 	oldPings *position
 }
@@ -60,7 +62,7 @@ func (o *Outbox) Close() { o.waiter.Close() }
 // Rewind has all that is unconfirmed packed again.
 func (o *Outbox) Rewind() {
 	o.packed = position{}
-	o.checksum = 0
+	o.packedAt = checkpoint{}
 }
 
 // Progress returns the id of the last line confirmed, and whether later ones are packed.
@@ -83,7 +85,7 @@ func (o *Outbox) open() (*mailbox.Log, error) {
 	if o.confirmed.ID == "" && o.lane.Name == ident.Changes {
 		o.confirmed = o.lastOldPing(log)
 	}
-	if o.packed.End <= o.confirmed.End || o.packed.End > log.Size() || o.checksum != log.Checksum(o.packed.End) {
+	if o.packed.End <= o.confirmed.End || !o.packedAt.standsIn(log) {
 		o.packed = o.confirmed
 	}
 	return log, nil
@@ -97,11 +99,26 @@ func (o *Outbox) Next() (Parcel, error) {
 	}
 	defer log.Close()
 	parcel := Parcel{Name: o.lane.Name, After: o.packed.ID, Settled: o.packed == o.confirmed}
+	parcel.Verify = parcel.Settled && o.canVerify()
 	if o.packed.End-o.confirmed.End < windowBytes {
 		o.pack(&parcel, log)
 	}
-	o.checksum = log.Checksum(o.packed.End)
+	o.packedAt = checkpointAt(log, o.packed.End)
+	o.link.packedTo.set(o.lane, o.packed.End)
 	return parcel, log.Err()
+}
+
+// Probe returns a parcel without lines, which asks whether the far log still has what it confirmed
+// as of the last call of Next. It returns false if there is nothing to ask, or other parcels are under way.
+func (o *Outbox) Probe() (Parcel, bool) {
+	id := o.confirmed.ID
+	probe := Parcel{Name: o.lane.Name, After: id, Through: id, Settled: true, Verify: true}
+	return probe, o.packed == o.confirmed && o.canVerify()
+}
+
+// canVerify reports whether the far log should have the last confirmed line. Lost pings are not sent again.
+func (o *Outbox) canVerify() bool {
+	return o.confirmed.ID != "" && !o.confirmed.Skipped && o.lane.Name != ident.Changes
 }
 
 func (o *Outbox) pack(parcel *Parcel, log *mailbox.Log) {

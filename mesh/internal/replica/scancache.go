@@ -2,6 +2,7 @@ package replica
 
 import (
 	"encoding/json"
+	"iter"
 	"os"
 	"path/filepath"
 	"sync"
@@ -18,6 +19,18 @@ const saveScansEvery = 1 << 20
 type position struct {
 	ID  string `json:"id,omitempty"`
 	End int64  `json:"end,omitempty"`
+	// Skipped is set on a delivered position that the far log does not have. See [delivery].
+	Skipped bool `json:"skipped,omitempty"`
+}
+
+// findID returns the first of the lines that match accepts and that has the given id.
+func findID(lines iter.Seq[logs.Line], id string, match func(logs.Line) (position, bool)) (position, bool) {
+	for at := range mailbox.Parsed(lines, match) {
+		if at.ID == id {
+			return at, true
+		}
+	}
+	return position{}, false
 }
 
 // A search looks backward through a log for the last line that match accepts.

@@ -30,7 +30,7 @@ func (l *Link) Ticks(machines []string) (map[string][]Note, error) {
 }
 
 func (l *Link) ticksFor(machine, name string, inbox *mailbox.Inbox) Note {
-	note := Note{Name: name, ReadThrough: l.lastFrom("read", machine, name, inbox.Log, inbox.ReadTo())}
+	note := Note{Name: name, ReadThrough: l.lastFrom("read", machine, name, inbox.Log, inbox.ReadTo()).ID}
 	for _, e := range inbox.ReadEarly() {
 		if strings.HasSuffix(e.From, "@"+machine) {
 			note.ReadAlso = append(note.ReadAlso, e.ID)
@@ -39,22 +39,52 @@ func (l *Link) ticksFor(machine, name string, inbox *mailbox.Inbox) Note {
 	return note
 }
 
+// knownTicks is what a lane's last note said that was no news. Each note repeats
+// the whole read state, and looking all of it up again would grow with the backlog.
+type knownTicks struct {
+	asOf    checkpoint
+	through string
+	also    map[string]bool
+}
+
 // applyTicks marks in a remote agent's log what the agent has read on its own machine.
-func (l *Link) applyTicks(name string, note Note) error {
+func (l *Link) applyTicks(lane Lane, note Note) error {
 	if note.ReadThrough == "" && note.ReadAlso == nil {
 		return nil
 	}
-	inbox, err := l.folder.Mail.Inbox(name)
+	inbox, err := l.folder.Mail.Inbox(lane.source())
 	if err != nil {
 		return err
 	}
 	defer inbox.Close()
-	ids := slices.DeleteFunc(slices.Clone(note.ReadAlso), func(id string) bool { return !inbox.IsUnread(id) })
-	ids = append(ids, unreadThrough(inbox, note.ReadThrough)...)
-	if len(ids) == 0 {
-		return inbox.Log.Err()
+	before := l.knownTicks.get(lane)
+	if !before.asOf.standsIn(inbox.Log) {
+		before = knownTicks{}
 	}
-	return l.folder.Mail.MarkRead(name, ids)
+	known := knownTicks{asOf: checkpointAt(inbox.Log, inbox.End()), also: map[string]bool{}}
+
+	var ids []string
+	if note.ReadThrough != before.through {
+		ids = unreadThrough(inbox, note.ReadThrough)
+	}
+	if len(ids) == 0 {
+		known.through = note.ReadThrough
+	}
+	for _, id := range note.ReadAlso {
+		if before.also[id] || !inbox.IsUnread(id) {
+			known.also[id] = true
+		} else {
+			ids = append(ids, id)
+		}
+	}
+	if err := inbox.Log.Err(); err != nil {
+		return err
+	}
+	l.knownTicks.set(lane, known)
+	if len(ids) == 0 {
+		return nil
+	}
+	return l.folder.Mail.MarkRead(lane.source(), ids)
 }
 
 // unreadThrough lists the unread mail up to and including a message.
