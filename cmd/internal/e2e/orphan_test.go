@@ -45,7 +45,7 @@ func startWrapped(t *testing.T, e *testenv.Env) wrappedServer {
 	}()
 	t.Cleanup(func() {
 		stdin.Close()
-		s.readUntilExit()
+		s.awaitExit()
 		s.killParent()
 	})
 	fmt.Fprintln(stdin, initializeBody)
@@ -58,11 +58,9 @@ func (s wrappedServer) killParent() {
 	_ = s.parent.Wait()
 }
 
-func (s wrappedServer) readUntilExit() (output string) {
-	for line := range s.lines {
-		output += line + "\n"
+func (s wrappedServer) awaitExit() {
+	for range s.lines {
 	}
-	return output
 }
 
 func (s wrappedServer) begin(tool, arguments string) {
@@ -78,7 +76,7 @@ func TestAServerWhoseParentWasKilledExits(t *testing.T) {
 	server.killParent()
 	e.Run("send", "bob", "for the next session")
 	untilAgent(e, "bob", "offline", func(a mesh.Agent) bool { return !a.Online })
-	server.readUntilExit()
+	server.awaitExit()
 	wantTexts(t, e.JSON("messages", "--as", "bob"), "for the next session")
 }
 
