@@ -26,7 +26,7 @@ func (t *terminal) interrupt() {
 func TestEscDuringAWaitLosesNoMail(t *testing.T) {
 	calls := map[string]string{
 		"messages": `please call messages {"wait":100}`,
-		"send":     `please call send {"to":"ann","text":"well?","wait":100}`,
+		"send":     `please call send {"to":"ann","text":"hello","wait":100}`,
 	}
 	for _, cli := range four {
 		for tool, call := range calls {
