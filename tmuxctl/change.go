@@ -18,7 +18,7 @@ import (
 // thread's children, so the call gets a thread to itself, and a client that hangs
 // can be found and killed. Where there is no such list, change is the same as run.
 func (s Session) change(ctx context.Context, script ...command) (string, error) {
-	if _, err := os.Stat("/proc/thread-self/children"); err != nil {
+	if _, err := os.Stat("/proc/thread-self/children"); err != nil || InWSL { // Wine shows Windows programs a /proc
 		return s.run(ctx, script...)
 	}
 	type result struct {
