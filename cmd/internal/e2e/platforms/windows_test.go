@@ -212,7 +212,9 @@ func next(t *testing.T, calls <-chan call) call {
 
 func TestWindowsSetupFindsEachCLIsSettings(t *testing.T) {
 	p := withCLIs(t, func(call) reply { return reply{} })
-	p.Env = p.With("LOCALAPPDATA=" + p.profile + `\Local`)
+	// Wine sets LOCALAPPDATA itself, so the user's folder gets a link to it.
+	local := p.Finish(p.Program(which(t, "wine"), "cmd", "/c", "echo %LOCALAPPDATA%")).Stdout
+	testenv.Must(t, os.Symlink(onC(strings.TrimSpace(local)), onC(p.profile+`\Local`)))
 	const theirs = "model: big\r\n"
 	p.write(`bin\hermes.cmd`, "@echo off\n")
 	p.write(`Local\hermes\config.yaml`, "model: big\n")
@@ -224,7 +226,7 @@ func TestWindowsSetupFindsEachCLIsSettings(t *testing.T) {
 	for file, want := range map[string]string{
 		`.claude\.claude.json`:     `\\bin\\earshot.exe`,
 		`.claude\settings.json`:    "mcp__earshot__send",
-		`.codex\config.toml`:       p.Vars["EARSHOT_DIR"],
+		`.codex\config.toml`:       strings.ReplaceAll(p.Vars["EARSHOT_DIR"], `\`, `\\`),
 		`Local\hermes\config.yaml`: `\bin\earshot.exe`,
 	} {
 		if !strings.Contains(read(file), want) {
