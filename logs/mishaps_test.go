@@ -83,21 +83,22 @@ func TestAppendsDoNotKeepAStuckHoldersOtherLocksAlive(t *testing.T) {
 }
 
 func TestAFolderWhoseLockWasOverwrittenGoesOn(t *testing.T) {
-	t.Parallel()
-	folder := logs.NewFolder(t.TempDir())
-	err := soon(t, "the append", func() error {
-		overwritten := false
-		return folder.Append("log", func(*logs.Reader) (_ []byte, err error) {
-			if !overwritten {
-				overwritten = true
-				err = os.WriteFile(strings.TrimSuffix(folder.Path("log"), "jsonl")+"lock", nil, 0o600)
-			}
-			return []byte("a\n"), err
+	synctest.Test(t, func(t *testing.T) {
+		folder := logs.NewFolder(t.TempDir())
+		err := soon(t, "the append", func() error {
+			overwritten := false
+			return folder.Append("log", func(*logs.Reader) (_ []byte, err error) {
+				if !overwritten {
+					overwritten = true
+					err = os.WriteFile(strings.TrimSuffix(folder.Path("log"), "jsonl")+"lock", nil, 0o600)
+				}
+				return []byte("a\n"), err
+			})
 		})
+		if got, _ := os.ReadFile(folder.Path("log")); err != nil || string(got) != "a\n" {
+			t.Errorf("the log is %q (%v)", got, err)
+		}
 	})
-	if got, _ := os.ReadFile(folder.Path("log")); err != nil || string(got) != "a\n" {
-		t.Errorf("the log is %q (%v)", got, err)
-	}
 }
 
 // A follower reads a stretch at a time, and goes on from the end of the last line that it got.
