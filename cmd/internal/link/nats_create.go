@@ -1,6 +1,7 @@
 package link
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,8 +17,8 @@ const (
 	mailLifetime   = 7 * 24 * time.Hour
 	beaconLifetime = 30 * 24 * time.Hour
 
-	// The most that is reserved, in an account that wants a size for every stream. A size
-	// is halved until it fits. These are no powers of two, so that something is left over.
+	// The most that is reserved, where a stream needs a size. A size is halved
+	// until it fits. These are no powers of two, so that something is left over.
 	maxStreamBytes = 96 << 20
 	maxBucketBytes = 6 << 20
 	minReservation = 4 << 10
@@ -75,9 +76,9 @@ func (b *natsBroker) openBucket(ctx context.Context) (jetstream.KeyValue, error)
 // create tries ever more modest layouts. A client cannot see how many servers
 // run JetStream, or how much room they have, so their refusals are the guide.
 func (b *natsBroker) create(ctx context.Context, maxBytes int64, try func(layout) error) error {
-	l := layout{replicas: max(b.replicas, 1)}
-	if b.replicas == 0 && b.conn.ConnectedClusterName() != "" {
-		l.replicas = clusterReplicas
+	l, err := b.firstLayout(ctx, maxBytes)
+	if err != nil {
+		return err
 	}
 	began := time.Now()
 	for {
@@ -100,13 +101,24 @@ func (b *natsBroker) create(ctx context.Context, maxBytes int64, try func(layout
 		case mayKeepFewer && (isTooLarge(err) || hasCode(err, codeNoSuitablePeers, codeNotClustered, codeNoTierForReplicas)):
 			b.log.Info().Msgf("the server cannot keep %d copies (%v), so it keeps one", l.replicas, err)
 			b.replicas = 1
-			l = layout{replicas: 1}
+			return b.create(ctx, maxBytes, try)
 		case hasCode(err, codeNotClustered):
 			return fatalError{fmt.Errorf("the server is in no cluster, so it cannot keep %d copies: leave out --replicas", l.replicas)}
 		default:
 			return err
 		}
 	}
+}
+
+// firstLayout sets a size in a cluster, whose servers elect no leader once their
+// stores are full. Nothing could then be taken off them.
+func (b *natsBroker) firstLayout(ctx context.Context, maxBytes int64) (layout, error) {
+	if b.conn.ConnectedClusterName() == "" {
+		return layout{replicas: cmp.Or(b.replicas, 1)}, nil
+	}
+	replicas := cmp.Or(b.replicas, clusterReplicas)
+	size, err := b.fairShare(ctx, replicas, maxBytes)
+	return layout{replicas: replicas, maxBytes: size}, err
 }
 
 func isTooLarge(err error) bool {

@@ -123,8 +123,8 @@ func (n *NATS) Start() {
 	Eventually(t, "nats-server listens", func() bool { return strings.Contains(n.Said(), "Listening for client connections") })
 }
 
-// Cluster starts the servers of one cluster, which are named n0, n1 and so on.
-func (e *Env) Cluster(size int) []*NATS {
+// Cluster starts the servers of one cluster, which are named n0, n1 and so on. Each gets the settings of NATSWithStore.
+func (e *Env) Cluster(size int, storeSettings, settings string) []*NATS {
 	e.T.Helper()
 	var routes []string
 	for range size {
@@ -132,8 +132,8 @@ func (e *Env) Cluster(size int) []*NATS {
 	}
 	var servers []*NATS
 	for i, listen := range routes {
-		settings := fmt.Sprintf("server_name: n%d\ncluster { name: earshot, listen: %q, routes: [nats://%s] }", i, listen, strings.Join(routes, ", nats://"))
-		servers = append(servers, e.NATS(settings))
+		member := fmt.Sprintf("server_name: n%d\ncluster { name: earshot, listen: %q, routes: [nats://%s] }", i, listen, strings.Join(routes, ", nats://"))
+		servers = append(servers, e.NATSWithStore(storeSettings, member+"\n"+settings))
 	}
 	return servers
 }

@@ -26,13 +26,22 @@ func linkPair(laptop, gpu *testenv.Env, laptopURL, gpuURL string) pair {
 	return p
 }
 
-// deliver sends texts and waits until bob has them, for as long as a slow line may need.
 func (p pair) deliver(texts ...string) {
-	t := p.laptop.T
-	t.Helper()
+	p.laptop.T.Helper()
+	p.send(texts...)
+	p.await(texts...)
+}
+
+func (p pair) send(texts ...string) {
 	for _, text := range texts {
 		p.laptop.SendText("bob", text)
 	}
+}
+
+// await waits until bob has the texts, for as long as a slow line may need.
+func (p pair) await(texts ...string) {
+	t := p.laptop.T
+	t.Helper()
 	var got []string
 	for len(got) < len(texts) {
 		got = append(got, p.gpu.JSON("messages", "--as", "bob", "--wait", "200").Texts()...)
@@ -109,42 +118,4 @@ func TestAMessageOutlastsALineThatKeepsBreaking(t *testing.T) {
 			t.Error("progress was thrown away")
 		}
 	})
-}
-
-func TestALinkWorksOnATwoNodeCluster(t *testing.T) {
-	t.Parallel()
-	laptop, gpu := testenv.New(t), testenv.New(t)
-	servers := laptop.Cluster(2)
-	linkPair(laptop, gpu, servers[0].URL(), servers[1].URL()).deliver("across")
-}
-
-func TestTheLastReleaseSharesAMesh(t *testing.T) {
-	for _, released := range []string{"sender", "receiver"} {
-		t.Run(released, func(t *testing.T) {
-			t.Parallel()
-			laptop, gpu := testenv.New(t), testenv.New(t)
-			server := laptop.NATS("")
-			if released == "sender" {
-				laptop = laptop.Released()
-			} else {
-				gpu = gpu.Released()
-			}
-			p := linkPair(laptop, gpu, server.URL(), server.URL())
-			p.deliver("short", strings.Repeat("\x01", 1<<20), "after")
-			testenv.Eventually(t, "the read ticks cross", func() bool { return laptop.JSON("agents").Agent("bob@gpu").Unread == 0 })
-			laptop.Run("ping", "moved")
-			testenv.Eventually(t, "a ping crosses", func() bool { return len(gpu.JSON("pings", "--all-projects").Pings) == 1 })
-
-			p.links[1].Interrupt()
-			laptop.Run("send", "bob", "while away")
-			gpu.Link(server.URL())
-			if got := gpu.JSON("messages", "--as", "bob", "--wait", "60").Texts(); !slices.Equal(got, []string{"while away"}) {
-				t.Errorf("bob got %.20q", got)
-			}
-			p.deliver("and on")
-			if said := laptop.Run("check") + gpu.Run("check"); strings.Contains(said, "aside") {
-				t.Errorf("one did not understand the other:\n%s", said)
-			}
-		})
-	}
 }

@@ -51,7 +51,7 @@ func newWorld(t *testing.T, nodes int) *world {
 	if nodes == 1 {
 		w.servers = []*testenv.NATS{testenv.New(t).NATS("")}
 	} else {
-		w.servers = testenv.New(t).Cluster(nodes)
+		w.servers = testenv.New(t).Cluster(nodes, "", "")
 	}
 	for _, name := range []string{"laptop", "build", "gpu"} {
 		m := &machine{Env: testenv.New(t), name: name}
