@@ -40,7 +40,8 @@ func (c *crossing) readAll() []string {
 
 func TestARestoredLogGetsAllThatFollowsIt(t *testing.T) {
 	onStage(t, Options{}, func(st stage) {
-		c, ann := cross(st), st.guest("ann")
+		c := cross(st)
+		ann := st.guest("ann")
 		st.say(ann, "bob", "1")
 		c.flush()
 		restore := c.far.backUp("bob")
@@ -57,7 +58,8 @@ func TestARestoredLogGetsAllThatFollowsIt(t *testing.T) {
 
 func TestADeletedLogGetsOnlyWhatWasUnread(t *testing.T) {
 	onStage(t, Options{}, func(st stage) {
-		c, ann := cross(st), st.guest("ann")
+		c := cross(st)
+		ann := st.guest("ann")
 		st.say(ann, "bob", "read")
 		c.flush()
 		c.readAll()
@@ -77,7 +79,8 @@ func TestNoMailShowsAsReadUnseenWhicheverSideIsRestored(t *testing.T) {
 	for seed := range uint64(6) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			onStage(t, Options{}, func(st stage) {
-				c, ann := cross(st), st.guest("ann")
+				c := cross(st)
+				ann := st.guest("ann")
 				dice := rand.New(rand.NewPCG(seed, 1))
 				st.say(ann, "bob", "first")
 				c.flush()
@@ -122,7 +125,8 @@ func TestNoMailShowsAsReadUnseenWhicheverSideIsRestored(t *testing.T) {
 // A line that is set aside never shows in the far log, which must not pass for a loss for ever.
 func TestALaneGoesOnAfterAParcelOfBadLines(t *testing.T) {
 	onStage(t, Options{}, func(st stage) {
-		c, ann := cross(st), st.guest("ann")
+		c := cross(st)
+		ann := st.guest("ann")
 		st.say(ann, "bob", "before")
 		blank := mailbox.Record{Kind: mailbox.KindReceived, Message: mailbox.Message{ID: "blank", From: "ann", To: "bob", Text: strings.Repeat(" ", 200_000)}}
 		st.ok(st.mail.AppendLines("bob@far", logs.Encode(blank)))
@@ -146,7 +150,8 @@ func TestALaneGoesOnAfterAParcelOfBadLines(t *testing.T) {
 
 func TestABacklogThatComesTwiceIsPassedInOneRound(t *testing.T) {
 	onStage(t, Options{}, func(st stage) {
-		c, ann := cross(st), st.guest("ann")
+		c := cross(st)
+		ann := st.guest("ann")
 		for _, letter := range "abcd" {
 			st.say(ann, "bob", strings.Repeat(string(letter), 200_000))
 		}

@@ -95,7 +95,9 @@ func TestMailCrossesOnceAndInOrderWhateverTheCarrierDoes(t *testing.T) {
 	for seed := range uint64(4) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			onStage(t, Options{}, func(st stage) {
-				c, ann, dice := cross(st), st.guest("ann"), rand.New(rand.NewPCG(seed, 0))
+				c := cross(st)
+				ann := st.guest("ann")
+				dice := rand.New(rand.NewPCG(seed, 0))
 				st.ok(st.mail.AppendLines("bob@far", nil))
 				var sent []string
 				var parcels []Parcel
@@ -144,7 +146,8 @@ func TestMailCrossesOnceAndInOrderWhateverTheCarrierDoes(t *testing.T) {
 
 func TestALaneOutlivesTheLossOfLinesOnEitherSide(t *testing.T) {
 	onStage(t, Options{}, func(st stage) {
-		c, ann := cross(st), st.guest("ann")
+		c := cross(st)
+		ann := st.guest("ann")
 		st.say(ann, "bob", "1", "2")
 		c.accept(c.pack())
 		// A power cut takes back a line that was sent before it was synced.
@@ -189,7 +192,8 @@ func TestReadTicksCrossInAnyOrder(t *testing.T) {
 
 func TestANewMachineGetsADaysPingsAndNoLocalRepository(t *testing.T) {
 	onStage(t, Options{}, func(st stage) {
-		c, unpushed := cross(st), Project{Name: "shop", Key: "/src/shop"}
+		c := cross(st)
+		unpushed := Project{Name: "shop", Key: "/src/shop"}
 		for _, summary := range []string{"old", "new"} {
 			time.Sleep(25 * time.Hour)
 			_, err := st.Ping("ann", unpushed, "", summary)
@@ -206,7 +210,8 @@ func TestANewMachineGetsADaysPingsAndNoLocalRepository(t *testing.T) {
 
 func TestRemoteNamesAndPresence(t *testing.T) {
 	onStage(t, Options{}, func(st stage) {
-		l, ann := st.link("near"), st.join("ann")
+		l := st.link("near")
+		ann := st.join("ann")
 		st.mirror(l, "far", []Presence{{Name: "robert", Online: true, Joined: true}, {Name: Human, Seen: time.Now()}})
 		goesTo := func(to string, want ...string) {
 			st.Helper()
@@ -261,7 +266,8 @@ func TestALinkInAnotherContainerKeepsTheFolderWhileItBeats(t *testing.T) {
 		died := time.Now()
 		l, err = st.OpenLink("near", "")
 		st.ok(err)
-		if err = l.Take(st.Context()); err != nil || time.Since(died) < 2*presence.Heartbeat || time.Since(died) > 13*time.Second {
+		err = l.Take(st.Context())
+		if err != nil || time.Since(died) < 2*presence.Heartbeat || time.Since(died) > 13*time.Second {
 			st.Fatalf("after %v: %v", time.Since(died), err)
 		}
 	})
@@ -312,7 +318,8 @@ func TestOldPingsAreLookedForOnce(t *testing.T) {
 
 func TestAMailboxDoesNotShadowARemoteAgent(t *testing.T) {
 	onStage(t, Options{}, func(st stage) {
-		l, ann := st.link("near"), st.join("ann")
+		l := st.link("near")
+		ann := st.join("ann")
 		goesTo := func(text, want string) {
 			st.Helper()
 			st.same(st.send(ann, Draft{To: "bob", Text: text}).Stored(), want)

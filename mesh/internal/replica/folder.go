@@ -120,7 +120,8 @@ func (f Folder) Status() *LinkStatus {
 		}
 		status = &LinkStatus{Machine: e.Machine, Mesh: e.Mesh, State: "stopped"}
 	}
-	online, owed := f.Machines(), f.Owed()
+	online := f.Machines()
+	owed := f.Owed()
 	status.Machines = nil
 	for _, name := range slices.Sorted(maps.Keys(online)) {
 		status.Machines = append(status.Machines, Machine{Name: name, Online: online[name], Owed: owed[name]})

@@ -43,7 +43,8 @@ type Presence struct {
 func (l *Link) Roster() ([]Presence, error) {
 	profiles := l.folder.Profiles
 	names, err := profiles.Names()
-	now, pauses := l.folder.Now(), profiles.Pauses()
+	now := l.folder.Now()
+	pauses := profiles.Pauses()
 	var roster []Presence
 	for _, name := range slices.DeleteFunc(names, ident.IsRemote) {
 		p := profiles.Profile(name)

@@ -57,7 +57,7 @@ func TestALeafNodeWithoutJetStreamUsesItsHubs(t *testing.T) {
 	laptop, gpu := testenv.New(t), testenv.New(t)
 	const shared = "default_js_domain { \"$G\": \"\" }\n" // or the servers keep their JetStreams apart
 	leafPort := laptop.FreeAddr()
-	hub := laptop.NATS(shared+fmt.Sprintf("leafnodes { listen: %q }", leafPort))
+	hub := laptop.NATS(shared + fmt.Sprintf("leafnodes { listen: %q }", leafPort))
 	leaf := laptop.NATSWithStore("enabled: false", shared+fmt.Sprintf("leafnodes { remotes: [{ url: %q }] }", "nats://"+leafPort))
 	linkPair(laptop, gpu, leaf.URL(), hub.URL()).deliver("across")
 }

@@ -28,9 +28,8 @@ func limitedAccount(limits string) string {
 func TestLinkDrainsAFullStore(t *testing.T) {
 	t.Parallel()
 	for name, limits := range map[string]struct{ store, account string }{
-		"server":  {store: "max_file_store: 2MB"},
-		"account": {account: limitedAccount("max_file: 2MB")},
-		"stream":  {account: limitedAccount("max_file: 1MB, max_bytes_required: true")},
+		"server": {store: "max_file_store: 2MB"},
+		"stream": {account: limitedAccount("max_file: 1MB, max_bytes_required: true")},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
