@@ -9,48 +9,66 @@ import (
 	"earshot/mesh/internal/mailbox"
 )
 
-// Ack marks messages as read, in any order and any number of times. One id that
-// the name never received refuses them all.
+// Ack marks messages as read, in any order and any number of times. The id of
+// one of the session's own requests withdraws it. One id that is neither refuses them all.
 func (s *Session) Ack(written []string) error {
-	reader, err := s.current()
+	reader, project, err := s.verified()
 	if err != nil {
 		return err
 	}
 	name := reader.shared().name
-	ids, err := s.mesh.receivedIDs(name, written)
+	received, requests, err := s.mesh.sortAcked(name, written)
 	if err != nil {
 		return err
+	}
+	if err := s.markRead(reader, received); err != nil {
+		return err
+	}
+	return s.mesh.withdraw(name, project, requests)
+}
+
+func (s *Session) markRead(reader member, ids []string) error {
+	if len(ids) == 0 {
+		return nil
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if err := reader.mayConsume(); err != nil {
 		return err
 	}
-	return s.mesh.mail.MarkRead(name, ids)
+	return s.mesh.mail.MarkRead(reader.shared().name, ids)
 }
 
-// receivedIDs returns the ids in their one spelling, or refuses them.
-func (m *Mesh) receivedIDs(name string, written []string) (ids []string, err error) {
+// sortAcked tells the ids of a name's received mail from those of its own requests, or refuses them.
+func (m *Mesh) sortAcked(name string, written []string) (received, requests []string, err error) {
 	if len(written) == 0 || len(written) > MaxCount {
-		return nil, fault.Refuse("give between 1 and %d ids, as messages and history show them", MaxCount)
+		return nil, nil, fault.Refuse("give between 1 and %d ids, as messages and history show them", MaxCount)
 	}
 	log, err := m.mail.Open(name)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	defer log.Close()
 	var finder mailbox.Finder
 	for _, text := range written {
 		id, err := ident.ParseID(text)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
-		if _, found := finder.Find(log, id, mailbox.KindReceived); !found {
-			return nil, cmp.Or(log.Err(), fault.Refuse("%s never received %s, so nothing was marked: copy the id from messages or history", name, id))
+		copied, found := finder.Find(log, id, mailbox.AnyKind)
+		isOwnRequest := found && copied.From == name && copied.ExpectReply
+		isReceived := found && (copied.Kind == mailbox.KindReceived || isSentToSelf(name, copied))
+		if !isOwnRequest && !isReceived {
+			return nil, nil, cmp.Or(log.Err(), fault.Refuse("%s never received %s and did not ask it, so nothing was marked: copy the id from messages or history", name, id))
 		}
-		ids = append(ids, id)
+		if isOwnRequest {
+			requests = append(requests, id)
+		}
+		if isReceived {
+			received = append(received, id)
+		}
 	}
-	return ids, nil
+	return received, requests, nil
 }
 
 // ReadAt returns when an agent's copy of a message was marked as read. It

@@ -10,51 +10,73 @@ import (
 	"earshot/mesh/internal/presence"
 )
 
-// resolve turns an address into its recipients, each once, or refuses all of it.
-func (m *Mesh) resolve(from string, draft Draft) ([]string, error) {
-	if len(draft.To) > mailbox.MaxAddress {
+// An addressing is what the meaning of an address depends on.
+type addressing struct {
+	mesh  *Mesh
+	draft Draft
+	from  string
+	// project is the sender's.
+	project ident.Project
+	// repliesTo is the sender of the message that the draft replies to, if there is one.
+	repliesTo string
+}
+
+// A target is one recipient of an address.
+type target struct {
+	name string
+	// named is false if only a group or * brought it in.
+	named bool
+}
+
+// resolve turns the draft's address into its recipients, each once, or refuses all of it.
+func (a addressing) resolve() ([]target, error) {
+	if len(a.draft.To) > mailbox.MaxAddress {
 		return nil, fault.Refuse("the address is over the limit of %d bytes: use a group or *", mailbox.MaxAddress)
 	}
-	var recipients []string
-	listed := map[string]bool{}
-	for part := range strings.SplitSeq(draft.To, ",") {
+	var targets []target
+	places := map[string]int{}
+	for part := range strings.SplitSeq(a.draft.To, ",") {
 		if strings.TrimSpace(part) == "" {
 			continue
 		}
-		names, err := m.resolvePart(from, part, draft)
+		found, err := a.resolvePart(part)
 		if err != nil {
 			return nil, err
 		}
-		for _, name := range names {
-			if !listed[name] {
-				listed[name] = true
-				recipients = append(recipients, name)
+		for _, t := range found {
+			if at, listed := places[t.name]; listed {
+				targets[at].named = targets[at].named || t.named
+			} else {
+				places[t.name] = len(targets)
+				targets = append(targets, t)
 			}
 		}
 	}
-	if len(recipients) == 0 {
+	if len(targets) == 0 {
 		return nil, fault.Refuse("there is no recipient: give a name, a comma list, group:NAME or *")
 	}
-	return recipients, nil
+	return targets, nil
 }
 
-func (m *Mesh) resolvePart(from, part string, draft Draft) ([]string, error) {
+func (a addressing) resolvePart(part string) ([]target, error) {
 	plain := strings.TrimPrefix(strings.ToLower(strings.TrimSpace(part)), "@")
 	if ident.MeansEveryone(plain) {
-		return m.everyone(from, draft)
+		return a.everyone()
 	}
 	if group, isGroup := strings.CutPrefix(plain, "group:"); isGroup {
-		return m.group(group, from, draft)
+		return a.group(group)
 	}
 	name, err := ParseName(part)
 	if err != nil {
 		return nil, err
 	}
-	name, err = m.whois(name)
+	if name != a.repliesTo {
+		name, err = a.mesh.whois(a.mesh.meantFrom(a.project, name))
+	}
 	if err != nil {
 		return nil, err
 	}
-	return []string{name}, m.checkRecipient(name, draft)
+	return []target{{name: name, named: true}}, a.mesh.checkRecipient(name, a.draft)
 }
 
 func (m *Mesh) checkRecipient(name string, draft Draft) error {
@@ -82,43 +104,55 @@ func (m *Mesh) knowsMachine(machine string) bool {
 	return known
 }
 
-func (m *Mesh) everyone(from string, draft Draft) ([]string, error) {
-	names, err := m.reachable(from, draft, func(*presence.Profile) bool { return true })
-	if err == nil && len(names) == 0 {
+func (a addressing) everyone() ([]target, error) {
+	targets, err := a.reachable(func(p *presence.Profile) bool {
+		// A session that has only been opened is not drawn into another project's talk.
+		return !p.OnlyNamed || a.project.Name == "" || p.Project.Is(a.project)
+	})
+	if err == nil && len(targets) == 0 {
 		return nil, fault.Refuse("no other agent was seen in the last 24 hours: send to a name instead, and the mail will wait")
 	}
-	return names, err
+	return targets, err
 }
 
-func (m *Mesh) group(written, from string, draft Draft) ([]string, error) {
+// ownProject is the group that stands for the sender's project.
+const ownProject = "here"
+
+func (a addressing) group(written string) ([]target, error) {
 	group, err := ParseName(written)
 	if err != nil {
 		return nil, err
 	}
-	names, err := m.reachable(from, draft, func(p *presence.Profile) bool { return slices.Contains(p.AllGroups(), group) })
-	if err == nil && len(names) == 0 {
-		return nil, fault.Refuse("no other agent seen in the last 24 hours is in the group %q: agents lists everyone's groups", group)
+	targets, err := a.reachable(func(p *presence.Profile) bool {
+		return slices.Contains(p.AllGroups(), group) || group == ownProject && p.Project.Is(a.project)
+	})
+	switch {
+	case err != nil || len(targets) > 0:
+		return targets, err
+	case group == ownProject && a.project.Name == "":
+		return nil, fault.Refuse("group:here means your repository, and you are in none: name the project, as in group:shop")
 	}
-	return names, err
+	return nil, fault.Refuse("no other agent seen in the last 24 hours is in the group %q: agents lists everyone's groups", group)
 }
 
 // reachable lists the agents that were seen recently and that wanted accepts, without the sender.
-func (m *Mesh) reachable(from string, draft Draft, wanted func(*presence.Profile) bool) ([]string, error) {
-	names, err := m.profiles.Names()
+func (a addressing) reachable(wanted func(*presence.Profile) bool) ([]target, error) {
+	names, err := a.mesh.profiles.Names()
 	if err != nil {
 		return nil, err
 	}
-	now := m.now()
-	var reached []string
+	now := a.mesh.now()
+	var reached []target
 	for _, name := range names {
-		if name == from || !ident.IsAgent(name) {
+		if name == a.from || !ident.IsAgent(name) {
 			continue
 		}
-		p := m.profiles.Profile(name)
+		p := a.mesh.profiles.Profile(name)
 		// A running agent's last heartbeat is old after the machine slept or its clock jumped.
-		recent := draft.AnyAge || presence.Within(presence.Recently, p.Seen, now) || p.Owned(now)
-		if recent && !p.Forgotten && wanted(p) {
-			reached = append(reached, name)
+		recent := a.draft.AnyAge || presence.Within(presence.Recently, p.Seen, now) || p.Owned(now)
+		gone := p.Forgotten || p.OnlyNamed && !p.Owned(now)
+		if recent && !gone && wanted(p) {
+			reached = append(reached, target{name: name})
 		}
 	}
 	return reached, nil

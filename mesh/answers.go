@@ -13,16 +13,19 @@ import (
 const rivalsWithin = 4 * MaxText
 
 // answers follows the asker's log for each recipient's answer to one question.
-// An answer is the recipient's next message, unless that replies to something else.
+// An answer is what closes a request or, for other mail, the recipient's next
+// message unless that replies to something else.
 type answers struct {
 	mesh     *Mesh
 	asker    string
 	question *Receipt
-	// offset is how far the log has been read.
-	offset int64
+	// offset is how far the log has been read, and since where it ended before the question.
+	offset, since int64
 
 	unanswered []string
-	found      []mailbox.Message
+	// found holds the answers, and any notices about the question.
+	found   []mailbox.Message
+	noticed bool
 	// rivals holds, for each recipient, the earlier questions that other processes
 	// asked under the same name and wait on. Those get a plain answer first.
 	rivals map[string][]mailbox.Record
@@ -30,16 +33,24 @@ type answers struct {
 
 func (b *Batch) awaitAnswers(ctx context.Context, want Want) error {
 	state := b.member.shared()
-	a := &answers{mesh: state.mesh, asker: state.name, question: want.AnswersTo, offset: want.AnswersTo.since, unanswered: want.AnswersTo.Stored()}
-	if want.OnlyAnswers {
+	a := &answers{mesh: state.mesh, asker: state.name, question: want.AnswersTo, offset: want.AnswersTo.since, since: want.AnswersTo.since, unanswered: want.AnswersTo.Stored()}
+	if a.question.request != nil {
+		a.unanswered = slices.Clone(a.question.asked)
+	} else if want.OnlyAnswers {
 		a.rivals = map[string][]mailbox.Record{}
 		a.offset = max(0, a.offset-rivalsWithin)
 	}
-	anyOnline := slices.ContainsFunc(a.question.Recipients, func(r Recipient) bool { return r.Status.Online() })
+	anyOnline := len(want.StandIns) > 0 || slices.ContainsFunc(a.question.Recipients, func(r Recipient) bool { return r.Status.Online() })
 
 	over, err := b.blockUntil(ctx, want, func() (bool, error) {
-		if err := a.collect(); err != nil || len(a.unanswered) == 0 || !anyOnline {
+		state.checkAsked()
+		// This comes before the look at the log, since a recipient may answer and then quit.
+		quit := a.whoHasQuit(want.StandIns)
+		if err := a.collect(); err != nil || a.noticed || !anyOnline {
 			return true, err
+		}
+		if !slices.ContainsFunc(a.unanswered, func(name string) bool { return !slices.Contains(quit, name) }) {
+			return true, nil
 		}
 		return b.interrupted(want, a)
 	})
@@ -49,7 +60,9 @@ func (b *Batch) awaitAnswers(ctx context.Context, want Want) error {
 	b.TimedOut = !over
 	b.Unanswered = a.unanswered
 	for _, answer := range a.found {
-		b.Replies = append(b.Replies, answer.ID)
+		if answer.Notice == "" {
+			b.Replies = append(b.Replies, answer.ID)
+		}
 	}
 	if want.OnlyAnswers {
 		return b.fillWithAnswers(ctx, a.found)
@@ -96,6 +109,22 @@ func (b *Batch) fillWithAnswers(ctx context.Context, found []mailbox.Message) er
 	return nil
 }
 
+// whoHasQuit lists those that have not answered and whose session is over.
+func (a *answers) whoHasQuit(standIns []string) (names []string) {
+	now := a.mesh.now()
+	for _, recipient := range a.question.Recipients {
+		name := recipient.Name
+		if !slices.Contains(a.unanswered, name) || slices.Contains(standIns, name) {
+			continue
+		}
+		if !a.mesh.profiles.Profile(name).HasQuit(name, now) {
+			break // the wait goes on, unless this one has answered, and then the next look tells
+		}
+		names = append(names, name)
+	}
+	return names
+}
+
 func (a *answers) has(id string) bool {
 	return slices.ContainsFunc(a.found, func(answer mailbox.Message) bool { return answer.ID == id })
 }
@@ -111,12 +140,16 @@ func (a *answers) collect() error {
 	if end < a.offset {
 		// The log was replaced, by a backup or a new file. An answer in it is newer than the question.
 		a.offset = startOfNewer(log, a.question.ID)
-		a.question = &Receipt{ID: a.question.ID, Recipients: a.question.Recipients, since: a.offset}
+		a.since = a.offset
 	}
 	for r := range mailbox.Parsed(log.Forward(a.offset, end, nil), mailbox.ParseRecord) {
-		if r.Kind == mailbox.KindSent {
+		switch {
+		case r.Kind == mailbox.KindSent:
 			a.noteRival(r)
-		} else if a.isAnswer(r) {
+		case r.Notice != "" && r.ReplyTo == a.question.ID:
+			a.found = append(a.found, r.Message)
+			a.noticed = true
+		case a.isAnswer(r):
 			a.found = append(a.found, r.Message)
 			a.unanswered = slices.DeleteFunc(a.unanswered, func(name string) bool { return name == r.From })
 		}
@@ -139,10 +172,13 @@ func (a *answers) isAnswer(r mailbox.Record) bool {
 	if r.ID == a.question.ID || !slices.Contains(a.unanswered, r.From) {
 		return false
 	}
+	if request := a.question.request; request != nil {
+		return request.IsAnsweredBy(r.Message)
+	}
 	if r.ReplyTo == a.question.ID {
 		return true
 	}
-	return !a.goesToRival(r) && r.ReplyTo == "" && r.Start >= a.question.since
+	return !a.goesToRival(r) && r.ReplyTo == "" && r.Start >= a.since
 }
 
 // goesToRival reports whether a message answers an earlier question, which is then settled.

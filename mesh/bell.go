@@ -44,6 +44,11 @@ type Route struct {
 	// OnlyWhenIdle says that Ring refuses during a turn. A second bell can then
 	// never pile up behind the first, so newer mail need not wait for a fetch.
 	OnlyWhenIdle bool
+	// StallsAfterInterrupt says that after [TurnInterrupted] the CLI holds bells back until the person's next prompt.
+	StallsAfterInterrupt bool
+	// Probe, if set, asks a second source what the CLI is doing, and returns "" if that does not know. It is
+	// called every second while the CLI counts as working or blocked, to catch the ends that no [Sign] reports.
+	Probe func(ctx context.Context) Activity
 }
 
 // SetRoute gives the session its bell, which rings for as long as the session owns a name.
@@ -107,7 +112,8 @@ func (o *owner) ringIfDue() {
 	s.mu.Lock()
 	route := s.route
 	ring, due := o.dueRing(route)
-	o.publishBell()
+	ring.turns = s.activity.turns
+	o.publishChanges()
 	s.mu.Unlock()
 	if !due {
 		return
@@ -119,12 +125,20 @@ func (o *owner) ringIfDue() {
 	defer s.mu.Unlock()
 	if err != nil {
 		o.bell.failed(ring, err)
-		o.publishBell()
+		o.publishChanges()
 		return
 	}
-	now := o.mesh.now()
-	o.bell.rang(ring, now)
-	o.publishWith(func(p *presence.Profile) { p.SpendWake(o.mesh.wakesPerHour, now) })
+	if len(ring.mail) > 0 {
+		o.bell.rang(ring, o.mesh.now())
+	} else {
+		o.bell.obstacle = nil
+		o.duties.rang(ring)
+	}
+	o.spendWake()
+}
+
+func (o *owner) spendWake() {
+	o.publishWith(func(p *presence.Profile) { p.SpendWake(o.mesh.wakesPerHour, o.mesh.now()) })
 }
 
 // dueRing returns the bell to ring now, if there is one.
@@ -133,28 +147,33 @@ func (o *owner) dueRing(route Route) (ring, bool) {
 	if route.Ring == nil || len(o.waits) > 0 || time.Now().Before(o.bell.retryAt) {
 		return ring{}, false
 	}
-	mail, err := o.mailToAnnounce()
+	inbox, err := o.mesh.mail.Inbox(o.name)
 	if err != nil {
 		o.mesh.report.Note("looking for mail to ring for", err)
 		return ring{}, false
 	}
-	if len(mail) == 0 {
-		o.bell.nothingToAnnounce()
-		return ring{}, false
+	defer inbox.Close()
+
+	var next ring
+	due := false
+	mail := o.mailToAnnounce(inbox)
+	if len(mail) > 0 {
+		o.bell.noteResumes(o.mesh.profiles.Profile(o.name).Resumes)
+		next, due = o.bell.due(mail, route)
 	}
-	p := o.mesh.profiles.Profile(o.name)
-	o.bell.noteResumes(p.Resumes)
-	next, due := o.bell.due(mail, route)
-	return next, due && o.verify() == nil && o.whyMuted() == ""
+	if !due {
+		next, due = o.dueReminder(inbox)
+	}
+	if !due && len(mail) == 0 {
+		o.bell.nothingToAnnounce()
+	}
+	return next, due && o.mayRing()
 }
 
+func (o *owner) mayRing() bool { return o.verify() == nil && o.whyMuted() == "" }
+
 // mailToAnnounce lists the unread mail that deserves a bell and that no call is handing over.
-func (o *owner) mailToAnnounce() ([]mailbox.Envelope, error) {
-	inbox, err := o.mesh.mail.Inbox(o.name)
-	if err != nil {
-		return nil, err
-	}
-	defer inbox.Close()
+func (o *owner) mailToAnnounce(inbox *mailbox.Inbox) []mailbox.Envelope {
 	if o.bell.outstanding && !inbox.IsUnread(o.bell.announced) {
 		o.bell.outstanding = false // it was answered or acknowledged, which is as good as a fetch
 	}
@@ -166,14 +185,14 @@ func (o *owner) mailToAnnounce() ([]mailbox.Envelope, error) {
 		deserves, judged := judgedBefore[e.ID]
 		if !judged {
 			r, ok := inbox.Record(e)
-			deserves = ok && whySilent(inbox.Log, r.Start, r.Message) == ""
+			deserves = ok && !o.isOld(r.Time) && whySilent(inbox.Log, r.Start, r.Message, inbox.IsAnswer(r.ID)) == ""
 		}
 		o.bell.deserving[e.ID] = deserves
 		if deserves && !o.inFlight[e.ID] {
 			mail = append(mail, e)
 		}
 	}
-	return mail, inbox.Log.Err()
+	return mail
 }
 
 func (o *owner) whyMuted() string {
@@ -181,14 +200,19 @@ func (o *owner) whyMuted() string {
 	return profiles.Profile(o.name).WhyMuted(o.name, profiles.Pauses(), o.mesh.now())
 }
 
-func (o *owner) fetched(kind fetchKind) { o.bell.fetched(kind) }
+func (o *owner) fetched(kind fetchKind, messages []Message) {
+	o.bell.fetched(kind)
+	if kind == consuming {
+		o.noteRequestsRead(messages)
+	}
+}
 
 // inFlightChanged publishes before the mail goes out, so that no sender is told of an unanswered bell after that.
-func (o *owner) inFlightChanged() { o.publishBell() }
+func (o *owner) inFlightChanged() { o.publishChanges() }
 
-// publishBell writes the profile if what it says of the bell is out of date.
-func (o *owner) publishBell() {
-	if o.describeBell() != o.last.Owner.Bell {
+// publishChanges writes the profile if what it says of the bell or the activity is out of date.
+func (o *owner) publishChanges() {
+	if o.describeBell() != o.last.Owner.Bell || o.session.describeActivity() != o.last.Owner.Activity {
 		o.publish()
 	}
 }
@@ -205,6 +229,9 @@ func (o *owner) describeBell() presence.Bell {
 		if !errors.Is(obstacle, ErrBusy) {
 			described.Stalled = obstacle.Error()
 		}
+	}
+	if route.StallsAfterInterrupt && o.session.activity.interrupted {
+		described.Stalled = "its turn was interrupted, and its CLI holds bells back until the person's next prompt"
 	}
 	if !o.inFlight[o.bell.announced] {
 		described.NextBell = o.bell.nextBell(route)

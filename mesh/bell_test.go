@@ -101,9 +101,9 @@ func TestAnUnconfirmedBellIsRepeatedTwice(t *testing.T) {
 	onStage(t, Options{}, func(st stage) {
 		_, bell := st.withBell("bob", true)
 		st.say(st.join("ann"), "bob", "job")
-		bell.after(remindAfter, 1)
+		bell.after(repeatAfter, 1)
 		for _, label := range []string{"reminder 1", "reminder 2"} {
-			if got := bell.after(remindAfter, 1); !strings.Contains(got, label) {
+			if got := bell.after(repeatAfter, 1); !strings.Contains(got, label) {
 				st.Errorf("%q is not numbered %s", got, label)
 			}
 		}

@@ -13,7 +13,7 @@ import (
 
 // The rules for bells are of two kinds. whySilent judges one message, and
 // bellState.due decides when the messages that pass it are announced. Pauses and
-// the hourly budget are in presence.Profile.WhyMuted.
+// the hourly budget are in presence.Profile.WhyMuted, and reminders of requests in duties.go.
 
 const (
 	// echoWindow is how long the same words from the same sender stay silent.
@@ -22,19 +22,21 @@ const (
 	renewAfter = 10 * time.Minute
 	// turnStart is how long a CLI may still look idle after it was rung.
 	turnStart = 2 * time.Second
-	// A bell that the CLI may have dropped is repeated after remindAfter, at most maxReminders times.
-	remindAfter  = 2 * time.Minute
-	maxReminders = 2
+	// A bell that the CLI may have dropped is repeated after repeatAfter, at most maxRepeats times.
+	repeatAfter = 2 * time.Minute
+	maxRepeats  = 2
 	// leftoverGrace lets an agent go on to the rest of its mail before that rings again.
 	leftoverGrace = 10 * time.Second
 )
 
 // whySilent says why a message deserves no bell, or is "" if it deserves one.
-// The message lies in the log at start, or is about to be stored there.
-func whySilent(log *mailbox.Log, start int64, message mailbox.Message) string {
+// The message lies in the log at start, or is about to be stored there. isAnswer says that it closes a request.
+func whySilent(log *mailbox.Log, start int64, message mailbox.Message, isAnswer bool) string {
 	switch {
 	case message.Quiet:
 		return "Quiet mail rings no bell."
+	case message.ExpectReply || message.Notice != "" || isAnswer:
+		return "" // a second "Done." is news
 	case isEcho(log, start, message):
 		return "The same words were sent within the last minute, so they ring no bell."
 	}
@@ -75,7 +77,13 @@ type bellState struct {
 	announced   string // the id of the newest message that the last bell was for
 	rungAt      time.Time
 	rungAtWall  time.Time // the same, for other processes
-	reminders   int
+	repeats     int
+	// turnEnded says that a turn has ended since the outstanding bell, and turnsAtRing how many had begun before it.
+	turnEnded   bool
+	turnsAtRing int
+	// hinted is set from a hint until the next fetch or the turn's end. rungByHint says that only the hint has announced the mail.
+	hinted     bool
+	rungByHint bool
 
 	fetches   int
 	fetchedAt time.Time
@@ -90,10 +98,15 @@ type bellState struct {
 // A ring is one try at ringing the bell.
 type ring struct {
 	mail []mailbox.Envelope
-	// reminder is 0 for a new bell, and counts the repeats of one that may have been dropped.
-	reminder int
-	began    time.Time
-	fetches  int // bellState.fetches when it began
+	// repeat is 0 for a new bell, and counts the repeats of one that may have been dropped.
+	repeat int
+	// owed is set instead of mail for a bell about requests that are read and open. inherited says that an earlier session read them.
+	owed      []mailbox.Request
+	inherited bool
+
+	began   time.Time
+	fetches int // bellState.fetches when it began
+	turns   int // activityState.turns when it began
 }
 
 func (r ring) newest() string { return r.mail[len(r.mail)-1].ID }
@@ -113,10 +126,12 @@ func (b *bellState) due(mail []mailbox.Envelope, route Route) (ring, bool) {
 	switch {
 	case b.personWroteSince(mail):
 		return next, true
+	case b.turnEnded && (hasNewer || b.rungByHint):
+		return next, true // that turn has answered no bell
 	case hasNewer && route.OnlyWhenIdle:
 		return next, sinceBell >= turnStart
-	case b.willRemind(route) && sinceBell >= remindAfter:
-		next.reminder = b.reminders + 1
+	case b.willRepeat(route) && sinceBell >= repeatAfter:
+		next.repeat = b.repeats + 1
 		return next, true
 	}
 	return next, hasNewer && sinceBell >= renewAfter
@@ -135,28 +150,31 @@ func (b *bellState) personWroteSince(mail []mailbox.Envelope) bool {
 	return false
 }
 
-func (b *bellState) willRemind(route Route) bool {
-	return route.Unconfirmed && b.reminders < maxReminders
+func (b *bellState) willRepeat(route Route) bool {
+	return route.Unconfirmed && b.repeats < maxRepeats
 }
 
 // nextBell tells senders what due will decide: the time before which another
 // agent's mail rings no bell, or the zero time if it rings at once.
 func (b *bellState) nextBell(route Route) time.Time {
 	switch {
-	case !b.outstanding || route.OnlyWhenIdle:
+	case !b.outstanding || b.turnEnded || route.OnlyWhenIdle:
 		return time.Time{}
-	case b.willRemind(route):
-		return b.rungAtWall.Add(remindAfter)
+	case b.willRepeat(route):
+		return b.rungAtWall.Add(repeatAfter)
 	}
 	return b.rungAtWall.Add(renewAfter)
 }
 
 func (b *bellState) rang(r ring, wallTime time.Time) {
+	b.turnEnded = false
+	b.rungByHint = false
+	b.turnsAtRing = r.turns
 	b.outstanding = b.fetches == r.fetches // a quick agent has fetched already
 	b.announced = r.newest()
 	b.rungAt = time.Now()
 	b.rungAtWall = wallTime
-	b.reminders = r.reminder
+	b.repeats = r.repeat
 	b.obstacle = nil
 }
 
@@ -169,9 +187,15 @@ func (b *bellState) failed(r ring, err error) {
 
 func (b *bellState) fetched(kind fetchKind) {
 	b.outstanding = false
+	b.hinted = false
 	b.fetches++
 	b.fetchedAt = time.Now()
 	b.lastFetch = kind
+}
+
+func (b *bellState) endTurn() {
+	b.turnEnded = true
+	b.hinted = false
 }
 
 // nothingToAnnounce forgets an obstacle that passes, since no later try will show that it has. A failure stays.

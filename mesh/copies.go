@@ -19,21 +19,22 @@ type delivery struct {
 
 // storeCopies writes every received copy, then the sent one, and syncs the received.
 // It fails only if no recipient has the message.
-func (m *Mesh) storeCopies(sent mailbox.Record, names []string) ([]Recipient, error) {
-	if err := m.checkFormats(names); err != nil {
+func (m *Mesh) storeCopies(out *outgoing) ([]Recipient, error) {
+	if err := m.checkFormats(out.names); err != nil {
 		return nil, err
 	}
-	deliveries := m.appendReceived(sent.Message, names)
+	deliveries := m.appendReceived(out)
+	sent := &out.sent
 	sent.Recipients = succeeded(deliveries)
 	if len(sent.Recipients) == 0 {
 		return nil, deliveries[0].err
 	}
 
+	sent.Asked = slices.DeleteFunc(sent.Asked, func(name string) bool { return !slices.Contains(sent.Recipients, name) })
+
 	// The received copies are valid without the sent one, which is written while the disk takes them.
 	var writing sync.WaitGroup
-	writing.Go(func() {
-		m.report.Note("storing the sender's copy", m.mail.AppendLines(sent.From, logs.Encode(sent)))
-	})
+	writing.Go(func() { m.report.Note("storing the sender's copy", m.storeSent(*sent)) })
 	m.syncAll(deliveries)
 	writing.Wait()
 	if len(succeeded(deliveries)) == 0 {
@@ -50,6 +51,14 @@ func (m *Mesh) storeCopies(sent mailbox.Record, names []string) ([]Recipient, er
 	return recipients, nil
 }
 
+// storeSent syncs a request's sent copy, by which the asker knows to watch for an answer.
+func (m *Mesh) storeSent(sent mailbox.Record) error {
+	if err := m.mail.AppendLines(sent.From, logs.Encode(sent)); err != nil || !sent.ExpectReply {
+		return err
+	}
+	return m.mail.Sync(sent.From)
+}
+
 // checkFormats refuses the whole send if one of several logs is too new to write to.
 func (m *Mesh) checkFormats(names []string) error {
 	if len(names) == 1 {
@@ -63,43 +72,40 @@ func (m *Mesh) checkFormats(names []string) error {
 	return nil
 }
 
-func (m *Mesh) appendReceived(message mailbox.Message, names []string) []delivery {
-	deliveries := make([]delivery, len(names))
-	for i, name := range names {
+func (m *Mesh) appendReceived(out *outgoing) []delivery {
+	deliveries := make([]delivery, len(out.names))
+	for i, name := range out.names {
 		deliveries[i].Name = name
 	}
 	pauses := m.profiles.Pauses()
-	received := mailbox.Record{Kind: mailbox.KindReceived, Message: message}
-	line := logs.Encode(received)
-	for i, name := range names {
+	first := ""
+	for i, name := range out.names {
 		d := &deliveries[i]
 		p := m.profiles.Profile(name)
-		// The status comes first: the copy may end the very wait that it should report.
-		d.Status, d.Why = m.predict(name, p, message, pauses)
-		if p.Forgotten {
+		// The outcome comes first: the copy may end the very wait that it should report.
+		d.Recipient = m.predict(name, p, out, pauses)
+		if p.Forgotten || p.OnlyNamed {
 			m.putBackOnRoster(name)
 		}
-		if _, machine := ident.Split(name); machine != "" && len(names) > 1 {
-			d.err = m.mail.AppendLines(name, remoteCopy(received, machine, deliveries))
-		} else {
-			d.err = m.mail.AppendLines(name, line)
+		received := mailbox.Record{Kind: mailbox.KindReceived, Message: out.messageFor(name), First: first}
+		if _, machine := ident.Split(name); machine != "" && len(out.names) > 1 {
+			received.Recipients = recipientsOn(machine, deliveries)
 		}
-		if d.err == nil && received.First == "" && len(names) > 1 {
-			received.First = name
-			line = logs.Encode(received)
+		d.err = m.mail.AppendLines(name, logs.Encode(received))
+		if d.err == nil && first == "" {
+			first = name
 		}
 	}
 	return deliveries
 }
 
-// remoteCopy lists the recipients on its machine. The far side needs them to
+// recipientsOn lists the recipients on one machine. The far side needs them to
 // show the message once, and cannot wait for the sent copy.
-func remoteCopy(received mailbox.Record, machine string, deliveries []delivery) []byte {
-	received.Recipients = slices.DeleteFunc(succeeded(deliveries), func(name string) bool {
+func recipientsOn(machine string, deliveries []delivery) []string {
+	return slices.DeleteFunc(succeeded(deliveries), func(name string) bool {
 		_, at := ident.Split(name)
 		return at != machine
 	})
-	return logs.Encode(received)
 }
 
 // succeeded lists the recipients whose copy has not failed so far.
@@ -115,6 +121,7 @@ func succeeded(deliveries []delivery) (names []string) {
 func (m *Mesh) putBackOnRoster(name string) {
 	err := m.profiles.Update(name, func(p *presence.Profile) error {
 		p.Forgotten = false
+		p.OnlyNamed = false
 		return nil
 	})
 	m.report.Note("putting "+name+" back on the roster", err)

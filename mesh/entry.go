@@ -16,6 +16,9 @@ type Entry struct {
 	Message
 	// UnreadBy lists the recipients that have not read it.
 	UnreadBy []string `json:"unread_by,omitempty"`
+	// Request says how a request stands, and OwedBy lists the recipients that still owe it an answer.
+	Request RequestState `json:"request,omitempty"`
+	OwedBy  []string     `json:"owed_by,omitempty"`
 	// Recipients lists all to whom it went.
 	Recipients []string `json:"-"`
 }
@@ -52,20 +55,25 @@ func (m *Mesh) newLookup() lookup { return lookup{LogSet: m.mail.LogSet(), mesh:
 
 // entry completes a record of the named log with what other logs know.
 func (v lookup) entry(name string, r mailbox.Record) Entry {
-	recipients := v.recipients(name, r)
-	return Entry{Message: Message(r.Message), Recipients: recipients, UnreadBy: v.unreadAmong(recipients, r.ID)}
-}
-
-func (v lookup) recipients(name string, r mailbox.Record) []string {
-	if r.Kind == mailbox.KindSent {
-		return r.Recipients
-	}
-	if !addressedOnlyTo(name, r.To) {
-		if sent, found := v.sentCopy(r.Message); found {
-			return sent.Recipients
+	entry := Entry{Message: Message(r.Message), Recipients: r.Recipients}
+	if r.Kind == mailbox.KindReceived {
+		entry.Recipients = []string{name}
+		if sent, found := v.sentToSeveral(name, r); found {
+			entry.Recipients = sent.Recipients
+			entry.ExpectReply = entry.ExpectReply || sent.ExpectReply // this copy's recipient may not have been asked
 		}
 	}
-	return []string{name}
+	entry.UnreadBy = v.unreadAmong(entry.Recipients, r.ID)
+	entry.Request, entry.OwedBy = v.requestState(entry)
+	return entry
+}
+
+// sentToSeveral returns the sent copy of a received message, unless its address shows that it went only to name.
+func (v lookup) sentToSeveral(name string, r mailbox.Record) (mailbox.Record, bool) {
+	if addressedOnlyTo(name, r.To) {
+		return mailbox.Record{}, false
+	}
+	return v.sentCopy(r.Message)
 }
 
 func addressedOnlyTo(name, address string) bool {

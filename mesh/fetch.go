@@ -27,8 +27,11 @@ type Want struct {
 	Wait time.Duration
 	// AnswersTo makes the wait one for the answers to a send. It ends when every
 	// recipient has answered, when other mail that is not quiet is unread, or at
-	// once if no recipient is online.
+	// once if no recipient is online; also when all that have not answered have
+	// quit. For a request only what closes it is an answer, and a notice ends the wait.
 	AnswersTo *Receipt
+	// StandIns, with AnswersTo, names the recipients for which a one-shot run is under way. They count as online.
+	StandIns []string
 	// OnlyAnswers, with AnswersTo, ignores all other mail: that neither ends the
 	// wait nor is taken. Limit and Fits do not apply. If a live session owns a
 	// guest's name, the answers are returned but stay unread for it.
@@ -87,6 +90,7 @@ func (s *Session) Fetch(ctx context.Context, want Want) (*Batch, error) {
 // fill takes the mail that is unread now.
 func (b *Batch) fill(ctx context.Context, want Want) error {
 	state := b.member.shared()
+	state.checkAsked()
 	if err := b.lock(ctx); err != nil {
 		return err
 	}
@@ -180,12 +184,12 @@ func (b *Batch) Done(handedOver bool) (err error) {
 func (b *Batch) commit() error {
 	if b.kind == peeking {
 		if len(b.Messages) > 0 {
-			b.member.fetched(peeking)
+			b.member.fetched(peeking, b.Messages)
 		}
 		return nil
 	}
 	state := b.member.shared()
-	b.member.fetched(consuming)
+	b.member.fetched(consuming, b.Messages)
 	for _, message := range b.Messages {
 		state.unmarked = append(state.unmarked, message.ID)
 	}

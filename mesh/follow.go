@@ -52,13 +52,18 @@ func ownEvent(name string, line logs.Line) (Event, bool) {
 	if r.Kind == mailbox.KindReceived {
 		recipients = []string{name}
 	}
-	return Event{Entry: &Entry{Message: Message(r.Message), Recipients: recipients, UnreadBy: recipients}}, true
+	entry := &Entry{Message: Message(r.Message), Recipients: recipients, UnreadBy: recipients}
+	if r.ExpectReply {
+		entry.Request = RequestOpen
+		entry.OwedBy = recipients
+	}
+	return Event{Entry: entry}, true
 }
 
 // Follow returns the last messages of one log, oldest first, and then what is
 // appended to it; for [Changes], the pings. The channel closes when ctx ends or
 // the log is replaced, after which a viewer starts again. A live message counts as
-// unread until [Mesh.UnreadBy] is asked about it.
+// unread until [Mesh.UnreadBy] is asked about it, and as open until [Mesh.RequestState] is.
 //
 // It is for viewers and not for servers, as [watch.Lines] explains.
 func (m *Mesh) Follow(ctx context.Context, written string, recent int, poll time.Duration) (past []Event, live <-chan Event, err error) {
@@ -107,6 +112,7 @@ func (m *Mesh) lastEvents(name string, count int) (events []Event, end int64, er
 		}
 		if entry := event.Entry; entry != nil {
 			entry.UnreadBy = v.unreadAmong(entry.Recipients, entry.ID)
+			entry.Request, entry.OwedBy = v.requestState(*entry)
 		}
 		events = append(events, event)
 	}

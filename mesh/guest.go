@@ -59,7 +59,7 @@ func (g *guest) publish() {
 	g.mesh.report.Note("noting that "+g.name+" was here", err)
 }
 
-func (g *guest) sent()             { g.publish() }
-func (g *guest) fetched(fetchKind) {}
-func (g *guest) inFlightChanged()  {}
-func (g *guest) leave()            {}
+func (g *guest) sent(Message)                 { g.publish() }
+func (g *guest) fetched(fetchKind, []Message) {}
+func (g *guest) inFlightChanged()             {}
+func (g *guest) leave()                       {}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -21,6 +22,13 @@ type Request struct {
 	Force bool
 	// OrNumbered settles for name-2, name-3 and so on if the name is owned.
 	OrNumbered bool
+	// Remember has the name stay with the session's project, and come back to its CLI in its working folder.
+	Remember bool
+	// Qualify asks for name.project instead if the name stays with another project: see [Mesh.NameIn].
+	Qualify bool
+
+	// automatic is set if earshot chose the name, and provisional if the session has not had it before.
+	automatic, provisional bool
 }
 
 // parse returns the request with its names in their one spelling.
@@ -57,6 +65,9 @@ func parseGroups(written []string) ([]string, error) {
 }
 
 func (r Request) applyTo(p *presence.Profile) {
+	if !r.automatic {
+		p.OnlyNamed = false
+	}
 	if r.About != "" {
 		p.About = r.About
 	}
@@ -73,6 +84,9 @@ func (s *Session) Join(request Request) error {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if request.Qualify {
+		request.Name = s.mesh.qualified(request.Name, ident.Project(s.identity.Project))
+	}
 	wanted := request.Name
 	for n := 2; ; n++ {
 		err := s.claim(request)
@@ -91,12 +105,8 @@ func (s *Session) Rejoin() bool {
 	if s.identity.Resume == "" || s.member != nil {
 		return false
 	}
-	names, err := s.mesh.profiles.Names()
-	s.mesh.report.Note("looking for the session's earlier name", err)
-	for _, name := range names {
-		if s.mesh.profiles.Profile(name).Resume != s.identity.Resume {
-			continue
-		}
+	resumed := func(p *presence.Profile) bool { return p.Resume == s.identity.Resume }
+	for _, name := range s.mesh.namesWhere(resumed) {
 		if err := s.claim(Request{Name: name}); err == nil {
 			return true
 		}
@@ -104,9 +114,17 @@ func (s *Session) Rejoin() bool {
 	return false
 }
 
+// namesWhere lists the local names whose profile is wanted.
+func (m *Mesh) namesWhere(wanted func(*presence.Profile) bool) []string {
+	names, err := m.profiles.Names()
+	m.report.Note("looking for the session's earlier name", err)
+	return slices.DeleteFunc(names, func(name string) bool { return ident.IsRemote(name) || !wanted(m.profiles.Profile(name)) })
+}
+
 // claim takes exactly the name in the request.
 func (s *Session) claim(request Request) error {
 	if o, isOwner := s.member.(*owner); isOwner && o.name == request.Name {
+		o.provisional = false
 		err := o.update(request.applyTo)
 		if !errors.Is(err, ErrHeld) {
 			return err
@@ -117,14 +135,21 @@ func (s *Session) claim(request Request) error {
 	if err != nil {
 		return err
 	}
+	formerName := ""
 	if former, isOwner := s.member.(*owner); isOwner {
 		former.renamed = true
+		formerName = former.name
+	}
+	if request.Remember {
+		s.remember(joined.name, formerName)
 	}
 	s.leave()
 	s.member = joined
 	s.loss = nil
 	go keepBeating(joined.ctx, joined)
+	joined.inheritRequests()
 	joined.startBell()
+	joined.startTending()
 	return nil
 }
 
@@ -133,6 +158,7 @@ func (s *Session) newOwner(request Request) (*owner, error) {
 	if err := m.mail.Create(name); err != nil {
 		return nil, err
 	}
+	hasMail := m.hasMail(name)
 	// A guest that is handing out this name's mail finishes first.
 	unlock, err := m.lockFetch(context.Background(), name)
 	if err != nil {
@@ -140,7 +166,14 @@ func (s *Session) newOwner(request Request) (*owner, error) {
 	}
 	defer unlock()
 
-	o := &owner{membership: newMembership(s, name), token: rand.Text()}
+	o := &owner{membership: newMembership(s, name), token: rand.Text(), gitDir: ident.FindGitDir(s.identity.Cwd)}
+	if request.provisional {
+		o.provisional = true
+		o.oldBefore = m.now().Add(-oldMail)
+	}
+	if request.provisional && s.activity.typedPrompts > 0 {
+		o.releaseOldMail() // some CLIs can be named only at their first prompt
+	}
 	var rival string
 	err = m.profiles.Update(name, func(p *presence.Profile) error {
 		if p.Owned(m.now()) && !request.Force {
@@ -151,6 +184,7 @@ func (s *Session) newOwner(request Request) (*owner, error) {
 			o.displaced = p.Owner.Token
 		}
 		o.pings.seenTo = p.PingsSeen
+		p.OnlyNamed = !hasMail && (p.OnlyNamed || !p.Claimed())
 		request.applyTo(p)
 		o.sign(p)
 		o.last = *p
@@ -160,6 +194,16 @@ func (s *Session) newOwner(request Request) (*owner, error) {
 		return nil, fault.RefuseOwned("the name %q is held by %s: join as %q, or set force to take it", name, rival, m.freeName(name))
 	}
 	return o, err
+}
+
+// hasMail reports whether a name has unread mail or owes an answer. One whose log cannot be read may.
+func (m *Mesh) hasMail(name string) bool {
+	inbox, err := m.mail.Inbox(name)
+	if err != nil {
+		return true
+	}
+	defer inbox.Close()
+	return inbox.Count() > 0 || len(m.owedIn(name, inbox)) > 0
 }
 
 // freeName returns the first of name-2, name-3 and so on that has no owner.

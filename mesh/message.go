@@ -34,4 +34,19 @@ type Message struct {
 	// OneShot marks the answer of a fresh run of the sender's CLI, which had
 	// none of the real session's context.
 	OneShot bool `json:"one_shot,omitempty"`
+
+	// Project is the name of the repository in which it was sent, if there was one.
+	Project string `json:"project,omitempty"`
+	// ExpectReply makes it a request, which stays open until it is answered, withdrawn or a week old.
+	ExpectReply bool `json:"expect_reply,omitempty"`
+	// Notice is set, to [NoticeIdle] or one of its kin, if earshot wrote the message about the request in ReplyTo.
+	Notice string `json:"notice,omitempty"`
+}
+
+// SeenFrom returns the message as a reader in a project is shown it: its Project only if that is another.
+func (m Message) SeenFrom(reader Project) Message {
+	if m.Project == reader.Name {
+		m.Project = ""
+	}
+	return m
 }

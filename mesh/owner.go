@@ -23,6 +23,17 @@ type owner struct {
 	bell bellState
 	// renamed is set once the session has taken another name.
 	renamed bool
+	// gitDir is where the branch of its working folder is read.
+	gitDir string
+
+	// provisional is set while a name that was chosen for the session has not been used by it.
+	provisional bool
+	// oldBefore keeps mail from before this time from ringing. It is zero from the first prompt on.
+	oldBefore time.Time
+
+	duties dutyState
+	// tending is set while the goroutine of tend.go runs, and tendAgain keeps it from ending at its next look.
+	tending, tendAgain bool
 }
 
 func (o *owner) verify() error {
@@ -40,7 +51,11 @@ func (o *owner) mayConsume() error { return o.verify() }
 // lockMailbox has nothing to do: guests leave an owned name's mail alone, and inFlight keeps the owner's own calls apart.
 func (o *owner) lockMailbox(context.Context) (unlock func(), err error) { return func() {}, nil }
 
-func (o *owner) sent() {}
+func (o *owner) sent(message Message) {
+	if message.ExpectReply {
+		o.startTending()
+	}
+}
 
 // publish is a heartbeat. If it fails, the next one makes up for it.
 func (o *owner) publish() { o.publishWith(func(*presence.Profile) {}) }
@@ -94,7 +109,8 @@ func (o *owner) sign(p *presence.Profile) {
 	p.Seen = o.mesh.now()
 	p.Joined = true
 	p.Forgotten = false
-	p.Owner = &presence.Owner{Token: o.token, Process: logs.Self(), Bell: o.describeBell()}
+	p.Owner = &presence.Owner{Token: o.token, Process: logs.Self(), Bell: o.describeBell(), Activity: o.session.describeActivity()}
+	p.Branch = ident.BranchIn(o.gitDir)
 	p.Wait = o.longestWait()
 }
 
@@ -103,8 +119,11 @@ func (o *owner) leave() {
 	o.publishWith(func(p *presence.Profile) {
 		p.Owner.Left = true
 		p.Wait = nil
+		p.Forgotten = p.OnlyNamed
 		if o.renamed {
-			p.Resume = "" // so that a resumed session gets the new name
+			// A resumed session is to get the new name.
+			p.Resume = ""
+			p.Host = ""
 		}
 	})
 }

@@ -30,8 +30,17 @@ type Agent struct {
 	Held string `json:"held,omitempty"`
 	// Waiting is set while it blocks for mail.
 	Waiting bool `json:"waiting,omitempty"`
-	// Project is the name of the repository that it works in.
-	Project string `json:"-"`
+	// Project is the name of the repository that it works in, and Branch what is checked out in Cwd.
+	Project string `json:"project,omitempty"`
+	Branch  string `json:"branch,omitempty"`
+	// Activity is empty if it is not known. ActivityUnsure says that its CLI would give no sign if that had ended.
+	Activity       Activity  `json:"activity,omitempty"`
+	ActivitySince  time.Time `json:"activity_since,omitzero"`
+	ActivityUnsure bool      `json:"activity_unsure,omitempty"`
+	// Owes counts the open requests that it has received.
+	Owes int `json:"owes,omitempty"`
+	// OnlyNamed is set for a session that got its name automatically, and has had no mail and made no call.
+	OnlyNamed bool `json:"-"`
 }
 
 // Agent describes one name, which need not be on the roster.
@@ -43,7 +52,7 @@ func (m *Mesh) Agent(written string) (Agent, error) {
 	return m.describe(name, m.profiles.Profile(name), m.profiles.Pauses())
 }
 
-// describe fills in all but Unread even if it fails.
+// describe fills in all but the counts even if it fails.
 func (m *Mesh) describe(name string, p *presence.Profile, pauses presence.Pauses) (Agent, error) {
 	now := m.now()
 	agent := Agent{
@@ -58,7 +67,12 @@ func (m *Mesh) describe(name string, p *presence.Profile, pauses presence.Pauses
 		Held:     p.WhyMuted(name, pauses, now),
 		Waiting:  p.Waiting(now),
 		Project:  p.Project.Name,
+		Branch:   p.Branch,
 	}
+	activity := p.CurrentActivity(now)
+	agent.Activity = Activity(activity.State)
+	agent.ActivitySince = activity.Since.Truncate(time.Second)
+	agent.ActivityUnsure = activity.Unsure
 	if agent.Online && p.HasOwner() {
 		agent.Wake = cmp.Or(p.Owner.Wake, noBell)
 		agent.WakeNote = p.Owner.WakeNote
@@ -69,6 +83,8 @@ func (m *Mesh) describe(name string, p *presence.Profile, pauses presence.Pauses
 	}
 	defer inbox.Close()
 	agent.Unread = inbox.Count()
+	agent.Owes = len(m.owedIn(name, inbox))
+	agent.OnlyNamed = p.OnlyNamed && agent.Unread == 0
 	return agent, nil
 }
 
@@ -84,7 +100,8 @@ func (m *Mesh) Agents() ([]Agent, error) {
 		p := m.profiles.Profile(name)
 		agent, _ := m.describe(name, p, pauses) // one unreadable log must not hide the others, and Check names it
 		local, _ := ident.Split(name)
-		if agent.Unread > 0 || !p.Forgotten && local != Script {
+		gone := p.Forgotten || p.OnlyNamed && !agent.Online
+		if agent.Unread > 0 || agent.Owes > 0 || !gone && local != Script {
 			agents = append(agents, agent)
 		}
 	}
@@ -110,6 +127,11 @@ func (m *Mesh) Online() []string {
 	m.report.Note("listing who is online", err)
 	now := m.now()
 	return slices.DeleteFunc(names, func(name string) bool { return !m.profiles.Profile(name).Online(now) })
+}
+
+// Engaged is [Mesh.Online] without the sessions that were only named, and have had no mail and made no call.
+func (m *Mesh) Engaged() []string {
+	return slices.DeleteFunc(m.Online(), func(name string) bool { return m.profiles.Profile(name).OnlyNamed })
 }
 
 // Register puts an agent on the roster before it runs, and returns its name.
@@ -138,7 +160,7 @@ func (m *Mesh) Forget(written string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return name, m.profiles.Update(name, func(p *presence.Profile) error {
+	err = m.profiles.Update(name, func(p *presence.Profile) error {
 		now := m.now()
 		switch {
 		case p.Owned(now) || p.Waiting(now):
@@ -151,4 +173,8 @@ func (m *Mesh) Forget(written string) (string, error) {
 		*p = presence.Profile{Forgotten: true}
 		return nil
 	})
+	if err != nil {
+		return name, err
+	}
+	return name, m.forgetNaming(name)
 }

@@ -1,11 +1,10 @@
 package mesh
 
 import (
-	"cmp"
-	"strings"
+	"slices"
 	"time"
 
-	"earshot/logs"
+	"earshot/mesh/internal/ident"
 	"earshot/mesh/internal/mailbox"
 )
 
@@ -14,10 +13,13 @@ type Draft struct {
 	// To is a name, a comma list, group:NAME, or * for everyone.
 	To   string
 	Text string
-	// ReplyTo, Quiet and OneShot become the fields of the [Message].
+	// ReplyTo is filled in if it is empty, there is one recipient, and the sender has read exactly one open request of it.
 	ReplyTo string
+	// Quiet and OneShot become the fields of the [Message].
 	Quiet   bool
 	OneShot bool
+	// ExpectReply makes a request of each recipient; of a group's or *'s, only of those online.
+	ExpectReply bool
 	// Create allows a new name that looks like a mistyping of a known one.
 	Create bool
 	// AnyAge lets a group or * reach the whole roster, and not only those seen in the last day.
@@ -31,7 +33,12 @@ type Draft struct {
 type Receipt struct {
 	ID         string      `json:"id"`
 	Recipients []Recipient `json:"recipients"`
+	// Closed lists the requests that the message answered.
+	Closed []string `json:"closed,omitempty"`
 
+	// request is the message as a request, and asked lists those that owe an answer. It is nil for other mail.
+	request *mailbox.Request
+	asked   []string
 	// since is the length of the sender's log before the send. Answers lie beyond it.
 	since int64
 }
@@ -49,48 +56,42 @@ func (r Receipt) Stored() (names []string) {
 // Send stores a message in each recipient's log and returns once those are
 // synced. It fails only if no copy could be stored.
 func (s *Session) Send(draft Draft) (Receipt, error) {
-	sender, err := s.verified()
+	sender, project, err := s.verified()
 	if err != nil {
 		return Receipt{}, err
 	}
-	m, from := s.mesh, sender.shared().name
-	if err := mailbox.CheckText(draft.Text); err != nil {
-		return Receipt{}, err
-	}
-	names, err := m.resolve(from, draft)
+	out, err := s.mesh.compose(sender.shared().name, project, draft)
 	if err != nil {
 		return Receipt{}, err
 	}
-	since, err := m.logSize(from)
+	recipients, err := s.mesh.storeCopies(out)
 	if err != nil {
 		return Receipt{}, err
 	}
-	message, err := m.compose(from, draft)
-	if err != nil {
-		return Receipt{}, err
-	}
+	s.afterSend(sender, Message(out.sent.Message))
 
-	sent := mailbox.Record{Kind: mailbox.KindSent, Message: mailbox.Message(message)}
-	if draft.Await > 0 {
-		sent.AwaitedBy = &mailbox.Waiter{Process: logs.Self(), Until: message.Time.Add(draft.Await)}
+	receipt := Receipt{ID: out.sent.ID, Recipients: recipients, since: out.since, asked: out.sent.Asked}
+	stored := receipt.Stored()
+	for _, request := range out.answers {
+		if slices.Contains(stored, request.Peer) {
+			receipt.Closed = append(receipt.Closed, request.ID)
+		}
 	}
-	recipients, err := m.storeCopies(sent, names)
-	if err != nil {
-		return Receipt{}, err
+	if draft.ExpectReply {
+		receipt.request = new(out.sent.AsRequest(""))
 	}
-	s.afterSend(sender, message)
-	return Receipt{ID: message.ID, Recipients: recipients, since: since}, nil
+	return receipt, nil
 }
 
-// verified returns the session's member, having checked that it still has its name.
-func (s *Session) verified() (member, error) {
+// verified returns the session's member and project, having checked that it still has its name.
+func (s *Session) verified() (member, ident.Project, error) {
 	m, err := s.current()
 	if err != nil {
-		return nil, err
+		return nil, ident.Project{}, err
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return m, m.verify()
+	return m, ident.Project(s.identity.Project), m.verify()
 }
 
 func (m *Mesh) logSize(name string) (int64, error) {
@@ -102,29 +103,6 @@ func (m *Mesh) logSize(name string) (int64, error) {
 	return log.Size(), nil
 }
 
-// compose makes a message of a draft.
-func (m *Mesh) compose(from string, draft Draft) (Message, error) {
-	message := Message{
-		From:    from,
-		To:      strings.Join(strings.Fields(draft.To), " "),
-		Text:    draft.Text,
-		Quiet:   draft.Quiet,
-		OneShot: draft.OneShot,
-	}
-	if strings.TrimSpace(draft.ReplyTo) != "" {
-		v := m.newLookup()
-		defer v.Close()
-		_, parent, err := v.locate(draft.ReplyTo, from)
-		if err != nil {
-			return Message{}, err
-		}
-		message.ReplyTo = parent.ID
-		message.Thread = cmp.Or(parent.Thread, parent.ID)
-	}
-	message.ID, message.Time = m.stamp()
-	return message, nil
-}
-
 // afterSend does the bookkeeping that must not fail a send, since the message is already stored.
 func (s *Session) afterSend(sender member, message Message) {
 	if message.OneShot {
@@ -132,7 +110,7 @@ func (s *Session) afterSend(sender member, message Message) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	sender.sent()
+	sender.sent(message)
 	if message.ReplyTo != "" && sender.mayConsume() == nil {
 		err := s.mesh.mail.MarkRead(message.From, []string{message.ReplyTo})
 		s.mesh.report.Note("marking the message that "+message.From+" answered", err)

@@ -17,10 +17,13 @@ type Identity struct {
 	Project Project `json:"project,omitzero"`
 	// Resume is the CLI's own id for its session, by which a resumed one gets its name back.
 	Resume string `json:"resume,omitempty"`
+	// Host identifies the CLI's process, if that has only this session. By it a
+	// server that the CLI restarts gets its name back, under [Session.JoinAutomatically].
+	Host string `json:"host,omitempty"`
 }
 
 func (i Identity) stored() presence.Identity {
-	return presence.Identity{CLI: i.CLI, Cwd: i.Cwd, Project: ident.Project(i.Project), Resume: i.Resume}
+	return presence.Identity{CLI: i.CLI, Cwd: i.Cwd, Project: ident.Project(i.Project), Resume: i.Resume, Host: i.Host}
 }
 
 // A Session speaks for one agent. It is safe for concurrent use.
@@ -31,6 +34,7 @@ type Session struct {
 	mu       sync.Mutex
 	identity Identity
 	route    Route
+	activity activityState
 	member   member // nil while the session has no name
 	loss     error  // why it lost its name, until it has been told
 }
@@ -63,7 +67,7 @@ func (s *Session) Name() string {
 	return s.member.shared().name
 }
 
-// Identify replaces the session's identity, for a CLI that reveals it late.
+// Identify replaces the session's identity, for a CLI that reveals it late. A guest's gives its messages their project.
 func (s *Session) Identify(identity Identity) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -134,8 +138,8 @@ type member interface {
 	// publish tells the other processes that the member is here, and whether it waits.
 	publish()
 	// sent and fetched follow each send and each fetch that was handed over.
-	sent()
-	fetched(kind fetchKind)
+	sent(message Message)
+	fetched(kind fetchKind, messages []Message)
 	// inFlightChanged follows each change to membership.inFlight.
 	inFlightChanged()
 	leave()
@@ -156,6 +160,7 @@ type membership struct {
 	unmarked []string
 	waits    map[*wait]bool
 	pings    pingCount
+	asking   askingState
 }
 
 func newMembership(s *Session, name string) membership {

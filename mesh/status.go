@@ -2,7 +2,6 @@ package mesh
 
 import (
 	"earshot/mesh/internal/ident"
-	"earshot/mesh/internal/mailbox"
 	"earshot/mesh/internal/presence"
 )
 
@@ -28,13 +27,27 @@ type Recipient struct {
 	Status Status `json:"status"`
 	// Why says, with NextCall, why a bell that the sender might count on will not start a turn.
 	Why string `json:"why,omitempty"`
+	// Activity is what it was doing, if that is known.
+	Activity Activity `json:"activity,omitempty"`
+	// Project is set if it works in another project than the sender.
+	Project string `json:"project,omitempty"`
 	// Error says why the status is Failed.
 	Error string `json:"error,omitempty"`
 }
 
 // predict says what a message that is about to be stored will do. It changes nothing.
-func (m *Mesh) predict(name string, p *presence.Profile, message mailbox.Message, pauses presence.Pauses) (status Status, why string) {
+func (m *Mesh) predict(name string, p *presence.Profile, out *outgoing, pauses presence.Pauses) Recipient {
+	recipient := Recipient{Name: name, Activity: Activity(p.CurrentActivity(m.now()).State)}
+	recipient.Status, recipient.Why = m.predictStatus(name, p, out, pauses)
+	if !p.Project.Is(out.project) {
+		recipient.Project = p.Project.Name
+	}
+	return recipient
+}
+
+func (m *Mesh) predictStatus(name string, p *presence.Profile, out *outgoing, pauses presence.Pauses) (status Status, why string) {
 	now := m.now()
+	message := out.messageFor(name)
 	local, machine := ident.Split(name)
 	switch {
 	case p.Waiting(now) && p.Wait.EndsFor(message.From, message.Quiet):
@@ -54,15 +67,19 @@ func (m *Mesh) predict(name string, p *presence.Profile, message mailbox.Message
 	case p.Owner.Wake == "":
 		return NextCall, p.Owner.WakeNote
 	}
-	if why := m.whyNoBell(name, p.Owner.Bell, message); why != "" {
+	if why := m.whyNoBell(name, p, out); why != "" {
 		return NextCall, why
 	}
 	return WillWake, ""
 }
 
 // whyNoBell says why a message will not ring an agent's bell now, or is "" if it will.
-func (m *Mesh) whyNoBell(name string, bell presence.Bell, message mailbox.Message) string {
-	if why := bell.WhyUnrung(message.From, m.now()); why != "" {
+func (m *Mesh) whyNoBell(name string, p *presence.Profile, out *outgoing) string {
+	activity := p.CurrentActivity(m.now())
+	if Activity(activity.State) == Blocked {
+		return "It " + describeBlocked(activity.Unsure) + ", and gets this once the person has answered that."
+	}
+	if why := p.Owner.WhyUnrung(out.sent.From, m.now()); why != "" {
 		return why
 	}
 	log, err := m.mail.Open(name)
@@ -70,5 +87,12 @@ func (m *Mesh) whyNoBell(name string, bell presence.Bell, message mailbox.Messag
 		return err.Error()
 	}
 	defer log.Close()
-	return whySilent(log, log.Size(), message)
+	return whySilent(log, log.Size(), out.messageFor(name), out.answersRequestOf(name))
+}
+
+func describeBlocked(unsure bool) string {
+	if unsure {
+		return "may be blocked on a dialog"
+	}
+	return "is blocked on a dialog"
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -116,7 +115,7 @@ func (a *app) awaitAnswers(ctx context.Context, session *mesh.Session, sent repo
 			return err
 		}
 	}
-	want := mesh.Want{Wait: wait, AnswersTo: withOneShotsOnline(sent), OnlyAnswers: true}
+	want := mesh.Want{Wait: wait, AnswersTo: &sent.Receipt, StandIns: standIns(sent), OnlyAnswers: true}
 	batch, err := session.Fetch(ctx, want)
 	if err != nil {
 		return fmt.Errorf("the message was sent, but its answers cannot be read: %w", err)
@@ -138,14 +137,12 @@ func (a *app) awaitAnswers(ctx context.Context, session *mesh.Session, sent repo
 	return exitError{code: exitTimedOut, message: fmt.Sprintf("not everyone has answered: nothing came from %s. %s", silent, later)}
 }
 
-// withOneShotsOnline counts a one-shot run as worth waiting for, although its agent is not online.
-func withOneShotsOnline(sent report.Sent) *mesh.Receipt {
-	receipt := sent.Receipt
-	receipt.Recipients = slices.Clone(receipt.Recipients)
-	for i, delivery := range sent.Deliveries {
+// standIns names the recipients for which --deliver has started a one-shot run.
+func standIns(sent report.Sent) (names []string) {
+	for _, delivery := range sent.Deliveries {
 		if delivery.Started != "" {
-			receipt.Recipients[i].Status = mesh.WillWake
+			names = append(names, delivery.Name)
 		}
 	}
-	return &receipt
+	return names
 }

@@ -32,22 +32,61 @@ func (p Project) Matches(other Project) bool {
 	return slices.Contains(p.Groups(), other.Name) || slices.Contains(other.Groups(), p.Name)
 }
 
+// Is reports whether two projects are the same one. An empty project is none.
+func (p Project) Is(other Project) bool { return p.Name != "" && other.Name != "" && p.Matches(other) }
+
 // FindProject returns the git repository that a directory lies in. Worktrees share one.
 func FindProject(dir string) Project {
-	dir, err := filepath.EvalSymlinks(dir)
-	if err != nil || dir == "" {
+	git := FindGitDir(dir)
+	if git == "" {
 		return Project{}
 	}
+	// A worktree's own git folder points to the one that all share.
+	if common, ok := readPointer(filepath.Join(git, "commondir"), ""); ok {
+		git, _ = filepath.EvalSymlinks(common)
+	}
+	if git == "" {
+		return Project{}
+	}
+	return projectAt(git)
+}
+
+// FindGitDir returns the git folder of the worktree that a directory lies in, or "".
+func FindGitDir(dir string) string {
+	if dir == "" {
+		return ""
+	}
+	dir, err := filepath.EvalSymlinks(dir)
+	if err != nil {
+		return ""
+	}
 	for {
-		if git := commonGitDir(dir); git != "" {
-			return projectAt(git)
+		git := filepath.Join(dir, ".git")
+		if target, ok := readPointer(git, "gitdir:"); ok {
+			git = target
+		}
+		if git, err := filepath.EvalSymlinks(git); err == nil {
+			return git
 		}
 		parent := filepath.Dir(dir)
 		if parent == dir {
-			return Project{}
+			return ""
 		}
 		dir = parent
 	}
+}
+
+// BranchIn returns the branch that is checked out in a git folder, or "" if none is.
+func BranchIn(git string) string {
+	if git == "" {
+		return ""
+	}
+	head, _ := os.ReadFile(filepath.Join(git, "HEAD"))
+	branch, onBranch := strings.CutPrefix(strings.TrimSpace(string(head)), "ref: refs/heads/")
+	if !onBranch || branch == ".invalid" { // which stands there if the refs are kept in a table
+		return ""
+	}
+	return Clip(branch, MaxName)
 }
 
 func projectAt(git string) Project {
@@ -70,19 +109,6 @@ func ParseProject(written string) Project {
 		return remoteProject(written)
 	}
 	return Project{Name: NameLike(path.Base(written))}
-}
-
-// commonGitDir returns the .git folder that all worktrees share, or "" if dir is not the top of one.
-func commonGitDir(dir string) string {
-	git := filepath.Join(dir, ".git")
-	if target, ok := readPointer(git, "gitdir:"); ok {
-		git = target
-	}
-	if target, ok := readPointer(filepath.Join(git, "commondir"), ""); ok {
-		git = target
-	}
-	git, _ = filepath.EvalSymlinks(git)
-	return git
 }
 
 // readPointer reads one of git's files that hold a path, which is relative to the file's folder.

@@ -15,14 +15,16 @@ type Envelope struct {
 	Start int64  `json:"start"`
 	From  string `json:"from,omitempty"`
 	Quiet bool   `json:"quiet,omitempty"`
+	// Request says that it expects a reply.
+	Request bool `json:"request,omitempty"`
 }
 
 // Envelope returns the record without its text.
 func (r Record) Envelope() Envelope {
-	return Envelope{ID: r.ID, Start: r.Start, From: r.From, Quiet: r.Quiet}
+	return Envelope{ID: r.ID, Start: r.Start, From: r.From, Quiet: r.Quiet, Request: r.ExpectReply}
 }
 
-// An index says what is unread in a log, so that each call reads only what was
+// An index says what is unread in a log and which requests are open, so that each call reads only what was
 // appended since the last. It holds nothing that the log does not.
 //
 //	0 ── all read ── Frontier ── listed in Unread ── Scanned ── not listed yet ── Seen
@@ -49,6 +51,8 @@ type index struct {
 	// was not told of. It was told of those before DamageReadTo.
 	Damaged      []int64 `json:"damaged,omitempty"`
 	DamageReadTo int64   `json:"damage_read_to,omitempty"`
+
+	ledger
 }
 
 func (ix *index) describes(log *Log) bool {
@@ -70,7 +74,9 @@ func (ix *index) catchUp(log *Log) {
 		*ix = index{}
 		news = ix.readMarks(log, end)
 	}
-	ix.Seen, ix.Checksum = end, log.Checksum(end)
+	ix.ledger.read(log, ix.Seen, end)
+	ix.Seen = end
+	ix.Checksum = log.Checksum(end)
 	ix.apply(news)
 	ix.scan(log)
 }

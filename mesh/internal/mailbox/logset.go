@@ -88,18 +88,32 @@ func (set *LogSet) Find(name, id, kind string) (Record, bool) {
 
 // IsUnread reports whether the named agent has the message and has not read it.
 func (set *LogSet) IsUnread(name, id string) bool {
-	ix := set.indexes[name]
-	if ix == nil || id > ix.highestID() { // it may have arrived since the index was taken
-		inbox, err := set.store.Inbox(name)
-		if err != nil {
-			set.errs[name] = err
-			return false
+	return set.indexWith(name, id).isUnread(id, func(id string) (Record, bool) { return set.Find(name, id, KindReceived) })
+}
+
+// Owed returns the request with the given id, if the named agent's log has it as open.
+func (set *LogSet) Owed(name, id string) (Request, bool) {
+	for _, request := range set.indexWith(name, id).Owed {
+		if request.ID == id {
+			return request, !request.HasLapsed(set.store.now())
 		}
-		inbox.Close()
-		ix = &inbox.index
-		set.indexes[name] = ix
 	}
-	return ix.isUnread(id, func(id string) (Record, bool) { return set.Find(name, id, KindReceived) })
+	return Request{}, false
+}
+
+// indexWith returns an index of the named log that is new enough to know of a message.
+func (set *LogSet) indexWith(name, id string) *index {
+	if ix := set.indexes[name]; ix != nil && id <= ix.highestID() {
+		return ix
+	}
+	inbox, err := set.store.Inbox(name)
+	if err != nil {
+		set.errs[name] = err
+		return new(index)
+	}
+	inbox.Close()
+	set.indexes[name] = &inbox.index
+	return &inbox.index
 }
 
 // highestID is about the highest id that the index knows of.

@@ -44,6 +44,10 @@ type Message struct {
 	Thread  string `json:"thread,omitempty"`
 	Quiet   bool   `json:"quiet,omitempty"`
 	OneShot bool   `json:"one_shot,omitempty"`
+
+	Project     string `json:"project,omitempty"`
+	ExpectReply bool   `json:"expect_reply,omitempty"`
+	Notice      string `json:"notice,omitempty"`
 }
 
 // A Record is one copy of a message, as a log holds it. Each recipient's log has
@@ -55,6 +59,8 @@ type Record struct {
 	First string `json:"first,omitempty"`
 	// Recipients is set on the sent copy. A copy for another machine lists the recipients there.
 	Recipients []string `json:"recipients,omitempty"`
+	// Asked, on the sent copy of a request, lists the recipients that owe an answer.
+	Asked []string `json:"asked,omitempty"`
 	// AwaitedBy, on the sent copy, is the process that waits for the answers.
 	AwaitedBy *Waiter `json:"awaited_by,omitempty"`
 
@@ -97,6 +103,7 @@ func ParseRecord(line logs.Line) (Record, bool) {
 		return Record{}, false
 	}
 	r.Start, r.End = line.Start, line.End
+	r.dropInvalidLabels()
 	valid := r.hasValidFields() && r.respellNames()
 	return r, valid
 }
@@ -113,6 +120,16 @@ func (r *Record) hasValidFields() bool {
 	return ident.ValidID(r.ID) && optionalID(r.ReplyTo) && optionalID(r.Thread) && r.Text != "" && len(r.To) <= MaxAddress
 }
 
+// dropInvalidLabels empties the fields that viewers show as earshot's own words, if they are not.
+func (r *Record) dropInvalidLabels() {
+	if r.Project != "" && !ident.IsSpelled(r.Project) {
+		r.Project = ""
+	}
+	if r.Notice != "" && !ident.ValidID(r.Notice) {
+		r.Notice = ""
+	}
+}
+
 // respellNames reports whether all names are valid, which matters because they become paths.
 func (r *Record) respellNames() bool {
 	valid := respell(&r.From)
@@ -121,6 +138,9 @@ func (r *Record) respellNames() bool {
 	}
 	for i := range r.Recipients {
 		valid = valid && respell(&r.Recipients[i])
+	}
+	for i := range r.Asked {
+		valid = valid && respell(&r.Asked[i])
 	}
 	return valid
 }

@@ -38,6 +38,10 @@ type Profile struct {
 	Seen      time.Time `json:"seen,omitzero"`
 	Joined    bool      `json:"joined,omitempty"`
 	Forgotten bool      `json:"forgotten,omitempty"`
+	// OnlyNamed is set from an automatic naming until the name's first mail or call.
+	OnlyNamed bool `json:"only_named,omitempty"`
+	// Branch is the one that was checked out in Cwd at the last heartbeat.
+	Branch string `json:"branch,omitempty"`
 
 	Owner *Owner `json:"owner,omitempty"`
 	Wait  *Wait  `json:"wait,omitempty"`
@@ -52,6 +56,8 @@ type Profile struct {
 
 	// MutedThere says that a remote agent is paused, or over its budget, on its own machine.
 	MutedThere bool `json:"held_there,omitempty"`
+	// QuitThere says that a remote agent's session has quit or died, and is not just out of reach.
+	QuitThere bool `json:"quit_there,omitempty"`
 	// Link is the link's state. It is set only in the link's own profile.
 	Link json.RawMessage `json:"link,omitempty"`
 }
@@ -62,6 +68,7 @@ type Identity struct {
 	Cwd     string        `json:"cwd,omitempty"`
 	Project ident.Project `json:"project,omitzero"`
 	Resume  string        `json:"resume,omitempty"`
+	Host    string        `json:"host,omitempty"`
 }
 
 // An Owner is the session that has a name, or last had it.
@@ -70,6 +77,7 @@ type Owner struct {
 	Token string `json:"token"`
 	logs.Process
 	Bell
+	Activity
 	// Left keeps the token after a clean exit, so that an earlier owner still learns that it lost the name.
 	Left bool `json:"left,omitempty"`
 }
@@ -84,6 +92,15 @@ type Bell struct {
 	Stalled string `json:"stalled,omitempty"`
 	// NextBell is set while a bell has not been followed by a fetch. Before then, newer mail rings no other.
 	NextBell time.Time `json:"next_bell,omitzero"`
+}
+
+// An Activity is what an owner's CLI was last known to be doing. The zero value means unknown.
+type Activity struct {
+	// State is a mesh.Activity.
+	State string    `json:"activity,omitempty"`
+	Since time.Time `json:"activity_since,omitzero"`
+	// Unsure says that the CLI would give no sign if the state had ended.
+	Unsure bool `json:"activity_unsure,omitempty"`
 }
 
 // A Wait tells senders that a process is blocked, waiting for the name's mail.
@@ -132,6 +149,25 @@ func (p *Profile) Online(now time.Time) bool { return p.Beating(now) || p.Waitin
 // Claimed tells a name that has joined or is registered from one that was only written to.
 func (p *Profile) Claimed() bool { return !p.Forgotten && (p.Joined || !p.Seen.IsZero()) }
 
+// WasForgotten tells a name that the person took off the roster from one that left it because it was only named.
+func (p *Profile) WasForgotten() bool { return p.Forgotten && !p.OnlyNamed }
+
+// HasQuit reports whether the name's last session has quit or provably died, and nobody reads its mail now.
+func (p *Profile) HasQuit(name string, now time.Time) bool {
+	if ident.IsRemote(name) {
+		return p.QuitThere // here its owner is the link
+	}
+	return p.Owner != nil && (p.Owner.Left || p.Owner.Liveness() == logs.Dead) && !p.Waiting(now)
+}
+
+// CurrentActivity is the owner's, while its heartbeats come.
+func (p *Profile) CurrentActivity(now time.Time) Activity {
+	if p.Owner == nil || p.Owner.State == "" || !p.Beating(now) {
+		return Activity{}
+	}
+	return p.Owner.Activity
+}
+
 // AllGroups adds its repository's groups to those that the agent named.
 func (p *Profile) AllGroups() []string {
 	groups := slices.Concat(p.Groups, p.Project.Groups())
@@ -149,6 +185,7 @@ func (p *Profile) Touch(now time.Time) {
 	}
 	p.Seen = now
 	p.Forgotten = false
+	p.OnlyNamed = false
 }
 
 // DescribeOwner names the owner, which the profile must have, for an error message.

@@ -1,0 +1,165 @@
+package mesh
+
+import (
+	"cmp"
+	"errors"
+	"iter"
+	"path/filepath"
+	"time"
+
+	"earshot/mesh/internal/fault"
+	"earshot/mesh/internal/ident"
+	"earshot/mesh/internal/presence"
+)
+
+const (
+	// oldMail is the age from which mail waits for the first prompt of a session that was given its name.
+	oldMail = time.Hour
+	// restartPatience is how long a restarted server waits for the one before it to give up the name.
+	restartPatience = 2 * time.Second
+)
+
+// JoinAutomatically gives a session the first of these names that is free:
+//
+//  1. the one that it had before it was resumed or its server restarted;
+//  2. the one that its CLI last had in its working folder;
+//  3. its CLI's name, then that with the folder's name, then with a number.
+//
+// Call it again when the identity's Resume becomes known: a name of the last two kinds that the
+// session has not used yet then gives way to one of the first. Any other name stays.
+func (s *Session) JoinAutomatically() error {
+	s.awaitFormerServer()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	o, isOwner := s.member.(*owner)
+	if s.member != nil && (!isOwner || !o.provisional) {
+		return nil
+	}
+	for _, name := range s.mesh.namesWhere(s.identity.wasSessionOf) {
+		if isOwner && name == o.name {
+			continue
+		}
+		if err := s.claim(Request{Name: name, Remember: true, automatic: true}); !errors.Is(err, ErrHeld) {
+			return err
+		}
+	}
+	if isOwner {
+		return nil
+	}
+	for name := range s.mesh.namesToOffer(s.identity) {
+		if err := s.claim(Request{Name: name, Remember: true, automatic: true, provisional: true}); !errors.Is(err, ErrHeld) {
+			return err
+		}
+	}
+	return fault.Refuse("a session needs a CLI's name to be named after: join instead")
+}
+
+func (i Identity) wasSessionOf(p *presence.Profile) bool {
+	return i.Resume != "" && p.Resume == i.Resume || i.hasHostOf(p)
+}
+
+func (i Identity) hasHostOf(p *presence.Profile) bool {
+	return i.Host != "" && p.Host == i.Host && p.Cwd == i.Cwd
+}
+
+// awaitFormerServer gives the CLI's last server a moment to exit, since some CLIs start the new one first.
+func (s *Session) awaitFormerServer() {
+	s.mu.Lock()
+	identity, hasName := s.identity, s.member != nil
+	s.mu.Unlock()
+	if hasName || identity.Host == "" {
+		return
+	}
+	deadline := time.Now().Add(restartPatience)
+	for _, name := range s.mesh.namesWhere(identity.hasHostOf) {
+		for s.mesh.profiles.Profile(name).Owned(s.mesh.now()) && time.Now().Before(deadline) {
+			time.Sleep(20 * time.Millisecond)
+		}
+	}
+}
+
+// namesToOffer yields, best first and without end, the names that a new session could take.
+func (m *Mesh) namesToOffer(identity Identity) iter.Seq[string] {
+	project := ident.Project(identity.Project)
+	return func(yield func(string) bool) {
+		offer := func(name string) bool { return !m.suits(name, identity) || yield(name) }
+		cli, err := ParseAgent(identity.CLI)
+		if err != nil {
+			return
+		}
+		for _, name := range m.profiles.NamesUsedIn(identity.CLI, identity.Cwd) {
+			if !offer(name) {
+				return
+			}
+		}
+		if !offer(m.qualified(cli, project)) {
+			return
+		}
+		longer := cli
+		if folder := NameLike(filepath.Base(identity.Cwd)); folder != "" && !ident.IsRemote(folder) {
+			longer = ident.Clip(cli+"-"+folder, ident.MaxName)
+			if !offer(m.qualified(longer, project)) {
+				return
+			}
+		}
+		for n := 2; offer(m.qualified(ident.Numbered(longer, n), project)); n++ {
+		}
+	}
+}
+
+// suits is false for a name that would bring a session another project's or another folder's work.
+func (m *Mesh) suits(name string, identity Identity) bool {
+	now := m.now()
+	p := m.profiles.Profile(name)
+	if _, err := ParseAgent(name); err != nil || p.Owned(now) {
+		return false
+	}
+	if home := m.profiles.ProjectOf(name, now); home.Name != "" && !home.Is(ident.Project(identity.Project)) {
+		return false
+	}
+	last, _ := m.profiles.LastNaming(name)
+	lastFolder := cmp.Or(p.Cwd, last.Cwd)
+	return lastFolder == "" || lastFolder == identity.Cwd || !m.hasMail(name)
+}
+
+// remember notes in the log of namings that the session has taken a name.
+func (s *Session) remember(name, former string) {
+	naming := presence.Naming{Name: name, Time: s.mesh.now(), CLI: s.identity.CLI, Cwd: s.identity.Cwd, Project: ident.Project(s.identity.Project), Former: former}
+	s.mesh.report.Note("remembering the name "+name, s.mesh.mail.AppendLines(presence.NamingsLog, naming.Encode()))
+}
+
+func (m *Mesh) forgetNaming(name string) error {
+	if last, found := m.profiles.LastNaming(name); !found || last.Forgotten {
+		return nil
+	}
+	return m.mail.AppendLines(presence.NamingsLog, presence.Naming{Name: name, Time: m.now(), Forgotten: true}.Encode())
+}
+
+// NoteCall says that the agent has called a tool. From then on a name that it was
+// given is its own: it stays on the roster, and its old mail rings. NoteCall reports
+// whether the agent had only been named until now, and so has no pane yet.
+func (s *Session) NoteCall() (wasOnlyNamed bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	o, isOwner := s.member.(*owner)
+	if !isOwner {
+		return false
+	}
+	o.provisional = false
+	o.releaseOldMail()
+	if !o.last.OnlyNamed {
+		return false
+	}
+	o.publishWith(func(p *presence.Profile) { p.OnlyNamed = false })
+	return true
+}
+
+// isOld tells mail that must not start a job in a session which may have been opened for something else.
+func (o *owner) isOld(sent time.Time) bool { return sent.Before(o.oldBefore) }
+
+func (o *owner) releaseOldMail() {
+	if !o.oldBefore.IsZero() {
+		o.oldBefore = time.Time{}
+		o.bell.deserving = nil
+	}
+}

@@ -1,0 +1,94 @@
+package mesh
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"earshot/logs"
+	"earshot/mesh/internal/fault"
+	"earshot/mesh/internal/ident"
+	"earshot/mesh/internal/mailbox"
+)
+
+// An outgoing is a message that is checked and addressed, and not stored yet.
+type outgoing struct {
+	// sent is the sender's copy. Its Recipients are filled in as the other copies are stored.
+	sent    mailbox.Record
+	names   []string
+	project ident.Project
+	// answers lists the open requests that it closes.
+	answers []mailbox.Request
+	// since is the length of the sender's log.
+	since int64
+}
+
+// messageFor returns the message as one recipient gets it.
+func (out *outgoing) messageFor(name string) mailbox.Message {
+	message := out.sent.Message
+	message.ExpectReply = message.ExpectReply && slices.Contains(out.sent.Asked, name)
+	return message
+}
+
+func (out *outgoing) answersRequestOf(name string) bool {
+	return slices.ContainsFunc(out.answers, func(request mailbox.Request) bool { return request.Peer == name })
+}
+
+// compose makes a message of a draft, or refuses it. It stores nothing.
+func (m *Mesh) compose(from string, project ident.Project, draft Draft) (*outgoing, error) {
+	if err := mailbox.CheckText(draft.Text); err != nil {
+		return nil, err
+	}
+	if draft.ExpectReply && draft.Quiet {
+		return nil, fault.Refuse("a request must wake its recipient, so it cannot be quiet: leave out quiet or expect_reply")
+	}
+	parent, err := m.parentOf(from, draft)
+	if err != nil {
+		return nil, err
+	}
+	targets, err := addressing{mesh: m, draft: draft, from: from, project: project, repliesTo: parent.From}.resolve()
+	if err != nil {
+		return nil, err
+	}
+	own, err := m.mail.Inbox(from)
+	if err != nil {
+		return nil, err
+	}
+	defer own.Close()
+
+	message := Message{
+		From:        from,
+		To:          strings.Join(strings.Fields(draft.To), " "),
+		Text:        draft.Text,
+		ReplyTo:     parent.ID,
+		Thread:      cmp.Or(parent.Thread, parent.ID),
+		Quiet:       draft.Quiet,
+		OneShot:     draft.OneShot,
+		Project:     project.Name,
+		ExpectReply: draft.ExpectReply,
+	}
+	message.ID, message.Time = m.stamp()
+	out := &outgoing{sent: mailbox.Record{Kind: mailbox.KindSent, Message: mailbox.Message(message)}, project: project, since: own.End()}
+	for _, t := range targets {
+		out.names = append(out.names, t.name)
+	}
+	if draft.Await > 0 {
+		out.sent.AwaitedBy = &mailbox.Waiter{Process: logs.Self(), Until: message.Time.Add(draft.Await)}
+	}
+	m.linkToRequests(out, targets, own)
+	if draft.ExpectReply {
+		out.sent.Asked, err = m.whomToAsk(targets, own)
+	}
+	return out, err
+}
+
+// parentOf returns the message that a draft replies to, or the zero record.
+func (m *Mesh) parentOf(from string, draft Draft) (mailbox.Record, error) {
+	if strings.TrimSpace(draft.ReplyTo) == "" {
+		return mailbox.Record{}, nil
+	}
+	v := m.newLookup()
+	defer v.Close()
+	_, parent, err := v.locate(draft.ReplyTo, from)
+	return parent, err
+}

@@ -1,0 +1,163 @@
+package mailbox
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"earshot/logs"
+	"earshot/mesh/internal/ident"
+)
+
+const (
+	// RequestLife is how long a request stays open without an answer.
+	RequestLife = 7 * 24 * time.Hour
+	// NoticePrefix starts the text of every notice, so that none passes for an answer where its field was dropped.
+	NoticePrefix = "[earshot]"
+
+	// requestStart is how many bytes of a request's text are listed.
+	requestStart = 200
+	// maxAnswers is how many answers a ledger remembers as such.
+	maxAnswers = 64
+)
+
+// The values of Message.Notice. Package mesh documents them.
+const (
+	NoticeIdle      = "idle"
+	NoticeBlocked   = "blocked"
+	NoticeLeft      = "left"
+	NoticeUnreached = "unreached"
+	NoticeWithdrawn = "withdrawn"
+)
+
+// A Request is an open request between a log's agent and one peer.
+type Request struct {
+	ID   string    `json:"id"`
+	Time time.Time `json:"time"`
+	// Peer is the asker of a request that is owed, and the recipient of one that was asked.
+	Peer string `json:"peer"`
+	// Thread is the id that began its exchange, which may be its own.
+	Thread string `json:"thread"`
+	// Start is the offset of its line.
+	Start int64 `json:"start"`
+	// Text is the start of its text. Only a request that is owed has it.
+	Text string `json:"text,omitempty"`
+	// Heard is when the recipient last wrote about it, and Notices are those given. Only a request that was asked has them.
+	Heard   time.Time `json:"heard,omitzero"`
+	Notices []string  `json:"notices,omitempty"`
+}
+
+// AsRequest describes a record that expects a reply.
+func (r Record) AsRequest(peer string) Request {
+	thread := r.Thread
+	if thread == "" {
+		thread = r.ID
+	}
+	return Request{ID: r.ID, Time: r.Time, Peer: peer, Thread: thread, Start: r.Start}
+}
+
+// HasLapsed reports whether the request is too old to be open.
+func (q Request) HasLapsed(now time.Time) bool { return now.Sub(q.Time) >= RequestLife }
+
+// isRepliedToBy reports whether a message replies to the request, or to a later message of its thread.
+func (q Request) isRepliedToBy(m Message) bool {
+	later := q.ID == q.Thread || m.ReplyTo > q.ID
+	return m.ReplyTo == q.ID || m.Thread == q.Thread && later
+}
+
+// IsAnsweredBy reports whether a message from the request's recipient to its asker closes it.
+func (q Request) IsAnsweredBy(m Message) bool {
+	finishes := !m.Quiet && !m.OneShot && !m.ExpectReply && m.Notice == "" && !strings.HasPrefix(m.Text, NoticePrefix)
+	return finishes && q.isRepliedToBy(m)
+}
+
+// IsWithdrawnBy reports whether a message from the request's asker to its recipient closes it.
+func (q Request) IsWithdrawnBy(m Message) bool {
+	return m.Notice == NoticeWithdrawn && m.ReplyTo == q.ID
+}
+
+// A ledger is the part of an index that lists the open requests. Like the index, it never changes a slice in place.
+type ledger struct {
+	// Owed are the requests that the log's agent has received, and Asked those that it has made.
+	Owed  []Request `json:"owed,omitempty"`
+	Asked []Request `json:"asked,omitempty"`
+	// Answers has the ids of the latest messages that closed a request in Asked.
+	Answers []string `json:"answers,omitempty"`
+}
+
+var (
+	requestLines = logs.Containing(`xpect_reply"`)
+	replyLines   = logs.Containing(`ply_to"`)
+)
+
+// read takes in a part of the log.
+func (l *ledger) read(log *Log, from, to int64) {
+	now := log.store.now()
+	matters := func(lines []byte) bool {
+		return requestLines(lines) || len(l.Owed)+len(l.Asked) > 0 && replyLines(lines)
+	}
+	for r := range Parsed(log.Forward(from, to, matters), ParseRecord) {
+		if r.Kind == KindReceived {
+			l.noteReceived(r, now)
+		} else {
+			l.noteSent(r, now)
+		}
+	}
+	l.Owed = openAt(now, l.Owed)
+	l.Asked = openAt(now, l.Asked)
+}
+
+func openAt(now time.Time, requests []Request) []Request {
+	return without(requests, func(q Request) bool { return q.HasLapsed(now) })
+}
+
+func (l *ledger) noteReceived(r Record, now time.Time) {
+	l.Owed = without(l.Owed, func(q Request) bool { return q.Peer == r.From && q.IsWithdrawnBy(r.Message) })
+
+	before := len(l.Asked)
+	l.Asked = without(l.Asked, func(q Request) bool { return q.Peer == r.From && q.IsAnsweredBy(r.Message) })
+	if len(l.Asked) < before {
+		l.Answers = append(l.Answers[max(0, len(l.Answers)+1-maxAnswers):], r.ID)
+	}
+	for i, q := range l.Asked {
+		if q.Peer == r.From && q.isRepliedToBy(r.Message) {
+			l.Asked = slices.Clone(l.Asked)
+			l.Asked[i] = q.hearing(r.Message)
+		}
+	}
+
+	if request := r.AsRequest(r.From); r.ExpectReply && !request.HasLapsed(now) {
+		request.Text = ident.Clip(r.Text, requestStart)
+		l.Owed = append(l.Owed, request)
+	}
+}
+
+// hearing returns the request as it is after its recipient has written about it without answering.
+func (q Request) hearing(m Message) Request {
+	switch {
+	case m.Notice == "":
+		q.Heard = m.Time
+	case m.ReplyTo == q.ID:
+		q.Notices = append(slices.Clip(q.Notices), m.Notice)
+	}
+	return q
+}
+
+func (l *ledger) noteSent(r Record, now time.Time) {
+	l.Owed = without(l.Owed, func(q Request) bool { return q.IsAnsweredBy(r.Message) && slices.Contains(r.Recipients, q.Peer) })
+	l.Asked = without(l.Asked, func(q Request) bool { return q.IsWithdrawnBy(r.Message) && slices.Contains(r.Recipients, q.Peer) })
+	for _, name := range r.Asked {
+		if request := r.AsRequest(name); !request.HasLapsed(now) {
+			l.Asked = append(l.Asked, request)
+		}
+	}
+}
+
+// Owed lists the open requests that the agent has received, oldest first. Do not change the list.
+func (in *Inbox) Owed() []Request { return openAt(in.Log.store.now(), in.index.Owed) }
+
+// Asked lists the open requests that the agent has made, one for each recipient. Do not change the list.
+func (in *Inbox) Asked() []Request { return openAt(in.Log.store.now(), in.index.Asked) }
+
+// IsAnswer reports whether a recent message closed one of the agent's requests.
+func (in *Inbox) IsAnswer(id string) bool { return slices.Contains(in.index.Answers, id) }

@@ -1,0 +1,132 @@
+package presence
+
+import (
+	"encoding/json"
+	"iter"
+	"slices"
+	"time"
+
+	"earshot/logs"
+	"earshot/mesh/internal/ident"
+)
+
+const (
+	// NamingsLog remembers who took which name under automatic naming. It is a
+	// log because older versions erase what they do not know from a profile.
+	NamingsLog = "_names"
+	kindNaming = "name"
+
+	// projectKeepsName is how long an unused name stays with its project.
+	projectKeepsName = 7 * 24 * time.Hour
+)
+
+// A Naming is the line that says that a session took a name, or that the name was forgotten.
+type Naming struct {
+	Kind    string        `json:"kind"`
+	Name    string        `json:"name"`
+	Time    time.Time     `json:"time"`
+	CLI     string        `json:"cli,omitempty"`
+	Cwd     string        `json:"cwd,omitempty"`
+	Project ident.Project `json:"project,omitzero"`
+	// Former is the name that the session gave up for this one.
+	Former    string `json:"former,omitempty"`
+	Forgotten bool   `json:"forgotten,omitempty"`
+}
+
+// Encode returns the naming as a line for NamingsLog.
+func (n Naming) Encode() []byte {
+	n.Kind = kindNaming
+	return logs.Encode(n)
+}
+
+// namings yields, newest first, the lines in which a field has the given value.
+// A log that cannot be read has none, and names are then given out as if for the first time.
+func (s *Store) namings(field, value string) iter.Seq[Naming] {
+	return func(yield func(Naming) bool) {
+		log, err := s.folder.Open(NamingsLog)
+		if err != nil {
+			return
+		}
+		defer log.Close()
+		quoted := logs.Encode(value)
+		sieve := logs.Containing(`"` + field + `":` + string(quoted[:len(quoted)-1]))
+		for line := range log.Backward(0, log.Size(), sieve) {
+			var n Naming
+			if json.Unmarshal(line.Text, &n) == nil && n.Kind == kindNaming && ident.IsSpelled(n.Name) && !yield(n) {
+				return
+			}
+		}
+	}
+}
+
+// LastNaming returns the latest line about a name.
+func (s *Store) LastNaming(name string) (Naming, bool) {
+	for n := range s.namings("name", name) {
+		if n.Name == name { // and not its project's name
+			return n, true
+		}
+	}
+	return Naming{}, false
+}
+
+// ProjectOf returns the project that a name stays with, or the zero value if it is free for any.
+func (s *Store) ProjectOf(name string, now time.Time) ident.Project {
+	p := s.Profile(name)
+	if p.WasForgotten() {
+		return ident.Project{}
+	}
+	for n := range s.namings("name", name) {
+		switch {
+		case n.Name != name:
+		case n.Forgotten:
+			return ident.Project{}
+		case n.Project.Name == "": // used outside any project, which takes it from none
+		case p.Owned(now) || now.Sub(n.Time) < projectKeepsName || now.Sub(p.Seen) < projectKeepsName:
+			return n.Project
+		default:
+			return ident.Project{}
+		}
+	}
+	return ident.Project{}
+}
+
+// NamesUsedIn lists the names that a CLI has had in a working folder, the most recently used first.
+func (s *Store) NamesUsedIn(cli, cwd string) []string {
+	const most = 16
+	var names []string
+	lastUsed := map[string]time.Time{}
+	met := map[string]bool{}
+	for n := range s.namings("cwd", cwd) {
+		if n.CLI != cli || n.Cwd != cwd {
+			continue
+		}
+		isLatestHere := !met[n.Name]
+		met[n.Name] = true
+		met[n.Former] = true // a name that was given up is not wanted back
+		if !isLatestHere || s.wasForgottenSince(n) {
+			continue
+		}
+		lastUsed[n.Name] = n.Time
+		if p := s.Profile(n.Name); p.Cwd == cwd && p.Seen.After(n.Time) {
+			lastUsed[n.Name] = p.Seen
+		}
+		names = append(names, n.Name)
+		if len(names) == most {
+			break
+		}
+	}
+	slices.SortStableFunc(names, func(a, b string) int { return lastUsed[b].Compare(lastUsed[a]) })
+	return names
+}
+
+func (s *Store) wasForgottenSince(n Naming) bool {
+	for later := range s.namings("name", n.Name) {
+		if later == n {
+			break
+		}
+		if later.Name == n.Name && later.Forgotten {
+			return true
+		}
+	}
+	return s.Profile(n.Name).WasForgotten() // perhaps by an older version
+}

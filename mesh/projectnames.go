@@ -1,0 +1,67 @@
+package mesh
+
+import (
+	"strings"
+
+	"earshot/mesh/internal/ident"
+)
+
+// A name that is taken with Request.Remember stays with its project. Another
+// project's agent then gets the qualified name, such as reviewer.blog.
+
+// NameIn returns the name that an agent in a project gets if it asks for the written one:
+// that name, or name.project if the name stays with another project.
+func (m *Mesh) NameIn(project Project, written string) (string, error) {
+	name, err := ParseAgent(written)
+	if err != nil {
+		return "", err
+	}
+	return m.qualified(name, ident.Project(project)), nil
+}
+
+func (m *Mesh) qualified(name string, project ident.Project) string {
+	if project.Name == "" {
+		return name
+	}
+	if own, given := m.givenTo(project, name); given {
+		return own
+	}
+	if home := m.profiles.ProjectOf(name, m.now()); home.Name == "" || home.Is(project) {
+		return name
+	}
+	return qualify(name, project)
+}
+
+func qualify(name string, project ident.Project) string {
+	suffix := "." + project.Name
+	return ident.Clip(name, ident.MaxName-len(suffix)) + suffix
+}
+
+// givenTo returns the qualified form of a name, and whether it stays with the project.
+func (m *Mesh) givenTo(project ident.Project, name string) (string, bool) {
+	own := qualify(name, project)
+	// Every send asks this, and the first test costs it two system calls.
+	return own, m.profiles.IsUsed(own) && m.profiles.ProjectOf(own, m.now()).Is(project)
+}
+
+// meantFrom returns whom a sender in a project means by a name.
+func (m *Mesh) meantFrom(project ident.Project, name string) string {
+	if !ident.IsAgent(name) || ident.IsRemote(name) {
+		return name
+	}
+	if project.Name != "" {
+		if own, given := m.givenTo(project, name); given {
+			return own
+		}
+	}
+	if !strings.Contains(name, ".") || m.profiles.Profile(name).Claimed() {
+		return name
+	}
+	// reviewer.shop is the plain reviewer, if that stays with shop. Either part may have dots of its own.
+	for at, character := range name {
+		if character == '.' && m.profiles.ProjectOf(name[:at], m.now()).Name == name[at+1:] && at+1 < len(name) {
+			return name[:at]
+		}
+	}
+	return name
+}

@@ -1,0 +1,236 @@
+package mesh
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"earshot/logs"
+	"earshot/mesh/internal/fault"
+	"earshot/mesh/internal/ident"
+	"earshot/mesh/internal/mailbox"
+)
+
+// A request is a message with ExpectReply. The rules for requests are in four files:
+//
+//	internal/mailbox/request.go  what closes one, and the list of those that are open in a log
+//	request.go                   making, listing and withdrawing them
+//	duties.go                    the recipient's side: the reminder, and the notices idle and blocked
+//	notices.go                   the asker's side: the notices left and unreached; and how each is worded
+
+// MaxOpenRequests is how many open requests one asker can have. One to several recipients counts once.
+const MaxOpenRequests = 200
+
+// A RequestState says how a request stands.
+type RequestState string
+
+// A request to several is open while any of them owes an answer.
+const (
+	RequestOpen      RequestState = "open"
+	RequestAnswered  RequestState = "answered"
+	RequestWithdrawn RequestState = "withdrawn"
+	RequestLapsed    RequestState = "lapsed" // it had no answer for a week
+)
+
+// An OpenRequest is what one agent owes another.
+type OpenRequest struct {
+	ID   string    `json:"id"`
+	Time time.Time `json:"time"`
+	From string    `json:"from"`
+	To   string    `json:"to"`
+	Read bool      `json:"read"`
+	// Text is the first 200 bytes.
+	Text string `json:"text"`
+}
+
+func describeRequest(to string, request mailbox.Request, inbox *mailbox.Inbox) OpenRequest {
+	return OpenRequest{ID: request.ID, Time: request.Time, From: request.Peer, To: to, Read: !inbox.IsUnread(request.ID), Text: request.Text}
+}
+
+// Requests lists the open requests, oldest first: those that a name made or owes or, for "", all.
+func (m *Mesh) Requests(name string) ([]OpenRequest, error) {
+	if name != "" {
+		known, err := m.Known(name)
+		if err != nil {
+			return nil, err
+		}
+		name = known
+	}
+	recipients, err := m.mail.Names()
+	if err != nil {
+		return nil, err
+	}
+	open := []OpenRequest{}
+	for _, to := range recipients {
+		inbox, err := m.mail.Inbox(to)
+		if err != nil {
+			m.report.Note("listing the requests to "+to, err)
+			continue
+		}
+		for _, request := range m.owedIn(to, inbox) {
+			if name == "" || name == to || name == request.Peer {
+				open = append(open, describeRequest(to, request, inbox))
+			}
+		}
+		inbox.Close()
+	}
+	slices.SortStableFunc(open, func(a, b OpenRequest) int { return cmp.Compare(a.ID, b.ID) })
+	return open, nil
+}
+
+// owedIn lists the open requests in a name's inbox.
+func (m *Mesh) owedIn(name string, inbox *mailbox.Inbox) []mailbox.Request {
+	return m.stillOpen(name, inbox.Owed())
+}
+
+// stillOpen drops the requests to a name that their askers' logs show as closed.
+// An answer reaches that log first, and a crash may keep it from the recipient's own.
+func (m *Mesh) stillOpen(name string, owed []mailbox.Request) (open []mailbox.Request) {
+	byAsker := map[string][]mailbox.Request{}
+	for _, request := range owed {
+		byAsker[request.Peer] = append(byAsker[request.Peer], request)
+	}
+	for asker, requests := range byAsker {
+		open = append(open, m.openFor(asker, name, requests)...)
+	}
+	slices.SortFunc(open, func(a, b mailbox.Request) int { return cmp.Compare(a.Start, b.Start) })
+	return open
+}
+
+func (m *Mesh) openFor(asker, recipient string, requests []mailbox.Request) []mailbox.Request {
+	inbox, err := m.mail.Inbox(asker)
+	if err != nil {
+		return requests
+	}
+	defer inbox.Close()
+	awaited := map[string]bool{}
+	for _, request := range inbox.Asked() {
+		awaited[request.ID] = awaited[request.ID] || request.Peer == recipient
+	}
+	return slices.DeleteFunc(requests, func(request mailbox.Request) bool {
+		if awaited[request.ID] {
+			return false
+		}
+		// Without its sent copy, as for a remote asker, that log says nothing about it.
+		sent, found := mailbox.FindNear(inbox.Log, request.ID, mailbox.KindSent)
+		return found && slices.Contains(sent.Asked, recipient)
+	})
+}
+
+// linkToRequests notes the requests that a message answers. If the message does
+// not say what it replies to and only one request can be meant, it fills that in.
+func (m *Mesh) linkToRequests(out *outgoing, targets []target, own *mailbox.Inbox) {
+	sent := &out.sent
+	var owed []mailbox.Request
+	for _, request := range own.Owed() {
+		if slices.Contains(out.names, request.Peer) {
+			owed = append(owed, request)
+		}
+	}
+	owed = m.stillOpen(sent.From, owed)
+
+	if sent.ReplyTo == "" && !sent.OneShot && len(targets) == 1 && targets[0].named {
+		read := slices.DeleteFunc(slices.Clone(owed), func(request mailbox.Request) bool { return own.IsUnread(request.ID) })
+		if len(read) == 1 {
+			sent.ReplyTo = read[0].ID
+			sent.Thread = read[0].Thread
+		}
+	}
+	out.answers = slices.DeleteFunc(owed, func(request mailbox.Request) bool { return !request.IsAnsweredBy(sent.Message) })
+}
+
+// whomToAsk returns the recipients of a new request that will owe an answer, or refuses it.
+func (m *Mesh) whomToAsk(targets []target, own *mailbox.Inbox) (asked []string, err error) {
+	open := map[string]bool{}
+	for _, request := range own.Asked() {
+		open[request.ID] = true
+	}
+	if len(open) >= MaxOpenRequests {
+		return nil, fault.Refuse("you have %d open requests, which is the limit, so nothing was sent: wait for answers, or withdraw some with ack of their ids (`earshot requests` lists them)", MaxOpenRequests)
+	}
+	now := m.now()
+	for _, t := range targets {
+		if t.named || m.profiles.Profile(t.name).Online(now) {
+			asked = append(asked, t.name)
+		}
+	}
+	if len(asked) == 0 {
+		return nil, fault.Refuse("nobody at that address is online to answer, so nothing was sent: ask an agent by name, or leave out expect_reply")
+	}
+	return asked, nil
+}
+
+// withdraw closes some of an asker's requests, with a quiet notice to each who still owes one.
+func (m *Mesh) withdraw(asker string, project ident.Project, ids []string) error {
+	if len(ids) == 0 {
+		return nil
+	}
+	inbox, err := m.mail.Inbox(asker)
+	if err != nil {
+		return err
+	}
+	inbox.Close()
+	for _, request := range inbox.Asked() {
+		if !slices.Contains(ids, request.ID) {
+			continue
+		}
+		notice := m.newNotice(NoticeWithdrawn, asker, request.Peer, request, "This request is withdrawn: stop working on it. It needs no answer.")
+		notice.Quiet = true
+		notice.Project = project.Name
+		out := &outgoing{sent: mailbox.Record{Kind: mailbox.KindSent, Message: notice}, names: []string{request.Peer}, project: project}
+		if _, err := m.storeCopies(out); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// RequestState says how an entry's request stands now, and who still owes it an answer. It is "" for other mail.
+func (m *Mesh) RequestState(entry Entry) (state RequestState, owedBy []string) {
+	v := m.newLookup()
+	defer v.Close()
+	return v.requestState(entry)
+}
+
+func (v lookup) requestState(entry Entry) (state RequestState, owedBy []string) {
+	if !entry.ExpectReply {
+		return "", nil
+	}
+	for _, name := range entry.Recipients {
+		request, listed := v.Owed(name, entry.ID)
+		if listed && len(v.mesh.stillOpen(name, []mailbox.Request{request})) > 0 {
+			owedBy = append(owedBy, name)
+		}
+	}
+	if len(owedBy) > 0 {
+		return RequestOpen, owedBy
+	}
+	for _, name := range entry.Recipients {
+		if state := v.howClosed(name, entry.ID); state != RequestAnswered {
+			return state, nil
+		}
+	}
+	return RequestAnswered, nil
+}
+
+// howClosed looks in a recipient's log for what closed a request. If that recipient was not asked, it counts as answered.
+func (v lookup) howClosed(name, id string) RequestState {
+	received, found := v.Find(name, id, mailbox.KindReceived)
+	if !found || !received.ExpectReply {
+		return RequestAnswered
+	}
+	request := received.AsRequest(received.From)
+	log := v.Log(name)
+	for r := range mailbox.Parsed(log.Forward(received.End, log.Size(), logs.Containing(request.Thread)), mailbox.ParseRecord) {
+		if r.From == request.Peer && request.IsWithdrawnBy(r.Message) {
+			return RequestWithdrawn
+		}
+		if slices.Contains(r.Recipients, request.Peer) && request.IsAnsweredBy(r.Message) {
+			return RequestAnswered
+		}
+	}
+	if request.HasLapsed(v.mesh.now()) {
+		return RequestLapsed
+	}
+	return RequestAnswered // as only the asker's log shows
+}
