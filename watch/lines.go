@@ -6,9 +6,13 @@
 package watch
 
 import (
+	"bufio"
+	"bytes"
 	"context"
 	"io"
+	"math"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -19,11 +23,17 @@ import (
 	"earshot/logs"
 )
 
+const (
+	recentBytes = 1024        // enough to tell one log's content from another's
+	verifyEvery = time.Second // tail misses a file that was overwritten at the same size
+)
+
 var setPoll sync.Once
 
 // Lines sends each complete line of a file from an offset on, waiting for the
 // file if need be. The channel closes when ctx ends or the file is removed,
-// replaced or cut short, since the offset then means nothing.
+// replaced, overwritten or cut short, since the offset then means nothing. A file
+// that was renamed is first read to its end.
 //
 // The library underneath has one interval for the whole process, which the first
 // call sets, and it exits the process on an odd stat error. Keep Lines out of servers.
@@ -35,13 +45,20 @@ func Lines(ctx context.Context, path string, offset int64, poll time.Duration) <
 		if offset <= 0 && !awaitContent(ctx, path, poll) {
 			return
 		}
-		f := follower{path: path, offset: offset, rereadAt: -1, lines: lines}
+		opened, err := tail.OpenFile(path) // which on Windows still lets it be renamed
+		if err != nil {
+			return
+		}
+		defer opened.Close()
+		f := follower{path: path, opened: opened, offset: offset, rereadAt: -1, lines: lines}
+		f.recent = readBefore(opened, offset, min(offset, recentBytes))
 		for {
 			reopen := f.stream(ctx)
 			if !reopen {
-				return
+				break
 			}
 		}
+		f.drain(ctx)
 	}()
 	return lines
 }
@@ -63,6 +80,8 @@ func awaitContent(ctx context.Context, path string, poll time.Duration) bool {
 // A follower keeps its place in a file while the file is opened again.
 type follower struct {
 	path     string
+	opened   *os.File // stays with the file if that is renamed
+	recent   []byte   // what stands just before offset
 	offset   int64
 	rereadAt int64 // the start of the last line that held zeros, and so was read twice
 	lines    chan<- logs.Line
@@ -84,35 +103,87 @@ func (f *follower) stream(ctx context.Context) bool {
 	defer file.Kill(nil)
 	stopWatchingContext := context.AfterFunc(ctx, func() { file.Kill(nil) })
 	defer stopWatchingContext()
-	for read := range file.Lines {
+	verify := time.NewTicker(verifyEvery)
+	defer verify.Stop()
+	for {
+		var read *tail.Line
+		select {
+		case read = <-file.Lines:
+		case <-verify.C:
+			if !f.isStillAtPath() {
+				return false
+			}
+			continue
+		}
+		if read == nil {
+			return false
+		}
 		line := logs.NewLine([]byte(read.Text+"\n"), f.offset)
-		if read.SeekInfo.Offset != line.End {
-			// tail started again from the top, as it also does when a mount's cached size steps back.
-			return endsLine(f.path, f.offset)
+		if read.SeekInfo.Offset != line.End || !f.continuesIn(f.opened) {
+			// The file may have been overwritten, or only a mount's cached size has stepped back.
+			return f.isStillAtPath()
 		}
 		if strings.Contains(read.Text, "\x00") && f.rereadAt != f.offset {
 			f.rereadAt = f.offset // zeros may be a mount's stale page, which opening drops
 			return true
 		}
-		f.offset = line.End
-		select {
-		case f.lines <- line:
-		case <-ctx.Done():
+		if !f.send(ctx, []byte(read.Text+"\n")) {
 			return false
 		}
 	}
-	return false
 }
 
-// endsLine reports whether the file still has a line that ends at offset.
-func endsLine(path string, offset int64) bool {
-	file, err := os.Open(path)
+// drain sends the lines that were appended just before the file was renamed or removed.
+func (f *follower) drain(ctx context.Context) {
+	if ctx.Err() != nil || !f.continuesIn(f.opened) {
+		return
+	}
+	rest := bufio.NewReader(io.NewSectionReader(f.opened, f.offset, math.MaxInt64-f.offset))
+	for {
+		raw, err := rest.ReadBytes('\n')
+		if err != nil || !f.send(ctx, raw) {
+			return
+		}
+	}
+}
+
+// send passes on the next line, with its newline. It returns false if ctx ends first.
+func (f *follower) send(ctx context.Context, raw []byte) bool {
+	f.recent = slices.Concat(f.recent, raw[max(len(raw)-recentBytes, 0):])
+	f.recent = f.recent[max(len(f.recent)-recentBytes, 0):]
+	line := logs.NewLine(raw, f.offset)
+	f.offset = line.End
+	select {
+	case f.lines <- line:
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+// continuesIn reports whether the file still has, just before the offset, what was read there.
+func (f *follower) continuesIn(file *os.File) bool {
+	want := min(f.offset, recentBytes)
+	got := readBefore(file, f.offset, want)
+	return int64(len(got)) == want && bytes.Equal(got, f.recent)
+}
+
+// isStillAtPath reports whether the path leads to the file that was opened, with its content.
+func (f *follower) isStillAtPath() bool {
+	file, err := tail.OpenFile(f.path)
 	if err != nil {
 		return false
 	}
 	defer file.Close()
-	var last [1]byte
+	now, _ := file.Stat()
+	then, _ := f.opened.Stat()
+	return os.SameFile(now, then) && f.continuesIn(file)
+}
+
+// readBefore returns the count bytes that end at offset, or as many of them as the file has.
+func readBefore(file *os.File, offset, count int64) []byte {
+	data := make([]byte, max(count, 0))
 	_, _ = logs.FreshSize(file)
-	_, _ = file.ReadAt(last[:], offset-1)
-	return last[0] == '\n'
+	n, _ := file.ReadAt(data, offset-count)
+	return data[:n]
 }
