@@ -12,9 +12,9 @@ type Activity string
 
 // The activities.
 const (
-	Working Activity = "working"
-	Idle    Activity = "idle"
-	Blocked Activity = "blocked" // a dialog waits for the person
+	Working Activity = presence.Working
+	Idle    Activity = presence.Idle
+	Blocked Activity = presence.Blocked // a dialog waits for the person
 )
 
 // A SignKind is one of the things that a CLI's hooks report.

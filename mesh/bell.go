@@ -37,7 +37,7 @@ type Route struct {
 	// Why says how mail arrives or, without Ring, why there is no bell and what to do.
 	Why string
 	// Ring passes the sentence to the CLI. After any error the bell counts as not
-	// rung, and is tried again: see [ErrBusy]. Nil means no bell.
+	// rung, and is tried again: see [ErrBusy]. It must end with ctx. Nil means no bell.
 	Ring func(ctx context.Context, bell string) error
 	// Unconfirmed says that the CLI can drop a bell without a sign.
 	Unconfirmed bool
@@ -119,7 +119,9 @@ func (o *owner) ringIfDue() {
 		return
 	}
 
+	s.callingCLI.RLock()
 	err := route.Ring(o.ctx, ring.sentence())
+	s.callingCLI.RUnlock()
 
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -107,6 +107,7 @@ func (p *pager) mergeBackward(names []string, at cursor) {
 	}
 	lowestID := at.id
 	for len(live) > 0 {
+		live.passCopiesOfTop()
 		top := live[0]
 		if !p.isRepeat(top.name, top.head) && !p.add(top.name, top.wholeHead()) {
 			p.page.NextBefore = cursorAt(lowestID, all).String()
@@ -115,12 +116,7 @@ func (p *pager) mergeBackward(names []string, at cursor) {
 		if lowestID == "" || top.head.ID < lowestID {
 			lowestID = top.head.ID
 		}
-		top.advance()
-		if top.done {
-			heap.Pop(&live)
-		} else {
-			heap.Fix(&live, 0)
-		}
+		live.advanceTop()
 	}
 }
 

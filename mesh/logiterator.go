@@ -2,6 +2,7 @@ package mesh
 
 import (
 	"cmp"
+	"container/heap"
 	"strings"
 
 	"earshot/logs"
@@ -71,6 +72,32 @@ func (it *logIterator) wholeHead() mailbox.Record {
 
 // An iteratorHeap has the newest head on top and, among copies of one message, the first copy.
 type iteratorHeap []*logIterator
+
+func (h *iteratorHeap) advanceTop() {
+	top := (*h)[0]
+	top.advance()
+	if top.done {
+		heap.Pop(h)
+	} else {
+		heap.Fix(h, 0)
+	}
+}
+
+// passCopiesOfTop moves the other logs past their copies of the next message. A newer
+// message may lie behind one: a quick answer can be stored before the question's sent copy.
+func (h *iteratorHeap) passCopiesOfTop() {
+	for {
+		top := heap.Pop(h).(*logIterator)
+		isFirstCopy := top.head.Kind == mailbox.KindReceived && top.head.First == ""
+		for isFirstCopy && len(*h) > 0 && (*h)[0].head.ID == top.head.ID {
+			h.advanceTop()
+		}
+		heap.Push(h, top)
+		if (*h)[0].head.ID == top.head.ID {
+			return
+		}
+	}
+}
 
 func (h iteratorHeap) Len() int      { return len(h) }
 func (h iteratorHeap) Swap(i, j int) { h[i], h[j] = h[j], h[i] }

@@ -172,3 +172,16 @@ func TestOneAgentsHistoryPagesForward(t *testing.T) {
 		st.same(st.history(query), "4")
 	})
 }
+
+func TestAQuickAnswerFollowsItsQuestionInTheHistory(t *testing.T) {
+	onStage(t, Options{}, func(st stage) {
+		st.say(st.guest("ann"), "bob", "question")
+		st.say(st.guest("bob"), "ann", "answer")
+		st.edit("ann", func(log string) string {
+			lines := slices.Collect(strings.Lines(log))
+			slices.Reverse(lines[1:]) // the question's sent copy came last
+			return strings.Join(lines, "")
+		})
+		st.same(st.history(Query{}), "answer", "question")
+	})
+}

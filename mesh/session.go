@@ -30,6 +30,9 @@ func (i Identity) stored() presence.Identity {
 type Session struct {
 	mesh *Mesh
 
+	// callingCLI is read-locked during each call of the route's Ring or Probe.
+	callingCLI sync.RWMutex
+
 	// mu also guards the member and all that it holds.
 	mu       sync.Mutex
 	identity Identity
@@ -92,11 +95,14 @@ func (s *Session) Check() error {
 	return loss
 }
 
-// Close gives up the name at once.
+// Close gives up the name at once, and returns when any ring in progress has ended.
 func (s *Session) Close() {
 	s.mu.Lock()
-	defer s.mu.Unlock()
 	s.leave()
+	s.mu.Unlock()
+	// Leaving has cancelled a ring or a probe in progress, whose program would outlive this one.
+	s.callingCLI.Lock()
+	defer s.callingCLI.Unlock()
 }
 
 // leave ends the session's membership, if it has one.

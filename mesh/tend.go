@@ -54,7 +54,9 @@ func (o *owner) probe() {
 	began := time.Now()
 	var found Activity
 	if probe != nil {
+		s.callingCLI.RLock()
 		found = probe(o.ctx)
+		s.callingCLI.RUnlock()
 	}
 
 	s.mu.Lock()

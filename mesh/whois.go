@@ -82,8 +82,7 @@ func (m *Mesh) typoOf(name string) string {
 	if name == "user" {
 		return Human
 	}
-	names, err := m.profiles.Names()
-	m.report.Note("looking for a similar name", err)
+	names, _ := m.profiles.Names() // the caller's own use of the folder will fail in the same way
 
 	// Inner spaces became dashes, so "ann bob" may be a list without its comma.
 	parts := strings.Split(name, "-")

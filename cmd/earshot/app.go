@@ -76,7 +76,7 @@ func (a *app) open() (err error) {
 		return err
 	}
 	a.settings.panes.Dir = a.mesh.Dir()
-	a.settings.panes.Online = a.mesh.Online
+	a.settings.panes.Online = a.mesh.Engaged
 	a.panes = pane.NewManager(a.settings.panes, a.log)
 	a.printer = render.New(os.Stdout)
 	return nil

@@ -260,10 +260,6 @@ func TestPromise7NothingElseHoldsUpASend(t *testing.T) {
 			e.T.Error("the send waited until the stand-in was given up")
 		}
 		e.Run("send", "bob", "third")
-		if script == hang {
-			// A server that exits does not wait until it has ended a bell that hangs.
-			defer func() { _ = syscall.Kill(pid, syscall.SIGKILL) }()
-		}
 		wantTexts(e.T.(*testing.T), e.JSON("messages", "--as", "bob", "--peek"), "first", "second", "third")
 	}
 	for how, script := range map[string]string{"hung": hang, "failing": fail} {

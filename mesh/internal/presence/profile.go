@@ -94,9 +94,15 @@ type Bell struct {
 	NextBell time.Time `json:"next_bell,omitzero"`
 }
 
+// The states of an Activity.
+const (
+	Working = "working"
+	Idle    = "idle"
+	Blocked = "blocked"
+)
+
 // An Activity is what an owner's CLI was last known to be doing. The zero value means unknown.
 type Activity struct {
-	// State is a mesh.Activity.
 	State string    `json:"activity,omitempty"`
 	Since time.Time `json:"activity_since,omitzero"`
 	// Unsure says that the CLI would give no sign if the state had ended.

@@ -25,7 +25,16 @@ type Presence struct {
 	CLI     string   `json:"cli,omitempty"`
 	Cwd     string   `json:"cwd,omitempty"`
 	Project string   `json:"project,omitempty"`
+	Branch  string   `json:"branch,omitempty"`
 	Wake    string   `json:"wake,omitempty"`
+	// Activity, ActivitySince and ActivityUnsure are as in mesh.Agent.
+	Activity       string    `json:"activity,omitempty"`
+	ActivitySince  time.Time `json:"activity_since,omitzero"`
+	ActivityUnsure bool      `json:"activity_unsure,omitempty"`
+	// Quit says that its last session has quit or provably died.
+	Quit bool `json:"quit,omitempty"`
+	// OnlyNamed says that it got its name automatically, and has had no mail and made no call.
+	OnlyNamed bool `json:"only_named,omitempty"`
 	// Stalled says why its bell cannot ring without the person's help.
 	Stalled string `json:"stalled,omitempty"`
 	// NextBell is set while it has been rung and has not fetched. Before then, newer mail rings no other.
@@ -64,22 +73,28 @@ func (l *Link) Roster() ([]Presence, error) {
 
 func presenceOf(name string, p *presence.Profile, pauses presence.Pauses, now time.Time) Presence {
 	agent := Presence{
-		Name:    name,
-		About:   p.About,
-		Groups:  p.AllGroups(),
-		CLI:     p.CLI,
-		Cwd:     p.Cwd,
-		Project: p.Project.Name,
-		Joined:  p.Joined,
-		Online:  p.Online(now),
-		Held:    p.WhyMuted(name, pauses, now) != "",
-		Waiting: p.Waiting(now),
+		Name:      name,
+		About:     p.About,
+		Groups:    p.AllGroups(),
+		CLI:       p.CLI,
+		Cwd:       p.Cwd,
+		Project:   p.Project.Name,
+		Branch:    p.Branch,
+		Quit:      p.HasQuit(name, now),
+		OnlyNamed: p.OnlyNamed,
+		Joined:    p.Joined,
+		Online:    p.Online(now),
+		Held:      p.WhyMuted(name, pauses, now) != "",
+		Waiting:   p.Waiting(now),
 	}
 	agent.ForAnswer = agent.Waiting && p.Wait.ForAnswer
 	if p.Beating(now) {
 		agent.Wake = p.Owner.Wake
 		agent.Stalled = p.Owner.Stalled
 		agent.NextBell = p.Owner.NextBell
+		agent.Activity = p.Owner.State
+		agent.ActivitySince = p.Owner.Since
+		agent.ActivityUnsure = p.Owner.Unsure
 	}
 	if !agent.Online {
 		agent.Seen = p.Seen
@@ -89,7 +104,7 @@ func presenceOf(name string, p *presence.Profile, pauses presence.Pauses, now ti
 
 // Mirror keeps a profile for each agent of another machine. This process owns
 // them, so they go offline when it dies, or when it is not told again within 15 s.
-// It returns the names that it stored as online.
+// It returns the names that it stored as online, but for those that were only named.
 func (l *Link) Mirror(machine string, roster []Presence, online bool) (present []string, err error) {
 	roster = slices.Clone(roster[:min(len(roster), MaxShown)])
 	l.mu.Lock()
@@ -116,7 +131,7 @@ func (l *Link) Mirror(machine string, roster []Presence, online bool) (present [
 			return nil
 		})
 		err = cmp.Or(err, agentErr)
-		if agentErr == nil && isOnline {
+		if agentErr == nil && isOnline && !agent.OnlyNamed {
 			present = append(present, name)
 		}
 	}
@@ -170,7 +185,10 @@ func (a Presence) copyTo(p *presence.Profile, online bool, now time.Time) {
 		Seen:       seen,
 		Joined:     a.Joined,
 		MutedThere: a.Held,
-		Owner:      &presence.Owner{Process: logs.Self(), Bell: bell, Left: !online},
+		QuitThere:  a.Quit,
+		OnlyNamed:  a.OnlyNamed,
+		Branch:     ident.Clip(a.Branch, ident.MaxName),
+		Owner:      &presence.Owner{Process: logs.Self(), Bell: bell, Activity: a.activity(now), Left: !online},
 	}
 	// Its repository's two groups come on top of those that it named.
 	for _, written := range a.Groups[:min(len(a.Groups), presence.MaxGroups+2)] {
@@ -181,6 +199,17 @@ func (a Presence) copyTo(p *presence.Profile, online bool, now time.Time) {
 	if online && a.Waiting {
 		p.Wait = &presence.Wait{Process: logs.Self(), Until: now.Add(presence.OfflineAfter), ForAnswer: a.ForAnswer}
 	}
+}
+
+func (a Presence) activity(now time.Time) presence.Activity {
+	if !slices.Contains([]string{presence.Working, presence.Idle, presence.Blocked}, a.Activity) {
+		return presence.Activity{}
+	}
+	since := a.ActivitySince.UTC()
+	if since.After(now) || since.Year() < 1 {
+		since = now
+	}
+	return presence.Activity{State: a.Activity, Since: since, Unsure: a.ActivityUnsure}
 }
 
 // forgetUnlisted takes off the roster those whom their own machine has forgotten.

@@ -30,7 +30,7 @@ func checkLine(machine, name string, text []byte) (inboundLine, error) {
 
 func checkMessage(machine, name string, line logs.Line) (inboundLine, error) {
 	r, ok := mailbox.ParseReceived(line)
-	if !ok {
+	if !ok || isAskersNotice(r) {
 		return inboundLine{}, fault.Refuse("it is not a message, or a name or an id in it is not valid")
 	}
 	from, err := remoteName(r.From, machine)

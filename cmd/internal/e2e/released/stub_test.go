@@ -141,8 +141,12 @@ func (s *stub) declareFields(fields *types.Struct) {
 }
 
 func (s *stub) signature(function *types.Func) string {
-	return strings.TrimPrefix(s.spell(function.Type()), "func")
+	spelled := strings.TrimPrefix(s.spell(function.Type()), "func")
+	return compilersResultName.ReplaceAllString(spelled, "_")
 }
+
+// compilersResultName matches what the compiler calls an unnamed result of a function that ranges over an iterator.
+var compilersResultName = regexp.MustCompile(`#rv\d+`)
 
 // qualifiedName matches a name as spell first writes it: <path name>.Type.
 var qualifiedName = regexp.MustCompile(`<([^<> ]+) (\w+)>\.(\w+)`)
