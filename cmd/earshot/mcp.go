@@ -24,6 +24,7 @@ func (a *app) mcpCommand() *cobra.Command {
 				a.remark("This server is for an agent CLI to start: `earshot setup` registers it. Ctrl-D ends it.")
 			}
 			options.Name = cmp.Or(options.Name, a.as, a.settings.name)
+			options.AutoName = a.settings.autoName
 			return mcpstdio.Serve(interruptible(ctx), tools.NewServer(a.toolsConfig()), options)
 		}),
 	}

@@ -17,6 +17,7 @@ import (
 // settings are the EARSHOT_ variables, checked.
 type settings struct {
 	name         string
+	autoName     bool
 	wakesPerHour int
 	logLevel     zerolog.Level
 	panes        pane.Settings
@@ -57,7 +58,21 @@ func readSettings(env fallbacks) (settings, error) {
 	if err != nil {
 		return settings{}, env.badSetting("EARSHOT_LOG", "set it to debug, info, warn or error")
 	}
-	return settings{name: env.setting("EARSHOT_NAME"), wakesPerHour: wakesPerHour, logLevel: logLevel, panes: panes}, nil
+	autoName, err := readAutoName(env)
+	if err != nil {
+		return settings{}, err
+	}
+	return settings{name: env.setting("EARSHOT_NAME"), autoName: autoName, wakesPerHour: wakesPerHour, logLevel: logLevel, panes: panes}, nil
+}
+
+func readAutoName(env fallbacks) (bool, error) {
+	switch strings.ToLower(env.setting("EARSHOT_AUTO_NAME")) {
+	case "on", "1", "true", "yes":
+		return true, nil
+	case "", "off", "0", "false", "no":
+		return false, nil
+	}
+	return false, env.badSetting("EARSHOT_AUTO_NAME", "set it to 1 or 0")
 }
 
 func readPaneSettings(env fallbacks) (panes pane.Settings, err error) {

@@ -25,6 +25,8 @@ type Options struct {
 	// Name, if set, is joined at the start.
 	Name  string
 	About string
+	// AutoName is the setting EARSHOT_AUTO_NAME.
+	AutoName bool
 	// Channel rings the bell as a channel notification.
 	Channel bool
 }
@@ -46,6 +48,7 @@ func Serve(ctx context.Context, server *tools.Server, options Options) error {
 	client := server.NewClient(tools.ClientOptions{
 		Wanted:   mesh.Request{Name: options.Name, About: options.About},
 		Identity: mesh.Identity{Cwd: cwd, Project: mesh.FindProject(cwd)},
+		AutoName: options.AutoName && server.Set.Joins(),
 		Bell:     bell,
 	})
 	defer client.Leave()

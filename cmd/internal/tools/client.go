@@ -20,6 +20,8 @@ type ClientOptions struct {
 	Identity mesh.Identity
 	// Stateless is set if nothing but the wanted name ties its requests together.
 	Stateless bool
+	// AutoName gives an interactive session of a known CLI a name without a join, and makes names last.
+	AutoName bool
 	// Bell is what the transport offers for waking it. The zero value offers nothing.
 	Bell clis.Client
 }
@@ -30,6 +32,7 @@ type Client struct {
 	session   *mesh.Session
 	wanted    mesh.Request
 	stateless bool
+	autoName  bool
 
 	mu       sync.Mutex
 	bell     clis.Client
@@ -44,6 +47,7 @@ func (s *Server) NewClient(options ClientOptions) *Client {
 		session:   s.Mesh.NewSession(options.Identity),
 		wanted:    options.Wanted,
 		stateless: options.Stateless,
+		autoName:  options.AutoName,
 		bell:      options.Bell,
 		identity:  options.Identity,
 	}
@@ -136,6 +140,9 @@ func (c *Client) SetProject(project mesh.Project) {
 	c.identity.Project = project
 	c.session.Identify(c.identity)
 }
+
+// AutoNamed reports whether the client runs under EARSHOT_AUTO_NAME.
+func (c *Client) AutoNamed() bool { return c.autoName }
 
 // Name returns the client's name, or "" while it has none.
 func (c *Client) Name() string { return c.session.Name() }
