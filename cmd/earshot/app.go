@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/signal"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
@@ -119,6 +120,22 @@ func (a *app) speaker() string {
 	}
 	return cmp.Or(a.as, a.settings.name, mesh.Script)
 }
+
+// guest returns the speaker's session, in the project of the working folder.
+func (a *app) guest() (*mesh.Session, error) {
+	session, err := a.mesh.Guest(a.speaker())
+	if err != nil {
+		return nil, err
+	}
+	session.Identify(mesh.Identity{Project: currentProject()})
+	return session, nil
+}
+
+// currentProject is that of the working folder.
+var currentProject = sync.OnceValue(func() mesh.Project {
+	cwd, _ := os.Getwd() // a folder that is gone has no project
+	return mesh.FindProject(cwd)
+})
 
 // show prints a result: as the tool's JSON with --json, and otherwise as text describes it.
 func (a *app) show(result any, text func(out *strings.Builder)) error {

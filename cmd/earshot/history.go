@@ -48,7 +48,7 @@ func (a *app) historyCommand() *cobra.Command {
 }
 
 func (a *app) printOne(id string, offset int) error {
-	history, err := report.Lookup(a.mesh, id, offset)
+	history, err := report.Lookup(a.mesh, id, offset, currentProject())
 	if err != nil {
 		return err
 	}
@@ -82,6 +82,7 @@ func (a *app) printHistory(query mesh.Query) error {
 			}
 			entry.Text = whole.Text
 		}
+		entry.Message = entry.SeenFrom(currentProject())
 		if a.json {
 			_, _ = out.Write(list.add(entry))
 		} else {

@@ -48,6 +48,7 @@ var guesses = map[string][]string{
 	"history":  {"log"},
 	"messages": {"read", "inbox"},
 	"register": {"join"},
+	"requests": {"jobs", "owed", "pending"},
 	"setup":    {"install", "init"},
 }
 
@@ -79,6 +80,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.sendCommand(),
 		a.messagesCommand(),
 		a.ackCommand(),
+		a.requestsCommand(),
 		a.historyCommand(),
 		a.askCommand(),
 		a.pingCommand(),

@@ -35,7 +35,7 @@ func (a *app) messagesCommand() *cobra.Command {
 }
 
 func (a *app) messages(ctx context.Context, want mesh.Want) error {
-	session, err := a.mesh.Guest(a.speaker())
+	session, err := a.guest()
 	if err != nil {
 		return err
 	}
@@ -103,7 +103,7 @@ func (a *app) printMail(ctx context.Context, session *mesh.Session, want mesh.Wa
 		var out strings.Builder
 		if a.json {
 			for _, message := range batch.Messages {
-				out.Write(list.add(message))
+				out.Write(list.add(message.SeenFrom(currentProject())))
 			}
 			if last {
 				out.Write(list.end(counts.report()))
@@ -146,7 +146,7 @@ func oneBatch() func(mesh.Message) bool {
 
 func (a *app) writeMessages(out *strings.Builder, messages []mesh.Message) {
 	for _, message := range messages {
-		out.WriteString(a.printer.Message(message, ""))
+		out.WriteString(a.printer.Message(message.SeenFrom(currentProject()), ""))
 	}
 }
 

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -14,11 +13,6 @@ import (
 	"earshot/cmd/internal/report"
 	"earshot/mesh"
 )
-
-func currentProject() mesh.Project {
-	cwd, _ := os.Getwd()
-	return mesh.FindProject(cwd)
-}
 
 func (a *app) pingCommand() *cobra.Command {
 	var tag string

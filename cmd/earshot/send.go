@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -25,8 +26,10 @@ func (a *app) sendCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "send TO [TEXT]",
 		Short: "Send a message to a name, a comma list, group:NAME or '*'",
-		Long:  "Send a message to a name, a comma list, group:NAME or '*'.\nWithout TEXT, or with -, the text is read from stdin.",
+		Long: "Send a message to a name, a comma list, group:NAME or '*'.\n" +
+			"group:here is the agents of the repository that you are in.\nWithout TEXT, or with -, the text is read from stdin.",
 		Example: `  earshot send codex "please draw a logo"
+  earshot send builder "fix the failing test" --expect-reply
   git diff | earshot send reviewer "review this" --stdin --wait 120`,
 		Args:              cobra.MinimumNArgs(1),
 		ValidArgsFunction: a.completeName,
@@ -34,6 +37,7 @@ func (a *app) sendCommand() *cobra.Command {
 	}
 	flags := command.Flags()
 	flags.StringVar(&options.draft.ReplyTo, "reply-to", "", "the `id` of the message that this answers")
+	flags.BoolVar(&options.draft.ExpectReply, "expect-reply", false, "make it a request: open until answered, with a notice if no answer can be expected")
 	flags.Var((*seconds)(&options.draft.Await), "wait", "wait this long for the answers and print them (exit 3 unless everyone answers)")
 	flags.BoolVar(&options.draft.Quiet, "quiet", false, "wake nobody")
 	flags.BoolVar(&options.draft.Create, "create", false, "accept a new name although it looks like a typo")
@@ -44,7 +48,7 @@ func (a *app) sendCommand() *cobra.Command {
 }
 
 func (a *app) send(ctx context.Context, args []string, options sendOptions) error {
-	session, err := a.mesh.Guest(a.speaker())
+	session, err := a.guest()
 	if err != nil {
 		return err
 	}
@@ -94,12 +98,27 @@ func (a *app) showReceipt(sent report.Sent) error {
 		fmt.Fprintln(out, "sent", sent.ID)
 		for _, recipient := range sent.Recipients {
 			meaning := render.Line(cmp.Or(recipient.Error, recipient.Why, statusMeanings[recipient.Status]))
-			fmt.Fprintf(out, "  %s: %s %s\n", a.printer.Name(recipient.Name), recipient.Status, a.printer.Dim("("+meaning+")"))
+			fmt.Fprintf(out, "  %s: %s %s%s\n", a.printer.Name(recipient.Name), recipient.Status, a.printer.Dim("("+meaning+")"), circumstances(recipient))
+		}
+		for _, id := range sent.Closed {
+			fmt.Fprintln(out, "  closes request", id)
 		}
 		for _, delivery := range sent.Deliveries {
 			fmt.Fprintf(out, "  %s: %s\n", a.printer.Name(delivery.Name), render.Line(delivery.String()))
 		}
 	})
+}
+
+// circumstances ends a recipient's line with what it was doing, and its project if that is another.
+func circumstances(recipient mesh.Recipient) string {
+	text := ""
+	if recipient.Activity != "" {
+		text += ", " + string(recipient.Activity)
+	}
+	if recipient.Project != "" {
+		text += ", in project " + recipient.Project
+	}
+	return render.Line(text)
 }
 
 // sentAndAnswered is the result of a send that waited.
@@ -120,7 +139,7 @@ func (a *app) awaitAnswers(ctx context.Context, session *mesh.Session, sent repo
 	if err != nil {
 		return fmt.Errorf("the message was sent, but its answers cannot be read: %w", err)
 	}
-	result := sentAndAnswered{Sent: sent, Mail: report.MailOf(batch, want)}
+	result := sentAndAnswered{Sent: sent, Mail: report.MailOf(batch, want, currentProject())}
 	printErr := a.show(result, func(out *strings.Builder) { a.writeMessages(out, batch.Messages) })
 	if err := finishBatch(batch, printErr); err != nil {
 		return err
@@ -128,9 +147,13 @@ func (a *app) awaitAnswers(ctx context.Context, session *mesh.Session, sent repo
 
 	const later = "A later answer is ordinary mail, for `earshot messages`"
 	silent := strings.Join(batch.Unanswered, ", ")
+	notice := slices.IndexFunc(batch.Messages, func(message mesh.Message) bool { return message.Notice != "" })
 	switch {
 	case len(batch.Unanswered) == 0:
 		return nil
+	case notice >= 0:
+		why := batch.Messages[notice]
+		return exitError{code: exitTimedOut, message: fmt.Sprintf("a notice about %s (%s) ended the wait, with no answer from %s. %s", why.From, why.Notice, silent, later)}
 	case ctx.Err() != nil:
 		return fmt.Errorf("the message was sent, but the wait was interrupted with no answer from %s. %s", silent, later)
 	}

@@ -28,7 +28,11 @@ type Message struct {
 
 // Mail is the result of messages, and rides on other results.
 type Mail struct {
-	Replies   []string  `json:"replies,omitzero"`
+	Replies []string `json:"replies,omitzero"`
+	// Unanswered names the recipients that a wait has had no answer from, and UnansweredOmitted counts those left out.
+	Unanswered        []string `json:"unanswered,omitempty"`
+	UnansweredOmitted int      `json:"unanswered_omitted,omitempty"`
+
 	Messages  []Message `json:"messages,omitzero"`
 	Remaining *int      `json:"remaining,omitempty"`
 	// Damaged counts the damaged lines that were passed over, any of which may have been mail.
@@ -38,14 +42,15 @@ type Mail struct {
 	NewPings int    `json:"new_pings,omitempty"`
 }
 
-// MailOf reports a batch that was asked for.
-func MailOf(batch *mesh.Batch, want mesh.Want) Mail {
+// MailOf reports a batch that a reader in a project asked for.
+func MailOf(batch *mesh.Batch, want mesh.Want, reader mesh.Project) Mail {
 	mail := Mail{Messages: []Message{}, Remaining: &batch.Remaining, Damaged: batch.Damaged}
 	for _, message := range batch.Messages {
-		mail.Messages = append(mail.Messages, Message{Message: message})
+		mail.Messages = append(mail.Messages, Message{Message: message.SeenFrom(reader)})
 	}
 	if want.AnswersTo != nil {
 		mail.Replies = append([]string{}, batch.Replies...)
+		mail.Unanswered = batch.Unanswered
 	}
 	return mail
 }
@@ -53,8 +58,31 @@ func MailOf(batch *mesh.Batch, want mesh.Want) Mail {
 // Sent is the result of send.
 type Sent struct {
 	mesh.Receipt
-	Omitted    int             `json:"omitted,omitempty"`
-	Deliveries []clis.Delivery `json:"deliveries,omitempty"`
+	// Omitted and ClosedOmitted count what is left out of Recipients and Closed.
+	Omitted       int             `json:"omitted,omitempty"`
+	ClosedOmitted int             `json:"closed_omitted,omitempty"`
+	Deliveries    []clis.Delivery `json:"deliveries,omitempty"`
+}
+
+// An OwedRequest is an open request that an earlier session under the caller's name has read.
+type OwedRequest struct {
+	ID   string `json:"id"`
+	From string `json:"from"`
+	// Text is only its start. History has the rest.
+	Text string `json:"text"`
+}
+
+// Owed is part of the results of join and messages.
+type Owed struct {
+	Owed        []OwedRequest `json:"owed,omitempty"`
+	OwedOmitted int           `json:"owed_omitted,omitempty"`
+	// OwedHint says what to do with them.
+	OwedHint string `json:"owed_hint,omitempty"`
+}
+
+// Requests is the result of the command requests.
+type Requests struct {
+	Requests []mesh.OpenRequest `json:"requests"`
 }
 
 // Acked is the result of ack.
@@ -68,6 +96,8 @@ type Entry struct {
 	Cut
 	// UnreadOmitted counts the names left out of UnreadBy.
 	UnreadOmitted int `json:"unread_by_omitted,omitempty"`
+	// OwedByOmitted does so for OwedBy.
+	OwedByOmitted int `json:"owed_by_omitted,omitempty"`
 }
 
 // History is the result of history.
@@ -85,19 +115,20 @@ type SkippedLogs struct {
 	SkippedOmitted int `json:"skipped_omitted,omitempty"`
 }
 
-// HistoryOf reports a page.
-func HistoryOf(page mesh.Page) History {
+// HistoryOf reports a page to a reader in a project.
+func HistoryOf(page mesh.Page, reader mesh.Project) History {
 	history := History{History: []Entry{}, NextBefore: page.NextBefore, SkippedLogs: SkippedLogs{Skipped: page.Skipped}}
 	for _, entry := range page.Entries {
+		entry.Message = entry.SeenFrom(reader)
 		history.History = append(history.History, Entry{Entry: entry})
 	}
 	return history
 }
 
 // Lookup reports one message, with its text from a byte offset on.
-func Lookup(m *mesh.Mesh, id string, offset int) (History, error) {
+func Lookup(m *mesh.Mesh, id string, offset int, reader mesh.Project) (History, error) {
 	entry, err := m.Lookup(id, offset)
-	return HistoryOf(mesh.Page{Entries: []mesh.Entry{entry}}), err
+	return HistoryOf(mesh.Page{Entries: []mesh.Entry{entry}}, reader), err
 }
 
 // A Roster lists agents, those online first.

@@ -65,19 +65,21 @@ type Result struct {
 	Text    string `json:"-"`
 	IsError bool   `json:"-"`
 
-	ID, Name, You, Command string
-	Wake, Delivery, Tmux   string
-	Problem                string
-	Writable               bool
-	Recipients             []mesh.Recipient
-	Replies                []string
-	Messages               []report.Message
-	Remaining, Omitted     int
-	NewPings               int `json:"new_pings"`
-	History                []report.Entry
-	NextBefore             string `json:"next_before"`
-	Agents                 []mesh.Agent
-	Pings                  []mesh.Ping
+	ID, Name, You, Command      string
+	Wake, Delivery, Tmux        string
+	Problem                     string
+	Writable                    bool
+	Recipients                  []mesh.Recipient
+	Replies, Unanswered, Closed []string
+	Owed                        []report.OwedRequest
+	Requests                    []mesh.OpenRequest
+	Messages                    []report.Message
+	Remaining, Omitted          int
+	NewPings                    int `json:"new_pings"`
+	History                     []report.Entry
+	NextBefore                  string `json:"next_before"`
+	Agents                      []mesh.Agent
+	Pings                       []mesh.Ping
 }
 
 // Texts lists the texts of the mail in a result.

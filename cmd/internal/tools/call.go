@@ -28,9 +28,14 @@ type call struct {
 	// mailRole and want are set by a tool that asks for mail.
 	mailRole mailRole
 	want     mesh.Want
+	// onHandedOver, if set, runs once a result with mail has reached the client.
+	onHandedOver func()
 	// blocked says that the call has taken long enough for a person to give up on it.
 	blocked bool
 }
+
+// project is the caller's.
+func (c *call) project() mesh.Project { return c.client.currentIdentity().Project }
 
 // behavior is what is known of the CLI that made the call.
 func (c *call) behavior() clis.Behavior {

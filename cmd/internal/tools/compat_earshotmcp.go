@@ -36,6 +36,7 @@ type earshotMCPRoster struct {
 	Name string `json:"name,omitempty"`
 	// Online lists the others that are online.
 	Online []onlinePeer `json:"online"`
+	report.Owed
 	report.Agents
 }
 
@@ -43,7 +44,7 @@ func earshotMCPJoin(c *call, in joinInput) (earshotMCPRoster, error) {
 	if err := c.client.Join(in.request()); err != nil {
 		return earshotMCPRoster{}, err
 	}
-	return c.earshotMCPRoster(earshotMCPRoster{Name: c.session.Name()})
+	return c.earshotMCPRoster(earshotMCPRoster{Name: c.session.Name(), Owed: c.owed()})
 }
 
 func earshotMCPAgents(c *call, _ struct{}) (earshotMCPRoster, error) {

@@ -10,8 +10,8 @@ const (
 	usualTrailer = 200
 	// skippedRoom is the most that the skipped logs get.
 	skippedRoom = 2000
-	// unreadByRoom is the room for one entry's list of those who have not read it.
-	unreadByRoom = 2000
+	// namesRoom is the room for one entry's list of those who have not read it, and for that of those who owe it an answer.
+	namesRoom = 2000
 )
 
 // A woken turn needs history for the rest of a long message, so it is always loaded.
@@ -47,7 +47,7 @@ func standardFormat(entry *report.Entry) any { return entry }
 
 // lookup returns as much of one message as fits.
 func (c *call) lookup(id string, offset int, format entryFormat) (report.History, error) {
-	one, err := report.Lookup(c.Mesh, id, offset)
+	one, err := report.Lookup(c.Mesh, id, offset, c.project())
 	if err != nil {
 		return report.History{}, err
 	}
@@ -69,11 +69,11 @@ func (c *call) page(query mesh.Query, format entryFormat) (report.History, error
 func (c *call) pageWithin(query mesh.Query, format entryFormat, room int) (report.History, error) {
 	budget := budget{room: room, mostRoom: true}
 	query.Fits = func(entry mesh.Entry) bool {
-		reported := withFewUnreadBy(entry)
+		reported := withFewNames(entry)
 		return budget.admit(entry.Text, format(&reported))
 	}
 	page, err := c.Mesh.History(query)
-	result := report.HistoryOf(page)
+	result := report.HistoryOf(page, c.project())
 	result.Skipped, result.SkippedOmitted = fitting(result.Skipped, skippedRoom)
 	for i := range result.History {
 		c.fitEntry(&result.History[i], format, 0, room)
@@ -81,14 +81,15 @@ func (c *call) pageWithin(query mesh.Query, format entryFormat, room int) (repor
 	return result, err
 }
 
-func withFewUnreadBy(entry mesh.Entry) report.Entry {
+func withFewNames(entry mesh.Entry) report.Entry {
 	reported := report.Entry{Entry: entry}
-	reported.UnreadBy, reported.UnreadOmitted = fitting(entry.UnreadBy, unreadByRoom)
+	reported.UnreadBy, reported.UnreadOmitted = fitting(entry.UnreadBy, namesRoom)
+	reported.OwedBy, reported.OwedByOmitted = fitting(entry.OwedBy, namesRoom)
 	return reported
 }
 
 // fitEntry shortens an entry whose text begins at offset in the whole.
 func (c *call) fitEntry(entry *report.Entry, format entryFormat, offset, room int) {
-	*entry = withFewUnreadBy(entry.Entry)
+	*entry = withFewNames(entry.Entry)
 	c.Set.cutToFit(excerpt{item: format(entry), text: &entry.Text, cut: &entry.Cut, id: entry.ID, offset: offset}, room)
 }

@@ -8,8 +8,12 @@ import (
 	"earshot/mesh"
 )
 
-// maxReplies is how many answers' ids a result lists.
-const maxReplies = 100
+const (
+	// maxReplies is how many answers' ids a result lists.
+	maxReplies = 100
+	// unansweredRoom is the room for the names of those who have not answered.
+	unansweredRoom = 500
+)
 
 // fetchHint goes with a count of mail that a call would have handed over, had it trusted the client to be listening.
 const fetchHint = "Mail has come: call messages to read it."
@@ -147,16 +151,19 @@ func (c *call) countMail(room int) (report.Mail, error) {
 func (c *call) within(room int) mesh.Want {
 	budget := budget{room: room}
 	want := c.want
-	want.Fits = func(message mesh.Message) bool { return budget.admit(message.Text, c.Set.message(message)) }
+	want.Fits = func(message mesh.Message) bool { return budget.admit(message.Text, c.message(message)) }
 	return want
 }
 
+// roomForReplies is the most that the lists of who has and has not answered can take.
 func (c *call) roomForReplies() int {
 	sent := c.want.AnswersTo
 	if sent == nil {
 		return 0
 	}
-	return min(len(sent.Recipients), maxReplies) * len(`"",`+sent.ID)
+	replies := min(len(sent.Recipients), maxReplies) * len(`"",`+sent.ID)
+	unanswered := min(len(encode(sent.Stored())), unansweredRoom) + len(`"unanswered":,"unanswered_omitted":1000,`)
+	return replies + unanswered
 }
 
 func (c *call) fetch(want mesh.Want) (*mesh.Batch, error) {
@@ -174,11 +181,15 @@ func (c *call) handOver(batch *mesh.Batch, room int) report.Mail {
 		if err := batch.Done(handedOver); err != nil {
 			c.Log.Warn().Err(err).Msg("mail was handed over but is not marked as read yet")
 		}
+		if handedOver && c.onHandedOver != nil {
+			c.onHandedOver()
+		}
 	}
-	mail := report.MailOf(batch, c.want)
+	mail := report.MailOf(batch, c.want, c.project())
 	mail.Replies = mail.Replies[:min(len(mail.Replies), maxReplies)]
+	mail.Unanswered, mail.UnansweredOmitted = fitting(mail.Unanswered, unansweredRoom)
 	for i, message := range batch.Messages {
-		mail.Messages[i] = c.Set.message(message)
+		mail.Messages[i] = c.message(message)
 	}
 	// Only a message that came alone can have been admitted without fitting.
 	if len(mail.Messages) == 1 {
@@ -188,11 +199,11 @@ func (c *call) handOver(batch *mesh.Batch, room int) report.Mail {
 	return mail
 }
 
-// message returns a message in the form that the set's callers expect.
-func (s Set) message(message mesh.Message) report.Message {
-	reported := report.Message{Message: message}
-	if s.adaptMessage != nil {
-		s.adaptMessage(&reported)
+// message returns a message in the form that the caller expects.
+func (c *call) message(message mesh.Message) report.Message {
+	reported := report.Message{Message: message.SeenFrom(c.project())}
+	if c.Set.adaptMessage != nil {
+		c.Set.adaptMessage(&reported)
 	}
 	return reported
 }

@@ -26,6 +26,7 @@ type joinInput struct {
 
 type joinResult struct {
 	Name string `json:"name"`
+	report.Owed
 	report.Roster
 }
 
@@ -33,8 +34,10 @@ func join(c *call, in joinInput) (joinResult, error) {
 	if err := c.client.Join(in.request()); err != nil {
 		return joinResult{}, err
 	}
-	roster, err := c.roster()
-	return joinResult{Name: c.session.Name(), Roster: roster}, err
+	result := joinResult{Name: c.session.Name(), Owed: c.owed()}
+	all, err := c.Mesh.Agents()
+	result.Roster = fitRoster(all, listRoom-len(encode(result)))
+	return result, err
 }
 
 func (in joinInput) request() mesh.Request {

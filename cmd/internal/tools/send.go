@@ -7,23 +7,30 @@ import (
 	"earshot/mesh"
 )
 
-// receiptRoom leaves a third of a send's result for what goes with it, such as answers.
-const receiptRoom = maxResult * 2 / 3
+const (
+	// receiptRoom leaves over a third of a send's result for what goes with it, such as answers.
+	receiptRoom = maxResult * 5 / 8
+	// closedRoom is the part of it for the requests that the message closed.
+	closedRoom = 1000
+)
 
 var sendTool = tool{
-	name:        "send",
-	description: `Message other agents. "Ask codex…" means send to codex; choose peers by their about. Mail to an absent agent waits.`,
-	traits:      alwaysLoaded,
-	handler:     handle(send),
+	name: "send",
+	description: `Message other agents. "Ask codex…" means send to codex; choose peers by their about. Mail to an absent agent waits. ` +
+		`For a job or question set expect_reply, then end your turn: the answer or a notice will wake you. ` +
+		`Asked with expect_reply? The asker can't see your final text: answer here with reply_to, even to decline. That closes it, so send progress as quiet.`,
+	traits:  alwaysLoaded,
+	handler: handle(send),
 }
 
 type sendInput struct {
-	To      address `json:"to" help:"Name, comma list, group:NAME or *"`
-	Text    string  `json:"text"`
-	ReplyTo string  `json:"reply_to,omitempty" help:"Id you are answering"`
-	Wait    float64 `json:"wait,omitempty" help:"Seconds to await answers, max 240"`
-	Quiet   bool    `json:"quiet,omitempty" help:"Wake nobody"`
-	Create  bool    `json:"create,omitempty" help:"The new name is no typo"`
+	To          address `json:"to" help:"Name, comma list, group:NAME, group:here (your project) or *"`
+	Text        string  `json:"text"`
+	ReplyTo     string  `json:"reply_to,omitempty" help:"Id you are answering"`
+	ExpectReply bool    `json:"expect_reply,omitempty" help:"A request: open until answered"`
+	Wait        float64 `json:"wait,omitempty" help:"Seconds to await answers, max 240"`
+	Quiet       bool    `json:"quiet,omitempty" help:"Wake nobody"`
+	Create      bool    `json:"create,omitempty" help:"The new name is no typo"`
 }
 
 func send(c *call, in sendInput) (report.Sent, error) {
@@ -35,7 +42,7 @@ func (c *call) send(in sendInput) (mesh.Receipt, error) {
 	if err := c.client.ensureJoined(); err != nil {
 		return mesh.Receipt{}, err
 	}
-	draft := mesh.Draft{To: string(in.To), Text: in.Text, ReplyTo: in.ReplyTo, Quiet: in.Quiet, Create: in.Create}
+	draft := mesh.Draft{To: string(in.To), Text: in.Text, ReplyTo: in.ReplyTo, ExpectReply: in.ExpectReply, Quiet: in.Quiet, Create: in.Create}
 	receipt, err := c.Panes.Send(c.session, draft)
 	if err != nil {
 		return mesh.Receipt{}, err
@@ -49,6 +56,8 @@ func (c *call) send(in sendInput) (mesh.Receipt, error) {
 // fitReceipt shortens a long list of recipients, and keeps the failures in it.
 func fitReceipt(receipt mesh.Receipt, room int) report.Sent {
 	sent := report.Sent{Receipt: receipt}
+	sent.Closed, sent.ClosedOmitted = fitting(receipt.Closed, closedRoom)
+	room -= len(encode(sent.Closed))
 	if _, omitted := fitting(receipt.Recipients, room); omitted == 0 {
 		return sent
 	}
