@@ -31,21 +31,35 @@ func (b *doorbell) ring(_ context.Context, sentence string) error {
 }
 
 func (st stage) withBell(name string, unconfirmed bool) (*Session, *doorbell) {
-	s, bell := st.join(name), &doorbell{st: st}
-	s.SetRoute(Route{Name: "test", Why: "it rings", Unconfirmed: unconfirmed, Ring: bell.ring})
+	s := st.join(name)
+	return s, st.giveBell(s, Route{Unconfirmed: unconfirmed})
+}
+
+func (st stage) giveBell(s *Session, route Route) *doorbell {
+	bell := &doorbell{st: st}
+	route.Name = "test"
+	route.Why = "it rings"
+	route.Ring = bell.ring
+	s.SetRoute(route)
 	synctest.Wait()
 	time.Sleep(time.Millisecond) // so that no step of a test falls on a poll
-	return s, bell
+	return bell
+}
+
+// take returns the bells that rang since it was last called.
+func (b *doorbell) take() []string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	rung := b.rung
+	b.rung = nil
+	return rung
 }
 
 // after lets time pass, checks how many bells rang meanwhile, and returns them.
 func (b *doorbell) after(span time.Duration, want int) string {
 	b.st.Helper()
 	time.Sleep(span)
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	rung := b.rung
-	b.rung = nil
+	rung := b.take()
 	if len(rung) != want {
 		b.st.Fatalf("%d bells rang, want %d: %q", len(rung), want, rung)
 	}

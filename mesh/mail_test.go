@@ -348,7 +348,7 @@ func TestAFeedWaitsToLearnAllRecipients(t *testing.T) {
 
 func TestPingsKeepToTheirProject(t *testing.T) {
 	onStage(t, Options{}, func(st stage) {
-		shop, blog := Project{Name: "shop", Key: "/a/shop"}, Project{Name: "blog", Key: "/a/blog"}
+
 		emit := func(from string, project Project, summary string) Ping {
 			ping, err := st.Ping(from, project, "", summary)
 			st.ok(err)

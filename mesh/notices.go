@@ -54,6 +54,8 @@ type askedOf struct{ id, recipient string }
 type watchedRequest struct {
 	// reachableAt is when the recipient was last seen to be within reach, and quitAt when it was first seen to be gone.
 	reachableAt, quitAt time.Time
+	// lastSeen is the profile's Seen at quitAt.
+	lastSeen time.Time
 }
 
 // checkAsked writes the notices that are due for the member's own requests. It
@@ -112,8 +114,10 @@ func (c *recipientCheck) dueNotice(request mailbox.Request, watched *watchedRequ
 	name := request.Peer
 	p := c.profile(name)
 	if quitAt, quit := c.quitSince(request, p); quit {
-		if watched.quitAt.IsZero() || quitAt.Before(watched.quitAt) {
+		// The first sighting stands, unless another session has come and gone since.
+		if watched.quitAt.IsZero() || !watched.lastSeen.Equal(p.Seen) {
 			watched.quitAt = quitAt
+			watched.lastSeen = p.Seen
 		}
 		if c.now.Sub(watched.quitAt) < leftAfter {
 			return "", ""
@@ -123,7 +127,7 @@ func (c *recipientCheck) dueNotice(request mailbox.Request, watched *watchedRequ
 	watched.quitAt = time.Time{}
 
 	why := c.whyUnreachable(request, p)
-	if why == "" {
+	if why == "" || slices.Contains(request.Notices, NoticeIdle) { // which has told the asker as much
 		watched.reachableAt = c.now
 		return "", ""
 	}
