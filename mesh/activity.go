@@ -90,7 +90,7 @@ func (s *Session) Observe(sign Sign) {
 		o.releaseOldMail()
 	case TurnEnded, TurnFailed, TurnInterrupted:
 		o.bell.endTurn()
-		o.duties.endTurn(s.activity.turns, sign.LastWords)
+		o.duties.endTurn(sign.LastWords)
 	}
 	o.publishChanges()
 	o.startTending()

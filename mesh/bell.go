@@ -163,7 +163,7 @@ func (o *owner) dueRing(route Route) (ring, bool) {
 		o.bell.noteResumes(o.mesh.profiles.Profile(o.name).Resumes)
 		next, due = o.bell.due(mail, route)
 	}
-	if !due {
+	if !due && !o.bell.awaitsFetch() {
 		next, due = o.dueReminder(inbox)
 	}
 	if !due && len(mail) == 0 {

@@ -150,6 +150,11 @@ func (b *bellState) personWroteSince(mail []mailbox.Envelope) bool {
 	return false
 }
 
+// awaitsFetch reports whether a recent bell may yet lead to a fetch, so that another would cost a needless turn.
+func (b *bellState) awaitsFetch() bool {
+	return b.outstanding && !b.turnEnded && time.Since(b.rungAt) < reminderLost
+}
+
 func (b *bellState) willRepeat(route Route) bool {
 	return route.Unconfirmed && b.repeats < maxRepeats
 }

@@ -23,11 +23,13 @@ const (
 type duty struct {
 	// readTo is how long the log was when the request was read. The owner's requests beyond that may serve this one.
 	readTo int64
-	// readInTurn and promptsAtRead are the activity's counts then. readInTurn is 0 if it is not known.
-	readInTurn    int
+	// promptsAtRead is how many prompts the person had typed then.
 	promptsAtRead int
-	// lastWords are those of that turn.
-	lastWords string
+	// readThisTurn is set until the turn that read it ends, and lastWords are those of that turn.
+	readThisTurn bool
+	lastWords    string
+	// excusedAt is when the agent was last seen to wait for something that will wake it.
+	excusedAt time.Time
 
 	// inherited is set for a request that an earlier session read, until this one has been rung or told.
 	inherited bool
@@ -74,11 +76,12 @@ func (s *dutyState) rang(r ring) {
 	}
 }
 
-func (s *dutyState) endTurn(turn int, lastWords string) {
+func (s *dutyState) endTurn(lastWords string) {
 	for _, d := range s.byID {
-		if d.readInTurn == turn && lastWords != "" {
+		if d.readThisTurn {
 			d.lastWords = tail(lastWords, maxLastWords)
 		}
+		d.readThisTurn = false
 	}
 }
 
@@ -99,7 +102,7 @@ func (o *owner) noteRequestsRead(messages []Message) {
 		}
 		d := o.duties.of(mailbox.Request{ID: message.ID})
 		d.readTo, _ = o.mesh.logSize(o.name) // 0 at worst delays a reminder
-		d.readInTurn = o.session.activity.turns
+		d.readThisTurn = true
 		d.promptsAtRead = o.session.activity.typedPrompts
 		o.startTending()
 	}
@@ -155,7 +158,7 @@ func (s *Session) SawInherited() {
 	for _, id := range o.duties.inherited {
 		if d := o.duties.byID[id]; d != nil {
 			d.inherited = false
-			d.readInTurn = s.activity.turns
+			d.readThisTurn = true
 			d.promptsAtRead = s.activity.typedPrompts
 		}
 	}
@@ -195,9 +198,14 @@ func (o *owner) isNeglected(request mailbox.Request, d *duty, inbox *mailbox.Inb
 		!slices.Contains(d.notices, NoticeIdle) && !o.isExcused(d, inbox) && !inbox.IsUnread(request.ID)
 }
 
-// isExcused reports whether something will wake an idle agent to go on with a request:
-// a background task, or the outcome of a request that it has made since.
+// isExcused reports whether something will wake an idle agent to go on with a request, or is just doing so.
 func (o *owner) isExcused(d *duty, inbox *mailbox.Inbox) bool {
+	isWaking := d.excusedAt.After(o.session.activity.changedAt) && time.Since(d.excusedAt) < remindAfter
+	return isWaking || o.awaitsHelp(d, inbox)
+}
+
+// awaitsHelp reports whether a background task runs, or a request that the agent has made since reading this one has no outcome yet.
+func (o *owner) awaitsHelp(d *duty, inbox *mailbox.Inbox) bool {
 	return o.session.activity.hasBackground() || slices.ContainsFunc(inbox.Asked(), func(own mailbox.Request) bool {
 		return own.Start >= d.readTo && len(own.Notices) == 0
 	})
@@ -221,6 +229,9 @@ func (o *owner) dueNotices() (due []dueNotice, owesAny bool) {
 	activity := &o.session.activity
 	for _, request := range owed {
 		d := o.duties.of(request)
+		if o.awaitsHelp(d, inbox) {
+			d.excusedAt = time.Now()
+		}
 		notice := dueNotice{request: request}
 		switch {
 		case activity.state == Blocked && time.Since(activity.changedAt) >= blockedAfter:

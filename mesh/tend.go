@@ -65,6 +65,7 @@ func (o *owner) probe() {
 	s.activity.correct(found, began, o.mesh.now())
 	if wasInTurn && s.activity.state == Idle {
 		o.bell.endTurn()
+		o.duties.endTurn("")
 	}
 	o.publishChanges()
 }
