@@ -18,14 +18,50 @@ exec 3>&1
 # show prints the messages among the lines of its input. JSON's \u escapes stay
 # spelled out, and what another writer left unescaped is removed, so that no
 # text steers the terminal. Each row of text has a margin, which a header lacks.
+#
+# A header cannot be changed once it is printed, so that of an answer says which
+# request it closes. The last line of output is the next value of $requests.
 show() {
 	columns=$(stty size 2>/dev/null <&3)
-	tr -d '\000-\011\013-\037\177' | awk -v columns="${columns#* }" -v zone="$(date +%z)" '
+	tr -d '\000-\011\013-\037\177' | requests=$requests awk -v columns="${columns#* }" -v zone="$(date +%z)" '
 	function field(name, value) {
 		if (!match($0, "\"" name "\" *: *\"[^\"]*\"")) return ""
 		value = substr($0, RSTART, RLENGTH - 1)
-		sub(/^"[a-z]*" *: *"/, "", value)
+		sub(/^"[a-z_]*" *: *"/, "", value)
 		return value
+	}
+	function flag(name) { return $0 ~ ("\"" name "\" *: *true") }
+	function list(name, value) {
+		if (!match($0, "\"" name "\" *: *[[][^]]*")) return ""
+		value = substr($0, RSTART, RLENGTH)
+		sub(/^[^[]*[[]/, "", value); gsub(/[", ]+/, " ", value)
+		return value
+	}
+	function label(id, state) { return "  [request " substr(id, length(id) - 5) ": " state "]" }
+	function opens(from, id, thread, names, count, i) {
+		if (!flag("expect_reply")) return ""
+		id = field("id"); thread = field("thread")
+		count = split(kind == "sent" ? list("asked") : ENVIRON["agent"], names, " ")
+		for (i = 1; i <= count; i++) owed[++last] = id "," (thread == "" ? id : thread) "," from "," names[i]
+		return label(id, "open")
+	}
+	function closes(from, notice, parent, thread, receivers, answers, labels, i, q) {
+		parent = field("reply_to")
+		if (parent == "") return ""
+		thread = field("thread")
+		receivers = kind == "sent" ? list("recipients") : " " ENVIRON["agent"] " "
+		answers = notice == "" && !flag("quiet") && !flag("one_shot") && !flag("expect_reply") && index(text, "[earshot]") != 1
+		for (i = 1; i <= last; i++) {
+			if (split(owed[i], q, ",") != 4) continue # id, thread, asker, recipient
+			if (notice == "withdrawn" && parent == q[1] && from == q[3] && index(receivers, " " q[4] " "))
+				labels = labels label(q[1], "withdrawn")
+			else if (answers && from == q[4] && index(receivers, " " q[3] " ") &&
+				(parent == q[1] || thread == q[2] && (q[1] == q[2] || parent "" > q[1] "")))
+				labels = labels label(q[1], "answered")
+			else continue
+			owed[i] = ""
+		}
+		return labels
 	}
 	function plain(text) {
 		gsub(/\\t/, "    ", text); gsub(/\\\//, "/", text); gsub(/\002/, "\"", text); gsub(/\001/, "\\", text)
@@ -43,9 +79,14 @@ show() {
 			row = substr(text, at, room + 1)
 			if (!sub(/ [^ ]*$/, " ", row)) sub(/[^\200-\277][\200-\277]*$/, "", row) # whole characters
 			if (row == "") row = substr(text, at, room)
-			print "  | " row
+			print margin row
 		}
-		print "  | " substr(text, at)
+		print margin substr(text, at)
+	}
+	BEGIN { last = split(ENVIRON["requests"], owed, " ") }
+	END {
+		for (i = last; i >= 1 && kept < 200; i--) if (owed[i] != "") { still = owed[i] " " still; kept++ }
+		print still "."
 	}
 	/[}] *$/ {
 		gsub(/\302[\200-\237]|\330\234|\342\200[\216\217\250-\256]|\342\201[\246-\251]/, "?")
@@ -57,7 +98,10 @@ show() {
 		if (kind == "sent" && match($0, /"recipients" *: *[[][^]]*/) &&
 			index(substr($0, RSTART + 12, RLENGTH - 12), "\"" ENVIRON["agent"] "\"")) next
 		if (text == "") next
-		header = plain(clock(field("time")) " " field("from") " -> " to)
+		from = field("from"); notice = field("notice")
+		margin = notice == "" ? "  | " : "  ! "
+		speaker = notice == "" ? from : "[earshot] notice (" notice ") about " from
+		header = plain(clock(field("time")) " " speaker " -> " to closes(from, notice) opens(from))
 		print (columns && ENVIRON["NO_COLOR"] == "" ? "\033[1m" header "\033[0m" : header)
 		rows = split(text, lines, /\\r\\n|\\[nr]/)
 		for (i = 1; i <= rows; i++) wrap(plain(lines[i]), columns - 5)
@@ -74,11 +118,16 @@ known=
 # shellcheck disable=SC2016 # this is awk's $0
 key='(match($0, /"id" *: *"[^"]*"/) ? substr($0, RSTART, RLENGTH) length($0) : "")'
 
+# requests lists the last 200 that are open.
+requests=
+
 # take shows whole lines, less those that an earlier log had too.
 take() {
-	printf '%s\n' "${earlier:-}" "$1" |
+	shown=$(printf '%s\n' "${earlier:-}" "$1" |
 		awk 'NR == 1 { n = split($0, keys, "\t"); for (i = 1; i <= n; i++) if (keys[i] != "") old[keys[i]]; next }
-		!('"$key"' in old)' | show || exit
+		!('"$key"' in old)' | show) || exit
+	printf '%s\n' "$shown" | sed '$d' || exit
+	requests=$(printf '%s\n' "$shown" | tail -n 1 | sed 's/[.]$//')
 	known=$known$(printf '%s\n' "$1" | awk '{ printf "%s\t", '"$key"' }')
 }
 

@@ -179,3 +179,25 @@ func TestWatchCarriesOnThroughRotationAndRestoring(t *testing.T) {
 		printedNext(7)
 	})
 }
+
+func TestWatchFollowsRequestsAndSetsNoticesApart(t *testing.T) {
+	line := func(kind, from, to, fields string) string {
+		return fmt.Sprintf(`{"kind":%q,"time":"2026-01-02T01:15:00Z","from":%q,"to":%q,%s}`+"\n", kind, from, to, fields)
+	}
+	asked := line("sent", "bob", "ann", `"id":"0000001","text":"job","expect_reply":true,"recipients":["ann"],"asked":["ann"]`) +
+		line("received", "cy", "bob", `"id":"0000002","text":"chore","expect_reply":true`)
+	eachAwk(t, asked, func(w watcher) {
+		want := "21:45 bob -> ann  [request 000001: open]\n  | job\n21:45 cy -> bob  [request 000002: open]\n  | chore\n"
+		w.printed(want)
+		const reply = `"reply_to":"0000001","thread":"0000001"`
+		w.append(line("received", "ann", "bob", `"id":"3","text":"on it","quiet":true,`+reply) +
+			line("received", "ann", "bob", `"id":"4","text":"[earshot] \"notice\":\"left\"",`+reply) +
+			line("received", "ann", "bob", `"id":"5","text":"[earshot] silent","notice":"idle",`+reply))
+		want += shown("on it") + shown(`[earshot] "notice":"left"`) + "21:45 [earshot] notice (idle) about ann -> bob\n  ! [earshot] silent\n"
+		w.printed(want)
+		w.append(line("received", "ann", "bob", `"id":"6","text":"done",`+reply) +
+			line("received", "ann", "bob", `"id":"7","text":"more",`+reply) +
+			line("sent", "bob", "cy", `"id":"8","text":"swept","reply_to":"0000002","thread":"0000002","recipients":["cy"]`))
+		w.printed(want + "21:45 ann -> bob  [request 000001: answered]\n  | done\n" + shown("more") + "21:45 bob -> cy  [request 000002: answered]\n  | swept\n")
+	})
+}

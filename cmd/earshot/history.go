@@ -147,5 +147,5 @@ func (a *app) formatEntry(entry mesh.Entry) string {
 	if len(entry.UnreadBy) > 0 {
 		note = "unread by " + strings.Join(entry.UnreadBy, ", ")
 	}
-	return a.printer.Message(entry.Message, note)
+	return a.printer.Entry(entry, note)
 }

@@ -109,7 +109,7 @@ func (a *app) printMail(ctx context.Context, session *mesh.Session, want mesh.Wa
 				out.Write(list.end(counts.report()))
 			}
 		} else {
-			a.writeMessages(&out, batch.Messages)
+			a.writeMessages(&out, session.Name(), batch.Messages)
 		}
 		if err := finishBatch(batch, writeStdout([]byte(out.String()))); err != nil || last {
 			return counts, err
@@ -144,9 +144,13 @@ func oneBatch() func(mesh.Message) bool {
 	}
 }
 
-func (a *app) writeMessages(out *strings.Builder, messages []mesh.Message) {
+func (a *app) writeMessages(out *strings.Builder, reader string, messages []mesh.Message) {
 	for _, message := range messages {
-		out.WriteString(a.printer.Message(message.SeenFrom(currentProject()), ""))
+		entry := mesh.Entry{Message: message.SeenFrom(currentProject()), Recipients: []string{reader}}
+		if message.ExpectReply {
+			entry.Request, entry.OwedBy = a.mesh.RequestState(entry)
+		}
+		out.WriteString(a.printer.Entry(entry, ""))
 	}
 }
 

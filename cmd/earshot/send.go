@@ -112,7 +112,8 @@ func (a *app) showReceipt(sent report.Sent) error {
 // circumstances ends a recipient's line with what it was doing, and its project if that is another.
 func circumstances(recipient mesh.Recipient) string {
 	text := ""
-	if recipient.Activity != "" {
+	// Why tells of a dialog, and how sure that is.
+	if recipient.Activity != "" && (recipient.Activity != mesh.Blocked || recipient.Why == "") {
 		text += ", " + string(recipient.Activity)
 	}
 	if recipient.Project != "" {
@@ -140,7 +141,7 @@ func (a *app) awaitAnswers(ctx context.Context, session *mesh.Session, sent repo
 		return fmt.Errorf("the message was sent, but its answers cannot be read: %w", err)
 	}
 	result := sentAndAnswered{Sent: sent, Mail: report.MailOf(batch, want, currentProject())}
-	printErr := a.show(result, func(out *strings.Builder) { a.writeMessages(out, batch.Messages) })
+	printErr := a.show(result, func(out *strings.Builder) { a.writeMessages(out, session.Name(), batch.Messages) })
 	if err := finishBatch(batch, printErr); err != nil {
 		return err
 	}

@@ -42,9 +42,10 @@ A line that you type is sent from human. Ctrl-C leaves. Watching marks nothing r
 
 func (a *app) watch(ctx context.Context, name string) error {
 	view := tui.View{
-		Mesh: a.mesh,
-		Name: name,
-		Poll: a.settings.panes.Poll,
+		Mesh:    a.mesh,
+		Name:    name,
+		Poll:    a.settings.panes.Poll,
+		Project: currentProject(),
 		Send: func(person *mesh.Session, draft mesh.Draft) (mesh.Receipt, error) {
 			return a.panes.Send(person, draft, name)
 		},

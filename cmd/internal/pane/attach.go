@@ -26,11 +26,12 @@ func (m *Manager) AttachCommand(agent string) (string, error) {
 }
 
 // Attach shows one agent, or with "" all of them, in this terminal until the person detaches.
-func (m *Manager) Attach(ctx context.Context, agent string) error {
+// For the latter it opens the panes of those online, since an agent that was only named has none yet.
+func (m *Manager) Attach(ctx context.Context, agent string, online []string) error {
 	if err := m.unavailable(); err != nil {
 		return err
 	}
-	paths, err := m.prepareAttach(ctx, agent)
+	paths, err := m.prepareAttach(ctx, agent, online)
 	if err != nil {
 		return withRemedy(err)
 	}
@@ -38,7 +39,7 @@ func (m *Manager) Attach(ctx context.Context, agent string) error {
 }
 
 // prepareAttach makes sure that tmux answers and has something to show.
-func (m *Manager) prepareAttach(ctx context.Context, agent string) (*tmuxPaths, error) {
+func (m *Manager) prepareAttach(ctx context.Context, agent string, online []string) (*tmuxPaths, error) {
 	ctx, cancel := context.WithTimeout(ctx, checkLimit)
 	defer cancel()
 	paths, err := m.paths(ctx)
@@ -53,7 +54,7 @@ func (m *Manager) prepareAttach(ctx context.Context, agent string) (*tmuxPaths, 
 	if running == 0 {
 		names = []string{mesh.Human} // a place to wait for the others
 	}
-	return paths, m.ensure(ctx, names)
+	return paths, m.ensure(ctx, append(names, online...))
 }
 
 // onlyPane returns the agent's pane, or nil for the whole session.

@@ -72,32 +72,47 @@ func (p *Printer) Warn(text string) string { return p.paint("33", text) }
 // Message returns a message's header and body, each line ended. The note, such
 // as "unread by bob", joins the header.
 func (p *Printer) Message(m mesh.Message, note string) string {
-	when := m.Time.Local().Format(time.DateTime)
-	margin := "    "
+	return p.Entry(mesh.Entry{Message: m}, note)
+}
+
+// Entry is [Printer.Message], with how a request stands.
+func (p *Printer) Entry(e mesh.Entry, note string) string {
+	when := e.Time.Local().Format(time.DateTime)
 	if p.Width > 0 {
-		when = Clock(m.Time, time.TimeOnly)
-		margin = p.Tint(m.From, "│ ")
+		when = Clock(e.Time, time.TimeOnly)
 	}
-	details := append([]string{Line(m.ID)}, Remarks(m)...)
-	if m.ReplyTo != "" {
-		details = append(details, "reply to "+Line(m.ReplyTo))
+	from := p.Name(e.From)
+	if e.Notice != "" {
+		from = p.Warn(NoticeLabel+"notice ("+Line(e.Notice)+") about ") + from
 	}
-	header := p.Dim(when) + " " + p.Name(m.From) + p.Dim(" → ") + p.Name(m.To) + "  " + p.Dim(strings.Join(details, " · "))
+	details := append([]string{Line(e.ID)}, Remarks(e.Message)...)
+	if e.Project != "" {
+		details = append(details, "from project "+Line(e.Project))
+	}
+	if e.ReplyTo != "" {
+		details = append(details, "reply to "+Line(e.ReplyTo))
+	}
+	header := p.Dim(when) + " " + from + p.Dim(" → ") + p.Name(e.To) + "  " + p.Dim(strings.Join(details, " · "))
+	if e.Request != "" {
+		header += p.Dim(" · ") + p.ByState(e.Request, "request: "+RequestState(e))
+	}
 	if note != "" {
 		header += p.Dim(" · ") + p.Warn(Line(note))
 	}
-	return header + "\n" + strings.Join(p.Body(margin, m.Text), "\n") + "\n"
+	return header + "\n" + strings.Join(p.Body(p.margin(e.Message), e.Text), "\n") + "\n"
 }
 
-// Remarks lists what is unusual about a message.
-func Remarks(m mesh.Message) (remarks []string) {
-	if m.Quiet {
-		remarks = append(remarks, "quiet")
+// margin tells a notice's rows from an agent's own words, also without colours.
+func (p *Printer) margin(m mesh.Message) string {
+	switch {
+	case m.Notice != "" && p.Width > 0:
+		return p.Warn("! ")
+	case m.Notice != "":
+		return "  ! "
+	case p.Width > 0:
+		return p.Tint(m.From, "│ ")
 	}
-	if m.OneShot {
-		remarks = append(remarks, "one-shot")
-	}
-	return remarks
+	return "    "
 }
 
 // Clock writes a local time of day in the given layout, after its date unless that is today.

@@ -137,6 +137,23 @@ type Roster struct {
 	Omitted int          `json:"omitted,omitempty"`
 }
 
+// ProjectFirst moves a project's agents to the front, and otherwise keeps the order.
+func ProjectFirst(agents []mesh.Agent, project mesh.Project) []mesh.Agent {
+	if project.Name == "" {
+		return agents
+	}
+	sorted := make([]mesh.Agent, 0, len(agents))
+	var others []mesh.Agent
+	for _, agent := range agents {
+		if agent.Project == project.Name {
+			sorted = append(sorted, agent)
+		} else {
+			others = append(others, agent)
+		}
+	}
+	return append(sorted, others...)
+}
+
 // Agents is the result of agents.
 type Agents struct {
 	You string `json:"you"`

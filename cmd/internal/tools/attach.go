@@ -23,6 +23,8 @@ func attachInfo(c *call, in attachInput) (attachResult, error) {
 			return attachResult{}, err
 		}
 		name = known
+	} else {
+		c.Panes.Show(c.Mesh.Online()...) // an agent that was only named has no pane yet
 	}
 	command, err := c.Panes.AttachCommand(name)
 	return attachResult{Command: command}, err

@@ -1,6 +1,8 @@
 package tools
 
 import (
+	"slices"
+
 	"earshot/cmd/internal/report"
 	"earshot/mesh"
 )
@@ -12,7 +14,7 @@ func IsJoin(tool string) bool { return tool == joinName }
 
 var joinTool = tool{
 	name:        joinName,
-	description: "Take a name, so that other agents can message you.",
+	description: "Take a name, so that other agents can message you. If you have one, call this only to rename yourself or set about.",
 	traits:      alwaysLoaded,
 	handler:     handle(join),
 }
@@ -35,9 +37,18 @@ func join(c *call, in joinInput) (joinResult, error) {
 		return joinResult{}, err
 	}
 	result := joinResult{Name: c.session.Name(), Owed: c.owed()}
-	all, err := c.Mesh.Agents()
-	result.Roster = fitRoster(all, listRoom-len(encode(result)))
-	return result, err
+	all, err := c.allAgents()
+	if err != nil {
+		return joinResult{}, err
+	}
+	listed := all
+	if c.client.AutoNamed() {
+		// Where every session gets a name, most names are yesterday's.
+		listed = slices.DeleteFunc(slices.Clone(all), func(agent mesh.Agent) bool { return !agent.Online })
+	}
+	result.Roster = fitRoster(listed, listRoom-len(encode(result)))
+	result.Omitted = len(all) - len(result.Agents)
+	return result, nil
 }
 
 func (in joinInput) request() mesh.Request {
@@ -46,7 +57,7 @@ func (in joinInput) request() mesh.Request {
 
 var agentsTool = tool{
 	name:        "agents",
-	description: "Who is here, who is online, and what each is good at.",
+	description: "Who is here: project, what each is good at, and who is working, idle or blocked on a dialog.",
 	traits:      readOnly,
 	handler:     handle(agents),
 }
@@ -58,8 +69,17 @@ func agents(c *call, _ struct{}) (report.Agents, error) {
 
 // roster lists the agents that fit beside the caller's name.
 func (c *call) roster() (report.Roster, error) {
-	all, err := c.Mesh.Agents()
+	all, err := c.allAgents()
 	return fitRoster(all, listRoom-len(c.session.Name())), err
+}
+
+// allAgents returns the roster in the order that suits the caller.
+func (c *call) allAgents() ([]mesh.Agent, error) {
+	all, err := c.Mesh.Agents()
+	if err != nil || !c.client.AutoNamed() {
+		return all, err
+	}
+	return report.ProjectFirst(all, c.project()), nil
 }
 
 func fitRoster(agents []mesh.Agent, room int) report.Roster {

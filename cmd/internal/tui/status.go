@@ -24,12 +24,13 @@ func (v *View) status() (title, notice string) {
 	switch {
 	case v.Name == mesh.Human:
 		title += " (you)"
-	case agent.Waiting:
-		title += " ● listening"
 	case agent.Online:
-		title += " ● online"
+		title += " ● " + render.Presence(agent)
 	default:
 		title += " ○ offline"
+	}
+	if agent.Owes > 0 {
+		title += fmt.Sprintf(" · owes %d", agent.Owes)
 	}
 	switch {
 	case agent.Held != "" && agent.Unread > 0:
@@ -48,10 +49,13 @@ func (v *View) statusOfAll() (title, notice string) {
 		return "earshot", err.Error()
 	}
 	online := 0
-	var held []string
+	var held, blocked []string
 	for _, agent := range agents {
 		if agent.Online {
 			online++
+		}
+		if agent.Activity == mesh.Blocked {
+			blocked = append(blocked, agent.Name+" "+render.Presence(agent))
 		}
 		if agent.Held != "" && agent.Unread > 0 {
 			held = append(held, agent.Name)
@@ -60,5 +64,6 @@ func (v *View) statusOfAll() (title, notice string) {
 	if len(held) > 0 {
 		notice = "Mail is held for " + strings.Join(held, ", ") + ": `earshot resume` lifts it"
 	}
-	return fmt.Sprintf("earshot · %d online", online), notice
+	parts := append([]string{fmt.Sprintf("earshot · %d online", online)}, blocked...)
+	return strings.Join(parts, " · "), notice
 }

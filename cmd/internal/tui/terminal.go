@@ -184,10 +184,10 @@ func (t *terminal) sendDraft() error {
 	return nil
 }
 
-// refresh asks the mesh what has changed in presence and ticks.
+// refresh asks the mesh what has changed in presence, ticks and requests.
 func (t *terminal) refresh() {
 	t.title, t.notice = t.status()
-	t.transcript.updateTicks(t.screen.height, t.Mesh.UnreadBy)
+	t.transcript.updateHeaders(t.screen.height, t.Mesh)
 }
 
 func (t *terminal) paint() error {

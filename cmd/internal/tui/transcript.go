@@ -65,11 +65,7 @@ func (t *transcript) resize(width int, spaced bool) {
 // layOut gives an entry its rows. At one width their number never changes.
 func (t *transcript) layOut(e *entry) {
 	p := t.printer
-	margin := "┃ "
-	if e.From == t.owner {
-		margin = "│ "
-	}
-	e.rows = append([]string{t.header(e)}, p.Body(p.Tint(e.From, margin), e.Text)...)
+	e.rows = append([]string{t.header(e)}, p.Body(t.margin(e), e.Text)...)
 	if e.omitted {
 		for _, row := range (&render.Printer{Width: p.Width}).Body("  ", "… the rest: earshot history --id "+e.ID) {
 			e.rows = append(e.rows, p.Dim(row))
@@ -78,6 +74,16 @@ func (t *transcript) layOut(e *entry) {
 	if t.spaced {
 		e.rows = append(e.rows, "")
 	}
+}
+
+func (t *transcript) margin(e *entry) string {
+	switch {
+	case e.Notice != "":
+		return t.printer.Warn("! ")
+	case e.From == t.owner:
+		return t.printer.Tint(e.From, "│ ")
+	}
+	return t.printer.Tint(e.From, "┃ ")
 }
 
 func (t *transcript) header(e *entry) string {
@@ -99,8 +105,17 @@ func (t *transcript) header(e *entry) string {
 			remark = fmt.Sprintf("%d/%d", readers, len(e.Recipients))
 		}
 	}
-	// Long names share what the time and the ticks leave.
-	room := max(p.Width-render.Width(clock+" "+arrow+" ✓✓ ↑"), 4)
+	label := ""
+	state := ""
+	switch {
+	case e.Notice != "":
+		label = render.NoticeLabel
+		remark = render.Line(e.Notice)
+	case e.Request != "":
+		state = " " + render.RequestState(e.Entry)
+	}
+	// Long names share what the rest leaves.
+	room := max(p.Width-render.Width(clock+" "+label+arrow+" ✓✓ ↑"+state), 4)
 	shortTo := render.Fit(render.Line(to), max(room/2, room-render.Width(e.From)))
 	shortFrom := render.Fit(render.Line(e.From), room-render.Width(shortTo))
 	name := func(full, short string) string {
@@ -109,7 +124,7 @@ func (t *transcript) header(e *entry) string {
 		}
 		return p.Bold(p.Tint(full, short))
 	}
-	header := p.Dim(clock) + " " + name(e.From, shortFrom) + p.Dim(arrow) + name(to, shortTo) + ticks
+	header := p.Dim(clock) + " " + p.Warn(label) + name(e.From, shortFrom) + p.Dim(arrow) + name(to, shortTo) + ticks + p.ByState(e.Request, state)
 	if remark != "" && render.Width(shortFrom+shortTo+remark) < room {
 		header += " " + p.Dim(remark)
 	}
@@ -146,14 +161,18 @@ func (t *transcript) frame(height int, retire func(row string)) (rows []string) 
 	return rows
 }
 
-// updateTicks updates who has read the messages in the last rows.
-func (t *transcript) updateTicks(rows int, unreadBy func(mesh.Entry) []string) {
+// updateHeaders updates, in the last rows, who has read each message and how each request stands.
+func (t *transcript) updateHeaders(rows int, m *mesh.Mesh) {
 	for _, e := range slices.Backward(t.entries) {
 		if before := len(e.UnreadBy); before > 0 {
-			e.UnreadBy = unreadBy(e.Entry)
+			e.UnreadBy = m.UnreadBy(e.Entry)
 			if len(e.UnreadBy) != before {
 				e.rows[0] = t.header(e)
 			}
+		}
+		if e.Request == mesh.RequestOpen {
+			e.Request, e.OwedBy = m.RequestState(e.Entry)
+			e.rows[0] = t.header(e)
 		}
 		rows -= len(e.rows)
 		if rows < 0 {

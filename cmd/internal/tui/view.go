@@ -4,13 +4,11 @@ package tui
 
 import (
 	"context"
-	"io"
 	"os"
 	"time"
 
 	"golang.org/x/term"
 
-	"earshot/cmd/internal/render"
 	"earshot/mesh"
 )
 
@@ -19,6 +17,8 @@ type View struct {
 	Mesh *mesh.Mesh
 	Name string // an agent, mesh.Changes, or "" for everything
 	Poll time.Duration
+	// Project is the reader's. Plain output names that of a message from any other.
+	Project mesh.Project
 	// Send sends a line that the person typed.
 	Send func(person *mesh.Session, draft mesh.Draft) (mesh.Receipt, error)
 	// OwnsScrollback lets the View erase the scrollback, to lay it out again after a resize.
@@ -40,34 +40,13 @@ func (v *View) Watch(ctx context.Context, in, out *os.File) error {
 	if term.IsTerminal(int(out.Fd())) && os.Getenv("TERM") != "dumb" {
 		err = v.show(ctx, in, out, events)
 	} else {
-		err = list(out, events)
+		err = v.list(out, events)
 	}
 	stop()
 	if err != nil {
 		return err
 	}
 	return <-failure
-}
-
-// list prints each message, for an output that is no terminal.
-func list(out *os.File, events <-chan mesh.Event) error {
-	printer := render.New(out)
-	for event := range events {
-		var text string
-		if ping := event.Ping; ping != nil {
-			m := newEntry(event).Message
-			if ping.Tag != "" {
-				m.Text = "[" + ping.Tag + "] " + m.Text
-			}
-			text = printer.Message(m, ping.Project)
-		} else if event.Entry != nil {
-			text = printer.Message(event.Entry.Message, "")
-		}
-		if _, err := io.WriteString(out, text); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // asPerson does something as mesh.Human.

@@ -16,18 +16,19 @@ const (
 
 type rosterEntry struct {
 	mesh.Agent
-	Project string `json:"project"`
-	Colour  int    `json:"colour"`
+	// Doing is what the panes say of an agent that is online.
+	Doing  string `json:"doing"`
+	Colour int    `json:"colour"`
 }
 
 // An update is what has happened since a cursor.
 type update struct {
 	Cursor string `json:"cursor"`
 	Items  []item `json:"items"`
-	// Read is set if somebody has read mail, so that ticks may have changed.
-	Read   bool          `json:"read"`
-	Agents []rosterEntry `json:"agents"`
-	Paused bool          `json:"paused"`
+	// Recheck is set if somebody has read mail or replied, so that ticks and requests may have changed.
+	Recheck bool          `json:"recheck"`
+	Agents  []rosterEntry `json:"agents"`
+	Paused  bool          `json:"paused"`
 }
 
 // feed waits a moment for what follows a cursor. Without one it returns at once, with the present.
@@ -49,10 +50,11 @@ func (a *api) feed(ctx context.Context, v view) (update, error) {
 		switch {
 		case event.Entry != nil:
 			items = append(items, messageItem(*event.Entry))
+			result.Recheck = result.Recheck || event.Entry.ReplyTo != ""
 		case event.Ping != nil:
 			items = append(items, pingItem(*event.Ping))
 		default:
-			result.Read = true
+			result.Recheck = true
 		}
 	}
 	result.Items = a.show(v, items)
@@ -78,7 +80,7 @@ func (a *api) roster() ([]rosterEntry, error) {
 	agents, err := a.mesh.Agents()
 	roster := []rosterEntry{}
 	for _, agent := range agents {
-		roster = append(roster, rosterEntry{Agent: agent, Project: agent.Project, Colour: render.ColourOf(agent.Name)})
+		roster = append(roster, rosterEntry{Agent: agent, Doing: render.Presence(agent), Colour: render.ColourOf(agent.Name)})
 	}
 	return roster, err
 }

@@ -69,6 +69,7 @@ func routes(config tools.Config, transports *mcphttp.Handlers, guard Guard) http
 	guarded.Handle("POST /api/pings", endpoint(api.pings))
 	guarded.Handle("POST /api/message", endpoint(api.message))
 	guarded.Handle("POST /api/unread", endpoint(api.unread))
+	guarded.Handle("POST /api/requests", endpoint(api.requests))
 	guarded.Handle("POST /api/send", endpoint(api.send))
 	guarded.Handle("POST /api/ping", endpoint(api.ping))
 	guarded.Handle("POST /api/pause", endpoint(api.pause))

@@ -22,10 +22,9 @@ type item struct {
 	mesh.Entry
 	Recipients []string `json:"recipients,omitempty"`
 	// Bytes is the length of a text that was cut.
-	Bytes   int    `json:"bytes,omitempty"`
-	Ping    bool   `json:"ping,omitempty"`
-	Tag     string `json:"tag,omitempty"`
-	Project string `json:"project,omitempty"`
+	Bytes int    `json:"bytes,omitempty"`
+	Ping  bool   `json:"ping,omitempty"`
+	Tag   string `json:"tag,omitempty"`
 	// Colour is the sender's in the panes.
 	Colour int `json:"colour"`
 }
@@ -85,12 +84,13 @@ func (v view) shows(it item, projectOf map[string]string) bool {
 
 func (it item) parties() []string { return append([]string{it.From}, it.Recipients...) }
 
-// belongsTo counts a message to the projects of its sender and recipients, and a ping without a project to all.
+// belongsTo goes by the project that was recorded. Without one, a ping belongs to all, and
+// a message, such as the person's, to the present projects of its sender and recipients.
 func (it item) belongsTo(project string, projectOf map[string]string) bool {
-	if it.Ping {
-		return it.Project == "" || it.Project == project
+	if it.Project != "" {
+		return it.Project == project
 	}
-	return slices.ContainsFunc(it.parties(), func(name string) bool { return projectOf[name] == project })
+	return it.Ping || slices.ContainsFunc(it.parties(), func(name string) bool { return projectOf[name] == project })
 }
 
 // An olderPage is one step back, newest first. Its work is bounded, so it may be empty and still go on.
@@ -152,16 +152,44 @@ func (a *api) message(_ context.Context, in lookupRequest) (item, error) {
 // unread takes, for each message's id, who had not read it, and returns who still has not.
 func (a *api) unread(_ context.Context, unreadBy map[string][]string) (map[string][]string, error) {
 	stillUnreadBy := map[string][]string{}
-	for id, writtenNames := range unreadBy {
-		entry := mesh.Entry{Message: mesh.Message{ID: id}, UnreadBy: []string{}}
-		for _, written := range writtenNames {
-			name, err := mesh.ParseName(written)
-			if err != nil {
-				return nil, err
-			}
-			entry.UnreadBy = append(entry.UnreadBy, name)
+	for id, written := range unreadBy {
+		names, err := parseNames(written)
+		if err != nil {
+			return nil, err
 		}
-		stillUnreadBy[id] = a.mesh.UnreadBy(entry)
+		stillUnreadBy[id] = a.mesh.UnreadBy(mesh.Entry{Message: mesh.Message{ID: id}, UnreadBy: names})
 	}
 	return stillUnreadBy, nil
+}
+
+// A standing is how a request stands, under the names that an item has for that.
+type standing struct {
+	Request mesh.RequestState `json:"request"`
+	OwedBy  []string          `json:"owed_by"`
+}
+
+// requests takes, for each request's id, its recipients, and returns how it stands now.
+func (a *api) requests(_ context.Context, recipients map[string][]string) (map[string]standing, error) {
+	standings := map[string]standing{}
+	for id, written := range recipients {
+		names, err := parseNames(written)
+		if err != nil {
+			return nil, err
+		}
+		state, owedBy := a.mesh.RequestState(mesh.Entry{Message: mesh.Message{ID: id, ExpectReply: true}, Recipients: names})
+		standings[id] = standing{Request: state, OwedBy: owedBy}
+	}
+	return standings, nil
+}
+
+func parseNames(written []string) ([]string, error) {
+	names := []string{}
+	for _, text := range written {
+		name, err := mesh.ParseName(text)
+		if err != nil {
+			return nil, err
+		}
+		names = append(names, name)
+	}
+	return names, nil
 }

@@ -198,6 +198,44 @@ test("by keyboard alone: a message, a ping and the bells", async (t) => {
   await page.shows("moved");
 });
 
+test("a request is open until its answer comes, and a notice is not the agent's words", async (t) => {
+  const { world, server, ann } = await start(t);
+  const bob = await world.agent("bob");
+  const job = await ann.call("send", { to: "bob", text: "first job", expect_reply: true });
+  const other = await ann.call("send", { to: "bob", text: "second job", expect_reply: true });
+  await bob.call("messages");
+  const page = await open(world, server);
+  await page.entry("first job").getByText("request: open").waitFor();
+  await page.locator(".agent", { hasText: "bob" }).getByText("owes 2").waitFor();
+
+  await page.getByRole("searchbox").fill("job"); // which hides the answer
+  await page.waitForURL(/search=job/);
+  await page.entry("first job").getByText("request: open").waitFor();
+  await bob.call("send", { to: "ann", text: "done", reply_to: job.id });
+  await page.entry("first job").getByText("request: answered").waitFor();
+  await page.getByRole("searchbox").fill("");
+
+  await bob.call("send", { to: "ann", text: "[earshot] bob has left", reply_to: other.id });
+  await ann.call("ack", { ids: [other.id] });
+  await page.entry("second job").getByText("request: withdrawn").waitFor();
+  await page.locator("article.notice").getByText("earshot notice: withdrawn").waitFor();
+  await page.entry("bob has left").waitFor();
+  assert.equal(await page.locator("article.notice").count(), 1);
+});
+
+test("the project filter goes by where a message was sent", async (t) => {
+  const { world, server, ann } = await start(t);
+  await ann.call("send", { to: "human", text: "from the shop" });
+  await ann.close();
+  await (await world.agent("ann", { project: "blog" })).call("send", { to: "human", text: "from the blog" });
+  const page = await open(world, server);
+  await page.shows("from the shop", "from the blog");
+  for (const project of ["shop", "blog"]) {
+    await page.locator("#project").selectOption(project);
+    await page.shows("from the " + project);
+  }
+});
+
 test("nothing overflows a phone, in light or dark", async (t) => {
   const { world, server } = await start(t);
   const long = await world.agent("a".repeat(120), { about: "很".repeat(400), project: "p".repeat(60) });

@@ -2,7 +2,7 @@
 import { call } from "./api.js";
 import { replyTo } from "./compose.js";
 import { avatar, h, prose, tint } from "./dom.js";
-import { colours } from "./roster.js";
+import { colours, projectOf } from "./roster.js";
 import { changeView } from "./view.js";
 
 const clock = new Intl.DateTimeFormat([], { hour: "2-digit", minute: "2-digit", hourCycle: "h23" });
@@ -12,11 +12,14 @@ const listed = (names) => (names.length > 3 ? `${names.slice(0, 2).join(", ")} a
 export function entry(item) {
   const time = new Date(item.time);
   const header = h("header", {},
+    item.notice && h("span.by-earshot", { title: "Written by earshot, not by the agent" }, "earshot notice: " + item.notice),
+    item.notice && h("span.note", {}, "about"),
     h("bdi.name", {}, item.from),
     !item.ping && h("span.arrow", { ariaLabel: "to" }, "→"),
     !item.ping && addressee(item),
     item.ping && h("span.tag", {}, item.tag || "PING"),
-    item.project && h("span.note", {}, "in " + item.project),
+    item.request && h("span.request", {}),
+    item.project && (item.ping || crossesProjects(item)) && h("span.note", {}, "in " + item.project),
     h("time", { dateTime: item.time, title: time.toLocaleString() }, clock.format(time)),
     item.quiet && h("span.note", { title: "It woke nobody" }, "quiet"),
     item.one_shot && h("span.note", { title: "A fresh run answered, without the session's context" }, "one-shot"),
@@ -27,16 +30,23 @@ export function entry(item) {
     h("button.reply", { type: "button", ariaLabel: "Reply to " + item.from, onclick: () => replyTo(item) }, "Reply"),
   );
   if (actions) header.append(actions);
-  const kind = item.ping ? ".ping" : item.recipients?.includes("human") ? ".for-you" : "";
-  const article = h("article" + kind, { id: "m-" + item.id },
-    avatar(item.from),
+  const article = h("article" + kindOf(item), { id: "m-" + item.id },
+    avatar(item.notice ? "!" : item.from),
     header,
     item.reply_to && h("button.quote", { type: "button", title: "Show this thread", onclick: () => showThread(item) }, "an earlier message"),
     ...body(item),
   );
-  showTicks(article, item);
+  showProgress(article, item);
   return tint(article, item.colour);
 }
+
+function kindOf(item) {
+  if (item.ping) return ".ping";
+  if (item.notice) return ".notice";
+  return item.recipients?.includes("human") ? ".for-you" : "";
+}
+
+const crossesProjects = ({ project, recipients = [] }) => recipients.some((name) => (projectOf.get(name) ?? project) !== project);
 
 // addressee names a few recipients, and shows a group or a long list as it was written.
 function addressee({ to, recipients = [] }) {
@@ -69,7 +79,20 @@ function body(item) {
   return [text, more];
 }
 
-export function showTicks(article, item) {
+// showProgress shows what changes after a message is sent.
+export function showProgress(article, item) {
+  showTicks(article, item);
+  if (item.request) showRequest(article.querySelector(".request"), item);
+}
+
+function showRequest(label, { request, owed_by: owedBy, recipients }) {
+  const open = request === "open";
+  label.dataset.state = request;
+  label.title = open ? "No answer yet from " + owedBy.join(", ") : "";
+  label.replaceChildren(h("span", {}, "request: " + request, open && recipients.length > 1 && ", owed by " + listed(owedBy)));
+}
+
+function showTicks(article, item) {
   const ticks = article.querySelector(".ticks");
   if (!ticks) return;
   const waiting = item.unread_by ?? [];
@@ -81,7 +104,7 @@ export function showTicks(article, item) {
 
 export function showQuote(article, parent) {
   article.querySelector(".quote").replaceChildren(
-    tint(h("bdi.name", {}, parent.from), parent.colour),
+    parent.notice ? h("span.name.warning", {}, "earshot notice") : tint(h("bdi.name", {}, parent.from), parent.colour),
     h("bdi", {}, parent.text.slice(0, 200).replace(/`|\*\*/g, "")),
   );
 }

@@ -51,11 +51,11 @@ async function follow() {
       showRoster(news.agents, view);
       if (flips === flipsBefore && flips % 2 === 0) $("bells").checked = !news.paused;
       own.append(news.items);
-      if (news.read) own.reads++;
+      if (news.recheck) own.changes++;
       cursor = news.cursor;
       own.placed = true;
       if ($("further").hidden) await own.fill();
-      await own.updateTicks();
+      await own.updateHeaders();
       showConnection();
       if (own.shown.size > maxShown && news.items.length && atBottom()) follow();
     } catch (error) {

@@ -2,11 +2,11 @@ import { $, avatar, h, tint } from "./dom.js";
 import { changeView } from "./view.js";
 
 export const colours = new Map();
+export const projectOf = new Map();
 let drawn;
 
 function presence(agent) {
-  if (agent.waiting) return "listening";
-  if (agent.online) return "online";
+  if (agent.online) return agent.doing;
   if (agent.name === "human") return "you";
   if (!agent.last_seen) return "never seen";
   const minutes = Math.max(1, Math.round((Date.now() - new Date(agent.last_seen)) / 60000));
@@ -31,7 +31,13 @@ function row(agent, chosen) {
     avatar(agent.name),
     h("span.name", {}, agent.name),
     agent.unread > 0 && h("span.unread", { ariaLabel: agent.unread + " unread" }, agent.unread >= 1000 ? "1000+" : String(agent.unread)),
-    h("span.state", {}, agent.presence, waking(agent) && " · ", h(agent.held ? "span.warning" : "span", {}, waking(agent))),
+    h("span.state", {},
+      h(agent.activity === "blocked" ? "span.warning" : "span", {}, agent.presence),
+      agent.owes > 0 && " · owes " + agent.owes,
+      waking(agent) && " · ",
+      h(agent.held ? "span.warning" : "span", {}, waking(agent)),
+    ),
+    agent.project && h("span.place", {}, agent.project, agent.branch && " · " + agent.branch),
     agent.about && h("span.about", {}, agent.about),
   );
   button.dataset.presence = agent.online || agent.name === "human" ? agent.presence : "away";
@@ -47,6 +53,7 @@ export function showRoster(everyone, view) {
 
   for (const agent of everyone) {
     colours.set(agent.name, agent.colour);
+    projectOf.set(agent.name, agent.project);
     noteProject(agent.project);
   }
   const agents = everyone.filter((agent) => !view.project || agent.project === view.project || agent.name === "human");

@@ -1,7 +1,7 @@
 // The timeline of one view: the past grows at its top, and the feed at its bottom.
 import { call } from "./api.js";
 import { $ } from "./dom.js";
-import { entry, showQuote, showReplies, showTicks } from "./entry.js";
+import { entry, showProgress, showQuote, showReplies } from "./entry.js";
 import { noteProject } from "./roster.js";
 
 const scroller = $("scroller");
@@ -17,8 +17,8 @@ export class Timeline {
   replies = new Map(); // by thread: how many are shown
   placed = false; // in the feed; reading the past before that would leave a gap
   unseen = 0;
-  reads = 0; // how often somebody read mail, and how many of those times the ticks know of
-  readsShown = 0;
+  changes = 0; // how often somebody read mail or replied, and how many of those times the headers know of
+  changesShown = 0;
 
   constructor(view, signal) {
     Object.assign(this, { view, signal });
@@ -95,13 +95,13 @@ export class Timeline {
 
   // step reads on in the sources that lag, and shows what no unread part of the other could precede.
   async step() {
-    const reads = this.reads;
+    const changes = this.changes;
     await Promise.all(this.hungry().map(async (source) => {
       const { items, cursor, oldest } = await call(source.name, { ...this.view, cursor: source.cursor }, this.signal);
       Object.assign(source, { held: items, cursor, oldest });
     }));
     this.signal.throwIfAborted();
-    if (reads !== this.reads) this.reads++; // these ticks may be older than the last check
+    if (changes !== this.changes) this.changes++; // these headers may be older than the last check
     const ready = [];
     for (;;) {
       const [next] = this.sources.filter((source) => source.held.length).sort((a, b) => (a.held[0].id < b.held[0].id ? 1 : -1));
@@ -123,17 +123,21 @@ export class Timeline {
     $("top").classList.toggle("alone", !this.shown.size);
   }
 
-  async updateTicks() {
-    const reads = this.reads;
-    if (reads === this.readsShown) return;
+  // updateHeaders asks again who has read each message, and how each open request stands.
+  async updateHeaders() {
+    const changes = this.changes;
+    if (changes === this.changesShown) return;
     const loaded = [...[...this.shown.values()].map(({ item }) => item), ...this.sources.flatMap((source) => source.held)];
-    const waiting = loaded.filter((item) => item.unread_by?.length);
-    const now = waiting.length && (await call("unread", Object.fromEntries(waiting.map((item) => [item.id, item.unread_by])), this.signal));
-    for (const item of waiting) {
-      item.unread_by = now[item.id];
-      if (this.shown.has(item.id)) showTicks(this.shown.get(item.id).article, item);
+    const unread = loaded.filter((item) => item.unread_by?.length);
+    const open = loaded.filter((item) => item.request === "open");
+    const ask = (name, items, field) => items.length && call(name, Object.fromEntries(items.map((item) => [item.id, item[field]])), this.signal);
+    const [unreadBy, standings] = await Promise.all([ask("unread", unread, "unread_by"), ask("requests", open, "recipients")]);
+    for (const item of unread) item.unread_by = unreadBy[item.id];
+    for (const item of open) Object.assign(item, standings[item.id]);
+    for (const item of [...unread, ...open]) {
+      if (this.shown.has(item.id)) showProgress(this.shown.get(item.id).article, item);
     }
-    this.readsShown = reads;
+    this.changesShown = changes;
   }
 }
 

@@ -1,0 +1,54 @@
+package render
+
+import (
+	"fmt"
+
+	"earshot/mesh"
+)
+
+// NoticeLabel stands in a notice's header, before the name of the agent that it is about.
+// No name can hold a bracket, so no agent's own header looks like it.
+const NoticeLabel = "[earshot] "
+
+// Remarks lists what is unusual about a message.
+func Remarks(m mesh.Message) (remarks []string) {
+	if m.Quiet {
+		remarks = append(remarks, "quiet")
+	}
+	if m.OneShot {
+		remarks = append(remarks, "one-shot")
+	}
+	return remarks
+}
+
+// RequestState says in a word how a request stands, and for one to several, how many owe an answer. It is "" for other mail.
+func RequestState(e mesh.Entry) string {
+	if e.Request == mesh.RequestOpen && len(e.Recipients) > 1 {
+		return fmt.Sprintf("open (%d)", len(e.OwedBy))
+	}
+	return string(e.Request)
+}
+
+// ByState colours inert text after how a request stands.
+func (p *Printer) ByState(state mesh.RequestState, text string) string {
+	switch state {
+	case mesh.RequestOpen:
+		return p.Warn(text)
+	case mesh.RequestAnswered:
+		return p.Good(text)
+	}
+	return p.Dim(text)
+}
+
+// Presence says what an agent that is online is doing, as far as that is known.
+func Presence(agent mesh.Agent) string {
+	switch {
+	case agent.Activity == mesh.Blocked && agent.ActivityUnsure:
+		return "may be blocked"
+	case agent.Waiting && agent.Activity != mesh.Blocked:
+		return "listening"
+	case agent.Activity != "":
+		return Line(string(agent.Activity))
+	}
+	return "online"
+}

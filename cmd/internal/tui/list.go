@@ -1,0 +1,68 @@
+package tui
+
+import (
+	"cmp"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"earshot/cmd/internal/render"
+	"earshot/mesh"
+)
+
+// A listing prints one message after another, for an output that is no terminal.
+type listing struct {
+	*View
+	printer *render.Printer
+	// open holds the requests that it has printed as open.
+	open []mesh.Entry
+}
+
+func (v *View) list(out *os.File, events <-chan mesh.Event) error {
+	l := &listing{View: v, printer: render.New(out)}
+	for event := range events {
+		if _, err := io.WriteString(out, l.describe(event)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *listing) describe(event mesh.Event) string {
+	if ping := event.Ping; ping != nil {
+		m := newEntry(event).Message
+		if ping.Tag != "" {
+			m.Text = "[" + ping.Tag + "] " + m.Text
+		}
+		return l.printer.Message(m, ping.Project)
+	}
+	if event.Entry == nil {
+		return ""
+	}
+	e := *event.Entry
+	e.Message = e.SeenFrom(l.Project)
+	text := l.printer.Entry(e, "") + l.closedIn(e.Thread)
+	if e.Request == mesh.RequestOpen {
+		e.Text = "" // which may be long, and is not needed again
+		l.open = append(l.open, e)
+	}
+	return text
+}
+
+// closedIn returns a line for each request of a thread that is open no more, since its header cannot be changed.
+func (l *listing) closedIn(thread string) string {
+	var lines strings.Builder
+	l.open = slices.DeleteFunc(l.open, func(request mesh.Entry) bool {
+		if cmp.Or(request.Thread, request.ID) != thread {
+			return false
+		}
+		state, _ := l.Mesh.RequestState(request)
+		if state == mesh.RequestOpen {
+			return false
+		}
+		lines.WriteString("request " + render.Line(request.ID) + ": " + string(state) + "\n")
+		return true
+	})
+	return lines.String()
+}
