@@ -121,22 +121,39 @@ func (m *Mesh) openFor(asker, recipient string, requests []mailbox.Request) []ma
 // not say what it replies to and only one request can be meant, it fills that in.
 func (m *Mesh) linkToRequests(out *outgoing, targets []target, own *mailbox.Inbox) {
 	sent := &out.sent
-	var owed []mailbox.Request
-	for _, request := range own.Owed() {
-		if slices.Contains(out.names, request.Peer) {
-			owed = append(owed, request)
-		}
-	}
-	owed = m.stillOpen(sent.From, owed)
-
 	if sent.ReplyTo == "" && !sent.OneShot && len(targets) == 1 && targets[0].named {
-		read := slices.DeleteFunc(slices.Clone(owed), func(request mailbox.Request) bool { return own.IsUnread(request.ID) })
-		if len(read) == 1 {
-			sent.ReplyTo = read[0].ID
-			sent.Thread = read[0].Thread
+		if request, only := m.onlyReadRequest(sent.From, targets[0].name, own); only {
+			sent.ReplyTo = request.ID
+			sent.Thread = request.Thread
 		}
 	}
-	out.answers = slices.DeleteFunc(owed, func(request mailbox.Request) bool { return !request.IsAnsweredBy(sent.Message) })
+	var answered []mailbox.Request
+	for _, request := range own.Owed() {
+		if request.IsAnsweredBy(sent.Message) && slices.Contains(out.names, request.Peer) {
+			answered = append(answered, request)
+		}
+	}
+	out.answers = m.stillOpen(sent.From, answered)
+}
+
+// onlyReadRequest returns the asker's open request, if the named agent has read exactly one.
+func (m *Mesh) onlyReadRequest(name, asker string, own *mailbox.Inbox) (mailbox.Request, bool) {
+	// The asker's log seldom closes more than this one shows, so a long list is not worth checking there.
+	const plainlySeveral = 4
+	var read []mailbox.Request
+	for _, request := range own.Owed() {
+		if request.Peer == asker && !own.IsUnread(request.ID) {
+			read = append(read, request)
+		}
+		if len(read) == plainlySeveral {
+			return mailbox.Request{}, false
+		}
+	}
+	read = m.stillOpen(name, read)
+	if len(read) != 1 {
+		return mailbox.Request{}, false
+	}
+	return read[0], true
 }
 
 // whomToAsk returns the recipients of a new request that will owe an answer, or refuses it.

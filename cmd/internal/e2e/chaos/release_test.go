@@ -27,6 +27,13 @@ func TestTheLastReleaseSharesAMesh(t *testing.T) {
 			laptop.Run("ping", "moved")
 			testenv.Eventually(t, "a ping crosses", func() bool { return len(gpu.JSON("pings", "--all-projects").Pings) == 1 })
 
+			if released == "receiver" {
+				job := laptop.JSON("send", "bob", "a job", "--expect-reply", "--as", "lead").ID
+				gpu.Run("messages", "--as", "bob", "--wait", "60")
+				gpu.Run("send", "lead@laptop", "done", "--reply-to", job, "--as", "bob")
+				testenv.Eventually(t, "the reply closes the request", func() bool { return !strings.Contains(laptop.Run("requests"), job) })
+			}
+
 			p.links[1].Interrupt()
 			laptop.Run("send", "bob", "while away")
 			gpu.Link(server.URL())

@@ -61,6 +61,10 @@ const (
 	astray     = "astray"
 	shared     = "name shared"
 	failed     = "call failed"
+
+	silent         = "request ended in silence"
+	misjudged      = "request wrongly open or closed"
+	needlessNotice = "notice repeated or after the answer"
 )
 
 // A verdict lists the breaches of each kind.
@@ -188,9 +192,14 @@ func TestTheCheckerKnowsEachBreach(t *testing.T) {
 		{shared, history{fetches: []*fetch{bobGets(0, true, one, two)}, tenures: []*tenure{{"bob", 0, 5}, {"bob", 4, 6}}}},
 	} {
 		c.sends = map[key]*send{one.key: {[]string{"bob"}, "A"}, two.key: {[]string{"bob"}, "B"}, {"ann", 3}: {to: []string{"bob"}}}
-		v := check(c.history)
-		if c.breach == "" && len(v.breaches) > 0 || c.breach != "" && (len(v.breaches) != 1 || v.breaches[c.breach] == nil) {
-			t.Errorf("wanted %q, and the verdict is:\n%v", c.breach, v)
-		}
+		check(c.history).mustBe(t, c.breach)
+	}
+}
+
+// mustBe checks that the verdict has one kind of breach or, for "", none.
+func (v *verdict) mustBe(t *testing.T, breach string) {
+	t.Helper()
+	if breach == "" && len(v.breaches) > 0 || breach != "" && (len(v.breaches) != 1 || v.breaches[breach] == nil) {
+		t.Errorf("wanted %q, and the verdict is:\n%v", breach, v)
 	}
 }

@@ -18,7 +18,12 @@ import (
 )
 
 func TestLongSoak(t *testing.T) {
-	run(t, testenv.Binary, plan{messages: 100_000, attacks: 1000, longStops: true, backlog: 100_000}).mustBeClean(t)
+	run(t, testenv.Binary, plan{messages: 100_000, attacks: 1000, longStops: true, backlog: 100_000, requests: true}).mustBeClean(t)
+}
+
+// With so few other messages, many of the attacks hit an asker or a worker.
+func TestRequestSoak(t *testing.T) {
+	run(t, testenv.Binary, plan{messages: 4000, attacks: 200, requests: true}).mustBeClean(t)
 }
 
 // A checker that has never failed proves nothing.

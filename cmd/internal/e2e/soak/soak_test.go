@@ -53,6 +53,8 @@ type plan struct {
 	longStops bool
 	// backlog is how many messages the raced mailbox holds at the start. The first agent's holds a tenth of that.
 	backlog int
+	// requests adds an asker and its workers, and a wait at the end for the last notices.
+	requests bool
 }
 
 type soak struct {
@@ -70,6 +72,11 @@ type soak struct {
 	suspended           map[*os.Process]time.Duration
 	sent                int
 	kills, stops, tears int
+
+	jobs []*job
+	// heard holds the asker's mail by the id that it replies to, and todo each worker's unanswered jobs.
+	heard map[string][]mesh.Message
+	todo  map[string][]string
 }
 
 func (v *verdict) mustBeClean(t *testing.T) {
@@ -83,6 +90,7 @@ func run(t *testing.T, binary string, p plan) *verdict {
 		plan: p, env: testenv.New(t), binary: binary, start: time.Now(),
 		due: make(chan struct{}, p.attacks), over: make(chan struct{}),
 		history: history{sends: map[key]*send{}}, numbers: map[string]int{}, suspended: map[*os.Process]time.Duration{},
+		heard: map[string][]mesh.Message{}, todo: map[string][]string{},
 	}
 	s.leaveBacklog(racedName, p.backlog)
 	s.leaveBacklog(agents[0], p.backlog/10)
@@ -100,6 +108,12 @@ func run(t *testing.T, binary string, p plan) *verdict {
 		}
 		repeat(func() { s.fetchByCommand(racedName, "--wait", "0.5") })
 	}
+	if p.requests {
+		repeat(func() { s.live(asker, s.ask) })
+		for _, name := range workers {
+			repeat(func() { s.live(name, func(call agentCall) bool { return s.work(name, call) }) })
+		}
+	}
 	s.attack()
 	actors.Wait()
 	for _, name := range slices.Concat(recipients, recipients) { // the second round must find nothing
@@ -107,6 +121,9 @@ func run(t *testing.T, binary string, p plan) *verdict {
 	}
 
 	v := check(s.history)
+	if p.requests {
+		v.checkJobs(s.jobs, s.settleJobs(t))
+	}
 	t.Logf("%d messages, %d results with mail, %d kills, %d suspensions and %d torn writes in %v: %d repeats followed a crash",
 		s.sent, len(s.fetches), s.kills, s.stops, s.tears, s.now().Round(time.Second), v.explained)
 	return v
@@ -310,7 +327,8 @@ func (s *soak) succeed(attempt *send, id string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	attempt.id = id
-	if s.sent++; s.sent <= s.messages && s.sent%(s.messages/s.attacks) == 0 {
+	s.sent++
+	if s.sent <= s.messages && s.sent%(s.messages/s.attacks) == 0 {
 		s.due <- struct{}{}
 	}
 }
