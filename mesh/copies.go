@@ -34,7 +34,7 @@ func (m *Mesh) storeCopies(out *outgoing) ([]Recipient, error) {
 
 	// The received copies are valid without the sent one, which is written while the disk takes them.
 	var writing sync.WaitGroup
-	writing.Go(func() { m.report.Note("storing the sender's copy", m.storeSent(*sent)) })
+	writing.Go(func() { m.report.Note("storing the sender's copy", m.storeSent(*sent, out.since)) })
 	m.syncAll(deliveries)
 	writing.Wait()
 	if len(succeeded(deliveries)) == 0 {
@@ -51,12 +51,19 @@ func (m *Mesh) storeCopies(out *outgoing) ([]Recipient, error) {
 	return recipients, nil
 }
 
-// storeSent syncs a request's sent copy, by which the asker knows to watch for an answer.
-func (m *Mesh) storeSent(sent mailbox.Record) error {
-	if err := m.mail.AppendLines(sent.From, logs.Encode(sent)); err != nil || !sent.ExpectReply {
+// storeSent appends the sent copy to a log that was since bytes long when the send began.
+func (m *Mesh) storeSent(sent mailbox.Record, since int64) error {
+	if !sent.ExpectReply {
+		return m.mail.AppendLines(sent.From, logs.Encode(sent))
+	}
+	err := m.mail.Append(sent.From, func(log *mailbox.Log) ([]byte, error) {
+		sent.Late = max(0, log.Size()-since)
+		return logs.Encode(sent), nil
+	})
+	if err != nil {
 		return err
 	}
-	return m.mail.Sync(sent.From)
+	return m.mail.Sync(sent.From) // by this copy the asker knows to watch for an answer
 }
 
 // checkFormats refuses the whole send if one of several logs is too new to write to.

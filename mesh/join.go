@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"earshot/mesh/internal/fault"
@@ -159,8 +160,7 @@ func (s *Session) newOwner(request Request) (*owner, error) {
 		return nil, err
 	}
 	hasMail := m.hasMail(name)
-	// A guest that is handing out this name's mail finishes first.
-	unlock, err := m.lockFetch(context.Background(), name)
+	unlock, err := s.awaitGuests(name)
 	if err != nil {
 		return nil, err
 	}
@@ -194,6 +194,21 @@ func (s *Session) newOwner(request Request) (*owner, error) {
 		return nil, fault.RefuseOwned("the name %q is held by %s: join as %q, or set force to take it", name, rival, m.freeName(name))
 	}
 	return o, err
+}
+
+// awaitGuests lets a guest that is handing out a name's mail finish, and keeps out others until unlock is called.
+func (s *Session) awaitGuests(name string) (unlock func(), err error) {
+	if g, isGuest := s.member.(*guest); !isGuest || g.name != name {
+		return s.mesh.lockFetch(context.Background(), name)
+	}
+	// The guest may be this very session, whose batch cannot end while Join holds its mutex.
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	unlock, err = s.mesh.lockFetch(ctx, name)
+	if errors.Is(err, context.DeadlineExceeded) {
+		return nil, fault.Refuse("a batch of the mail of %q is still out: call its Done, then join", name)
+	}
+	return unlock, err
 }
 
 // hasMail reports whether a name has unread mail or owes an answer. One whose log cannot be read may.

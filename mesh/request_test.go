@@ -10,6 +10,8 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"earshot/mesh/internal/ident"
 )
 
 func (st stage) request(from *Session, to string) string {
@@ -144,6 +146,23 @@ func TestAnAnswerCountsAlthoughItsSentCopyIsLost(t *testing.T) {
 		st.edit("bob", func(log string) string { return log[:strings.Index(log, `{"kind":"sent"`)] })
 		st.same(st.openRequests(""))
 		st.stands(job, RequestAnswered)
+	})
+}
+
+func TestAnAnswerMayOvertakeItsRequestsSentCopy(t *testing.T) {
+	onStage(t, Options{}, func(st stage) {
+		out, err := st.compose("lead", ident.Project{}, Draft{To: "bob", Text: "a job", ExpectReply: true})
+		st.ok(err)
+		out.sent.Recipients = succeeded(st.appendReceived(out))
+		st.send(st.guest("bob"), Draft{To: "lead", Text: "done", ReplyTo: out.sent.ID})
+		st.ok(st.storeSent(out.sent, out.since))
+
+		time.Sleep(2 * unreachedAfter)
+		request := out.sent.AsRequest("bob")
+		st.ok(st.mail.AppendNotice("lead", request, st.newNotice(NoticeIdle, "bob", "lead", request, "needless")))
+		st.ok(st.guest("lead").Ack([]string{out.sent.ID}))
+		st.same(st.read(st.guest("lead")), "done")
+		st.same(st.read(st.guest("bob")))
 	})
 }
 

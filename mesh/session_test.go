@@ -21,7 +21,15 @@ func (w *mishapWorld) guest(name string) *mesh.Session {
 
 func TestAGuestThatJoinsOwnsItsName(t *testing.T) {
 	w := newMishapWorld(t)
-	w.must(w.guest("cy").Join(mesh.Request{Name: "cy"}))
+	w.send("cy", "one")
+	cy := w.guest("cy")
+	batch, err := cy.Fetch(t.Context(), mesh.Want{})
+	w.must(err)
+	if err := cy.Join(mesh.Request{Name: "cy"}); !errors.Is(err, mesh.ErrRefused) {
+		t.Errorf("a join in the middle of a fetch returned %v", err)
+	}
+	w.must(batch.Done(true))
+	w.must(cy.Join(mesh.Request{Name: "cy"}))
 	if _, err := w.Vacant("cy"); !errors.Is(err, mesh.ErrHeld) {
 		t.Errorf("the name is still free: %v", err)
 	}

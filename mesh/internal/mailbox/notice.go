@@ -2,7 +2,7 @@ package mailbox
 
 import (
 	"errors"
-	"iter"
+	"slices"
 
 	"earshot/logs"
 )
@@ -14,22 +14,25 @@ var errNeedless = errors.New("the notice is not needed")
 // has one of the same kind, or the answer. So each comes once, whichever process
 // writes it. The request's Peer is ignored: the recipient is the notice's From.
 func (s *Store) AppendNotice(asker string, request Request, notice Message) error {
+	settles := func(r Record) bool {
+		if r.Kind == KindSent {
+			return request.IsWithdrawnBy(r.Message)
+		}
+		isSame := r.ReplyTo == request.ID && r.Notice == notice.Notice
+		return r.From == notice.From && (isSame || request.IsAnsweredBy(r.Message))
+	}
 	// isSettled reads backward, and can stop at the request itself.
-	isSettled := func(lines iter.Seq[logs.Line]) bool {
-		for r := range Parsed(lines, ParseRecord) {
-			switch {
-			case r.ID == request.ID:
-				return false
-			case r.Kind == KindSent && request.IsWithdrawnBy(r.Message):
-				return true
-			case r.Kind == KindSent || r.From != notice.From:
-			case request.IsAnsweredBy(r.Message), r.ReplyTo == request.ID && r.Notice == notice.Notice:
+	isSettled := func(log *Log, from, to int64) bool {
+		for r := range Parsed(log.Backward(from, to, logs.Containing(request.Thread)), ParseRecord) {
+			if r.ID == request.ID {
+				return slices.ContainsFunc(slices.Collect(Parsed(r.linesWhileSending(log), ParseRecord)), settles)
+			}
+			if settles(r) {
 				return true
 			}
 		}
 		return false
 	}
-	inThread := logs.Containing(request.Thread)
 
 	// Most of the search is done before the lock is taken.
 	log, err := s.Open(asker)
@@ -37,13 +40,13 @@ func (s *Store) AppendNotice(asker string, request Request, notice Message) erro
 		return err
 	}
 	searched := log.End()
-	settled := isSettled(log.Backward(0, searched, inThread))
+	settled := isSettled(log, 0, searched)
 	log.Close()
 	if err := log.Err(); err != nil || settled {
 		return err
 	}
 	err = s.Append(asker, func(log *Log) ([]byte, error) {
-		if isSettled(log.Backward(searched, log.Size(), inThread)) {
+		if isSettled(log, searched, log.Size()) {
 			return nil, errNeedless
 		}
 		return logs.Encode(Record{Kind: KindReceived, Message: notice}), log.Err()

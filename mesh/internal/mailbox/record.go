@@ -61,6 +61,8 @@ type Record struct {
 	Recipients []string `json:"recipients,omitempty"`
 	// Asked, on the sent copy of a request, lists the recipients that owe an answer.
 	Asked []string `json:"asked,omitempty"`
+	// Late, there, is how many bytes the log grew while the request was being sent. A quick answer may lie in them.
+	Late int64 `json:"late,omitempty"`
 	// AwaitedBy, on the sent copy, is the process that waits for the answers.
 	AwaitedBy *Waiter `json:"awaited_by,omitempty"`
 

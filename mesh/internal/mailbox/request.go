@@ -1,6 +1,7 @@
 package mailbox
 
 import (
+	"iter"
 	"slices"
 	"strings"
 	"time"
@@ -101,6 +102,7 @@ func (l *ledger) read(log *Log, from, to int64) {
 			l.noteReceived(r, now)
 		} else {
 			l.noteSent(r, now)
+			l.noteEarlyReplies(log, r)
 		}
 	}
 	l.Owed = openAt(now, l.Owed)
@@ -113,7 +115,26 @@ func openAt(now time.Time, requests []Request) []Request {
 
 func (l *ledger) noteReceived(r Record, now time.Time) {
 	l.Owed = without(l.Owed, func(q Request) bool { return q.Peer == r.From && q.IsWithdrawnBy(r.Message) })
+	if request := r.AsRequest(r.From); r.ExpectReply && !request.HasLapsed(now) {
+		request.Text = ident.Clip(r.Text, requestStart)
+		l.Owed = append(l.Owed, request)
+	}
+	l.noteReply(r)
+}
 
+// noteEarlyReplies takes in the replies to a request that were stored before its sent copy.
+func (l *ledger) noteEarlyReplies(log *Log, sent Record) {
+	for r := range Parsed(sent.linesWhileSending(log), ParseReceived) {
+		l.noteReply(r)
+	}
+}
+
+// linesWhileSending yields the lines that name a request and lie before its sent copy.
+func (r Record) linesWhileSending(log *Log) iter.Seq[logs.Line] {
+	return log.Forward(max(0, r.Start-r.Late), r.Start, logs.Containing(r.ID))
+}
+
+func (l *ledger) noteReply(r Record) {
 	before := len(l.Asked)
 	l.Asked = without(l.Asked, func(q Request) bool { return q.Peer == r.From && q.IsAnsweredBy(r.Message) })
 	if len(l.Asked) < before {
@@ -124,11 +145,6 @@ func (l *ledger) noteReceived(r Record, now time.Time) {
 			l.Asked = slices.Clone(l.Asked)
 			l.Asked[i] = q.hearing(r.Message)
 		}
-	}
-
-	if request := r.AsRequest(r.From); r.ExpectReply && !request.HasLapsed(now) {
-		request.Text = ident.Clip(r.Text, requestStart)
-		l.Owed = append(l.Owed, request)
 	}
 }
 
