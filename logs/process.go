@@ -24,10 +24,13 @@ const (
 	Dead
 )
 
-var self = sync.OnceValue(func() Process {
-	started, _ := inspect(os.Getpid())
-	return Process{PID: os.Getpid(), Scope: pidScope(), Started: started}
-})
+// ProcessOf returns the process that has this pid now.
+func ProcessOf(pid int) Process {
+	started, _ := inspect(pid)
+	return Process{PID: pid, Scope: pidScope(), Started: started}
+}
+
+var self = sync.OnceValue(func() Process { return ProcessOf(os.Getpid()) })
 
 // Self returns this process.
 func Self() Process { return self() }

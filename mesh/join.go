@@ -127,6 +127,9 @@ func (s *Session) claim(request Request) error {
 	if o, isOwner := s.member.(*owner); isOwner && o.name == request.Name {
 		o.provisional = false
 		err := o.update(request.applyTo)
+		if err == nil && request.Remember {
+			s.remember(o.name, "")
+		}
 		if !errors.Is(err, ErrHeld) {
 			return err
 		}

@@ -128,6 +128,9 @@ func (r checkRows) clis(registrations []clis.Registration) {
 		default:
 			r.plain(registration.CLI, "earshot is registered, and %s exists", registration.Command)
 		}
+		for _, missing := range registration.Missing {
+			r.warn(registration.CLI, "%s", missing)
+		}
 	}
 }
 

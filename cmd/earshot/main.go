@@ -106,6 +106,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.linkCommand(),
 	)
 	root.AddCommand(a.launchCommand())
+	root.AddCommand(a.hookCommand())
 	root.AddCommand(a.deliverCommand())
 	root.InitDefaultCompletionCmd()
 	for _, command := range root.Commands() {

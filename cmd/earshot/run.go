@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -28,7 +29,7 @@ func (a *app) runCommand() *cobra.Command {
 		Args:              cobra.MinimumNArgs(2),
 		ValidArgsFunction: a.completeName,
 		RunE: a.action(func(ctx context.Context, args []string) error {
-			name, err := a.mesh.Vacant(args[0])
+			name, err := a.nameToRun(args[0])
 			if err != nil {
 				return err
 			}
@@ -58,19 +59,30 @@ func (a *app) runCommand() *cobra.Command {
 	}
 }
 
+// nameToRun returns the name that an agent started here gets, if that is free.
+func (a *app) nameToRun(written string) (string, error) {
+	dir, _ := os.Getwd() // without one, there is no project
+	name, err := a.mesh.NameIn(mesh.FindProject(dir), written)
+	if err != nil {
+		return "", err
+	}
+	return a.mesh.Vacant(name)
+}
+
 // namedCommand prepares a CLI to run as the named agent, in this shell's folder and environment.
 func (a *app) namedCommand(name string, args []string) (*exec.Cmd, error) {
-	argv := clis.Named(args, name)
-	if _, err := exec.LookPath(argv[0]); err != nil {
-		return nil, refusal.Errorf("cannot start %q (%v): give a program on the PATH or its path, then its arguments", argv[0], errors.Unwrap(err))
+	program := args[0]
+	if _, err := exec.LookPath(program); err != nil {
+		return nil, refusal.Errorf("cannot start %q (%v): give a program on the PATH or its path, then its arguments", program, errors.Unwrap(err))
 	}
 	dir, err := os.Getwd()
 	if err != nil {
 		return nil, err
 	}
-	cli := exec.Command(argv[0], argv[1:]...)
+	named := clis.Named(program, args[1:], name)
+	cli := exec.Command(program, named.Args...)
 	cli.Dir = dir
-	cli.Env = append(clis.AnonymousEnviron(), "EARSHOT_NAME="+name, "EARSHOT_DIR="+a.mesh.Dir())
+	cli.Env = slices.Concat(clis.AnonymousEnviron(), named.Env, []string{"EARSHOT_DIR=" + a.mesh.Dir()})
 	return cli, nil
 }
 

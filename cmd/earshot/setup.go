@@ -22,7 +22,8 @@ func (a *app) setupCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "setup [CLI...]",
 		Short: "Register earshot with your agent CLIs",
-		Long: "Register earshot with the named CLIs, or with all that are installed, and approve its messaging tools.\n" +
+		Long: "Register earshot with the named CLIs, or with all that are installed, approve its messaging tools,\n" +
+			"turn on automatic names and install the hooks.\n" +
 			"It knows " + strings.Join(clis.Names(), ", ") + ".\n" +
 			"EARSHOT_DIR and the other settings in force now are passed on: run it again after you change them.",
 		Example:   "  earshot setup\n  earshot setup codex --dry-run\n  earshot setup --remove",
@@ -40,6 +41,9 @@ func (a *app) setupCommand() *cobra.Command {
 	}
 	command.Flags().BoolVar(&setup.DryRun, "dry-run", false, "only print what would change")
 	command.Flags().BoolVar(&setup.Remove, "remove", false, "take earshot out of the CLIs' settings; messages stay")
+	command.Flags().BoolVar(&setup.AutoName, "auto-name", true, "give each interactive session a name without a join")
+	command.Flags().BoolVar(&setup.Hooks, "hooks", true, "install the hooks that tell who is working, idle or blocked")
+	command.Flags().BoolVar(&setup.CodexUnload, "codex-unload", false, "have Codex end a session with its terminal, so that it runs no job unseen")
 	return command
 }
 
@@ -69,10 +73,15 @@ func (r setupResult) write(out *strings.Builder) {
 			fmt.Fprintf(out, "%s\n  %s\n", outcome.Title, strings.Join(lines, "\n  "))
 		}
 	}
-	if !r.DryRun && !r.Remove && r.failure() == nil {
-		out.WriteString("\nNext, start or restart each CLI and tell it: Join earshot as NAME.\n" +
-			"Then tell one: Ask NAME to review my change. `earshot attach` shows them talk.\n")
+	if r.DryRun || r.Remove || r.failure() != nil {
+		return
 	}
+	if r.AutoName {
+		out.WriteString("\nNext, start or restart each CLI. It gets a name by itself, which `earshot agents` shows.\n")
+	} else {
+		out.WriteString("\nNext, start or restart each CLI and tell it: Join earshot as NAME.\n")
+	}
+	out.WriteString("Then tell one: Ask NAME to review my change. `earshot attach` shows them talk.\n")
 }
 
 func (r setupResult) describe(change clis.Change) string {

@@ -19,6 +19,8 @@ type Registration struct {
 	CommandExists bool   `json:"command_exists"`
 	// Problem is empty if all is well, and otherwise names the remedy.
 	Problem string `json:"problem,omitempty"`
+	// Missing lists what it works without, each with its remedy.
+	Missing []string `json:"missing,omitempty"`
 }
 
 // Registrations examines each installed CLI.
@@ -47,12 +49,29 @@ func (c *cli) registration() Registration {
 		return r
 	}
 	r.Command = found.Command
+	r.Missing = c.missing(found)
 	// Several CLIs expand variables in a command.
 	r.CommandExists = canRun(found.Command) || canRun(os.ExpandEnv(found.Command))
 	if !r.CommandExists {
 		r.Problem = fmt.Sprintf("earshot is registered, but its command %s is gone: %s", found.Command, remedy)
 	}
 	return r
+}
+
+func (c *cli) missing(found *entry) []string {
+	var missing []string
+	if c.host != nil && found.Env[autoNameVariable] == "" {
+		missing = append(missing, "its sessions get no name until they join: run `earshot setup "+c.name+"`")
+	}
+	for _, examine := range []func() string{c.hookProblem, c.advice} {
+		if examine == nil {
+			continue
+		}
+		if finding := examine(); finding != "" {
+			missing = append(missing, finding)
+		}
+	}
+	return missing
 }
 
 // registered returns earshot's entry in the CLI's settings, or nil.

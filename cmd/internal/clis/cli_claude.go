@@ -16,7 +16,9 @@ func init() {
 		name:             "claude",
 		title:            "Claude Code",
 		server:           claudeServer,
-		extraSteps:       claudeApproval,
+		extraSteps:       func() []step { return []step{claudeApproval(), claudeHooks()} },
+		hookProblem:      claudeHookProblem,
+		meaning:          claudeMeaning,
 		client:           "claude-code",
 		behavior:         claudeBehavior,
 		host:             claudeHost,
@@ -50,12 +52,12 @@ func claudeServer() serverStep {
 	}
 }
 
-func claudeApproval() []step {
+func claudeApproval() step {
 	var rules []string
 	for _, tool := range MessagingTools {
 		rules = append(rules, "mcp__"+serverName+"__"+tool)
 	}
-	return []step{listItems{what: approval, file: claudeSettings(), list: configfile.Path{"permissions", "allow"}, items: rules}}
+	return listItems{what: approval, file: claudeSettings(), list: configfile.Path{"permissions", "allow"}, items: rules}
 }
 
 // claudeBehavior ends a wait before Claude Code moves the call to the background,

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"strconv"
+	"strings"
 	"time"
 
 	"earshot/cmd/internal/configfile"
@@ -25,7 +26,9 @@ const (
 
 func claudeHost(Client) Host {
 	session, isParents := claudeParentSession()
-	host := Host{Resume: session}
+	// A command such as `claude mcp list` has no inbox of its own.
+	isProgramDriven := strings.HasPrefix(os.Getenv(claudeEntrypoint), "sdk-")
+	host := Host{Resume: session, Interactive: isParents && !isProgramDriven, Process: parentID()}
 	switch {
 	case os.Getenv(claudeEntrypoint) == "sdk-cli":
 		host.Route = noBell("a one-shot run of Claude Code (-p) cannot be woken")
@@ -37,6 +40,7 @@ func claudeHost(Client) Host {
 	default:
 		host.Route = claudeInboxRoute()
 	}
+	host.Route.Probe = probeClaude
 	return host
 }
 
@@ -46,15 +50,24 @@ func claudeParentSession() (id string, isParents bool) {
 	parent := strconv.Itoa(os.Getppid())
 	socket := os.Getenv(claudeSocket)
 	// The session's record knows best, and also has the new id after /clear.
-	var record struct {
-		SessionID string `json:"sessionId"`
-		Socket    string `json:"messagingSocketPath"`
-	}
-	_, err := configfile.Read(filepath.Join(claudeDir(), "sessions", parent+".json"), nil, &record)
-	if err == nil && socket != "" && record.Socket == socket {
+	if record := readClaudeRecord(); socket != "" && record.Socket == socket {
 		return record.SessionID, true
 	}
 	return os.Getenv(claudeSession), filepath.Base(socket) == parent+".sock"
+}
+
+// A claudeRecord is what Claude Code keeps about each of its running sessions.
+type claudeRecord struct {
+	SessionID string `json:"sessionId"`
+	Socket    string `json:"messagingSocketPath"`
+	Status    string `json:"status"`
+}
+
+// readClaudeRecord returns the record of this server's parent, which is empty if there is none.
+func readClaudeRecord() claudeRecord {
+	var record claudeRecord
+	_, _ = configfile.Read(filepath.Join(claudeDir(), "sessions", strconv.Itoa(os.Getppid())+".json"), nil, &record)
+	return record
 }
 
 func claudeInboxRoute() mesh.Route {
@@ -72,7 +85,7 @@ func claudeInboxRoute() mesh.Route {
 // claudeInboxClosed says why, if a setting keeps messages from starting a turn. Any value but
 // "accept" does: one that Claude Code does not know holds them for the user's review, as "hold" does.
 func claudeInboxClosed() string {
-	for _, file := range []string{claudeManagedSettings(), claudeSettings(), ".claude/settings.json", ".claude/settings.local.json"} {
+	for _, file := range claudeSettingsFiles() {
 		var value string
 		_, _ = configfile.Read(file, configfile.Path{"crossSessionInbound"}, &value) // Claude Code reports a bad file
 		if value != "" && value != "accept" {
@@ -80,6 +93,10 @@ func claudeInboxClosed() string {
 		}
 	}
 	return ""
+}
+
+func claudeSettingsFiles() []string {
+	return []string{claudeManagedSettings(), claudeSettings(), ".claude/settings.json", ".claude/settings.local.json"}
 }
 
 func claudeManagedSettings() string {

@@ -18,6 +18,10 @@ func init() {
 		title:            "Codex",
 		locate:           newestCodex,
 		server:           func() serverStep { return codexServer() },
+		extraSteps:       func() []step { return []step{codexHooks(), codexReview{}, codexUnloading{}} },
+		hookProblem:      codexHookProblem,
+		advice:           codexAdvice,
+		meaning:          codexMeaning,
 		homeVariables:    []string{"CODEX_HOME"},
 		client:           "codex-mcp-client",
 		behavior:         codexBehavior,
@@ -48,53 +52,16 @@ func newestCodex() string {
 	return newest
 }
 
+func codexDir() string { return envOr("CODEX_HOME", home(".codex")) }
+
+func codexConfig() string { return filepath.Join(codexDir(), "config.toml") }
+
 func codexServer() serverEntry {
-	return serverEntry{
-		file: filepath.Join(envOr("CODEX_HOME", home(".codex")), "config.toml"),
-		list: configfile.Path{"mcp_servers"},
-	}
+	return serverEntry{file: codexConfig(), list: configfile.Path{"mcp_servers"}}
 }
 
 // codexBehavior avoids the stateless protocol, under which Codex shares one server among its terminals.
 func codexBehavior() Behavior { return Behavior{InitializeOverStdio: true} }
-
-// codexOverride returns the arguments that merge fields into Codex's servers for
-// one run. It is one table, because -c splits its key at every dot, even a quoted one.
-func codexOverride[Fields any](servers map[string]Fields) []string {
-	return []string{"-c", "mcp_servers=" + configfile.InlineTOML(servers)}
-}
-
-// codexWithName takes Codex off its shared daemon, which passes a server neither
-// this terminal's variables nor its lifetime.
-func codexWithName(args []string, name string) []string {
-	own := codexNameOverride(name)
-	if !slices.Contains(args, "--no-daemon") {
-		own = append(own, "--no-daemon")
-	}
-	return append(own, args...)
-}
-
-// codexNameOverride gives earshot's entry the name. Codex will not start with
-// an entry that has only variables, so a missing one is defined whole.
-func codexNameOverride(name string) []string {
-	type onlyEnv struct {
-		Env variables `json:"env"`
-	}
-	found, _ := lookup("codex").registered() // Codex reports a bad file itself
-	if found != nil && found.isOverHTTP() {
-		return nil // its name is in its URL
-	}
-	if found != nil {
-		return codexOverride(map[string]onlyEnv{found.name: {Env: variables{"EARSHOT_NAME": name}}})
-	}
-	binary, err := ownPath()
-	if err != nil {
-		return nil
-	}
-	whole := newLaunch(binary)
-	whole.Env["EARSHOT_NAME"] = name
-	return codexOverride(map[string]launch{serverName: whole})
-}
 
 // codexOneShot turns the user's MCP servers off, since the sandbox does not cover them.
 func codexOneShot(prompt, _ string) (run, error) {

@@ -1,9 +1,11 @@
 package clis
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"time"
 
 	"earshot/cmd/internal/clis/internal/process"
@@ -29,22 +31,29 @@ func (m codexMeta) isSubagent() bool {
 func codexHost(client Client) Host {
 	var meta codexMeta
 	_ = json.Unmarshal([]byte(jsonText(client.Meta)), &meta) // what is missing means no bell
+	meta.Session = cmp.Or(meta.Session, client.Session)
 	switch {
 	case meta.Thread == "":
-		return Host{Route: noBell("Codex names its thread only in a tool call, so it can be woken from its first one on")}
+		return Host{Route: noBell("Codex names its thread only to a hook or in a tool call, so it can be woken from its first prompt on, or without hooks from its first earshot call")}
 	case meta.isSubagent():
 		return Host{Route: noBell("a subagent of Codex cannot be woken")}
-	case meta.Turn.Trigger == "exec":
+	case meta.Turn.Trigger == "exec" || isCodexOneShot(parentArgs()):
 		return Host{Resume: meta.Thread, Route: noBell("a one-shot run of Codex (exec) cannot be woken")}
 	}
 	if _, err := lookup("codex").program(); err != nil {
-		return Host{Resume: meta.Thread, Route: noBell(err.Error() + ", then run `earshot setup codex`")}
+		return Host{Resume: meta.Thread, Interactive: true, Route: noBell(err.Error() + ", then run `earshot setup codex`")}
 	}
-	return Host{Resume: meta.Thread, Route: mesh.Route{
-		Name: "codex-queue",
-		Why:  "`codex queue` puts a bell into this thread. After Esc, Codex holds its queue until the next typed prompt.",
-		Ring: func(ctx context.Context, bell string) error { return ringCodex(ctx, meta.Thread, bell) },
+	return Host{Resume: meta.Thread, Interactive: true, FindTerminals: findCodexTerminals, Route: mesh.Route{
+		Name:                 "codex-queue",
+		Why:                  "`codex queue` puts a bell into this thread. After Esc, Codex holds its queue until the next typed prompt.",
+		Ring:                 func(ctx context.Context, bell string) error { return ringCodex(ctx, meta.Thread, bell) },
+		StallsAfterInterrupt: true,
 	}}
+}
+
+// isCodexOneShot is needed because a hook's call does not say what began the turn.
+func isCodexOneShot(args []string) bool {
+	return slices.Contains([]string{"exec", "e", "review"}, codexOperand(args))
 }
 
 func ringCodex(ctx context.Context, thread, bell string) error {

@@ -15,7 +15,9 @@ func init() {
 		name:             "gemini",
 		title:            "Gemini CLI",
 		server:           geminiServer,
-		extraSteps:       geminiApproval,
+		extraSteps:       func() []step { return []step{geminiApproval(), geminiHooks()} },
+		hookProblem:      geminiHookProblem,
+		meaning:          geminiMeaning,
 		note:             "mail wakes it only inside tmux, and in a folder that it trusts: earshot run NAME -- gemini",
 		client:           "gemini-cli-mcp-client",
 		behavior:         geminiBehavior,
@@ -27,8 +29,10 @@ func init() {
 
 func geminiDir() string { return filepath.Join(envOr("GEMINI_CLI_HOME", home()), ".gemini") }
 
+func geminiSettings() string { return filepath.Join(geminiDir(), "settings.json") }
+
 func geminiServer() serverStep {
-	return serverEntry{file: filepath.Join(geminiDir(), "settings.json"), list: configfile.Path{"mcpServers"}}
+	return serverEntry{file: geminiSettings(), list: configfile.Path{"mcpServers"}}
 }
 
 const geminiApprovalPolicy = "# Written by `earshot setup`." + `
@@ -40,14 +44,14 @@ priority = 100
 `
 
 // geminiApproval writes a policy, since trusting the server would approve ask too.
-func geminiApproval() []step {
-	return []step{ownFile{
+func geminiApproval() step {
+	return ownFile{
 		what: approval,
 		file: filepath.Join(geminiDir(), "policies", "earshot.toml"),
-		content: func(string) string {
+		content: func(choices) string {
 			return fmt.Sprintf(geminiApprovalPolicy, jsonText(serverName), jsonText(MessagingTools))
 		},
-	}}
+	}
 }
 
 // geminiBehavior allows for Esc, after which Gemini drops a call's result without telling the server.

@@ -2,38 +2,70 @@ package clis
 
 import (
 	"cmp"
+	"context"
 	"os"
 	"runtime"
+	"slices"
 	"strings"
+	"sync"
 
+	"earshot/cmd/internal/clis/internal/process"
 	"earshot/mesh"
 )
 
-func geminiHost(Client) Host {
+func geminiHost(client Client) Host {
+	return Host{Resume: client.Session, Interactive: geminiIsInteractive(), Process: parentID(), Route: geminiRoute(), Events: serveHookCommands}
+}
+
+// geminiIsInteractive follows Gemini's own rule, since it tells its servers nothing.
+var geminiIsInteractive = sync.OnceValue(func() bool {
+	isHeadlessOption := func(arg string) bool {
+		option, _, _ := strings.Cut(arg, "=")
+		return slices.Contains([]string{"-p", "--prompt", "-l", "--list-extensions", "--list-sessions", "--delete-session"}, option)
+	}
+	inCI := os.Getenv("CI") == "true" || os.Getenv("GITHUB_ACTIONS") == "true"
+	return !inCI && !slices.ContainsFunc(parentArgs(), isHeadlessOption) && process.OnTerminal(os.Getppid())
+})
+
+func geminiRoute() mesh.Route {
 	pane := os.Getenv("TMUX_PANE")
 	switch {
 	case runtime.GOOS == "windows":
-		return Host{Route: noBell("Gemini CLI is woken through tmux, which Windows lacks: run both inside WSL")}
+		return noBell("Gemini CLI is woken through tmux, which Windows lacks: run both inside WSL")
 	case pane == "" || os.Getenv("TMUX") == "":
-		return Host{Route: noBell("Gemini CLI can be woken only inside tmux: start it with `earshot run NAME -- gemini`")}
+		return noBell("Gemini CLI can be woken only inside tmux: start it with `earshot run NAME -- gemini`")
 	}
 	typist := &typist{pane: pane, readPrompt: readGeminiPrompt, title: "Gemini CLI"}
-	return Host{Route: mesh.Route{
+	return mesh.Route{
 		Name:         "tmux-nudge",
 		Why:          "A bell is typed into this Gemini CLI's prompt once it is idle and empty.",
 		Ring:         typist.ring,
 		OnlyWhenIdle: true,
-	}}
+		Probe:        func(ctx context.Context) mesh.Activity { return geminiActivity(typist.paneTitle(ctx)) },
+	}
+}
+
+// geminiActivity reads the title that Gemini gives its terminal.
+func geminiActivity(title string) mesh.Activity {
+	switch {
+	case strings.HasPrefix(title, "✦"), strings.HasPrefix(title, "⏲"):
+		return mesh.Working
+	case strings.HasPrefix(title, "✋"):
+		return mesh.Blocked
+	case strings.HasPrefix(withoutSpace(title), "◇Ready"):
+		return mesh.Idle
+	}
+	return ""
 }
 
 // readGeminiPrompt needs both the title and the screen: the title also says Ready in some dialogs and in shell mode.
 func readGeminiPrompt(s screen) (string, error) {
-	switch {
-	case strings.HasPrefix(s.title, "✦"), strings.HasPrefix(s.title, "⏲"):
+	switch geminiActivity(s.title) {
+	case mesh.Working:
 		return "", busy("Gemini is busy; the bell rings when its turn ends")
-	case strings.HasPrefix(s.title, "✋"):
+	case mesh.Blocked:
 		return "", needsPerson("Gemini is asking something; the bell rings once that is answered")
-	case !strings.HasPrefix(withoutSpace(s.title), "◇Ready"):
+	case "":
 		return "", needsPerson(`the pane's title does not say "◇ Ready": Gemini is starting, or its ui.dynamicWindowTitle setting is off`)
 	}
 	for _, layout := range geminiLayouts {

@@ -10,6 +10,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -25,7 +26,9 @@ func init() {
 		server:           openCodeServer,
 		client:           "opencode",
 		host:             openCodeHost,
-		sessionVariables: []string{openCodeBell},
+		sessionVariables: []string{openCodeBell, openCodeEvents},
+		hookProblem:      openCodeHookProblem,
+		meaning:          openCodeMeaning,
 		oneShot:          openCodeOneShot,
 	})
 }
@@ -47,9 +50,11 @@ func openCodeServer() serverStep {
 	}}
 }
 
-func openCodePluginText(binary string) string {
+func openCodePluginText(chosen choices) string {
 	return strings.NewReplacer(
-		"SERVER", jsonText(newLaunch(binary)),
+		"SERVER", jsonText(newLaunch(chosen)),
+		"REPORTS_EVENTS", jsonText(chosen.hooks),
+		"EVENTS_VARIABLE", jsonText(openCodeEvents),
 		"APPROVED_TOOLS", jsonText(MessagingTools),
 		"ASK_TOOL", jsonText(askTool),
 		"BELL_VARIABLE", jsonText(openCodeBell),
@@ -67,12 +72,13 @@ func (openCodePlugin) registered(file *configfile.File) (*entry, error) {
 	return nil, nil
 }
 
-func openCodeHost(Client) Host {
+func openCodeHost(client Client) Host {
 	port, token, found := strings.Cut(os.Getenv(openCodeBell), " ")
 	if !found {
 		return Host{Route: noBell("OpenCode is woken by earshot's plugin, and not during `opencode run`: run `earshot setup opencode` and restart it")}
 	}
-	return Host{Route: mesh.Route{
+	host := Host{Resume: client.Session, Interactive: !slices.ContainsFunc(parentArgs(), isOpenCodeErrand), Process: parentID()}
+	host.Route = mesh.Route{
 		Name: "opencode-plugin",
 		Why:  "earshot's plugin hands a bell to the OpenCode session that was last prompted.",
 		Ring: func(_ context.Context, bell string) error {
@@ -81,11 +87,26 @@ func openCodeHost(Client) Host {
 			}
 			return nil
 		},
-	}}
+	}
+	if os.Getenv(openCodeEvents) != "" {
+		host.Events = func(ctx context.Context, answer func(Event) Answer) error {
+			return followOpenCodePlugin(ctx, port, token, answer)
+		}
+	}
+	return host
+}
+
+// isOpenCodeErrand tells the subcommands that start servers with no person at a prompt.
+func isOpenCodeErrand(arg string) bool {
+	return slices.Contains([]string{"run", "mcp", "debug", "github"}, arg)
+}
+
+func dialOpenCodePlugin(port string) (net.Conn, error) {
+	return net.DialTimeout("tcp", net.JoinHostPort("127.0.0.1", port), 5*time.Second)
 }
 
 func ringOpenCodePlugin(port, token, bell string) error {
-	conn, err := net.DialTimeout("tcp", net.JoinHostPort("127.0.0.1", port), 5*time.Second)
+	conn, err := dialOpenCodePlugin(port)
 	if err != nil {
 		return err
 	}

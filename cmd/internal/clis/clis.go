@@ -1,6 +1,6 @@
 // Package clis holds what earshot knows about agent CLIs: how to register with
-// each ([Setup]), how to serve it ([BehaviorOf]), how to wake it ([Identify]) and
-// how to run it once for an answer ([Ask]). When to ring is decided in mesh: a
+// each ([Setup]), how to serve it ([BehaviorOf]), how to wake it ([Identify]), what
+// its hooks say ([MeaningOf]) and how to run it once for an answer ([Ask]). When to ring is decided in mesh: a
 // route only carries a bell.
 //
 // # Adding a CLI
@@ -33,6 +33,8 @@ type cli struct {
 	extraSteps func() []step
 	// note is what setup tells the user about it.
 	note string
+	// hookProblem says why its hooks do not run, and advice what else its settings leave open. Each is "" if all is well.
+	hookProblem, advice func() string
 	// homeVariables say where it keeps its state. Setup records them in every
 	// CLI's entry, since any earshot server may have to run this CLI.
 	homeVariables []string
@@ -42,13 +44,15 @@ type cli struct {
 	behavior func() Behavior
 	// host tells which session started this server, and how to wake it.
 	host func(Client) Host
+	// meaning reads an event of its hooks.
+	meaning func(Event) Meaning
 	// sessionVariables let a session's children reach it. Programs that earshot starts do not get them.
 	sessionVariables []string
 
 	// oneShot plans a read-only run that answers a prompt. The scratch folder lasts as long as the run.
 	oneShot func(prompt, scratch string) (run, error)
 	// withName adjusts its arguments under `earshot run`, if it does not pass EARSHOT_NAME on to its servers.
-	withName func(args []string, name string) []string
+	withName func(args []string, name string) NamedCommand
 }
 
 var supported []*cli
@@ -94,17 +98,23 @@ func Names() []string { return names(func(*cli) bool { return true }) }
 // Askable lists the CLIs that Ask can run.
 func Askable() []string { return names(func(c *cli) bool { return c.oneShot != nil }) }
 
-// Named adjusts a command that runs with EARSHOT_NAME set, so that the earshot
-// server of its CLI gets that name. Most CLIs pass the variable on by themselves.
-func Named(argv []string, name string) []string {
-	if len(argv) == 0 {
-		return argv
-	}
-	c := find(func(c *cli) bool { return slices.Contains(c.programs, programName(argv[0])) })
+// A NamedCommand is what a program is started with, so that the earshot server of its CLI gets a name.
+type NamedCommand struct {
+	Args []string
+	Env  []string // to add, as KEY=VALUE
+}
+
+// Named returns how to give a name to the agent that a program runs.
+func Named(program string, args []string, name string) NamedCommand {
+	c := find(func(c *cli) bool { return slices.Contains(c.programs, programName(program)) })
 	if c == nil || c.withName == nil {
-		return argv
+		return namedByVariable(args, name)
 	}
-	return append([]string{argv[0]}, c.withName(argv[1:], name)...)
+	return c.withName(args, name)
+}
+
+func namedByVariable(args []string, name string) NamedCommand {
+	return NamedCommand{Args: args, Env: []string{"EARSHOT_NAME=" + name}}
 }
 
 // programName turns a path such as /opt/Codex.cmd into "codex".

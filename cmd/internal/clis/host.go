@@ -2,7 +2,13 @@ package clis
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"os"
+	"sync"
 
+	"earshot/cmd/internal/clis/internal/process"
+	"earshot/logs"
 	"earshot/mesh"
 )
 
@@ -10,6 +16,8 @@ import (
 type Client struct {
 	Name string         // from its MCP client info
 	Meta map[string]any // the _meta of a tool call; nil before the first
+	// Session is the id that its hooks last gave.
+	Session string
 	// Parent says that the client started this process, whose environment is then its own.
 	// Any other client gets no bell.
 	Parent bool
@@ -21,7 +29,15 @@ type Client struct {
 type Host struct {
 	CLI    string // empty if the client is none that this package knows
 	Resume string // an id that the session keeps when it is resumed
-	Route  mesh.Route
+	// Interactive says that a person works in it: it is no one-shot run, subagent or listing of servers.
+	Interactive bool
+	// Process identifies the CLI's process, if that has only this session.
+	Process string
+	Route   mesh.Route
+	// Events is nil if the CLI's hooks call [HookTool], or if it has none.
+	Events EventSource
+	// FindTerminals is set if the session can outlive its terminal. Call it while the given prompt is submitted.
+	FindTerminals func(prompt string) Terminals
 }
 
 // Identify tells which session a client is, and how to wake it.
@@ -34,9 +50,22 @@ func Identify(client Client) Host {
 		host.CLI = c.name
 	}
 	if client.Channel != nil {
+		probe := host.Route.Probe
 		host.Route = channelRoute(client.Channel)
+		host.Route.Probe = probe
 	}
 	return host
+}
+
+// parentArgs returns the arguments of the CLI that started this server, without its program.
+var parentArgs = sync.OnceValue(func() []string { return process.Args(os.Getppid()) })
+
+var parentID = sync.OnceValue(func() string { return processID(os.Getppid()) })
+
+// processID is short, and differs from that of a process with the same pid in another container or at another time.
+func processID(pid int) string {
+	sum := sha256.Sum256([]byte(jsonText(logs.ProcessOf(pid))))
+	return hex.EncodeToString(sum[:8])
 }
 
 func noBell(reason string) mesh.Route {

@@ -1,6 +1,7 @@
 package clis
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"os"
@@ -18,11 +19,11 @@ type launch struct {
 }
 
 // newLaunch records the settings in force now, since several CLIs hide the environment from their servers.
-func newLaunch(binary string) launch { return launch{}.updated(binary) }
+func newLaunch(chosen choices) launch { return launch{}.updated(chosen) }
 
 // updated is newLaunch, but keeps the options and variables that the user added.
-func (old launch) updated(binary string) launch {
-	current := launch{Command: binary, Args: []string{"mcp"}, Env: variables{}}
+func (old launch) updated(chosen choices) launch {
+	current := launch{Command: chosen.binary, Args: []string{"mcp"}, Env: variables{}}
 	if len(old.Args) > 0 && old.Args[0] == "mcp" {
 		current.Args = old.Args
 	}
@@ -35,8 +36,15 @@ func (old launch) updated(binary string) launch {
 			current.Env[key] = absolute(key, value)
 		}
 	}
+	if chosen.autoName {
+		current.Env[autoNameVariable] = cmp.Or(old.Env[autoNameVariable], "1")
+	} else {
+		delete(current.Env, autoNameVariable)
+	}
 	return current
 }
+
+const autoNameVariable = "EARSHOT_AUTO_NAME"
 
 var (
 	locationVariable = regexp.MustCompile(`^(EARSHOT_DIR|EARSHOT_TMUX\w*|EARSHOT_WSL_DISTRO|TMUX_TMPDIR)$`)

@@ -22,9 +22,10 @@ type serverStep interface {
 // An entry is what earshot needs to know of any server in a CLI's list.
 type entry struct {
 	name    string
-	Command string `json:"command"`
-	URL     string `json:"url"`
-	HTTPURL string `json:"httpUrl"`
+	Command string    `json:"command"`
+	URL     string    `json:"url"`
+	HTTPURL string    `json:"httpUrl"`
+	Env     variables `json:"env"`
 }
 
 func (e entry) isOverHTTP() bool { return e.Command == "" && (e.URL != "" || e.HTTPURL != "") }
@@ -48,7 +49,7 @@ func (s serverEntry) change() Change { return Change{What: "the server", File: s
 
 func (s serverEntry) path() configfile.Path { return s.list.Child(serverName) }
 
-func (s serverEntry) add(file *configfile.File, binary string) error {
+func (s serverEntry) add(file *configfile.File, chosen choices) error {
 	if err := s.checkNotOverHTTP(file); err != nil {
 		return err
 	}
@@ -57,12 +58,12 @@ func (s serverEntry) add(file *configfile.File, binary string) error {
 		return err
 	}
 	if old != nil {
-		return s.update(file, *old, old.updated(binary))
+		return s.update(file, *old, old.updated(chosen))
 	}
 	if s.newEntry != nil {
-		return file.Set(s.path(), s.newEntry(newLaunch(binary)))
+		return file.Set(s.path(), s.newEntry(newLaunch(chosen)))
 	}
-	return file.Set(s.path(), newLaunch(binary))
+	return file.Set(s.path(), newLaunch(chosen))
 }
 
 // update goes field by field, so that the user's own fields stay.

@@ -27,6 +27,17 @@ const (
 type Setup struct {
 	DryRun bool `json:"dry_run"`
 	Remove bool `json:"remove"`
+	// AutoName and Hooks turn those on, and otherwise off.
+	AutoName bool `json:"auto_name"`
+	Hooks    bool `json:"hooks"`
+	// CodexUnload has Codex end a session with its terminal.
+	CodexUnload bool `json:"codex_unload"`
+}
+
+// choices are what the steps of a Setup go by.
+type choices struct {
+	binary                       string // earshot's absolute path
+	autoName, hooks, codexUnload bool
 }
 
 // An Outcome is what a Setup did to one CLI, or would do in a dry run.
@@ -114,24 +125,37 @@ func (s Setup) runFor(c *cli, binary string) Outcome {
 		outcome.Errors = append(outcome.Errors, err.Error())
 		return outcome
 	}
+	chosen := choices{binary: binary, autoName: s.AutoName, hooks: s.Hooks, codexUnload: s.CodexUnload}
 	for _, step := range steps {
-		changed, err := s.apply(step, binary)
+		changed, err := s.apply(step, chosen)
 		switch {
 		case errors.Is(err, errOverHTTP):
+			chosen.hooks = false // they need a server of the session's own
 			outcome.Notes = append(outcome.Notes, step.change().File+": "+err.Error())
 		case err != nil:
-			outcome.Errors = append(outcome.Errors, s.explain(step, binary, err))
+			outcome.Errors = append(outcome.Errors, s.explain(step, chosen, err))
 		case changed:
 			outcome.Changes = append(outcome.Changes, step.change())
 		}
 	}
-	if c.note != "" && !s.Remove {
-		outcome.Notes = append(outcome.Notes, c.note)
+	if !s.Remove {
+		outcome.Notes = append(outcome.Notes, s.notesFor(c, chosen)...)
 	}
 	return outcome
 }
 
-func (s Setup) apply(step step, binary string) (changed bool, err error) {
+func (s Setup) notesFor(c *cli, chosen choices) []string {
+	notes := []string{c.note}
+	if c.hookProblem != nil && chosen.hooks && !s.DryRun {
+		notes = append(notes, c.hookProblem())
+	}
+	if c.advice != nil && !chosen.codexUnload {
+		notes = append(notes, c.advice())
+	}
+	return slices.DeleteFunc(notes, func(note string) bool { return note == "" })
+}
+
+func (s Setup) apply(step step, chosen choices) (changed bool, err error) {
 	file, err := configfile.Load(step.change().File)
 	if err != nil {
 		return false, err
@@ -139,7 +163,7 @@ func (s Setup) apply(step step, binary string) (changed bool, err error) {
 	if s.Remove {
 		err = step.remove(file)
 	} else {
-		err = step.add(file, binary)
+		err = step.add(file, chosen)
 	}
 	if err != nil || !file.Changed() {
 		return false, err
@@ -150,13 +174,13 @@ func (s Setup) apply(step step, binary string) (changed bool, err error) {
 	return true, file.Save()
 }
 
-func (s Setup) explain(step step, binary string, cause error) string {
+func (s Setup) explain(step step, chosen choices, cause error) string {
 	name := step.change().File
 	failure := fmt.Sprintf("could not change %s: %v\nMend that and try again, or ", name, cause)
 	if s.Remove {
 		return failure + "take earshot's entries out by hand"
 	}
 	example := configfile.New(name)
-	_ = step.add(example, binary) // nothing in a new file can be in the way
+	_ = step.add(example, chosen) // nothing in a new file can be in the way
 	return failure + "add this by hand:\n\n" + strings.TrimSpace(example.Text())
 }

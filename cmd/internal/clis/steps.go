@@ -8,14 +8,13 @@ import (
 
 // A step is one thing that setup keeps in one file. Its add and remove edit the
 // file in memory, and leave it as it is when there is nothing to do. The kinds
-// are serverEntry, listItems and ownFile.
+// are serverEntry, listItems, hookList and ownFile.
 //
 // No step uses a CLI's own `mcp add`. Those rewrite the whole file and drop its
 // owner and hard links, and one writes in the values of other servers' $VARIABLES.
 type step interface {
 	change() Change
-	// add is given earshot's absolute path.
-	add(file *configfile.File, binary string) error
+	add(file *configfile.File, chosen choices) error
 	remove(file *configfile.File) error
 }
 
@@ -32,7 +31,7 @@ type listItems struct {
 
 func (s listItems) change() Change { return Change{What: s.what, File: s.file} }
 
-func (s listItems) add(file *configfile.File, _ string) error {
+func (s listItems) add(file *configfile.File, _ choices) error {
 	for _, item := range s.items {
 		if err := file.AddItem(s.list, item); err != nil {
 			return err
@@ -54,13 +53,13 @@ func (s listItems) remove(file *configfile.File) error {
 type ownFile struct {
 	what    string
 	file    string
-	content func(binary string) string
+	content func(chosen choices) string
 }
 
 func (s ownFile) change() Change { return Change{What: s.what, File: s.file} }
 
-func (s ownFile) add(file *configfile.File, binary string) error {
-	file.Replace(s.content(binary))
+func (s ownFile) add(file *configfile.File, chosen choices) error {
+	file.Replace(s.content(chosen))
 	return nil
 }
 

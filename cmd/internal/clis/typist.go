@@ -117,6 +117,18 @@ func (t *typist) prompt(ctx context.Context) (string, error) {
 	return t.readPrompt(s)
 }
 
+// paneTitle returns "" if the pane cannot be seen, or is not the CLI's.
+func (t *typist) paneTitle(ctx context.Context) string {
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
+	out, err := tmux(ctx, "display-message", "-p", "-t", t.pane, "#{pane_tty} #{pane_title}")
+	tty, title, _ := strings.Cut(out, " ")
+	if err != nil || !process.ParentReads(tty) {
+		return ""
+	}
+	return title
+}
+
 func withoutSpace(text string) string { return strings.Join(strings.Fields(text), "") }
 
 // tmux runs a command on the server in $TMUX, which need not be the one that has earshot's panes.

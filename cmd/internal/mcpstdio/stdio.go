@@ -51,7 +51,7 @@ func Serve(ctx context.Context, server *tools.Server, options Options) error {
 		AutoName: options.AutoName && server.Set.Joins(),
 		Bell:     bell,
 	})
-	defer client.Leave()
+	defer client.Close()
 
 	err := client.JoinAsWanted()
 	if errors.Is(err, mesh.ErrRefused) {
@@ -65,7 +65,7 @@ func Serve(ctx context.Context, server *tools.Server, options Options) error {
 	// Channels do not work under the stateless protocol.
 	needsSession := func(cli clis.Behavior) bool { return options.Channel || cli.InitializeOverStdio }
 	protocol := server.MCP(capabilities, conn.Begin(client))
-	protocol.AddReceivingMiddleware(client.Handshake(needsSession))
+	protocol.AddReceivingMiddleware(client.Handshake(needsSession), client.Hooks)
 	session, err := protocol.Connect(context.WithoutCancel(ctx), conn, nil)
 	if err != nil {
 		return err

@@ -177,6 +177,8 @@ type Health struct {
 	Name     string `json:"name"`
 	Wake     string `json:"wake,omitempty"`
 	Delivery string `json:"delivery,omitempty"`
+	// Hooks says why the hooks of the caller's CLI do not run.
+	Hooks string `json:"hooks,omitempty"`
 
 	Version  string `json:"version"`
 	Folder   string `json:"folder"`

@@ -3,13 +3,14 @@ package tools
 import (
 	"cmp"
 	"context"
+	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"earshot/cmd/internal/clis"
-	"earshot/cmd/internal/refusal"
 	"earshot/mesh"
 )
 
@@ -33,16 +34,29 @@ type Client struct {
 	wanted    mesh.Request
 	stateless bool
 	autoName  bool
+	lastBell  atomic.Value // of a string
 
-	mu       sync.Mutex
-	bell     clis.Client
-	identity mesh.Identity
-	route    mesh.Route
+	// following counts the goroutines that watch the CLI, which end with open.
+	following sync.WaitGroup
+	open      context.Context
+	close     context.CancelFunc
+
+	mu        sync.Mutex
+	bell      clis.Client
+	identity  mesh.Identity
+	host      clis.Host
+	route     mesh.Route
+	terminals clis.Terminals
+	// These are the names that the agent was last told, in a result and by a hook.
+	nameInResult, nameInContext string
 }
 
 // NewClient returns a client that has no name yet. Call Leave when it is gone.
 func (s *Server) NewClient(options ClientOptions) *Client {
+	open, cancel := context.WithCancel(context.Background())
 	return &Client{
+		open:      open,
+		close:     cancel,
 		server:    s,
 		session:   s.Mesh.NewSession(options.Identity),
 		wanted:    options.Wanted,
@@ -75,8 +89,32 @@ func (c *Client) Handshake(needsSession func(clis.Behavior) bool) mcp.Middleware
 			case *mcp.ListToolsRequest:
 				c.learn(request.ClientInfo(), nil)
 			}
-			return next(ctx, method, request)
+			result, err := next(ctx, method, request)
+			if err == nil {
+				c.fitInstructions(result)
+			}
+			return result, err
 		}
+	}
+}
+
+// fitInstructions spares an agent that has a name, or will be given one, the advice to join.
+func (c *Client) fitInstructions(result mcp.Result) {
+	var text *string
+	switch result := result.(type) {
+	case *mcp.InitializeResult:
+		text = &result.Instructions
+	case *mcp.DiscoverResult:
+		text = &result.Instructions
+	default:
+		return
+	}
+	name := c.Name()
+	switch {
+	case name != "":
+		*text = strings.Replace(*text, joinFirst, aboutName(name), 1)
+	case c.autoName && c.currentHost().CLI != "":
+		*text = strings.Replace(*text, joinFirst, needNotJoin, 1)
 	}
 }
 
@@ -91,6 +129,11 @@ func nameOf(info *mcp.Implementation) string {
 func (c *Client) learn(info *mcp.Implementation, meta mcp.Meta) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	c.learnLocked(info, meta)
+}
+
+func (c *Client) learnLocked(info *mcp.Implementation, meta mcp.Meta) {
+	isFirstWord := c.bell.Name == ""
 	c.bell.Name = cmp.Or(c.bell.Name, nameOf(info))
 	c.bell.Meta = meta
 	host := clis.Identify(c.bell)
@@ -100,24 +143,39 @@ func (c *Client) learn(info *mcp.Implementation, meta mcp.Meta) {
 		c.identity.CLI = cmp.Or(c.identity.CLI, host.CLI, mesh.NameLike(c.bell.Name))
 	}
 	c.identity.Resume = cmp.Or(host.Resume, c.identity.Resume)
+	if host.Interactive {
+		c.identity.Host = host.Process
+	}
 	c.session.Identify(c.identity)
 
 	// A bell stays with its session, whoever else makes a call.
 	if isNewSession || c.route.Ring == nil && c.route.Why != host.Route.Why {
-		c.route = host.Route
+		c.route = c.noting(host.Route)
 		c.session.SetRoute(c.route)
 	}
-	if isNewSession && c.wanted.Name == "" {
-		c.rejoin()
+	if isFirstWord || isNewSession {
+		c.host = host
+		c.nameSession()
+	}
+	if isFirstWord {
+		c.beginObserving()
 	}
 }
 
-// rejoin takes back the name of a resumed session.
-func (c *Client) rejoin() {
-	rejoined := c.session.Rejoin()
-	if rejoined {
-		c.server.Panes.Show(c.session.Name())
+// beginObserving makes up for the hook at a CLI's launch, which runs before its server does.
+func (c *Client) beginObserving() {
+	if c.host.Interactive && clis.HookProblem(c.bell.Name) == "" {
+		c.session.Observe(mesh.Sign{Kind: mesh.SessionStarted})
 	}
+	if c.host.Events != nil {
+		c.followEvents(c.host.Events)
+	}
+}
+
+func (c *Client) currentHost() clis.Host {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.host
 }
 
 // clientName is what the client calls itself in MCP.
@@ -141,53 +199,12 @@ func (c *Client) SetProject(project mesh.Project) {
 	c.session.Identify(c.identity)
 }
 
-// AutoNamed reports whether the client runs under EARSHOT_AUTO_NAME.
-func (c *Client) AutoNamed() bool { return c.autoName }
-
-// Name returns the client's name, or "" while it has none.
-func (c *Client) Name() string { return c.session.Name() }
-
-// nameOrDefault is the client's name or, while it has none, the one that it would ask for.
-func (c *Client) nameOrDefault() string {
-	cli, err := mesh.ParseAgent(c.currentIdentity().CLI)
-	if err != nil {
-		cli = "agent"
-	}
-	return cmp.Or(c.Name(), c.wanted.Name, cli)
-}
-
-// JoinAsWanted takes the name that the client was started with, if there is one and its set has names.
-func (c *Client) JoinAsWanted() error {
-	if c.wanted.Name == "" || !c.server.Set.Joins() {
-		return nil
-	}
-	return c.ensureJoined()
-}
-
-// ensureJoined gives a name to a client that has none.
-func (c *Client) ensureJoined() error {
-	if c.Name() != "" {
-		return nil
-	}
-	return c.Join(mesh.Request{Name: c.nameOrDefault(), OrNumbered: true})
-}
-
-// Join gives the client a name, and a pane.
-func (c *Client) Join(request mesh.Request) error {
-	name, err := mesh.ParseAgent(request.Name)
-	if err != nil {
-		return err
-	}
-	if c.stateless && name != c.wanted.Name {
-		return refusal.Errorf("this connection has no session, so its name comes from its URL: ask the user to set name=%s in the query of earshot's URL", name)
-	}
-	request.About = cmp.Or(request.About, c.wanted.About)
-	if err := c.session.Join(request); err != nil {
-		return err
-	}
-	c.server.Panes.Show(c.Name())
-	return nil
-}
-
 // Leave gives up the client's name, which ends its waits. It can join again.
 func (c *Client) Leave() { c.session.Close() }
+
+// Close is Leave for good. A client whose CLI started this process needs it, to stop watching that CLI.
+func (c *Client) Close() {
+	c.close()
+	c.following.Wait()
+	c.Leave()
+}

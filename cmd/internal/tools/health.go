@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"earshot/cmd/internal/clis"
 	"earshot/cmd/internal/report"
 )
 
@@ -20,6 +21,7 @@ func (c *call) health() report.Health {
 	health := report.HealthOf(c.ctx, c.Mesh, c.Panes, c.Version)
 	health.Name = c.session.Name()
 	health.Wake, health.Delivery = c.session.Wake()
+	health.Hooks = clis.HookProblem(c.client.clientName())
 	return health
 }
 

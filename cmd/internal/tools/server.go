@@ -111,12 +111,15 @@ func (s *Server) run(ctx context.Context, t tool, request *mcp.CallToolRequest, 
 	if err := client.session.Check(); err != nil && !IsJoin(t.name) {
 		return nil, err
 	}
+	if !IsJoin(t.name) { // a name that is given up at the first call leaves no trace
+		client.noteCall()
+	}
 	c := &call{Server: s, ctx: ctx, request: request, exchange: exchange, client: client, session: client.session}
 	value, err := t.run(c, request.Params.Arguments)
 	if err != nil {
 		return nil, err
 	}
-	return c.withMail(encode(value))
+	return c.withMail(client.withName(encode(value)))
 }
 
 // Failure returns the result of a call that failed, and logs a cause that is not the caller's.

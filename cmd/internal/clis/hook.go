@@ -1,0 +1,98 @@
+package clis
+
+import (
+	"context"
+
+	"earshot/mesh"
+)
+
+// HookTool is the unlisted MCP tool that hooks call.
+const HookTool = "hook"
+
+// An Event is one report of a CLI's hooks, or of its plugin. Its texts are looked at, and never stored.
+type Event struct {
+	Name string `json:"event"`
+	// Session is the CLI's id for the session, also in a subagent's event.
+	Session  string `json:"session,omitempty"`
+	Subagent string `json:"subagent,omitempty"`
+	// Text is a prompt, or the last words of a turn.
+	Text string `json:"text,omitempty"`
+	// Detail is whatever else tells events of one name apart.
+	Detail string `json:"detail,omitempty"`
+}
+
+// A Meaning is what an Event tells the server, and what it lets the server say.
+type Meaning struct {
+	Signs []mesh.Sign
+	// Forgot says that the model's context is new, and no longer holds its name.
+	Forgot bool
+	// TakesName and TakesHint say that the answer can tell the model its name, or of its mail.
+	TakesName, TakesHint bool
+	// MayDropBell says that the event is a prompt which waited in a queue, and which the answer can drop.
+	MayDropBell bool
+	// Greeted is the name that `earshot run` gave the session, in a prompt that the answer must drop.
+	Greeted string
+}
+
+// MeaningOf reads an event from the client with this name in its MCP client info.
+func MeaningOf(clientName string, event Event) Meaning {
+	c := byClientName(clientName)
+	if c == nil || c.meaning == nil {
+		return Meaning{}
+	}
+	return c.meaning(event)
+}
+
+func signOf(kind mesh.SignKind) Meaning { return Meaning{Signs: []mesh.Sign{{Kind: kind}}} }
+
+func sessionStarted() Meaning {
+	meaning := signOf(mesh.SessionStarted)
+	meaning.Forgot = true
+	return meaning
+}
+
+func prompted(prompt string) Meaning {
+	meaning := signOf(mesh.PersonPrompted)
+	if mesh.IsBell(prompt) {
+		meaning = signOf(mesh.OtherwisePrompted)
+	}
+	meaning.TakesName = true
+	return meaning
+}
+
+// toolRanBeforeBell is the end of a tool call in a CLI whose own bell waits for the end of the turn.
+func toolRanBeforeBell() Meaning {
+	meaning := signOf(mesh.Progressed)
+	meaning.TakesHint = true
+	return meaning
+}
+
+func turnEnded(lastWords string) Meaning {
+	return Meaning{Signs: []mesh.Sign{{Kind: mesh.TurnEnded, LastWords: lastWords}}}
+}
+
+// An Answer is a hook's output, which all the CLIs read alike. The zero value changes nothing.
+type Answer struct {
+	Decision string        `json:"decision,omitempty"`
+	Reason   string        `json:"reason,omitempty"`
+	Added    *addedContext `json:"hookSpecificOutput,omitempty"`
+}
+
+type addedContext struct {
+	Event string `json:"hookEventName"`
+	Text  string `json:"additionalContext"`
+}
+
+// Tell returns the answer that shows the model a text, if there is one.
+func (e Event) Tell(text string) Answer {
+	if text == "" {
+		return Answer{}
+	}
+	return Answer{Added: &addedContext{Event: e.Name, Text: text}}
+}
+
+// DropPrompt returns the answer that keeps one of earshot's own prompts from the model. The person sees the reason.
+func DropPrompt(reason string) Answer { return Answer{Decision: "block", Reason: reason} }
+
+// An EventSource passes on the events of a CLI whose hooks cannot call a tool, until ctx ends.
+type EventSource func(ctx context.Context, answer func(Event) Answer) error

@@ -1,0 +1,59 @@
+package process
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+)
+
+func procPath(pid int, name string) string { return fmt.Sprintf("/proc/%d/%s", pid, name) }
+
+// readProc returns "" for a process that is gone or hidden.
+func readProc(pid int, name string) string {
+	content, _ := os.ReadFile(procPath(pid, name))
+	return string(content)
+}
+
+// Args returns a process's arguments without its program, if they can be seen.
+func Args(pid int) []string {
+	return strings.Split(strings.TrimRight(readProc(pid, "cmdline"), "\x00"), "\x00")[1:]
+}
+
+// ParentOf returns 0 if the parent is not known.
+func ParentOf(pid int) (parent int) {
+	_, rest, _ := strings.Cut(readProc(pid, "status"), "\nPPid:")
+	_, _ = fmt.Sscan(rest, &parent)
+	return parent
+}
+
+// OnTerminal reports whether a process's input and output are both a terminal.
+func OnTerminal(pid int) bool {
+	input, _ := os.Readlink(procPath(pid, "fd/0"))
+	output, _ := os.Readlink(procPath(pid, "fd/1"))
+	return isTerminal(input) && isTerminal(output)
+}
+
+func isTerminal(device string) bool {
+	return strings.HasPrefix(device, "/dev/pts/") || strings.HasPrefix(device, "/dev/tty")
+}
+
+// Folder returns a process's working folder, or "".
+func Folder(pid int) string {
+	folder, _ := os.Readlink(procPath(pid, "cwd"))
+	return folder
+}
+
+// Running lists the processes whose program's name begins with a prefix.
+func Running(prefix string) []int {
+	var pids []int
+	folders, _ := filepath.Glob("/proc/[0-9]*")
+	for _, folder := range folders {
+		pid, _ := strconv.Atoi(filepath.Base(folder))
+		if strings.HasPrefix(readProc(pid, "comm"), prefix) {
+			pids = append(pids, pid)
+		}
+	}
+	return pids
+}

@@ -1,0 +1,137 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"earshot/cmd/internal/clis"
+	"earshot/cmd/internal/clock"
+	"earshot/mesh"
+)
+
+// terminalPoll is how often a session that can outlive its terminal looks for that.
+const terminalPoll = time.Second
+
+// Hooks is middleware that answers the unlisted tool which a CLI's hooks call. That is
+// no call of the agent's: it waits behind none, carries no mail, and never fails.
+func (c *Client) Hooks(next mcp.MethodHandler) mcp.MethodHandler {
+	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
+		call, isCall := request.(*mcp.CallToolRequest)
+		if !isCall || call.Params == nil || call.Params.Name != clis.HookTool {
+			return next(ctx, method, request)
+		}
+		var event clis.Event
+		_ = json.Unmarshal(call.Params.Arguments, &event) // a field of another type stays empty
+		answer := c.answerEvent(event, call.ClientInfo(), call.Params.Meta)
+		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: string(encode(answer))}}}, nil
+	}
+}
+
+func (c *Client) answerEvent(event clis.Event, info *mcp.Implementation, meta mcp.Meta) clis.Answer {
+	if !c.server.Set.Joins() {
+		return clis.Answer{}
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	meaning := clis.MeaningOf(cmp.Or(c.bell.Name, nameOf(info)), event)
+	if event.Session != c.bell.Session || meaning.TakesName {
+		c.bell.Session = event.Session
+		c.learnLocked(info, meta)
+	}
+	if meaning.Greeted != "" {
+		c.greet(meaning.Greeted)
+	}
+	if meaning.MayDropBell && c.isLastBell(event.Text) {
+		if c.terminals.Gone() || c.session.BellIsStale() {
+			return clis.DropPrompt("earshot dropped a bell that is no longer needed.")
+		}
+	} else if meaning.MayDropBell || meaning.Greeted != "" {
+		c.followTerminals(event.Text)
+	}
+	for _, sign := range meaning.Signs {
+		c.session.Observe(sign)
+	}
+	if meaning.Forgot {
+		c.nameInContext = ""
+	}
+	switch {
+	case meaning.Greeted != "":
+		return clis.DropPrompt("earshot has named this session " + c.Name() + ". Mail will wake it.")
+	case meaning.TakesName:
+		return event.Tell(c.newsOfName())
+	case meaning.TakesHint:
+		return event.Tell(c.session.Hint())
+	}
+	return clis.Answer{}
+}
+
+// greet takes the name that `earshot run` gave, in place of any that was chosen for the session.
+func (c *Client) greet(name string) {
+	if c.Name() == name {
+		return
+	}
+	if err := c.claim(mesh.Request{Name: name, OrNumbered: true, Remember: c.autoName}); err != nil {
+		c.server.Log.Error().Err(err).Msg("cannot take the name that the session was started with")
+	}
+}
+
+// newsOfName returns the sentence about the agent's name, once for each name and context.
+func (c *Client) newsOfName() string {
+	name := c.Name()
+	if name == "" || name == c.nameInContext {
+		return ""
+	}
+	c.nameInContext = name
+	return aboutName(name)
+}
+
+// noting returns a route that remembers its last bell, by which that is told from a prompt that only quotes one.
+func (c *Client) noting(route mesh.Route) mesh.Route {
+	ring := route.Ring
+	if ring != nil {
+		route.Ring = func(ctx context.Context, bell string) error {
+			c.lastBell.Store(bell)
+			return ring(ctx, bell)
+		}
+	}
+	return route
+}
+
+func (c *Client) isLastBell(prompt string) bool { return c.lastBell.Load() == prompt }
+
+// followEvents begins to take in the events of a CLI whose hooks cannot call a tool.
+func (c *Client) followEvents(source clis.EventSource) {
+	c.following.Go(func() {
+		err := source(c.open, func(event clis.Event) clis.Answer { return c.answerEvent(event, nil, nil) })
+		if err != nil && c.open.Err() == nil {
+			c.server.Log.Warn().Err(err).Msg("the CLI's hooks cannot reach this server")
+		}
+	})
+}
+
+// followTerminals has the name given up as soon as the session is on no terminal, so that its mail waits for the next.
+func (c *Client) followTerminals(prompt string) {
+	if c.host.FindTerminals == nil || mesh.IsBell(prompt) {
+		return
+	}
+	if c.terminals.Gone() { // and now it was resumed
+		c.nameSession()
+	} else if len(c.terminals) > 0 {
+		return
+	}
+	c.terminals = c.host.FindTerminals(prompt)
+	if len(c.terminals) == 0 {
+		return
+	}
+	terminals := c.terminals
+	c.following.Go(func() {
+		for c.open.Err() == nil && !terminals.Gone() {
+			clock.Sleep(c.open, terminalPoll)
+		}
+		c.Leave()
+	})
+}

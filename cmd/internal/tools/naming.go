@@ -1,0 +1,130 @@
+package tools
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+
+	"earshot/cmd/internal/refusal"
+	"earshot/mesh"
+)
+
+// AutoNamed reports whether the client runs under EARSHOT_AUTO_NAME.
+func (c *Client) AutoNamed() bool { return c.autoName }
+
+// Name returns the client's name, or "" while it has none.
+func (c *Client) Name() string { return c.session.Name() }
+
+// nameOrDefault is the client's name or, while it has none, the one that it would ask for.
+func (c *Client) nameOrDefault() string {
+	cli, err := mesh.ParseAgent(c.currentIdentity().CLI)
+	if err != nil {
+		cli = "agent"
+	}
+	return cmp.Or(c.Name(), c.wanted.Name, cli)
+}
+
+// JoinAsWanted takes the name that the client was started with, if there is one and its set has names.
+func (c *Client) JoinAsWanted() error {
+	if c.wanted.Name == "" || !c.server.Set.Joins() {
+		return nil
+	}
+	return c.ensureJoined()
+}
+
+// ensureJoined gives a name to a client that has none.
+func (c *Client) ensureJoined() error {
+	if c.Name() != "" {
+		return nil
+	}
+	if c.wanted.Name != "" {
+		return c.claim(mesh.Request{Name: c.wanted.Name, OrNumbered: true, Remember: c.autoName})
+	}
+	if c.autoName && c.currentHost().Interactive {
+		defer c.noteCall()
+		return c.session.JoinAutomatically()
+	}
+	return c.claim(mesh.Request{Name: c.passingName(), OrNumbered: true})
+}
+
+// passingName is for a caller that earshot does not name. A one-shot run or a
+// subagent must not get the name, and so the mail, of one of its CLI's sessions.
+func (c *Client) passingName() string {
+	name := c.nameOrDefault()
+	if !c.autoName || c.currentHost().CLI == "" {
+		return name
+	}
+	agents, _ := c.server.Mesh.Agents() // the join reports a folder that cannot be read
+	if slices.ContainsFunc(agents, func(agent mesh.Agent) bool { return agent.Name == name }) {
+		return name + "-once"
+	}
+	return name
+}
+
+// Join gives the client the name that its agent asks for, and a pane.
+func (c *Client) Join(request mesh.Request) error {
+	request.Remember = c.autoName
+	request.Qualify = c.autoName
+	return c.claim(request)
+}
+
+func (c *Client) claim(request mesh.Request) error {
+	name, err := mesh.ParseAgent(request.Name)
+	if err != nil {
+		return err
+	}
+	if c.stateless && name != c.wanted.Name {
+		return refusal.Errorf("this connection has no session, so its name comes from its URL: ask the user to set name=%s in the query of earshot's URL", name)
+	}
+	request.About = cmp.Or(request.About, c.wanted.About)
+	if err := c.session.Join(request); err != nil {
+		return err
+	}
+	c.server.Panes.Show(c.Name())
+	return nil
+}
+
+// nameSession gives a session that has just become known the name that is due to it. Call it with c.mu held.
+func (c *Client) nameSession() {
+	var err error
+	switch {
+	case !c.autoName:
+		if c.wanted.Name == "" && c.session.Rejoin() {
+			c.server.Panes.Show(c.Name())
+		}
+	case !c.host.Interactive:
+	case c.wanted.Name == "":
+		err = c.session.JoinAutomatically()
+	case c.Name() == c.wanted.Name:
+		// It took the name before it was known which CLI to remember that for.
+		err = c.session.Join(mesh.Request{Name: c.wanted.Name, Remember: true})
+	}
+	if err != nil {
+		c.server.Log.Error().Err(err).Msg("cannot name the session yet")
+	}
+}
+
+// noteCall gives a pane to an agent that had only been named.
+func (c *Client) noteCall() {
+	if c.session.NoteCall() {
+		c.server.Panes.Show(c.Name())
+	}
+}
+
+// withName adds "you" to the first result under a name.
+func (c *Client) withName(result []byte) []byte {
+	if !c.autoName {
+		return result
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	name := c.Name()
+	isNews := name != "" && name != c.nameInResult
+	c.nameInResult = name
+	if !isNews || bytes.HasPrefix(result, []byte(`{"you":`)) {
+		return result
+	}
+	return joinObjects(encode(struct {
+		You string `json:"you"`
+	}{You: name}), result)
+}
