@@ -126,13 +126,19 @@ func (s Setup) runFor(c *cli, binary string) Outcome {
 		return outcome
 	}
 	chosen := choices{binary: binary, autoName: s.AutoName, hooks: s.Hooks, codexUnload: s.CodexUnload}
+	failed := map[string]bool{}
 	for _, step := range steps {
+		file := step.change().File
+		if failed[file] {
+			continue
+		}
 		changed, err := s.apply(step, chosen)
 		switch {
 		case errors.Is(err, errOverHTTP):
 			chosen.hooks = false // they need a server of the session's own
-			outcome.Notes = append(outcome.Notes, step.change().File+": "+err.Error())
+			outcome.Notes = append(outcome.Notes, file+": "+err.Error())
 		case err != nil:
+			failed[file] = true
 			outcome.Errors = append(outcome.Errors, s.explain(step, chosen, err))
 		case changed:
 			outcome.Changes = append(outcome.Changes, step.change())

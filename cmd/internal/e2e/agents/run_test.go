@@ -17,7 +17,9 @@ func (w *world) run(name, cli string) *terminal {
 	}
 	pane := strings.TrimSpace(w.Tmux("list-panes", "-a", "-f", "#{==:#{window_name},"+name+"}", "-F", "#{pane_id}").Stdout)
 	w.Tmux("resize-window", "-t", pane, "-x", "120", "-y", "50")
-	return &terminal{world: w, cli: cli, label: name, pane: pane}
+	t := &terminal{world: w, cli: cli, label: name, pane: pane}
+	t.reviewHooks()
+	return t
 }
 
 func TestRunNamesEachCLI(t *testing.T) {
@@ -26,13 +28,11 @@ func TestRunNamesEachCLI(t *testing.T) {
 	w.Run("setup")
 	team := []*terminal{w.run("ann", "claude"), w.run("bob", "codex"), w.run("cat", "codex"), w.run("dan", "gemini"), w.run("eve", "opencode")}
 	for _, member := range team {
-		if member.cli == "codex" { // it cannot be woken before its first call
-			if result := member.prompt("please call agents"); !strings.Contains(result, `"you":"`+member.label+`"`) {
-				t.Fatalf("%s was told %s", member.label, result)
-			}
-		}
+		member.await("it can be woken", func() bool { return w.agent(member.label).Wake == routes[member.cli] })
 	}
-	// The others are woken without ever having been prompted.
+	if asked := w.model.seen(func(request) bool { return true }); len(asked) > 0 {
+		t.Fatalf("a model was asked before any mail came: %s", asked[0].all(fromUser))
+	}
 	for _, member := range team {
 		w.Run("send", "--as", "zoe", member.label, "job:zoe:"+member.label)
 	}

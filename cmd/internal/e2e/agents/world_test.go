@@ -148,7 +148,27 @@ func (w *world) open(label, cli string, args ...string) *terminal {
 	if started.Code != 0 {
 		w.T.Fatal(started.Stderr)
 	}
-	return &terminal{world: w, cli: cli, label: label, pane: strings.TrimSpace(started.Stdout)}
+	t := &terminal{world: w, cli: cli, label: label, pane: strings.TrimSpace(started.Stdout)}
+	t.reviewHooks()
+	return t
+}
+
+// reviewHooks trusts earshot's hooks as a user would, if this terminal is going to ask.
+func (t *terminal) reviewHooks() {
+	t.T.Helper()
+	willAsk := func() bool { return t.cli == "codex" && strings.Contains(t.Try("check").Stdout, "Hooks need review") }
+	if !willAsk() {
+		return
+	}
+	t.await("the review has trust selected", func() bool {
+		if strings.Contains(t.screen(), "› 1. Review hooks") {
+			t.press("Down")
+			time.Sleep(500 * time.Millisecond)
+		}
+		return strings.Contains(t.screen(), "› 2. Trust all")
+	})
+	t.press("Enter")
+	t.await("the hooks are trusted", func() bool { return !willAsk() })
 }
 
 func (t *terminal) screen() string { return t.Tmux("capture-pane", "-p", "-t", t.pane).Stdout }
