@@ -1,6 +1,7 @@
 #!/bin/sh
 # demo.sh [PACE]: a scripted team hands a job around through real `earshot mcp`
-# processes, in a throwaway folder and tmux server. It attaches if there is a
+# processes, in a throwaway folder and tmux server. One worker stays silent, and
+# after a reminder the lead hears of it. It attaches if there is a
 # terminal, and prints the panes if not. `make demo` builds what it needs.
 set -eu
 cd "$(dirname "$0")/.."

@@ -18,5 +18,5 @@ LC_ALL=C.UTF-8 xterm -geometry "$size+0+0" -b 14 -bw 0 -fa 'DejaVu Sans Mono' -f
 	-e scripts/demo.sh 100ms &
 terminal=$!
 trap 'kill $terminal' EXIT
-sleep 10 # the script takes about two
+sleep 20 # the script takes about twelve
 import -window root -trim +repage -strip "$file"

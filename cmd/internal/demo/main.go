@@ -6,6 +6,7 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"flag"
 	"fmt"
 	"log"
@@ -32,39 +33,77 @@ func main() {
 	}
 }
 
-// An agent is one MCP client, and the newest message it has read from each of the others.
+// An agent is one MCP client.
 type agent struct {
 	*mcp.ClientSession
-	heard map[string]string
+
+	mu sync.Mutex
+	// heard has the newest message that it has read from each of the others.
+	heard map[string]mesh.Message
+}
+
+func (a *agent) lastFrom(name string) mesh.Message {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.heard[name]
 }
 
 // arguments are those of all the tools that the script calls.
 type arguments struct {
-	Name    string `json:"name,omitempty"`
-	About   string `json:"about,omitempty"`
-	To      string `json:"to,omitempty"`
-	Text    string `json:"text,omitempty"`
-	ReplyTo string `json:"reply_to,omitempty"`
-	Summary string `json:"summary,omitempty"`
-	Wait    int    `json:"wait,omitempty"`
+	Name        string `json:"name,omitempty"`
+	About       string `json:"about,omitempty"`
+	To          string `json:"to,omitempty"`
+	Text        string `json:"text,omitempty"`
+	ReplyTo     string `json:"reply_to,omitempty"`
+	ExpectReply bool   `json:"expect_reply,omitempty"`
+	Summary     string `json:"summary,omitempty"`
+	Wait        int    `json:"wait,omitempty"`
+}
+
+// connect starts a server with some more variables, and joins through it.
+func connect(ctx context.Context, earshot, clientName, name string, env ...string) (*agent, error) {
+	server := exec.Command(earshot, "mcp")
+	server.Env = append(os.Environ(), env...)
+	server.Stderr = os.Stderr
+	client := mcp.NewClient(&mcp.Implementation{Name: clientName, Version: "1"}, nil)
+	session, err := client.Connect(ctx, &mcp.CommandTransport{Command: server}, nil)
+	if err != nil {
+		return nil, err
+	}
+	a := &agent{ClientSession: session, heard: map[string]mesh.Message{}}
+	if _, err := a.call(ctx, "join", arguments{Name: name, About: "a scripted demo client, not a model"}); err != nil {
+		return nil, errors.Join(err, a.Close())
+	}
+	return a, nil
 }
 
 func play(ctx context.Context, earshot string, pace time.Duration) error {
-	team := map[string]agent{}
-	client := mcp.NewClient(&mcp.Implementation{Name: "scripted-demo", Version: "1"}, nil)
+	team := map[string]*agent{}
 	for _, name := range cast {
-		server := exec.Command(earshot, "mcp")
-		server.Stderr = os.Stderr
-		session, err := client.Connect(ctx, &mcp.CommandTransport{Command: server}, nil)
+		a, err := connect(ctx, earshot, "scripted-demo", name)
 		if err != nil {
 			return err
 		}
-		defer session.Close()
-		team[name] = agent{ClientSession: session, heard: map[string]string{}}
-		if _, err := team[name].call(ctx, "join", arguments{Name: name, About: "a scripted demo client, not a model"}); err != nil {
-			return err
-		}
+		defer a.Close()
+		team[name] = a
 	}
+	inbox, err := openInbox()
+	if err != nil {
+		return err
+	}
+	defer inbox.Close()
+	silent, err := connect(ctx, earshot, silentClient, silentWorker, "CLAUDE_CODE_MESSAGING_SOCKET="+inbox.Addr().String())
+	if err != nil {
+		return err
+	}
+	defer silent.Close()
+	team[silentWorker] = silent
+	go func() {
+		if err := silent.staySilent(ctx, inbox); err != nil && ctx.Err() == nil {
+			log.Print(err)
+		}
+	}()
+
 	for _, line := range script {
 		time.Sleep(pace)
 		if err := team[line.from].say(ctx, line); err != nil {
@@ -85,20 +124,25 @@ func play(ctx context.Context, earshot string, pace time.Duration) error {
 }
 
 // say reads the agent's mail, as a woken agent would, and then speaks its line.
-func (a agent) say(ctx context.Context, l line) error {
+func (a *agent) say(ctx context.Context, l line) error {
 	if err := a.listen(ctx, 0); err != nil {
 		return err
+	}
+	for l.afterNotice && a.lastFrom(l.to).Notice == "" {
+		if err := a.listen(ctx, 60); err != nil {
+			return err
+		}
 	}
 	if l.to == mesh.Changes {
 		_, err := a.call(ctx, "emit_change_ping", arguments{Summary: l.text})
 		return err
 	}
-	_, err := a.call(ctx, "send", arguments{To: l.to, Text: l.text, ReplyTo: a.heard[l.to]})
+	_, err := a.call(ctx, "send", arguments{To: l.to, Text: l.text, ReplyTo: a.lastFrom(l.to).ID, ExpectReply: l.request})
 	return err
 }
 
 // listen fetches mail, and owns up to being a script if the person has written.
-func (a agent) listen(ctx context.Context, wait int) error {
+func (a *agent) listen(ctx context.Context, wait int) error {
 	mail, err := a.call(ctx, "messages", arguments{Wait: wait})
 	if err != nil {
 		return err
@@ -116,7 +160,7 @@ func (a agent) listen(ctx context.Context, wait int) error {
 }
 
 // call uses a tool, and returns the mail that came with its result.
-func (a agent) call(ctx context.Context, tool string, args arguments) ([]mesh.Message, error) {
+func (a *agent) call(ctx context.Context, tool string, args arguments) ([]mesh.Message, error) {
 	result, err := a.CallTool(ctx, &mcp.CallToolParams{Name: tool, Arguments: args})
 	if err != nil {
 		return nil, err
@@ -127,8 +171,10 @@ func (a agent) call(ctx context.Context, tool string, args arguments) ([]mesh.Me
 	}
 	var answer struct{ Messages []mesh.Message }
 	err = json.Unmarshal([]byte(text), &answer)
+	a.mu.Lock()
+	defer a.mu.Unlock()
 	for _, m := range answer.Messages {
-		a.heard[m.From] = m.ID
+		a.heard[m.From] = m
 	}
 	return answer.Messages, err
 }

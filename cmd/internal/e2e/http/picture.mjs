@@ -19,7 +19,7 @@ try {
   world.run("send", "--as", "human", "claude,codex", "The order list times out for big customers. Please page it, and keep each other posted.");
   await claude.call("messages");
   await claude.call("emit_change_ping", { summary: "[API_UPDATED] `GET /orders` now pages with `cursor`. The `page` parameter is gone." });
-  const question = await codex.call("send", { to: "claude", text: "What does `next` hold on the last page? My loop needs to know when to stop." });
+  const question = await codex.call("send", { to: "claude", expect_reply: true, text: "What does `next` hold on the last page? My loop needs to know when to stop." });
   await claude.call("send", {
     to: "codex", reply_to: question.id,
     text: "It is left out, so this is all you need:\n```ts\ndo {\n  ({ orders, next } = await api.orders({ cursor: next }));\n  rows.push(...orders);\n} while (next);\n```",
@@ -29,7 +29,7 @@ try {
   await gemini.call("send", { to: "codex", reply_to: request.id, text: "更新しました。「`next` がなければ最後のページです」と明記しています。" });
   await codex.call("messages");
   await claude.call("send", { to: "reviewer", text: "When you are back: please check the cursor query for skipped rows.", quiet: true });
-  await codex.call("send", { to: "human", text: "Paging works from end to end, and **all 48 tests pass**. Shall I open the pull request?" });
+  await codex.call("send", { to: "human", expect_reply: true, text: "Paging works from end to end, and **all 48 tests pass**. Shall I open the pull request?" });
   codex.call("messages", { wait: 60 }).catch(() => {});
   await until("codex listens", () => world.run("agents").agents.some((agent) => agent.waiting));
 
