@@ -64,3 +64,14 @@ func TestPanesOfEightyColumnsHoldTheRoster(t *testing.T) {
 		}
 	}
 }
+
+func TestPanesMarkTheAnswerToARequestThatHasScrolledAway(t *testing.T) {
+	w := newPaneWorld(t)
+	lead := w.Agent("lead")
+	job := lead.Call("send", request("worker", "job"))
+	w.pane("lead").shows("lead → worker ✓ open")
+	lead.Send("worker", strings.Repeat("more\n", 200)+"the end")
+	w.pane("lead").shows("the end")
+	w.Run("send", "--as", "worker", "lead", "done", "--reply-to", job.ID)
+	w.pane("lead").shows("worker → lead ✓ answers ")
+}

@@ -120,6 +120,7 @@ func (t *terminal) add(event mesh.Event) {
 		return
 	}
 	e := newEntry(event)
+	t.transcript.noteReply(e, t.Mesh)
 	t.transcript.add(e)
 	// Never in the middle of a line, which would then go to someone else.
 	if t.Name == mesh.Human && e.From != mesh.Human && len(t.draft.text) == 0 {

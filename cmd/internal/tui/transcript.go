@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -20,6 +21,7 @@ type entry struct {
 	mesh.Entry
 	ping    *mesh.Ping
 	omitted bool     // the end of the text
+	closes  string   // the time of the request that it answered, if that had left the screen
 	rows    []string // the header, then the body
 }
 
@@ -113,6 +115,8 @@ func (t *transcript) header(e *entry) string {
 		remark = render.Line(e.Notice)
 	case e.Request != "":
 		state = " " + render.RequestState(e.Entry)
+	case e.closes != "":
+		state = " answers " + e.closes
 	}
 	// Long names share what the rest leaves.
 	room := max(p.Width-render.Width(clock+" "+label+arrow+" ✓✓ ↑"+state), 4)
@@ -171,14 +175,36 @@ func (t *transcript) updateHeaders(rows int, m *mesh.Mesh) {
 			}
 		}
 		if e.Request == mesh.RequestOpen {
-			e.Request, e.OwedBy = m.RequestState(e.Entry)
-			e.rows[0] = t.header(e)
+			t.updateRequest(e, m)
 		}
 		rows -= len(e.rows)
 		if rows < 0 {
 			break
 		}
 	}
+}
+
+// noteReply updates the open requests in the thread of an entry that is about to be added.
+// A header that has left the screen cannot be changed, so then the answer's own says what it closes.
+func (t *transcript) noteReply(reply *entry, m *mesh.Mesh) {
+	// The mesh may be ahead of the transcript, so it must not credit progress or a notice with a later answer.
+	canAnswer := !reply.Quiet && !reply.OneShot && !reply.ExpectReply && reply.Notice == ""
+	rowsBefore := 0
+	for _, e := range t.entries {
+		if e.Request == mesh.RequestOpen && cmp.Or(e.Thread, e.ID) == reply.Thread && canAnswer {
+			owed := slices.Contains(e.OwedBy, reply.From)
+			t.updateRequest(e, m)
+			if rowsBefore < t.retired && owed && !slices.Contains(e.OwedBy, reply.From) {
+				reply.closes = render.Clock(e.Time, "15:04")
+			}
+		}
+		rowsBefore += len(e.rows)
+	}
+}
+
+func (t *transcript) updateRequest(e *entry, m *mesh.Mesh) {
+	e.Request, e.OwedBy = m.RequestState(e.Entry)
+	e.rows[0] = t.header(e)
 }
 
 // unreadBy lists the ids of the messages that an agent is not known to have read.

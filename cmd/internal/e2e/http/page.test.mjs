@@ -223,6 +223,16 @@ test("a request is open until its answer comes, and a notice is not the agent's 
   assert.equal(await page.locator("article.notice").count(), 1);
 });
 
+test("the roster follows what an agent is doing", async (t) => {
+  const { world, server } = await start(t);
+  const bob = await world.agent("bob", { cli: "claude-code" });
+  const page = await open(world, server);
+  for (const [event, doing] of [["UserPromptSubmit", "working"], ["PermissionRequest", "blocked"], ["Stop", "idle"]]) {
+    await bob.callTool({ name: "hook", arguments: { event } });
+    await page.locator(".agent", { hasText: "bob" }).getByText(doing).waitFor();
+  }
+});
+
 test("the project filter goes by where a message was sent", async (t) => {
   const { world, server, ann } = await start(t);
   await ann.call("send", { to: "human", text: "from the shop" });
