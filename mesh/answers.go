@@ -6,11 +6,15 @@ import (
 	"slices"
 
 	"earshot/logs"
+	"earshot/mesh/internal/ident"
 	"earshot/mesh/internal/mailbox"
 )
 
-// rivalsWithin is how far back in the asker's log other processes' questions are looked for.
-const rivalsWithin = 4 * MaxText
+// The asker's earlier questions are looked for in this many bytes of its log, and this many are kept for each recipient.
+const (
+	rivalsWithin = 4 * MaxText
+	maxRivals    = 64
+)
 
 // answers follows the asker's log for each recipient's answer to one question.
 // An answer is what closes a request or, for other mail, the recipient's next
@@ -21,13 +25,16 @@ type answers struct {
 	question *Receipt
 	// offset is how far the log has been read, and since where it ended before the question.
 	offset, since int64
+	// logID and checksum show that the log is still the one that was read up to offset.
+	logID    string
+	checksum uint32
 
 	unanswered []string
 	// found holds the answers, and any notices about the question.
 	found   []mailbox.Message
 	noticed bool
-	// rivals holds, for each recipient, the earlier questions that other processes
-	// asked under the same name and wait on. Those get a plain answer first.
+	// rivals holds, for each recipient, the asker's earlier messages that have had no answer. A message
+	// that does not say what it replies to may be meant for one of those. It is nil without Want.OnlyAnswers.
 	rivals map[string][]mailbox.Record
 }
 
@@ -105,7 +112,11 @@ func (b *Batch) fillWithAnswers(ctx context.Context, found []mailbox.Message) er
 		b.kind = peeking // the answers are for someone else to mark
 		b.release()
 	}
-	b.take(found)
+	var ids []string
+	for _, message := range found {
+		ids = append(ids, message.ID)
+	}
+	b.take(found, ids)
 	return nil
 }
 
@@ -137,7 +148,7 @@ func (a *answers) collect() error {
 	}
 	defer log.Close()
 	end := log.End()
-	if end < a.offset {
+	if end < a.offset || a.logID != "" && (a.logID != log.ID || a.checksum != log.Checksum(a.offset)) {
 		// The log was replaced, by a backup or a new file. An answer in it is newer than the question.
 		a.offset = startOfNewer(log, a.question.ID)
 		a.since = a.offset
@@ -155,16 +166,19 @@ func (a *answers) collect() error {
 		}
 	}
 	a.offset = end
+	a.logID = log.ID
+	a.checksum = log.Checksum(end)
 	return log.Err()
 }
 
 func (a *answers) noteRival(sent mailbox.Record) {
-	if a.rivals == nil || sent.AwaitedBy == nil || sent.ID >= a.question.ID {
+	if a.rivals == nil || sent.ID >= a.question.ID {
 		return
 	}
 	sent.Text = "" // which may be long, and is not needed
 	for _, name := range sent.Recipients {
-		a.rivals[name] = append(a.rivals[name], sent)
+		rivals := a.rivals[name]
+		a.rivals[name] = append(rivals[max(0, len(rivals)+1-maxRivals):], sent)
 	}
 }
 
@@ -178,27 +192,54 @@ func (a *answers) isAnswer(r mailbox.Record) bool {
 	if r.ReplyTo == a.question.ID {
 		return true
 	}
+	if a.rivals != nil && r.ReplyTo == "" && (r.Quiet || ident.IsBroadcast(r.To)) {
+		return false
+	}
 	return !a.goesToRival(r) && r.ReplyTo == "" && r.Start >= a.since
 }
 
 // goesToRival reports whether a message answers an earlier question, which is then settled.
 func (a *answers) goesToRival(r mailbox.Record) bool {
-	at := slices.IndexFunc(a.rivals[r.From], func(rival mailbox.Record) bool {
-		if r.ReplyTo != "" {
-			return r.ReplyTo == rival.ID
-		}
-		// A process that has exited either took this message, which is then read, or was gone before it came.
-		return r.Time.Before(rival.AwaitedBy.Until) && (rival.AwaitedBy.Liveness() != logs.Dead || !a.isUnread(r.ID))
+	rivals := a.rivals[r.From]
+	at := slices.IndexFunc(rivals, func(rival mailbox.Record) bool {
+		return r.ReplyTo == rival.ID || r.ReplyTo == "" && a.isAwaited(rival, r)
 	})
+	if at < 0 && r.ReplyTo == "" && len(rivals) > 0 && (r.Start < a.since || a.hadReadOnly(rivals[0].ID, r)) {
+		at = 0
+	}
 	if at < 0 {
 		return false
 	}
-	a.rivals[r.From] = slices.Delete(a.rivals[r.From], at, at+1)
+	a.rivals[r.From] = slices.Delete(rivals, at, at+1)
 	return true
 }
 
-func (a *answers) isUnread(id string) bool {
+// isAwaited reports whether another process was waiting for the answer to a question when a message came.
+func (a *answers) isAwaited(question, message mailbox.Record) bool {
+	waiter := question.AwaitedBy
+	if waiter == nil || !message.Time.Before(waiter.Until) {
+		return false
+	}
+	// One that has exited either took the message or was gone before it came. If it took
+	// it, the message is read, unless a live session owns the name and so only that marks it.
+	return waiter.Liveness() != logs.Dead || a.mesh.profiles.Profile(a.asker).Owned(a.mesh.now()) || !a.isUnread(a.asker, message.ID)
+}
+
+// hadReadOnly reports whether the sender of a message had read an earlier question when it wrote, and not yet this one.
+// A remote sender's reading is known too late to tell.
+func (a *answers) hadReadOnly(earlier string, message mailbox.Record) bool {
+	if ident.IsRemote(message.From) || a.isUnread(message.From, earlier) {
+		return false
+	}
+	if a.isUnread(message.From, a.question.ID) {
+		return true
+	}
+	readAt, known := a.mesh.mail.ReadAt(message.From, a.question.ID)
+	return known && readAt.After(message.Time)
+}
+
+func (a *answers) isUnread(name, id string) bool {
 	set := a.mesh.mail.LogSet()
 	defer set.Close()
-	return set.IsUnread(a.asker, id)
+	return set.IsUnread(name, id)
 }

@@ -12,8 +12,12 @@ import (
 )
 
 // The rules for bells are of two kinds. whySilent judges one message, and
-// bellState.due decides when the messages that pass it are announced. Pauses and
-// the hourly budget are in presence.Profile.WhyMuted, and reminders of requests in duties.go.
+// bellState.due decides when the messages that pass it are announced.
+// bellState.nextBell predicts due for senders, so change the two together.
+//
+// Related rules live elsewhere: pauses and the hourly budget in presence.Profile.WhyMuted,
+// mail that is too old for a new session in owner.isOld, bells in the middle
+// of a turn in hint.go, and reminders of requests in duties.go.
 
 const (
 	// echoWindow is how long the same words from the same sender stay silent.
@@ -73,13 +77,14 @@ type bellState struct {
 	deserving map[string]bool
 
 	// outstanding is set from a bell until the agent fetches.
-	outstanding bool
-	announced   string // the id of the newest message that the last bell was for
-	rungAt      time.Time
-	rungAtWall  time.Time // the same, for other processes
-	repeats     int
-	// turnEnded says that a turn has ended since the outstanding bell, and turnsAtRing how many had begun before it.
-	turnEnded   bool
+	outstanding     bool
+	announced       string // the id of the newest message that the last bell was for
+	rungAt          time.Time
+	rungAtForOthers time.Time // the same on the wall clock, which other processes can compare
+	repeats         int
+	// turnEnded says that a turn has ended since the outstanding bell.
+	turnEnded bool
+	// turnsAtRing is activityState.turns when it rang. A higher count means that a turn has begun since.
 	turnsAtRing int
 	// hinted is set from a hint until the next fetch or the turn's end. rungByHint says that only the hint has announced the mail.
 	hinted     bool
@@ -88,7 +93,7 @@ type bellState struct {
 	fetches   int
 	fetchedAt time.Time
 	lastFetch fetchKind
-	resumes   int // the profile's count, as last seen
+	resumes   int // how often `earshot resume` had been run when the profile was last read
 
 	// obstacle is why the last try did not ring.
 	obstacle error
@@ -127,7 +132,7 @@ func (b *bellState) due(mail []mailbox.Envelope, route Route) (ring, bool) {
 	case b.personWroteSince(mail):
 		return next, true
 	case b.turnEnded && (hasNewer || b.rungByHint):
-		return next, true // that turn has answered no bell
+		return next, true // the agent is not busy after all: it ended a turn without fetching
 	case hasNewer && route.OnlyWhenIdle:
 		return next, sinceBell >= turnStart
 	case b.willRepeat(route) && sinceBell >= repeatAfter:
@@ -166,9 +171,9 @@ func (b *bellState) nextBell(route Route) time.Time {
 	case !b.outstanding || b.turnEnded || route.OnlyWhenIdle:
 		return time.Time{}
 	case b.willRepeat(route):
-		return b.rungAtWall.Add(repeatAfter)
+		return b.rungAtForOthers.Add(repeatAfter)
 	}
-	return b.rungAtWall.Add(renewAfter)
+	return b.rungAtForOthers.Add(renewAfter)
 }
 
 func (b *bellState) rang(r ring, wallTime time.Time) {
@@ -178,7 +183,7 @@ func (b *bellState) rang(r ring, wallTime time.Time) {
 	b.outstanding = b.fetches == r.fetches // a quick agent has fetched already
 	b.announced = r.newest()
 	b.rungAt = time.Now()
-	b.rungAtWall = wallTime
+	b.rungAtForOthers = wallTime
 	b.repeats = r.repeat
 	b.obstacle = nil
 }

@@ -19,7 +19,7 @@ type outgoing struct {
 	project ident.Project
 	// answers lists the open requests that it closes.
 	answers []mailbox.Request
-	// since is the length of the sender's log.
+	// since is the length of the sender's log before the send. Any reply lies beyond that offset.
 	since int64
 }
 
@@ -87,8 +87,8 @@ func (m *Mesh) parentOf(from string, draft Draft) (mailbox.Record, error) {
 	if strings.TrimSpace(draft.ReplyTo) == "" {
 		return mailbox.Record{}, nil
 	}
-	v := m.newLookup()
-	defer v.Close()
-	_, parent, err := v.locate(draft.ReplyTo, from)
+	l := m.newLookup()
+	defer l.Close()
+	_, parent, err := l.locate(draft.ReplyTo, from)
 	return parent, err
 }

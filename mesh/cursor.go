@@ -53,7 +53,7 @@ type cursor struct {
 
 func (c cursor) String() string { return strings.TrimSuffix(c.id+"."+c.offsets.String(), ".") }
 
-func (v lookup) parseCursor(written string) (cursor, error) {
+func (l lookup) parseCursor(written string) (cursor, error) {
 	written = strings.TrimSpace(written)
 	if written == "" {
 		return cursor{}, nil
@@ -62,7 +62,7 @@ func (v lookup) parseCursor(written string) (cursor, error) {
 	id, err := ident.ParseID(writtenID)
 	// Any word could be another program's id, so it counts only if there is such a message.
 	if err == nil && !ident.IsULID(id) {
-		_, _, err = v.locate(id)
+		_, _, err = l.locate(id)
 	}
 	places, ok := parseOffsets(packed)
 	if err != nil || !ok {

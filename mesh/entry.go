@@ -25,9 +25,9 @@ type Entry struct {
 
 // Lookup returns the message with the given id, with its text from a byte offset on.
 func (m *Mesh) Lookup(id string, offset int) (Entry, error) {
-	v := m.newLookup()
-	defer v.Close()
-	name, r, err := v.locate(id)
+	l := m.newLookup()
+	defer l.Close()
+	name, r, err := l.locate(id)
 	if err != nil {
 		return Entry{}, err
 	}
@@ -35,14 +35,14 @@ func (m *Mesh) Lookup(id string, offset int) (Entry, error) {
 		return Entry{}, fault.Refuse("no character starts at offset %d of this message's %d bytes: use a next_offset, or 0", offset, len(r.Text))
 	}
 	r.Text = r.Text[offset:]
-	return v.entry(name, r), nil
+	return l.entry(name, r), nil
 }
 
 // UnreadBy returns those of an entry's UnreadBy that have still not read it.
 func (m *Mesh) UnreadBy(entry Entry) []string {
-	v := m.newLookup()
-	defer v.Close()
-	return v.unreadAmong(entry.UnreadBy, entry.ID)
+	l := m.newLookup()
+	defer l.Close()
+	return l.unreadAmong(entry.UnreadBy, entry.ID)
 }
 
 // A lookup pieces messages together from their copies in several logs, for one question. Close it when done.
@@ -54,26 +54,26 @@ type lookup struct {
 func (m *Mesh) newLookup() lookup { return lookup{LogSet: m.mail.LogSet(), mesh: m} }
 
 // entry completes a record of the named log with what other logs know.
-func (v lookup) entry(name string, r mailbox.Record) Entry {
+func (l lookup) entry(name string, r mailbox.Record) Entry {
 	entry := Entry{Message: Message(r.Message), Recipients: r.Recipients}
 	if r.Kind == mailbox.KindReceived {
 		entry.Recipients = []string{name}
-		if sent, found := v.sentToSeveral(name, r); found {
+		if sent, found := l.sentToSeveral(name, r); found {
 			entry.Recipients = sent.Recipients
 			entry.ExpectReply = entry.ExpectReply || sent.ExpectReply // this copy's recipient may not have been asked
 		}
 	}
-	entry.UnreadBy = v.unreadAmong(entry.Recipients, r.ID)
-	entry.Request, entry.OwedBy = v.requestState(entry)
+	entry.UnreadBy = l.unreadAmong(entry.Recipients, r.ID)
+	entry.Request, entry.OwedBy = l.requestState(entry)
 	return entry
 }
 
 // sentToSeveral returns the sent copy of a received message, unless its address shows that it went only to name.
-func (v lookup) sentToSeveral(name string, r mailbox.Record) (mailbox.Record, bool) {
+func (l lookup) sentToSeveral(name string, r mailbox.Record) (mailbox.Record, bool) {
 	if addressedOnlyTo(name, r.To) {
 		return mailbox.Record{}, false
 	}
-	return v.sentCopy(r.Message)
+	return l.sentCopy(r.Message)
 }
 
 func addressedOnlyTo(name, address string) bool {
@@ -81,27 +81,27 @@ func addressedOnlyTo(name, address string) bool {
 	return spelled == name
 }
 
-func (v lookup) unreadAmong(names []string, id string) []string {
-	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !v.IsUnread(name, id) })
+func (l lookup) unreadAmong(names []string, id string) []string {
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !l.IsUnread(name, id) })
 }
 
 // sentCopy finds the sender's copy. That of a new message may not be written yet,
 // which is no reason to read a whole log.
-func (v lookup) sentCopy(message mailbox.Message) (mailbox.Record, bool) {
-	if presence.Within(time.Minute, message.Time, v.mesh.now()) {
-		return mailbox.FindRecent(v.Log(message.From), message.ID, mailbox.KindSent)
+func (l lookup) sentCopy(message mailbox.Message) (mailbox.Record, bool) {
+	if presence.Within(time.Minute, message.Time, l.mesh.now()) {
+		return mailbox.FindRecent(l.Log(message.From), message.ID, mailbox.KindSent)
 	}
-	return v.Find(message.From, message.ID, mailbox.KindSent)
+	return l.Find(message.From, message.ID, mailbox.KindSent)
 }
 
 // isShownElsewhere picks one copy of a message to stand for it among all the logs, by a rule
 // that needs no memory of earlier pages: the first received copy, if it is still there.
-func (v lookup) isShownElsewhere(name string, r mailbox.Record) bool {
+func (l lookup) isShownElsewhere(name string, r mailbox.Record) bool {
 	first := r.FirstCopyIn()
 	if first == "" || first == name && r.Kind == mailbox.KindReceived {
 		return false
 	}
-	other, found := v.Find(first, r.ID, mailbox.KindReceived)
+	other, found := l.Find(first, r.ID, mailbox.KindReceived)
 	return found && other.First == "" // copies from another machine can name each other
 }
 
@@ -112,35 +112,35 @@ func isSentToSelf(name string, r mailbox.Record) bool {
 
 // locate finds a message anywhere in the mesh, and returns the log's name with
 // it. It tries the quick way in every log before it reads any of them whole.
-func (v lookup) locate(written string, likely ...string) (string, mailbox.Record, error) {
+func (l lookup) locate(written string, likely ...string) (string, mailbox.Record, error) {
 	id, err := ident.ParseID(written)
 	if err != nil {
 		return "", mailbox.Record{}, err
 	}
-	if name, r, found := v.findNear(likely, id); found {
+	if name, r, found := l.findNear(likely, id); found {
 		return name, r, nil
 	}
-	names, err := v.mesh.mail.Names()
+	names, err := l.mesh.mail.Names()
 	if err != nil {
 		return "", mailbox.Record{}, err
 	}
-	if name, r, found := v.findNear(names, id); found {
+	if name, r, found := l.findNear(names, id); found {
 		return name, r, nil
 	}
 	for _, name := range slices.Concat(likely, names) {
-		if r, found := mailbox.FindAnywhere(v.Log(name), id, mailbox.AnyKind); found {
+		if r, found := mailbox.FindAnywhere(l.Log(name), id, mailbox.AnyKind); found {
 			return name, r, nil
 		}
 	}
-	if errs := v.Errors(); len(errs) > 0 {
+	if errs := l.Errors(); len(errs) > 0 {
 		return "", mailbox.Record{}, fault.Refuse("there is no message %s in the logs that can be read: %v", id, errs[0])
 	}
 	return "", mailbox.Record{}, fault.Refuse("there is no message %s: copy the id from messages or history", id)
 }
 
-func (v lookup) findNear(names []string, id string) (string, mailbox.Record, bool) {
+func (l lookup) findNear(names []string, id string) (string, mailbox.Record, bool) {
 	for _, name := range names {
-		if r, found := mailbox.FindNear(v.Log(name), id, mailbox.AnyKind); found {
+		if r, found := mailbox.FindNear(l.Log(name), id, mailbox.AnyKind); found {
 			return name, r, true
 		}
 	}

@@ -77,14 +77,14 @@ func (f *Feed) Cursor() string {
 }
 
 // Next returns what was appended since the last call: each message once, but for
-// one whose copies came from another machine out of turn. It does not wait, and
+// one whose copies came from another machine out of turn, or whose log was just rotated. It does not wait, and
 // takes a large backlog in several calls.
 func (f *Feed) Next() ([]Event, error) {
-	v := f.mesh.newLookup()
-	defer v.Close()
+	l := f.mesh.newLookup()
+	defer l.Close()
 	var events []Event
 	err := f.eachLog(func(name string, log *mailbox.Log, at *feedPosition) {
-		events = mergeByID(events, v.readEvents(name, log, at))
+		events = mergeByID(events, l.readEvents(name, log, at))
 	})
 	return events, err
 }
@@ -129,11 +129,11 @@ func (f *Feed) position(name string, log *mailbox.Log) *feedPosition {
 	return at
 }
 
-func (v lookup) readEvents(name string, log *mailbox.Log, at *feedPosition) (events []Event) {
+func (l lookup) readEvents(name string, log *mailbox.Log, at *feedPosition) (events []Event) {
 	before := at.offset
 	for line := range log.Forward(at.offset, at.offset+feedBytes, nil) {
-		event, ok := v.meshEvent(name, line)
-		if ok && v.isBeingSent(name, event.Entry) {
+		event, ok := l.meshEvent(name, line)
+		if ok && l.isBeingSent(name, event.Entry) {
 			break
 		}
 		at.offset = line.End
@@ -178,30 +178,31 @@ func startOfNewer(log *mailbox.Log, id string) int64 {
 }
 
 // meshEvent interprets a line for a view of all the logs, in which only a message's first copy counts.
-func (v lookup) meshEvent(name string, line logs.Line) (Event, bool) {
+func (l lookup) meshEvent(name string, line logs.Line) (Event, bool) {
 	r, isMessage := mailbox.ParseRecord(line)
 	switch {
 	case !isMessage || name == Changes:
 		return otherEvent(name, line)
-	case r.Kind == mailbox.KindSent:
+	// The sent copy stands in if the first copy's log has been rotated away.
+	case r.Kind == mailbox.KindSent && (ident.IsRemote(r.From) || len(r.Recipients) == 0 || l.isShownElsewhere(name, r)):
 		return Event{}, false
 	// Copies from another machine travel apart, so the first may come later, or never.
-	case r.First != "" && (!ident.IsRemote(r.From) || v.isShownElsewhere(name, r)):
+	case r.First != "" && (!ident.IsRemote(r.From) || l.isShownElsewhere(name, r)):
 		return Event{}, false
 	}
-	return Event{Entry: new(v.entry(name, r))}, true
+	return Event{Entry: new(l.entry(name, r))}, true
 }
 
 // isBeingSent tells a message whose other recipients are not known yet: its sent
 // copy, which is written last, lists them. A sender that died gets a second.
-func (v lookup) isBeingSent(name string, entry *Entry) bool {
+func (l lookup) isBeingSent(name string, entry *Entry) bool {
 	if entry == nil || len(entry.Recipients) > 1 || ident.IsRemote(entry.From) || addressedOnlyTo(name, entry.To) {
 		return false
 	}
-	if !presence.Within(time.Second, entry.Time, v.mesh.now()) {
+	if !presence.Within(time.Second, entry.Time, l.mesh.now()) {
 		return false
 	}
-	_, sent := v.sentCopy(mailbox.Message(entry.Message))
+	_, sent := l.sentCopy(mailbox.Message(entry.Message))
 	return !sent
 }
 

@@ -56,6 +56,8 @@ type Batch struct {
 
 	member member
 	kind   fetchKind
+	// ids are those to mark as read.
+	ids []string
 	// end and damageEnd are the offsets after its last message and after its last damaged line.
 	end, damageEnd int64
 	wait           *wait  // nil if it did not block
@@ -105,7 +107,7 @@ func (b *Batch) fill(ctx context.Context, want Want) error {
 	}
 	b.Remaining = selection.Remaining
 	b.end = selection.End
-	b.take(selection.Messages)
+	b.take(selection.Messages, selection.IDs)
 	// A peek that only counts would speak of the same damage with every call.
 	if b.kind == consuming || len(b.Messages) > 0 {
 		b.Damaged = selection.Damaged
@@ -151,7 +153,8 @@ func (b *Batch) checkAccess() error {
 }
 
 // take puts messages into the batch and, unless it is a peek, hides them from the session's other fetches.
-func (b *Batch) take(messages []mailbox.Message) {
+func (b *Batch) take(messages []mailbox.Message, ids []string) {
+	b.ids = ids
 	state := b.member.shared()
 	for _, message := range messages {
 		b.Messages = append(b.Messages, Message(message))
@@ -190,9 +193,7 @@ func (b *Batch) commit() error {
 	}
 	state := b.member.shared()
 	b.member.fetched(consuming, b.Messages)
-	for _, message := range b.Messages {
-		state.unmarked = append(state.unmarked, message.ID)
-	}
+	state.unmarked = append(state.unmarked, b.ids...)
 	if b.Damaged > 0 {
 		// At worst the damage is mentioned again.
 		state.mesh.report.Note("noting the damage in the log of "+state.name, state.mesh.mail.MarkDamageRead(state.name, b.damageEnd))

@@ -99,8 +99,8 @@ func (m *Mesh) lastEvents(name string, count int) (events []Event, end int64, er
 		return nil, 0, err
 	}
 	defer log.Close()
-	v := m.newLookup()
-	defer v.Close()
+	l := m.newLookup()
+	defer l.Close()
 	end = log.End()
 	for line := range log.Backward(0, end, nil) {
 		if len(events) >= count {
@@ -111,8 +111,8 @@ func (m *Mesh) lastEvents(name string, count int) (events []Event, end int64, er
 			continue
 		}
 		if entry := event.Entry; entry != nil {
-			entry.UnreadBy = v.unreadAmong(entry.Recipients, entry.ID)
-			entry.Request, entry.OwedBy = v.requestState(*entry)
+			entry.UnreadBy = l.unreadAmong(entry.Recipients, entry.ID)
+			entry.Request, entry.OwedBy = l.requestState(*entry)
 		}
 		events = append(events, event)
 	}

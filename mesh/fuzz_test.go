@@ -74,7 +74,8 @@ func FuzzLog(f *testing.F) {
 		must(os.WriteFile(m.LogPath("bob"), []byte(before+last), 0o600))
 
 		page, err := m.History(mesh.Query{Limit: 1})
-		if must(err); len(page.Entries) != 1 || page.Entries[0].ID != lastID || !slices.Equal(page.Entries[0].UnreadBy, []string{"bob"}) {
+		must(err)
+		if len(page.Entries) != 1 || page.Entries[0].ID != lastID || !slices.Equal(page.Entries[0].UnreadBy, []string{"bob"}) {
 			t.Fatalf("the history begins with %+v", page.Entries)
 		}
 		_, err = m.History(mesh.Query{Before: page.NextBefore})
@@ -88,7 +89,8 @@ func FuzzLog(f *testing.F) {
 		for range strings.Count(before, "\n") + 3 {
 			batch, err := bob.Fetch(t.Context(), mesh.Want{Limit: 1})
 			must(err)
-			if must(batch.Done(true)); len(batch.Messages) == 0 {
+			must(batch.Done(true))
+			if len(batch.Messages) == 0 {
 				break
 			}
 			got = append(got, batch.Messages[0].ID)

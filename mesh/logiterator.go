@@ -52,7 +52,7 @@ func (it *logIterator) seek(end int64, below string) {
 		return r, ok && (below == "" || r.ID < below) && it.filter.matches(r)
 	}
 	lines := it.set.Log(it.name).Backward(0, end, it.filter.sieve)
-	head, found := mailbox.First(mailbox.Parsed(lines, parseWanted))
+	head, found := mailbox.FirstOf(mailbox.Parsed(lines, parseWanted))
 	if len(head.Text) > longText {
 		head.Text = ""
 	}
@@ -66,7 +66,7 @@ func (it *logIterator) wholeHead() mailbox.Record {
 		return it.head
 	}
 	line := it.set.Log(it.name).Forward(it.head.Start, it.head.End, nil)
-	r, _ := mailbox.First(mailbox.Parsed(line, mailbox.ParseRecord))
+	r, _ := mailbox.FirstOf(mailbox.Parsed(line, mailbox.ParseRecord))
 	return r
 }
 

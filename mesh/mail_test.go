@@ -179,7 +179,8 @@ func TestWaitingForAnswers(t *testing.T) {
 			func(string) { answers = append(answers, st.say(bob, "ann", "no")...) },
 		)
 		st.same(batchTexts(batch), "yes", "fyi", "no")
-		if st.same(batch.Replies, answers...); took != 3*time.Minute || batch.TimedOut {
+		st.same(batch.Replies, answers...)
+		if took != 3*time.Minute || batch.TimedOut {
 			st.Errorf("it took %v", took)
 		}
 

@@ -17,6 +17,7 @@ const (
 // logs hold and tool results carry.
 type Message struct {
 	// A new field also goes into mailbox.Message, and into Draft if a sender sets it.
+	// Bells see only mailbox.Envelope, and terminals only what cmd/internal/render prints.
 
 	ID   string    `json:"id"`
 	Time time.Time `json:"time"`
@@ -39,7 +40,7 @@ type Message struct {
 	Project string `json:"project,omitempty"`
 	// ExpectReply makes it a request, which stays open until it is answered, withdrawn or a week old.
 	ExpectReply bool `json:"expect_reply,omitempty"`
-	// Notice is set, to [NoticeIdle] or one of its kin, if earshot wrote the message about the request in ReplyTo.
+	// Notice is one of the Notice constants, such as [NoticeIdle], if earshot wrote the message about the request in ReplyTo.
 	Notice string `json:"notice,omitempty"`
 }
 

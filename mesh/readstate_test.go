@@ -185,3 +185,27 @@ func TestAQuickAnswerFollowsItsQuestionInTheHistory(t *testing.T) {
 		st.same(st.history(Query{}), "answer", "question")
 	})
 }
+
+func TestTwoMessagesWithOneIDBothArrive(t *testing.T) {
+	onStage(t, Options{}, func(st stage) {
+		line := func(from string) string {
+			return `{"kind":"received","id":"1","from":"` + from + `","to":"bob","text":"` + from + `"}` + "\n"
+		}
+		st.ok(st.mail.AppendLines("bob", []byte(line("ci")+line("ci")+line("cron")+line("make"))))
+		st.same(batchTexts(st.fetch(st.guest("bob"), Want{Limit: 2})), "ci", "cron")
+		st.same(st.read(st.guest("bob")), "make")
+		st.same(st.read(st.guest("bob")))
+	})
+}
+
+func TestAFeedShowsAMessageWhoseLogWasRotatedAtOnce(t *testing.T) {
+	onStage(t, Options{}, func(st stage) {
+		feed, err := st.Feed("")
+		st.ok(err)
+		id := st.say(st.guest("ann"), "bob", "just before")[0]
+		st.ok(os.Remove(st.LogPath("bob")))
+		if events, err := feed.Next(); err != nil || len(events) != 1 || events[0].id() != id {
+			st.Errorf("the feed returned %v and %v", events, err)
+		}
+	})
+}

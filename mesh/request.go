@@ -204,18 +204,18 @@ func (m *Mesh) withdraw(asker string, project ident.Project, ids []string) error
 
 // RequestState says how an entry's request stands now, and who still owes it an answer. It is "" for other mail.
 func (m *Mesh) RequestState(entry Entry) (state RequestState, owedBy []string) {
-	v := m.newLookup()
-	defer v.Close()
-	return v.requestState(entry)
+	l := m.newLookup()
+	defer l.Close()
+	return l.requestState(entry)
 }
 
-func (v lookup) requestState(entry Entry) (state RequestState, owedBy []string) {
+func (l lookup) requestState(entry Entry) (state RequestState, owedBy []string) {
 	if !entry.ExpectReply {
 		return "", nil
 	}
 	for _, name := range entry.Recipients {
-		request, listed := v.Owed(name, entry.ID)
-		if listed && len(v.mesh.stillOpen(name, []mailbox.Request{request})) > 0 {
+		request, listed := l.Owed(name, entry.ID)
+		if listed && len(l.mesh.stillOpen(name, []mailbox.Request{request})) > 0 {
 			owedBy = append(owedBy, name)
 		}
 	}
@@ -223,7 +223,7 @@ func (v lookup) requestState(entry Entry) (state RequestState, owedBy []string) 
 		return RequestOpen, owedBy
 	}
 	for _, name := range entry.Recipients {
-		if state := v.howClosed(name, entry.ID); state != RequestAnswered {
+		if state := l.howClosed(name, entry.ID); state != RequestAnswered {
 			return state, nil
 		}
 	}
@@ -231,13 +231,13 @@ func (v lookup) requestState(entry Entry) (state RequestState, owedBy []string) 
 }
 
 // howClosed looks in a recipient's log for what closed a request. If that recipient was not asked, it counts as answered.
-func (v lookup) howClosed(name, id string) RequestState {
-	received, found := v.Find(name, id, mailbox.KindReceived)
+func (l lookup) howClosed(name, id string) RequestState {
+	received, found := l.Find(name, id, mailbox.KindReceived)
 	if !found || !received.ExpectReply {
 		return RequestAnswered
 	}
 	request := received.AsRequest(received.From)
-	log := v.Log(name)
+	log := l.Log(name)
 	for r := range mailbox.Parsed(log.Forward(received.End, log.Size(), logs.Containing(request.Thread)), mailbox.ParseRecord) {
 		if r.From == request.Peer && request.IsWithdrawnBy(r.Message) {
 			return RequestWithdrawn
@@ -246,7 +246,7 @@ func (v lookup) howClosed(name, id string) RequestState {
 			return RequestAnswered
 		}
 	}
-	if request.HasLapsed(v.mesh.now()) {
+	if request.HasLapsed(l.mesh.now()) {
 		return RequestLapsed
 	}
 	return RequestAnswered // as only the asker's log shows

@@ -23,14 +23,14 @@ type filter struct {
 	sieve        logs.Sieve
 }
 
-func (v lookup) newFilter(query Query) (filter, error) {
+func (l lookup) newFilter(query Query) (filter, error) {
 	if len(query.Search) > maxSearch {
 		return filter{}, fault.Refuse("the search is over the limit of %d bytes: search for a part of it", maxSearch)
 	}
 	search := strings.ToLower(query.Search)
 	f := filter{receivedOnly: query.ReceivedOnly, search: search, sieve: searchSieve(search)}
 	if strings.TrimSpace(query.Thread) != "" {
-		_, member, err := v.locate(query.Thread)
+		_, member, err := l.locate(query.Thread)
 		if err != nil {
 			return filter{}, err
 		}

@@ -24,7 +24,7 @@ type Draft struct {
 	Create bool
 	// AnyAge lets a group or * reach the whole roster, and not only those seen in the last day.
 	AnyAge bool
-	// Await is how long this process will wait for the answers, with [Want.OnlyAnswers].
+	// Await says that this process will fetch with [Want.OnlyAnswers] and this Want.Wait. Send itself never waits.
 	// It lets several processes that ask under one name tell their answers apart.
 	Await time.Duration
 }

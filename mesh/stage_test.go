@@ -34,19 +34,22 @@ func openStage(t *testing.T, dir string, options Options) stage {
 func (st stage) restarted() stage { return openStage(st.T, st.dir, Options{}) }
 
 func (st stage) ok(err error) {
-	if st.Helper(); err != nil {
+	st.Helper()
+	if err != nil {
 		st.Fatal(err)
 	}
 }
 
 func (st stage) refused(err error, mention string) {
-	if st.Helper(); !errors.Is(err, ErrRefused) || !strings.Contains(err.Error(), mention) {
+	st.Helper()
+	if !errors.Is(err, ErrRefused) || !strings.Contains(err.Error(), mention) {
 		st.Fatalf("want a refusal that mentions %q, got %v", mention, err)
 	}
 }
 
 func (st stage) same(got []string, want ...string) {
-	if st.Helper(); !slices.Equal(got, want) {
+	st.Helper()
+	if !slices.Equal(got, want) {
 		st.Fatalf("got %.40q, want %.40q", got, want)
 	}
 }

@@ -45,7 +45,7 @@ func Lines(ctx context.Context, path string, offset int64, poll time.Duration) <
 		if offset <= 0 && !awaitContent(ctx, path, poll) {
 			return
 		}
-		opened, err := tail.OpenFile(path) // which on Windows still lets it be renamed
+		opened, err := tail.OpenFile(path) //nolint:staticcheck // on Windows only this lets the file be renamed while it is open
 		if err != nil {
 			return
 		}
@@ -170,7 +170,7 @@ func (f *follower) continuesIn(file *os.File) bool {
 
 // isStillAtPath reports whether the path leads to the file that was opened, with its content.
 func (f *follower) isStillAtPath() bool {
-	file, err := tail.OpenFile(f.path)
+	file, err := tail.OpenFile(f.path) //nolint:staticcheck // on Windows only this lets the file be renamed while it is open
 	if err != nil {
 		return false
 	}

@@ -52,7 +52,8 @@ func waits(b *testing.B, ann, bob *testenv.Client, to string, baseline func() ti
 			send = ann.Begin("send", testenv.Args{"to": to, "text": text})
 			response = waiting.Await()
 		})
-		if checked(b, send.Await()); len(checked(b, response).Messages) != 1 {
+		checked(b, send.Await())
+		if len(checked(b, response).Messages) != 1 {
 			b.Fatal("the wait did not get the message")
 		}
 		return took

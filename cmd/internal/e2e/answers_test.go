@@ -111,3 +111,18 @@ func TestAnInterruptedWaitSaysSo(t *testing.T) {
 		expectTexts(t, waiter.Said(), "interrupted")
 	}
 }
+
+func TestAPlainAnswerToAnEarlierQuestionEndsNoWait(t *testing.T) {
+	t.Parallel()
+	e := testenv.New(t)
+	reviewer := e.Agent("reviewer")
+	e.Run("send", "reviewer", "PR 1", "--as", "ann")
+	reviewer.Call("messages", nil)
+	asker := e.Daemon(e.Command("send", "reviewer", "PR 2", "--wait", "100", "--as", "ann"))
+	awaitWaiting(e, "ann")
+	e.Run("send", "ann", "LGTM on the first", "--as", "reviewer")
+	e.Run("send", "ann", "working on it", "--as", "reviewer", "--quiet")
+	second := reviewer.Call("messages", testenv.Args{"peek": true}).Messages[0].ID
+	reviewer.Call("send", testenv.Args{"to": "ann", "text": "the second needs work", "reply_to": second})
+	wantOnlyAnswer(t, asker, "the second needs work", "on the first", "working on it")
+}

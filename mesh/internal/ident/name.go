@@ -29,6 +29,12 @@ const (
 // MeansEveryone tells the addresses of a broadcast.
 func MeansEveryone(name string) bool { return name == "*" || name == "all" || name == "everyone" }
 
+// IsBroadcast reports whether an address, as its sender wrote it, is for everyone or for a group.
+func IsBroadcast(address string) bool {
+	plain := strings.TrimPrefix(strings.ToLower(address), "@")
+	return MeansEveryone(plain) || strings.HasPrefix(plain, "group:")
+}
+
 // IsAgent tells the names that a session can own, here or on another machine, from the reserved ones.
 func IsAgent(name string) bool {
 	local, _ := Split(name)

@@ -103,7 +103,7 @@ func FindNear(log *Log, id, kind string) (Record, bool) {
 	low, high := int64(0), log.Size()
 	for high-low > nearby {
 		middle := (low + high) / 2
-		probe, ok := First(Parsed(log.Forward(middle, high, messageLines), ParseRecord))
+		probe, ok := FirstOf(Parsed(log.Forward(middle, high, messageLines), ParseRecord))
 		if ok && probe.ID <= id {
 			low = probe.Start
 		} else {

@@ -74,7 +74,7 @@ func (ix *index) catchUp(log *Log) {
 		*ix = index{}
 		news = ix.readMarks(log, end)
 	}
-	ix.ledger.read(log, ix.Seen, end)
+	ix.readRequests(log, ix.Seen, end)
 	ix.Seen = end
 	ix.Checksum = log.Checksum(end)
 	ix.apply(news)
@@ -83,16 +83,18 @@ func (ix *index) catchUp(log *Log) {
 
 // markNews is what the marks in a part of a log say, taken together.
 type markNews struct {
-	any          bool
-	frontier     frontier
-	also         []string
-	throughs     []string
+	any      bool
+	frontier frontier
+	also     []string
+	// throughs has the id and offset of each mark's Through.
+	throughs     map[Envelope]bool
 	damageReadTo int64
 }
 
 // readMarks reads backward from end. It can stop at the frontier, since a mark lies after the mail that it names.
 func (ix *index) readMarks(log *Log, end int64) markNews {
-	news := markNews{frontier: ix.Frontier, damageReadTo: ix.DamageReadTo}
+	news := markNews{frontier: ix.Frontier, damageReadTo: ix.DamageReadTo, throughs: map[Envelope]bool{}}
+	var finder Finder
 	placed := false
 	superseded := false // by the mark after this one, which had the whole state
 	for line := range log.Backward(ix.Seen, end, markLines) {
@@ -113,23 +115,27 @@ func (ix *index) readMarks(log *Log, end int64) markNews {
 		}
 		news.any = true
 		if !placed {
-			news.frontier, placed = ix.place(m, log)
+			news.frontier, placed = ix.place(m, log, &finder)
 		}
-		covered, intact := m.readUntil(log, news.frontier.Offset)
 		news.also = append(news.also, m.Also...)
-		news.also = append(news.also, covered...)
-		news.throughs = append(news.throughs, m.Through)
+		news.throughs[Envelope{ID: m.Through, Start: m.Offset}] = true
+		intact := true
+		if !superseded {
+			var covered []string
+			covered, intact = m.readUntil(log, news.frontier.Offset, &finder)
+			news.also = append(news.also, covered...)
+		}
 		superseded = placed && intact && !m.More
 	}
 	return news
 }
 
 // place returns a mark's frontier, or the index's own and false if the mark cannot be placed.
-func (ix *index) place(m mark, log *Log) (frontier, bool) {
+func (ix *index) place(m mark, log *Log, finder *Finder) (frontier, bool) {
 	if known := ix.Frontier.Through; m.Through == known.ID && m.Offset == known.Start {
 		return ix.Frontier, true
 	}
-	placed, ok := m.frontier(log)
+	placed, ok := m.frontier(log, finder)
 	if !ok {
 		return ix.Frontier, false
 	}
@@ -148,14 +154,14 @@ func (ix *index) apply(news markNews) {
 	ix.Damaged = without(ix.Damaged, func(start int64) bool { return start < max(readTo, ix.DamageReadTo) })
 	ix.ReadEarly = without(ix.ReadEarly, func(e Envelope) bool { return e.Start < readTo })
 
-	// An earlier mark's Through counts by its id too: if that line was lost since, the frontier may stop before it.
-	also, throughs := setOf(news.also), setOf(news.throughs)
+	also := setOf(news.also)
 	listed := ix.Unread
 	ix.Unread = make([]Envelope, 0, len(listed))
 	for _, e := range listed {
 		switch {
 		case e.Start < readTo:
-		case also[e.ID] || throughs[e.ID]:
+		// An earlier mark's Through counts too: if that line was lost since, the frontier may stop before it.
+		case also[e.ID] || news.throughs[Envelope{ID: e.ID, Start: e.Start}]:
 			ix.noteReadEarly(e)
 		default:
 			ix.Unread = append(ix.Unread, e)

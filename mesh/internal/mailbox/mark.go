@@ -70,13 +70,13 @@ type frontier struct {
 // frontier places the mark in the log. It fails if the log has lost both
 // messages that the mark names; an older mark then counts, which repeats mail
 // rather than losing any.
-func (m mark) frontier(log *Log) (frontier, bool) {
+func (m mark) frontier(log *Log, finder *Finder) (frontier, bool) {
 	if m.Through == "" {
 		return frontier{}, true
 	}
 	through, found := receivedAt(log, m.Offset, m.Through)
 	if !found {
-		through, found = findBefore(log, m.start, m.Through, KindReceived)
+		through, found = m.findEarlier(log, finder, m.Through)
 	}
 	if found {
 		return frontier{Through: through.Envelope(), Offset: through.End}, true
@@ -84,22 +84,31 @@ func (m mark) frontier(log *Log) (frontier, bool) {
 	// Last is trusted only now: a writer that was suspended may have put its mark behind newer mail.
 	firstUnread := m.start
 	if !m.Last {
-		next, found := findBefore(log, m.start, m.Next, KindReceived)
+		next, found := m.findEarlier(log, finder, m.Next)
 		if !found {
 			return frontier{}, false
 		}
 		firstUnread = next.Start
 	}
-	through, _ = First(Parsed(log.Backward(0, firstUnread, ReceivedLines), ParseReceived))
+	through, _ = FirstOf(Parsed(log.Backward(0, firstUnread, ReceivedLines), ParseReceived))
 	return frontier{Through: through.Envelope(), Offset: firstUnread}, true
 }
 
+// findEarlier returns a received message that lies before the mark.
+func (m mark) findEarlier(log *Log, finder *Finder, id string) (Record, bool) {
+	r, found := finder.Find(log, id, KindReceived)
+	if found && r.Start > m.start {
+		return findBefore(log, m.start, id, KindReceived) // another program has used the id again
+	}
+	return r, found
+}
+
 // readUntil lists the mail after an offset that Until covers. It fails if the line of Until is lost.
-func (m mark) readUntil(log *Log, from int64) (ids []string, ok bool) {
+func (m mark) readUntil(log *Log, from int64, finder *Finder) (ids []string, ok bool) {
 	if m.Until == "" {
 		return nil, true
 	}
-	until, found := new(Finder).Find(log, m.Until, KindReceived)
+	until, found := m.findEarlier(log, finder, m.Until)
 	if !found {
 		return nil, false
 	}

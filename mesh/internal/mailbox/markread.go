@@ -59,26 +59,31 @@ func (s *Store) tryMarkRead(name string, ids []string) error {
 // planMark returns the mark that adds ids to what is read, and whether any of them was unread.
 func (in *Inbox) planMark(ids []string) (m mark, changes bool) {
 	ix := &in.index
-	wanted := setOf(ids)
-	next, passed := in.firstStillUnread(wanted)
+	// An id marks as many messages as it is given times, since another program may have used it for several.
+	wanted := make(map[string]int, len(ids))
+	for _, id := range ids {
+		wanted[id]++
+	}
+	next, advances := in.firstStillUnread(wanted)
 	front := ix.Frontier
-	if len(passed) > 0 {
-		if through, ok := First(Parsed(in.Log.Backward(front.Offset, next.Start, ReceivedLines), ParseReceived)); ok {
+	if advances {
+		if through, ok := FirstOf(Parsed(in.Log.Backward(front.Offset, next.Start, ReceivedLines), ParseReceived)); ok {
 			front = frontier{Through: through.Envelope(), Offset: through.End}
 		}
 	}
 
 	var also []string
 	for _, e := range ix.Unread {
-		if wanted[e.ID] && e.Start >= front.Offset {
+		// One before next lies beyond the frontier only if its line is lost.
+		isLeftOver := e.Start >= next.Start && wanted[e.ID] > 0 || e.Start < next.Start && e.Start >= front.Offset
+		if isLeftOver {
 			also = append(also, e.ID)
-			passed[e.ID] = true
 		}
 	}
 	if !ix.listsAll() && next.ID != "" {
 		// These may lie in the unlisted backlog. Listing one that does not costs less than looking it up.
-		for _, id := range ids {
-			if !passed[id] && !ix.readUnscanned.has(id) {
+		for id, left := range wanted {
+			if left > 0 && !ix.readUnscanned.has(id) {
 				also = append(also, id)
 			}
 		}
@@ -91,28 +96,29 @@ func (in *Inbox) planMark(ids []string) (m mark, changes bool) {
 	return m, len(also) > 0 || front != ix.Frontier
 }
 
-// firstStillUnread returns the oldest unread message that is not wanted, and the wanted ids before it.
-// If there is no such message, the envelope has no id and starts at the log's end.
-func (in *Inbox) firstStillUnread(wanted map[string]bool) (next Envelope, passed map[string]bool) {
-	passed = make(map[string]bool, len(wanted))
+// firstStillUnread returns the oldest unread message that is not wanted, and whether any lie before it,
+// which it takes off wanted. If there is no such message, the envelope has no id and starts at the log's end.
+func (in *Inbox) firstStillUnread(wanted map[string]int) (next Envelope, passedAny bool) {
 	for _, e := range in.index.Unread {
-		if !wanted[e.ID] {
-			return e, passed
+		if wanted[e.ID] == 0 {
+			return e, passedAny
 		}
-		passed[e.ID] = true
+		wanted[e.ID]--
+		passedAny = true
 	}
 	for line := range in.unlistedLines(0, ReceivedLines) {
 		id, ok := idOf(line)
 		if !ok || in.index.readUnscanned.has(string(id)) {
 			continue
 		}
-		if wanted[string(id)] {
-			passed[string(id)] = true
+		if wanted[string(id)] > 0 {
+			wanted[string(id)]--
+			passedAny = true
 		} else if r, ok := ParseReceived(line); ok {
-			return r.Envelope(), passed
+			return r.Envelope(), passedAny
 		}
 	}
-	return Envelope{Start: in.End()}, passed
+	return Envelope{Start: in.End()}, passedAny
 }
 
 // readBeyond lists the mail after a frontier that is already read, if that list is short.

@@ -24,8 +24,8 @@ func Parsed[T any](lines iter.Seq[logs.Line], parse func(logs.Line) (T, bool)) i
 	}
 }
 
-// First returns the first of the values, if there is one.
-func First[T any](values iter.Seq[T]) (value T, ok bool) {
+// FirstOf returns the first of the values, if there is one.
+func FirstOf[T any](values iter.Seq[T]) (value T, ok bool) {
 	for value := range values {
 		return value, true
 	}

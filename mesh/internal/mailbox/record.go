@@ -59,7 +59,7 @@ type Record struct {
 	First string `json:"first,omitempty"`
 	// Recipients is set on the sent copy. A copy for another machine lists the recipients there.
 	Recipients []string `json:"recipients,omitempty"`
-	// Asked, on the sent copy of a request, lists the recipients that owe an answer.
+	// Asked, on the sent copy of a request, has the names of the recipients that owe an answer.
 	Asked []string `json:"asked,omitempty"`
 	// Late, there, is how many bytes the log grew while the request was being sent. A quick answer may lie in them.
 	Late int64 `json:"late,omitempty"`
@@ -184,6 +184,6 @@ func QuickID(line logs.Line) (id []byte, ok bool) {
 
 // receivedAt reads the message that should lie at an offset.
 func receivedAt(log *Log, start int64, id string) (Record, bool) {
-	r, ok := First(Parsed(log.Forward(start, start+1, nil), ParseReceived))
+	r, ok := FirstOf(Parsed(log.Forward(start, start+1, nil), ParseReceived))
 	return r, ok && r.ID == id
 }

@@ -91,8 +91,8 @@ var (
 	replyLines   = logs.Containing(`ply_to"`)
 )
 
-// read takes in a part of the log.
-func (l *ledger) read(log *Log, from, to int64) {
+// readRequests takes in a part of the log.
+func (l *ledger) readRequests(log *Log, from, to int64) {
 	now := log.store.now()
 	matters := func(lines []byte) bool {
 		return requestLines(lines) || len(l.Owed)+len(l.Asked) > 0 && replyLines(lines)

@@ -15,6 +15,8 @@ type Choice struct {
 // A Selection is unread mail, oldest first.
 type Selection struct {
 	Messages []Message
+	// IDs are those to mark once the mail is handed over: the messages', and once more for each exact repeat that was left out.
+	IDs []string
 	// End is the offset after the last of them.
 	End int64
 	// Remaining counts the unread mail that was left, up to MaxCount.
@@ -27,7 +29,7 @@ type Selection struct {
 
 // Select reads unread mail in one pass. It marks nothing.
 func (s *Store) Select(name string, choice Choice) (Selection, error) {
-	sel := selector{choice: choice, taken: map[string]bool{}}
+	sel := selector{choice: choice, taken: map[string]int{}}
 	// If a line has changed since it was indexed, the index is made again and the selection goes on.
 	for range 2 {
 		inbox, err := s.Inbox(name)
@@ -43,6 +45,7 @@ func (s *Store) Select(name string, choice Choice) (Selection, error) {
 			break
 		}
 		s.indexCache(name).reset()
+		sel.IDs = nil // the second run meets what was taken again, as repeats
 	}
 	return sel.Selection, nil
 }
@@ -50,7 +53,8 @@ func (s *Store) Select(name string, choice Choice) (Selection, error) {
 type selector struct {
 	Selection
 	choice Choice
-	taken  map[string]bool
+	// taken has the place in Messages of each id.
+	taken map[string]int
 	// full is set once no more is taken, and leftAt is then where the first message lies that was left.
 	full   bool
 	leftAt int64
@@ -63,7 +67,7 @@ func (sel *selector) run(inbox *Inbox) (intact bool) {
 		if e.Start < sel.choice.From || sel.skips(e.ID) {
 			continue
 		}
-		if sel.full {
+		if _, taken := sel.taken[e.ID]; sel.full && !taken {
 			sel.leave(e.Start)
 			continue
 		}
@@ -101,17 +105,23 @@ func (sel *selector) runUnlisted(inbox *Inbox) {
 }
 
 func (sel *selector) skips(id string) bool {
-	return sel.taken[id] || sel.choice.Skip != nil && sel.choice.Skip(id)
+	return sel.choice.Skip != nil && sel.choice.Skip(id)
 }
 
 func (sel *selector) offer(r Record) {
+	// Other programs may use one id for different messages.
+	if at, taken := sel.taken[r.ID]; taken && sel.Messages[at].From == r.From && sel.Messages[at].Text == r.Text {
+		sel.IDs = append(sel.IDs, r.ID)
+		return
+	}
 	if sel.full || sel.choice.Fits != nil && !sel.choice.Fits(r.Message) {
 		sel.leave(r.Start)
 		return
 	}
+	sel.taken[r.ID] = len(sel.Messages)
 	sel.Messages = append(sel.Messages, r.Message)
+	sel.IDs = append(sel.IDs, r.ID)
 	sel.End = r.End
-	sel.taken[r.ID] = true
 	sel.full = len(sel.Messages) == sel.choice.Limit
 }
 

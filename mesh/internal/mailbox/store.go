@@ -103,7 +103,7 @@ func (s *Store) readHeader(name string, reader *logs.Reader) (*Log, error) {
 		return log, nil
 	}
 	var h header
-	line, _ := First(reader.Forward(0, 1, nil))
+	line, _ := FirstOf(reader.Forward(0, 1, nil))
 	if json.Unmarshal(line.Text, &h) != nil || h.Kind != kindLog {
 		return log, log.Err()
 	}

@@ -59,7 +59,7 @@ func (f Folder) enrolment() enrolment {
 		return enrolment{}
 	}
 	defer log.Close()
-	last, _ := mailbox.First(mailbox.Parsed(log.Backward(0, log.Size(), nil), parseEnrolment))
+	last, _ := mailbox.FirstOf(mailbox.Parsed(log.Backward(0, log.Size(), nil), parseEnrolment))
 	return last
 }
 

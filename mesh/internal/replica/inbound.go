@@ -210,7 +210,7 @@ func (l *Link) store(in inbound, lines []inboundLine) error {
 			return nil, errOvertaken
 		}
 		since := log.Forward(read.offset, log.Size(), in.search.sieve)
-		if _, arrived := mailbox.First(mailbox.Parsed(since, in.search.match)); arrived {
+		if _, arrived := mailbox.FirstOf(mailbox.Parsed(since, in.search.match)); arrived {
 			return nil, errOvertaken
 		}
 		return received, log.Err()

@@ -103,7 +103,7 @@ func (l *Link) retract(lane Lane, has []string) error {
 	}
 	if !found {
 		read := log.Backward(0, min(inbox.ReadTo(), before.End), lane.sieve())
-		if last, ok := mailbox.First(mailbox.Parsed(read, lane.outgoing)); ok {
+		if last, ok := mailbox.FirstOf(mailbox.Parsed(read, lane.outgoing)); ok {
 			through = last
 			through.Skipped = true
 		}

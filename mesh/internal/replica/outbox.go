@@ -149,7 +149,7 @@ func (o *Outbox) lastOldPing(log *mailbox.Log) position {
 		r, ok := mailbox.ParsePing(line)
 		return position{ID: r.ID, End: line.End}, ok && now.Sub(r.Time) > presence.Recently
 	}
-	last, _ := mailbox.First(mailbox.Parsed(log.Backward(0, log.Size(), o.lane.sieve()), isOld))
+	last, _ := mailbox.FirstOf(mailbox.Parsed(log.Backward(0, log.Size(), o.lane.sieve()), isOld))
 	o.oldPings = &last
 	return last
 }

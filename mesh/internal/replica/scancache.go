@@ -82,7 +82,7 @@ func (c *scanCache) latest(s search, log *mailbox.Log, end int64) position {
 		return known.position
 	}
 	result := scanResult{position: known.position, Seen: end, Checksum: log.Checksum(end)}
-	if found, ok := mailbox.First(mailbox.Parsed(log.Backward(known.Seen, end, s.sieve), s.match)); ok {
+	if found, ok := mailbox.FirstOf(mailbox.Parsed(log.Backward(known.Seen, end, s.sieve), s.match)); ok {
 		result.position = found
 	}
 	if log.Err() == nil {
