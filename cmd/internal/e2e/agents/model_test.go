@@ -118,6 +118,9 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func respond(r request) reply {
+	if part, ok := playTeam(r); ok {
+		return part
+	}
 	var words []string
 	says := func(role role, pattern string) bool {
 		words = regexp.MustCompile(pattern).FindStringSubmatch(r.fresh(role))
