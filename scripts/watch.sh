@@ -84,8 +84,8 @@ show() {
 		print margin substr(text, at)
 	}
 	BEGIN { last = split(ENVIRON["requests"], owed, " ") }
-	END {
-		for (i = last; i >= 1 && kept < 200; i--) if (owed[i] != "") { still = owed[i] " " still; kept++ }
+	END { # what is kept must fit in a variable of the environment
+		for (i = last; i >= 1 && kept < 200; i--) if (owed[i] != "" && length(owed[i]) < 400) { still = owed[i] " " still; kept++ }
 		print still "."
 	}
 	/[}] *$/ {
