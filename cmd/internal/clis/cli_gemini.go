@@ -35,7 +35,7 @@ func geminiServer() serverStep {
 	return serverEntry{file: geminiSettings(), list: configfile.Path{"mcpServers"}}
 }
 
-const geminiApprovalPolicy = "# Written by `earshot setup`." + `
+const geminiApprovalPolicy = "# " + ownFileMark + `.
 [[rule]]
 mcpName = %s
 toolName = %s

@@ -3,6 +3,7 @@ package clis
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -23,6 +24,7 @@ type serverStep interface {
 type entry struct {
 	name    string
 	Command string    `json:"command"`
+	Args    []any     `json:"args"`
 	URL     string    `json:"url"`
 	HTTPURL string    `json:"httpUrl"`
 	Env     variables `json:"env"`
@@ -35,7 +37,14 @@ func (e entry) startsEarshot() bool {
 	return program == "earshot" || program == "earshot-mcp"
 }
 
-var errOverHTTP = errors.New("earshot's entry has a URL, and was left as it is. To have the CLI start earshot itself, delete the entry and run `earshot setup`")
+// isWrapped reports whether another program, such as docker or ssh, starts earshot. Setup writes no such entry.
+func (e entry) isWrapped() bool {
+	runsMCP := len(e.Args) > 0 && e.Args[0] == "mcp"
+	return e.Command != "" && !e.startsEarshot() && !runsMCP
+}
+
+// errUsersEntry ends the note about an entry that setup did not write, and could not give back.
+var errUsersEntry = errors.New("was left as it is. To have the CLI start earshot itself, delete the entry and run `earshot setup`")
 
 // serverEntry keeps earshot in the list of MCP servers of one of the user's files.
 type serverEntry struct {
@@ -50,7 +59,7 @@ func (s serverEntry) change() Change { return Change{What: "the server", File: s
 func (s serverEntry) path() configfile.Path { return s.list.Child(serverName) }
 
 func (s serverEntry) add(file *configfile.File, chosen choices) error {
-	if err := s.checkNotOverHTTP(file); err != nil {
+	if err := s.checkNotTheUsers(file); err != nil {
 		return err
 	}
 	var old *launch
@@ -82,20 +91,24 @@ func (s serverEntry) update(file *configfile.File, old, current launch) error {
 }
 
 func (s serverEntry) remove(file *configfile.File) error {
-	if err := s.checkNotOverHTTP(file); err != nil {
+	if err := s.checkNotTheUsers(file); err != nil {
 		return err
 	}
 	return file.Remove(s.path())
 }
 
-// checkNotOverHTTP protects an entry that setup did not write, and could not give back.
-func (s serverEntry) checkNotOverHTTP(file *configfile.File) error {
+func (s serverEntry) checkNotTheUsers(file *configfile.File) error {
 	var old entry
 	_, err := file.Get(s.path(), &old)
-	if err == nil && old.isOverHTTP() {
-		return errOverHTTP
+	switch {
+	case err != nil:
+		return err
+	case old.isOverHTTP():
+		return fmt.Errorf("earshot's entry has a URL, and %w", errUsersEntry)
+	case old.isWrapped():
+		return fmt.Errorf("earshot's entry runs %q, and %w", old.Command, errUsersEntry)
 	}
-	return err
+	return nil
 }
 
 // registered also finds an entry that the user made under another name.

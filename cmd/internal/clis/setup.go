@@ -134,7 +134,7 @@ func (s Setup) runFor(c *cli, binary string) Outcome {
 		}
 		changed, err := s.apply(step, chosen)
 		switch {
-		case errors.Is(err, errOverHTTP):
+		case errors.Is(err, errUsersEntry):
 			chosen.hooks = false // they need a server of the session's own
 			outcome.Notes = append(outcome.Notes, file+": "+err.Error())
 		case err != nil:

@@ -1,7 +1,9 @@
 package clis
 
 import (
+	"errors"
 	"slices"
+	"strings"
 
 	"earshot/cmd/internal/configfile"
 )
@@ -49,7 +51,10 @@ func (s listItems) remove(file *configfile.File) error {
 	return nil
 }
 
-// ownFile keeps a file that is earshot's alone.
+// ownFileMark is in every file that an ownFile has written.
+const ownFileMark = "Written by `earshot setup`"
+
+// ownFile keeps a file that is earshot's alone. It leaves one that the user wrote under the same name.
 type ownFile struct {
 	what    string
 	file    string
@@ -59,11 +64,16 @@ type ownFile struct {
 func (s ownFile) change() Change { return Change{What: s.what, File: s.file} }
 
 func (s ownFile) add(file *configfile.File, chosen choices) error {
+	if file.Text() != "" && !strings.Contains(file.Text(), ownFileMark) {
+		return errors.New("`earshot setup` did not write this file, and has left it as it is. Rename it and run `earshot setup` again")
+	}
 	file.Replace(s.content(chosen))
 	return nil
 }
 
 func (s ownFile) remove(file *configfile.File) error {
-	file.Replace("")
+	if strings.Contains(file.Text(), ownFileMark) {
+		file.Replace("")
+	}
 	return nil
 }

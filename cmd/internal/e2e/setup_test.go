@@ -112,6 +112,32 @@ func TestSetupLeavesAnEntryWithAURL(t *testing.T) {
 	wantEqual(t, "the file", contentOf(path), theirs)
 }
 
+func TestSetupLeavesAnEntryThatRunsAnotherProgram(t *testing.T) {
+	t.Parallel()
+	e := testenv.New(t)
+	const theirs = `{"mcpServers": {"earshot": {"command": "docker", "args": ["run", "-i", "earshot", "mcp"]}}}`
+	path := filepath.Join(e.Home, ".cursor/mcp.json")
+	putFile(t, path, theirs)
+	e.StandIn("cursor", "")
+	expectTexts(t, e.Run("setup"), `runs "docker"`)
+	expectTexts(t, e.Run("setup", "--remove"), `runs "docker"`)
+	wantEqual(t, "the file", contentOf(path), theirs)
+}
+
+func TestSetupLeavesTheUsersFileOfTheSameName(t *testing.T) {
+	t.Parallel()
+	e := testenv.New(t)
+	const theirs = "[[rule]]\nmcpName = \"earshot\"\ndecision = \"ask_user\"\n"
+	path := filepath.Join(e.Home, ".gemini/policies/earshot.toml")
+	putFile(t, path, theirs)
+	e.StandIn("gemini", "")
+	out := e.Try("setup")
+	wantEqual(t, "the exit code", out.Code, 1)
+	expectTexts(t, out.Stdout+out.Stderr, path, "Rename it")
+	e.Run("setup", "--remove")
+	wantEqual(t, "the file", contentOf(path), theirs)
+}
+
 func TestAReadOnlyFileStopsNoOtherStep(t *testing.T) {
 	t.Parallel()
 	e := testenv.New(t)
