@@ -4,6 +4,7 @@ go 1.26.0
 
 require (
 	github.com/GianlucaP106/gotmux v0.5.0
+	github.com/coder/websocket v1.8.16
 	github.com/fsnotify/fsnotify v1.10.1
 	github.com/google/jsonschema-go v0.4.3
 	github.com/mattn/go-colorable v0.1.14

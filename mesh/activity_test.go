@@ -148,3 +148,17 @@ func TestAHintIsABellInTheMiddleOfATurn(t *testing.T) {
 		hints(false)
 	})
 }
+
+func TestAnEndThatAStallingCLIDoesNotReportIsNoInterruption(t *testing.T) {
+	onStage(t, Options{}, func(st stage) {
+		bob := st.join("bob")
+		st.giveBell(bob, Route{StallsAfterInterrupt: true, Probe: func(context.Context) Activity { return Idle }})
+		observe(bob, PersonPrompted)
+		time.Sleep(3 * time.Second)
+		st.doing("bob", Idle)
+		receipt, err := st.join("ann").Send(Draft{To: "bob", Text: "job"})
+		if err != nil || receipt.Recipients[0].Status != WillWake {
+			st.Errorf("the sender was told %+v, %v", receipt.Recipients, err)
+		}
+	})
+}

@@ -45,6 +45,7 @@ type Route struct {
 	// never pile up behind the first, so newer mail need not wait for a fetch.
 	OnlyWhenIdle bool
 	// StallsAfterInterrupt says that after [TurnInterrupted] the CLI holds bells back until the person's next prompt.
+	// Such a CLI reports each interruption, so a turn whose end only Probe finds has failed.
 	StallsAfterInterrupt bool
 	// Probe, if set, asks a second source what the CLI is doing, and returns "" if that does not know. It is
 	// called every second while the CLI counts as working or blocked, to catch the ends that no [Sign] reports.

@@ -64,6 +64,9 @@ func (o *owner) probe() {
 	wasInTurn := s.activity.inTurn()
 	s.activity.correct(found, began, o.mesh.now())
 	if wasInTurn && s.activity.state == Idle {
+		if s.route.StallsAfterInterrupt {
+			s.activity.apply(Sign{Kind: TurnFailed}, o.mesh.now())
+		}
 		o.bell.endTurn()
 		o.duties.endTurn("")
 	}

@@ -48,6 +48,7 @@ func codexHost(client Client) Host {
 		Why:                  "`codex queue` puts a bell into this thread. After Esc, Codex holds its queue until the next typed prompt.",
 		Ring:                 func(ctx context.Context, bell string) error { return ringCodex(ctx, meta.Thread, bell) },
 		StallsAfterInterrupt: true,
+		Probe:                codexProbe(meta.Thread),
 	}}
 }
 

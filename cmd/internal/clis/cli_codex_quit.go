@@ -24,9 +24,18 @@ func (t Terminals) Gone() bool {
 	return len(t) > 0 && !slices.ContainsFunc(t, mayRun)
 }
 
+// Unseen returns why no bell may ring, if nobody would see its turn. A terminal's process can outlast /quit by seconds.
+func (t Terminals) Unseen() error {
+	mayShow := func(p logs.Process) bool { return p.Liveness() != logs.Dead && !process.ShowsNoUI(p.PID) }
+	if len(t) == 0 || slices.ContainsFunc(t, mayShow) {
+		return nil
+	}
+	return needsPerson("no terminal shows this session; the bell rings once it is resumed")
+}
+
 // findCodexTerminals lists the Codex terminals that may have submitted a prompt. The daemon does not say which did.
 func findCodexTerminals(prompt string) Terminals {
-	if codexOperand(parentArgs()) != "app-server" || !slices.Contains(parentArgs(), "--listen") {
+	if !underCodexDaemon() {
 		return nil // this server ends with its parent
 	}
 	here, _ := os.Getwd()

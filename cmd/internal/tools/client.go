@@ -5,7 +5,6 @@ import (
 	"context"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -34,7 +33,6 @@ type Client struct {
 	wanted    mesh.Request
 	stateless bool
 	autoName  bool
-	lastBell  atomic.Value // of a string
 
 	// following counts the goroutines that watch the CLI, which end with open.
 	following sync.WaitGroup
@@ -47,6 +45,7 @@ type Client struct {
 	host      clis.Host
 	route     mesh.Route
 	terminals clis.Terminals
+	lastBell  string
 	// These are the names that the agent was last told, in a result and by a hook.
 	nameInResult, nameInContext string
 }

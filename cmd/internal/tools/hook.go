@@ -45,7 +45,7 @@ func (c *Client) answerEvent(event clis.Event, info *mcp.Implementation, meta mc
 	if meaning.Greeted != "" {
 		c.greet(meaning.Greeted)
 	}
-	if meaning.MayDropBell && c.isLastBell(event.Text) {
+	if meaning.MayDropBell && mesh.IsBell(event.Text) && event.Text == c.lastBell {
 		if c.terminals.Gone() || c.session.BellIsStale() {
 			return clis.DropPrompt("earshot dropped a bell that is no longer needed.")
 		}
@@ -89,19 +89,30 @@ func (c *Client) newsOfName() string {
 	return aboutName(name)
 }
 
-// noting returns a route that remembers its last bell, by which that is told from a prompt that only quotes one.
+// noting returns the route with noteBell before each ring.
 func (c *Client) noting(route mesh.Route) mesh.Route {
 	ring := route.Ring
 	if ring != nil {
 		route.Ring = func(ctx context.Context, bell string) error {
-			c.lastBell.Store(bell)
+			if err := c.noteBell(bell); err != nil {
+				return err
+			}
 			return ring(ctx, bell)
 		}
 	}
 	return route
 }
 
-func (c *Client) isLastBell(prompt string) bool { return c.lastBell.Load() == prompt }
+// noteBell remembers a bell that may ring, by which that is told from a prompt that only quotes one.
+func (c *Client) noteBell(bell string) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if err := c.terminals.Unseen(); err != nil {
+		return err
+	}
+	c.lastBell = bell
+	return nil
+}
 
 // followEvents begins to take in the events of a CLI whose hooks cannot call a tool.
 func (c *Client) followEvents(source clis.EventSource) {

@@ -32,6 +32,9 @@ func OnTerminal(pid int) bool {
 	return strings.Count(string(out), "\nn/dev/tty") == 2
 }
 
+// ShowsNoUI is known only on Linux.
+func ShowsNoUI(int) bool { return false }
+
 // Folder is known only on Linux.
 func Folder(int) string { return "" }
 

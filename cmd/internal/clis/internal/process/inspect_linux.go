@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+
+	"golang.org/x/sys/unix"
 )
 
 func procPath(pid int, name string) string { return fmt.Sprintf("/proc/%d/%s", pid, name) }
@@ -37,6 +39,17 @@ func OnTerminal(pid int) bool {
 
 func isTerminal(device string) bool {
 	return strings.HasPrefix(device, "/dev/pts/") || strings.HasPrefix(device, "/dev/tty")
+}
+
+// ShowsNoUI reports that a process's terminal reads whole lines, as it does once a full-screen program has given it back.
+func ShowsNoUI(pid int) bool {
+	terminal, err := unix.Open(procPath(pid, "fd/0"), unix.O_RDONLY|unix.O_NOCTTY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return false
+	}
+	defer unix.Close(terminal)
+	modes, err := unix.IoctlGetTermios(terminal, unix.TCGETS)
+	return err == nil && modes.Lflag&unix.ICANON != 0
 }
 
 // Folder returns a process's working folder, or "".
