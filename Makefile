@@ -102,7 +102,7 @@ test-tmux: $(NEW_TMUX)
 	EARSHOT_TEST_TMUX='$(abspath $<)' $(GO) test -count=1 $(TESTFLAGS) -run '^TestPanes' ./$(E2E)
 
 # The real agent CLIs against scripted models. Needs Linux.
-test-agents: tmux build $(AGENTS)
+test-agents: tmux build $(AGENTS) $(RELEASED)
 	$(SLOW_TEST) -parallel 3 -timeout 20m $(TESTFLAGS) ./$(E2E)/agents
 
 test-link: tmux $(NATS) $(RELEASED)
@@ -144,7 +144,7 @@ bench: tmux $(NATS)
 	@CGO_ENABLED=0 $(MEASURE) '$(BENCH)' -benchtime 1x -timeout 30m ./cmd/internal/bench
 
 bench-wake: tmux build $(AGENTS)
-	$(MEASURE) Wake -benchtime 15x ./$(E2E)/agents
+	$(MEASURE) 'Wake|Hooks' -timeout 30m -benchtime 15x ./$(E2E)/agents
 
 # ---- The demo, and the pictures in docs/
 

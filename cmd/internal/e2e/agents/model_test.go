@@ -70,6 +70,8 @@ type reply struct {
 	namespace string // of another tool of Codex
 	args      object
 	whole     bool // not streamed
+	held      bool // until the test releases it
+	failed    bool // an API error
 }
 
 func call(tool string, args object) reply { return reply{tool: tool, earshot: true, args: args} }
@@ -103,7 +105,11 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		m.requests = append(m.requests, seen)
 		m.mu.Unlock()
 	}
-	if answer.text == "worked" {
+	if answer.failed {
+		http.Error(w, `{"error": {"code": 400, "type": "invalid_request_error", "message": "scripted failure"}}`, http.StatusBadRequest)
+		return
+	}
+	if answer.held {
 		select {
 		case <-m.release:
 		case <-r.Context().Done():
@@ -132,7 +138,7 @@ func respond(r request) reply {
 	case says(fromTool, `relay:(\w+),([\w,]+):(x+)`): // relay:NEXT,OTHERS:x goes round for ever
 		return call("send", object{"to": words[1], "text": fmt.Sprintf("relay:%s,%s:%sx", words[2], words[1], words[3])})
 	case says(fromUser, bellWords+`.* from bore \(`): // a bell for bore's mail alone is ignored
-	case says(fromUser, bellWords):
+	case says(fromUser, bellWords), says(fromTool, bellWords): // Gemini adds a hook's words to the result
 		return call("messages", object{"limit": 100})
 	case says(fromUser, `please join as (\w+)`):
 		return call("join", object{"name": words[1]})
@@ -152,9 +158,42 @@ func respond(r request) reply {
 		}
 		return reply{tool: "task", args: object{"description": "Look", "prompt": "look around", "subagent_type": "explore"}}
 	case says(fromUser, `please work`):
-		return reply{text: "worked"}
+		return reply{text: "worked", held: true}
+	case says(fromTool, `please run in the background`):
+		return reply{tool: "Bash", args: object{"command": "sleep 20", "run_in_background": true}}
+	case callsLeft(r) > 0:
+		return call("history", object{"limit": callsLeft(r)})
+	case says(fromUser, `please fail`):
+		return reply{failed: true}
+	case strings.Contains(r.all(fromUser), "please take six steps") && stepsIn(r) < 6:
+		return step(r, stepsIn(r)+1)
 	}
 	return reply{text: fmt.Sprintf("finished-%d", time.Now().UnixMicro())}
+}
+
+func stepsIn(r request) (steps int) {
+	for strings.Contains(r.all(fromModel), fmt.Sprintf("step-%d-", steps+1)) {
+		steps++
+	}
+	return steps
+}
+
+// step calls one of the CLI's own tools that needs no approval. The second step is held.
+func step(r request, number int) reply {
+	name := fmt.Sprintf("step-%d-", number)
+	next := reply{tool: "glob", args: object{"pattern": name}, held: number == 2}
+	switch r.cli {
+	case "claude":
+		next.tool = "Bash"
+		next.args = object{"command": "echo " + name}
+	case "codex":
+		next.tool = "exec_command"
+		next.args = object{"cmd": "echo " + name}
+	case "opencode": // whose glob would download ripgrep
+		next.tool = "todowrite"
+		next.args = object{"todos": []object{{"content": name, "status": "pending", "priority": "low"}}}
+	}
+	return next
 }
 
 // touch runs a shell command that needs the user's approval.

@@ -1,0 +1,187 @@
+//go:build full && linux
+
+package agents
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"earshot/cmd/internal/testenv"
+)
+
+// command types one of the CLI's own commands, such as /quit.
+func (t *terminal) command(line string) {
+	t.T.Helper()
+	t.press("-l", line)
+	t.awaitScreen(line)
+	time.Sleep(time.Second) // for its menu of commands
+	t.press("Enter")
+}
+
+func (t *terminal) quit(name string) {
+	t.T.Helper()
+	t.command("/exit")
+	t.await(name+" is offline", func() bool { return !t.agent(name).Online })
+}
+
+// awaitName waits until the session is on the roster, with nothing typed unless it is Codex.
+func (t *terminal) awaitName(name string) {
+	t.T.Helper()
+	if t.cli == "codex" {
+		t.awaitScreen(screens[t.cli].ready)
+		t.enter("good morning")
+	}
+	t.await(name+" can be woken", func() bool { return t.agent(name).Online && t.agent(name).Wake == routes[t.cli] })
+}
+
+func (t *terminal) expectToldName(name string) {
+	t.T.Helper()
+	if shown := t.last().all(fromSystem) + t.last().all(fromUser); !strings.Contains(shown, "Your earshot name is "+name+":") {
+		t.T.Errorf("the model was not told that it is %s", name)
+	}
+}
+
+func TestANameComesByItselfAndLasts(t *testing.T) {
+	for _, cli := range four {
+		t.Run(cli, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t, cli)
+			w.Run("setup")
+			today := w.open("", cli)
+			today.awaitName(cli)
+			w.Run("send", "--as", "ann", cli, "job:ann:first")
+			today.awaitMail("job:ann:first")
+			today.expectToldName(cli)
+			if result := today.prompt("please join as auth"); !strings.Contains(result, `"you":"auth"`) {
+				t.Fatalf("the rename gave %s", result)
+			}
+			if cli == "gemini" {
+				keepsItsNameThroughAReload(today)
+			}
+			today.quit("auth")
+
+			asked := len(today.requests())
+			if status := w.JSON("send", "--as", "ann", "auth", "note:overnight").Recipients[0].Status; status != "offline" {
+				t.Errorf("mail to a session that has quit is %s", status)
+			}
+			time.Sleep(settle)
+			if len(today.requests()) > asked {
+				t.Error("a session that has quit ran a turn")
+			}
+			errandsTakeNothing(w, cli)
+
+			tomorrow := w.open("", cli)
+			tomorrow.awaitName("auth")
+			tomorrow.awaitMail("note:overnight")
+			tomorrow.expectToldName("auth")
+			w.expectNoLeak()
+		})
+	}
+}
+
+func keepsItsNameThroughAReload(auth *terminal) {
+	auth.command("/mcp reload")
+	auth.awaitScreen("Ready \\(")
+	auth.Run("send", "auth", "note:reloaded")
+	auth.awaitMail("note:reloaded")
+	auth.enter("please work")
+	auth.await("its hooks reach the new server", func() bool { return auth.agent("auth").Activity == "working" })
+	auth.model.release <- struct{}{}
+	auth.awaitScreen("✦ worked")
+}
+
+func errandsTakeNothing(w *world, cli string) {
+	namings := filepath.Join(w.Dir, "logs", "_names.jsonl")
+	before, err := os.ReadFile(namings)
+	testenv.Must(w.T, err)
+	w.sh(cli + " mcp list")
+	w.sh("echo seat-once please call agents | " + cli + " " + strings.Join(unguarded[cli], " "))
+	once := &terminal{world: w, label: "once"}
+	if result := once.last().fresh(fromTool); !strings.Contains(result, `"you":""`) {
+		w.T.Errorf("a one-shot run was told %s", result)
+	}
+	w.Run("ask", "--cwd", w.project, cli, "seat-asked hello")
+	after, _ := os.ReadFile(namings)
+	if auth := w.agent("auth"); auth.Unread != 1 || string(after) != string(before) {
+		w.T.Errorf("an errand took a name or mail: %+v\n%s", auth, after)
+	}
+}
+
+// in returns the world with another folder, which Claude Code trusts, for its project.
+func (w *world) in(folder string) *world {
+	other := *w
+	other.project = filepath.Join(w.Home, folder)
+	if !strings.Contains(w.read(".claude.json"), `"`+other.project+`"`) {
+		w.replace(".claude.json", `"projects": {`, `"projects": {"`+other.project+`": {"hasTrustDialogAccepted": true}, `)
+	}
+	return &other
+}
+
+func TestWorktreesAndProjectsKeepTheirOwnNames(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "claude")
+	w.Run("setup")
+	w.write("shop/.git/HEAD", "ref: refs/heads/main\n")
+	w.write("blog/.git/HEAD", "ref: refs/heads/main\n")
+	w.write("shop/.git/worktrees/pay/HEAD", "ref: refs/heads/pay\n")
+	w.write("shop/.git/worktrees/pay/commondir", "../..\n")
+	w.write("pay/.git", "gitdir: "+filepath.Join(w.Home, "shop/.git/worktrees/pay")+"\n")
+	shop := w.in("shop")
+	blog := w.in("blog")
+	pay := w.in("pay")
+
+	first := shop.open("first", "claude")
+	first.prompt("please join as reviewer")
+	second := blog.open("second", "claude")
+	second.prompt("please join as reviewer")
+	billing := pay.open("billing", "claude").join()
+	first.quit("reviewer")
+	second.quit("reviewer.blog")
+	billing.quit("billing")
+
+	second = blog.open("blog", "claude")
+	second.awaitName("reviewer.blog")
+	billing = pay.open("pay", "claude")
+	billing.awaitName("billing")
+	first = shop.open("shop", "claude")
+	first.awaitName("reviewer")
+	first.prompt("hello")
+	second.prompt("hello")
+	billing.prompt(`please call send {"to":"reviewer","text":"note:orders"}`)
+	blog.sh(testenv.Binary + " send --as editor reviewer note:essay")
+	first.awaitMail("note:orders")
+	second.awaitMail("note:essay")
+	if strings.Contains(first.last().all(fromTool), "note:essay") || strings.Contains(second.last().all(fromTool), "note:orders") {
+		t.Error("a reviewer got the other project's mail")
+	}
+}
+
+func TestHooksAreHarmlessWithoutThisBinary(t *testing.T) {
+	for _, cli := range four {
+		t.Run(cli, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t, cli)
+			link := filepath.Join(w.Root, "earshot")
+			testenv.Must(t, os.Symlink(testenv.Binary, link))
+			w.sh(link + " setup")
+			testenv.Must(t, os.Remove(link))
+			alone := w.open("alone", cli)
+			alone.awaitScreen(screens[cli].ready)
+			alone.enter("seat-alone please take six steps")
+			w.model.release <- struct{}{}
+			alone.awaitIdle()
+			if !strings.Contains(alone.last().all(fromTool), "step-6-") {
+				t.Errorf("its tools did not run:\n%s", alone.screen())
+			}
+			alone.press("C-c")
+
+			testenv.Must(t, os.Symlink(w.Released().Command().Path, link))
+			older := w.open("older", cli).join()
+			w.Run("send", "older", "note:older")
+			older.awaitMail("note:older")
+		})
+	}
+}
