@@ -39,7 +39,7 @@ func (r ring) aboutMail() string {
 	text := fmt.Sprintf("you have %s from %s (newest %s), so call earshot's messages tool and act on what you find.",
 		counted(min(len(r.mail), MaxCount), "unread message"), listNames(senders), r.newest())
 	if slices.ContainsFunc(r.mail, func(e mailbox.Envelope) bool { return e.Request }) {
-		text += " Answer any with expect_reply through earshot's send, with reply_to: the asker cannot see your final text."
+		text += " If a message has expect_reply, answer with earshot's send and reply_to: the asker cannot see your final text."
 	}
 	return text
 }

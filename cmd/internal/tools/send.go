@@ -27,9 +27,9 @@ type sendInput struct {
 	To          address `json:"to" help:"Name, comma list, group:NAME, group:here (your project) or *"`
 	Text        string  `json:"text"`
 	ReplyTo     string  `json:"reply_to,omitempty" help:"Id you are answering"`
-	ExpectReply bool    `json:"expect_reply,omitempty" help:"A request: open until answered"`
+	ExpectReply bool    `json:"expect_reply,omitempty" help:"A request: open until answered. Asking back closes none"`
 	Wait        float64 `json:"wait,omitempty" help:"Seconds to await answers, max 240"`
-	Quiet       bool    `json:"quiet,omitempty" help:"Wake nobody"`
+	Quiet       bool    `json:"quiet,omitempty" help:"Wake nobody; closes no request"`
 	Create      bool    `json:"create,omitempty" help:"The new name is no typo"`
 }
 
