@@ -65,7 +65,8 @@ func (i Identity) hasHostOf(p *presence.Profile) bool {
 // awaitFormerServer gives the CLI's last server a moment to exit, since some CLIs start the new one first.
 func (s *Session) awaitFormerServer() {
 	s.mu.Lock()
-	identity, hasName := s.identity, s.member != nil
+	identity := s.identity
+	hasName := s.member != nil
 	s.mu.Unlock()
 	if hasName || identity.Host == "" {
 		return

@@ -158,7 +158,8 @@ func (s *Session) claim(request Request) error {
 }
 
 func (s *Session) newOwner(request Request) (*owner, error) {
-	m, name := s.mesh, request.Name
+	m := s.mesh
+	name := request.Name
 	if err := m.mail.Create(name); err != nil {
 		return nil, err
 	}

@@ -138,7 +138,8 @@ func TestAQueueLongerThanTheIndex(t *testing.T) {
 					st.Fatalf("got %q out of turn", message.Text)
 				}
 			}
-			if ids = ids[len(batch.Messages):]; batch.Remaining != min(len(ids), MaxCount) || len(batch.Messages) == 0 {
+			ids = ids[len(batch.Messages):]
+			if batch.Remaining != min(len(ids), MaxCount) || len(batch.Messages) == 0 {
 				st.Fatalf("%d fetched and %d remaining, of %d", len(batch.Messages), batch.Remaining, len(ids))
 			}
 		}
@@ -188,10 +189,12 @@ func TestWaitingForAnswers(t *testing.T) {
 		st.same(batchTexts(batch), "about that other thing")
 		st.same(batch.Replies)
 
-		if _, took = ask("absent"); took != 0 {
+		_, took = ask("absent")
+		if took != 0 {
 			st.Errorf("it waited %v for an agent that never joined", took)
 		}
-		if batch, took = ask(Human); took != time.Hour || !batch.TimedOut {
+		batch, took = ask(Human)
+		if took != time.Hour || !batch.TimedOut {
 			st.Errorf("it waited %v for the person", took)
 		}
 	})
@@ -391,7 +394,8 @@ func TestMailLeftUnreadDoesNotLengthenLaterMarks(t *testing.T) {
 		ann, bob := st.join("ann"), st.guest("bob")
 		var last string
 		for i := range 200 {
-			if last = st.say(ann, "bob", fmt.Sprint(i))[0]; i != 0 && i != 90 {
+			last = st.say(ann, "bob", fmt.Sprint(i))[0]
+			if i != 0 && i != 90 {
 				st.ok(bob.Ack([]string{last}))
 			}
 		}

@@ -178,7 +178,8 @@ func (x *mailboxModel) actions() map[string]func(*rapid.T) {
 			i, handedOver := rapid.IntRange(0, len(x.batches)-1).Draw(t, "batch"), rapid.Bool().Draw(t, "handed over")
 			x.must(x.batches[i].Done(handedOver))
 			for _, m := range x.batches[i].mail {
-				if m.out = false; handedOver {
+				m.out = false
+				if handedOver {
 					x.markRead(m)
 				}
 			}
@@ -317,7 +318,8 @@ func TestHistoryPagesShowEachMessageOnce(t *testing.T) {
 				}
 				shown = append(shown, entry.ID)
 			}
-			if query.Before = page.NextBefore; rapid.IntRange(0, 3).Draw(t, "quiet between pages") == 0 {
+			query.Before = page.NextBefore
+			if rapid.IntRange(0, 3).Draw(t, "quiet between pages") == 0 {
 				send() // it may or may not show, but must not disturb the rest
 			}
 		}

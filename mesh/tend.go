@@ -46,7 +46,8 @@ func (o *owner) tend() bool {
 func (o *owner) probe() {
 	s := o.session
 	s.mu.Lock()
-	probe, inTurn := s.route.Probe, s.activity.inTurn()
+	probe := s.route.Probe
+	inTurn := s.activity.inTurn()
 	s.mu.Unlock()
 	if !inTurn {
 		return
