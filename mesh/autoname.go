@@ -54,6 +54,18 @@ func (s *Session) JoinAutomatically() error {
 	return fault.Refuse("a session needs a CLI's name to be named after: join instead")
 }
 
+// TakeOver gives a session without a name the one that its identity's Host has, even from a live
+// session. It is for a CLI that keeps the old session's server running after it has been cleared.
+func (s *Session) TakeOver() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	names := s.mesh.namesWhere(s.identity.hasHostOf)
+	if s.member != nil || len(names) != 1 {
+		return nil
+	}
+	return s.claim(Request{Name: names[0], Force: true, Remember: true, automatic: true})
+}
+
 func (i Identity) wasSessionOf(p *presence.Profile) bool {
 	return i.Resume != "" && p.Resume == i.Resume || i.hasHostOf(p)
 }

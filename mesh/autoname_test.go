@@ -211,3 +211,19 @@ func TestEachProjectReachesItsOwnReviewer(t *testing.T) {
 		st.same([]string{name}, "reviewer")
 	})
 }
+
+func TestAClearedSessionsNameIsTakenOverOnlyInItsOwnTerminal(t *testing.T) {
+	onStage(t, Options{}, func(st stage) {
+		old := st.open(Identity{CLI: "codex", Cwd: "/a", Host: "41"}, "codex")
+		st.rename(old, "auth", "auth")
+		for _, c := range []struct{ host, want string }{{host: ""}, {host: "42"}, {host: "41", want: "auth"}} {
+			s := old.mesh.NewSession(Identity{CLI: "codex", Cwd: "/a", Host: c.host})
+			st.ok(s.TakeOver())
+			st.same([]string{s.Name()}, c.want)
+			s.Close()
+		}
+		if old.Check() == nil {
+			st.Error("the old session was not told of its loss")
+		}
+	})
+}

@@ -104,7 +104,7 @@ func (codexReview) remove(file *configfile.File) error {
 func codexMeaning(event Event) Meaning {
 	switch event.Name {
 	case "SessionStart": // which waits for the next prompt
-		return Meaning{Forgot: true, TakesName: event.Detail == "compact"}
+		return Meaning{Forgot: true, Replaces: event.Detail == "clear", TakesName: event.Detail == "compact"}
 	case "UserPromptSubmit":
 		return codexPrompted(event.Text)
 	case "PreToolUse", "PermissionRequest":

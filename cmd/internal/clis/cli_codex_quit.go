@@ -18,6 +18,14 @@ import (
 // Terminals are the processes of which one shows a session. There are none if that is not known.
 type Terminals []logs.Process
 
+// Process identifies the session's terminal, or is "" if several are possible.
+func (t Terminals) Process() string {
+	if len(t) != 1 {
+		return ""
+	}
+	return processID(t[0].PID)
+}
+
 // Gone reports that the session is certainly on no terminal any more.
 func (t Terminals) Gone() bool {
 	mayRun := func(p logs.Process) bool { return p.Liveness() != logs.Dead }

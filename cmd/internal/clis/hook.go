@@ -26,6 +26,8 @@ type Meaning struct {
 	Signs []mesh.Sign
 	// Forgot says that the model's context is new, and no longer holds its name.
 	Forgot bool
+	// Replaces says that this session takes the place of another in its terminal, whose server may still run.
+	Replaces bool
 	// TakesName and TakesHint say that the answer can tell the model its name, or of its mail.
 	TakesName, TakesHint bool
 	// MayDropBell says that the event is a prompt which waited in a queue, and which the answer can drop.

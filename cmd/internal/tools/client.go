@@ -46,6 +46,8 @@ type Client struct {
 	route     mesh.Route
 	terminals clis.Terminals
 	lastBell  string
+	// replaces is set once a hook has said that the session took the place of another.
+	replaces bool
 	// These are the names that the agent was last told, in a result and by a hook.
 	nameInResult, nameInContext string
 }
@@ -143,7 +145,7 @@ func (c *Client) learnLocked(info *mcp.Implementation, meta mcp.Meta) {
 	}
 	c.identity.Resume = cmp.Or(host.Resume, c.identity.Resume)
 	if host.Interactive {
-		c.identity.Host = host.Process
+		c.identity.Host = cmp.Or(host.Process, c.identity.Host)
 	}
 	c.session.Identify(c.identity)
 

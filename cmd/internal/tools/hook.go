@@ -38,12 +38,14 @@ func (c *Client) answerEvent(event clis.Event, info *mcp.Implementation, meta mc
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	meaning := clis.MeaningOf(cmp.Or(c.bell.Name, nameOf(info)), event)
-	if event.Session != c.bell.Session || meaning.TakesName {
-		c.bell.Session = event.Session
-		c.learnLocked(info, meta)
-	}
+	c.replaces = c.replaces || meaning.Replaces
 	if meaning.Greeted != "" {
 		c.greet(meaning.Greeted)
+	}
+	// An event without a sign may come before a greeting, for which the naming must wait.
+	if meaning.TakesName || len(meaning.Signs) > 0 && event.Session != c.bell.Session {
+		c.bell.Session = event.Session
+		c.learnLocked(info, meta)
 	}
 	if meaning.MayDropBell && mesh.IsBell(event.Text) && event.Text == c.lastBell {
 		if c.terminals.Gone() || c.session.BellIsStale() {
@@ -69,7 +71,7 @@ func (c *Client) answerEvent(event clis.Event, info *mcp.Implementation, meta mc
 	return clis.Answer{}
 }
 
-// greet takes the name that `earshot run` gave, in place of any that was chosen for the session.
+// greet takes the name that `earshot run` gave.
 func (c *Client) greet(name string) {
 	if c.Name() == name {
 		return
@@ -139,6 +141,7 @@ func (c *Client) followTerminals(prompt string) {
 		return
 	}
 	terminals := c.terminals
+	c.identifyHost(terminals.Process())
 	c.following.Go(func() {
 		for c.open.Err() == nil && !terminals.Gone() {
 			clock.Sleep(c.open, terminalPoll)

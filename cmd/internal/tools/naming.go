@@ -3,6 +3,7 @@ package tools
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"slices"
 
 	"earshot/cmd/internal/refusal"
@@ -94,7 +95,7 @@ func (c *Client) nameSession() {
 		}
 	case !c.host.Interactive:
 	case c.wanted.Name == "":
-		err = c.session.JoinAutomatically()
+		err = errors.Join(c.succeedCleared(), c.session.JoinAutomatically())
 	case c.Name() == c.wanted.Name:
 		// It took the name before it was known which CLI to remember that for.
 		err = c.session.Join(mesh.Request{Name: c.wanted.Name, Remember: true})
@@ -102,6 +103,20 @@ func (c *Client) nameSession() {
 	if err != nil {
 		c.server.Log.Error().Err(err).Msg("cannot name the session yet")
 	}
+}
+
+// succeedCleared takes the name of the session that this one has replaced, if it is certain which that was.
+func (c *Client) succeedCleared() error {
+	if !c.replaces || c.host.FindTerminals == nil {
+		return nil
+	}
+	c.identifyHost(c.host.FindTerminals("").Process())
+	return c.session.TakeOver()
+}
+
+func (c *Client) identifyHost(process string) {
+	c.identity.Host = process
+	c.session.Identify(c.identity)
 }
 
 // noteCall gives a pane to an agent that had only been named.

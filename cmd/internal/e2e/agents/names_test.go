@@ -58,8 +58,12 @@ func TestANameComesByItselfAndLasts(t *testing.T) {
 			if result := today.prompt("please join as auth"); !strings.Contains(result, `"you":"auth"`) {
 				t.Fatalf("the rename gave %s", result)
 			}
-			if cli == "gemini" {
+			switch cli {
+			case "codex":
+				keepsItsNameThroughClear(today)
+			case "gemini":
 				keepsItsNameThroughAReload(today)
+				keepsItsNameThroughClear(today)
 			}
 			today.quit("auth")
 
@@ -91,6 +95,16 @@ func keepsItsNameThroughAReload(auth *terminal) {
 	auth.await("its hooks reach the new server", func() bool { return auth.agent("auth").Activity == "working" })
 	auth.model.release <- struct{}{}
 	auth.awaitScreen("✦ worked")
+}
+
+func keepsItsNameThroughClear(auth *terminal) {
+	auth.command("/clear")
+	auth.await("the screen is cleared", func() bool { return !strings.Contains(auth.screen(), "finished-") })
+	auth.label = "cleared"
+	auth.prompt("hello")
+	auth.expectToldName("auth")
+	auth.Run("send", "auth", "note:cleared")
+	auth.awaitMail("note:cleared")
 }
 
 func errandsTakeNothing(w *world, cli string) {
