@@ -16,7 +16,7 @@ func (s *Session) Ack(written []string) error {
 	if err != nil {
 		return err
 	}
-	name := reader.shared().name
+	name := reader.commonState().name
 	received, requests, err := s.mesh.sortAcked(name, written)
 	if err != nil {
 		return err
@@ -36,7 +36,7 @@ func (s *Session) markRead(reader member, ids []string) error {
 	if err := reader.mayConsume(); err != nil {
 		return err
 	}
-	return s.mesh.mail.MarkRead(reader.shared().name, ids)
+	return s.mesh.mail.MarkRead(reader.commonState().name, ids)
 }
 
 // sortAcked tells the ids of a name's received mail from those of its own requests, or refuses them.

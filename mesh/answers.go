@@ -39,7 +39,7 @@ type answers struct {
 }
 
 func (b *Batch) awaitAnswers(ctx context.Context, want Want) error {
-	state := b.member.shared()
+	state := b.member.commonState()
 	a := &answers{mesh: state.mesh, asker: state.name, question: want.AnswersTo, offset: want.AnswersTo.since, since: want.AnswersTo.since, unanswered: want.AnswersTo.Stored()}
 	if a.question.request != nil {
 		a.unanswered = slices.Clone(a.question.asked)
@@ -79,7 +79,7 @@ func (b *Batch) awaitAnswers(ctx context.Context, want Want) error {
 
 // interrupted reports whether the wait should end for other mail, which the agent must not leave lying.
 func (b *Batch) interrupted(want Want, a *answers) (bool, error) {
-	state := b.member.shared()
+	state := b.member.commonState()
 	state.session.mu.Lock()
 	defer state.session.mu.Unlock()
 	if err := b.member.verify(); err != nil || want.OnlyAnswers {
@@ -102,7 +102,7 @@ func (b *Batch) fillWithAnswers(ctx context.Context, found []mailbox.Message) er
 		return nil
 	}
 	lockErr := b.lock(ctx)
-	session := b.member.shared().session
+	session := b.member.commonState().session
 	session.mu.Lock()
 	defer session.mu.Unlock()
 	if err := b.member.verify(); err != nil {

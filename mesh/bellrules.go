@@ -40,7 +40,7 @@ func whySilent(log *mailbox.Log, start int64, message mailbox.Message, isAnswer 
 	case message.Quiet:
 		return "Quiet mail rings no bell."
 	case message.ExpectReply || message.Notice != "" || isAnswer:
-		return "" // a second "Done." is news
+		return "" // these ring even if their text repeats, as a second "Done." does
 	case isEcho(log, start, message):
 		return "The same words were sent within the last minute, so they ring no bell."
 	}
@@ -157,7 +157,7 @@ func (b *bellState) personWroteSince(mail []mailbox.Envelope) bool {
 
 // awaitsFetch reports whether a recent bell may yet lead to a fetch, so that another would cost a needless turn.
 func (b *bellState) awaitsFetch() bool {
-	return b.outstanding && !b.turnEnded && time.Since(b.rungAt) < reminderLost
+	return b.outstanding && !b.turnEnded && time.Since(b.rungAt) < bellLostAfter
 }
 
 func (b *bellState) willRepeat(route Route) bool {
@@ -188,7 +188,7 @@ func (b *bellState) rang(r ring, wallTime time.Time) {
 	b.obstacle = nil
 }
 
-// failed has the next poll try again, but a route that is slow to fail gets a tenth of the time at most.
+// failed sets the next try: at the next poll, or after ten times as long as this one took, up to 30 s.
 func (b *bellState) failed(r ring, err error) {
 	b.obstacle = err
 	pause := max(bellPoll/2, 10*time.Since(r.began))

@@ -13,8 +13,8 @@ const (
 	// It gets remindPersonAfter if the person is at its terminal.
 	remindAfter       = 10 * time.Second
 	remindPersonAfter = 5 * time.Minute
-	// reminderLost is when a reminder that has started no turn counts as dropped.
-	reminderLost = time.Minute
+	// bellLostAfter is when a bell or a reminder that has started no turn counts as dropped.
+	bellLostAfter = time.Minute
 	blockedAfter = 30 * time.Second
 	maxLastWords = 2000
 )
@@ -266,7 +266,7 @@ func (o *owner) idleSentence(request mailbox.Request, d *duty, inbox *mailbox.In
 		what = "was rung, and ended its turn without fetching the request."
 	case reminded && activity.turns > d.turnsAtReminder:
 		what = "was reminded, and ended its turn without answering."
-	case reminded && time.Since(d.remindedAt) >= reminderLost && !activity.interrupted:
+	case reminded && time.Since(d.remindedAt) >= bellLostAfter && !activity.interrupted:
 		what = "is idle, and a reminder started no turn."
 	default:
 		return ""

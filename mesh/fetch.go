@@ -91,7 +91,7 @@ func (s *Session) Fetch(ctx context.Context, want Want) (*Batch, error) {
 
 // fill takes the mail that is unread now.
 func (b *Batch) fill(ctx context.Context, want Want) error {
-	state := b.member.shared()
+	state := b.member.commonState()
 	state.checkAsked()
 	if err := b.lock(ctx); err != nil {
 		return err
@@ -155,7 +155,7 @@ func (b *Batch) checkAccess() error {
 // take puts messages into the batch and, unless it is a peek, hides them from the session's other fetches.
 func (b *Batch) take(messages []mailbox.Message, ids []string) {
 	b.ids = ids
-	state := b.member.shared()
+	state := b.member.commonState()
 	for _, message := range messages {
 		b.Messages = append(b.Messages, Message(message))
 		if b.kind == consuming {
@@ -169,7 +169,7 @@ func (b *Batch) take(messages []mailbox.Message, ids []string) {
 // otherwise it can be fetched again. Only the first call counts.
 func (b *Batch) Done(handedOver bool) (err error) {
 	b.once.Do(func() {
-		s := b.member.shared().session
+		s := b.member.commonState().session
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		if handedOver {
@@ -191,7 +191,7 @@ func (b *Batch) commit() error {
 		}
 		return nil
 	}
-	state := b.member.shared()
+	state := b.member.commonState()
 	b.member.fetched(consuming, b.Messages)
 	state.unmarked = append(state.unmarked, b.ids...)
 	if b.Damaged > 0 {
@@ -206,14 +206,14 @@ func (b *Batch) putBack() {
 		return
 	}
 	for _, message := range b.Messages {
-		delete(b.member.shared().inFlight, message.ID)
+		delete(b.member.commonState().inFlight, message.ID)
 	}
 }
 
 // markHandedOver marks the mail that went out. If the folder fails, that mail
 // stays in flight, so that it is not repeated, and each heartbeat tries again.
 func markHandedOver(m member) error {
-	state := m.shared()
+	state := m.commonState()
 	if len(state.unmarked) == 0 {
 		return nil
 	}

@@ -17,7 +17,8 @@ const (
 // logs hold and tool results carry.
 type Message struct {
 	// A new field also goes into mailbox.Message, and into Draft if a sender sets it.
-	// Bells see only mailbox.Envelope, and terminals only what cmd/internal/render prints.
+	// whySilent sees the whole message, but bellState.due sees only mailbox.Envelope.
+	// Terminals show only what cmd/internal/render prints.
 
 	ID   string    `json:"id"`
 	Time time.Time `json:"time"`

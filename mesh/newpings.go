@@ -22,7 +22,7 @@ func (s *Session) NewPings() int {
 	if s.member == nil {
 		return 0
 	}
-	state := s.member.shared()
+	state := s.member.commonState()
 	log, err := s.mesh.mail.Open(Changes)
 	if err != nil {
 		s.mesh.report.Note("counting new pings", err)

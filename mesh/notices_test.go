@@ -138,7 +138,7 @@ func TestATurnThatGoesWrongIsReportedAtOnce(t *testing.T) {
 		st.request(lead, "dropping")
 		dropping.takeJob()
 		dropping.endTurn("")
-		st.mentions(st.noticesAfter(remindAfter+reminderLost+3*time.Second, lead, NoticeIdle), "started no turn")
+		st.mentions(st.noticesAfter(remindAfter+bellLostAfter+3*time.Second, lead, NoticeIdle), "started no turn")
 	})
 }
 

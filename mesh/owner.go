@@ -130,7 +130,7 @@ func (o *owner) leave() {
 
 // keepBeating publishes the member's presence until ctx ends.
 func keepBeating(ctx context.Context, m member) {
-	state := m.shared()
+	state := m.commonState()
 	ticker := time.NewTicker(presence.Heartbeat)
 	defer ticker.Stop()
 	for {

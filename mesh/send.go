@@ -60,7 +60,7 @@ func (s *Session) Send(draft Draft) (Receipt, error) {
 	if err != nil {
 		return Receipt{}, err
 	}
-	out, err := s.mesh.compose(sender.shared().name, project, draft)
+	out, err := s.mesh.compose(sender.commonState().name, project, draft)
 	if err != nil {
 		return Receipt{}, err
 	}

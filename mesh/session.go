@@ -67,7 +67,7 @@ func (s *Session) Name() string {
 	if s.member == nil {
 		return ""
 	}
-	return s.member.shared().name
+	return s.member.commonState().name
 }
 
 // Identify replaces the session's identity, for a CLI that reveals it late. A guest's gives its messages their project.
@@ -111,7 +111,7 @@ func (s *Session) leave() {
 		return
 	}
 	leaving := s.member
-	state := leaving.shared()
+	state := leaving.commonState()
 	s.mesh.report.Note("marking the mail of "+state.name, markHandedOver(leaving))
 	leaving.leave()
 	state.end(fault.Refuse("this session gave up the name %q", state.name))
@@ -134,7 +134,7 @@ func (s *Session) current() (member, error) {
 // A member is a session under one name: an [owner], which has joined, or a
 // [guest], which has not. Call its methods with the session's mutex held, except for lockMailbox.
 type member interface {
-	shared() *membership
+	commonState() *membership
 	// verify fails if the member has lost or given up its name.
 	verify() error
 	// mayConsume fails unless the name's mail is this member's to mark as read.
@@ -174,4 +174,4 @@ func newMembership(s *Session, name string) membership {
 	return membership{session: s, mesh: s.mesh, name: name, ctx: ctx, end: end, inFlight: map[string]bool{}, waits: map[*wait]bool{}}
 }
 
-func (m *membership) shared() *membership { return m }
+func (m *membership) commonState() *membership { return m }

@@ -33,7 +33,7 @@ func (m *membership) longestWait() (longest *presence.Wait) {
 func (b *Batch) await(ctx context.Context, want Want) error {
 	ctx, cancel := context.WithTimeout(ctx, want.Wait)
 	defer cancel()
-	stop := context.AfterFunc(b.member.shared().ctx, cancel) // losing the name ends the wait
+	stop := context.AfterFunc(b.member.commonState().ctx, cancel) // losing the name ends the wait
 	defer stop()
 
 	var err error
@@ -77,7 +77,7 @@ func (b *Batch) blockUntil(ctx context.Context, want Want, ready func() (bool, e
 }
 
 func (b *Batch) beginWait(ctx context.Context, want Want) {
-	state := b.member.shared()
+	state := b.member.commonState()
 	m := state.mesh
 	b.wait = &wait{
 		notice:  presence.Wait{Process: logs.Self(), Until: m.now().Add(want.Wait), ForAnswer: want.AnswersTo != nil},
@@ -99,7 +99,7 @@ func (b *Batch) endWait() {
 	if b.wait == nil {
 		return
 	}
-	delete(b.member.shared().waits, b.wait)
+	delete(b.member.commonState().waits, b.wait)
 	b.member.publish()
 	b.wait.changes.Close()
 }

@@ -61,7 +61,8 @@ type Record struct {
 	Recipients []string `json:"recipients,omitempty"`
 	// Asked, on the sent copy of a request, has the names of the recipients that owe an answer.
 	Asked []string `json:"asked,omitempty"`
-	// Late, there, is how many bytes the log grew while the request was being sent. A quick answer may lie in them.
+	// Late, on the sent copy of a request, counts the bytes that were appended to the log while the
+	// request was being sent. A quick answer may lie in them, before this line.
 	Late int64 `json:"late,omitempty"`
 	// AwaitedBy, on the sent copy, is the process that waits for the answers.
 	AwaitedBy *Waiter `json:"awaited_by,omitempty"`
@@ -122,7 +123,7 @@ func (r *Record) hasValidFields() bool {
 	return ident.ValidID(r.ID) && optionalID(r.ReplyTo) && optionalID(r.Thread) && r.Text != "" && len(r.To) <= MaxAddress
 }
 
-// dropInvalidLabels empties the fields that viewers show as earshot's own words, if they are not.
+// dropInvalidLabels empties a malformed Project or Notice, since viewers show them as earshot's own words.
 func (r *Record) dropInvalidLabels() {
 	if r.Project != "" && !ident.IsSpelled(r.Project) {
 		r.Project = ""
