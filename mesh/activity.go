@@ -89,7 +89,7 @@ func (s *Session) Observe(sign Sign) {
 	case PersonPrompted:
 		o.releaseOldMail()
 	case TurnEnded, TurnFailed, TurnInterrupted:
-		o.bell.endTurn()
+		o.bell.endTurn(s.activity.turns)
 		o.duties.endTurn(sign.LastWords)
 	}
 	o.publishChanges()

@@ -162,3 +162,18 @@ func TestAnEndThatAStallingCLIDoesNotReportIsNoInterruption(t *testing.T) {
 		}
 	})
 }
+
+func TestABellThatWaitsForTheEndOfATurnGetsNoSecond(t *testing.T) {
+	onStage(t, Options{}, func(st stage) {
+		ann := st.join("ann")
+		bob, bell := st.withBell("bob", false)
+		observe(bob, PersonPrompted)
+		st.say(ann, "bob", "job")
+		bell.after(time.Second, 1)
+		st.say(ann, "bob", "another job")
+		observe(bob, TurnEnded)
+		bell.after(5*time.Second, 0)
+		observe(bob, OtherwisePrompted, TurnEnded)
+		bell.after(2*time.Second, 1)
+	})
+}

@@ -82,7 +82,7 @@ type bellState struct {
 	rungAt          time.Time
 	rungAtForOthers time.Time // the same on the wall clock, which other processes can compare
 	repeats         int
-	// turnEnded says that a turn has ended since the outstanding bell.
+	// turnEnded says that the turn which had the outstanding bell has ended.
 	turnEnded bool
 	// turnsAtRing is activityState.turns when it rang. A higher count means that a turn has begun since.
 	turnsAtRing int
@@ -203,8 +203,9 @@ func (b *bellState) fetched(kind fetchKind) {
 	b.lastFetch = kind
 }
 
-func (b *bellState) endTurn() {
-	b.turnEnded = true
+// endTurn takes the count of prompts so far. A bell that no prompt has followed still waits in the CLI's queue.
+func (b *bellState) endTurn(turns int) {
+	b.turnEnded = b.rungByHint || turns > b.turnsAtRing
 	b.hinted = false
 }
 

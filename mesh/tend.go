@@ -68,7 +68,7 @@ func (o *owner) probe() {
 		if s.route.StallsAfterInterrupt {
 			s.activity.apply(Sign{Kind: TurnFailed}, o.mesh.now())
 		}
-		o.bell.endTurn()
+		o.bell.endTurn(s.activity.turns)
 		o.duties.endTurn("")
 	}
 	o.publishChanges()
