@@ -161,7 +161,18 @@ func (s Setup) notesFor(c *cli, chosen choices) []string {
 	return slices.DeleteFunc(notes, func(note string) bool { return note == "" })
 }
 
+// apply tries a few times, since a running CLI writes its state into the same files.
 func (s Setup) apply(step step, chosen choices) (changed bool, err error) {
+	for range 5 {
+		changed, err = s.applyOnce(step, chosen)
+		if !errors.Is(err, configfile.ErrChanged) {
+			break
+		}
+	}
+	return changed, err
+}
+
+func (s Setup) applyOnce(step step, chosen choices) (changed bool, err error) {
 	file, err := configfile.Load(step.change().File)
 	if err != nil {
 		return false, err

@@ -7,6 +7,9 @@ import (
 	"path/filepath"
 )
 
+// ErrChanged says that a file was written between its Load and its Save. Load it again.
+var ErrChanged = errors.New("another program changed it just now")
+
 // Save writes the edits, and keeps the file's owner, mode and links. A new file
 // and its new folders are private, and belong to the owner of the folder that
 // they are made in. A file that Save created is deleted once its content is removed.
@@ -29,7 +32,7 @@ func (f *File) Save() error {
 		return err
 	}
 	if string(current) != f.original {
-		return errors.New("another program changed it just now")
+		return ErrChanged
 	}
 	info, err := os.Stat(target)
 	if err != nil {
