@@ -3,7 +3,7 @@
 package agents
 
 import (
-	"os"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -12,7 +12,6 @@ import (
 	"testing"
 	"time"
 
-	"earshot/cmd/internal/report"
 	"earshot/cmd/internal/testenv"
 	"earshot/mesh"
 )
@@ -28,7 +27,7 @@ func TestNoJobDiesInSilence(t *testing.T) {
 			w.Run("setup")
 			silent := w.open("sue", cast[0])
 			blocked := w.open("bea", cast[1])
-			killed := w.openMortal("kim", cast[2])
+			killed := w.open("kim", cast[2])
 			lead := w.open("lead", cast[3])
 			for _, member := range []*terminal{silent, blocked, killed, lead} {
 				member.join()
@@ -36,7 +35,7 @@ func TestNoJobDiesInSilence(t *testing.T) {
 
 			// No key is pressed after this prompt.
 			lead.prompt("please assign sue=silent:1 bea=touch:" + filepath.Join(w.project, "touched") + " kim=endless:1")
-			killed.await("it is at work", func() bool { return killed.last().replied.text == "worked" })
+			killed.awaitEndlessWork()
 			killed.kill()
 
 			lead.awaitNotice(mesh.NoticeLeft)
@@ -54,12 +53,56 @@ func TestNoJobDiesInSilence(t *testing.T) {
 			if silent.bells() != 2 || silent.reminders() != 1 || restarted.bells() != 1 {
 				t.Errorf("sue heard %d bells with %d reminders, and the new kim %d bells", silent.bells(), silent.reminders(), restarted.bells())
 			}
-			if words := silent.wordsAfter("task:silent"); !strings.Contains(lead.last().all(fromTool), words) {
-				t.Errorf("the lead was not shown %q:\n%s", words, lead.last().all(fromTool))
+			words := silent.wordsAfter("task:silent")
+			shown := lead.last()
+			if !strings.Contains(shown.all(fromTool), words) || strings.Contains(shown.all(fromUser)+shown.all(fromSystem), words) {
+				t.Errorf("the lead was not shown %q in a tool result alone:\n%s", words, shown.all(fromTool))
 			}
 			blocked.awaitScreen(screens[blocked.cli].dialog)
 		})
 	}
+}
+
+// These workers are started the ordinary way and keep the names that they are given.
+// Nothing is typed, but for the first prompt that Codex needs.
+func TestALeadHearsOfWorkersThatBreakDown(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, four...)
+	w.Run("setup")
+	lead := w.Agent("lead")
+	start := func() (workers []*terminal) {
+		for _, cli := range four {
+			workers = append(workers, w.open("", cli))
+		}
+		for _, worker := range workers {
+			worker.awaitName(worker.cli)
+		}
+		return workers
+	}
+	workers := start()
+
+	failing := lead.Call("send", testenv.Args{"to": strings.Join(four, ","), "text": "task:fail:1", "expect_reply": true})
+	var notices []string
+	for _, worker := range workers {
+		if text := worker.awaitNoticeFor(lead, worker.cli, mesh.NoticeIdle); !strings.Contains(text, "stopped on an error") {
+			t.Errorf("the lead was told %q", text)
+		}
+		notices = append(notices, worker.cli+" idle", "lead withdrawn", worker.cli+" left")
+	}
+	lead.Call("ack", testenv.Args{"ids": []string{failing.ID}})
+
+	lead.Call("send", testenv.Args{"to": strings.Join(four, ","), "text": "task:endless:1", "expect_reply": true})
+	for _, worker := range workers {
+		worker.awaitEndlessWork()
+		worker.kill()
+	}
+	for _, worker := range workers {
+		worker.awaitNoticeFor(lead, worker.cli, mesh.NoticeLeft)
+	}
+	for _, worker := range start() {
+		worker.await("it has answered", func() bool { return !slices.Contains(w.openRequests(), "lead>"+worker.cli) })
+	}
+	w.expectNotices(notices...)
 }
 
 // The four workers take each step together, so that their waits overlap.
@@ -130,16 +173,21 @@ func (c crew) modelCalls(step func()) map[string]int {
 }
 
 func (c crew) answersAtNoExtraCost() {
-	const fetchSendAndEnd = 3 // what a job in plain mail takes
-	calls := c.modelCalls(func() {
+	asPlainMail := c.modelCalls(func() {
+		for _, worker := range c.workers {
+			c.lead.Send(worker.label, "job:lead:plain")
+		}
+		for _, worker := range c.workers {
+			worker.awaitMail("job:lead:plain")
+		}
+	})
+	asRequest := c.modelCalls(func() {
 		c.assign("quick")
 		c.awaitAnswers()
 		time.Sleep(pastReminder)
 	})
-	for cli, count := range calls {
-		if count != fetchSendAndEnd {
-			c.T.Errorf("a request cost %s %d calls of its model, want %d", cli, count, fetchSendAndEnd)
-		}
+	if !maps.Equal(asRequest, asPlainMail) {
+		c.T.Errorf("the calls of each model were %v for a request, and %v for a job in plain mail", asRequest, asPlainMail)
 	}
 	c.expectNoFuss("answered at once")
 }
@@ -186,11 +234,7 @@ func (c crew) losesItsDelegates() {
 		worker.awaitNotice(mesh.NoticeLeft)
 	}
 	for _, worker := range c.workers {
-		worker.await("the lead has a notice", func() bool {
-			return slices.ContainsFunc(c.lead.Call("messages", testenv.Args{"peek": true, "limit": 100}).Messages, func(m report.Message) bool {
-				return m.From == worker.label && m.Notice == mesh.NoticeIdle
-			})
-		})
+		worker.awaitNoticeFor(c.lead, worker.label, mesh.NoticeIdle)
 		if worker.reminders() != 1 {
 			c.T.Errorf("%s was reminded %d times", worker.label, worker.reminders())
 		}
@@ -242,29 +286,29 @@ func (t *terminal) wordsAfter(text string) string {
 	return ""
 }
 
-// mortalVariable marks the processes of a CLI that is to be killed, among them Codex's daemon.
-const mortalVariable = "MORTAL_CLI=1"
-
-// openMortal is open for a CLI that kill can end. A world can have one, and it must not be
-// the first to open, since the tmux server would be marked too.
-func (w *world) openMortal(label, cli string) *terminal {
-	marked := *w
-	marked.Env = w.With(mortalVariable)
-	mortal := marked.open(label, cli)
-	mortal.world = w
-	return mortal
+// kill does kill -9 to the program that the terminal started. Its servers and Codex's daemon are left to notice.
+func (t *terminal) kill() {
+	t.T.Helper()
+	pid, err := strconv.Atoi(strings.TrimSpace(t.Tmux("display-message", "-p", "-t", t.pane, "#{pane_pid}").Stdout))
+	testenv.Must(t.T, err)
+	testenv.Must(t.T, syscall.Kill(pid, syscall.SIGKILL))
 }
 
-// kill ends the CLI as kill -9 does.
-func (t *terminal) kill() {
-	paths, _ := filepath.Glob("/proc/[0-9]*/environ")
-	for _, path := range paths {
-		environ, _ := os.ReadFile(path)
-		variables := strings.Split(string(environ), "\x00")
-		if !slices.Contains(variables, mortalVariable) || !slices.Contains(variables, "HOME="+t.Home) {
-			continue
+func (t *terminal) awaitEndlessWork() {
+	t.T.Helper()
+	t.await("it is at work", func() bool { return t.last().replied.held })
+}
+
+// awaitNoticeFor waits until a plain client has an unread notice from a worker, and returns its text.
+func (t *terminal) awaitNoticeFor(lead *testenv.Client, from, kind string) (text string) {
+	t.T.Helper()
+	t.await("the lead has the notice "+kind, func() bool {
+		for _, message := range lead.Call("messages", testenv.Args{"peek": true, "limit": 100}).Messages {
+			if message.From == from && message.Notice == kind {
+				text = message.Text
+			}
 		}
-		pid, _ := strconv.Atoi(filepath.Base(filepath.Dir(path)))
-		_ = syscall.Kill(pid, syscall.SIGKILL) // it may have ended with its parent
-	}
+		return text != ""
+	})
+	return text
 }

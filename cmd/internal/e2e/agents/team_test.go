@@ -82,7 +82,9 @@ func (t task) begin(r request) (reply, bool) {
 	case "touch":
 		return touch(r, t.detail), true
 	case "endless":
-		return reply{text: "worked"}, true
+		return reply{text: "worked", held: true}, true
+	case "fail": // which leaves the task unanswered, so the next bell's turn shows it again
+		return reply{failed: true}, !strings.Contains(r.fresh(fromUser), bellWords)
 	}
 	return reply{}, false
 }

@@ -228,8 +228,9 @@ func (t *terminal) join() *terminal {
 	return t
 }
 
+// requests knows a terminal without a label by its CLI.
 func (t *terminal) requests() []request {
-	return t.model.seen(func(r request) bool { return r.label == t.label })
+	return t.model.seen(func(r request) bool { return r.label == t.label && (t.label != "" || r.cli == t.cli) })
 }
 
 func (t *terminal) last() request {
