@@ -15,8 +15,8 @@ const (
 	remindPersonAfter = 5 * time.Minute
 	// bellLostAfter is when a bell or a reminder that has started no turn counts as dropped.
 	bellLostAfter = time.Minute
-	blockedAfter = 30 * time.Second
-	maxLastWords = 2000
+	blockedAfter  = 30 * time.Second
+	maxLastWords  = 2000
 )
 
 // A duty is what an owner remembers of one request that it owes. A new session starts without it.
