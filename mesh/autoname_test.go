@@ -1,9 +1,11 @@
 package mesh
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -225,5 +227,94 @@ func TestAClearedSessionsNameIsTakenOverOnlyInItsOwnTerminal(t *testing.T) {
 		if old.Check() == nil {
 			st.Error("the old session was not told of its loss")
 		}
+	})
+}
+
+func TestAnAskersNameIsKeptForItsAnswer(t *testing.T) {
+	onStage(t, Options{}, func(st stage) {
+		st.join("worker")
+		lead := st.open(claudeIn(shop, "/src/shop"), "claude")
+		st.request(lead, "worker")
+		lead.Close()
+		st.open(claudeIn(shop, "/src/b"), "claude-b")
+	})
+}
+
+func TestNoOpenRequestIsLeftBehindByARename(t *testing.T) {
+	onStage(t, Options{}, func(st stage) {
+		lead := st.join("claude")
+		worker := st.join("codex")
+		st.request(lead, "codex")
+		st.refused(lead.Join(Request{Name: "lead"}), "withdraw it")
+		st.ok(lead.Join(Request{Name: "claude", About: "leads"}))
+		st.read(worker)
+		st.refused(worker.Join(Request{Name: "auth"}), "answer it first")
+		st.say(worker, "claude", "done")
+		st.ok(worker.Join(Request{Name: "auth"}))
+
+		st.request(lead, "auth")
+		st.ok(lead.Join(Request{Name: "lead", Force: true}))
+		st.ok(st.join("claude").Join(Request{Name: "another"})) // that request is not this session's
+	})
+}
+
+func TestAnOldJobThatIsNotStartedIsNoticed(t *testing.T) {
+	onStage(t, Options{}, func(st stage) {
+		identity := claudeIn(shop, "/src/shop")
+		worker := st.open(identity, "claude")
+		lead := st.join("lead")
+		st.request(lead, "claude")
+		st.read(worker)
+		lead.Close()
+		worker.Close()
+		time.Sleep(10 * time.Hour)
+
+		bell := st.giveBell(st.open(identity, "claude"), Route{})
+		lead = st.join("lead")
+		st.noticesAfter(unreachedAfter-5*time.Second, lead)
+		st.mentions(st.noticesAfter(10*time.Second, lead, NoticeUnreached), "new session")
+		bell.after(time.Minute, 0)
+	})
+}
+
+func TestARepositoryKeepsItsNamesWhenItGetsARemote(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "shop")
+	onStage(t, Options{}, func(st stage) {
+		st.ok(os.MkdirAll(filepath.Join(dir, ".git"), 0o700))
+		first := st.open(claudeIn(FindProject(dir), dir), "claude")
+		st.rename(first, "auth", "auth")
+		first.Close()
+		st.ok(os.WriteFile(filepath.Join(dir, ".git", "config"), []byte("[remote \"origin\"]\nurl = git@example.com:me/store.git\n"), 0o600))
+		st.open(claudeIn(FindProject(dir), dir), "auth")
+	})
+}
+
+func TestProjectsThatAreCalledAlikeShareNoName(t *testing.T) {
+	onStage(t, Options{}, func(st stage) {
+		for i, want := range []string{"reviewer", "reviewer.api", "reviewer.api-2"} {
+			dir := fmt.Sprintf("/src/%d/api", i)
+			s := st.NewSession(claudeIn(Project{Name: "api", Key: dir, Folder: "api"}, dir))
+			st.rename(s, "lead", strings.Replace(want, "reviewer", "lead", 1))
+			reviewer := st.NewSession(claudeIn(Project{Name: "api", Key: dir, Folder: "api"}, dir))
+			st.rename(reviewer, "reviewer", want)
+			reviewer.Close()
+			st.same(st.send(s, Draft{To: "reviewer", Text: "look"}).Stored(), want)
+			s.Close()
+		}
+		known, err := st.Known("reviewer.api")
+		st.ok(err)
+		st.same([]string{known}, "reviewer.api")
+	})
+}
+
+func TestMailToAProjectsNameWaitsForWhoeverTakesIt(t *testing.T) {
+	onStage(t, Options{}, func(st stage) {
+		st.say(st.guest(Human), "tester.shop", "early")
+		st.rename(st.open(claudeIn(shop, "/src/shop"), "claude"), "tester", "tester.shop")
+
+		st.rename(st.open(claudeIn(shop, "/src/shop"), "claude"), "reviewer", "reviewer")
+		known, err := st.Known("reviewer.shop")
+		st.ok(err)
+		st.same([]string{known}, "reviewer")
 	})
 }

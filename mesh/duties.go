@@ -237,7 +237,12 @@ func (o *owner) dueNotices() (due []dueNotice, owesAny bool) {
 		case activity.state == Blocked && time.Since(activity.changedAt) >= blockedAfter:
 			notice.kind = NoticeBlocked
 			notice.sentence = o.name + " " + describeBlocked(o.session.describeActivity().Unsure) + " that only the person can answer." + stillOpen
-		case activity.state == Idle && !o.isOld(request.Time):
+		case o.isOld(request.Time):
+			if o.mesh.now().Sub(o.oldBefore) >= oldMail+unreachedAfter { // a minute since it joined
+				notice.kind = NoticeUnreached
+				notice.sentence = o.name + " is a new session, which starts no old job until the person has typed to it." + stillOpen
+			}
+		case activity.state == Idle:
 			notice.kind = NoticeIdle
 			notice.sentence = o.idleSentence(request, d, inbox)
 		}

@@ -19,7 +19,7 @@ type Request struct {
 	Name   string
 	About  string
 	Groups []string
-	// Force takes the name from a live session.
+	// Force takes the name from a live session, and gives up one under which requests are open.
 	Force bool
 	// OrNumbered settles for name-2, name-3 and so on if the name is owned.
 	OrNumbered bool
@@ -78,6 +78,7 @@ func (r Request) applyTo(p *presence.Profile) {
 }
 
 // Join makes the session the owner of a name, and releases the one it had.
+// Requests stay with a name, so it refuses to leave behind one that the session has made or read.
 func (s *Session) Join(request Request) error {
 	request, err := request.parse()
 	if err != nil {
@@ -87,6 +88,11 @@ func (s *Session) Join(request Request) error {
 	defer s.mu.Unlock()
 	if request.Qualify {
 		request.Name = s.mesh.qualified(request.Name, ident.Project(s.identity.Project))
+	}
+	if o, isOwner := s.member.(*owner); isOwner && o.name != request.Name && !request.Force && !request.OrNumbered {
+		if err := o.checkNoRequestIsOpen(); err != nil {
+			return err
+		}
 	}
 	wanted := request.Name
 	for n := 2; ; n++ {
@@ -171,6 +177,7 @@ func (s *Session) newOwner(request Request) (*owner, error) {
 	defer unlock()
 
 	o := &owner{membership: newMembership(s, name), token: rand.Text(), gitDir: ident.FindGitDir(s.identity.Cwd)}
+	o.joinedAt, _ = m.logSize(name) // 0 at worst counts an earlier session's requests as its own
 	if request.provisional {
 		o.provisional = true
 		o.oldBefore = m.now().Add(-oldMail)
@@ -215,14 +222,14 @@ func (s *Session) awaitGuests(name string) (unlock func(), err error) {
 	return unlock, err
 }
 
-// hasMail reports whether a name has unread mail or owes an answer. One whose log cannot be read may.
+// hasMail reports whether a name has unread mail, or owes or awaits an answer. One whose log cannot be read may.
 func (m *Mesh) hasMail(name string) bool {
 	inbox, err := m.mail.Inbox(name)
 	if err != nil {
 		return true
 	}
 	defer inbox.Close()
-	return inbox.Count() > 0 || len(m.owedIn(name, inbox)) > 0
+	return inbox.Count() > 0 || len(inbox.Asked()) > 0 || len(m.owedIn(name, inbox)) > 0
 }
 
 // freeName returns the first of name-2, name-3 and so on that has no owner.

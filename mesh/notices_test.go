@@ -351,3 +351,16 @@ func TestRequestsAndNoticesCrossTheLink(t *testing.T) {
 		st.same(c.far.openRequests(""))
 	})
 }
+
+func TestAnAnswerClosesNoOtherJobThatWasSentInReturn(t *testing.T) {
+	onStage(t, Options{}, func(st stage) {
+		lead := st.join("lead")
+		bob := st.join("bob")
+		st.request(bob, "lead")
+		st.read(lead)
+		st.send(lead, Draft{To: "bob", Text: "first", ExpectReply: true})
+		second := st.send(lead, Draft{To: "bob", Text: "second", ExpectReply: true})
+		st.read(bob)
+		st.same(st.send(bob, Draft{To: "lead", Text: "done", ReplyTo: second.ID}).Closed, second.ID)
+	})
+}

@@ -21,6 +21,8 @@ type owner struct {
 	// last is the profile as last written, to restore it if it is deleted.
 	last presence.Profile
 	bell bellState
+	// joinedAt is how long the name's log was when this owner took it.
+	joinedAt int64
 	// renamed is set once the session has taken another name.
 	renamed bool
 	// gitDir is where the branch of its working folder is read.

@@ -23,13 +23,19 @@ func (m *Mesh) qualified(name string, project ident.Project) string {
 	if project.Name == "" {
 		return name
 	}
-	if own, given := m.givenTo(project, name); given {
+	own, given := m.givenTo(project, name)
+	if given {
 		return own
 	}
-	if home := m.profiles.ProjectOf(name, m.now()); home.Name == "" || home.Is(project) {
-		return name
+	home := m.profiles.ProjectOf(name, m.now())
+	if home.Name != "" && !home.Is(project) {
+		return own
 	}
-	return qualify(name, project)
+	// Mail to name.project that came before anyone had the name waits for this agent.
+	if home.Name == "" && m.profiles.IsUsed(own) && !m.profiles.Profile(own).Claimed() && m.hasMail(own) && !m.profiles.IsUsed(name) {
+		return own
+	}
+	return name
 }
 
 func qualify(name string, project ident.Project) string {
@@ -38,10 +44,18 @@ func qualify(name string, project ident.Project) string {
 }
 
 // givenTo returns the qualified form of a name, and whether it stays with the project.
+// That form is numbered if other projects are called the same.
 func (m *Mesh) givenTo(project ident.Project, name string) (string, bool) {
 	own := qualify(name, project)
-	// Every send asks this, and the first test costs it two system calls.
-	return own, m.profiles.IsUsed(own) && m.profiles.ProjectOf(own, m.now()).Is(project)
+	// Every send asks this, and the loop's test costs it two system calls.
+	for n := 2; m.profiles.IsUsed(own); n++ {
+		home := m.profiles.ProjectOf(own, m.now())
+		if home.Name == "" || home.Is(project) {
+			return own, home.Is(project)
+		}
+		own = ident.Numbered(qualify(name, project), n)
+	}
+	return own, false
 }
 
 // meantFrom returns whom a sender in a project means by a name.

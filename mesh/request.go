@@ -117,12 +117,39 @@ func (m *Mesh) openFor(asker, recipient string, requests []mailbox.Request) []ma
 	})
 }
 
+// checkNoRequestIsOpen refuses a change of name that would cut the session off from an answer, or from an asker.
+func (o *owner) checkNoRequestIsOpen() error {
+	inbox, err := o.mesh.mail.Inbox(o.name)
+	if err != nil {
+		return nil // a name whose log cannot be read is worth leaving
+	}
+	defer inbox.Close()
+	if o.verify() != nil {
+		return nil // the name is another's now
+	}
+	for _, request := range inbox.Asked() {
+		if request.Start >= o.joinedAt {
+			return fault.Refuse("you are still %q, since the answer to your request %s will come to that name: join once it has come, withdraw it with ack, or set force to leave it behind", o.name, request.ID)
+		}
+	}
+	for _, request := range o.mesh.owedIn(o.name, inbox) {
+		if !inbox.IsUnread(request.ID) && !slices.Contains(o.duties.inherited, request.ID) {
+			return fault.Refuse("you are still %q, since only that name can answer the request %s from %s: answer it first and then join, or set force to leave it behind", o.name, request.ID, request.Peer)
+		}
+	}
+	return nil
+}
+
 // linkToRequests notes the requests that a message answers. If the message does
 // not say what it replies to and only one request can be meant, it fills that in.
 func (m *Mesh) linkToRequests(out *outgoing, targets []target, own *mailbox.Inbox) {
 	sent := &out.sent
 	if sent.ReplyTo == "" && !sent.OneShot && len(targets) == 1 && targets[0].named {
-		if request, only := m.onlyReadRequest(sent.From, targets[0].name, own); only {
+		request, only := m.onlyReadRequest(sent.From, targets[0].name, own)
+		// Two requests in one thread could be closed by one answer.
+		inThread := func(asked mailbox.Request) bool { return asked.Thread == request.Thread }
+		wouldBeSecond := only && sent.ExpectReply && slices.ContainsFunc(own.Asked(), inThread)
+		if only && !wouldBeSecond {
 			sent.ReplyTo = request.ID
 			sent.Thread = request.Thread
 		}

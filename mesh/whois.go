@@ -14,6 +14,9 @@ func (m *Mesh) Known(written string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	if !m.profiles.IsUsed(name) {
+		name = m.meantFrom(ident.Project{}, name)
+	}
 	// Unlike a sender, someone who looks at a name finds a local mailbox even if nobody has claimed it.
 	if ident.IsRemote(name) || !m.hasMailbox(name) {
 		name, err = m.whois(name)

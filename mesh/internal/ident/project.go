@@ -51,6 +51,17 @@ func FindProject(dir string) Project {
 	return projectAt(git)
 }
 
+// AsItIsNow allows for a repository that has been given a remote since it was recorded, and so a new key.
+func (p Project) AsItIsNow() Project {
+	if !filepath.IsAbs(p.Key) {
+		return p
+	}
+	if current := FindProject(p.Key); current.Name != "" && current.Folder == p.Folder {
+		return current
+	}
+	return p
+}
+
 // FindGitDir returns the git folder of the worktree that a directory lies in, or "".
 func FindGitDir(dir string) string {
 	if dir == "" {

@@ -82,7 +82,7 @@ func (s *Store) ProjectOf(name string, now time.Time) ident.Project {
 			return ident.Project{}
 		case n.Project.Name == "": // used outside any project, which takes it from none
 		case p.Owned(now) || now.Sub(n.Time) < projectKeepsName || now.Sub(p.Seen) < projectKeepsName:
-			return n.Project
+			return n.Project.AsItIsNow()
 		default:
 			return ident.Project{}
 		}
