@@ -54,7 +54,9 @@ test("the page opens on a million messages as on a hundred", { skip: process.pla
     const megabytes = (bytes) => (bytes / 1e6).toFixed(1) + " MB";
     t.diagnostic(`${count} messages, ${megabytes(size)}: first ${times[0].toFixed()} ms, median ${times.sort((a, b) => a - b)[3].toFixed()} ms, read ${reads.map(megabytes).join(", ")}`);
   }
-  // Eve's log has no mark, and the first server has to search all of it to learn that.
+  // The folder has no saved index, so the first server searches each log for open requests.
+  // It also searches eve's for a mark, which that log lacks.
   const [first, ...later] = folders[1].reads;
-  assert.ok(Math.max(first - statSync(join(folders[1].world.dir, "logs/eve.jsonl")).size, ...later) < 5e6, "the server read much of the folder");
+  const searchedOnce = folders[1].size + statSync(join(folders[1].world.dir, "logs/eve.jsonl")).size;
+  assert.ok(Math.max(first - searchedOnce, ...later) < 5e6, "the server read much of the folder");
 });
