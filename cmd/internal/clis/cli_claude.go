@@ -18,7 +18,7 @@ func init() {
 		server:           claudeServer,
 		extraSteps:       func() []step { return []step{claudeApproval(), claudeHooks()} },
 		hookProblem:      claudeHookProblem,
-		meaning:          claudeMeaning,
+		interpretHook:    claudeMeaning,
 		client:           "claude-code",
 		behavior:         claudeBehavior,
 		host:             claudeHost,

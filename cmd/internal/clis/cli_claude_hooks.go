@@ -46,7 +46,7 @@ func claudeMeaning(event Event) Meaning {
 	switch event.Name {
 	case "SessionStart":
 		if event.Detail == "compact" { // which can come in the middle of a turn
-			return Meaning{Forgot: true, TakesName: true}
+			return Meaning{Forgot: true, CanTellName: true}
 		}
 		return sessionStarted()
 	case "UserPromptSubmit":

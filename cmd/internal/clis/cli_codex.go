@@ -21,7 +21,7 @@ func init() {
 		extraSteps:       func() []step { return []step{codexHooks(), codexReview{}, codexUnloading{}} },
 		hookProblem:      codexHookProblem,
 		advice:           codexAdvice,
-		meaning:          codexMeaning,
+		interpretHook:    codexMeaning,
 		homeVariables:    []string{"CODEX_HOME"},
 		client:           "codex-mcp-client",
 		behavior:         codexBehavior,

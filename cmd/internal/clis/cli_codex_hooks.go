@@ -104,13 +104,13 @@ func (codexReview) remove(file *configfile.File) error {
 func codexMeaning(event Event) Meaning {
 	switch event.Name {
 	case "SessionStart": // which waits for the next prompt
-		return Meaning{Forgot: true, Replaces: event.Detail == "clear", TakesName: event.Detail == "compact"}
+		return Meaning{Forgot: true, Replaces: event.Detail == "clear", CanTellName: event.Detail == "compact"}
 	case "UserPromptSubmit":
 		return codexPrompted(event.Text)
 	case "PreToolUse", "PermissionRequest":
 		return signOf(mesh.DialogOpened)
 	case "PostToolUse":
-		return toolRanBeforeBell()
+		return toolEndedMayHint()
 	case "Stop":
 		return turnEnded(event.Text)
 	case "Interrupt":
@@ -122,7 +122,7 @@ func codexMeaning(event Event) Meaning {
 func codexPrompted(prompt string) Meaning {
 	if name := greetedIn(prompt); name != "" {
 		meaning := sessionStarted()
-		meaning.Greeted = name
+		meaning.NameFromRun = name
 		return meaning
 	}
 	meaning := prompted(prompt)

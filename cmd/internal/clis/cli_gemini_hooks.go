@@ -71,7 +71,7 @@ func geminiMeaning(event Event) Meaning {
 	case event.Name == "Notification" && event.Detail == "ToolPermission":
 		return signOf(mesh.DialogOpened)
 	case event.Name == "AfterTool":
-		return toolRanBeforeBell()
+		return toolEndedMayHint()
 	case event.Name == "AfterAgent" && event.Text == "[no response text]":
 		return signOf(mesh.TurnFailed)
 	case event.Name == "AfterAgent":

@@ -28,7 +28,7 @@ func init() {
 		host:             openCodeHost,
 		sessionVariables: []string{openCodeBell, openCodeEvents},
 		hookProblem:      openCodeHookProblem,
-		meaning:          openCodeMeaning,
+		interpretHook:    openCodeMeaning,
 		oneShot:          openCodeOneShot,
 	})
 }

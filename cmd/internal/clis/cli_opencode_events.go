@@ -43,7 +43,7 @@ func openCodeMeaning(event Event) Meaning {
 	case "continued":
 		return signOf(mesh.OtherwisePrompted)
 	case "request": // whose system prompt is made anew
-		return Meaning{Forgot: true, TakesName: true}
+		return Meaning{Forgot: true, CanTellName: true}
 	case "busy":
 		return signOf(mesh.Progressed)
 	case "dialog":

@@ -44,8 +44,8 @@ type cli struct {
 	behavior func() Behavior
 	// host tells which session started this server, and how to wake it.
 	host func(Client) Host
-	// meaning reads an event of its hooks.
-	meaning func(Event) Meaning
+	// interpretHook translates an event of its hooks into signs, and what earshot may answer.
+	interpretHook func(Event) Meaning
 	// sessionVariables let a session's children reach it. Programs that earshot starts do not get them.
 	sessionVariables []string
 

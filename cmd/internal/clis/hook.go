@@ -28,21 +28,21 @@ type Meaning struct {
 	Forgot bool
 	// Replaces says that this session takes the place of another in its terminal, whose server may still run.
 	Replaces bool
-	// TakesName and TakesHint say that the answer can tell the model its name, or of its mail.
-	TakesName, TakesHint bool
+	// CanTellName and CanTellHint say that the hook's [Answer] can tell the model its name, or of its mail.
+	CanTellName, CanTellHint bool
 	// MayDropBell says that the event is a prompt which waited in a queue, and which the answer can drop.
 	MayDropBell bool
-	// Greeted is the name that `earshot run` gave the session, in a prompt that the answer must drop.
-	Greeted string
+	// NameFromRun is the name that `earshot run` gave the session, in a prompt that the answer must drop.
+	NameFromRun string
 }
 
 // MeaningOf reads an event from the client with this name in its MCP client info.
 func MeaningOf(clientName string, event Event) Meaning {
 	c := byClientName(clientName)
-	if c == nil || c.meaning == nil {
+	if c == nil || c.interpretHook == nil {
 		return Meaning{}
 	}
-	return c.meaning(event)
+	return c.interpretHook(event)
 }
 
 func signOf(kind mesh.SignKind) Meaning { return Meaning{Signs: []mesh.Sign{{Kind: kind}}} }
@@ -58,14 +58,14 @@ func prompted(prompt string) Meaning {
 	if mesh.IsBell(prompt) {
 		meaning = signOf(mesh.OtherwisePrompted)
 	}
-	meaning.TakesName = true
+	meaning.CanTellName = true
 	return meaning
 }
 
-// toolRanBeforeBell is the end of a tool call in a CLI whose own bell waits for the end of the turn.
-func toolRanBeforeBell() Meaning {
+// toolEndedMayHint is the end of a tool call in a CLI whose own bell waits for the end of the turn.
+func toolEndedMayHint() Meaning {
 	meaning := signOf(mesh.Progressed)
-	meaning.TakesHint = true
+	meaning.CanTellHint = true
 	return meaning
 }
 

@@ -49,6 +49,7 @@ var errUsersEntry = errors.New("was left as it is. To have the CLI start earshot
 // serverEntry keeps earshot in the list of MCP servers of one of the user's files.
 type serverEntry struct {
 	file string
+	// list is where in the file the servers are.
 	list configfile.Path
 	// newEntry adds what else this CLI wants in an entry. It may be nil.
 	newEntry func(launch) any

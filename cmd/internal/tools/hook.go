@@ -39,11 +39,11 @@ func (c *Client) answerEvent(event clis.Event, info *mcp.Implementation, meta mc
 	defer c.mu.Unlock()
 	meaning := clis.MeaningOf(cmp.Or(c.bell.Name, nameOf(info)), event)
 	c.replaces = c.replaces || meaning.Replaces
-	if meaning.Greeted != "" {
-		c.greet(meaning.Greeted)
+	if meaning.NameFromRun != "" {
+		c.greet(meaning.NameFromRun)
 	}
 	// An event without a sign may come before a greeting, for which the naming must wait.
-	if meaning.TakesName || len(meaning.Signs) > 0 && event.Session != c.bell.Session {
+	if meaning.CanTellName || len(meaning.Signs) > 0 && event.Session != c.bell.Session {
 		c.bell.Session = event.Session
 		c.learnLocked(info, meta)
 	}
@@ -51,7 +51,7 @@ func (c *Client) answerEvent(event clis.Event, info *mcp.Implementation, meta mc
 		if c.terminals.Gone() || c.session.BellIsStale() {
 			return clis.DropPrompt("earshot dropped a bell that is no longer needed.")
 		}
-	} else if meaning.MayDropBell || meaning.Greeted != "" {
+	} else if meaning.MayDropBell || meaning.NameFromRun != "" {
 		c.followTerminals(event.Text)
 	}
 	for _, sign := range meaning.Signs {
@@ -61,11 +61,11 @@ func (c *Client) answerEvent(event clis.Event, info *mcp.Implementation, meta mc
 		c.nameInContext = ""
 	}
 	switch {
-	case meaning.Greeted != "":
+	case meaning.NameFromRun != "":
 		return clis.DropPrompt("earshot has named this session " + c.Name() + ". Mail will wake it.")
-	case meaning.TakesName:
+	case meaning.CanTellName:
 		return event.Tell(c.newsOfName())
-	case meaning.TakesHint:
+	case meaning.CanTellHint:
 		return event.Tell(c.session.Hint())
 	}
 	return clis.Answer{}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
-	"slices"
 
 	"earshot/cmd/internal/refusal"
 	"earshot/mesh"
@@ -55,11 +54,7 @@ func (c *Client) passingName() string {
 	if !c.autoName || c.currentHost().CLI == "" {
 		return name
 	}
-	agents, _ := c.server.Mesh.Agents() // the join reports a folder that cannot be read
-	if slices.ContainsFunc(agents, func(agent mesh.Agent) bool { return agent.Name == name }) {
-		return name + "-once"
-	}
-	return name
+	return name + "-once"
 }
 
 // Join gives the client the name that its agent asks for, and a pane.
