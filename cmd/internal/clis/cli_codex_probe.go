@@ -50,7 +50,7 @@ func readCodexStatus(ctx context.Context, thread string) (codexStatus, error) {
 	if err != nil {
 		return codexStatus{}, err
 	}
-	defer conn.CloseNow()
+	defer func() { _ = conn.CloseNow() }()
 	conn.SetReadLimit(8 << 20) // a thread's description has its first prompt
 
 	var response struct {
