@@ -64,7 +64,7 @@ func TestPromise8NoRequestDiesInSilence(t *testing.T) {
 			e := testenv.New(t)
 			lead := e.Agent("lead")
 			worker := newHookedWorker(t, e)
-			job := lead.Call("send", request("worker", "fix the build"))
+			job := lead.Call("send", jobForWorker("fix the build"))
 			c.fallSilent(worker)
 			expectNotice(t, lead, job.ID, kind, c.says)
 		})
@@ -74,7 +74,7 @@ func TestPromise8NoRequestDiesInSilence(t *testing.T) {
 		e := testenv.New(t)
 		lead := e.Agent("lead")
 		e.Agent("worker") // it has no bell
-		job := lead.Call("send", request("worker", "fix the build"))
+		job := lead.Call("send", jobForWorker("fix the build"))
 		lead.Close()
 		backdate(t, e, "lead", "worker")
 		expectNotice(t, e.Agent("lead"), job.ID, mesh.NoticeUnreached, "worker")

@@ -15,7 +15,7 @@ func TestPanesShowActivityRequestsAndNotices(t *testing.T) {
 	lead := w.Agent("lead")
 	worker := libraryAgent(t, w.Env, "worker")
 	piped := w.terminal(testenv.Binary+" watch lead | cat", "EARSHOT_DIR="+w.Dir, "EARSHOT_TMUX=off")
-	job := lead.Call("send", request("worker", "fix the build"))
+	job := lead.Call("send", jobForWorker("fix the build"))
 	w.pane("lead").shows("lead → worker ✓ open")
 	piped.shows("request: open")
 
@@ -68,7 +68,7 @@ func TestPanesOfEightyColumnsHoldTheRoster(t *testing.T) {
 func TestPanesMarkTheAnswerToARequestThatHasScrolledAway(t *testing.T) {
 	w := newPaneWorld(t)
 	lead := w.Agent("lead")
-	job := lead.Call("send", request("worker", "job"))
+	job := lead.Call("send", jobForWorker("job"))
 	w.pane("lead").shows("lead → worker ✓ open")
 	lead.Send("worker", strings.Repeat("more\n", 200)+"the end")
 	w.pane("lead").shows("the end")

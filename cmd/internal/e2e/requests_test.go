@@ -12,8 +12,8 @@ import (
 	"earshot/mesh"
 )
 
-func request(to, text string) testenv.Args {
-	return testenv.Args{"to": to, "text": text, "expect_reply": true}
+func jobForWorker(text string) testenv.Args {
+	return testenv.Args{"to": "worker", "text": text, "expect_reply": true}
 }
 
 // backdate makes every line in the named logs a few minutes old. Their lengths stay.
@@ -30,7 +30,7 @@ func TestARequestIsOpenUntilItIsAnswered(t *testing.T) {
 	e := testenv.New(t)
 	lead := e.Agent("lead")
 	worker := e.Agent("worker")
-	job := lead.Call("send", request("worker", "fix the build"))
+	job := lead.Call("send", jobForWorker("fix the build"))
 	expectTexts(t, e.Run("requests"), "lead → worker", job.ID+" · unread", "fix the build")
 	expectTexts(t, e.Run("messages", "--as", "worker", "--peek"), "request: open")
 	expectTexts(t, e.Run("agents"), "OWES")
