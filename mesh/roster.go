@@ -97,16 +97,21 @@ func (m *Mesh) Agents() ([]Agent, error) {
 	pauses := m.profiles.Pauses()
 	agents := []Agent{}
 	for _, name := range names {
-		p := m.profiles.Profile(name)
-		agent, _ := m.describe(name, p, pauses) // one unreadable log must not hide the others, and Check names it
-		local, _ := ident.Split(name)
-		gone := p.Forgotten || p.OnlyNamed && !agent.Online
-		if agent.Unread > 0 || agent.Owes > 0 || !gone && local != Script {
+		if agent, listed := m.rosterEntry(name, pauses); listed {
 			agents = append(agents, agent)
 		}
 	}
 	slices.SortStableFunc(agents, onlineThenLastSeen)
 	return agents, nil
+}
+
+// rosterEntry describes a name that has a log or a profile, and says whether the roster lists it.
+func (m *Mesh) rosterEntry(name string, pauses presence.Pauses) (agent Agent, listed bool) {
+	p := m.profiles.Profile(name)
+	agent, _ = m.describe(name, p, pauses) // one unreadable log must not hide the others, and Check names it
+	local, _ := ident.Split(name)
+	gone := p.Forgotten || p.OnlyNamed && !agent.Online
+	return agent, agent.Unread > 0 || agent.Owes > 0 || !gone && local != Script
 }
 
 func onlineThenLastSeen(a, b Agent) int {

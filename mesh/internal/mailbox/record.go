@@ -158,6 +158,7 @@ func respell(name *string) bool {
 // for a word's end, since its first letters are too common in JSON to search for quickly.
 var (
 	ReceivedLines = logs.Containing(`ceived"`)
+	SentLines     = logs.Containing(`cipients"`)
 	messageLines  = logs.Containing(`text"`)
 	markLines     = logs.Containing(`read"`)
 )

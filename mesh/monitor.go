@@ -1,0 +1,321 @@
+package mesh
+
+import (
+	"context"
+	"maps"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"earshot/mesh/internal/ident"
+	"earshot/mesh/internal/mailbox"
+	"earshot/mesh/internal/presence"
+	"earshot/watch"
+)
+
+const (
+	monitorPoll = 250 * time.Millisecond
+	// A name is active while it is online, and for activeFor after its files last changed.
+	activeFor = time.Minute
+	// An active name is read afresh every rereadEvery, since a process can die without changing a file.
+	rereadEvery = time.Second
+	// The files of the other names are checked in turn: all within sweepTime, and at least sweepRate names a second.
+	sweepTime = 10 * time.Second
+	sweepRate = 100
+)
+
+// A Monitor follows the mail and the roster of the whole folder, for a view that stays open.
+// Unlike a [Feed], it costs next to nothing for names that are not in use. Where file
+// events do not work, it may therefore take 10 s to notice that one of thousands is used again.
+//
+// It is not safe for concurrent use.
+type Monitor struct {
+	mesh  *Mesh
+	feed  *Feed
+	files *watch.Folders
+
+	names  map[string]*monitored
+	active map[string]*monitored
+	pauses presence.Pauses
+	// unswept is what is left of this round of checks, and sweptAt when the last of them was made.
+	unswept []string
+	sweptAt time.Time
+
+	// Each of these is nil while it has to be made again.
+	roster, offline []Agent
+	mail            *[]Entry
+}
+
+// A monitored name is as it was when its files were last read.
+type monitored struct {
+	name   string
+	stamps fileStamps
+	// changedAt is when those last changed, and readAt when they were last read.
+	changedAt, readAt time.Time
+	// behind is set while its log has more than the feed has taken.
+	behind bool
+	agent  Agent
+	listed bool
+}
+
+type fileStamps struct{ log, profile fileStamp }
+
+// A fileStamp is zero for a file that does not exist.
+type fileStamp struct{ size, modified int64 }
+
+func stampOf(path string) fileStamp {
+	info, err := os.Stat(path)
+	if err != nil {
+		return fileStamp{}
+	}
+	return fileStamp{size: info.Size(), modified: info.ModTime().UnixNano()}
+}
+
+// Monitor starts where a [Feed.Cursor] or a [Monitor.Cursor] stood or, for "", now. Close it when done.
+func (m *Mesh) Monitor(cursor string) (*Monitor, error) {
+	names, err := m.profiles.Names()
+	if err != nil {
+		return nil, err
+	}
+	w := &Monitor{mesh: m, names: map[string]*monitored{}, active: map[string]*monitored{}, pauses: m.profiles.Pauses(), sweptAt: time.Now()}
+	for _, name := range append(names, Human, Script, Changes) {
+		w.track(name).stamps = w.stamps(name)
+	}
+	w.feed, err = m.Feed(cursor)
+	if err != nil {
+		return nil, err
+	}
+	for _, n := range w.names {
+		w.describe(n)
+		n.behind = cursor != ""
+		if w.isActive(n) {
+			w.active[n.name] = n
+		}
+	}
+	log, profile := m.LogPath(Human), m.profiles.Path(Human)
+	w.files = m.changes.WatchFolders([]string{filepath.Dir(log), filepath.Dir(profile)}, []string{filepath.Ext(log), filepath.Ext(profile)}, monitorPoll)
+	return w, nil
+}
+
+// Close ends the monitor.
+func (w *Monitor) Close() { w.files.Close() }
+
+// Wait returns true when it is time to call Next again, and false when ctx ends.
+func (w *Monitor) Wait(ctx context.Context) bool {
+	const gather = 20 * time.Millisecond // so that a burst is one update, and a send has written all its copies
+	if !w.files.Wait(ctx) {
+		return false
+	}
+	time.Sleep(gather)
+	return true
+}
+
+// Cursor says where the monitor stands.
+func (w *Monitor) Cursor() string { return w.feed.Cursor() }
+
+// Next returns what has happened, as [Feed.Next] does, and brings Agents and Needs up to date.
+func (w *Monitor) Next() ([]Event, error) {
+	for _, path := range w.files.Changed() {
+		w.activate(strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)))
+	}
+	err := w.sweep()
+	w.notePauses()
+
+	l := w.mesh.newLookup()
+	defer l.Close()
+	var events []Event
+	// Reading a name activates those that it wrote to, which are then read in the same call.
+	checked := map[string]bool{}
+	for len(checked) < len(w.active) {
+		for _, name := range slices.Sorted(maps.Keys(w.active)) {
+			if !checked[name] {
+				checked[name] = true
+				events = mergeByID(events, w.check(l, w.active[name]))
+			}
+		}
+	}
+	w.feed.resumed = nil
+	maps.DeleteFunc(w.active, func(_ string, n *monitored) bool { return !w.isActive(n) })
+	return events, err
+}
+
+// Agents returns the roster as of the last Next. Do not change it.
+func (w *Monitor) Agents() []Agent {
+	if w.offline == nil {
+		w.offline = listed(w.names, false)
+	}
+	if w.roster == nil {
+		w.roster = append(listed(w.active, true), w.offline...)
+	}
+	return w.roster
+}
+
+// listed returns the online or the offline part of the roster.
+func listed(names map[string]*monitored, online bool) []Agent {
+	agents := []Agent{}
+	for _, name := range slices.Sorted(maps.Keys(names)) {
+		if n := names[name]; n.listed && n.agent.Online == online {
+			agents = append(agents, n.agent)
+		}
+	}
+	slices.SortStableFunc(agents, onlineThenLastSeen)
+	return agents
+}
+
+// Needs returns what waits for the person, as of the last Next. Do not change it.
+func (w *Monitor) Needs() Needs {
+	if w.mail == nil {
+		mail, err := w.mesh.mailForHuman()
+		w.mesh.report.Note("reading the mail to "+Human, err)
+		w.mail = &mail
+	}
+	return Needs{Mail: *w.mail, Blocked: blockedAmong(listed(w.active, true))}
+}
+
+func (w *Monitor) track(name string) *monitored {
+	if w.names[name] == nil {
+		w.names[name] = &monitored{name: name}
+	}
+	return w.names[name]
+}
+
+func (w *Monitor) stamps(name string) fileStamps {
+	return fileStamps{log: stampOf(w.mesh.LogPath(name)), profile: stampOf(w.mesh.profiles.Path(name))}
+}
+
+// activate has a name read at the next look.
+func (w *Monitor) activate(name string) {
+	if !ident.IsSpelled(name) {
+		return
+	}
+	n := w.track(name)
+	n.changedAt = time.Now()
+	n.readAt = time.Time{}
+	w.active[name] = n
+}
+
+func (w *Monitor) isActive(n *monitored) bool {
+	// The person's commands and scripts write without ever being online.
+	always := n.name == Human || n.name == Script || n.name == Changes
+	return always || n.agent.Online || n.behind || time.Since(n.changedAt) < activeFor
+}
+
+// sweep checks the next few of the names that are not active.
+func (w *Monitor) sweep() error {
+	if len(w.unswept) == 0 {
+		if err := w.beginSweep(); err != nil {
+			return err
+		}
+	}
+	perSecond := max(sweepRate, float64(len(w.names))/sweepTime.Seconds())
+	count := min(len(w.unswept), 1+int(perSecond*time.Since(w.sweptAt).Seconds()))
+	for _, name := range w.unswept[:count] {
+		n := w.names[name]
+		// A request lapses, and a wake budget recovers, with no change to a file.
+		ages := n.agent.Owes > 0 || n.agent.Held != ""
+		switch {
+		case w.active[name] != nil:
+		case w.stamps(name) != n.stamps:
+			w.activate(name)
+		case ages:
+			w.describe(n)
+		}
+	}
+	w.unswept = w.unswept[count:]
+	w.sweptAt = time.Now()
+	return nil
+}
+
+func (w *Monitor) beginSweep() error {
+	names, err := w.mesh.profiles.Names()
+	for _, name := range names {
+		if w.names[name] == nil {
+			w.activate(name)
+		}
+	}
+	w.unswept = slices.Sorted(maps.Keys(w.names))
+	return err
+}
+
+func (w *Monitor) notePauses() {
+	pauses := w.mesh.profiles.Pauses()
+	if pauses.All == w.pauses.All && maps.Equal(pauses.Agents, w.pauses.Agents) {
+		return
+	}
+	w.pauses = pauses
+	for _, n := range w.names {
+		w.describe(n)
+	}
+}
+
+// check reads an active name's files, if they have changed or it is time to.
+func (w *Monitor) check(l lookup, n *monitored) []Event {
+	stamps := w.stamps(n.name)
+	if stamps == n.stamps && !n.behind && time.Since(n.readAt) < rereadEvery {
+		return nil
+	}
+	if stamps != n.stamps {
+		n.changedAt = time.Now()
+	}
+	if n.name == Human && stamps.log != n.stamps.log {
+		w.mail = nil
+	}
+	n.stamps = stamps
+	n.readAt = time.Now()
+	events := w.readLog(l, n)
+	w.describe(n)
+	return events
+}
+
+func (w *Monitor) readLog(l lookup, n *monitored) []Event {
+	n.behind = false
+	log, err := w.mesh.mail.Open(n.name)
+	if err != nil {
+		return nil // as in a Feed, one unreadable log must not stop the view of the others
+	}
+	defer log.Close()
+	if log.Size() == 0 {
+		return nil
+	}
+	at := w.feed.position(n.name, log)
+	from := at.offset
+	events := l.readEvents(n.name, log, at)
+	n.behind = at.offset < log.Size()
+	if at.offset == from {
+		return events
+	}
+	n.changedAt = time.Now()
+	for r := range mailbox.Parsed(log.Forward(from, at.offset, mailbox.SentLines), mailbox.ParseRecord) {
+		for _, recipient := range r.Recipients {
+			w.activate(recipient)
+		}
+	}
+	return events
+}
+
+// describe renews a name's entry in the roster.
+func (w *Monitor) describe(n *monitored) {
+	if n.name == Changes {
+		return
+	}
+	agent, isListed := w.mesh.rosterEntry(n.name, w.pauses)
+	isListed = isListed && n.stamps != fileStamps{}
+	if isListed == n.listed && reflect.DeepEqual(agent, n.agent) {
+		return
+	}
+	if !agent.Online || !n.agent.Online {
+		w.offline = nil
+	}
+	if n.name == Human {
+		w.mail = nil
+	}
+	w.roster = nil
+	n.agent = agent
+	n.listed = isListed
+	if agent.Online {
+		w.active[n.name] = n
+	}
+}

@@ -1,0 +1,168 @@
+package mesh
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"reflect"
+	"runtime"
+	"testing"
+	"time"
+)
+
+func (st stage) monitor(cursor string) *Monitor {
+	w, err := st.Monitor(cursor)
+	st.ok(err)
+	st.Cleanup(w.Close)
+	return w
+}
+
+// watchFor returns the texts that a monitor shows in a span of time.
+func (st stage) watchFor(w *Monitor, span time.Duration) (texts []string) {
+	ctx, cancel := context.WithTimeout(st.Context(), span)
+	defer cancel()
+	for w.Wait(ctx) {
+		events, err := w.Next()
+		st.ok(err)
+		for _, event := range events {
+			if event.Entry != nil {
+				texts = append(texts, event.Entry.Text)
+			}
+		}
+	}
+	return texts
+}
+
+func (st stage) sameRoster(w *Monitor) {
+	st.Helper()
+	_, err := w.Next()
+	st.ok(err)
+	want, err := st.Agents()
+	st.ok(err)
+	if got := w.Agents(); !reflect.DeepEqual(got, want) {
+		st.Fatalf("the monitor has\n%+v, and the folder\n%+v", got, want)
+	}
+}
+
+func (st stage) registerMany(count int) {
+	for i := range count {
+		_, err := st.Register(Request{Name: fmt.Sprint("old", i)})
+		st.ok(err)
+	}
+}
+
+func TestAMonitorShowsALiveAgentsMailAtItsNextLook(t *testing.T) {
+	onStage(t, Options{}, func(st stage) {
+		st.registerMany(200)
+		ann := st.join("ann")
+		w := st.monitor("")
+		st.say(ann, "old99", "one")
+		st.say(st.guest(Human), "old98", "two")
+		st.say(ann, "newcomer,old97", "three")
+		st.same(st.watchFor(w, 300*time.Millisecond), "one", "two", "three")
+		st.sameRoster(w)
+		st.same(st.watchFor(w, 2*sweepTime))
+	})
+}
+
+func TestAMonitorFindsByPollingWhatNamesThatWereNotInUseDo(t *testing.T) {
+	onStage(t, Options{}, func(st stage) {
+		st.registerMany(200)
+		w := st.monitor("")
+		st.say(st.guest("old1"), "old99", "one")
+		st.join("old50")
+		st.join("stranger")
+		_, err := st.Forget("old2")
+		st.ok(err)
+		st.ok(os.Remove(st.LogPath("old3")))
+		st.ok(os.Remove(st.profiles.Path("old3")))
+		st.same(st.watchFor(w, 4*time.Second), "one")
+		st.sameRoster(w)
+	})
+}
+
+func TestAMonitorsRosterAgesWithoutAChangeToAnyFile(t *testing.T) {
+	var skipped time.Duration
+	onStage(t, Options{Now: func() time.Time { return time.Now().Add(skipped) }}, func(st stage) {
+		st.registerMany(2)
+		st.send(st.guest("old0"), Draft{To: "old1", Text: "job", ExpectReply: true})
+		w := st.monitor("")
+		st.ok(st.Pause("old0"))
+		st.sameRoster(w)
+		skipped = 8 * 24 * time.Hour
+		st.watchFor(w, time.Second)
+		st.sameRoster(w)
+	})
+}
+
+func TestAMonitorResumesAtACursor(t *testing.T) {
+	onStage(t, Options{}, func(st stage) {
+		st.registerMany(2)
+		st.say(st.guest("old0"), "old1", "before")
+		cursor := st.monitor("").Cursor()
+		st.say(st.guest("old0"), "old1", "meanwhile")
+		st.same(st.watchFor(st.monitor(cursor), time.Second), "meanwhile")
+	})
+}
+
+func TestAFileEventTellsAMonitorOfANameThatWasNotInUse(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("folders are only polled here")
+	}
+	t.Parallel()
+	m, err := Open(t.TempDir(), Options{})
+	st := stage{t, m}
+	st.ok(err)
+	defer m.Close()
+	st.registerMany(2)
+	w := st.monitor("")
+	st.say(st.guest("old0"), "old1", "one")
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	for w.Wait(ctx) {
+		for _, path := range w.files.Changed() {
+			if path == st.LogPath("old1") {
+				return
+			}
+		}
+	}
+	t.Fatal("no event named the log")
+}
+
+func TestThePersonIsNeededForUnreadMailOpenRequestsAndDialogs(t *testing.T) {
+	onStage(t, Options{}, func(st stage) {
+		ann, bob, human := st.join("ann"), st.join("bob"), st.guest(Human)
+		w := st.monitor("")
+		needs := func(calling int, want ...string) {
+			st.Helper()
+			st.watchFor(w, 300*time.Millisecond)
+			once, err := st.Needs()
+			st.ok(err)
+			for _, needs := range []Needs{once, w.Needs()} {
+				var got []string
+				for _, entry := range needs.Mail {
+					got = append(got, entry.Text)
+				}
+				for _, agent := range needs.Blocked {
+					got = append(got, agent.Name)
+				}
+				st.same(got, want...)
+				if count := needs.Calling(time.Now()).Count(); count != calling {
+					st.Fatalf("%d of %q call the person, not %d", count, got, calling)
+				}
+			}
+		}
+		needs(0)
+		question := st.send(ann, Draft{To: Human, Text: "which?", ExpectReply: true})
+		st.send(ann, Draft{To: Human, Text: "fyi", Quiet: true})
+		st.say(bob, Human, "done")
+		observe(bob, PersonPrompted, DialogOpened)
+		needs(2, "which?", "fyi", "done", "bob")
+		st.read(human)
+		time.Sleep(blockedAfter)
+		needs(2, "which?", "bob")
+		st.send(human, Draft{To: "ann", Text: "that", ReplyTo: question.ID})
+		bob.Close()
+		needs(0)
+	})
+}

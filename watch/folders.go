@@ -1,0 +1,105 @@
+package watch
+
+import (
+	"context"
+	"maps"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/fsnotify/fsnotify"
+)
+
+// Folders tells which files of some folders have changed, as far as the system says so.
+// It may say nothing at all, so its user still has to poll.
+type Folders struct {
+	dirs       []string
+	extensions []string
+	events     *fsnotify.Watcher // nil if there are none to be had
+	ticker     *time.Ticker
+	signal     chan struct{}
+
+	mu      sync.Mutex
+	changed map[string]bool
+}
+
+// WatchFolders starts to note changes to the files with the given extensions. It has a
+// source of events of its own, so that they wake no Waiter. Close it when done.
+func (n *Notifier) WatchFolders(dirs, extensions []string, poll time.Duration) *Folders {
+	f := &Folders{dirs: dirs, extensions: extensions, ticker: time.NewTicker(poll), signal: make(chan struct{}, 1), changed: map[string]bool{}}
+	// On macOS and the BSDs, watching a folder holds every file in it open.
+	if n == nil || runtime.GOOS != "linux" {
+		return f
+	}
+	if events, err := fsnotify.NewWatcher(); err == nil {
+		f.events = events
+		f.subscribe()
+		go f.collect()
+	}
+	return f
+}
+
+func (f *Folders) subscribe() {
+	if f.events == nil || len(f.events.WatchList()) == len(f.dirs) {
+		return
+	}
+	for _, dir := range f.dirs {
+		_ = f.events.Add(dir) // it may not exist yet
+	}
+}
+
+func (f *Folders) collect() {
+	for {
+		select {
+		case event, open := <-f.events.Events:
+			if !open {
+				return
+			}
+			f.note(event.Name)
+		case <-f.events.Errors: // polling covers a lost event
+		}
+	}
+}
+
+func (f *Folders) note(path string) {
+	if !slices.Contains(f.extensions, filepath.Ext(path)) {
+		return
+	}
+	f.mu.Lock()
+	f.changed[path] = true
+	f.mu.Unlock()
+	select {
+	case f.signal <- struct{}{}:
+	default: // there is a change to look at already
+	}
+}
+
+// Changed returns the paths that have changed since the last call.
+func (f *Folders) Changed() []string {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	paths := slices.Collect(maps.Keys(f.changed))
+	clear(f.changed)
+	return paths
+}
+
+// Wait returns true at the next change or poll, and false when ctx ends.
+func (f *Folders) Wait(ctx context.Context) bool {
+	select {
+	case <-f.signal:
+	case <-f.ticker.C:
+		f.subscribe()
+	case <-ctx.Done():
+	}
+	return ctx.Err() == nil
+}
+
+// Close ends the watch.
+func (f *Folders) Close() {
+	f.ticker.Stop()
+	if f.events != nil {
+		f.events.Close()
+	}
+}
