@@ -159,7 +159,9 @@ func (s *Session) claim(request Request) error {
 	go keepBeating(joined.ctx, joined)
 	joined.inheritRequests()
 	joined.startBell()
-	joined.startTending()
+	if s.activity.inTurn() || s.mesh.hasOpenRequests(joined.name) {
+		joined.startTending()
+	}
 	return nil
 }
 
@@ -230,6 +232,16 @@ func (m *Mesh) hasMail(name string) bool {
 	}
 	defer inbox.Close()
 	return inbox.Count() > 0 || len(inbox.Asked()) > 0 || len(m.owedIn(name, inbox)) > 0
+}
+
+// hasOpenRequests reports whether a name's own log has a request of or to it as open. One that cannot be read may.
+func (m *Mesh) hasOpenRequests(name string) bool {
+	inbox, err := m.mail.Inbox(name)
+	if err != nil {
+		return true
+	}
+	defer inbox.Close()
+	return len(inbox.Asked()) > 0 || len(inbox.Owed()) > 0
 }
 
 // freeName returns the first of name-2, name-3 and so on that has no owner.
