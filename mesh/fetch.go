@@ -17,7 +17,7 @@ type Want struct {
 	// Limit is the most messages to take.
 	Limit int
 	// Fits is asked about each message in turn. The first one it declines ends the batch.
-	// It must not use the session or the mesh.
+	// It runs under the session's mutex, so it must not use the session or the mesh, nor wait for anything that does.
 	Fits func(Message) bool
 	// Peek leaves the mail unread.
 	Peek bool

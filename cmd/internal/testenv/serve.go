@@ -104,6 +104,8 @@ func (s *Server) Dial(transport string, parameters ...string) *Remote {
 
 // Try calls a tool, whatever comes of it.
 func (r *Remote) Try(ctx context.Context, tool string, args Args) (Result, error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
 	result, err := r.CallTool(ctx, &mcp.CallToolParams{Name: tool, Arguments: args})
 	if err != nil {
 		return Result{}, err

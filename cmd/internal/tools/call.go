@@ -24,6 +24,8 @@ type call struct {
 	exchange *Exchange
 	client   *Client
 	session  *mesh.Session
+	// project is the caller's. It is a copy, since a fetch asks for it under the session's mutex, where the client's must not be taken.
+	project mesh.Project
 
 	// mailRole and want are set by a tool that asks for mail.
 	mailRole mailRole
@@ -33,9 +35,6 @@ type call struct {
 	// blocked says that the call has taken long enough for a person to give up on it.
 	blocked bool
 }
-
-// project is the caller's.
-func (c *call) project() mesh.Project { return c.client.currentIdentity().Project }
 
 // behavior is what is known of the CLI that made the call.
 func (c *call) behavior() clis.Behavior {

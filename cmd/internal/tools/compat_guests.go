@@ -18,7 +18,7 @@ func (c *call) sendAs(from string, draft mesh.Draft) (sender string, receipt mes
 	if err != nil {
 		return "", mesh.Receipt{}, err
 	}
-	guest.Identify(mesh.Identity{Project: c.project()})
+	guest.Identify(mesh.Identity{Project: c.project})
 	draft.Create = true
 	receipt, err = c.Panes.Send(guest, draft)
 	return guest.Name(), receipt, err

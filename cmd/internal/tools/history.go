@@ -47,7 +47,7 @@ func standardFormat(entry *report.Entry) any { return entry }
 
 // lookup returns as much of one message as fits.
 func (c *call) lookup(id string, offset int, format entryFormat) (report.History, error) {
-	one, err := report.Lookup(c.Mesh, id, offset, c.project())
+	one, err := report.Lookup(c.Mesh, id, offset, c.project)
 	if err != nil {
 		return report.History{}, err
 	}
@@ -73,7 +73,7 @@ func (c *call) pageWithin(query mesh.Query, format entryFormat, room int) (repor
 		return budget.admit(entry.Text, format(&reported))
 	}
 	page, err := c.Mesh.History(query)
-	result := report.HistoryOf(page, c.project())
+	result := report.HistoryOf(page, c.project)
 	result.Skipped, result.SkippedOmitted = fitting(result.Skipped, skippedRoom)
 	for i := range result.History {
 		c.fitEntry(&result.History[i], format, 0, room)

@@ -185,7 +185,7 @@ func (c *call) handOver(batch *mesh.Batch, room int) report.Mail {
 			c.onHandedOver()
 		}
 	}
-	mail := report.MailOf(batch, c.want, c.project())
+	mail := report.MailOf(batch, c.want, c.project)
 	mail.Replies = mail.Replies[:min(len(mail.Replies), maxReplies)]
 	mail.Unanswered, mail.UnansweredOmitted = fitting(mail.Unanswered, unansweredRoom)
 	for i, message := range batch.Messages {
@@ -201,7 +201,7 @@ func (c *call) handOver(batch *mesh.Batch, room int) report.Mail {
 
 // message returns a message in the form that the caller expects.
 func (c *call) message(message mesh.Message) report.Message {
-	reported := report.Message{Message: message.SeenFrom(c.project())}
+	reported := report.Message{Message: message.SeenFrom(c.project)}
 	if c.Set.adaptMessage != nil {
 		c.Set.adaptMessage(&reported)
 	}

@@ -28,7 +28,7 @@ type pingInput struct {
 func emitPing(c *call, in pingInput) (report.Pinged, error) {
 	from := cmp.Or(c.session.Name(), senderName(in.Sender), c.client.nameOrDefault())
 	tag := cmp.Or(strings.TrimSpace(in.Tag), in.Type)
-	ping, err := c.Mesh.Ping(from, c.project(), tag, in.Summary)
+	ping, err := c.Mesh.Ping(from, c.project, tag, in.Summary)
 	if err != nil {
 		return report.Pinged{}, err
 	}
@@ -61,7 +61,7 @@ type pingsInput struct {
 func latestPings(c *call, in pingsInput) (report.Pings, error) {
 	query := mesh.PingQuery{Limit: min(in.Limit, maxPings), Since: strings.TrimSpace(in.Since)}
 	if !in.AllProjects {
-		query.Project = c.project()
+		query.Project = c.project
 	}
 	c.session.NewPings() // counted before the read, so that one arriving after it stays new
 	pings, err := c.Mesh.Pings(query)

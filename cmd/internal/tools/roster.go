@@ -79,7 +79,7 @@ func (c *call) allAgents() ([]mesh.Agent, error) {
 	if err != nil || !c.client.AutoNamed() {
 		return all, err
 	}
-	return report.ProjectFirst(all, c.project()), nil
+	return report.ProjectFirst(all, c.project), nil
 }
 
 func fitRoster(agents []mesh.Agent, room int) report.Roster {

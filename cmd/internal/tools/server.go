@@ -114,7 +114,7 @@ func (s *Server) run(ctx context.Context, t tool, request *mcp.CallToolRequest, 
 	if !IsJoin(t.name) { // a name that is given up at the first call leaves no trace
 		client.noteCall()
 	}
-	c := &call{Server: s, ctx: ctx, request: request, exchange: exchange, client: client, session: client.session}
+	c := &call{Server: s, ctx: ctx, request: request, exchange: exchange, client: client, session: client.session, project: client.currentIdentity().Project}
 	value, err := t.run(c, request.Params.Arguments)
 	if err != nil {
 		return nil, err

@@ -4,7 +4,9 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/rs/zerolog"
@@ -85,4 +87,23 @@ func TestSetupApprovesExactlyTheToolsThatNeedNoApproval(t *testing.T) {
 	if got := slices.Sorted(slices.Values(clis.MessagingTools)); !slices.Equal(got, want) {
 		t.Errorf("clis.MessagingTools is %q, want %q", got, want)
 	}
+}
+
+// One call sizes mail under the session's mutex while the next, under the client's, tells the session who it is.
+func TestParallelCallsDoNotBlockEachOther(t *testing.T) {
+	b := newBench(t, "tester")
+	for range 20 {
+		b.sendToBob("mail")
+	}
+	var callers sync.WaitGroup
+	for range 8 {
+		callers.Go(func() {
+			for range 50 {
+				b.call(messagesTool, `{"peek":true}`)
+			}
+		})
+	}
+	stuck := time.AfterFunc(time.Minute, func() { panic("the calls block each other") }) // a cleanup would block too
+	defer stuck.Stop()
+	callers.Wait()
 }
