@@ -3,7 +3,8 @@
 //
 // Write with [Folder.Append] and, where it must last, [Folder.Sync]. Read with
 // [Folder.Open], forward from an offset or backward from one. A line that a
-// crash tore is sealed by the next append and never cut off.
+// crash tore is sealed by the next append and never cut off. Only an [Editor]
+// changes what has been written.
 //
 // The package does not know what the lines mean.
 package logs

@@ -148,7 +148,8 @@ func (a *answers) collect() error {
 	}
 	defer log.Close()
 	end := log.End()
-	if end < a.offset || a.logID != "" && (a.logID != log.ID || a.checksum != log.Checksum(a.offset)) {
+	changed := end < a.offset || a.logID != "" && (a.logID != log.ID || a.checksum != log.Checksum(a.offset))
+	if changed && !a.mesh.mail.IsRedactedBefore(a.asker, a.logID, a.offset) {
 		// The log was replaced, by a backup or a new file. An answer in it is newer than the question.
 		a.offset = startOfNewer(log, a.question.ID)
 		a.since = a.offset

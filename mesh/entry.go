@@ -31,6 +31,7 @@ func (m *Mesh) Lookup(id string, offset int) (Entry, error) {
 	if err != nil {
 		return Entry{}, err
 	}
+	r.Text = l.textOf(name, r)
 	if offset < 0 || offset > len(r.Text) || offset < len(r.Text) && !utf8.RuneStart(r.Text[offset]) {
 		return Entry{}, fault.Refuse("no character starts at offset %d of this message's %d bytes: use a next_offset, or 0", offset, len(r.Text))
 	}
@@ -55,6 +56,7 @@ func (m *Mesh) newLookup() lookup { return lookup{LogSet: m.mail.LogSet(), mesh:
 
 // entry completes a record of the named log with what other logs know.
 func (l lookup) entry(name string, r mailbox.Record) Entry {
+	r.Text = l.textOf(name, r)
 	entry := Entry{Message: Message(r.Message), Recipients: r.Recipients}
 	if r.Kind == mailbox.KindReceived {
 		entry.Recipients = []string{name}
@@ -66,6 +68,14 @@ func (l lookup) entry(name string, r mailbox.Record) Entry {
 	entry.UnreadBy = l.unreadAmong(entry.Recipients, r.ID)
 	entry.Request, entry.OwedBy = l.requestState(entry)
 	return entry
+}
+
+// textOf is [mailbox.Log.TextOf], and opens the log only if it must.
+func (l lookup) textOf(name string, r mailbox.Record) string {
+	if !r.MayBeRedacted() {
+		return r.Text
+	}
+	return l.Log(name).TextOf(r)
 }
 
 // sentToSeveral returns the sent copy of a received message, unless its address shows that it went only to name.

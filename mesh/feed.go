@@ -123,7 +123,10 @@ func (f *Feed) position(name string, log *mailbox.Log) *feedPosition {
 	case at.logID != log.ID:
 		// The log was rotated, so all of this file is new.
 		*at = feedPosition{logID: log.ID, newestID: at.newestID}
-	case at.offset > log.Size() || at.checksum != log.Checksum(at.offset):
+	case at.offset <= log.Size() && at.checksum == log.Checksum(at.offset):
+	case f.mesh.mail.IsRedactedBefore(name, at.logID, at.offset):
+		at.checksum = log.Checksum(at.offset)
+	default:
 		at.rewind(log)
 	}
 	return at

@@ -2,6 +2,7 @@ package mesh
 
 import (
 	"context"
+	"iter"
 	"slices"
 	"time"
 
@@ -16,9 +17,12 @@ type Event struct {
 	Ping  *Ping
 	// ReadBy names an agent that read some of its mail; [Mesh.UnreadBy] tells which.
 	ReadBy string
+	// Redacted is the id of a message or ping whose text has been overwritten: show [RedactedText] in its place.
+	// It comes once from each log that has the message, and again if the redaction is repeated.
+	Redacted string
 }
 
-// id is "" for a ReadBy event.
+// id is "" for a ReadBy or a Redacted event.
 func (e Event) id() string {
 	switch {
 	case e.Entry != nil:
@@ -31,6 +35,9 @@ func (e Event) id() string {
 
 // otherEvent interprets a line of the named log that is not a message.
 func otherEvent(name string, line logs.Line) (Event, bool) {
+	if r, ok := mailbox.ParseRedaction(line); ok {
+		return Event{Redacted: r.Of}, r.Kind == mailbox.KindRedacted
+	}
 	if name != Changes {
 		return Event{ReadBy: name}, mailbox.IsMark(line)
 	}
@@ -78,7 +85,7 @@ func (m *Mesh) Follow(ctx context.Context, written string, recent int, poll time
 	events := make(chan Event, 64)
 	go func() {
 		defer close(events)
-		for line := range watch.Lines(ctx, m.LogPath(name), end, poll) {
+		for line := range m.linesFrom(ctx, name, end, poll) {
 			event, ok := ownEvent(name, line)
 			if !ok {
 				continue
@@ -90,6 +97,38 @@ func (m *Mesh) Follow(ctx context.Context, written string, recent int, poll time
 		}
 	}()
 	return past, events, nil
+}
+
+// linesFrom is [watch.Lines], but goes on past a redaction, which that takes for another file.
+func (m *Mesh) linesFrom(ctx context.Context, name string, offset int64, poll time.Duration) iter.Seq[logs.Line] {
+	return func(yield func(logs.Line) bool) {
+		logID := m.logID(name)
+		for {
+			for line := range watch.Lines(ctx, m.LogPath(name), offset, poll) {
+				if line.Start == 0 {
+					logID = m.logID(name) // the log is new
+				}
+				offset = line.End
+				if !yield(line) {
+					return
+				}
+			}
+			if ctx.Err() != nil || !m.mail.IsRedactedBefore(name, logID, offset) {
+				return
+			}
+			time.Sleep(poll)
+		}
+	}
+}
+
+// logID is "" for a log that is missing or cannot be read.
+func (m *Mesh) logID(name string) string {
+	log, err := m.mail.Open(name)
+	if err != nil {
+		return ""
+	}
+	defer log.Close()
+	return log.ID
 }
 
 // lastEvents returns a log's last messages or pings, oldest first, and the offset after them.
@@ -107,10 +146,11 @@ func (m *Mesh) lastEvents(name string, count int) (events []Event, end int64, er
 			break
 		}
 		event, ok := ownEvent(name, line)
-		if !ok || event.ReadBy != "" {
+		if !ok || event.id() == "" {
 			continue
 		}
 		if entry := event.Entry; entry != nil {
+			entry.Text = log.TextOf(mailbox.Record{Message: mailbox.Message(entry.Message), End: line.End})
 			entry.UnreadBy = l.unreadAmong(entry.Recipients, entry.ID)
 			entry.Request, entry.OwedBy = l.requestState(*entry)
 		}

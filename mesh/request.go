@@ -44,7 +44,7 @@ type OpenRequest struct {
 }
 
 func describeRequest(to string, request mailbox.Request, inbox *mailbox.Inbox) OpenRequest {
-	return OpenRequest{ID: request.ID, Time: request.Time, From: request.Peer, To: to, Read: !inbox.IsUnread(request.ID), Text: request.Text}
+	return OpenRequest{ID: request.ID, Time: request.Time, From: request.Peer, To: to, Read: !inbox.IsUnread(request.ID), Text: inbox.StartOf(request)}
 }
 
 // Requests lists the open requests, oldest first: those that a name made or owes or, for "", all.

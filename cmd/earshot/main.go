@@ -82,6 +82,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.ackCommand(),
 		a.requestsCommand(),
 		a.historyCommand(),
+		a.redactCommand(),
 		a.askCommand(),
 		a.pingCommand(),
 		a.pingsCommand(),

@@ -116,7 +116,7 @@ func (f *follower) isNews(event mesh.Event) bool {
 
 func (f *follower) emit(ctx context.Context, events ...mesh.Event) {
 	for _, event := range events {
-		if event.ReadBy == "" {
+		if event.ReadBy == "" && event.Redacted == "" {
 			id := newEntry(event).ID
 			if f.shown[id] {
 				continue

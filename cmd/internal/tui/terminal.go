@@ -116,7 +116,7 @@ func (t *terminal) resize(out *os.File) {
 }
 
 func (t *terminal) add(event mesh.Event) {
-	if event.ReadBy != "" {
+	if event.ReadBy != "" || event.Redacted != "" {
 		return
 	}
 	e := newEntry(event)

@@ -96,6 +96,9 @@ func (c *indexCache) save() error {
 	return os.WriteFile(c.path(), append(first, ids...), 0o600)
 }
 
+// DropIndex removes the named log's saved index, and has this process make its own again.
+func (s *Store) DropIndex(name string) { s.indexCache(name).reset() }
+
 // reset has the index made again from the log, which was edited.
 func (c *indexCache) reset() {
 	c.mu.Lock()

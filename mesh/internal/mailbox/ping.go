@@ -42,6 +42,7 @@ func ParsePing(line logs.Line) (PingRecord, bool) {
 	if !decode(line.Text, &r, &r.ID, &r.Time) || r.Kind != KindPing {
 		return PingRecord{}, false
 	}
+	r.Summary = withoutPadding(r.Summary)
 	valid := ident.ValidID(r.ID) && len(r.Project) <= ident.MaxName && CheckPing(r.Tag, r.Summary) == nil && respell(&r.From)
 	return r, valid
 }

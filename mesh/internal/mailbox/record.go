@@ -106,6 +106,7 @@ func ParseRecord(line logs.Line) (Record, bool) {
 		return Record{}, false
 	}
 	r.Start, r.End = line.Start, line.End
+	r.Text = withoutPadding(r.Text)
 	r.dropInvalidLabels()
 	valid := r.hasValidFields() && r.respellNames()
 	return r, valid

@@ -41,8 +41,6 @@ type Request struct {
 	Thread string `json:"thread"`
 	// Start is the offset of its line.
 	Start int64 `json:"start"`
-	// Text is the start of its text. Only a request that is owed has it.
-	Text string `json:"text,omitempty"`
 	// Heard is when the recipient last wrote about it, and Notices are those given. Only a request that was asked has them.
 	Heard   time.Time `json:"heard,omitzero"`
 	Notices []string  `json:"notices,omitempty"`
@@ -116,7 +114,6 @@ func openAt(now time.Time, requests []Request) []Request {
 func (l *ledger) noteReceived(r Record, now time.Time) {
 	l.Owed = without(l.Owed, func(q Request) bool { return q.Peer == r.From && q.IsWithdrawnBy(r.Message) })
 	if request := r.AsRequest(r.From); r.ExpectReply && !request.HasLapsed(now) {
-		request.Text = ident.Clip(r.Text, requestStart)
 		l.Owed = append(l.Owed, request)
 	}
 	l.noteReply(r)
@@ -171,6 +168,15 @@ func (l *ledger) noteSent(r Record, now time.Time) {
 
 // Owed lists the open requests that the agent has received, oldest first. Do not change the list.
 func (in *Inbox) Owed() []Request { return openAt(in.Log.store.now(), in.index.Owed) }
+
+// StartOf reads the start of an owed request's text. The index holds no text, so that a redaction leaves none behind.
+func (in *Inbox) StartOf(request Request) string {
+	r, found := receivedAt(in.Log, request.Start, request.ID)
+	if !found {
+		return ""
+	}
+	return strings.Clone(ident.Clip(in.Log.TextOf(r), requestStart))
+}
 
 // Asked lists the open requests that the agent has made, one for each recipient. Do not change the list.
 func (in *Inbox) Asked() []Request { return openAt(in.Log.store.now(), in.index.Asked) }

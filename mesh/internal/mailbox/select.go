@@ -75,7 +75,7 @@ func (sel *selector) run(inbox *Inbox) (intact bool) {
 		if !ok {
 			return false
 		}
-		sel.offer(r)
+		sel.offer(inbox.Log, r)
 	}
 	for _, start := range ix.Damaged {
 		sel.passDamage(start)
@@ -96,7 +96,7 @@ func (sel *selector) runUnlisted(inbox *Inbox) {
 			sel.passDamage(line.Start)
 		}
 		if content == receivedLine && !ix.readUnscanned.has(r.ID) && !sel.skips(r.ID) {
-			sel.offer(r)
+			sel.offer(inbox.Log, r)
 		}
 		if sel.Remaining == MaxCount {
 			return
@@ -108,7 +108,8 @@ func (sel *selector) skips(id string) bool {
 	return sel.choice.Skip != nil && sel.choice.Skip(id)
 }
 
-func (sel *selector) offer(r Record) {
+func (sel *selector) offer(log *Log, r Record) {
+	r.Text = log.TextOf(r)
 	// Other programs may use one id for different messages.
 	if at, taken := sel.taken[r.ID]; taken && sel.Messages[at].From == r.From && sel.Messages[at].Text == r.Text {
 		sel.IDs = append(sel.IDs, r.ID)

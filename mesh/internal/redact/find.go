@@ -1,0 +1,139 @@
+package redact
+
+import (
+	"bytes"
+	"encoding/json"
+	"regexp"
+	"slices"
+	"strings"
+
+	"earshot/logs"
+	"earshot/mesh/internal/mailbox"
+)
+
+// textFields hold what somebody wrote, in the kinds of line that have an id.
+var textFields = []string{"text", "summary"}
+
+var (
+	recordStart = []byte(`{"kind":`)
+	bom         = []byte("\ufeff")
+)
+
+// splitGlued splits a damaged line where a writer went on after a torn record. It leaves a whole line alone.
+func splitGlued(line []byte) (records [][]byte) {
+	if json.Valid(bytes.TrimPrefix(line, bom)) {
+		return [][]byte{line}
+	}
+	for len(line) > 0 {
+		next := bytes.Index(line[1:], recordStart)
+		if next < 0 {
+			return append(records, line)
+		}
+		records = append(records, line[:1+next])
+		line = line[1+next:]
+	}
+	return records
+}
+
+// findIn returns the copy that a record is, if it has one of the ids. Offsets count from the record's start.
+func findIn(record []byte, ids []string) (Copy, bool) {
+	fields, whole := stringFields(record)
+	switch {
+	case !whole:
+		return findInDamaged(record, ids)
+	case fields.value("kind") == "aside":
+		return findInQuarantined(fields, ids)
+	}
+	c := Copy{ID: fields.value("id")}
+	if !slices.Contains(ids, c.ID) {
+		return Copy{}, false
+	}
+	for _, f := range fields {
+		if slices.Contains(textFields, f.name) {
+			c.spans = append(c.spans, f.span)
+		}
+	}
+	if r, ok := mailbox.ParseRecord(logs.NewLine(record, 0)); ok {
+		c.Names = append(r.Recipients, r.From)
+	}
+	return c, len(c.spans) > 0
+}
+
+// A field is a member of a record whose value is a string.
+type field struct {
+	name string // in lower case, since readers ignore the case
+	span
+}
+
+type fields []field
+
+// value is as written, with any escapes.
+func (all fields) value(name string) string {
+	for _, f := range all {
+		if f.name == name {
+			return string(f.content)
+		}
+	}
+	return ""
+}
+
+// stringFields returns false unless the record is one JSON object.
+func stringFields(record []byte) (all fields, whole bool) {
+	object := bytes.TrimPrefix(record, bom)
+	decoder := json.NewDecoder(bytes.NewReader(object))
+	if start, _ := decoder.Token(); start != json.Delim('{') || !json.Valid(object) {
+		return nil, false
+	}
+	for decoder.More() {
+		key, _ := decoder.Token() // the object is valid
+		name, _ := key.(string)
+		var value json.RawMessage
+		if decoder.Decode(&value) != nil {
+			return nil, false
+		}
+		if value[0] == '"' {
+			start := decoder.InputOffset() + int64(len(record)-len(object)-len(value))
+			all = append(all, field{name: strings.ToLower(name), span: span{offset: start + 1, content: value[1 : len(value)-1]}})
+		}
+	}
+	return all, true
+}
+
+var (
+	idField       = regexp.MustCompile(`"id"\s*:\s*"([\w-]+)"`)
+	quotedIDField = regexp.MustCompile(`\\"id\\"\s*:\s*\\"([\w-]+)\\"`)
+	textStart     = regexp.MustCompile(`"(?:` + strings.Join(textFields, "|") + `)"\s*:\s*"`)
+)
+
+// findID returns the first id that a pattern finds and that is wanted, and where its field lies.
+func findID(pattern *regexp.Regexp, text []byte, ids []string) (id string, start, end int) {
+	for _, match := range pattern.FindAllSubmatchIndex(text, -1) {
+		if id := string(text[match[2]:match[3]]); slices.Contains(ids, id) {
+			return id, match[0], match[1]
+		}
+	}
+	return "", 0, 0
+}
+
+// findInDamaged takes all from the text's start on, since its end cannot be told.
+func findInDamaged(record []byte, ids []string) (Copy, bool) {
+	id, _, _ := findID(idField, record, ids)
+	text := textStart.FindIndex(record)
+	if id == "" || text == nil {
+		return Copy{}, false
+	}
+	rest := span{offset: int64(text[1]), content: bytes.TrimRight(record[text[1]:], "\r\n")}
+	return Copy{ID: id, spans: []span{rest}}, true
+}
+
+// findInQuarantined takes all of the link's bad input but the id, by which a second run finds it again.
+func findInQuarantined(all fields, ids []string) (Copy, bool) {
+	for _, f := range all {
+		if id, start, end := findID(quotedIDField, f.content, ids); id != "" {
+			before := span{offset: f.offset, content: f.content[:start]}
+			after := span{offset: f.offset + int64(end), content: f.content[end:]}
+			return Copy{ID: id, spans: []span{before, after}}, true
+		}
+	}
+	return Copy{}, false
+}
