@@ -64,6 +64,8 @@ type activityState struct {
 	state     Activity
 	changedAt time.Time
 	since     time.Time // the same on the wall clock, for other processes
+	// alerted is set once the person has been called because of this state.
+	alerted bool
 	// signAt is the time of the last sign, and confirmedAt that of the last sign or agreeing probe.
 	signAt, confirmedAt time.Time
 
@@ -151,6 +153,7 @@ func (a *activityState) enter(state Activity, now time.Time) {
 		a.state = state
 		a.changedAt = time.Now()
 		a.since = now
+		a.alerted = false
 	}
 }
 

@@ -46,7 +46,9 @@ func (m *Mesh) storeCopies(out *outgoing) ([]Recipient, error) {
 		recipients[i] = d.Recipient
 		if d.err != nil {
 			recipients[i] = Recipient{Name: d.Name, Status: Failed, Error: d.err.Error()}
+			continue
 		}
+		m.alertOfMail(d.Name, sent.Message)
 	}
 	return recipients, nil
 }

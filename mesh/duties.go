@@ -305,7 +305,7 @@ func (o *owner) sendNotices() (owesAny bool) {
 		asker := next.request.Peer
 		notice := o.mesh.newNotice(next.kind, o.name, asker, next.request, next.sentence)
 		notice.Project = project
-		if err := o.mesh.mail.AppendNotice(asker, next.request, notice); err != nil {
+		if err := o.mesh.storeNotice(asker, next.request, notice); err != nil {
 			o.mesh.report.Note("writing a notice for "+asker, err)
 			continue
 		}

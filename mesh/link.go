@@ -35,5 +35,5 @@ func (m *Mesh) OpenLink(machine, meshName string) (*Link, error) {
 func (m *Mesh) LinkStatus() *LinkStatus { return m.replica().Status() }
 
 func (m *Mesh) replica() replica.Folder {
-	return replica.Folder{Dir: m.dir, Mail: m.mail, Profiles: m.profiles, Changes: m.changes, Now: m.now, Report: m.report}
+	return replica.Folder{Dir: m.dir, Mail: m.mail, Profiles: m.profiles, Changes: m.changes, Now: m.now, Report: m.report, OnMail: m.alertOfMail}
 }

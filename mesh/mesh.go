@@ -43,6 +43,8 @@ type Options struct {
 	// without that step: a missed heartbeat, a sent copy or an index that was not
 	// written. It may be called from any goroutine, and must not use the Mesh.
 	OnError func(error)
+	// OnAlert is told when the person should be called. It may be called from any goroutine, and must not block.
+	OnAlert func(Alert)
 }
 
 // A Mesh is one process's handle on a folder. It is safe for concurrent use.
@@ -57,6 +59,7 @@ type Mesh struct {
 	ids          ident.IDSource
 	now          func() time.Time
 	report       fault.Reporter
+	onAlert      func(Alert)
 	wakesPerHour int
 }
 
@@ -79,6 +82,7 @@ func Open(dir string, options Options) (*Mesh, error) {
 		changes:      new(watch.Notifier),
 		now:          now,
 		report:       options.OnError,
+		onAlert:      options.OnAlert,
 		wakesPerHour: options.WakesPerHour,
 	}, nil
 }

@@ -41,6 +41,15 @@ func (m *Mesh) newNotice(kind, from, to string, request mailbox.Request, sentenc
 	return notice
 }
 
+// storeNotice adds a notice to its asker's log, unless that is needless by now.
+func (m *Mesh) storeNotice(asker string, request mailbox.Request, notice mailbox.Message) error {
+	written, err := m.mail.AppendNotice(asker, request, notice)
+	if written {
+		m.alertOfMail(asker, notice)
+	}
+	return err
+}
+
 // askingState is what an asker remembers of its recipients between two looks. A
 // new process starts without it, and judges by the times in the folder.
 type askingState struct {
@@ -88,7 +97,7 @@ func (m *membership) checkAsked() (anyOpen bool) {
 		state.watched[key] = watched
 		if kind != "" && !slices.Contains(request.Notices, kind) {
 			notice := m.mesh.newNotice(kind, request.Peer, m.name, request, sentence+stillOpen)
-			m.mesh.report.Note("writing a notice for "+m.name, m.mesh.mail.AppendNotice(m.name, request, notice))
+			m.mesh.report.Note("writing a notice for "+m.name, m.mesh.storeNotice(m.name, request, notice))
 		}
 	}
 	return len(state.watched) > 0

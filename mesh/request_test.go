@@ -159,7 +159,7 @@ func TestAnAnswerMayOvertakeItsRequestsSentCopy(t *testing.T) {
 
 		time.Sleep(2 * unreachedAfter)
 		request := out.sent.AsRequest("bob")
-		st.ok(st.mail.AppendNotice("lead", request, st.newNotice(NoticeIdle, "bob", "lead", request, "needless")))
+		st.ok(st.storeNotice("lead", request, st.newNotice(NoticeIdle, "bob", "lead", request, "needless")))
 		st.ok(st.guest("lead").Ack([]string{out.sent.ID}))
 		st.same(st.read(st.guest("lead")), "done")
 		st.same(st.read(st.guest("bob")))

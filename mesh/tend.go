@@ -33,6 +33,7 @@ func (o *owner) tend() bool {
 	s.mu.Unlock()
 
 	o.probe()
+	o.alertIfBlocked()
 	owes := o.sendNotices()
 	asks := o.checkAsked()
 

@@ -15,6 +15,7 @@ import (
 	"github.com/rs/zerolog"
 	"github.com/spf13/cobra"
 
+	"earshot/cmd/internal/alert"
 	"earshot/cmd/internal/pane"
 	"earshot/cmd/internal/render"
 	"earshot/logs"
@@ -37,6 +38,7 @@ type app struct {
 	log      zerolog.Logger
 	mesh     *mesh.Mesh
 	panes    *pane.Manager
+	notifier *alert.Notifier
 	printer  *render.Printer
 }
 
@@ -72,10 +74,12 @@ func (a *app) open() (err error) {
 		return err
 	}
 	a.log = a.newLog()
-	a.mesh, err = mesh.Open(a.settings.panes.Dir, mesh.Options{WakesPerHour: a.settings.wakesPerHour, OnError: a.logMeshError()})
+	options := mesh.Options{WakesPerHour: a.settings.wakesPerHour, OnError: a.logMeshError(), OnAlert: a.notify}
+	a.mesh, err = mesh.Open(a.settings.panes.Dir, options)
 	if err != nil {
 		return err
 	}
+	a.notifier = alert.NewNotifier(a.mesh, a.settings.notify, options.OnError)
 	a.settings.panes.Dir = a.mesh.Dir()
 	a.settings.panes.Online = a.mesh.Engaged
 	a.panes = pane.NewManager(a.settings.panes, a.log)
@@ -110,6 +114,7 @@ func (a *app) close() {
 	a.mesh.Close()
 	ctx, cancel := context.WithTimeout(context.Background(), tmuxPatience)
 	defer cancel()
+	a.notifier.Flush(ctx)
 	a.panes.Flush(ctx)
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"earshot/cmd/internal/clis"
 	"earshot/cmd/internal/render"
+	"earshot/mesh"
 )
 
 func (a *app) askCommand() *cobra.Command {
@@ -72,7 +73,7 @@ func (a *app) deliverCommand() *cobra.Command {
 		Use:    clis.DeliverCommand,
 		Hidden: true,
 		RunE: a.action(func(ctx context.Context, _ []string) error {
-			return clis.RunDelivery(interruptible(ctx), os.Stdin)
+			return clis.RunDelivery(interruptible(ctx), os.Stdin, mesh.Options{OnAlert: a.notify})
 		}),
 	}
 }

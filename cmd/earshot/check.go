@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"earshot/cmd/internal/alert"
 	"earshot/cmd/internal/clis"
 	"earshot/cmd/internal/render"
 	"earshot/cmd/internal/report"
@@ -20,13 +21,32 @@ type checkup struct {
 	Damage       []mesh.Damage       `json:"damage,omitempty"`
 	Warning      string              `json:"warning,omitempty"`
 	CLIs         []clis.Registration `json:"clis"`
+	Alerts       alertCheck          `json:"alerts"`
+}
+
+// An alertCheck has this shell's notify program, and how the last alerts of any process went.
+type alertCheck struct {
+	Program string `json:"program,omitempty"`
+	Problem string `json:"problem,omitempty"`
+	mesh.AlertStatus
+}
+
+func (a *app) checkAlerts() alertCheck {
+	result := alertCheck{Program: a.settings.notify, AlertStatus: a.mesh.AlertStatus()}
+	if result.Program == "" {
+		return result
+	}
+	if err := alert.Check(result.Program); err != nil {
+		result.Problem = err.Error()
+	}
+	return result
 }
 
 func (a *app) checkCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "check",
-		Short: "Check the folder, the logs, tmux and your agent CLIs, and show who is online",
-		Long: "Check the folder, the logs, tmux and your agent CLIs, and show who is online.\n" +
+		Short: "Check the folder, the logs, tmux, alerts and your agent CLIs, and show who is online",
+		Long: "Check the folder, the logs, tmux, alerts and your agent CLIs, and show who is online.\n" +
 			"It reads every log whole, to count damaged lines, and exits 1 if the folder is unusable.",
 		Example: "  earshot check",
 		Args:    cobra.NoArgs,
@@ -47,6 +67,7 @@ func (a *app) checkup(ctx context.Context) checkup {
 	result := checkup{Health: report.HealthOf(ctx, a.mesh, a.panes, buildVersion()), CLIs: clis.Registrations()}
 	result.Name, _ = mesh.ParseName(a.speaker())
 	result.Damage, _ = a.mesh.Check() // a folder that cannot be listed is already the Problem
+	result.Alerts = a.checkAlerts()
 	result.Warning = a.oldServerWarning()
 	for _, damage := range result.Damage {
 		result.DamagedLines += damage.Lines
@@ -68,6 +89,7 @@ func (a *app) writeCheckup(out *strings.Builder, result checkup) {
 	rows.plain("version", "%s", result.Version)
 	rows.folder(result)
 	rows.plain("tmux", "%s", result.Tmux)
+	rows.alerts(result.Alerts)
 	rows.clis(result.CLIs)
 	if result.Link != nil {
 		rows.link(result.Link)
@@ -115,6 +137,23 @@ func (r checkRows) folder(result checkup) {
 		} else {
 			r.warn("logs", "%d damaged in %s, from line %d: such lines are skipped and kept", damage.Lines, damage.Log, damage.FirstLine)
 		}
+	}
+}
+
+func (r checkRows) alerts(alerts alertCheck) {
+	switch {
+	case alerts.Program == "":
+		r.plain("alerts", "%s is not set here: give it a program to be called when you are needed", alert.Variable)
+	case alerts.Problem != "":
+		r.warn("alerts", "%s", alerts.Problem)
+	default:
+		r.plain("alerts", "go to %s", alerts.Program)
+	}
+	if alerts.Failure != "" && alerts.Failure != alerts.Problem {
+		r.warn("alerts", "the last one, at %s, was lost: %s", render.Clock(alerts.FailedAt, "15:04"), alerts.Failure)
+	}
+	if alerts.Spent {
+		r.warn("alerts", "the last minute had %d, so more are left out for now", mesh.AlertsPerMinute)
 	}
 }
 

@@ -109,6 +109,7 @@ func (a *app) rootCommand() *cobra.Command {
 	root.AddCommand(a.launchCommand())
 	root.AddCommand(a.hookCommand())
 	root.AddCommand(a.deliverCommand())
+	root.AddCommand(a.notifyCommand())
 	root.InitDefaultCompletionCmd()
 	for _, command := range root.Commands() {
 		if command.Name() == "completion" {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"earshot/cmd/internal/alert"
 	"earshot/cmd/internal/pane"
 	"earshot/cmd/internal/refusal"
 )
@@ -19,6 +20,7 @@ type settings struct {
 	name         string
 	autoName     bool
 	wakesPerHour int
+	notify       string // the program, or empty
 	logLevel     zerolog.Level
 	panes        pane.Settings
 }
@@ -62,7 +64,24 @@ func readSettings(env fallbacks) (settings, error) {
 	if err != nil {
 		return settings{}, err
 	}
-	return settings{name: env.setting("EARSHOT_NAME"), autoName: autoName, wakesPerHour: wakesPerHour, logLevel: logLevel, panes: panes}, nil
+	return settings{
+		name:         env.setting("EARSHOT_NAME"),
+		autoName:     autoName,
+		wakesPerHour: wakesPerHour,
+		notify:       readNotify(env),
+		logLevel:     logLevel,
+		panes:        panes,
+	}, nil
+}
+
+// readNotify leaves a bare name to the PATH. It refuses nothing, since a bad program must cost no message.
+func readNotify(env fallbacks) string {
+	program := env.setting(alert.Variable)
+	if !strings.ContainsAny(program, `/\`) {
+		return program
+	}
+	path, _ := expandPath(program)
+	return cmp.Or(path, program)
 }
 
 func readAutoName(env fallbacks) (bool, error) {

@@ -122,7 +122,7 @@ func (job job) start() error {
 }
 
 // RunDelivery does the work that deliver wrote to input. The sender is told of a failure too.
-func RunDelivery(ctx context.Context, input io.Reader) error {
+func RunDelivery(ctx context.Context, input io.Reader, options mesh.Options) error {
 	var job job
 	if err := json.NewDecoder(input).Decode(&job); err != nil {
 		return fmt.Errorf("this command is only for `earshot send --deliver` to run: %w", err)
@@ -131,7 +131,7 @@ func RunDelivery(ctx context.Context, input io.Reader) error {
 	if err != nil {
 		answer = fmt.Sprintf("The one-shot run gave no answer, and the message is still waiting for %s. %v", job.Recipient, err)
 	}
-	m, err := mesh.Open(job.Dir, mesh.Options{})
+	m, err := mesh.Open(job.Dir, options)
 	if err != nil {
 		return err
 	}

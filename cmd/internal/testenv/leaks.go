@@ -3,6 +3,7 @@ package testenv
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -65,4 +66,9 @@ func procPath(pid int, file string) string { return filepath.Join("/proc", strco
 func readProcList(pid int, file string) []string {
 	content, _ := os.ReadFile(procPath(pid, file))
 	return strings.Split(string(content), "\x00")
+}
+
+// Runs reports whether a process of this world has the given argument. Without Linux's /proc it is false.
+func (e *Env) Runs(argument string) bool {
+	return slices.ContainsFunc(e.processes(), func(pid int) bool { return slices.Contains(readProcList(pid, "cmdline"), argument) })
 }

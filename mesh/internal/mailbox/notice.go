@@ -13,7 +13,7 @@ var errNeedless = errors.New("the notice is not needed")
 // AppendNotice adds a notice about a request to its asker's log, unless that log
 // has one of the same kind, or the answer. So each comes once, whichever process
 // writes it. The request's Peer is ignored: the recipient is the notice's From.
-func (s *Store) AppendNotice(asker string, request Request, notice Message) error {
+func (s *Store) AppendNotice(asker string, request Request, notice Message) (written bool, err error) {
 	settles := func(r Record) bool {
 		if r.Kind == KindSent {
 			return request.IsWithdrawnBy(r.Message)
@@ -37,13 +37,13 @@ func (s *Store) AppendNotice(asker string, request Request, notice Message) erro
 	// Most of the search is done before the lock is taken.
 	log, err := s.Open(asker)
 	if err != nil {
-		return err
+		return false, err
 	}
 	searched := log.End()
 	settled := isSettled(log, 0, searched)
 	log.Close()
 	if err := log.Err(); err != nil || settled {
-		return err
+		return false, err
 	}
 	err = s.Append(asker, func(log *Log) ([]byte, error) {
 		if isSettled(log, searched, log.Size()) {
@@ -52,10 +52,10 @@ func (s *Store) AppendNotice(asker string, request Request, notice Message) erro
 		return logs.Encode(Record{Kind: KindReceived, Message: notice}), log.Err()
 	})
 	if errors.Is(err, errNeedless) {
-		return nil
+		return false, nil
 	}
 	if err != nil {
-		return err
+		return false, err
 	}
-	return s.Sync(asker)
+	return true, s.Sync(asker)
 }

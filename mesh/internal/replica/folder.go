@@ -42,6 +42,8 @@ type Folder struct {
 	Changes  *watch.Notifier
 	Now      func() time.Time
 	Report   fault.Reporter
+	// OnMail is told of each message from another machine, once it is in the named log.
+	OnMail func(name string, message mailbox.Message)
 }
 
 // An enrolment is the line that remembers a folder's place in a mesh. It lies

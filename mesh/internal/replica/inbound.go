@@ -221,6 +221,11 @@ func (l *Link) store(in inbound, lines []inboundLine) error {
 	if in.lane.Name != ident.Changes {
 		l.noteSize(in.lane.Name, read.offset+int64(len(received)))
 	}
+	for _, line := range lines {
+		if line.message != nil {
+			l.folder.OnMail(in.lane.Name, *line.message)
+		}
+	}
 	for from, copies := range sent {
 		// The received copies are valid without these.
 		l.folder.Report.Note("storing the sent copies of "+from, l.folder.Mail.AppendLines(from, copies))

@@ -17,6 +17,8 @@ type inboundLine struct {
 	id, from string
 	text     []byte
 	sentCopy []byte // for the sender's log, if it goes with this line
+	// message is nil for a ping.
+	message *mailbox.Message
 }
 
 // checkLine checks a line for the named log as a local send or ping would be,
@@ -43,7 +45,7 @@ func checkMessage(machine, name string, line logs.Line) (inboundLine, error) {
 		return inboundLine{}, err
 	}
 
-	checked := inboundLine{id: r.ID, from: r.From}
+	checked := inboundLine{id: r.ID, from: r.From, message: &r.Message}
 	received := mailbox.Record{Kind: mailbox.KindReceived, Message: r.Message}
 	recipients := localRecipients(r.Recipients, name)
 	if recipients[0] == name {

@@ -1,0 +1,24 @@
+package main
+
+import (
+	"context"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"earshot/cmd/internal/alert"
+	"earshot/mesh"
+)
+
+func (a *app) notify(about mesh.Alert) { a.notifier.Notify(about) }
+
+// notifyCommand is the process that runs EARSHOT_NOTIFY for one alert.
+func (a *app) notifyCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:    alert.Command,
+		Hidden: true,
+		RunE: a.action(func(ctx context.Context, _ []string) error {
+			return alert.Run(interruptible(ctx), a.mesh, a.settings.notify, os.Stdin)
+		}),
+	}
+}

@@ -1,0 +1,121 @@
+package mesh
+
+import (
+	"errors"
+	"os"
+	"sync"
+	"testing"
+	"time"
+
+	"earshot/mesh/internal/replica"
+)
+
+// An alertLog collects what Options.OnAlert is told.
+type alertLog struct {
+	mu     sync.Mutex
+	alerts []string
+}
+
+func (l *alertLog) add(alert Alert) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.alerts = append(l.alerts, alert.Kind+" "+alert.From+": "+alert.Text)
+}
+
+func (l *alertLog) take() []string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	taken := l.alerts
+	l.alerts = nil
+	return taken
+}
+
+func TestMailToThePersonAlertsOnceUnlessItIsQuiet(t *testing.T) {
+	var log alertLog
+	onStage(t, Options{OnAlert: log.add}, func(st stage) {
+		ann := st.join("ann")
+		st.say(ann, "bob", "not for the person")
+		st.send(ann, Draft{To: Human, Text: "progress", Quiet: true})
+		st.say(ann, "bob, human, Human", "a question")
+		st.read(st.guest(Human))
+		st.same(log.take(), "message ann: a question")
+	})
+}
+
+func TestMailFromAnotherMachineAlertsOnceHoweverOftenItComes(t *testing.T) {
+	var log alertLog
+	onStage(t, Options{OnAlert: log.add}, func(st stage) {
+		c := cross(st)
+		c.lane.Name = Human
+		c.restartNear()
+		st.ok(os.Remove(c.far.profiles.Path(replica.LinkLog))) // as if its holder had died
+		var err error
+		c.to, err = openStage(st.T, c.far.dir, Options{OnAlert: log.add}).OpenLink("far", "")
+		st.ok(err)
+
+		ann := st.guest("ann")
+		st.say(ann, "human@far", "a question")
+		st.send(ann, Draft{To: "human@far", Text: "progress", Quiet: true})
+		parcel := c.pack()
+		c.accept(parcel)
+		c.accept(parcel)
+		st.same(log.take(), "message ann@near: a question")
+	})
+}
+
+func TestADialogAlertsOnceAfterHalfAMinute(t *testing.T) {
+	var log alertLog
+	onStage(t, Options{OnAlert: log.add}, func(st stage) {
+		bob := st.join("bob")
+		for range 2 {
+			observe(bob, PersonPrompted, DialogOpened)
+			time.Sleep(29 * time.Second)
+			observe(bob, Progressed, DialogOpened)
+			time.Sleep(29 * time.Second)
+			st.same(log.take())
+			time.Sleep(time.Minute)
+			st.same(log.take(), "blocked bob: bob may be blocked on a dialog that only you can answer.")
+			observe(bob, TurnEnded)
+		}
+	})
+}
+
+func TestANoticeToThePersonAlertsOnce(t *testing.T) {
+	var log alertLog
+	onStage(t, Options{OnAlert: log.add}, func(st stage) {
+		bob := st.worker("bob")
+		st.send(st.guest(Human), Draft{To: "bob", Text: "a job", ExpectReply: true})
+		bob.takeJob()
+		observe(bob.Session, TurnFailed)
+		time.Sleep(time.Minute)
+		st.same(log.take(), "message bob: [earshot] bob stopped on an error without answering."+stillOpen)
+	})
+}
+
+func TestAllProcessesShareTenAlertsAMinute(t *testing.T) {
+	onStage(t, Options{}, func(st stage) {
+		allowed := func(tries int) (count int) {
+			for range tries {
+				ok, err := st.restarted().SpendAlert()
+				st.ok(err)
+				if ok {
+					count++
+				}
+			}
+			return count
+		}
+		first := allowed(4)
+		time.Sleep(40 * time.Second)
+		second := allowed(12)
+		spent := st.AlertStatus().Spent
+		time.Sleep(21 * time.Second)
+		if third := allowed(12); first != 4 || second != 6 || third != 4 || !spent {
+			t.Fatal(first, second, third, spent)
+		}
+
+		st.ok(st.NoteAlert(errors.New("it failed")))
+		st.same([]string{st.AlertStatus().Failure}, "it failed")
+		st.ok(st.NoteAlert(nil))
+		st.same([]string{st.AlertStatus().Failure}, "")
+	})
+}
