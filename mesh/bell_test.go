@@ -231,6 +231,21 @@ func TestPauseAndResume(t *testing.T) {
 	})
 }
 
+func TestAPauseByNameOutlastsTheGeneralOne(t *testing.T) {
+	onStage(t, Options{}, func(st stage) {
+		_, bobs := st.withBell("bob", false)
+		_, cys := st.withBell("cy", false)
+		st.ok(st.Pause("bob"))
+		st.ok(st.Pause(""))
+		st.say(st.join("ann"), "bob,cy", "job")
+		st.ok(st.LiftGeneralPause())
+		cys.after(time.Second, 1)
+		bobs.after(time.Minute, 0)
+		st.ok(st.Resume(""))
+		bobs.after(time.Second, 1)
+	})
+}
+
 func TestABellEndsWithItsName(t *testing.T) {
 	onStage(t, Options{}, func(st stage) {
 		_, bell := st.withBell("bob", false)

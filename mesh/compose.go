@@ -17,6 +17,8 @@ type outgoing struct {
 	sent    mailbox.Record
 	names   []string
 	project ident.Project
+	// repliesTo is the sender of the message that it replies to, if there is one.
+	repliesTo string
 	// answers lists the open requests that it closes.
 	answers []mailbox.Request
 	// since is the length of the sender's log before the send. Any reply lies beyond that offset.
@@ -28,6 +30,13 @@ func (out *outgoing) messageFor(name string) mailbox.Message {
 	message := out.sent.Message
 	message.ExpectReply = message.ExpectReply && slices.Contains(out.sent.Asked, name)
 	return message
+}
+
+// marksParent reports whether sending shows that the message replied to is dealt with.
+// The person's unread mail is a list of things to do, so a remark about one to a third party leaves it there.
+func (out *outgoing) marksParent() bool {
+	toThirdParty := out.repliesTo != "" && !slices.Contains(out.names, out.repliesTo)
+	return out.sent.ReplyTo != "" && (out.sent.From != Human || !toThirdParty)
 }
 
 func (out *outgoing) answersRequestOf(name string) bool {
@@ -69,6 +78,7 @@ func (m *Mesh) compose(from string, project ident.Project, draft Draft) (*outgoi
 	}
 	message.ID, message.Time = m.stamp()
 	out := &outgoing{sent: mailbox.Record{Kind: mailbox.KindSent, Message: mailbox.Message(message)}, project: project, since: own.End()}
+	out.repliesTo = parent.From
 	for _, t := range targets {
 		out.names = append(out.names, t.name)
 	}

@@ -30,6 +30,7 @@ func (m *Mesh) storeCopies(out *outgoing) ([]Recipient, error) {
 		return nil, deliveries[0].err
 	}
 
+	sent.ToProjects = projectsOf(deliveries)
 	sent.Asked = slices.DeleteFunc(sent.Asked, func(name string) bool { return !slices.Contains(sent.Recipients, name) })
 
 	// The received copies are valid without the sent one, which is written while the disk takes them.
@@ -97,6 +98,7 @@ func (m *Mesh) appendReceived(out *outgoing) []delivery {
 			m.putBackOnRoster(name)
 		}
 		received := mailbox.Record{Kind: mailbox.KindReceived, Message: out.messageFor(name), First: first}
+		received.ToProjects = projectsOf(deliveries[i : i+1])
 		if _, machine := ident.Split(name); machine != "" && len(out.names) > 1 {
 			received.Recipients = recipientsOn(machine, deliveries)
 		}
@@ -115,6 +117,16 @@ func recipientsOn(machine string, deliveries []delivery) []string {
 		_, at := ident.Split(name)
 		return at != machine
 	})
+}
+
+// projectsOf lists the recipients' projects, other than the sender's.
+func projectsOf(deliveries []delivery) (projects []string) {
+	for _, d := range deliveries {
+		if d.Project != "" && !slices.Contains(projects, d.Project) {
+			projects = append(projects, d.Project)
+		}
+	}
+	return projects
 }
 
 // succeeded lists the recipients whose copy has not failed so far.

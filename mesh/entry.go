@@ -21,6 +21,8 @@ type Entry struct {
 	OwedBy  []string     `json:"owed_by,omitempty"`
 	// Recipients lists all to whom it went.
 	Recipients []string `json:"-"`
+	// ToProjects lists the projects, other than the sender's, that they were in when it was sent.
+	ToProjects []string `json:"-"`
 }
 
 // Lookup returns the message with the given id, with its text from a byte offset on.
@@ -57,11 +59,12 @@ func (m *Mesh) newLookup() lookup { return lookup{LogSet: m.mail.LogSet(), mesh:
 // entry completes a record of the named log with what other logs know.
 func (l lookup) entry(name string, r mailbox.Record) Entry {
 	r.Text = l.textOf(name, r)
-	entry := Entry{Message: Message(r.Message), Recipients: r.Recipients}
+	entry := Entry{Message: Message(r.Message), Recipients: r.Recipients, ToProjects: r.ToProjects}
 	if r.Kind == mailbox.KindReceived {
 		entry.Recipients = []string{name}
 		if sent, found := l.sentToSeveral(name, r); found {
 			entry.Recipients = sent.Recipients
+			entry.ToProjects = sent.ToProjects
 			entry.ExpectReply = entry.ExpectReply || sent.ExpectReply // this copy's recipient may not have been asked
 		}
 	}

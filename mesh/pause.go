@@ -32,13 +32,32 @@ func (m *Mesh) Resume(name string) error {
 	if err != nil {
 		return err
 	}
-	// The pause is lifted last, or a bell could ring for it and again for the renewal.
-	for _, each := range names {
-		if err := m.renewBell(each); err != nil {
+	if err := m.renewBells(names); err != nil {
+		return err
+	}
+	return m.profiles.SetPaused(name, false)
+}
+
+// LiftGeneralPause is [Mesh.Resume] for everyone but the agents that were paused by name.
+func (m *Mesh) LiftGeneralPause() error {
+	names, err := m.profiles.Names()
+	if err != nil {
+		return err
+	}
+	if err := m.renewBells(names); err != nil {
+		return err
+	}
+	return m.profiles.LiftGeneralPause()
+}
+
+// renewBells comes before a pause is lifted, or a bell could ring for that and again for the renewal.
+func (m *Mesh) renewBells(names []string) error {
+	for _, name := range names {
+		if err := m.renewBell(name); err != nil {
 			return err
 		}
 	}
-	return m.profiles.SetPaused(name, false)
+	return nil
 }
 
 func (m *Mesh) renewBell(name string) error {

@@ -68,7 +68,7 @@ func (s *Session) Send(draft Draft) (Receipt, error) {
 	if err != nil {
 		return Receipt{}, err
 	}
-	s.afterSend(sender, Message(out.sent.Message))
+	s.afterSend(sender, out)
 
 	receipt := Receipt{ID: out.sent.ID, Recipients: recipients, since: out.since, asked: out.sent.Asked}
 	stored := receipt.Stored()
@@ -104,14 +104,15 @@ func (m *Mesh) logSize(name string) (int64, error) {
 }
 
 // afterSend does the bookkeeping that must not fail a send, since the message is already stored.
-func (s *Session) afterSend(sender member, message Message) {
+func (s *Session) afterSend(sender member, out *outgoing) {
+	message := Message(out.sent.Message)
 	if message.OneShot {
 		return // the real session has neither been here nor read anything
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	sender.sent(message)
-	if message.ReplyTo != "" && sender.mayConsume() == nil {
+	if out.marksParent() && sender.mayConsume() == nil {
 		err := s.mesh.mail.MarkRead(message.From, []string{message.ReplyTo})
 		s.mesh.report.Note("marking the message that "+message.From+" answered", err)
 	}

@@ -59,6 +59,9 @@ type Record struct {
 	First string `json:"first,omitempty"`
 	// Recipients is set on the sent copy. A copy for another machine lists the recipients there.
 	Recipients []string `json:"recipients,omitempty"`
+	// ToProjects lists the projects, other than the sender's, that the recipients were in:
+	// on a received copy its own recipient's, and on the sent copy those of all.
+	ToProjects []string `json:"to_projects,omitempty"`
 	// Asked, on the sent copy of a request, has the names of the recipients that owe an answer.
 	Asked []string `json:"asked,omitempty"`
 	// Late, on the sent copy of a request, counts the bytes that were appended to the log while the

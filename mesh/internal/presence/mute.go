@@ -3,6 +3,7 @@ package presence
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -32,20 +33,41 @@ func (s *Store) Pauses() Pauses {
 
 // SetPaused stops or releases one agent's bell or, for "", everyone's.
 func (s *Store) SetPaused(name string, paused bool) error {
+	return s.changePauses(func(pauses *Pauses) {
+		switch {
+		case name != "":
+			pauses.Agents[name] = paused
+		case paused:
+			pauses.setAll(true)
+		default:
+			*pauses = Pauses{}
+		}
+	})
+}
+
+// LiftGeneralPause releases all bells but those that were paused by name.
+func (s *Store) LiftGeneralPause() error {
+	return s.changePauses(func(pauses *Pauses) { pauses.setAll(false) })
+}
+
+// setAll keeps the pauses by name, and drops the exceptions from an earlier pause of all.
+func (p *Pauses) setAll(paused bool) {
+	p.All = paused
+	maps.DeleteFunc(p.Agents, func(_ string, pausedByName bool) bool { return !pausedByName })
+}
+
+func (s *Store) changePauses(change func(*Pauses)) error {
 	lock, err := s.folder.Lock("all", "pause")
 	if err != nil {
 		return s.explain(err)
 	}
 	defer lock.Release()
 
-	pauses := Pauses{All: paused}
-	if name != "" {
-		pauses = s.Pauses()
-		if pauses.Agents == nil {
-			pauses.Agents = map[string]bool{}
-		}
-		pauses.Agents[name] = paused
+	pauses := s.Pauses()
+	if pauses.Agents == nil {
+		pauses.Agents = map[string]bool{}
 	}
+	change(&pauses)
 	draft := s.pausesPath() + ".new"
 	if err := os.WriteFile(draft, logs.Encode(pauses), 0o600); err != nil {
 		return s.explain(err)
