@@ -114,7 +114,7 @@ test-release: $(RELEASED)
 
 # These four try `earshot serve` with a real browser and the official TypeScript clients.
 test-page: build chromium $(HTTP_CLIENTS)
-	node --test $(E2E)/http/page.test.mjs
+	node --test --test-concurrency=3 $(E2E)/http/page*.test.mjs
 
 test-page-scale: build chromium $(HTTP_CLIENTS)
 	node --test $(E2E)/http/scale.test.mjs
@@ -146,9 +146,9 @@ bench: tmux $(NATS)
 bench-wake: tmux build $(AGENTS)
 	$(MEASURE) 'Wake|Hooks' -timeout 30m -benchtime 15x ./$(E2E)/agents
 
-# ---- The demo, and the pictures in docs/
+# ---- The demo, the pictures in docs/, and the libraries of the page
 
-.PHONY: demo picture page-picture
+.PHONY: demo picture page-picture page-libraries
 
 demo: tmux build bin/demo
 	@scripts/demo.sh
@@ -158,6 +158,12 @@ picture: tmux build bin/demo
 
 page-picture: build chromium $(HTTP_CLIENTS)
 	node $(E2E)/http/picture.mjs docs/page.png
+
+# The bundle is committed, so that building earshot needs only Go.
+page-libraries:
+	@scripts/need.sh npm
+	mkdir -p .cache/page-libraries && cp cmd/internal/web/libraries/* .cache/page-libraries
+	cd .cache/page-libraries && npm install --no-audit --no-fund --no-package-lock --loglevel error && node build.mjs '$(abspath cmd/internal/web/page)'
 
 bin/demo: $(wildcard cmd/internal/demo/*.go)
 	$(BUILD) -o $@ ./cmd/internal/demo

@@ -78,6 +78,24 @@ func (m *Mesh) Requests(name string) ([]OpenRequest, error) {
 	return open, nil
 }
 
+// Owed lists the open requests that a name has to answer, oldest first. Unlike [Mesh.Requests], it does not read every log.
+func (m *Mesh) Owed(written string) ([]OpenRequest, error) {
+	name, err := ParseName(written)
+	if err != nil {
+		return nil, err
+	}
+	inbox, err := m.mail.Inbox(name)
+	if err != nil {
+		return nil, err
+	}
+	defer inbox.Close()
+	var open []OpenRequest
+	for _, request := range m.owedIn(name, inbox) {
+		open = append(open, describeRequest(name, request, inbox))
+	}
+	return open, nil
+}
+
 // owedIn lists the open requests in a name's inbox.
 func (m *Mesh) owedIn(name string, inbox *mailbox.Inbox) []mailbox.Request {
 	return m.stillOpen(name, inbox.Owed())

@@ -15,8 +15,9 @@ import (
 
 // api answers the page. Nothing in it fetches, so looking consumes no mail.
 type api struct {
-	mesh  *mesh.Mesh
-	panes *pane.Manager
+	mesh     *mesh.Mesh
+	panes    *pane.Manager
+	monitors *monitorPool
 }
 
 func writeJSON(w http.ResponseWriter, code int, value any) {
@@ -50,11 +51,12 @@ func endpoint[In, Out any](answer func(context.Context, In) (Out, error)) http.H
 }
 
 type sendRequest struct {
-	To      string `json:"to"`
-	Text    string `json:"text"`
-	ReplyTo string `json:"reply_to"`
-	Quiet   bool   `json:"quiet"`
-	Create  bool   `json:"create"`
+	To          string `json:"to"`
+	Text        string `json:"text"`
+	ReplyTo     string `json:"reply_to"`
+	Quiet       bool   `json:"quiet"`
+	Create      bool   `json:"create"`
+	ExpectReply bool   `json:"expect_reply"`
 }
 
 func (a *api) send(_ context.Context, in sendRequest) (mesh.Receipt, error) {
@@ -62,7 +64,35 @@ func (a *api) send(_ context.Context, in sendRequest) (mesh.Receipt, error) {
 	if err != nil {
 		return mesh.Receipt{}, err
 	}
-	return a.panes.Send(human, mesh.Draft{To: in.To, Text: in.Text, ReplyTo: in.ReplyTo, Quiet: in.Quiet, Create: in.Create})
+	draft := mesh.Draft{To: in.To, Text: in.Text, ReplyTo: in.ReplyTo, Quiet: in.Quiet, Create: in.Create, ExpectReply: in.ExpectReply}
+	return a.panes.Send(human, draft)
+}
+
+// A destination is where a message or a ping is about to go.
+type destination struct {
+	To      string `json:"to"`
+	Project string `json:"project"`
+}
+
+// strangers lists what the person should confirm first: the names, or the project, that no agent has had.
+func (a *api) strangers(_ context.Context, in destination) ([]mesh.Stranger, error) {
+	if in.To != "" {
+		return a.mesh.StrangersIn(in.To)
+	}
+	return a.mesh.StrangeProject(mesh.ParseProject(in.Project))
+}
+
+type ackRequest struct {
+	IDs []string `json:"ids"`
+}
+
+// ack marks the person's mail as read, or withdraws the person's requests.
+func (a *api) ack(_ context.Context, in ackRequest) (ackRequest, error) {
+	human, err := a.mesh.Guest(mesh.Human)
+	if err != nil {
+		return in, err
+	}
+	return in, human.Ack(in.IDs)
 }
 
 type pingRequest struct {
@@ -87,8 +117,11 @@ type pauseRequest struct {
 }
 
 func (a *api) pause(_ context.Context, in pauseRequest) (pauseRequest, error) {
-	if in.Paused {
+	switch {
+	case in.Paused:
 		return in, a.mesh.Pause(in.Name)
+	case in.Name == "":
+		return in, a.mesh.LiftGeneralPause()
 	}
 	return in, a.mesh.Resume(in.Name)
 }

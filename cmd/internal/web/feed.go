@@ -4,21 +4,22 @@ import (
 	"context"
 	"time"
 
-	"earshot/cmd/internal/render"
 	"earshot/mesh"
 )
 
-// A feed request looks every feedPoll, and returns after feedWait at the latest, with a fresh roster.
 const (
-	feedPoll = 50 * time.Millisecond
+	// feedGather is how long a feed request lets events gather, so that a burst is one response.
+	feedGather = 50 * time.Millisecond
+	// feedWait is when it returns at the latest, and so how often the page's roster is renewed.
 	feedWait = time.Second
 )
 
-type rosterEntry struct {
-	mesh.Agent
-	// Doing is what the panes say of an agent that is online.
-	Doing  string `json:"doing"`
-	Colour int    `json:"colour"`
+type feedRequest struct {
+	view
+	// Digest is that of the overview which the page has.
+	Digest string `json:"digest"`
+	// Fold leaves the agents that are long gone out of the roster.
+	Fold bool `json:"fold"`
 }
 
 // An update is what has happened since a cursor.
@@ -26,25 +27,56 @@ type update struct {
 	Cursor string `json:"cursor"`
 	Items  []item `json:"items"`
 	// Recheck is set if somebody has read mail or replied, so that ticks and requests may have changed.
-	Recheck bool          `json:"recheck"`
-	Agents  []rosterEntry `json:"agents"`
-	Paused  bool          `json:"paused"`
+	Recheck bool `json:"recheck"`
+	// Redacted has the ids of the messages whose text the page must drop.
+	Redacted []string `json:"redacted,omitempty"`
+	Paused   bool     `json:"paused"`
+	Digest   string   `json:"digest"`
+	// The overview is left out if the page has it.
+	*overview
 }
 
 // feed waits a moment for what follows a cursor. Without one it returns at once, with the present.
-func (a *api) feed(ctx context.Context, v view) (update, error) {
-	feed, err := a.mesh.Feed(v.Cursor)
+func (a *api) feed(ctx context.Context, in feedRequest) (update, error) {
+	monitor, err := a.monitors.take(in.Cursor)
 	if err != nil {
 		return update{}, err
 	}
 	var events []mesh.Event
-	if v.Cursor != "" {
-		events, err = awaitEvents(ctx, feed, v.Cursor)
-		if err != nil {
-			return update{}, err
+	if in.Cursor != "" {
+		events, err = awaitEvents(ctx, monitor)
+	}
+	if err != nil {
+		monitor.Close()
+		return update{}, err
+	}
+	result := updateOf(events, in.view)
+	result.Cursor = monitor.Cursor()
+	result.Paused = a.mesh.Paused()
+	current := a.overviewOf(monitor, in.Fold)
+	a.monitors.park(monitor, result.Cursor)
+	result.Digest = current.digest()
+	if result.Digest != in.Digest {
+		result.overview = &current
+	}
+	return result, nil
+}
+
+// awaitEvents returns once something has happened, or feedWait is over.
+func awaitEvents(ctx context.Context, monitor *mesh.Monitor) ([]mesh.Event, error) {
+	ctx, cancel := context.WithTimeout(ctx, feedWait)
+	defer cancel()
+	time.Sleep(feedGather)
+	for {
+		events, err := monitor.Next()
+		if err != nil || len(events) > 0 || !monitor.Wait(ctx) {
+			return events, err
 		}
 	}
-	result := update{Cursor: feed.Cursor(), Paused: a.mesh.Paused()}
+}
+
+func updateOf(events []mesh.Event, v view) update {
+	var result update
 	var items []item
 	for _, event := range events {
 		switch {
@@ -53,34 +85,12 @@ func (a *api) feed(ctx context.Context, v view) (update, error) {
 			result.Recheck = result.Recheck || event.Entry.ReplyTo != ""
 		case event.Ping != nil:
 			items = append(items, pingItem(*event.Ping))
+		case event.Redacted != "":
+			result.Redacted = append(result.Redacted, event.Redacted)
 		default:
 			result.Recheck = true
 		}
 	}
-	result.Items = a.show(v, items)
-	result.Agents, err = a.roster()
-	return result, err
-}
-
-// awaitEvents returns once the feed has moved on from a cursor, or feedWait is over.
-func awaitEvents(ctx context.Context, feed *mesh.Feed, cursor string) ([]mesh.Event, error) {
-	ctx, cancel := context.WithTimeout(ctx, feedWait)
-	defer cancel()
-	for ctx.Err() == nil {
-		time.Sleep(feedPoll) // sleeping first also gathers a burst into one response
-		events, err := feed.Next()
-		if err != nil || feed.Cursor() != cursor {
-			return events, err
-		}
-	}
-	return nil, nil
-}
-
-func (a *api) roster() ([]rosterEntry, error) {
-	agents, err := a.mesh.Agents()
-	roster := []rosterEntry{}
-	for _, agent := range agents {
-		roster = append(roster, rosterEntry{Agent: agent, Doing: render.Presence(agent), Colour: render.ColourOf(agent.Name)})
-	}
-	return roster, err
+	result.Items = v.show(items)
+	return result
 }

@@ -85,9 +85,20 @@ func (g Guard) hasToken(r *http.Request) bool {
 	return g.Token == "" || inHeader || inQuery
 }
 
+const tokenChallenge = `Bearer realm="earshot"`
+
 func refuseToken(w http.ResponseWriter) {
-	w.Header().Set("WWW-Authenticate", `Bearer realm="earshot"`)
+	w.Header().Set("WWW-Authenticate", tokenChallenge)
 	http.Error(w, "the token is missing or wrong: use a URL that `earshot serve` printed, or send the folder's token file as Authorization: Bearer", http.StatusUnauthorized)
+}
+
+// askForToken is refuseToken for a person at a browser.
+func askForToken(w http.ResponseWriter) {
+	form, _ := embedded.ReadFile("signin/index.html")
+	w.Header().Set("WWW-Authenticate", tokenChallenge)
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	w.WriteHeader(http.StatusUnauthorized)
+	_, _ = w.Write(form)
 }
 
 // requireToken refuses a request without the token.
@@ -120,6 +131,8 @@ func (g Guard) requireTokenOrCookie(files http.Handler) http.Handler {
 			files.ServeHTTP(w, r)
 		case hasCookie(r, cookie) && !r.URL.Query().Has("token"): // a wrong token must not seem to work
 			files.ServeHTTP(w, r)
+		case r.URL.Path == "/" && strings.Contains(r.Header.Get("Accept"), "text/html"):
+			askForToken(w)
 		default:
 			refuseToken(w)
 		}

@@ -1,9 +1,11 @@
 // Package web is earshot's HTTP server: the guards, the live page and its API,
 // and the routes to the MCP transports.
 //
-// It is one more client of the folder and keeps nothing about a browser. The page
-// holds its own place in the logs, so it carries on across a restart, and a
-// browser that stalls costs only its own connection.
+// It is one more client of the folder. The page holds its own place in the logs, so it
+// carries on across a restart, and a browser that stalls costs only its own connection.
+//
+// The page is in page/, as modules that the browser runs as they are. Only
+// page/libraries.js is built, from the folder libraries/.
 package web
 
 import (
@@ -27,16 +29,17 @@ const (
 	shutdownGrace = 2 * time.Second
 )
 
-//go:embed page
+//go:embed page signin
 var embedded embed.FS
 
 // Serve serves until ctx ends.
 func Serve(ctx context.Context, listener *net.TCPListener, config tools.Config, guard Guard) error {
 	transports := mcphttp.New(ctx, config)
 	defer transports.Close()
+	api := &api{mesh: config.Mesh, panes: config.Panes, monitors: &monitorPool{mesh: config.Mesh}}
 	var limit connectionLimit
 	server := &http.Server{
-		Handler:        limit.enforce(guard.requireOwnOrigin(routes(config, transports, guard))),
+		Handler:        limit.enforce(guard.requireOwnOrigin(routes(config, api, transports, guard))),
 		ConnContext:    limit.opened,
 		ConnState:      limit.changed,
 		ReadTimeout:    peerTimeout,
@@ -57,8 +60,7 @@ func Serve(ctx context.Context, listener *net.TCPListener, config tools.Config, 
 	return server.Close()
 }
 
-func routes(config tools.Config, transports *mcphttp.Handlers, guard Guard) http.Handler {
-	api := &api{mesh: config.Mesh, panes: config.Panes}
+func routes(config tools.Config, api *api, transports *mcphttp.Handlers, guard Guard) http.Handler {
 	guarded := http.NewServeMux()
 	for _, slash := range []string{"", "/{$}"} {
 		guarded.HandleFunc("/mcp"+slash, transports.ServeMCP)
@@ -70,6 +72,9 @@ func routes(config tools.Config, transports *mcphttp.Handlers, guard Guard) http
 	guarded.Handle("POST /api/message", endpoint(api.message))
 	guarded.Handle("POST /api/unread", endpoint(api.unread))
 	guarded.Handle("POST /api/requests", endpoint(api.requests))
+	guarded.Handle("POST /api/gone", endpoint(api.gone))
+	guarded.Handle("POST /api/strangers", endpoint(api.strangers))
+	guarded.Handle("POST /api/ack", endpoint(api.ack))
 	guarded.Handle("POST /api/send", endpoint(api.send))
 	guarded.Handle("POST /api/ping", endpoint(api.ping))
 	guarded.Handle("POST /api/pause", endpoint(api.pause))
@@ -82,6 +87,9 @@ func routes(config tools.Config, transports *mcphttp.Handlers, guard Guard) http
 	names, _ := fs.Glob(page, "*")
 	for _, name := range names {
 		all.Handle("GET /"+name, files)
+	}
+	for _, name := range []string{"signin/signin.css", "signin/signin.js"} { // the form that asks for the token cannot need it
+		all.Handle("GET /"+name, http.FileServerFS(embedded))
 	}
 	all.HandleFunc("GET /health", func(w http.ResponseWriter, _ *http.Request) { health(w, config) })
 	all.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {

@@ -21,6 +21,7 @@ const (
 type item struct {
 	mesh.Entry
 	Recipients []string `json:"recipients,omitempty"`
+	ToProjects []string `json:"to_projects,omitempty"`
 	// Bytes is the length of a text that was cut.
 	Bytes int    `json:"bytes,omitempty"`
 	Ping  bool   `json:"ping,omitempty"`
@@ -30,7 +31,16 @@ type item struct {
 }
 
 func messageItem(entry mesh.Entry) item {
-	return item{Entry: entry, Recipients: entry.Recipients, Colour: render.ColourOf(entry.From)}
+	return item{Entry: entry, Recipients: entry.Recipients, ToProjects: entry.ToProjects, Colour: render.ColourOf(entry.From)}
+}
+
+// cut returns the item with no more than the start of its text.
+func (it item) cut(bytes int) item {
+	if len(it.Text) > bytes {
+		it.Bytes = len(it.Text)
+		it.Text = strings.ToValidUTF8(it.Text[:bytes], "")
+	}
+	return it
 }
 
 func pingItem(ping mesh.Ping) item {
@@ -52,45 +62,31 @@ type view struct {
 }
 
 // show keeps the items that the view shows, with long texts cut.
-func (a *api) show(v view, items []item) []item {
-	projectOf := map[string]string{}
-	if v.Project != "" && len(items) > 0 {
-		agents, _ := a.mesh.Agents() // the feed reports a roster that cannot be read
-		for _, agent := range agents {
-			projectOf[agent.Name] = agent.Project
-		}
-	}
+func (v view) show(items []item) []item {
 	shown := []item{}
 	for _, it := range items {
-		if !v.shows(it, projectOf) {
-			continue
+		if v.shows(it) {
+			shown = append(shown, it.cut(previewBytes))
 		}
-		if len(it.Text) > previewBytes {
-			it.Bytes = len(it.Text)
-			it.Text = strings.ToValidUTF8(it.Text[:previewBytes], "")
-		}
-		shown = append(shown, it)
 	}
 	return shown
 }
 
-func (v view) shows(it item, projectOf map[string]string) bool {
-	matchesAgent := v.Agent == "" || slices.Contains(it.parties(), v.Agent)
+func (v view) shows(it item) bool {
+	matchesAgent := v.Agent == "" || it.From == v.Agent || slices.Contains(it.Recipients, v.Agent)
 	matchesThread := v.Thread == "" || cmp.Or(it.Thread, it.ID) == v.Thread
-	matchesProject := v.Project == "" || it.belongsTo(v.Project, projectOf)
+	matchesProject := v.Project == "" || it.belongsTo(v.Project)
 	matchesSearch := v.Search == "" || strings.Contains(strings.ToLower(it.Tag+" "+it.Text), strings.ToLower(v.Search))
 	return matchesAgent && matchesThread && matchesProject && matchesSearch
 }
 
-func (it item) parties() []string { return append([]string{it.From}, it.Recipients...) }
-
-// belongsTo goes by the project that was recorded. Without one, a ping belongs to all, and
-// a message, such as the person's, to the present projects of its sender and recipients.
-func (it item) belongsTo(project string, projectOf map[string]string) bool {
+// belongsTo goes by what was recorded, never by where an agent is now. Sent in no project, a ping
+// belongs to all, and a message, such as the person's, to those that its recipients were in.
+func (it item) belongsTo(project string) bool {
 	if it.Project != "" {
 		return it.Project == project
 	}
-	return it.Ping || slices.ContainsFunc(it.parties(), func(name string) bool { return projectOf[name] == project })
+	return it.Ping || slices.Contains(it.ToProjects, project)
 }
 
 // An olderPage is one step back, newest first. Its work is bounded, so it may be empty and still go on.
@@ -114,8 +110,10 @@ func (a *api) messages(_ context.Context, v view) (olderPage, error) {
 	for _, entry := range page.Entries {
 		items = append(items, messageItem(entry))
 	}
-	v.Agent = "" // the history has applied it, and knows a recipient that a message's own record may not
-	older := olderPage{Items: a.show(v, items), Cursor: page.NextBefore}
+	// The history has applied these. It knows a recipient that a message's own record may not, and a thread by any of its ids.
+	v.Agent = ""
+	v.Thread = ""
+	older := olderPage{Items: v.show(items), Cursor: page.NextBefore}
 	if older.Cursor != "" {
 		older.Oldest = items[len(items)-1].ID
 	}
@@ -131,7 +129,7 @@ func (a *api) pings(_ context.Context, v view) (olderPage, error) {
 	for _, ping := range pings {
 		items = append(items, pingItem(ping))
 	}
-	older := olderPage{Items: a.show(v, items)}
+	older := olderPage{Items: v.show(items)}
 	if len(pings) == pageSize {
 		older.Oldest = pings[pageSize-1].ID
 		older.Cursor = older.Oldest

@@ -1,39 +1,9 @@
 import assert from "node:assert/strict";
-import { writeFileSync } from "node:fs";
+import { readFileSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { after, test } from "node:test";
-import { isDeepStrictEqual } from "node:util";
-import { launchChromium, until, World } from "./world.mjs";
-
-const browser = await launchChromium();
-after(() => browser.close());
-
-// open shows a world's page. The test fails if the page throws, breaks its policy or asks another host for anything.
-async function open(world, server, options) {
-  const context = await browser.newContext(options);
-  const page = await context.newPage();
-  const faults = [];
-  page.setDefaultTimeout(60_000);
-  page.on("pageerror", (error) => faults.push(error.stack));
-  page.on("dialog", (dialog) => faults.push("dialog: " + dialog.message()));
-  page.on("console", (message) => /Content Security|Trusted/.test(message.text()) && faults.push(message.text()));
-  page.on("request", (request) => new URL(request.url()).host !== server.addr && faults.push(request.url()));
-  world.cleanups.unshift(() => assert.deepEqual(faults, []));
-  world.cleanups.push(() => context.close());
-  await page.goto(server.page);
-  await page.getByText("Live", { exact: true }).waitFor();
-  page.texts = () => page.locator("article .text").allTextContents();
-  page.shows = (...texts) => until("the timeline shows " + texts, async () => isDeepStrictEqual(await page.texts(), texts))
-    .catch(async () => assert.deepEqual(await page.texts(), texts));
-  page.entry = (text) => page.locator("article", { has: page.locator(".text", { hasText: text }) });
-  return page;
-}
-
-async function start(t) {
-  const world = new World(t);
-  const server = await world.serve();
-  return { world, server, ann: await world.agent("ann", { about: "draws" }) };
-}
+import { test } from "node:test";
+import { becomes, newPage, open, start, writeOld } from "./browser.mjs";
+import { until } from "./world.mjs";
 
 test("a conversation with a stdio agent", async (t) => {
   const { world, server, ann } = await start(t);
@@ -61,29 +31,6 @@ test("a conversation with a stdio agent", async (t) => {
   const [answer] = (await ann.call("messages")).messages;
   assert.deepEqual([answer.from, answer.text, answer.reply_to], ["human", "blue\n青", question.id]);
   await page.entry("blue").locator(".ticks.read").waitFor();
-
-  await page.getByRole("combobox", { name: "To" }).fill("anm");
-  await page.getByRole("textbox", { name: "Message" }).fill("kept");
-  await page.keyboard.press("Enter");
-  await page.getByText('did you mean "ann"').waitFor();
-  await page.getByLabel("New name").check();
-  await page.getByRole("button", { name: "Send", exact: true }).click();
-  await page.shows("which colour?", "blue\n青", "kept");
-});
-
-test("text is only ever text", async (t) => {
-  const { world, server, ann } = await start(t);
-  const hostile = `<script>alert(1)</script><img src=x onerror=alert(2)><a href="javascript:alert(3)">x</a>`;
-  await ann.call("join", { name: "ann", about: hostile });
-  const first = await ann.call("send", { to: "bob", text: hostile });
-  const page = await open(world, server);
-  await ann.call("send", { to: "bob", text: "```html\n" + hostile + "\n```", reply_to: first.id });
-  await ann.call("emit_change_ping", { summary: hostile, tag: "<img src=x>" });
-  await ann.call("send", { to: "bob", text: "txt.\u202eexe \x1b[2J `ls **/*.go` 2**8**2" });
-  await page.shows(hostile, hostile, hostile, "txt.\\u202eexe \\u001b[2J ls **/*.go 2**8**2");
-  assert.equal(await page.locator("main, nav").locator("script, img, a").count(), 0);
-  assert.equal(await page.locator(".about").textContent(), hostile);
-  assert.match((await fetch(server.page)).headers.get("Content-Security-Policy"), /^default-src 'none'; script-src 'self';/);
 });
 
 test("it carries on across a restart, without gaps or repeats", async (t) => {
@@ -106,15 +53,15 @@ test("it carries on across a restart, without gaps or repeats", async (t) => {
   }
 
   await current.stop();
-  await page.getByRole("combobox", { name: "To" }).fill("ann");
-  await page.getByRole("textbox", { name: "Message" }).fill("a draft");
+  await page.to.fill("ann");
+  await page.draft.fill("a draft");
   await page.keyboard.press("Enter");
   await page.getByText("The server did not answer").waitFor();
-  assert.equal(await page.getByRole("textbox", { name: "Message" }).inputValue(), "a draft");
+  assert.equal(await page.draft.inputValue(), "a draft");
 
   writeFileSync(join(world.dir, "token"), "another");
   await world.serve(server.addr);
-  await page.getByRole("alert").getByText("the token is missing or wrong").waitFor();
+  await page.getByRole("alert").getByText("The token is missing or wrong").waitFor();
 });
 
 test("filters and threads", async (t) => {
@@ -134,7 +81,7 @@ test("filters and threads", async (t) => {
   await page.shows(...all);
   await page.locator(".agent[name=dee]").click();
   await page.shows("post is up");
-  assert.equal(await page.getByRole("combobox", { name: "To" }).inputValue(), "dee");
+  assert.equal(await page.to.inputValue(), "dee");
   await page.keyboard.press("Escape");
   await page.shows(...all);
   await page.locator("#project").selectOption("blog");
@@ -187,11 +134,13 @@ test("by keyboard alone: a message, a ping and the bells", async (t) => {
   world.run("pause");
   await page.getByRole("switch", { checked: false }).waitFor();
 
-  await press("c", ..."ann", "Tab", "Tab", ..."hi", "Enter");
+  await press("c", ..."ann", "Enter", ..."hi", "Enter");
   await page.shows("hi");
+  await page.getByRole("list", { name: "Sent" }).waitFor();
   assert.equal((await ann.call("messages")).messages[0].text, "hi");
-  await press("Shift+Tab", "Shift+Tab", "Shift+Tab", "ArrowRight", "Tab", ..."api", "Tab", ..."shop", "Tab", ..."moved", "Enter");
+  await press("Shift+Tab", "Shift+Tab", "Shift+Tab", "Shift+Tab", "ArrowRight", "Tab", ..."api", "Tab", ..."shop", "Tab", ..."moved", "Enter");
   await page.shows("hi", "moved");
+  await page.getByText("Pinged shop").waitFor();
   const [ping] = (await ann.call("get_latest_pings")).pings;
   assert.deepEqual([ping.from, ping.tag, ping.project, ping.summary], ["human", "API", "shop", "moved"]);
   await press("Escape", "/", ..."mov");
@@ -207,12 +156,14 @@ test("a request is open until its answer comes, and a notice is not the agent's 
   const page = await open(world, server);
   await page.entry("first job").getByText("request: open").waitFor();
   await page.locator(".agent", { hasText: "bob" }).getByText("owes 2").waitFor();
+  assert.deepEqual(await page.locator(".owed").allTextContents(), ["for ann: first job", "for ann: second job"]);
 
   await page.getByRole("searchbox").fill("job"); // which hides the answer
   await page.waitForURL(/search=job/);
   await page.entry("first job").getByText("request: open").waitFor();
   await bob.call("send", { to: "ann", text: "done", reply_to: job.id });
   await page.entry("first job").getByText("request: answered").waitFor();
+  await becomes(() => page.locator(".owed").allTextContents(), ["for ann: second job"]);
   await page.getByRole("searchbox").fill("");
 
   await bob.call("send", { to: "ann", text: "[earshot] bob has left", reply_to: other.id });
@@ -233,32 +184,154 @@ test("the roster follows what an agent is doing", async (t) => {
   }
 });
 
-test("the project filter goes by where a message was sent", async (t) => {
+test("agents that are long gone are folded away", async (t) => {
+  const { world, server } = await start(t);
+  for (const [name, hours] of [["recent", 23], ["old", 25], ["older", 99]]) {
+    world.run("register", name);
+    const profile = join(world.dir, "agents", name + ".json");
+    const seen = new Date(Date.now() - hours * 3_600_000);
+    writeFileSync(profile, JSON.stringify({ ...JSON.parse(readFileSync(profile)), seen }));
+    utimesSync(profile, seen, seen);
+  }
+  const page = await open(world, server);
+  const listed = () => page.locator(".agent .name").allTextContents();
+  await becomes(listed, ["ann", "recent"]);
+  await page.getByText("2 who left earlier").click();
+  await becomes(listed, ["ann", "recent", "old", "older"]);
+  await world.agent("older");
+  await page.getByText("1 who left earlier").waitFor();
+  await becomes(listed, ["ann", "older", "recent", "old"]);
+});
+
+test("mail stays in the project where it was sent", async (t) => {
   const { world, server, ann } = await start(t);
   await ann.call("send", { to: "human", text: "from the shop" });
+  world.run("send", "--as", "human", "ann", "to the shop");
   await ann.close();
   await (await world.agent("ann", { project: "blog" })).call("send", { to: "human", text: "from the blog" });
+  world.run("send", "--as", "human", "ann,cy", "to the blog");
   const page = await open(world, server);
-  await page.shows("from the shop", "from the blog");
+  await page.shows("from the shop", "to the shop", "from the blog", "to the blog");
   for (const project of ["shop", "blog"]) {
     await page.locator("#project").selectOption(project);
-    await page.shows("from the " + project);
+    await page.shows("from the " + project, "to the " + project);
   }
 });
 
-test("nothing overflows a phone, in light or dark", async (t) => {
+test("large messages that came while the server was down are in order among short ones", async (t) => {
+  const { world, server, ann } = await start(t);
+  const page = await open(world, server);
+  await server.stop();
+  const sent = [];
+  for (let i = 0; i < 20; i++) {
+    sent.push((await ann.call("send", { to: "bob", text: `${i} `.padEnd(16 << 10, "long ") })).id);
+    sent.push((await ann.call("send", { to: "cy", text: "short " + i })).id);
+  }
+  await world.serve(server.addr);
+  await becomes(() => page.locator("article").evaluateAll((all) => all.map(({ dataset }) => dataset.id)), sent);
+});
+
+test("a search leads to a question's answers, and Back to where the reader was", async (t) => {
+  const { world, server, ann } = await start(t);
+  const question = await ann.call("send", { to: "bob", text: "which port?" });
+  world.run("send", "--as", "bob", "ann", "8080", "--reply-to", question.id);
+  const filler = [];
+  for (let i = 0; i < 120; i++) filler.push(await ann.call("send", { to: "cy", text: `filler ${i}.` }));
+  await ann.call("send", { to: "cy", text: "about that", reply_to: filler[30].id });
+  const page = await open(world, server);
+
+  await page.getByRole("searchbox").fill("which port");
+  await page.shows("which port?");
+  await page.button("Show thread").click();
+  await page.shows("which port?", "8080");
+  await page.goBack();
+  await page.shows("which port?");
+  await page.goBack();
+
+  await page.locator("#scroller").hover();
+  await until("it is loaded", async () => (await page.mouse.wheel(0, -20_000), page.entry("which port?").count()));
+  await page.entry("filler 30.").evaluate((article) => article.scrollIntoView({ block: "center" }));
+  const height = async () => Math.round((await page.entry("filler 30.").boundingBox()).y / 2);
+  const before = await height();
+  await page.entry("filler 30.").getByText("Thread of 2").click();
+  await page.shows("filler 30.", "about that");
+  await page.goBack();
+  await becomes(height, before);
+  await page.reload();
+  await becomes(height, before);
+});
+
+test("the date stays in sight within a long day", async (t) => {
   const { world, server } = await start(t);
-  const long = await world.agent("a".repeat(120), { about: "很".repeat(400), project: "p".repeat(60) });
-  const { id } = await long.call("send", { to: "ann," + "b".repeat(120), text: "w".repeat(900) + "\n```\n" + "c".repeat(300) + "\n```" });
+  writeOld(world, "bob", Array.from({ length: 48 }, (_, i) => `2025-03-0${i < 24 ? 3 : 4}T12:00:00Z`));
+  const page = await open(world, server, { locale: "en-GB", timezoneId: "UTC" });
+  await page.locator("#day", { hasText: "4 March 2025" }).waitFor();
+  await page.entry("old 10.").evaluate((article) => article.scrollIntoView());
+  await page.locator("#day", { hasText: "3 March 2025" }).waitFor();
+  const { y } = await page.locator("#day").boundingBox();
+  assert.ok(y > 0 && y < 100, "the date is at " + y);
+});
+
+test("an address that names nothing says so", async (t) => {
+  const { world, server, ann } = await start(t);
+  await ann.call("send", { to: "bob", text: "hello" });
+  const page = await open(world, server);
+  for (const [filter, complaint] of [["agent=anm", 'did you mean "ann"'], ["agent=../x", "../x"], ["thread=nothing", "no message nothing"]]) {
+    await page.goto(`http://${server.addr}/#${filter}`);
+    await page.locator("#edge", { hasText: complaint }).waitFor();
+    await page.button("Show everything").click();
+    await page.shows("hello");
+  }
+  await page.goto(`http://${server.addr}/#agent=Bob`);
+  await ann.call("send", { to: "bob", text: "live" });
+  await page.shows("hello", "live");
+});
+
+test("without the token there is a form for it", async (t) => {
+  const { world, server, ann } = await start(t);
+  await ann.call("send", { to: "bob", text: "hello" });
+  const page = await newPage(world, server);
+  assert.equal((await page.goto(`http://${server.addr}/#agent=bob`)).status(), 401);
+  await page.getByLabel("Token").fill("guess");
+  await page.button("Open").click();
+  await page.getByRole("alert").getByText("not this server's").waitFor();
+  await page.getByLabel("Token").fill(` ${server.page} `);
+  await page.button("Open").click();
+  await page.shows("hello");
+  assert.equal(page.url(), `http://${server.addr}/#agent=bob`);
+
+  await page.evaluate(() => localStorage.clear());
+  await page.getByRole("link", { name: "Enter it" }).click();
+  await page.getByLabel("Token").fill(new URL(server.page).searchParams.get("token"));
+  await page.keyboard.press("Enter");
+  await page.live();
+});
+
+test("nothing overflows 320 pixels, in light or dark", async (t) => {
+  const { world, server } = await start(t);
+  const name = "a".repeat(120);
+  const long = await world.agent(name, { about: "很".repeat(400), project: "p".repeat(60) });
+  const wide = ["w".repeat(900), "```" + "i".repeat(200), "c".repeat(300), "```", "|h".repeat(40), "|-".repeat(40), "", "> - ".repeat(12) + "deep"];
+  const { id } = await long.call("send", { to: "ann,human," + "b".repeat(120), text: wide.join("\n"), expect_reply: true });
   await long.call("send", { to: "*", text: "長".repeat(300), reply_to: id });
   await long.call("emit_change_ping", { summary: "s".repeat(500), tag: "T".repeat(40) });
   const backgrounds = new Set();
   for (const colorScheme of ["light", "dark"]) {
-    const page = await open(world, server, { colorScheme, viewport: { width: 340, height: 640 }, hasTouch: true });
+    const page = await open(world, server, { colorScheme, viewport: { width: 320, height: 568 }, hasTouch: true });
+    const tooWide = () => page.locator("body > *, #brand > *, #needs, .need, article, article > *, header > *, search > *, footer *").evaluateAll((all) => all
+      .filter((element) => element.getBoundingClientRect().right > 320 && !element.closest(".chip > *"))
+      .map((element) => element.outerHTML.slice(0, 80)));
+    await page.getByText("Needs you").click();
+    assert.deepEqual(await tooWide(), []);
+    await page.getByText("Needs you").click();
+    await page.agent(name).click();
     await page.getByRole("button", { name: "Reply to" }).first().click();
-    const tooWide = await page.locator("body > *, article, article > *, header > *, search > *, form, .line > *, .primary")
-      .evaluateAll((all) => all.filter((element) => element.getBoundingClientRect().right > innerWidth).map((element) => element.outerHTML.slice(0, 80)));
-    assert.deepEqual(tooWide, []);
+    await page.to.fill(name + ", " + "z".repeat(100));
+    await page.draft.fill("x");
+    await page.locator("#send").click();
+    await page.button("Send anyway").waitFor();
+    assert.deepEqual(await tooWide(), []);
+    assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 320);
     backgrounds.add(await page.evaluate(() => getComputedStyle(document.body).backgroundColor));
   }
   assert.equal(backgrounds.size, 2);

@@ -3,9 +3,11 @@ import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { createRequire } from "node:module";
+import { createServer } from "node:net";
 import { tmpdir } from "node:os";
-import { delimiter, join } from "node:path";
+import { delimiter, dirname, join } from "node:path";
 import { createInterface } from "node:readline";
+import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 
 const repository = fileURLToPath(new URL("../../../../", import.meta.url));
@@ -68,6 +70,17 @@ export class World {
     mkdirSync(join(cwd, ".git"), { recursive: true });
     return this.connect(new StdioClientTransport({ command: binary, args: ["mcp", "--name", name, "--about", about], env: { ...this.env, ...env }, cwd }), cli);
   }
+
+  // agentWithBell stands in for Claude Code, whose server rings a socket. The agent's bells lists what came there.
+  async agentWithBell(name, options) {
+    const socket = join(this.root, name + "-inbox", process.pid + ".sock");
+    mkdirSync(dirname(socket));
+    const bells = [];
+    const inbox = createServer(async (connection) => bells.push(await text(connection))).listen(socket);
+    this.cleanups.push(() => inbox.close());
+    const env = { CLAUDE_CODE_MESSAGING_SOCKET: socket, CLAUDE_CODE_MESSAGING_TOKEN: "none" };
+    return Object.assign(await this.agent(name, { ...options, cli: "claude-code", env }), { bells });
+  }
 }
 
 // launchChromium starts the Chromium on the PATH, or the one that CHROMIUM names.
@@ -76,9 +89,12 @@ export function launchChromium() {
   return installed("playwright-core").chromium.launch({ executablePath: process.env.CHROMIUM ?? onPath });
 }
 
-// until waits for a condition. Its patience only bounds a failing test.
+// patience only bounds a failing test.
+export const patience = Number(process.env.PATIENCE ?? 60_000);
+
+// until waits for a condition.
 export async function until(what, holds) {
-  for (const deadline = Date.now() + 60_000; !(await holds()); await new Promise((resume) => setTimeout(resume, 50))) {
+  for (const deadline = Date.now() + patience; !(await holds()); await new Promise((resume) => setTimeout(resume, 50))) {
     if (Date.now() > deadline) throw new Error("gave up waiting until " + what);
   }
 }

@@ -1,3 +1,5 @@
+import { scrubbed } from "./redaction.js";
+
 // The token moves from the address to storage, which, unlike a cookie, other ports cannot read.
 const given = new URLSearchParams(location.search).get("token")?.trim();
 if (given) {
@@ -5,16 +7,17 @@ if (given) {
   localStorage.setItem("token", given);
 }
 
-// call posts to the server. Its error has a status, unless no answer came.
-export async function call(name, input, signal) {
+// call posts to the server, and gives up after patience milliseconds. Its error has a status, unless no answer came.
+export async function call(name, input, { signal, patience = 8000 } = {}) {
   const response = await fetch("api/" + name, {
     method: "POST",
     headers: { Authorization: "Bearer " + localStorage.getItem("token"), "Content-Type": "application/json" },
     body: JSON.stringify(input),
-    signal,
+    signal: AbortSignal.any([signal, AbortSignal.timeout(patience)].filter(Boolean)),
   });
-  if (!response.ok) {
-    throw Object.assign(new Error((await response.text()).trim()), { status: response.status });
-  }
-  return response.json();
+  const body = await response.text();
+  if (!response.ok) throw Object.assign(new Error(body.trim()), { status: response.status });
+  return JSON.parse(body, (_, value) => scrubbed(value));
 }
+
+export const explain = (error) => (error.status ? error.message : "The server did not answer.");

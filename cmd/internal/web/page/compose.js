@@ -1,8 +1,14 @@
-// The two forms. What was typed stays until the server has stored it.
+// The form for a message. As in a chat, each conversation has a draft of its own: everyone's, an agent's, or a thread's.
 import { call } from "./api.js";
-import { $, h } from "./dom.js";
+import { $, fill, h } from "./dom.js";
+import { loadDraft, setMode, storeDraft, submits, tell, withoutSent } from "./form.js";
+import { excerpt } from "./markdown.js";
+import { onRedaction } from "./redaction.js";
+import { toBottom } from "./scroll.js";
+import { onView } from "./view.js";
 
-const message = $("message").elements;
+const form = $("message");
+const { to, text, quiet, request } = form.elements;
 const meanings = {
   will_wake: "is being woken",
   next_call: "sees it when it next looks",
@@ -10,89 +16,138 @@ const meanings = {
   offline: "is offline, so it waits",
   never_joined: "has never joined, so it waits",
 };
-let parent = "";
-let suggested = { to: "", project: "" };
 
-function tell(text, failed = false) {
-  $("outcome").replaceChildren(h(failed ? "span.failure" : "span", {}, text));
+let view;
+let conversation; // the key of the draft that is in the form
+let parent = null; // {id, from, to}: the message that Reply was pressed on, and where an answer to it goes
+let thread = []; // the messages of the thread that is open
+
+const partsOf = (address) => address.split(",").map((part) => part.trim().toLowerCase().replace(/^@/, "")).filter(Boolean);
+const answerGoesTo = (item) => (item.from === "human" ? item.to : item.from);
+const usualRecipient = () => (view.agent === "human" ? "" : view.agent);
+
+// A reply whose address no longer has the one who wrote is a new message.
+const isReply = () => parent !== null && partsOf(parent.to).some((name) => partsOf(to.value).includes(name));
+
+function replyID() {
+  if (isReply()) return parent.id;
+  if (!view.thread) return "";
+  const theirs = thread.findLast(({ from }) => partsOf(to.value).includes(from));
+  return (theirs ?? thread.at(-1))?.id ?? view.thread;
 }
 
-function setMode(mode) {
-  $("modes").querySelector(`[value=${mode}]`).checked = true;
-  $("message").hidden = mode !== "message";
-  $("ping").hidden = mode !== "ping";
-  tell("");
+function update() {
+  const names = partsOf(to.value).map((name) => (name === "*" ? "everyone" : name)).join(", ");
+  fill($("send"), names ? "Send to " + names : "Send");
+  text.placeholder = view.thread ? "Write in this thread…" : "Write as human…";
+  $("replying").hidden = !isReply();
+  const draft = { to: to.value, text: text.value, parent, quiet: quiet.checked, request: request.checked };
+  storeDraft(conversation, text.value ? draft : null);
 }
 
 function setParent(item) {
-  parent = item?.id ?? "";
-  $("replying").hidden = !item;
-  $("replying").replaceChildren(h("span", {}, "re: " + (item?.text.slice(0, 80) ?? "")));
+  parent = item && { id: item.id, from: item.from, to: answerGoesTo(item) };
+  quote(item);
+}
+
+const quote = (item) => fill($("replying"), item && h("span", {}, `re ${item.from}: `, h("bdi.excerpt", {}, excerpt(item.text))));
+
+function load(draft) {
+  to.value = draft?.to ?? usualRecipient();
+  text.value = draft?.text ?? "";
+  quiet.checked = draft?.quiet ?? false;
+  request.checked = draft?.request ?? false;
+  parent = draft?.parent ?? null;
+  quote(parent && { from: parent.from, text: "…" });
+  if (parent) call("message", { id: parent.id }).then((item) => item.id === parent?.id && quote(item), () => {});
+}
+
+onView((next) => {
+  view = next;
+  const key = view.thread ? "thread:" + view.thread : "agent:" + view.agent;
+  if (key === conversation) return;
+  // Words that were written before their recipient was chosen go along.
+  const unaddressed = to.value.trim() || loadDraft(key) ? "" : text.value;
+  if (unaddressed) storeDraft(conversation, null);
+  conversation = key;
+  thread = [];
+  load(unaddressed ? { text: unaddressed } : loadDraft(key));
+  tell();
+  update();
+});
+
+// followThread addresses an empty form to the last who wrote in the open thread. It never changes an address.
+export function followThread(items) {
+  const isFirst = !thread.length;
+  thread = items.filter(({ notice, ask }) => !notice && !ask);
+  if (!isFirst || to.value || !thread.length) return;
+  to.value = answerGoesTo(thread.findLast(({ from }) => from !== "human") ?? thread.at(-1));
+  update();
 }
 
 export function replyTo(item) {
   setMode("message");
   setParent(item);
-  message.to.value = item.from === "human" ? item.to : item.from;
-  message.text.focus();
+  to.value = parent.to;
+  update();
+  text.focus();
 }
 
-export function focusForm() {
-  ($("message").hidden ? $("ping").elements.summary : message.to.value ? message.text : message.to).focus();
+// writeTo addresses the form to an agent, whatever it held.
+export function writeTo(name) {
+  setMode("message");
+  to.value = name;
+  update();
+  if (matchMedia("(hover: hover)").matches) text.focus(); // a phone's keyboard would cover the mail
 }
 
-// suggest addresses the forms as the view does, but never a draft, nor what the person typed.
-export function suggest(view) {
-  const { project, summary } = $("ping").elements;
-  if (message.to.value === suggested.to && !message.text.value && !parent) message.to.value = suggested.to = view.agent;
-  if (project.value === suggested.project && !summary.value) project.value = suggested.project = view.project;
-}
-
-function submits(form, send) {
-  const text = form.querySelector("textarea");
-  form.onsubmit = async (event) => {
-    event.preventDefault();
-    if (form.ariaBusy) return;
-    form.ariaBusy = "true";
-    const sent = text.value;
-    try {
-      await send(form.elements);
-      text.value = text.value.startsWith(sent) ? text.value.slice(sent.length) : text.value;
-    } catch (error) {
-      tell(error.status ? error.message : "The server did not answer. Once it is back, send again if this is not in the timeline.", true);
-      if (error.message.includes("did you mean")) $("create").hidden = false;
-    }
-    form.ariaBusy = null;
-  };
-  text.onkeydown = (event) => {
-    if (event.key === "Enter" && !event.shiftKey && !event.isComposing) {
-      event.preventDefault();
-      form.requestSubmit();
-    } else if (event.key === "Escape") {
-      setParent(null);
-    }
-  };
-}
-
-submits($("message"), async ({ to, text, quiet, create }) => {
-  const { recipients } = await call("send", { to: to.value, text: text.value, reply_to: parent, quiet: quiet.checked, create: create.checked });
-  const failed = recipients.filter(({ status }) => status === "failed");
-  if (failed.length) tell("Sent, but not to " + failed.map(({ name, error }) => `${name}: ${error}`).join("; "), true);
-  else if (recipients.length > 1) tell(`Sent to ${recipients.length} agents.`);
-  else tell(`Sent: ${recipients[0].name} ${meanings[recipients[0].status]}.`);
+// cancelReply reports whether there was one.
+export function cancelReply() {
+  if (form.hidden || !isReply()) return false;
   setParent(null);
-  create.checked = false;
-  $("create").hidden = true;
+  if (!text.value) to.value = usualRecipient() || to.value;
+  update();
+  return true;
+}
+
+const read = () => ({ conversation, to: to.value, text: text.value, reply_to: replyID(), quiet: quiet.checked, expect_reply: request.checked });
+
+submits(form, "to", read, async (message, confirmed) => {
+  const receipt = await call("send", { ...message, create: confirmed });
+  tell(statuses(receipt));
+  if (message.conversation !== conversation) return storeDraft(message.conversation, null);
+  text.value = withoutSent(text.value, message.text);
+  if (!text.value && to.value === message.to) {
+    to.value = usualRecipient() || to.value;
+    quiet.checked = false;
+    request.checked = false;
+  }
+  if (parent?.id === message.reply_to || !isReply()) setParent(null);
+  update();
+  toBottom();
 });
 
-submits($("ping"), async ({ summary, tag, project }) => {
-  await call("ping", { summary: summary.value, tag: tag.value, project: project.value });
-  tag.value = "";
-  tell("Pinged.");
-});
+function statuses({ recipients, closed }) {
+  const status = ({ name, status, why, error }) => h(error ? "li.failure" : "li", {},
+    h("b", {}, name), " ", error ? "did not get it: " + error : meanings[status] + ".", why && " " + why);
+  return h("ul.statuses", { ariaLabel: "Sent" }, recipients.map(status), closed && h("li", {}, "That answered the request."));
+}
 
-$("modes").onchange = (event) => setMode(event.target.value);
+onRedaction((id) => id === parent?.id && quote({ from: parent.from, text: "[redacted]" }));
+
+form.oninput = ({ target }) => {
+  // A request must wake its recipient.
+  if (target === quiet) request.checked = false;
+  if (target === request) quiet.checked = false;
+  update();
+};
+// Enter in the address moves on to the text, so that picking a name from the list sends nothing.
+to.onkeydown = (event) => {
+  if (event.key !== "Enter" || event.isComposing) return;
+  event.preventDefault();
+  text.focus();
+};
 $("replying").onclick = () => {
-  setParent(null);
-  message.text.focus();
+  cancelReply();
+  text.focus();
 };

@@ -2,16 +2,37 @@
 
 export const $ = (id) => document.getElementById(id);
 
-// h makes an element, such as h("span.name", {title}, "text"). Children that are false or empty are left out.
+// h makes an element, such as h("span.name", {title}, "text").
 export function h(selector, properties, ...children) {
   const [tag, ...classes] = selector.split(".");
   const element = Object.assign(document.createElement(tag), { className: classes.join(" ") }, properties);
-  element.append(...children.filter(Boolean).map((child) => (typeof child === "string" ? inert(child) : child)));
+  return add(element, children);
+}
+
+// add appends a list of children, and leaves out those that are false or empty.
+export function add(element, children) {
+  for (const child of children.flat()) {
+    if (child) element.append(typeof child === "string" ? inert(child) : child);
+  }
   return element;
 }
 
+export function fill(element, ...children) {
+  element.replaceChildren();
+  return add(element, children);
+}
+
+// refill is fill for a list that may hold the keyboard's focus, which returns to the button of the same name.
+export function refill(element, ...children) {
+  const focused = element.contains(document.activeElement) && document.activeElement.name;
+  fill(element, ...children);
+  if (focused) [...element.querySelectorAll("button")].find(({ name }) => name === focused)?.focus({ preventScroll: true });
+}
+
+export const button = (classes, properties, ...children) => h("button" + classes, { type: "button", ...properties }, ...children);
+
 // inert spells out control and bidi characters, as the panes do, so that text cannot read other than it is.
-function inert(text) {
+export function inert(text) {
   return text.replace(/\r\n?/g, "\n").replace(/(?![\n\t])[\p{Cc}\p{Bidi_Control}]/gu,
     (character) => "\\u" + character.charCodeAt(0).toString(16).padStart(4, "0"));
 }
@@ -27,36 +48,37 @@ export function tint(element, colour) {
 
 export const avatar = (name) => h("span.avatar", { ariaHidden: "true" }, [...name][0].toUpperCase());
 
-// prose sets Markdown's code and bold type. Links stay text: nothing that a peer wrote can be clicked.
-export function prose(text) {
-  const blocks = [];
-  let fence = null;
-  let lines = [];
-  const flush = () => {
-    const block = lines.join("\n");
-    if (fence) blocks.push(h("pre", { tabIndex: 0 }, h("code", {}, block)));
-    else if (block.trim()) blocks.push(paragraph(block.replace(/^\n+/, "").trimEnd()));
-    lines = [];
-  };
-  for (const line of text.split(/\r\n?|\n/)) {
-    const [, ticks, language] = line.match(/^ {0,3}(`{3,})([\w+#.-]{0,20}) *$/) ?? [];
-    if (ticks && (!fence || (ticks.length >= fence.length && !language))) {
-      flush();
-      fence = fence ? null : ticks;
-    } else {
-      lines.push(line);
-    }
-  }
-  flush();
-  return blocks;
+// age says how long ago a time was, or is "" for less than a minute.
+export function age(time) {
+  const minutes = Math.floor((Date.now() - new Date(time)) / 60_000);
+  if (!(minutes >= 1)) return "";
+  if (minutes < 60) return minutes + " min";
+  return minutes < 48 * 60 ? Math.floor(minutes / 60) + " h" : Math.floor(minutes / 1440) + " days";
 }
 
-function paragraph(text) {
-  const element = h("p", {});
-  text.split(/(`[^`\n]+`|(?<![^\s(])\*\*(?=[\p{L}\p{N}])[^*\n]{1,200}\*\*)/u).forEach((part, i) => {
-    if (i % 2 === 0) element.append(inert(part));
-    else if (part[0] === "`") element.append(h("code", {}, part.slice(1, -1)));
-    else element.append(h("strong", {}, part.slice(2, -2)));
-  });
+// copyButton copies the text that a function, which may be async, gives at the click.
+export function copyButton(label, getText) {
+  const element = button(".copy", { ariaLabel: label }, "Copy");
+  element.onclick = async () => {
+    try {
+      await copy(await getText());
+      element.textContent = "Copied";
+    } catch {
+      element.textContent = "Not copied";
+    }
+    setTimeout(() => (element.textContent = "Copy"), 2000);
+  };
   return element;
+}
+
+async function copy(text) {
+  if (navigator.clipboard) return navigator.clipboard.writeText(text);
+  // A page that comes from another machine over plain HTTP has only the older way.
+  document.oncopy = (event) => {
+    event.clipboardData.setData("text/plain", text);
+    event.preventDefault();
+  };
+  const copied = document.execCommand("copy");
+  document.oncopy = null;
+  if (!copied) throw new Error("the browser refused to copy");
 }

@@ -1,45 +1,35 @@
 // One message or ping, as the timeline draws it.
 import { call } from "./api.js";
 import { replyTo } from "./compose.js";
-import { avatar, h, prose, tint } from "./dom.js";
-import { colours, projectOf } from "./roster.js";
-import { changeView } from "./view.js";
+import { avatar, button, copyButton, fill, h, tint } from "./dom.js";
+import { act } from "./form.js";
+import { excerpt, prose } from "./markdown.js";
+import { colours } from "./roster.js";
+import { showThread } from "./view.js";
+
+// A longer text is folded.
+const maxOpenLength = 3000;
+const maxOpenLines = 45;
 
 const clock = new Intl.DateTimeFormat([], { hour: "2-digit", minute: "2-digit", hourCycle: "h23" });
-const showThread = (item) => changeView({ thread: item.thread || item.id, agent: "", project: "", search: "" });
 const listed = (names) => (names.length > 3 ? `${names.slice(0, 2).join(", ")} and ${names.length - 2} more` : names.join(", "));
+const isMail = (item) => !item.ping && !item.ask;
+const wholeText = async (item) => (item.bytes ? (await call("message", { id: item.id })).text : item.text);
 
-export function entry(item) {
-  const time = new Date(item.time);
-  const header = h("header", {},
-    item.notice && h("span.by-earshot", { title: "Written by earshot, not by the agent" }, "earshot notice: " + item.notice),
-    item.notice && h("span.note", {}, "about"),
-    h("bdi.name", {}, item.from),
-    !item.ping && h("span.arrow", { ariaLabel: "to" }, "→"),
-    !item.ping && addressee(item),
-    item.ping && h("span.tag", {}, item.tag || "PING"),
-    item.request && h("span.request", {}),
-    item.project && item.ping && h("span.note", {}, "in " + item.project),
-    item.project && crossesProjects(item) && h("span.note", {}, "from " + item.project),
-    h("time", { dateTime: item.time, title: time.toLocaleString() }, clock.format(time)),
-    item.quiet && h("span.note", { title: "It woke nobody" }, "quiet"),
-    item.one_shot && h("span.note", { title: "A fresh run answered, without the session's context" }, "one-shot"),
-    !item.ping && h("span.ticks", {}),
-  );
-  const actions = !item.ping && h("div.actions", {},
-    h("button.thread", { type: "button", hidden: true, onclick: () => showThread(item) }),
-    h("button.reply", { type: "button", ariaLabel: "Reply to " + item.from, onclick: () => replyTo(item) }, "Reply"),
-  );
-  if (actions) header.append(actions);
+export function entry(item, view) {
   const article = h("article" + kindOf(item), { id: "m-" + item.id },
     avatar(item.notice ? "!" : item.from),
-    header,
-    item.reply_to && h("button.quote", { type: "button", title: "Show this thread", onclick: () => showThread(item) }, "an earlier message"),
-    ...body(item),
+    header(item, view),
+    item.reply_to && button(".quote", { title: "Show this thread", onclick: () => showThread(item) }, "an earlier message"),
+    body(item),
+    actions(item, view),
   );
+  Object.assign(article.dataset, { id: item.id, replyTo: item.reply_to ?? "" });
   showProgress(article, item);
   return tint(article, item.colour);
 }
+
+export const redraw = (article, item) => article.querySelector(".body").replaceWith(body(item));
 
 function kindOf(item) {
   if (item.ping) return ".ping";
@@ -47,66 +37,96 @@ function kindOf(item) {
   return item.recipients?.includes("human") ? ".for-you" : "";
 }
 
-const crossesProjects = ({ project, recipients = [] }) => recipients.some((name) => (projectOf.get(name) ?? project) !== project);
+function header(item, view) {
+  const time = new Date(item.time);
+  return h("header", {},
+    item.notice && h("span.by-earshot", { title: "Written by earshot, not by the agent" }, "earshot notice: " + item.notice),
+    item.notice && h("span.note", {}, "about"),
+    h("bdi.name", {}, item.from),
+    !item.ping && h("span.arrow", { ariaLabel: "to" }, "→"),
+    !item.ping && addressee(item),
+    item.ping && h("span.tag", {}, item.tag || "PING"),
+    item.request && h("span.request", {}),
+    item.ask && h("span.ask", { title: "A read-only run was asked. This is nobody's mail" }, item.ask === "fork" ? "ask of a fork" : "ask"),
+    item.project && item.ping && h("span.note", {}, "in " + item.project),
+    item.project && item.to_projects && h("span.note", {}, "from " + item.project),
+    h("time", { dateTime: item.time, title: time.toLocaleString() }, clock.format(time)),
+    item.quiet && h("span.note", { title: "It woke nobody" }, "quiet"),
+    item.one_shot && h("span.note", { title: "A fresh run answered, without the session's context" }, "one-shot"),
+    isMail(item) && h("span.ticks", {}),
+    // What a search finds is seldom all that one is after.
+    !item.ping && button(".thread", { hidden: !view.search, onclick: () => showThread(item) }, "Show thread"),
+  );
+}
+
+function actions(item, view) {
+  const ack = () => act("ack", { ids: [item.id] });
+  return h("div.actions", {},
+    isMail(item) && button("", { ariaLabel: "Reply to " + item.from, onclick: () => replyTo(item) }, "Reply"),
+    !item.ping && !view.thread && !view.search && button("", { onclick: () => showThread(item) }, "Thread"),
+    copyButton("Copy as written", () => wholeText(item)),
+    item.unread_by?.includes("human") && button(".mark", { onclick: ack }, "Mark read"),
+    item.from === "human" && item.request && button(".withdraw", { title: "It needs no answer any more", onclick: ack }, "Withdraw"),
+  );
+}
 
 // addressee names a few recipients, and shows a group or a long list as it was written.
 function addressee({ to, recipients = [] }) {
-  const element = h("span.to", { title: recipients.join(", ") });
-  if (/[*:]|^(all|everyone)$/i.test(to) || recipients.length !== to.split(",").length || recipients.length > 4) {
-    element.append(h("bdi", {}, to === "*" ? "everyone" : to.replace(/ *, */g, ", ")));
-  } else {
-    element.append(...recipients.flatMap((name) => [", ", tint(h("bdi.name", {}, name), colours.get(name))]).slice(1));
-  }
-  return element;
+  const isList = !/[*:]|^(all|everyone)$/i.test(to) && recipients.length === to.split(",").length && recipients.length <= 4;
+  const names = recipients.flatMap((name) => [", ", tint(h("bdi.name", {}, name), colours.get(name))]).slice(1);
+  return h("span.to", { title: recipients.join(", ") }, isList ? names : h("bdi", {}, to === "*" ? "everyone" : to.replace(/ *, */g, ", ")));
 }
 
 function body(item) {
-  const text = h("div.text", {}, ...prose(item.text));
-  if (!item.bytes && item.text.length < 1500 && item.text.split("\n").length <= 18) return [text];
-  const closed = "Show all" + (item.bytes ? ` ${Math.round(item.bytes / 1024)} KB` : "");
-  const more = h("button.more", { type: "button", ariaExpanded: "false" }, closed);
-  more.onclick = async () => {
-    if (item.bytes) {
-      const whole = await call("message", { id: item.id }).catch(() => null);
-      if (!whole) return void (more.textContent = "The server did not answer: try again");
-      text.replaceChildren(...prose(whole.text));
-      item.bytes = 0;
-    }
-    const open = !text.classList.toggle("folded");
-    Object.assign(more, { ariaExpanded: String(open), textContent: open ? "Show less" : closed });
-    if (!open) more.scrollIntoView({ block: "nearest" });
-  };
+  let text = prose(item.text, () => wholeText(item));
+  if (!item.bytes && item.text.length <= maxOpenLength && item.text.split("\n").length <= maxOpenLines) return h("div.body", {}, text);
   text.classList.add("folded");
-  return [text, more];
+  const closed = "Show all" + (item.bytes ? ` ${Math.round(item.bytes / 1024)} KB` : "");
+  const more = button(".more", { ariaExpanded: "false" }, closed);
+  more.onclick = async () => {
+    const opening = more.ariaExpanded === "false";
+    if (item.bytes) {
+      const whole = await wholeText(item).catch(() => null);
+      if (!whole) return void (more.textContent = "The server did not answer: try again");
+      Object.assign(item, { text: whole, bytes: 0 });
+      const cut = text;
+      text = prose(item.text, () => item.text);
+      cut.replaceWith(text);
+    }
+    text.classList.toggle("folded", !opening);
+    Object.assign(more, { ariaExpanded: String(opening), textContent: opening ? "Show less" : closed });
+    if (!opening) more.scrollIntoView({ block: "nearest" });
+  };
+  return h("div.body", {}, text, more);
 }
 
 // showProgress shows what changes after a message is sent.
 export function showProgress(article, item) {
-  showTicks(article, item);
+  if (isMail(item)) showTicks(article.querySelector(".ticks"), item);
   if (item.request) showRequest(article.querySelector(".request"), item);
+  if (!item.unread_by?.includes("human")) article.querySelector(".mark")?.remove();
+  if (item.request !== "open") article.querySelector(".withdraw")?.remove();
 }
 
 function showRequest(label, { request, owed_by: owedBy, recipients }) {
   const open = request === "open";
   label.dataset.state = request;
   label.title = open ? "No answer yet from " + owedBy.join(", ") : "";
-  label.replaceChildren(h("span", {}, "request: " + request, open && recipients.length > 1 && ", owed by " + listed(owedBy)));
+  fill(label, "request: " + request, open && recipients.length > 1 && ", owed by " + listed(owedBy));
 }
 
-function showTicks(article, item) {
-  const ticks = article.querySelector(".ticks");
-  if (!ticks) return;
+function showTicks(ticks, item) {
   const waiting = item.unread_by ?? [];
   const unread = item.recipients?.length > 1 ? "unread by " + listed(waiting) : "unread";
   ticks.classList.toggle("read", !waiting.length);
   ticks.title = waiting.length ? "Not yet read by " + waiting.join(", ") : "Read";
-  ticks.replaceChildren(h(waiting.length ? "span" : "span.unsaid", {}, waiting.length ? unread : "read"));
+  fill(ticks, h(waiting.length ? "span" : "span.unsaid", {}, waiting.length ? unread : "read"));
 }
 
 export function showQuote(article, parent) {
-  article.querySelector(".quote").replaceChildren(
+  fill(article.querySelector(".quote"),
     parent.notice ? h("span.name.warning", {}, "earshot notice") : tint(h("bdi.name", {}, parent.from), parent.colour),
-    h("bdi", {}, parent.text.slice(0, 200).replace(/`|\*\*/g, "")),
+    h("bdi.excerpt", {}, excerpt(parent.text)),
   );
 }
 

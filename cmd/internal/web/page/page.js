@@ -1,109 +1,115 @@
-// Follows the server's feed for the current view, and wires up the controls.
+// Follows the server's feed, and hands what it brings to the parts of the page.
 import { call } from "./api.js";
-import { focusForm, suggest } from "./compose.js";
-import { $, h } from "./dom.js";
-import { noteProject, showRoster } from "./roster.js";
-import { atBottom, Timeline, toBottom } from "./timeline.js";
-import { changeView, currentView, showAll } from "./view.js";
+import { showBell, watchSwitch } from "./bells.js";
+import { cancelReply, followThread } from "./compose.js";
+import { $, fill, h } from "./dom.js";
+import { noteProject } from "./filters.js";
+import { focusForm } from "./form.js";
+import { showNeeds } from "./needs.js";
+import { notify, showInTab } from "./notify.js";
+import "./ping.js";
+import { onRedaction, redact, scrubbed } from "./redaction.js";
+import { showRoster } from "./roster.js";
+import { atBottom } from "./scroll.js";
+import { Timeline } from "./timeline.js";
+import { onView, openView, savePlaceSoon, showAll } from "./view.js";
 
 // A page that is left open starts afresh at this many entries, so that it never grows slow.
 const maxShown = 3000;
-// The server answers a feed request within a second, so this much silence means that it hangs.
-const patience = 8000;
 
 let timeline;
-let following = new AbortController();
-let flips = 0; // odd while the switch is on its way to the server
-let pinned; // at the bottom, where it stays when the window or the form changes size
+let overview; // the roster, and what needs the person
+let cursor = ""; // the page's place in the feed, which outlives any fault, so that nothing is missed
+
+// The past is read only once the feed has a place, or there would be a gap. The timeline drops what comes twice.
+const loadPast = () => cursor && timeline.fill();
+
+onView((view, place) => {
+  timeline?.close();
+  timeline = new Timeline(view, place, () => view.thread && followThread(timeline.items()));
+  showOverview();
+  loadPast();
+});
+
+onRedaction((id) => {
+  timeline.redact(id);
+  overview?.mail.forEach(scrubbed);
+  for (const agent of overview?.agents ?? []) agent.owed?.forEach(scrubbed);
+});
+
+function showOverview() {
+  if (!overview) return;
+  Object.keys(overview.projects).forEach((name) => noteProject(name));
+  showNeeds(overview);
+  showRoster(overview, timeline.view);
+  showBell(overview.agents.find(({ name }) => name === timeline.view.agent));
+}
 
 function showConnection(error) {
+  showInTab(overview ? overview.mail.length + overview.blocked.length : 0, !error);
   const state = !error ? "Live" : error.status && error.status !== 401 ? "Trouble" : "Offline";
-  if ($("status").textContent !== state) $("status").textContent = document.body.dataset.status = state;
-  document.title = error ? "earshot (disconnected)" : "earshot";
   const notice = !error ? "" : error.status ? error.message : "Disconnected: is “earshot serve” running? This page keeps trying, and will catch up.";
-  if ($("notice").textContent !== notice) Object.assign($("notice"), { hidden: !error, textContent: notice });
+  if ($("status").textContent !== state) $("status").textContent = state;
+  document.body.dataset.status = state;
+  if ($("notice").dataset.text === notice) return;
+  $("notice").dataset.text = notice;
+  $("notice").hidden = !error;
+  if (error?.status === 401) fill($("notice"), "The token is missing or wrong. ", h("a", { href: "?token=" + location.hash }, "Enter it"));
+  else fill($("notice"), notice);
 }
 
-function showFilters(view) {
-  const chip = (label, key) => view[key] && h("button.chip", { type: "button", title: "Remove this filter", onclick: () => changeView({ [key]: "" }) }, h("span", {}, label));
-  const chips = [chip(view.agent, "agent"), chip("One thread", "thread")].filter(Boolean);
-  $("chips").replaceChildren(...(chips.length ? chips : [h("h2", {}, "Everyone")]));
-  noteProject(view.project);
-  $("project").value = view.project;
-  if ($("search").value.trim() !== view.search) $("search").value = view.search;
-  suggest(view);
+async function readFeed() {
+  const asking = timeline;
+  const showPaused = watchSwitch();
+  const news = await call("feed", { ...asking.view, cursor, digest: overview?.digest, fold: true });
+  showPaused(news.paused);
+  if (news.agents) {
+    const { digest, agents, gone, projects, mail, blocked } = news;
+    overview = { digest, agents, gone, projects, mail, blocked };
+  }
+  news.redacted?.forEach(redact);
+  notify(overview);
+  showOverview();
+  // The items of a view that was left meanwhile are the wrong ones, so the next call starts from the same place.
+  if (asking === timeline || !cursor) {
+    cursor = news.cursor;
+    timeline.append(news.items.map(scrubbed));
+    if (news.recheck) timeline.changes++;
+  }
+  loadPast();
+  await timeline.updateHeaders();
+  if (timeline.shown.size > maxShown && news.items.length && atBottom()) openView();
 }
 
-// follow takes its place in the feed before it reads the past, and the timeline
-// drops what comes twice. The place outlives any fault, so nothing is missed.
 async function follow() {
-  following.abort();
-  const { signal } = (following = new AbortController());
-  const view = currentView();
-  const own = (timeline = new Timeline(view, signal));
-  showFilters(view);
-  pinned = true;
-  for (let cursor = ""; !signal.aborted; ) {
+  for (;;) {
     try {
-      const flipsBefore = flips;
-      const news = await call("feed", { ...view, cursor }, AbortSignal.any([signal, AbortSignal.timeout(patience)]));
-      signal.throwIfAborted();
-      showRoster(news.agents, view);
-      if (flips === flipsBefore && flips % 2 === 0) $("bells").checked = !news.paused;
-      own.append(news.items);
-      if (news.recheck) own.changes++;
-      cursor = news.cursor;
-      own.placed = true;
-      if ($("further").hidden) await own.fill();
-      await own.updateHeaders();
+      await readFeed();
       showConnection();
-      if (own.shown.size > maxShown && news.items.length && atBottom()) follow();
     } catch (error) {
-      if (signal.aborted) return;
       showConnection(error);
       await new Promise((resume) => setTimeout(resume, 1000));
     }
   }
 }
 
-// If this fails, the feed's loop says why and tries again.
-const fill = () => timeline.fill().catch(() => {});
+$("further").onclick = () => timeline.goOn();
+$("scroller").addEventListener("scroll", () => {
+  if (!timeline.wantedPlace) savePlaceSoon();
+  loadPast();
+});
 
-$("further").onclick = () => {
-  $("further").hidden = true;
-  fill();
-};
-$("scroller").onscroll = () => {
-  if ((pinned = atBottom())) timeline.seen();
-  if ($("further").hidden) fill();
-};
-$("unseen").onclick = toBottom;
-new ResizeObserver(() => pinned && toBottom()).observe($("scroller"));
-
-let typing;
-$("search").oninput = () => {
-  clearTimeout(typing);
-  typing = setTimeout(() => changeView({ search: $("search").value.trim() }), 200);
-};
-$("project").onchange = () => changeView({ project: $("project").value });
-
-let flipping = Promise.resolve();
-$("bells").onchange = () => {
-  const paused = !$("bells").checked;
-  flipping = flipping.then(async () => {
-    flips++;
-    await call("pause", { paused }).catch((error) => {
-      $("bells").checked = paused;
-      $("outcome").replaceChildren(h("span.failure", {}, "The bells are as they were: " + error.message));
-    });
-    flips++;
-  });
-};
+// leaveForm undoes one thing at a time, and never takes a draft out of sight.
+function leaveForm(form) {
+  if (cancelReply()) return;
+  $("scroller").focus();
+  if (!form?.querySelector("textarea").value) showAll();
+}
 
 document.onkeydown = (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
   const typed = event.target.matches("textarea, select, input:not([type=checkbox], [type=radio])");
-  if (event.key === "Escape" && event.target.closest("footer")) $("scroller").focus();
+  if (event.key === "Escape" && event.target.closest("footer")) leaveForm(event.target.form);
   else if (event.key === "Escape") showAll();
   else if (event.key === "/" && !typed) $("search").select();
   else if (event.key === "c" && !typed) focusForm();
@@ -111,5 +117,5 @@ document.onkeydown = (event) => {
   event.preventDefault();
 };
 
-addEventListener("hashchange", follow);
+openView();
 follow();

@@ -1,78 +1,103 @@
-import { $, avatar, h, tint } from "./dom.js";
-import { changeView } from "./view.js";
+// The list of agents.
+import { call, explain } from "./api.js";
+import { writeTo } from "./compose.js";
+import { $, age, avatar, button, fill, h, refill, tint } from "./dom.js";
+import { tellFailure } from "./form.js";
+import { excerpt } from "./markdown.js";
+import { onRedaction, scrubbed } from "./redaction.js";
+import { changeView, currentView, showThread } from "./view.js";
 
 export const colours = new Map();
-export const projectOf = new Map();
 let drawn;
+let gone = []; // the agents that are folded away, once they have been asked for
+let goneCount = 0;
 
 function presence(agent) {
-  if (agent.online) return agent.doing;
+  if (agent.online) return [agent.doing, agent.doing !== "listening" && age(agent.activity_since)].filter(Boolean).join(" ");
   if (agent.name === "human") return "you";
-  if (!agent.last_seen) return "never seen";
-  const minutes = Math.max(1, Math.round((Date.now() - new Date(agent.last_seen)) / 60000));
-  if (minutes < 60) return `seen ${minutes} min ago`;
-  return minutes < 48 * 60 ? `seen ${Math.round(minutes / 60)} h ago` : `seen ${Math.round(minutes / 1440)} days ago`;
+  return agent.last_seen ? `seen ${age(agent.last_seen) || "1 min"} ago` : "never seen";
 }
 
-function waking(agent) {
-  if (agent.name === "human" || !agent.online) return "";
+function bellTrouble(agent) {
   if (agent.held) return agent.held.startsWith("paused") ? "bell paused" : "bell held";
-  return agent.wake === "none" ? "no bell" : agent.wake;
+  return agent.online && agent.name !== "human" && agent.wake === "none" ? "no bell" : "";
 }
 
-function row(agent, chosen) {
-  const button = h("button.agent", {
-    type: "button",
-    name: agent.name,
-    title: [agent.about, agent.held, agent.cli, agent.cwd, agent.groups.map((group) => "group:" + group).join(" ")].filter(Boolean).join("\n"),
-    ariaPressed: String(chosen),
-    onclick: () => changeView({ agent: chosen ? "" : agent.name, thread: "" }),
-  },
+function choose(name) {
+  changeView({ agent: name, thread: "" });
+  if (name !== "human") writeTo(name);
+}
+
+function row(agent, view) {
+  const details = [agent.about, agent.held, agent.wake_note, agent.cli, agent.online && "bell: " + agent.wake, agent.cwd, agent.groups.map((group) => "group:" + group).join(" ")];
+  const element = button(".agent", { name: agent.name, title: details.filter(Boolean).join("\n"), ariaPressed: String(agent.name === view.agent), onclick: () => choose(agent.name) },
     avatar(agent.name),
-    h("span.name", {}, agent.name),
+    h("span.who", {},
+      h("span.name", {}, agent.name),
+      agent.project && h("span.place", {}, agent.project, agent.branch && " · " + agent.branch),
+    ),
     agent.unread > 0 && h("span.unread", { ariaLabel: agent.unread + " unread" }, agent.unread >= 1000 ? "1000+" : String(agent.unread)),
     h("span.state", {},
-      h(agent.activity === "blocked" ? "span.warning" : "span", {}, agent.presence),
+      h("span.doing", {}, presence(agent)),
       agent.owes > 0 && " · owes " + agent.owes,
-      waking(agent) && " · ",
-      h(agent.held ? "span.warning" : "span", {}, waking(agent)),
+      bellTrouble(agent) && [" · ", h(agent.held ? "span.warning" : "span", {}, bellTrouble(agent))],
     ),
-    agent.project && h("span.place", {}, agent.project, agent.branch && " · " + agent.branch),
     agent.about && h("span.about", {}, agent.about),
   );
-  button.dataset.presence = agent.online || agent.name === "human" ? agent.presence : "away";
-  return tint(h("li", {}, button), agent.colour);
+  element.dataset.presence = agent.online ? agent.doing : agent.name === "human" ? "you" : "away";
+  // What the person owes is under "Needs you".
+  return tint(h("li", {}, element, agent.name !== "human" && agent.owed?.map(owedRequest)), agent.colour);
 }
 
+function owedRequest({ id, from, to, text }) {
+  const onclick = () => call("message", { id }).then(showThread, (error) => tellFailure(explain(error)));
+  return button(".owed", { name: to + " " + id, title: `${to} owes ${from} an answer`, onclick }, h("b", {}, `for ${from}: `), h("bdi", {}, excerpt(text)));
+}
+
+const inView = (agents, view) => agents.filter((agent) => !view.project || agent.project === view.project || agent.name === "human");
+
 // showRoster leaves the page alone unless something that it shows has changed.
-export function showRoster(everyone, view) {
-  everyone = everyone.map((agent) => ({ ...agent, presence: presence(agent), last_seen: null }));
-  const state = JSON.stringify([everyone, view]);
+export function showRoster(overview, view) {
+  const state = JSON.stringify([overview.agents.map((agent) => ({ ...agent, last_seen: presence(agent) })), overview.gone, view]);
   if (state === drawn) return;
   drawn = state;
 
-  for (const agent of everyone) {
-    colours.set(agent.name, agent.colour);
-    projectOf.set(agent.name, agent.project);
-    noteProject(agent.project);
-  }
-  const agents = everyone.filter((agent) => !view.project || agent.project === view.project || agent.name === "human");
-  const focused = $("roster").contains(document.activeElement) && document.activeElement.name;
-  $("roster").replaceChildren(...agents.map((agent) => row(agent, agent.name === view.agent)));
-  [...$("roster").querySelectorAll("button")].find((button) => button.name === focused)?.focus();
-  if (!agents.length) $("roster").append(h("li.nobody", {}, "Nobody is here yet."));
+  for (const agent of overview.agents) colours.set(agent.name, agent.colour);
+  const agents = inView(overview.agents, view);
+  refill($("roster"), agents.map((agent) => row(agent, view)), !agents.length && h("li.nobody", {}, "Nobody is here."));
   $("census").textContent = agents.filter((agent) => agent.online).length + " online";
 
-  const groups = new Set(everyone.flatMap((agent) => agent.groups).map((group) => "group:" + group));
-  $("addresses").replaceChildren(...[...everyone.map((agent) => agent.name), ...groups, "*"].map((value) => h("option", { value })));
+  const groups = new Set(overview.agents.flatMap((agent) => agent.groups).map((group) => "group:" + group));
+  const addresses = [...overview.agents.map(({ name }) => name).filter((name) => name !== "human"), ...groups, "*"].sort();
+  // A list that is replaced closes under the hand of whoever is picking from it.
+  if (String(addresses) !== String([...$("addresses").options].map(({ value }) => value))) {
+    fill($("addresses"), addresses.map((value) => h("option", { value })));
+  }
+
+  const changed = overview.gone !== goneCount;
+  goneCount = overview.gone;
+  $("gone").hidden = !goneCount;
+  $("gone-count").textContent = `${goneCount} who left earlier`;
+  if (changed) loadGone();
+  else showGone();
 }
 
-const projects = new Set([""]);
-
-// noteProject offers a project in the filter and in the ping form.
-export function noteProject(name = "") {
-  if (projects.has(name)) return;
-  projects.add(name);
-  $("project").append(h("option", { value: name }, name));
-  $("projects").append(h("option", { value: name }));
+async function loadGone() {
+  try {
+    gone = $("gone").open ? await call("gone", {}) : [];
+  } catch (error) {
+    tellFailure(explain(error));
+  }
+  showGone();
 }
+
+function showGone() {
+  const view = currentView();
+  refill($("gone-list"), inView(gone, view).map((agent) => row(agent, view)));
+}
+
+$("gone").ontoggle = loadGone;
+onRedaction(() => {
+  for (const agent of gone) agent.owed?.forEach(scrubbed);
+  showGone();
+});

@@ -1,32 +1,51 @@
 // The timeline of one view: the past grows at its top, and the feed at its bottom.
-import { call } from "./api.js";
+import { call, explain } from "./api.js";
 import { $ } from "./dom.js";
-import { entry, showProgress, showQuote, showReplies } from "./entry.js";
-import { noteProject } from "./roster.js";
+import { entry, redraw, showProgress, showQuote, showReplies } from "./entry.js";
+import { noteProject } from "./filters.js";
+import { scrubbed } from "./redaction.js";
+import { atBottom, goTo, keepingPlace, nearTop, noteUnseen, showPosition } from "./scroll.js";
 
-const scroller = $("scroller");
 const day = new Intl.DateTimeFormat([], { weekday: "long", day: "numeric", month: "long", year: "numeric" });
 // A filter that matches little stops after this many steps, and offers to go on.
 const maxSteps = 40;
+// A search may read every log whole.
+const searchPatience = 120_000;
 
-export const atBottom = () => scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 40;
-export const toBottom = () => (scroller.scrollTop = scroller.scrollHeight);
+// Only earshot's own ids sort by time. Other programs may write to the logs too.
+const isLater = (a, b) => [a, b].every((id) => /^[0-7][0-9A-Z]{25}$/.test(id)) && a > b;
 
 export class Timeline {
   shown = new Map(); // by id: {item, article}
   replies = new Map(); // by thread: how many are shown
-  placed = false; // in the feed; reading the past before that would leave a gap
-  unseen = 0;
+  closing = new AbortController();
   changes = 0; // how often somebody read mail or replied, and how many of those times the headers know of
   changesShown = 0;
+  stalled = false; // it has taken maxSteps, and waits to be told to go on
+  problem = null; // the error that keeps the past from loading
 
-  constructor(view, signal) {
-    Object.assign(this, { view, signal });
+  // It opens at the given place, or else at the bottom. onChange is called whenever it has grown.
+  constructor(view, place, onChange) {
+    Object.assign(this, { view, wantedPlace: place, onChange });
+    this.filtered = Object.values(view).some(Boolean);
     // "~" sorts after every id.
     this.sources = (view.thread ? ["messages"] : ["messages", "pings"]).map((name) => ({ name, cursor: "", oldest: "~", held: [] }));
     $("timeline").replaceChildren();
-    this.showEdge("Loading…");
-    this.seen();
+    this.showEdge();
+    showPosition();
+  }
+
+  close() {
+    this.closing.abort();
+  }
+
+  // items lists what is shown, from the top down.
+  items() {
+    return [...$("timeline").children].map((article) => this.shown.get(article.dataset.id).item);
+  }
+
+  loaded() {
+    return [...this.items(), ...this.sources.flatMap((source) => source.held)];
   }
 
   // draw returns the articles of the items that are not shown yet.
@@ -34,7 +53,7 @@ export class Timeline {
     const fresh = [];
     for (const item of items) {
       if (this.shown.has(item.id)) continue;
-      const article = entry(item);
+      const article = entry(item, this.view);
       article.dataset.day = day.format(new Date(item.time));
       this.shown.set(item.id, { item, article });
       if (item.thread) this.replies.set(item.thread, (this.replies.get(item.thread) ?? 0) + 1);
@@ -43,50 +62,73 @@ export class Timeline {
     }
     for (const { item, article } of fresh) {
       const root = item.thread || item.id;
-      if (this.shown.has(root) && !this.view.thread) showReplies(this.shown.get(root).article, this.replies.get(root));
+      // A filter may hide some replies, and the count would be wrong.
+      if (this.shown.has(root) && !this.filtered) showReplies(this.shown.get(root).article, this.replies.get(root));
       if (this.shown.has(item.reply_to)) showQuote(article, this.shown.get(item.reply_to).item);
-      else if (item.reply_to) unquoted.observe(Object.assign(article, { parentID: item.reply_to }));
+      else if (item.reply_to) unquoted.observe(article);
     }
     return fresh.map(({ article }) => article);
   }
 
+  // append puts the feed's items in their order. They may come out of it, since the feed takes only so much of each log at a time.
   append(items) {
-    const following = atBottom();
     const articles = this.draw(items);
     if (!articles.length) return;
-    $("timeline").append(...articles);
-    markDays(articles);
-    this.showEdge();
-    if (following) return toBottom();
-    this.unseen += articles.length;
-    Object.assign($("unseen"), { hidden: false, textContent: this.unseen + " new ↓" });
+    this.grow(articles, (article) => {
+      let before = $("timeline").lastElementChild;
+      while (before && isLater(before.dataset.id, article.dataset.id)) before = before.previousElementSibling;
+      $("timeline").insertBefore(article, before ? before.nextSibling : $("timeline").firstChild);
+      article.dataset.live = "";
+    });
+    if (!atBottom()) noteUnseen(articles.length);
   }
 
-  seen() {
-    this.unseen = 0;
-    $("unseen").hidden = true;
-  }
-
+  // prepend keeps the history's own order, and goes below only what the feed has brought of an earlier time.
   prepend(items) {
-    const first = $("timeline").firstElementChild;
-    const articles = this.draw(items);
-    $("timeline").prepend(...articles);
-    markDays([...articles, first].filter(Boolean));
-    this.showEdge();
+    let next = $("timeline").firstElementChild;
+    this.grow(this.draw(items), (article) => {
+      while (next && "live" in next.dataset && isLater(article.dataset.id, next.dataset.id)) next = next.nextElementSibling;
+      $("timeline").insertBefore(article, next);
+    });
   }
 
-  // fill loads the past while its edge is near the screen.
+  grow(articles, insert) {
+    keepingPlace(() => {
+      articles.forEach(insert);
+      for (const article of articles) {
+        markDay(article);
+        markDay(article.nextElementSibling);
+      }
+      this.showEdge();
+    });
+    if (this.shown.has(this.wantedPlace?.id)) {
+      goTo(this.shown.get(this.wantedPlace.id).article, this.wantedPlace);
+      this.wantedPlace = null;
+    }
+    this.onChange();
+  }
+
+  // fill loads the past while its edge is near the screen, or the wanted place lies beyond it.
   async fill() {
-    if (this.filling || !this.placed) return;
+    if (this.filling || this.stalled || this.problem?.status === 400) return;
     this.filling = true;
     try {
-      for (let steps = 0; this.hungry().length && scroller.scrollTop < 600; steps++) {
-        if (steps === maxSteps) return this.showEdge("", true);
+      for (let steps = 0; this.hungry().length && (nearTop() || this.wantedPlace) && !this.stalled; steps++) {
         await this.step();
+        this.stalled = steps === maxSteps;
       }
-    } finally {
-      this.filling = false;
+      this.wantedPlace = null;
+    } catch (error) {
+      this.problem = error;
     }
+    this.filling = false;
+    if (!this.closing.signal.aborted) this.showEdge();
+  }
+
+  goOn() {
+    this.stalled = false;
+    this.showEdge();
+    return this.fill();
   }
 
   hungry() {
@@ -96,11 +138,13 @@ export class Timeline {
   // step reads on in the sources that lag, and shows what no unread part of the other could precede.
   async step() {
     const changes = this.changes;
+    const { signal } = this.closing;
     await Promise.all(this.hungry().map(async (source) => {
-      const { items, cursor, oldest } = await call(source.name, { ...this.view, cursor: source.cursor }, this.signal);
+      const { items, cursor, oldest } = await call(source.name, { ...this.view, cursor: source.cursor }, { signal, patience: searchPatience });
       Object.assign(source, { held: items, cursor, oldest });
     }));
-    this.signal.throwIfAborted();
+    signal.throwIfAborted();
+    this.problem = null;
     if (changes !== this.changes) this.changes++; // these headers may be older than the last check
     const ready = [];
     for (;;) {
@@ -108,49 +152,64 @@ export class Timeline {
       if (!next || this.hungry().some((source) => source.oldest > next.held[0].id)) break;
       ready.unshift(next.held.shift());
     }
-    const fromBottom = scroller.scrollHeight - scroller.scrollTop;
     this.prepend(ready);
-    scroller.scrollTop = scroller.scrollHeight - fromBottom;
   }
 
-  showEdge(text, stalled = false) {
-    const filtered = Object.values(this.view).some(Boolean);
-    if (this.hungry().length) text ??= $("further").hidden ? "Loading…" : "";
-    else if (this.shown.size) text = "";
-    else text = filtered ? "Nothing matches." : "Nothing has been said yet. Run “earshot setup”, then tell an agent to join earshot.";
-    $("edge").textContent = text;
-    $("further").hidden = !stalled && !(this.hungry().length && !text);
-    $("top").classList.toggle("alone", !this.shown.size);
+  showEdge() {
+    const hasMore = this.hungry().length > 0;
+    const isEmpty = !this.shown.size;
+    $("edge").textContent = this.edgeText(hasMore, isEmpty);
+    $("further").hidden = !(this.stalled && hasMore);
+    $("unfilter").hidden = !(isEmpty && this.filtered && (this.problem || !hasMore));
+    $("top").classList.toggle("alone", isEmpty);
+  }
+
+  edgeText(hasMore, isEmpty) {
+    // A name that was unknown may have come since.
+    if (this.problem) return this.problem.status === 400 && !isEmpty ? "" : explain(this.problem);
+    if (hasMore) return this.stalled ? "" : "Loading…";
+    if (!isEmpty) return "";
+    return this.filtered ? "Nothing matches." : "Nothing has been said yet. Run “earshot setup”, then start your agents.";
   }
 
   // updateHeaders asks again who has read each message, and how each open request stands.
   async updateHeaders() {
     const changes = this.changes;
     if (changes === this.changesShown) return;
-    const loaded = [...[...this.shown.values()].map(({ item }) => item), ...this.sources.flatMap((source) => source.held)];
-    const unread = loaded.filter((item) => item.unread_by?.length);
-    const open = loaded.filter((item) => item.request === "open");
-    const ask = (name, items, field) => items.length && call(name, Object.fromEntries(items.map((item) => [item.id, item[field]])), this.signal);
+    const unread = this.loaded().filter((item) => item.unread_by?.length);
+    const open = this.loaded().filter((item) => item.request === "open");
+    const ask = (name, items, field) => items.length && call(name, Object.fromEntries(items.map((item) => [item.id, item[field]])));
     const [unreadBy, standings] = await Promise.all([ask("unread", unread, "unread_by"), ask("requests", open, "recipients")]);
     for (const item of unread) item.unread_by = unreadBy[item.id];
     for (const item of open) Object.assign(item, standings[item.id]);
-    for (const item of [...unread, ...open]) {
-      if (this.shown.has(item.id)) showProgress(this.shown.get(item.id).article, item);
-    }
+    keepingPlace(() => {
+      for (const item of [...unread, ...open]) {
+        if (this.shown.has(item.id)) showProgress(this.shown.get(item.id).article, item);
+      }
+    });
     this.changesShown = changes;
+  }
+
+  // redact drops a message's text, also where replies quote it.
+  redact(id) {
+    this.loaded().forEach(scrubbed);
+    keepingPlace(() => {
+      for (const { item, article } of this.shown.values()) {
+        if (item.id === id) redraw(article, item);
+        if (item.reply_to === id) article.querySelector(".quote .excerpt")?.replaceChildren("[redacted]");
+      }
+    });
   }
 }
 
-function markDays(articles) {
-  for (const article of articles) {
-    article.classList.toggle("new-day", article.dataset.day !== article.previousElementSibling?.dataset.day);
-  }
+function markDay(article) {
+  article?.classList.toggle("new-day", article.dataset.day !== article.previousElementSibling?.dataset.day);
 }
 
 // A reply to a message that is not loaded looks it up once it comes into sight.
 const unquoted = new IntersectionObserver((changes) => {
   for (const { target, isIntersecting } of changes) {
     if (isIntersecting || !target.isConnected) unquoted.unobserve(target);
-    if (isIntersecting) call("message", { id: target.parentID }).then((parent) => showQuote(target, parent), () => {});
+    if (isIntersecting) call("message", { id: target.dataset.replyTo }).then((parent) => showQuote(target, parent), () => {});
   }
 });

@@ -1,0 +1,123 @@
+package web
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"time"
+
+	"earshot/cmd/internal/render"
+	"earshot/logs"
+	"earshot/mesh"
+)
+
+const (
+	// An agent is folded away once it has been offline for goneAfter, or maxOffline others have left since.
+	goneAfter  = 24 * time.Hour
+	maxOffline = 40
+	// maxOwedShown is how many of an agent's open requests the roster lists.
+	maxOwedShown = 3
+	// needBytes is how much of a text "Needs you" gets.
+	needBytes = 240
+)
+
+// An overview is what the page shows beside the timeline.
+type overview struct {
+	Agents []rosterEntry `json:"agents"`
+	// Gone counts the agents that are folded away, and Projects names every agent's project, theirs too.
+	Gone     int             `json:"gone"`
+	Projects map[string]bool `json:"projects"`
+	// Mail and Blocked are what needs the person.
+	Mail    []item         `json:"mail"`
+	Blocked []blockedEntry `json:"blocked"`
+}
+
+type rosterEntry struct {
+	mesh.Agent
+	// Doing is what the panes say of an agent that is online.
+	Doing  string `json:"doing"`
+	Colour int    `json:"colour"`
+	// Owed has its oldest open requests.
+	Owed []mesh.OpenRequest `json:"owed,omitempty"`
+}
+
+type blockedEntry struct {
+	rosterEntry
+	// Calling is set once it has been blocked for long enough to be worth an alert.
+	Calling bool `json:"calling"`
+}
+
+func (a *api) overviewOf(monitor *mesh.Monitor, fold bool) overview {
+	o := overview{Projects: map[string]bool{}, Mail: []item{}, Blocked: []blockedEntry{}}
+	agents := monitor.Agents()
+	for i := range agents {
+		o.Projects[agents[i].Project] = true
+	}
+	shown, gone := foldRoster(agents)
+	if fold {
+		o.Gone = len(gone)
+	} else {
+		shown = append(shown, gone...)
+	}
+	o.Agents = a.rosterEntries(shown)
+
+	needs := monitor.Needs()
+	for _, entry := range needs.Mail {
+		o.Mail = append(o.Mail, messageItem(entry).cut(needBytes))
+	}
+	calling := len(needs.Calling(time.Now()).Blocked)
+	for i, agent := range needs.Blocked { // the longest blocked come first
+		o.Blocked = append(o.Blocked, blockedEntry{rosterEntry: a.rosterEntryOf(agent), Calling: i < calling})
+	}
+	return o
+}
+
+func (a *api) rosterEntries(agents []*mesh.Agent) []rosterEntry {
+	entries := []rosterEntry{}
+	for _, agent := range agents {
+		entries = append(entries, a.rosterEntryOf(*agent))
+	}
+	return entries
+}
+
+func (a *api) rosterEntryOf(agent mesh.Agent) rosterEntry {
+	entry := rosterEntry{Agent: agent, Doing: render.Presence(agent), Colour: render.ColourOf(agent.Name)}
+	if agent.Owes > 0 {
+		owed, _ := a.mesh.Owed(agent.Name) // without them the roster still has the count
+		entry.Owed = owed[:min(len(owed), maxOwedShown)]
+	}
+	return entry
+}
+
+func (o overview) digest() string {
+	sum := sha256.Sum256(logs.Encode(o))
+	return hex.EncodeToString(sum[:8])
+}
+
+// foldRoster splits the roster into the agents that the page always shows, and those that it folds away.
+func foldRoster(agents []mesh.Agent) (shown, gone []*mesh.Agent) {
+	now := time.Now()
+	offline := 0
+	for i := range agents {
+		agent := &agents[i]
+		awaited := agent.Owes > 0 || agent.LastSeen.IsZero() && agent.Unread > 0
+		recent := now.Sub(agent.LastSeen) < goneAfter
+		switch {
+		case agent.Online || agent.Name == mesh.Human:
+			shown = append(shown, agent)
+		case (recent || awaited) && offline < maxOffline:
+			shown = append(shown, agent)
+			offline++
+		default:
+			gone = append(gone, agent)
+		}
+	}
+	return shown, gone
+}
+
+// gone lists the agents that are folded away.
+func (a *api) gone(context.Context, struct{}) ([]rosterEntry, error) {
+	agents, err := a.mesh.Agents()
+	_, gone := foldRoster(agents)
+	return a.rosterEntries(gone), err
+}
