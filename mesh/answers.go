@@ -156,6 +156,7 @@ func (a *answers) collect() error {
 	}
 	for r := range mailbox.Parsed(log.Forward(a.offset, end, nil), mailbox.ParseRecord) {
 		switch {
+		case r.Kind == mailbox.KindAsk: // a fork's answer is not the agent's
 		case r.Kind == mailbox.KindSent:
 			a.noteRival(r)
 		case r.Notice != "" && r.ReplyTo == a.question.ID:

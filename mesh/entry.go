@@ -19,6 +19,8 @@ type Entry struct {
 	// Request says how a request stands, and OwedBy lists the recipients that still owe it an answer.
 	Request RequestState `json:"request,omitempty"`
 	OwedBy  []string     `json:"owed_by,omitempty"`
+	// Ask is set on the prompt of an ask and on its answer, which are no mail and have no recipients.
+	Ask AskKind `json:"ask,omitempty"`
 	// Recipients lists all to whom it went.
 	Recipients []string `json:"-"`
 	// ToProjects lists the projects, other than the sender's, that they were in when it was sent.
@@ -59,7 +61,7 @@ func (m *Mesh) newLookup() lookup { return lookup{LogSet: m.mail.LogSet(), mesh:
 // entry completes a record of the named log with what other logs know.
 func (l lookup) entry(name string, r mailbox.Record) Entry {
 	r.Text = l.textOf(name, r)
-	entry := Entry{Message: Message(r.Message), Recipients: r.Recipients, ToProjects: r.ToProjects}
+	entry := Entry{Message: Message(r.Message), Ask: askKindOf(r), Recipients: r.Recipients, ToProjects: r.ToProjects}
 	if r.Kind == mailbox.KindReceived {
 		entry.Recipients = []string{name}
 		if sent, found := l.sentToSeveral(name, r); found {

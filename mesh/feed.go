@@ -199,7 +199,7 @@ func (l lookup) meshEvent(name string, line logs.Line) (Event, bool) {
 // isBeingSent tells a message whose other recipients are not known yet: its sent
 // copy, which is written last, lists them. A sender that died gets a second.
 func (l lookup) isBeingSent(name string, entry *Entry) bool {
-	if entry == nil || len(entry.Recipients) > 1 || ident.IsRemote(entry.From) || addressedOnlyTo(name, entry.To) {
+	if entry == nil || entry.Ask != "" || len(entry.Recipients) > 1 || ident.IsRemote(entry.From) || addressedOnlyTo(name, entry.To) {
 		return false
 	}
 	if !presence.Within(time.Second, entry.Time, l.mesh.now()) {

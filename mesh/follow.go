@@ -59,7 +59,7 @@ func ownEvent(name string, line logs.Line) (Event, bool) {
 	if r.Kind == mailbox.KindReceived {
 		recipients = []string{name}
 	}
-	entry := &Entry{Message: Message(r.Message), Recipients: recipients, UnreadBy: recipients}
+	entry := &Entry{Message: Message(r.Message), Ask: askKindOf(r), Recipients: recipients, UnreadBy: recipients}
 	if r.ExpectReply {
 		entry.Request = RequestOpen
 		entry.OwedBy = recipients

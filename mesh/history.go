@@ -17,6 +17,8 @@ type Query struct {
 	Agent string
 	// ReceivedOnly leaves out what Agent sent.
 	ReceivedOnly bool
+	// WithAsks adds the prompts and answers of asks.
+	WithAsks bool
 	// OldestFirst starts at the beginning of Agent's log, which must be given.
 	// Before and NextBefore then lead to newer entries.
 	OldestFirst bool

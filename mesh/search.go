@@ -18,6 +18,7 @@ const maxSearch = 1024
 // A filter is the part of a query that each message is held against.
 type filter struct {
 	receivedOnly bool
+	withAsks     bool
 	thread       string
 	search       string // in lower case
 	sieve        logs.Sieve
@@ -28,7 +29,7 @@ func (l lookup) newFilter(query Query) (filter, error) {
 		return filter{}, fault.Refuse("the search is over the limit of %d bytes: search for a part of it", maxSearch)
 	}
 	search := strings.ToLower(query.Search)
-	f := filter{receivedOnly: query.ReceivedOnly, search: search, sieve: searchSieve(search)}
+	f := filter{receivedOnly: query.ReceivedOnly, withAsks: query.WithAsks, search: search, sieve: searchSieve(search)}
 	if strings.TrimSpace(query.Thread) != "" {
 		_, member, err := l.locate(query.Thread)
 		if err != nil {
@@ -43,6 +44,8 @@ func (l lookup) newFilter(query Query) (filter, error) {
 func (f filter) matches(r mailbox.Record) bool {
 	switch {
 	case f.receivedOnly && r.Kind != mailbox.KindReceived:
+		return false
+	case !f.withAsks && r.Kind == mailbox.KindAsk:
 		return false
 	case f.thread != "" && r.ID != f.thread && r.Thread != f.thread:
 		return false

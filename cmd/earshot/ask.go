@@ -16,53 +16,95 @@ import (
 )
 
 func (a *app) askCommand() *cobra.Command {
-	var question clis.Question
+	var inquiry clis.Inquiry
 	wait := seconds(clis.DefaultWait)
 	command := &cobra.Command{
 		Use:   "ask CLI [PROMPT]",
-		Short: "Get an answer from one fresh, read-only run of an agent CLI",
-		Long: "Get an answer from one fresh run of " + strings.Join(clis.Askable(), ", ") + ".\n" +
+		Short: "Get an answer from a read-only run of an agent CLI, or from a fork of an agent",
+		Long: "Get an answer from a fresh run of " + strings.Join(clis.Askable(), ", ") + ".\n" +
+			"With --agent in place of CLI, a fork of that agent's session answers. It knows what the agent knows, and the agent is not disturbed.\n" +
 			"The run is read-only, except with hermes. Without PROMPT, or with -, the prompt is read from stdin.",
 		Example: `  earshot ask codex "what does mesh/send.go do?"
-  git diff | earshot ask claude "review this" --stdin --model opus`,
-		Args:      cobra.MinimumNArgs(1),
+  git diff | earshot ask claude "review this" --stdin --model opus --keep
+  earshot ask claude --conversation ID "and the tests?"
+  earshot ask --agent bob "why did you drop the cache?"`,
+		Args: func(command *cobra.Command, args []string) error {
+			if inquiry.Agent != "" || inquiry.Conversation != "" {
+				return nil
+			}
+			return cobra.MinimumNArgs(1)(command, args)
+		},
 		ValidArgs: clis.Askable(),
-		RunE: a.action(func(ctx context.Context, args []string) error {
-			prompt, err := a.readText(args[1:])
+		RunE: a.action(func(ctx context.Context, args []string) (err error) {
+			if startsWithCLI(args, inquiry) {
+				inquiry.CLI = args[0]
+				args = args[1:]
+			}
+			inquiry.Prompt, err = a.readText(args)
 			if err != nil {
 				return err
 			}
-			question.CLI = args[0]
-			question.Prompt = prompt
-			question.Wait = time.Duration(wait)
-			return a.ask(interruptible(ctx), question)
+			inquiry.Wait = time.Duration(wait)
+			return a.ask(interruptible(ctx), inquiry)
 		}),
 	}
 	a.addStdinFlag(command)
-	command.Flags().Var(&wait, "wait", "stop the run after this long (exit 3)")
-	command.Flags().StringVar(&question.Cwd, "cwd", "", "run in this `folder`")
-	command.Flags().StringVar(&question.Model, "model", "", "use this model instead of the CLI's default")
+	flags := command.Flags()
+	flags.StringVar(&inquiry.Agent, "agent", "", "ask a fork of the session of the agent with this `name`, in place of a CLI")
+	flags.BoolVar(&inquiry.Keep, "keep", false, "keep the conversation, and print its id")
+	flags.StringVar(&inquiry.Conversation, "conversation", "", "continue the kept conversation with this `id`")
+	flags.Var(&wait, "wait", "stop the run after this long (exit 3)")
+	flags.StringVar(&inquiry.Cwd, "cwd", "", "run in this `folder`")
+	flags.StringVar(&inquiry.Model, "model", "", "use this model instead of the CLI's default")
+	_ = command.RegisterFlagCompletionFunc("agent", a.completeName)
 	return command
+}
+
+// startsWithCLI allows for the CLI being left out where an agent or a conversation implies it.
+func startsWithCLI(args []string, inquiry clis.Inquiry) bool {
+	if inquiry.Agent == "" && inquiry.Conversation == "" {
+		return true
+	}
+	return len(args) > 0 && clis.IsAskable(args[0])
 }
 
 // answered is the result of ask.
 type answered struct {
-	Answer string `json:"answer"`
+	Answer       string `json:"answer"`
+	Conversation string `json:"conversation,omitempty"`
 }
 
-func (a *app) ask(ctx context.Context, question clis.Question) error {
-	answer, err := clis.Ask(ctx, question)
+func (a *app) ask(ctx context.Context, inquiry clis.Inquiry) error {
+	speaker, err := a.guest()
+	if err != nil {
+		return err
+	}
+	asker := clis.Asker{Mesh: a.mesh, Name: speaker.Name(), Project: currentProject(), ShowPane: a.panes.Show}
+	reply, err := asker.Ask(ctx, inquiry)
 	if errors.Is(err, clis.ErrTimeout) {
 		return exitError{code: exitTimedOut, message: err.Error()}
 	}
 	if err != nil {
 		return err
 	}
-	return a.show(answered{Answer: answer}, func(out *strings.Builder) {
+	if err := a.showReply(reply); err != nil {
+		return err
+	}
+	if reply.NotStored != nil {
+		a.warn("the answer was not stored: " + reply.NotStored.Error())
+	}
+	if reply.Conversation != "" {
+		a.remark("To go on: earshot ask %s --conversation %s PROMPT", reply.CLI, reply.Conversation)
+	}
+	return nil
+}
+
+func (a *app) showReply(reply clis.Reply) error {
+	return a.show(answered{Answer: reply.Answer, Conversation: reply.Conversation}, func(out *strings.Builder) {
 		if isTerminal(os.Stdout) {
-			fmt.Fprintln(out, render.Inert(answer))
+			fmt.Fprintln(out, render.Inert(reply.Answer))
 		} else {
-			fmt.Fprintln(out, answer) // a pipe gets its tabs as they are
+			fmt.Fprintln(out, reply.Answer) // a pipe gets its tabs as they are
 		}
 	})
 }

@@ -3,6 +3,7 @@ package clis
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -22,10 +23,13 @@ import (
 // DefaultWait is how long a one-shot run may take unless the Question says otherwise.
 const DefaultWait = 240 * time.Second
 
+// tidyWait is how long past its wait a run may take to delete a session that nobody wants kept.
+const tidyWait = 5 * time.Second
+
 // ErrTimeout is returned, wrapped, when a run was ended because its time was up.
 var ErrTimeout = errors.New("gave no answer in time")
 
-// A Question is put to a fresh run of a CLI. Only CLI and Prompt are required.
+// A Question is put to a run of a CLI. Only CLI and Prompt are required.
 type Question struct {
 	CLI    string
 	Prompt string
@@ -36,113 +40,191 @@ type Question struct {
 	Env []string
 }
 
+// A turn is what one run is to do. It has a session only in a CLI that resumes, or forks.
+type turn struct {
+	prompt string
+	// scratch is a folder that lasts as long as the run.
+	scratch string
+	// session is the CLI's id of the session to continue or, with fork, to copy. It is empty for a fresh run.
+	session string
+	fork    bool
+	// keep says that the run's session must be saved, and its id be in the output.
+	keep bool
+}
+
 // A run is how a CLI is started to answer one prompt.
 type run struct {
 	args  []string
 	env   []string // added to the asker's
 	stdin string
-	// parse finds the answer, or the CLI's complaint, in its output. Nil takes the output as it is.
-	parse func(stdout string) (answer, complaint string)
+	// parse reads the CLI's output. Nil takes all of it for the answer.
+	parse func(stdout string) output
+	// deleteSession, if set, deletes the session that the run left, unless that is to be kept. It may run the CLI again.
+	deleteSession func(id string, runCLI func(args ...string))
 }
 
-// modelName keeps a model from being read as a flag.
-var modelName = regexp.MustCompile(`^\w[\w.:/@+\[\]-]*$`)
+// An output is what a run printed: an answer or the CLI's complaint, and perhaps the id of its session.
+type output struct{ answer, complaint, session string }
 
-// prepare checks q, and returns its CLI and that CLI's program.
-func (q Question) prepare() (*cli, string, error) {
+// These keep a model and a session from being read as a flag.
+var (
+	modelName = regexp.MustCompile(`^\w[\w.:/@+\[\]-]*$`)
+	sessionID = regexp.MustCompile(`^\w[\w.-]*$`)
+)
+
+// A runner is a question that has been checked.
+type runner struct {
+	Question
+	cli     *cli
+	program string
+}
+
+func (q Question) prepare() (runner, error) {
+	q.Model = strings.TrimSpace(q.Model)
 	c := lookup(q.CLI)
 	switch {
 	case c == nil || c.oneShot == nil:
-		return nil, "", refusal.Errorf("%.40q is no CLI that earshot can start; choose one of %s", q.CLI, strings.Join(Askable(), ", "))
+		return runner{}, refusal.Errorf("%.40q is no CLI that earshot can start; choose one of %s", q.CLI, strings.Join(Askable(), ", "))
 	case strings.TrimSpace(q.Prompt) == "":
-		return nil, "", refusal.Errorf("the prompt is empty; say what to ask")
+		return runner{}, refusal.Errorf("the prompt is empty; say what to ask")
 	case len(q.Prompt) > mesh.MaxText:
-		return nil, "", refusal.Errorf("the prompt is over %d MiB; put the material in a file and name its path", mesh.MaxText>>20)
+		return runner{}, refusal.Errorf("the prompt is over %d MiB; put the material in a file and name its path", mesh.MaxText>>20)
 	case !utf8.ValidString(q.Prompt):
-		return nil, "", refusal.Errorf("the prompt is not UTF-8 text; convert it, or name a file's path instead")
+		return runner{}, refusal.Errorf("the prompt is not UTF-8 text; convert it, or name a file's path instead")
 	case q.Model != "" && !modelName.MatchString(q.Model):
-		return nil, "", refusal.Errorf("%.80q is not a model's name; leave it out for the CLI's default", q.Model)
+		return runner{}, refusal.Errorf("%.80q is not a model's name; leave it out for the CLI's default", q.Model)
 	case q.Wait < 0:
-		return nil, "", refusal.Errorf("wait is negative; give the seconds that the run may take")
+		return runner{}, refusal.Errorf("wait is negative; give the seconds that the run may take")
 	case !isDir(cmp.Or(q.Cwd, ".")):
-		return nil, "", refusal.Errorf("cwd %.200q is not a folder; name one that exists", q.Cwd)
+		return runner{}, refusal.Errorf("cwd %.200q is not a folder; name one that exists", q.Cwd)
 	}
 	program, err := c.programWith(q.Env)
 	if err != nil {
-		return nil, "", err
+		return runner{}, err
 	}
 	program, err = filepath.Abs(program) // it runs in Cwd
-	return c, program, err
+	return runner{Question: q, cli: c, program: program}, err
 }
 
 // Ask runs a CLI once and returns its answer. The run is read-only if the CLI
 // can be, and has neither earshot's tools nor the asker's identity. When ctx
 // ends or the wait is over, so does every process that the run started.
 func Ask(ctx context.Context, q Question) (string, error) {
-	q.Model = strings.TrimSpace(q.Model)
-	c, program, err := q.prepare()
+	r, err := q.prepare()
 	if err != nil {
 		return "", err
 	}
-	scratch, err := os.MkdirTemp("", "earshot-ask")
-	if err != nil {
-		return "", err
-	}
-	defer os.RemoveAll(scratch)
-	r, err := c.oneShot(q.Prompt, scratch)
-	if err != nil {
-		return "", fmt.Errorf("%s cannot be asked: %w", c.title, err)
-	}
-
-	wait := cmp.Or(q.Wait, DefaultWait)
-	ctx, cancel := context.WithTimeoutCause(ctx, wait,
-		fmt.Errorf("%s %w and was stopped after %v; allow a longer wait, or ask for less", c.title, ErrTimeout, wait))
-	defer cancel()
-	stdout, err := process.Output(r.command(ctx, program, q))
-	if err != nil && ctx.Err() != nil {
-		return "", context.Cause(ctx)
-	}
-	answer, err := r.answer(stdout, err)
-	if err != nil {
-		return "", fmt.Errorf("%s failed: %w\nRun `%s` in a terminal to see that it works and is signed in", c.title, err, c.name)
-	}
-	if len(answer) > mesh.MaxText {
-		return "", fmt.Errorf("the answer of %s is over %d MiB, more than a message holds; ask for less", c.title, mesh.MaxText>>20)
-	}
-	return answer, nil
+	out, err := r.take(ctx, turn{prompt: q.Prompt})
+	return out.answer, err
 }
 
-func (r run) command(ctx context.Context, program string, q Question) *exec.Cmd {
-	args := r.args
-	if q.Model != "" {
-		args = append(args, "--model", q.Model)
+// take has the CLI take one turn.
+func (r runner) take(ctx context.Context, t turn) (output, error) {
+	title := r.cli.title
+	var err error
+	t.scratch, err = os.MkdirTemp("", "earshot-ask")
+	if err != nil {
+		return output{}, err
 	}
-	cmd := command(ctx, program, args...)
-	cmd.Stdin = strings.NewReader(r.stdin)
-	cmd.Env = slices.Concat(cmd.Env, q.Env, r.env)
-	if q.Cwd != "" {
-		cmd.Dir, _ = filepath.Abs(q.Cwd)
+	defer os.RemoveAll(t.scratch)
+	planned, err := r.cli.oneShot(t)
+	if err != nil {
+		return output{}, fmt.Errorf("%s cannot be asked: %w", title, err)
+	}
+
+	wait := cmp.Or(r.Wait, DefaultWait)
+	ctx, cancel := context.WithTimeout(ctx, wait+tidyWait)
+	defer cancel()
+	limited, cancel := context.WithTimeoutCause(ctx, wait,
+		fmt.Errorf("%s %w and was stopped after %v; allow a longer wait, or ask for less", title, ErrTimeout, wait))
+	defer cancel()
+	stdout, exit := process.Output(r.command(limited, planned))
+	stopped := context.Cause(limited)
+	out := planned.read(stdout)
+	if !t.keep && out.session != t.session {
+		r.deleteSession(ctx, planned, out.session)
+	}
+	if exit != nil && stopped != nil {
+		return output{}, stopped
+	}
+	if err := out.failure(exit); err != nil {
+		return output{}, fmt.Errorf("%s failed: %w\n%s", title, err, r.remedy(t))
+	}
+	if len(out.answer) > mesh.MaxText {
+		return output{}, fmt.Errorf("the answer of %s is over %d MiB, more than a message holds; ask for less", title, mesh.MaxText>>20)
+	}
+	return out, nil
+}
+
+func (r runner) remedy(t turn) string {
+	remedy := "Run `" + r.cli.name + "` in a terminal to see that it works and is signed in"
+	if t.session != "" {
+		remedy += ". It must also still have the session " + t.session + ", which it saves at the first prompt"
+	}
+	return remedy
+}
+
+func (r runner) command(ctx context.Context, planned run) *exec.Cmd {
+	args := planned.args
+	if r.Model != "" {
+		args = append(args, "--model", r.Model)
+	}
+	cmd := r.start(ctx, args, planned.env)
+	cmd.Stdin = strings.NewReader(planned.stdin)
+	return cmd
+}
+
+// start prepares the CLI's program in the question's folder.
+func (r runner) start(ctx context.Context, args, env []string) *exec.Cmd {
+	cmd := command(ctx, r.program, args...)
+	cmd.Env = slices.Concat(cmd.Env, r.Env, env)
+	if r.Cwd != "" {
+		cmd.Dir, _ = filepath.Abs(r.Cwd)
 		cmd.Env = append(cmd.Env, "PWD="+cmd.Dir) // some CLIs believe this, not their working directory
 	}
 	return cmd
 }
 
-// answer reads what a finished run left. The CLI's own complaint says more than its exit status.
-func (r run) answer(stdout string, exit error) (string, error) {
-	answer := stdout
+// deleteSession keeps a fork from being the "last session" that the person's next start of the CLI continues.
+func (r runner) deleteSession(ctx context.Context, planned run, id string) {
+	if planned.deleteSession == nil || !sessionID.MatchString(id) {
+		return
+	}
+	planned.deleteSession(id, func(args ...string) {
+		_, _ = process.Output(r.start(ctx, args, planned.env)) // the answer is good without it
+	})
+}
+
+func (r run) read(stdout string) output {
+	out := output{answer: stdout}
 	if r.parse != nil {
-		var complaint string
-		answer, complaint = r.parse(stdout)
-		if complaint != "" {
-			return "", errors.New(process.LastWords(complaint))
+		out = r.parse(stdout)
+	}
+	out.answer = strings.ToValidUTF8(strings.TrimSpace(out.answer), "\uFFFD")
+	return out
+}
+
+// failure says why a finished run gave no answer. The CLI's own complaint says more than its exit status.
+func (out output) failure(exit error) error {
+	switch {
+	case out.complaint != "":
+		return errors.New(process.LastWords(out.complaint))
+	case exit != nil:
+		return exit
+	case out.answer == "":
+		return errors.New("it ended without an answer")
+	}
+	return nil
+}
+
+// jsonLines decodes each line of a CLI's output that is a JSON object of the right shape.
+func jsonLines[Event any](stdout string) []Event {
+	var events []Event
+	for line := range strings.Lines(stdout) {
+		var event Event
+		if json.Unmarshal([]byte(line), &event) == nil {
+			events = append(events, event)
 		}
 	}
-	if exit != nil {
-		return "", exit
-	}
-	answer = strings.ToValidUTF8(strings.TrimSpace(answer), "\uFFFD")
-	if answer == "" {
-		return "", errors.New("it ended without an answer")
-	}
-	return answer, nil
+	return events
 }

@@ -24,6 +24,8 @@ func init() {
 		host:             claudeHost,
 		sessionVariables: []string{claudeSocket, claudeToken, claudeSession, claudeEntrypoint, "CLAUDECODE"},
 		oneShot:          claudeOneShot,
+		resumes:          true,
+		forks:            true,
 	})
 }
 
@@ -73,13 +75,23 @@ func claudeBehavior() Behavior {
 	return Behavior{InitializeOverHTTP: true, LongestWait: limit - margin}
 }
 
-func claudeOneShot(prompt, _ string) (run, error) {
+func claudeOneShot(t turn) (run, error) {
 	// --safe-mode loads no MCP servers or hooks. Unlike --bare, it keeps the user's sign-in.
-	args := strings.Fields("-p --safe-mode --tools Read,Grep,Glob --permission-mode dontAsk --no-session-persistence --output-format json")
-	return run{args: args, stdin: prompt, parse: parseClaudeAnswer}, nil
+	// A resumed session needs all of these again, or it gets its tools back.
+	args := strings.Fields("-p --safe-mode --tools Read,Grep,Glob --permission-mode dontAsk --output-format json")
+	if !t.keep {
+		args = append(args, "--no-session-persistence")
+	}
+	if t.session != "" {
+		args = append(args, "--resume", t.session)
+	}
+	if t.fork {
+		args = append(args, "--fork-session")
+	}
+	return run{args: args, stdin: t.prompt, parse: parseClaudeAnswer}, nil
 }
 
-func parseClaudeAnswer(stdout string) (answer, complaint string) {
+func parseClaudeAnswer(stdout string) output {
 	// With the verbose setting, the result is the last of a list of events.
 	list := strings.TrimSpace(stdout)
 	if !strings.HasPrefix(list, "[") {
@@ -88,13 +100,14 @@ func parseClaudeAnswer(stdout string) (answer, complaint string) {
 	var events []struct {
 		Result  string `json:"result"`
 		IsError bool   `json:"is_error"`
+		Session string `json:"session_id"`
 	}
 	if json.Unmarshal([]byte(list), &events) != nil || len(events) == 0 {
-		return stdout, ""
+		return output{answer: stdout}
 	}
 	last := events[len(events)-1]
 	if last.IsError {
-		return "", last.Result
+		return output{complaint: last.Result}
 	}
-	return last.Result, ""
+	return output{answer: last.Result, session: last.Session}
 }

@@ -4,7 +4,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
 	"time"
 
@@ -28,6 +27,8 @@ func init() {
 		host:             codexHost,
 		sessionVariables: []string{"CODEX_THREAD_ID", "CODEX_SESSION_ID"},
 		oneShot:          codexOneShot,
+		resumes:          true,
+		forks:            true,
 		withName:         codexWithName,
 	})
 }
@@ -62,22 +63,3 @@ func codexServer() serverEntry {
 
 // codexBehavior avoids the stateless protocol, under which Codex shares one server among its terminals.
 func codexBehavior() Behavior { return Behavior{InitializeOverStdio: true} }
-
-// codexOneShot turns the user's MCP servers off, since the sandbox does not cover them.
-func codexOneShot(prompt, _ string) (run, error) {
-	type disabled struct {
-		Command string `json:"command,omitempty"`
-		Enabled bool   `json:"enabled"`
-	}
-	// A project may define earshot too. An entry that nothing else defines needs a command.
-	servers := map[string]disabled{serverName: {Command: "true"}}
-	var configured map[string]struct{}
-	config := codexServer()
-	_, _ = configfile.Read(config.file, config.list, &configured) // Codex reports a bad file itself
-	for name := range configured {
-		servers[name] = disabled{}
-	}
-	// Without -s, a trusted folder is writable.
-	args := strings.Fields("exec --skip-git-repo-check -s read-only --ephemeral")
-	return run{args: slices.Concat(args, codexOverride(servers), []string{"-"}), stdin: prompt}, nil
-}

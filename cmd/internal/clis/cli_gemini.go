@@ -1,11 +1,8 @@
 package clis
 
 import (
-	"encoding/json"
 	"fmt"
-	"os"
 	"path/filepath"
-	"strings"
 
 	"earshot/cmd/internal/configfile"
 )
@@ -24,6 +21,8 @@ func init() {
 		host:             geminiHost,
 		sessionVariables: []string{"TMUX", "TMUX_PANE"},
 		oneShot:          geminiOneShot,
+		resumes:          true,
+		forks:            true,
 	})
 }
 
@@ -56,40 +55,3 @@ func geminiApproval() step {
 
 // geminiBehavior allows for Esc, after which Gemini drops a call's result without telling the server.
 func geminiBehavior() Behavior { return Behavior{NeverCancels: true} }
-
-// geminiReadOnlyPolicy is needed because Gemini's plan mode can still write.
-const geminiReadOnlyPolicy = `[[rule]]
-toolName = "*"
-decision = "deny"
-priority = 900
-
-[[rule]]
-toolName = ["read_file", "list_directory", "glob", "grep_search"]
-decision = "allow"
-priority = 950
-`
-
-func geminiOneShot(prompt, scratch string) (run, error) {
-	policy := filepath.Join(scratch, "read-only.toml")
-	if err := os.WriteFile(policy, []byte(geminiReadOnlyPolicy), 0o600); err != nil {
-		return run{}, err
-	}
-	// A bare @word would pull in any file that resembles it, and a leading slash is a command.
-	prompt = strings.ReplaceAll(prompt, "@", `\@`)
-	if strings.HasPrefix(strings.TrimSpace(prompt), "/") {
-		prompt = "Prompt: " + prompt
-	}
-	args := []string{"--policy", policy, "--allowed-mcp-server-names", "__none__", "-o", "json"}
-	return run{args: args, stdin: prompt, parse: parseGeminiAnswer}, nil
-}
-
-func parseGeminiAnswer(stdout string) (answer, complaint string) {
-	var result struct {
-		Response string
-		Error    struct{ Message string }
-	}
-	if json.Unmarshal([]byte(stdout), &result) != nil {
-		return stdout, ""
-	}
-	return result.Response, result.Error.Message
-}

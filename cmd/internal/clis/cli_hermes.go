@@ -48,6 +48,6 @@ func hermesDir() string {
 func hermesBehavior() Behavior { return Behavior{NeverCancels: true, LongestWait: 110 * time.Second} }
 
 // hermesOneShot can write, since Hermes has no read-only mode. Naming its default toolset leaves MCP servers out.
-func hermesOneShot(prompt, _ string) (run, error) {
-	return run{args: strings.Fields("chat -Q --toolsets hermes-cli --query-file -"), stdin: prompt}, nil
+func hermesOneShot(t turn) (run, error) {
+	return run{args: strings.Fields("chat -Q --toolsets hermes-cli --query-file -"), stdin: t.prompt}, nil
 }

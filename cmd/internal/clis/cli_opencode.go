@@ -30,6 +30,8 @@ func init() {
 		hookProblem:      openCodeHookProblem,
 		interpretHook:    openCodeMeaning,
 		oneShot:          openCodeOneShot,
+		resumes:          true,
+		forks:            true,
 	})
 }
 
@@ -128,7 +130,7 @@ func ringOpenCodePlugin(port, token, bell string) error {
 // openCodeReadOnlyAgent is needed because OpenCode's plan agent can still write. The last rule that matches wins.
 const openCodeReadOnlyAgent = `{"mode":"primary","permission":{"*":"deny","read":{"*":"allow","*.env":"deny","*.env.*":"deny"},"grep":"allow","glob":"allow"}}`
 
-func openCodeOneShot(prompt, _ string) (run, error) {
+func openCodeOneShot(t turn) (run, error) {
 	const variable = "OPENCODE_CONFIG_CONTENT" // may already hold the user's provider
 	config := configfile.FromText(variable, os.Getenv(variable))
 	err := errors.Join(
@@ -138,6 +140,7 @@ func openCodeOneShot(prompt, _ string) (run, error) {
 	if err != nil {
 		return run{}, fmt.Errorf("%s is not valid: %w", variable, err)
 	}
-	args := strings.Fields("run --pure --agent earshot-ask")
-	return run{args: args, env: []string{variable + "=" + config.Text()}, stdin: prompt}, nil
+	// A continued session needs --agent again, or it gets its tools back.
+	r := run{args: strings.Fields("run --pure --agent earshot-ask"), env: []string{variable + "=" + config.Text()}, stdin: t.prompt}
+	return inOpenCodeSession(r, t), nil
 }

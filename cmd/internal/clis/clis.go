@@ -49,8 +49,10 @@ type cli struct {
 	// sessionVariables let a session's children reach it. Programs that earshot starts do not get them.
 	sessionVariables []string
 
-	// oneShot plans a read-only run that answers a prompt. The scratch folder lasts as long as the run.
-	oneShot func(prompt, scratch string) (run, error)
+	// oneShot plans a read-only run that answers a prompt.
+	oneShot func(turn) (run, error)
+	// resumes says that oneShot can keep a session and continue it, and forks that it can start from a copy of an agent's.
+	resumes, forks bool
 	// withName adjusts its arguments under `earshot run`, if it does not pass EARSHOT_NAME on to its servers.
 	withName func(args []string, name string) NamedCommand
 }

@@ -56,7 +56,7 @@ func deliver(m *mesh.Mesh, message mesh.Message, to mesh.Recipient, env []string
 	if isDir(agent.Cwd) {
 		question.Cwd = agent.Cwd
 	}
-	if _, _, err := question.prepare(); err != nil {
+	if _, err := question.prepare(); err != nil {
 		return "", err
 	}
 	job := job{Dir: m.Dir(), Recipient: agent.Name, Sender: message.From, ID: message.ID, Question: question}

@@ -68,6 +68,7 @@ type Result struct {
 	ID, Name, You, Command      string
 	Wake, Delivery, Tmux        string
 	Problem                     string
+	Answer, Conversation        string
 	Writable                    bool
 	Recipients                  []mesh.Recipient
 	Replies, Unanswered, Closed []string

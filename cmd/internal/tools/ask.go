@@ -14,79 +14,72 @@ import (
 func askTool() tool {
 	return tool{
 		name:        "ask",
-		description: "One fresh, read-only run of a CLI, without any agent's context. To reach a running agent, use send.",
+		description: "A read-only run: fresh, of a cli, or a fork of an agent that knows what it knows and doesn't wake it. For work, use send.",
 		traits:      needsApproval | runsCLI,
-		help:        map[string]string{"cli": strings.Join(clis.Askable(), ", ")},
+		help:        map[string]string{"cli": strings.Join(clis.Askable(), ",")},
 		handler:     handle(ask),
 	}
 }
 
 type askInput struct {
-	CLI    string  `json:"cli"`
-	Prompt string  `json:"prompt"`
-	Wait   float64 `json:"wait,omitempty" help:"Seconds, max 240"`
-	Cwd    string  `json:"cwd,omitempty"`
-	Model  string  `json:"model,omitempty"`
+	CLI          string  `json:"cli,omitempty"`
+	Agent        string  `json:"agent,omitempty"`
+	Prompt       string  `json:"prompt"`
+	Keep         bool    `json:"keep,omitempty" help:"Get a conversation to continue"`
+	Conversation string  `json:"conversation,omitempty"`
+	Wait         float64 `json:"wait,omitempty" help:"Seconds, max 240"`
+	Cwd          string  `json:"cwd,omitempty"`
+	Model        string  `json:"model,omitempty"`
 }
 
 type askResult struct {
-	Answer string `json:"answer"`
-	// ID is the message under which history has the whole of an answer that was cut.
+	Answer       string `json:"answer"`
+	Conversation string `json:"conversation,omitempty"`
+	// ID is the one under which history has the whole of an answer that was cut.
 	ID string `json:"id,omitempty"`
 	report.Cut
 }
 
 func ask(c *call, in askInput) (askResult, error) {
-	return c.ask(clis.Question{CLI: in.CLI, Prompt: in.Prompt, Cwd: strings.TrimSpace(in.Cwd), Model: in.Model, Wait: c.waitOf(in.Wait)})
+	question := clis.Question{CLI: in.CLI, Prompt: in.Prompt, Cwd: strings.TrimSpace(in.Cwd), Model: in.Model, Wait: c.waitOf(in.Wait)}
+	return c.ask(clis.Inquiry{Question: question, Agent: in.Agent, Conversation: in.Conversation, Keep: in.Keep})
 }
 
 // ask runs a CLI once, and fits its answer into a result.
-func (c *call) ask(question clis.Question) (askResult, error) {
-	answer, err := c.runCLI(question)
+func (c *call) ask(inquiry clis.Inquiry) (askResult, error) {
+	reply, err := c.runCLI(inquiry)
 	if err != nil {
 		return askResult{}, err
 	}
-	result := askResult{Answer: answer}
+	if reply.NotStored != nil {
+		c.Log.Warn().Err(reply.NotStored).Msg("cannot store the answer of an ask")
+	}
+	result := askResult{Answer: reply.Answer, Conversation: reply.Conversation}
 	if len(encode(result)) <= listRoom {
 		return result, nil
 	}
-	result.ID, err = c.storeAsRead(answer)
-	if err != nil {
-		return askResult{}, fmt.Errorf("the answer is too long for one result, and cannot be stored: %w\nIt begins: %s", err, answer)
+	if reply.NotStored != nil {
+		return askResult{}, fmt.Errorf("the answer is too long for one result, and cannot be stored: %w\nIt begins: %s", reply.NotStored, reply.Answer)
 	}
+	result.ID = reply.ID
 	c.Set.cutToFit(excerpt{item: &result, text: &result.Answer, cut: &result.Cut, id: result.ID}, listRoom)
 	return result, nil
 }
 
-func (c *call) runCLI(question clis.Question) (string, error) {
+func (c *call) runCLI(inquiry clis.Inquiry) (clis.Reply, error) {
 	c.asking.RLock()
 	defer c.asking.RUnlock()
 	longest := c.longestWait()
-	question.Wait = cmp.Or(question.Wait, longest)
-	question.Env = c.Env
-	ctx, done := c.block(question.Wait)
+	inquiry.Wait = cmp.Or(inquiry.Wait, longest)
+	inquiry.Env = c.Env
+	ctx, done := c.block(inquiry.Wait)
 	defer done()
-	answer, err := clis.Ask(ctx, question)
-	if errors.Is(err, clis.ErrTimeout) && question.Wait == longest {
-		return "", fmt.Errorf("%w\nYour CLI allows no longer call: for a longer wait, run `earshot ask --wait SECONDS` in a shell", err)
+	asker := clis.Asker{Mesh: c.Mesh, Name: cmp.Or(c.session.Name(), mesh.Script), Project: c.project, ShowPane: c.Panes.Show}
+	reply, err := asker.Ask(ctx, inquiry)
+	if errors.Is(err, clis.ErrTimeout) && inquiry.Wait == longest {
+		return clis.Reply{}, fmt.Errorf("%w\nYour CLI allows no longer call: for a longer wait, run `earshot ask --wait SECONDS` in a shell", err)
 	}
-	return answer, err
-}
-
-// storeAsRead stores a text as a message to oneself that is already read.
-func (c *call) storeAsRead(text string) (id string, err error) {
-	self := c.session
-	if self.Name() == "" {
-		self, err = c.Mesh.Guest(mesh.Script)
-		if err != nil {
-			return "", err
-		}
-	}
-	receipt, err := self.Send(mesh.Draft{To: self.Name(), Text: text, Quiet: true, OneShot: true})
-	if err != nil {
-		return "", err
-	}
-	return receipt.ID, self.Ack([]string{receipt.ID})
+	return reply, err
 }
 
 // AwaitAsks returns once cancelled one-shot runs have ended their processes, which would outlive this one.

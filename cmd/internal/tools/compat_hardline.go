@@ -55,7 +55,7 @@ type hardlineAskResult struct {
 
 func hardlineAskTool(cli string) tool {
 	ask := func(c *call, in hardlineAskInput) (hardlineAskResult, error) {
-		result, err := c.ask(clis.Question{CLI: cli, Prompt: in.Prompt})
+		result, err := c.ask(clis.Inquiry{Question: clis.Question{CLI: cli, Prompt: in.Prompt}})
 		return hardlineAskResult{OK: true, Reply: result.Answer, ID: result.ID, Cut: result.Cut}, err
 	}
 	return tool{

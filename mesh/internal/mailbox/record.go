@@ -16,6 +16,8 @@ const (
 	KindReceived = "received"
 	KindSent     = "sent"
 	KindPing     = "ping"
+	// KindAsk is the prompt for a run of a CLI, or its answer. Only the asker's log has it, and it is no mail.
+	KindAsk = "ask"
 	// AnyKind asks [Finder.Find] for a message's copy, whether received or sent.
 	AnyKind = ""
 
@@ -70,9 +72,22 @@ type Record struct {
 	// AwaitedBy, on the sent copy, is the process that waits for the answers.
 	AwaitedBy *Waiter `json:"awaited_by,omitempty"`
 
+	// Fork, on an ask, says that it was put to a copy of an agent's session.
+	Fork bool `json:"fork,omitempty"`
+	// Kept, on the answer to an ask, is the session that a follow-up continues.
+	Kept *Kept `json:"kept,omitempty"`
+
 	// Start and End are the offsets of its line.
 	Start int64 `json:"-"`
 	End   int64 `json:"-"`
+}
+
+// A Kept is the session of a CLI, with its fields as in mesh.Conversation.
+type Kept struct {
+	CLI     string `json:"cli"`
+	Session string `json:"session"`
+	Cwd     string `json:"cwd,omitempty"`
+	Model   string `json:"model,omitempty"`
 }
 
 // A Waiter is a process that waits for answers, at most until a given time.
@@ -105,7 +120,7 @@ func CheckText(text string) error {
 // ParseRecord returns false for other kinds of line and for damaged ones.
 func ParseRecord(line logs.Line) (Record, bool) {
 	var r Record
-	if !decode(line.Text, &r, &r.ID, &r.Time) || r.Kind != KindReceived && r.Kind != KindSent {
+	if !decode(line.Text, &r, &r.ID, &r.Time) || r.Kind != KindReceived && r.Kind != KindSent && r.Kind != KindAsk {
 		return Record{}, false
 	}
 	r.Start, r.End = line.Start, line.End

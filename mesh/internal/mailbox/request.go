@@ -96,9 +96,10 @@ func (l *ledger) readRequests(log *Log, from, to int64) {
 		return requestLines(lines) || len(l.Owed)+len(l.Asked) > 0 && replyLines(lines)
 	}
 	for r := range Parsed(log.Forward(from, to, matters), ParseRecord) {
-		if r.Kind == KindReceived {
+		switch r.Kind {
+		case KindReceived:
 			l.noteReceived(r, now)
-		} else {
+		case KindSent:
 			l.noteSent(r, now)
 			l.noteEarlyReplies(log, r)
 		}

@@ -1,0 +1,198 @@
+package clis
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"earshot/cmd/internal/refusal"
+	"earshot/mesh"
+)
+
+// An Inquiry is a Question that may have a context: an agent's session, or an earlier answer's.
+// With either, CLI can be left out, and Cwd and Model default to the session's.
+type Inquiry struct {
+	Question
+	// Agent is asked in place of CLI, through a fork of its session.
+	Agent string
+	// Conversation is that of an earlier Reply, to go on with.
+	Conversation string
+	// Keep asks for a Reply that has a Conversation.
+	Keep bool
+}
+
+// A Reply is the answer to an Inquiry.
+type Reply struct {
+	Answer       string
+	Conversation string
+	// CLI is the name of the one that answered.
+	CLI string
+	// ID is the answer's in the asker's log. Without one, NotStored says why.
+	ID        string
+	NotStored error
+}
+
+// An Asker puts inquiries, and notes them in its log.
+type Asker struct {
+	Mesh    *mesh.Mesh
+	Name    string
+	Project mesh.Project
+	// ShowPane gives an agent a pane.
+	ShowPane func(names ...string)
+}
+
+// Ask is [Ask] with a context. A fork is a copy of a session, so the agent itself notices nothing.
+func (a Asker) Ask(ctx context.Context, in Inquiry) (Reply, error) {
+	of, err := a.conversationFor(in)
+	if err != nil {
+		return Reply{}, err
+	}
+	r, err := in.within(of).prepare()
+	if err != nil {
+		return Reply{}, err
+	}
+	of.CLI = r.cli.name
+	t := a.turnFor(in, of)
+	if t.keep && !r.cli.resumes {
+		return Reply{}, refusal.Errorf("earshot cannot continue a run of %s; leave out keep, or ask one of %s", r.cli.title, listOf(canResume))
+	}
+	ask, err := a.Mesh.NewAsk(a.Name, a.Project, of, in.Prompt)
+	if err != nil {
+		return Reply{}, err
+	}
+	// A folder that cannot be written, as in a sandbox, stops only an ask that needs it.
+	if err := ask.Begin(); err != nil && t.keep && of.ID == "" {
+		return Reply{}, fmt.Errorf("the conversation cannot be kept: %w", err)
+	}
+	if a.Name != mesh.Human && a.Name != mesh.Script {
+		a.ShowPane(a.Name)
+	}
+
+	out, err := r.take(ctx, t)
+	if err != nil {
+		_ = ask.Fail(err) // the asker is told anyway
+		return Reply{}, err
+	}
+	reply := Reply{Answer: out.answer, Conversation: of.ID, CLI: of.CLI}
+	if !t.keep || of.ID != "" {
+		reply.ID, reply.NotStored = ask.End(out.answer)
+		return reply, nil
+	}
+	// To continue the agent's own session would write into it.
+	if !sessionID.MatchString(out.session) || out.session == t.session {
+		_, _ = ask.End(out.answer) // the error has the answer too
+		return Reply{}, fmt.Errorf("%s named no session to continue; update it, or leave out keep. It answered: %s", r.cli.title, out.answer)
+	}
+	cwd, _ := filepath.Abs(r.Cwd) // without one, a follow-up runs where it is asked
+	reply.ID, reply.NotStored = ask.Keep(out.answer, mesh.Conversation{CLI: of.CLI, Session: out.session, Cwd: cwd, Model: r.Model})
+	reply.Conversation = reply.ID
+	return reply, nil
+}
+
+// conversationFor finds the session that an inquiry starts from, if it has one.
+func (a Asker) conversationFor(in Inquiry) (mesh.Conversation, error) {
+	hasCLI := strings.TrimSpace(in.CLI) != ""
+	hasAgent := strings.TrimSpace(in.Agent) != ""
+	switch {
+	case hasCLI && hasAgent:
+		return mesh.Conversation{}, refusal.Errorf("both a CLI and an agent are given; name only the CLI for a fresh run, or only the agent for a fork of its session")
+	case strings.TrimSpace(in.Conversation) != "":
+		return a.kept(in)
+	case hasAgent:
+		return a.forkable(in)
+	case !hasCLI:
+		return mesh.Conversation{}, refusal.Errorf("there is nobody to ask; give a cli (%s), an agent or a conversation", strings.Join(Askable(), ", "))
+	}
+	return mesh.Conversation{CLI: in.CLI}, nil
+}
+
+// kept lets the inquiry repeat the CLI or the agent that the conversation is with, but name no other.
+func (a Asker) kept(in Inquiry) (mesh.Conversation, error) {
+	of, err := a.Mesh.KeptConversation(in.Conversation)
+	if err != nil {
+		return of, err
+	}
+	if strings.TrimSpace(in.CLI) != "" && lookup(in.CLI) != lookup(of.CLI) {
+		return of, refusal.Errorf("the conversation %s is with %s, not %.40q; name that CLI, or none", of.ID, of.CLI, in.CLI)
+	}
+	if strings.TrimSpace(in.Agent) != "" && !a.means(in.Agent, of.Agent) {
+		return of, refusal.Errorf("the conversation %s is not with a fork of %.40q; leave out the agent or the conversation", of.ID, in.Agent)
+	}
+	if !sessionID.MatchString(of.Session) {
+		return of, refusal.Errorf("the conversation %s names no session; begin a new one with keep", of.ID)
+	}
+	return of, checkFolder(in, of)
+}
+
+// means reports whether a written name is the agent's, also if that has been forgotten since.
+func (a Asker) means(written, agent string) bool {
+	spelled, _ := mesh.ParseName(written)
+	meant, _ := a.Mesh.ConversationOf(a.Project, written)
+	return agent != "" && (spelled == agent || meant.Agent == agent)
+}
+
+func (a Asker) forkable(in Inquiry) (mesh.Conversation, error) {
+	of, err := a.Mesh.ConversationOf(a.Project, in.Agent)
+	if err != nil {
+		return of, err
+	}
+	const instead = "send it a message instead"
+	c := lookup(of.CLI)
+	switch {
+	case of.CLI == "":
+		return of, refusal.Errorf("%s has had no session to fork; %s", of.Agent, instead)
+	case c == nil || !c.forks:
+		return of, refusal.Errorf("%s runs on %.40s, and earshot can fork only sessions of %s; %s", of.Agent, of.CLI, listOf(canFork), instead)
+	case !sessionID.MatchString(of.Session):
+		return of, refusal.Errorf("earshot does not know the session of %s, so cannot fork it; that takes a first prompt, and the hooks of `earshot setup %s`. For now, %s",
+			of.Agent, c.name, instead)
+	}
+	return of, checkFolder(in, of)
+}
+
+func checkFolder(in Inquiry, of mesh.Conversation) error {
+	if in.Cwd == "" && of.Cwd != "" && !isDir(of.Cwd) {
+		return refusal.Errorf("the session's folder %.200q is gone, or is in a container; name another with cwd", of.Cwd)
+	}
+	return nil
+}
+
+func canResume(c *cli) bool { return c.resumes }
+func canFork(c *cli) bool   { return c.forks }
+
+func listOf(match func(*cli) bool) string { return strings.Join(names(match), ", ") }
+
+// within returns the question with what it leaves to its conversation.
+func (in Inquiry) within(of mesh.Conversation) Question {
+	q := in.Question
+	q.CLI = of.CLI
+	q.Cwd = cmp.Or(q.Cwd, of.Cwd)
+	q.Model = cmp.Or(strings.TrimSpace(q.Model), of.Model)
+	return q
+}
+
+func (a Asker) turnFor(in Inquiry, of mesh.Conversation) turn {
+	switch {
+	case of.ID != "":
+		return turn{prompt: in.Prompt, session: of.Session, keep: true}
+	case of.Agent != "":
+		return turn{prompt: forkPrompt(a.Name, of.Agent, in.Prompt), session: of.Session, fork: true, keep: in.Keep}
+	}
+	return turn{prompt: in.Prompt, keep: in.Keep}
+}
+
+// forkPrompt keeps a fork from going on with the agent's work, which may have stopped in the middle of a turn.
+func forkPrompt(asker, agent, prompt string) string {
+	return fmt.Sprintf(`[earshot] You are a read-only copy of the session of %s, made to answer a question from %s. The real session goes on without you.
+Leave its work alone, and change nothing. Answer from what you know or can read, in your final text.
+
+%s`, agent, asker, prompt)
+}
+
+// IsAskable reports whether a word names a CLI that Ask can run.
+func IsAskable(word string) bool {
+	c := lookup(word)
+	return c != nil && c.oneShot != nil
+}

@@ -1,0 +1,84 @@
+package clis
+
+import (
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// geminiReadOnlyPolicy is needed because Gemini's plan mode can still write.
+const geminiReadOnlyPolicy = `[[rule]]
+toolName = "*"
+decision = "deny"
+priority = 900
+
+[[rule]]
+toolName = ["read_file", "list_directory", "glob", "grep_search"]
+decision = "allow"
+priority = 950
+`
+
+func geminiOneShot(t turn) (run, error) {
+	policy := filepath.Join(t.scratch, "read-only.toml")
+	if err := os.WriteFile(policy, []byte(geminiReadOnlyPolicy), 0o600); err != nil {
+		return run{}, err
+	}
+	r := run{
+		args:  []string{"--policy", policy, "--allowed-mcp-server-names", "__none__", "-o", "json"},
+		stdin: geminiPlainText(t.prompt),
+		parse: parseGeminiAnswer,
+	}
+	switch {
+	case t.fork:
+		transcript, err := geminiTranscript(t.session)
+		if err != nil {
+			return run{}, err
+		}
+		r.args = append(r.args, "--session-file", transcript)
+		r.deleteSession = deleteGeminiSession
+	case t.session != "":
+		r.args = append(r.args, "--resume", t.session)
+	}
+	return r, nil
+}
+
+// geminiPlainText is needed because a bare @word pulls in any file that resembles it, and a leading slash is a command.
+func geminiPlainText(prompt string) string {
+	prompt = strings.ReplaceAll(prompt, "@", `\@`)
+	if strings.HasPrefix(strings.TrimSpace(prompt), "/") {
+		return "Prompt: " + prompt
+	}
+	return prompt
+}
+
+// geminiTranscript finds a session's file, whose name has the time of its start and the first part of its id.
+func geminiTranscript(session string) (string, error) {
+	projects := filepath.Join(geminiDir(), "tmp")
+	found, _ := fs.Glob(os.DirFS(projects), fmt.Sprintf("*/chats/session-*-%.8s.json*", session))
+	if len(found) == 0 {
+		return "", fmt.Errorf("%s holds no session %s; it is saved at the first prompt", projects, session)
+	}
+	return filepath.Join(projects, found[len(found)-1]), nil
+}
+
+// deleteGeminiSession spares a second start of Gemini, which takes seconds.
+func deleteGeminiSession(id string, _ func(...string)) {
+	if transcript, err := geminiTranscript(id); err == nil {
+		_ = os.Remove(transcript) // the answer is good without it
+	}
+}
+
+func parseGeminiAnswer(stdout string) output {
+	var result struct {
+		Response string
+		Error    struct{ Message string }
+		Session  string `json:"session_id"`
+	}
+	if json.Unmarshal([]byte(stdout), &result) != nil {
+		return output{answer: stdout}
+	}
+	return output{answer: result.Response, complaint: result.Error.Message, session: result.Session}
+}

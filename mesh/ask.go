@@ -1,0 +1,164 @@
+package mesh
+
+import (
+	"cmp"
+	"strings"
+
+	"earshot/logs"
+	"earshot/mesh/internal/fault"
+	"earshot/mesh/internal/ident"
+	"earshot/mesh/internal/mailbox"
+)
+
+// An ask is a prompt for a read-only run of an agent CLI. This package starts no
+// CLI. It tells which session a run can start from, and notes the prompt and the
+// answer in the asker's log, where viewers show them. They are nobody's mail.
+
+// An AskKind says what an ask was put to.
+type AskKind string
+
+// The values of [Entry.Ask].
+const (
+	// AskOfCLI went to a run of the CLI that the entry names.
+	AskOfCLI AskKind = "cli"
+	// AskOfFork went to a copy of the session of the agent that the entry names.
+	AskOfFork AskKind = "fork"
+)
+
+func askKindOf(r mailbox.Record) AskKind {
+	switch {
+	case r.Kind != mailbox.KindAsk:
+		return ""
+	case r.Fork:
+		return AskOfFork
+	}
+	return AskOfCLI
+}
+
+// A Conversation is what an ask is put to. A new one has only CLI.
+type Conversation struct {
+	// ID is set once it has been kept. It is the id of its first answer.
+	ID string
+	// Agent names the agent whose session it is, or was forked from.
+	Agent string
+
+	CLI string
+	// Session is the CLI's own id for it.
+	Session string
+	Cwd     string
+	Model   string
+
+	// thread is the id of a kept conversation's first prompt.
+	thread string
+}
+
+// ConversationOf returns the current or last session of the local agent that someone in a project means by a name.
+func (m *Mesh) ConversationOf(from Project, written string) (Conversation, error) {
+	name, err := ParseName(written)
+	if err != nil {
+		return Conversation{}, err
+	}
+	name, err = m.whois(m.meantFrom(ident.Project(from), name))
+	if err != nil {
+		return Conversation{}, err
+	}
+	name, err = m.Known(name)
+	if err != nil {
+		return Conversation{}, err
+	}
+	p := m.profiles.Profile(name)
+	switch {
+	case ident.IsRemote(name):
+		return Conversation{}, fault.Refuse("%s is on another machine, and only local agents can be forked: send it a message instead", name)
+	case !ident.IsAgent(name):
+		return Conversation{}, fault.Refuse("%s is no agent, and has no session to fork: agents lists the names", name)
+	case p.OnlyNamed:
+		// The person may have opened it for something that is no other agent's business.
+		return Conversation{}, fault.Refuse("%s was only named, and cannot be forked until it has had mail or made an earshot call: send it a message instead", name)
+	}
+	return Conversation{Agent: name, CLI: p.CLI, Session: p.Resume, Cwd: p.Cwd}, nil
+}
+
+// KeptConversation returns the conversation with an id that [Ask.Keep] gave.
+func (m *Mesh) KeptConversation(id string) (Conversation, error) {
+	l := m.newLookup()
+	defer l.Close()
+	_, r, err := l.locate(id)
+	if errs := l.Errors(); err != nil && len(errs) > 0 {
+		return Conversation{}, err
+	}
+	if err != nil || r.Kind != mailbox.KindAsk || r.Kept == nil {
+		return Conversation{}, fault.Refuse("there is no conversation %s: pass the one that an ask with keep (--keep) returned", fault.Quote(strings.TrimSpace(id)))
+	}
+	kept := Conversation{ID: r.ID, CLI: r.Kept.CLI, Session: r.Kept.Session, Cwd: r.Kept.Cwd, Model: r.Kept.Model, thread: r.Thread}
+	if r.Fork {
+		kept.Agent = r.From
+	}
+	return kept, nil
+}
+
+// An Ask is one prompt that waits for its answer.
+type Ask struct {
+	mesh   *Mesh
+	prompt mailbox.Record
+}
+
+// NewAsk checks an ask, and stores nothing yet. The asker need not have joined.
+func (m *Mesh) NewAsk(asker string, project Project, of Conversation, prompt string) (*Ask, error) {
+	asker, err := ParseName(asker)
+	if err != nil {
+		return nil, err
+	}
+	to, err := ParseName(cmp.Or(of.Agent, of.CLI))
+	if err != nil {
+		return nil, err
+	}
+	if err := mailbox.CheckText(prompt); err != nil {
+		return nil, err
+	}
+	message := mailbox.Message{From: asker, To: to, Text: prompt, ReplyTo: of.ID, Thread: of.thread, Project: project.Name}
+	message.ID, message.Time = m.stamp()
+	return &Ask{mesh: m, prompt: mailbox.Record{Kind: mailbox.KindAsk, Message: message, Fork: of.Agent != ""}}, nil
+}
+
+// Begin stores the prompt.
+func (a *Ask) Begin() error { return a.mesh.mail.AppendLines(a.prompt.From, logs.Encode(a.prompt)) }
+
+// End stores the answer, and returns its id.
+func (a *Ask) End(answer string) (id string, err error) { return a.storeAnswer(answer, nil) }
+
+// Fail stores why there is no answer.
+func (a *Ask) Fail(cause error) error {
+	_, err := a.End(mailbox.NoticePrefix + " No answer: " + strings.ToValidUTF8(cause.Error(), ""))
+	return err
+}
+
+// Keep is [Ask.End] for an answer whose conversation can go on, under the id that it returns.
+func (a *Ask) Keep(answer string, c Conversation) (id string, err error) {
+	id, err = a.storeAnswer(answer, &mailbox.Kept{CLI: c.CLI, Session: c.Session, Cwd: c.Cwd, Model: c.Model})
+	if err != nil {
+		return "", err
+	}
+	return id, a.mesh.mail.Sync(a.prompt.From)
+}
+
+func (a *Ask) storeAnswer(text string, kept *mailbox.Kept) (id string, err error) {
+	if err := mailbox.CheckText(text); err != nil {
+		return "", err
+	}
+	prompt := a.prompt
+	message := mailbox.Message{
+		From:    prompt.To,
+		To:      prompt.From,
+		Text:    text,
+		ReplyTo: prompt.ID,
+		Thread:  cmp.Or(prompt.Thread, prompt.ID),
+		Project: prompt.Project,
+	}
+	message.ID, message.Time = a.mesh.stamp()
+	answer := mailbox.Record{Kind: mailbox.KindAsk, Message: message, Fork: prompt.Fork, Kept: kept}
+	if err := a.mesh.mail.AppendLines(prompt.From, logs.Encode(answer)); err != nil {
+		return "", err
+	}
+	return message.ID, nil
+}
