@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"earshot/cmd/internal/mcpstdio"
+	"earshot/cmd/internal/refusal"
 	"earshot/cmd/internal/tools"
 )
 
@@ -17,22 +18,40 @@ func (a *app) mcpCommand() *cobra.Command {
 		Use:   "mcp",
 		Short: "Serve the MCP tools over stdio; each agent CLI starts its own",
 		Example: `  claude mcp add --scope user earshot -- earshot mcp
-  earshot mcp --name reviewer --about "reviews Go code"`,
+  earshot mcp --name reviewer --about "reviews Go code"
+  earshot mcp --bell ~/bin/wake-my-cli`,
 		Args: cobra.NoArgs,
 		RunE: a.action(func(ctx context.Context, _ []string) error {
+			config := a.toolsConfig()
+			if err := checkBell(options, config.Set); err != nil {
+				return err
+			}
 			if isTerminal(os.Stdin) {
 				a.remark("This server is for an agent CLI to start: `earshot setup` registers it. Ctrl-D ends it.")
 			}
 			options.Name = cmp.Or(options.Name, a.as, a.settings.name)
 			options.AutoName = a.settings.autoName
-			return mcpstdio.Serve(interruptible(ctx), tools.NewServer(a.toolsConfig()), options)
+			return mcpstdio.Serve(interruptible(ctx), tools.NewServer(config), options)
 		}),
 	}
 	a.addToolsFlag(command)
 	command.Flags().StringVar(&options.Name, "name", "", "join under this name at the start (default $EARSHOT_NAME)")
 	command.Flags().StringVar(&options.About, "about", "", "what this agent is good at")
 	command.Flags().BoolVar(&options.Channel, "channel", false, "wake Claude Code through a channel")
+	command.Flags().StringVar(&options.Bell, "bell", "", "wake the CLI by running this `program`, with the bell's sentence on stdin; exit 0 means rung")
 	return command
+}
+
+func checkBell(options mcpstdio.Options, set tools.Set) error {
+	switch {
+	case options.Bell == "":
+		return nil
+	case options.Channel:
+		return refusal.Errorf("--bell and --channel are two ways to wake a CLI: give one")
+	case !set.Joins():
+		return refusal.Errorf("--bell needs an agent that has joined, and this set of tools has no join: leave out --bell or --tools")
+	}
+	return nil
 }
 
 func (a *app) toolsConfig() tools.Config {

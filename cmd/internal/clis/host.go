@@ -23,6 +23,8 @@ type Client struct {
 	Parent bool
 	// Channel sends it an MCP notification. It is nil without --channel.
 	Channel Notifier
+	// Program takes the place of its CLI's own bell. It is nil without --bell.
+	Program *BellProgram
 }
 
 // A Host is the session of an agent CLI that a server belongs to.
@@ -49,11 +51,14 @@ func Identify(client Client) Host {
 		}
 		host.CLI = c.name
 	}
-	if client.Channel != nil {
-		probe := host.Route.Probe
+	probe := host.Route.Probe
+	switch {
+	case client.Program != nil:
+		host.Route = client.Program.route()
+	case client.Channel != nil:
 		host.Route = channelRoute(client.Channel)
-		host.Route.Probe = probe
 	}
+	host.Route.Probe = probe
 	return host
 }
 

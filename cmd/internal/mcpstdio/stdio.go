@@ -29,6 +29,8 @@ type Options struct {
 	AutoName bool
 	// Channel rings the bell as a channel notification.
 	Channel bool
+	// Bell is the user's program that rings it instead.
+	Bell string
 }
 
 // Serve serves the client until its input ends, it has died, or ctx ends.
@@ -44,8 +46,15 @@ func Serve(ctx context.Context, server *tools.Server, options Options) error {
 		bell.Channel = conn.notify
 		capabilities.Experimental = map[string]any{"claude/channel": struct{}{}}
 	}
+	var client *tools.Client
+	if options.Bell != "" {
+		bell.Program = &clis.BellProgram{Path: options.Bell, Agent: func() string { return client.Name() }}
+		if err := bell.Program.Check(); err != nil {
+			server.Log.Error().Err(err).Msg("there is no bell; messages are not affected")
+		}
+	}
 	cwd, _ := os.Getwd() // without one, the agent has no project
-	client := server.NewClient(tools.ClientOptions{
+	client = server.NewClient(tools.ClientOptions{
 		Wanted:   mesh.Request{Name: options.Name, About: options.About},
 		Identity: mesh.Identity{Cwd: cwd, Project: mesh.FindProject(cwd)},
 		AutoName: options.AutoName && server.Set.Joins(),
