@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -207,5 +208,25 @@ func TestAFeedShowsAMessageWhoseLogWasRotatedAtOnce(t *testing.T) {
 		if events, err := feed.Next(); err != nil || len(events) != 1 || events[0].id() != id {
 			st.Errorf("the feed returned %v and %v", events, err)
 		}
+	})
+}
+
+// An editor takes no lock, so it can save a log in the middle of a look at it.
+func TestALogSavedWhileItIsIndexedHidesNoMail(t *testing.T) {
+	meanwhile := func() {}
+	now := func() time.Time {
+		meanwhile() // the index asks for the time as it catches up
+		return time.Now()
+	}
+	onStage(t, Options{Now: now}, func(st stage) {
+		ann, bob := st.guest("ann"), st.guest("bob")
+		st.say(ann, "bob", "one")
+		st.same(st.read(bob), "one")
+		st.say(ann, "bob", "two", "three")
+		meanwhile = sync.OnceFunc(func() { st.edit("bob", func(log string) string { return strings.ReplaceAll(log, "\n", "\r\n") }) })
+		inbox, err := st.mail.Inbox("bob")
+		st.ok(err)
+		inbox.Close()
+		st.same(st.read(bob), "two", "three")
 	})
 }

@@ -62,12 +62,11 @@ func (ix *index) describes(log *Log) bool {
 // listsAll reports whether Unread has all the unread mail.
 func (ix *index) listsAll() bool { return ix.Scanned >= ix.Seen }
 
-// catchUp takes in what was appended to the log since Seen.
-func (ix *index) catchUp(log *Log) {
-	if ix.Seen == log.Size() {
+// catchUp takes in what was appended to the log between Seen and end, whose checksum is given.
+func (ix *index) catchUp(log *Log, end int64, checksum uint32) {
+	if ix.Seen == end {
 		return
 	}
-	end := log.End()
 	news := ix.readMarks(log, end)
 	if news.frontier.Offset < ix.Frontier.Offset {
 		// A writer that was suspended has added an outdated mark. Start again, to agree with a new process.
@@ -76,7 +75,7 @@ func (ix *index) catchUp(log *Log) {
 	}
 	ix.readRequests(log, ix.Seen, end)
 	ix.Seen = end
-	ix.Checksum = log.Checksum(end)
+	ix.Checksum = checksum
 	ix.apply(news)
 	ix.scan(log)
 }

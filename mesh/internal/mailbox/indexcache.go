@@ -56,10 +56,13 @@ func (c *indexCache) open() (*Log, index, error) {
 		c.index = c.load()
 		c.savedAt = c.index.Seen
 	}
-	if !c.index.describes(log) {
+	// The new checksum is taken first. An editor's save then shows in the old one now, or in the new one next time.
+	end, checksum := log.endAndChecksum()
+	isCurrent := end == c.index.Seen && checksum == c.index.Checksum
+	if !isCurrent && (end < c.index.Seen || !c.index.describes(log)) {
 		c.resetLocked()
 	}
-	c.index.catchUp(log)
+	c.index.catchUp(log, end, checksum)
 	if err := log.Err(); err != nil {
 		c.index = nil
 		log.Close()

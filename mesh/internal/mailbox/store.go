@@ -55,10 +55,22 @@ type Log struct {
 // Err returns the error, with its remedy, that ended a read early.
 func (log *Log) Err() error { return log.store.explain(log.Reader.Err()) }
 
+const checksumBytes = 512
+
 // Checksum covers the bytes just before an offset. Whoever remembers the offset
 // keeps this with it, to notice that the log was edited or replaced.
 func (log *Log) Checksum(offset int64) uint32 {
-	return crc32.ChecksumIEEE(log.Bytes(max(0, offset-512), offset))
+	return crc32.ChecksumIEEE(log.Bytes(max(0, offset-checksumBytes), offset))
+}
+
+// endAndChecksum returns the offset after the last complete line, and its checksum.
+func (log *Log) endAndChecksum() (int64, uint32) {
+	last := log.Bytes(max(0, log.Size()-checksumBytes), log.Size())
+	if bytes.HasSuffix(last, []byte("\n")) {
+		return log.Size(), crc32.ChecksumIEEE(last)
+	}
+	end := log.End()
+	return end, log.Checksum(end)
 }
 
 // Path returns the file of the named log.
