@@ -34,7 +34,7 @@ func TestAnInteractiveSessionIsNamedAndToldSo(t *testing.T) {
 
 	prompt := clis.Event{Name: "UserPromptSubmit", Session: "one", Text: "my own words"}
 	expectTexts(t, hook(t, claude, prompt), `"hookEventName":"UserPromptSubmit"`, "name is claude")
-	wantEqual(t, "the second prompt's output", hook(t, claude, prompt), "{}")
+	wantEqual(t, "the second prompt's output", hook(t, claude, prompt), "")
 	if e.Tmux("list-sessions").Code == 0 {
 		t.Error("an agent that was only named started a tmux server")
 	}
@@ -139,12 +139,12 @@ func TestCodexIsGreetedHintedAndSparedAStaleBell(t *testing.T) {
 	testenv.Eventually(t, "a bell is queued", func() bool { return strings.HasSuffix(contentOf(queued), "\n") })
 	toolRan := clis.Event{Name: "PostToolUse", Session: "root"}
 	expectBell(t, hook(t, bob, toolRan))
-	wantEqual(t, "the second hint", hook(t, bob, toolRan), "{}")
+	wantEqual(t, "the second hint", hook(t, bob, toolRan), "")
 	wantEqual(t, "the mail", bob.Call("messages", nil).Texts(), []string{"secret"})
 
 	bell := strings.TrimSpace(contentOf(queued))
 	expectTexts(t, prompt(bell), `"decision":"block"`)
-	wantEqual(t, "the output for a prompt that quotes a bell", prompt(bell+" What is this?"), "{}")
+	wantEqual(t, "the output for a prompt that quotes a bell", prompt(bell+" What is this?"), "")
 }
 
 func TestGeminisHookCommandReachesItsOwnServerOrDoesNothing(t *testing.T) {

@@ -27,7 +27,11 @@ func (c *Client) Hooks(next mcp.MethodHandler) mcp.MethodHandler {
 		var event clis.Event
 		_ = json.Unmarshal(call.Params.Arguments, &event) // a field of another type stays empty
 		answer := c.answerEvent(event, call.ClientInfo(), call.Params.Meta)
-		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: string(encode(answer))}}}, nil
+		output := "" // which the CLI need not parse
+		if answer != (clis.Answer{}) {
+			output = string(encode(answer))
+		}
+		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: output}}}, nil
 	}
 }
 
