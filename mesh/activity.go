@@ -68,6 +68,8 @@ type activityState struct {
 	alerted bool
 	// signAt is the time of the last sign, and confirmedAt that of the last sign or agreeing probe.
 	signAt, confirmedAt time.Time
+	// probeIsBlind is set while the second source has nothing to say.
+	probeIsBlind bool
 
 	// turns counts the prompts of any kind, and typedPrompts the person's.
 	turns, typedPrompts int
@@ -171,6 +173,7 @@ func (a *activityState) inTurn() bool { return a.state == Working || a.state == 
 
 // correct takes in what a probe found that began at the given time, or "" if it found nothing.
 func (a *activityState) correct(found Activity, began, now time.Time) {
+	a.probeIsBlind = found == ""
 	switch {
 	case !a.inTurn() || began.Sub(a.signAt) < probeLag:
 	case found != "":
@@ -190,5 +193,6 @@ func (s *Session) describeActivity() presence.Activity {
 	if a.state == "" {
 		return presence.Activity{}
 	}
-	return presence.Activity{State: string(a.state), Since: a.since, Unsure: a.state == Blocked && s.route.Probe == nil}
+	hasSecondSource := s.route.Probe != nil && !a.probeIsBlind
+	return presence.Activity{State: string(a.state), Since: a.since, Unsure: a.state == Blocked && !hasSecondSource}
 }
