@@ -97,7 +97,7 @@ func (a *app) writeCheckup(out *strings.Builder, result checkup) {
 	rows.agents(result)
 	if len(result.Agents) > 0 {
 		fmt.Fprintln(out)
-		a.writeRoster(out, result.Agents)
+		a.writeRecentRoster(out, result.Agents)
 	}
 }
 

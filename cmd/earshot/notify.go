@@ -10,7 +10,7 @@ import (
 	"earshot/mesh"
 )
 
-func (a *app) notify(about mesh.Alert) { a.notifier.Notify(about) }
+func (a *app) notify(reason mesh.Alert) { a.notifier.Notify(reason) }
 
 // notifyCommand is the process that runs EARSHOT_NOTIFY for one alert.
 func (a *app) notifyCommand() *cobra.Command {

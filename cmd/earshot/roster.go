@@ -1,0 +1,200 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"earshot/cmd/internal/render"
+	"earshot/mesh"
+)
+
+// A rosterColumn is one column of the roster as text.
+type rosterColumn struct {
+	title string
+	cell  func(mesh.Agent) string
+	// optional columns are left out if they are empty for every agent.
+	optional bool
+	// below, if set, is what the line under an agent's row says when the terminal has no room for the column.
+	below func(mesh.Agent) string
+	// least, if set, is how narrow its cells may be cut to keep it in the table.
+	least int
+}
+
+// The first two are coloured. A narrow terminal loses columns from the end.
+var rosterColumns = []rosterColumn{
+	{title: "NAME", cell: func(agent mesh.Agent) string { return agent.Name }},
+	{title: "PRESENCE", cell: presence},
+	{title: "UNREAD", cell: func(agent mesh.Agent) string { return countOf(agent.Unread) }},
+	{title: "OWES", cell: owes, optional: true},
+	{title: "CLI", cell: cliOf, optional: true, below: cliOf},
+	{title: "PROJECT", cell: projectAndBranch, optional: true, below: projectAndBranch, least: 16},
+	{title: "WAKE", cell: wake, below: lackOfBell},
+	{title: "GROUPS", cell: otherGroups, optional: true, below: labelledGroups},
+	{title: "ABOUT", cell: about, optional: true, below: about},
+}
+
+func (a *app) writeRoster(out *strings.Builder, agents []mesh.Agent) {
+	if len(agents) == 0 {
+		return
+	}
+	rows, below := fitRoster(agents, a.printer.Width)
+	widths := columnWidths(rows)
+	fmt.Fprintln(out, alignRow(rows[0], widths, func(_ int, cell string) string { return a.printer.Dim(cell) }))
+	for i, agent := range agents {
+		fmt.Fprintln(out, alignRow(rows[i+1], widths, func(column int, cell string) string { return a.colourCell(agent, column, cell) }))
+		if rest := lineBelow(agent, below); rest != "" {
+			a.writeWrapped(out, "  ", rest, a.printer.Dim)
+		}
+	}
+	for _, agent := range agents {
+		if note := cmp.Or(agent.Held, agent.WakeNote); note != "" {
+			fmt.Fprintln(out)
+			a.writeWrapped(out, "", agent.Name+": "+note, a.printer.Warn)
+		}
+	}
+}
+
+func (a *app) writeWrapped(out *strings.Builder, margin, text string, colour func(string) string) {
+	plain := render.Printer{Width: a.printer.Width}
+	for _, row := range plain.Body(margin, render.Line(text)) {
+		fmt.Fprintln(out, colour(row))
+	}
+}
+
+// fitRoster returns the table for a terminal of that width, and the columns that it has no room for.
+// A pipe, whose width is zero, gets one line for each agent however long.
+func fitRoster(agents []mesh.Agent, width int) (rows [][]string, below []rosterColumn) {
+	columns := slices.DeleteFunc(slices.Clone(rosterColumns), func(column rosterColumn) bool {
+		return column.optional && !slices.ContainsFunc(agents, func(agent mesh.Agent) bool { return column.cell(agent) != "" })
+	})
+	for last := len(columns) - 1; ; last-- {
+		rows = rosterTable(agents, columns[:last+1])
+		excess := tableWidth(rows) - width
+		if width == 0 || excess <= 0 || columns[last].below == nil {
+			return rows, columns[last+1:]
+		}
+		if room := columnWidths(rows)[last] - excess; columns[last].least > 0 && room >= columns[last].least {
+			for _, row := range rows {
+				row[last] = render.Fit(row[last], room)
+			}
+			return rows, columns[last+1:]
+		}
+	}
+}
+
+// rosterTable returns the titles, and then a row for each agent.
+func rosterTable(agents []mesh.Agent, columns []rosterColumn) [][]string {
+	rows := make([][]string, 1+len(agents))
+	for _, column := range columns {
+		rows[0] = append(rows[0], column.title)
+		for i, agent := range agents {
+			rows[i+1] = append(rows[i+1], cmp.Or(render.Line(column.cell(agent)), "-"))
+		}
+	}
+	return rows
+}
+
+func lineBelow(agent mesh.Agent, columns []rosterColumn) string {
+	var parts []string
+	for _, column := range columns {
+		if part := column.below(agent); part != "" {
+			parts = append(parts, part)
+		}
+	}
+	return strings.Join(parts, " · ")
+}
+
+func (a *app) colourCell(agent mesh.Agent, column int, cell string) string {
+	switch {
+	case column == 0:
+		return a.printer.Name(cell)
+	case column == 1 && agent.Activity == mesh.Blocked:
+		return a.printer.Warn(cell)
+	case column == 1 && agent.Online:
+		return a.printer.Good(cell)
+	}
+	return cell
+}
+
+func cliOf(agent mesh.Agent) string { return agent.CLI }
+func about(agent mesh.Agent) string { return agent.About }
+
+// lackOfBell is all of the WAKE column that is worth a line: a held or failing bell has a note of its own.
+func lackOfBell(agent mesh.Agent) string {
+	if agent.Online && agent.Wake == "none" && !agent.Waiting && agent.WakeNote == "" {
+		return "no bell"
+	}
+	return ""
+}
+
+func labelledGroups(agent mesh.Agent) string {
+	if groups := otherGroups(agent); groups != "" {
+		return "groups: " + groups
+	}
+	return ""
+}
+
+func owes(agent mesh.Agent) string {
+	if agent.Owes == 0 {
+		return ""
+	}
+	return strconv.Itoa(agent.Owes)
+}
+
+func wake(agent mesh.Agent) string {
+	if agent.Held != "" {
+		return agent.Wake + " (held)"
+	}
+	return agent.Wake
+}
+
+func projectAndBranch(agent mesh.Agent) string {
+	const branchWidth = 20
+	if agent.Branch == "" {
+		return agent.Project
+	}
+	return agent.Project + ":" + render.Fit(render.Line(agent.Branch), branchWidth)
+}
+
+// otherGroups leaves out the project, which has a column of its own.
+func otherGroups(agent mesh.Agent) string {
+	groups := slices.DeleteFunc(slices.Clone(agent.Groups), func(group string) bool { return group == agent.Project })
+	return strings.Join(groups, ",")
+}
+
+func presence(agent mesh.Agent) string {
+	switch {
+	case agent.Online && agent.Activity != "" && !agent.Waiting:
+		return render.Presence(agent) + " " + roughly(time.Since(agent.ActivitySince))
+	case agent.Online:
+		return render.Presence(agent)
+	case agent.Name == mesh.Human:
+		return "-"
+	case agent.LastSeen.IsZero():
+		return "never seen"
+	}
+	return "seen " + render.Clock(agent.LastSeen, "15:04")
+}
+
+// roughly writes a duration in its largest unit.
+func roughly(span time.Duration) string {
+	switch {
+	case span < time.Minute:
+		return fmt.Sprintf("%ds", max(0, int(span.Seconds())))
+	case span < time.Hour:
+		return fmt.Sprintf("%dm", int(span.Minutes()))
+	}
+	return fmt.Sprintf("%dh", int(span.Hours()))
+}
+
+// countOf shows that a count stopped at its limit.
+func countOf(n int) string {
+	if n >= mesh.MaxCount {
+		return strconv.Itoa(n) + "+"
+	}
+	return strconv.Itoa(n)
+}
