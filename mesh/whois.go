@@ -30,6 +30,18 @@ func (m *Mesh) Known(written string) (string, error) {
 	return "", fault.Refuse("nobody is called %q: agents lists the names", name)
 }
 
+// KnownIn is [Mesh.Known] for a name as a sender in a project means it: reviewer may be reviewer.blog.
+func (m *Mesh) KnownIn(project Project, written string) (string, error) {
+	name, err := ParseName(written)
+	if err != nil {
+		return "", err
+	}
+	return m.Known(m.meantFrom(ident.Project(project), name))
+}
+
+// Names lists every name that has been used, also those that are off the roster.
+func (m *Mesh) Names() ([]string, error) { return m.profiles.Names() }
+
 // whois returns who is meant by a name in a folder that may be linked to others.
 // name@this-machine is local. A bare name means the first of these that exists:
 // the local agent, a remote agent, a local mailbox that nobody has claimed, a remote one.

@@ -200,5 +200,10 @@ func (a *app) completeName(_ *cobra.Command, args []string, _ string) ([]string,
 	return names, cobra.ShellCompDirectiveNoFileComp
 }
 
+// completeNames is completeName for a command whose arguments are all names.
+func (a *app) completeNames(command *cobra.Command, _ []string, start string) ([]string, cobra.ShellCompDirective) {
+	return a.completeName(command, nil, start)
+}
+
 // optional returns a command's only argument, or "".
 func optional(args []string) string { return strings.Join(args, "") }

@@ -96,6 +96,7 @@ func (a *app) rootCommand() *cobra.Command {
 	group("Agents:",
 		a.setupCommand(),
 		a.runCommand(),
+		a.stopCommand(),
 		a.registerCommand(),
 		a.forgetCommand(),
 		a.pauseCommand(),

@@ -8,10 +8,12 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"earshot/cmd/internal/clis"
+	"earshot/cmd/internal/clock"
 	"earshot/cmd/internal/pane"
 	"earshot/cmd/internal/refusal"
 	"earshot/cmd/internal/render"
@@ -19,70 +21,140 @@ import (
 	"earshot/tmuxctl"
 )
 
+const (
+	// wakeableWithin is how long `run --wait` waits.
+	wakeableWithin = time.Minute
+	// lookEvery is how often a command that waits for an agent looks at it.
+	lookEvery = 100 * time.Millisecond
+)
+
 func (a *app) runCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "run NAME -- COMMAND...",
+	var wait bool
+	command := &cobra.Command{
+		Use:   "run NAME [-- COMMAND...]",
 		Short: "Start an agent CLI under a name, in a tmux window",
-		Long:  "Start an agent CLI under a name, in a tmux window.\nIt gets this shell's folder and environment. `earshot attach` shows it.",
+		Long: "Start an agent CLI under a name, in a tmux window.\n" +
+			"It gets this shell's folder and environment. `earshot attach` shows it, and `earshot stop` ends it.\n" +
+			"Without a command, the name's last one is started again, in the folder that it had.",
 		Example: `  earshot run reviewer -- codex
-  earshot run builder -- claude --model opus`,
-		Args:              cobra.MinimumNArgs(2),
+  earshot run --wait builder -- claude --model opus && earshot send builder "fix the build"
+  earshot run reviewer`,
+		Args:              cobra.MinimumNArgs(1),
 		ValidArgsFunction: a.completeName,
-		RunE: a.action(func(ctx context.Context, args []string) error {
-			name, err := a.nameToRun(args[0])
-			if err != nil {
-				return err
-			}
-			if err := a.mesh.Writable(); err != nil {
-				return err
-			}
-			cli, err := a.namedCommand(name, args[1:])
-			if err != nil {
-				return err
-			}
-			ctx = interruptible(ctx)
-			err = a.panes.Run(ctx, name, cli)
-			if errors.Is(err, tmuxctl.ErrRunning) {
-				return refusal.Errorf("%v", err)
-			}
-			if err != nil {
-				return err
-			}
-			// On the roster at once, so that the next line of a script can write to it.
-			if _, err := a.mesh.Register(mesh.Request{Name: name}); err != nil {
-				return err
-			}
-			return a.show(named{Name: name}, func(out *strings.Builder) {
-				fmt.Fprintf(out, "started %s in a tmux window of its own: %s\n", a.printer.Name(name), a.wayToWindows(ctx))
-			})
-		}),
+		RunE:              a.action(func(ctx context.Context, args []string) error { return a.run(ctx, args[0], args[1:], wait) }),
 	}
+	command.Flags().BoolVar(&wait, "wait", false, "return once a message would wake the agent (exit 3 after 60 s)")
+	return command
 }
 
-// nameToRun returns the name that an agent started here gets, if that is free.
-func (a *app) nameToRun(written string) (string, error) {
-	dir, _ := os.Getwd() // without one, there is no project
-	name, err := a.mesh.NameIn(mesh.FindProject(dir), written)
+func (a *app) run(ctx context.Context, written string, args []string, wait bool) error {
+	name, command, err := a.whatToRun(written, args)
 	if err != nil {
-		return "", err
+		return err
 	}
-	return a.mesh.Vacant(name)
+	if err := a.mesh.Writable(); err != nil {
+		return err
+	}
+	cli, err := a.namedCommand(name, command)
+	if err != nil {
+		return err
+	}
+	ctx = interruptible(ctx)
+	err = a.panes.Run(ctx, name, cli)
+	if errors.Is(err, tmuxctl.ErrRunning) {
+		return refusal.Errorf("%v", err)
+	}
+	if err != nil {
+		return err
+	}
+	// On the roster at once, so that the next line of a script can write to it.
+	if _, err := a.mesh.Register(mesh.Request{Name: name}); err != nil {
+		return err
+	}
+	if err := a.panes.SaveCommand(name, command); err != nil {
+		a.warn("the command was not saved for next time: " + err.Error())
+	}
+	err = a.show(named{Name: name}, func(out *strings.Builder) {
+		fmt.Fprintf(out, "started %s in a tmux window of its own: %s\n", a.printer.Name(name), a.wayToWindows(ctx))
+	})
+	if err != nil || !wait {
+		return err
+	}
+	return a.awaitWakeable(ctx, name)
 }
 
-// namedCommand prepares a CLI to run as the named agent, in this shell's folder and environment.
-func (a *app) namedCommand(name string, args []string) (*exec.Cmd, error) {
-	program := args[0]
+// whatToRun returns the name that the agent gets, if that is free, and its command.
+func (a *app) whatToRun(written string, args []string) (string, pane.Command, error) {
+	command := pane.Command{Args: args}
+	var err error
+	if len(args) == 0 {
+		written, command, err = a.lastCommand(written)
+	} else {
+		command.Dir, err = os.Getwd()
+	}
+	if err != nil {
+		return "", command, err
+	}
+	name, err := a.mesh.NameIn(mesh.FindProject(command.Dir), written)
+	if err != nil {
+		return "", command, err
+	}
+	name, err = a.mesh.Vacant(name)
+	return name, command, err
+}
+
+// lastCommand returns who is meant and what it last ran, and moves this process to that folder.
+func (a *app) lastCommand(written string) (string, pane.Command, error) {
+	const remedy = "give one after --, as `earshot run --help` shows"
+	name, err := a.knownHere(written)
+	if err != nil {
+		return "", pane.Command{}, fmt.Errorf("%w. A new agent needs a command: %s", err, remedy)
+	}
+	command, found := a.panes.LastCommand(name)
+	if !found {
+		return "", command, refusal.Errorf("%s has no earlier command to start again: %s", name, remedy)
+	}
+	// From there a relative path means what it meant.
+	if err := os.Chdir(command.Dir); err != nil {
+		return "", command, refusal.Errorf("%s last ran in %s (%v): go to its new folder, and give the command again", name, command.Dir, errors.Unwrap(err))
+	}
+	return name, command, nil
+}
+
+// awaitWakeable also ends if the command does.
+func (a *app) awaitWakeable(ctx context.Context, name string) error {
+	deadline := time.Now().Add(wakeableWithin)
+	for {
+		why := a.mesh.WhyNotWakeable(name)
+		if why == "" {
+			return nil
+		}
+		running, err := a.panes.Started(ctx, []string{name})
+		switch {
+		case ctx.Err() != nil:
+			return fmt.Errorf("%s was started, but the wait for it was interrupted", name)
+		case err != nil:
+			return err
+		case len(running) == 0:
+			return fmt.Errorf("the command of %s ended before it could be woken: if it failed, `earshot attach` shows why", name)
+		case time.Now().After(deadline):
+			message := fmt.Sprintf("%s runs, but after %.0f s a message would not wake it, since %s. `earshot attach` shows its window", name, wakeableWithin.Seconds(), why)
+			return exitError{code: exitTimedOut, message: message}
+		}
+		clock.Sleep(ctx, lookEvery)
+	}
+}
+
+// namedCommand prepares a CLI to run as the named agent, in this shell's environment.
+func (a *app) namedCommand(name string, command pane.Command) (*exec.Cmd, error) {
+	program := command.Args[0]
 	if _, err := exec.LookPath(program); err != nil {
 		return nil, refusal.Errorf("cannot start %q (%v): give a program on the PATH or its path, then its arguments", program, errors.Unwrap(err))
 	}
-	dir, err := os.Getwd()
-	if err != nil {
-		return nil, err
-	}
-	named := clis.Named(program, args[1:], name)
+	named := clis.Named(program, command.Args[1:], name)
 	cli := exec.Command(program, named.Args...)
-	cli.Dir = dir
-	cli.Env = slices.Concat(clis.AnonymousEnviron(), named.Env, []string{"EARSHOT_DIR=" + a.mesh.Dir()})
+	cli.Dir = command.Dir
+	cli.Env = slices.Concat(clis.AnonymousEnviron(), named.Env, []string{"EARSHOT_DIR=" + a.mesh.Dir(), "PWD=" + command.Dir})
 	return cli, nil
 }
 

@@ -45,6 +45,7 @@ func TestPanesRunRefusals(t *testing.T) {
 		"reserved":        {"human", "--", "sleep", "600"},
 		"cannot start":    {"bob", "--", "no-such-cli"},
 		"--help":          {"bob"},
+		"no earlier":      {"ann"},
 	} {
 		if out := w.Try(append([]string{"run"}, args...)...); out.Code != 2 || !strings.Contains(out.Stderr, mention) {
 			t.Errorf("%q: %+v", args, out)

@@ -3,19 +3,47 @@
 package pane
 
 import (
+	"context"
 	"errors"
 	"os/exec"
 	"syscall"
+	"time"
 )
 
 // runInForeground gives cmd the terminal, as a shell would, so that keys such as
 // Ctrl-C reach it alone. It returns the exit status, or 128 plus the signal that killed it.
-func runInForeground(cmd *exec.Cmd) (int, error) {
+// When ctx ends, it ends the command's process group.
+func runInForeground(ctx context.Context, cmd *exec.Cmd) (int, error) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Foreground: true}
 	if err := cmd.Start(); err != nil {
 		return 0, err
 	}
-	pid := cmd.Process.Pid
+	ended := make(chan struct{})
+	spare := context.AfterFunc(ctx, func() {
+		defer close(ended)
+		endGroup(cmd.Process.Pid)
+	})
+	status, err := awaitExit(cmd.Process.Pid)
+	if !spare() {
+		<-ended
+	}
+	return status, err
+}
+
+// endGroup kills what SIGTERM has not ended in time. A process that has left
+// the group, such as a daemon that other sessions share, is left alone.
+func endGroup(leader int) {
+	_ = syscall.Kill(-leader, syscall.SIGTERM)
+	for deadline := time.Now().Add(stopGrace); time.Now().Before(deadline); {
+		time.Sleep(20 * time.Millisecond)
+		if syscall.Kill(-leader, 0) != nil {
+			return
+		}
+	}
+	_ = syscall.Kill(-leader, syscall.SIGKILL)
+}
+
+func awaitExit(pid int) (int, error) {
 	for {
 		var status syscall.WaitStatus
 		_, err := syscall.Wait4(pid, &status, syscall.WUNTRACED, nil) // cmd.Wait does not see a stop

@@ -1,9 +1,10 @@
 package pane
 
 import (
+	"context"
 	"errors"
 	"os/exec"
 )
 
 // runInForeground is never reached, since [Manager.Run] refuses on Windows.
-func runInForeground(*exec.Cmd) (int, error) { return 0, errors.ErrUnsupported }
+func runInForeground(context.Context, *exec.Cmd) (int, error) { return 0, errors.ErrUnsupported }

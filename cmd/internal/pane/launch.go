@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"os/signal"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"earshot/cmd/internal/clock"
@@ -18,6 +20,8 @@ import (
 
 // LaunchCommand is the hidden earshot command that must call [Launch] with its argument.
 const LaunchCommand = "launch"
+
+const launchFiles = "launch-*.json"
 
 // A launch carries a command into a new tmux window. It travels in a private
 // file, because the environment holds keys: given to tmux, they would show on a
@@ -32,11 +36,8 @@ var terminalVariables = []string{"TMUX", "TMUX_PANE", "TERM", "TERM_PROGRAM", "T
 
 // Run starts cmd in a tmux window named after the agent, and returns once that has taken it over.
 func (m *Manager) Run(ctx context.Context, name string, cmd *exec.Cmd) error {
-	if m.settings.Off {
-		return errors.New("run needs tmux: unset EARSHOT_TMUX, or start the command yourself with EARSHOT_NAME set")
-	}
-	if tmuxctl.InWSL || m.settings.OnHost {
-		return errors.New("run needs tmux on this system itself: start the command yourself, with EARSHOT_NAME set")
+	if err := m.checkCanRun(); err != nil {
+		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, checkLimit)
 	defer cancel()
@@ -44,7 +45,7 @@ func (m *Manager) Run(ctx context.Context, name string, cmd *exec.Cmd) error {
 	if err != nil {
 		return withRemedy(err)
 	}
-	file, err := os.CreateTemp(m.settings.Dir, "launch-*.json")
+	file, err := os.CreateTemp(m.settings.Dir, launchFiles)
 	if err != nil {
 		return err
 	}
@@ -58,7 +59,7 @@ func (m *Manager) Run(ctx context.Context, name string, cmd *exec.Cmd) error {
 	if err := m.ensure(ctx, []string{name}); err != nil {
 		return withRemedy(err)
 	}
-	window := tmuxctl.Pane{Key: paths.key("run " + name), Title: name, Command: []string{paths.earshot, LaunchCommand, file.Name()}}
+	window := tmuxctl.Pane{Key: paths.windowKey(name), Title: name, Command: []string{paths.earshot, LaunchCommand, file.Name()}}
 	err = m.session.Start(ctx, window)
 	if errors.Is(err, tmuxctl.ErrRunning) {
 		return fmt.Errorf("%s has a window and %w: see it with `earshot attach`, or choose another name", name, err)
@@ -68,6 +69,16 @@ func (m *Manager) Run(ctx context.Context, name string, cmd *exec.Cmd) error {
 	}
 	if !awaitRemoval(ctx, file.Name()) {
 		return fmt.Errorf("the window for %s did not start: `earshot attach` shows why", name)
+	}
+	return nil
+}
+
+func (m *Manager) checkCanRun() error {
+	switch {
+	case m.settings.Off:
+		return errors.New("run and stop need tmux: unset EARSHOT_TMUX, or start the command yourself with EARSHOT_NAME set")
+	case tmuxctl.InWSL || m.settings.OnHost:
+		return errors.New("run and stop need tmux on this system itself: start the command yourself, with EARSHOT_NAME set")
 	}
 	return nil
 }
@@ -88,17 +99,20 @@ func awaitRemoval(ctx context.Context, path string) bool {
 // Launch removes the file that [Manager.Run] wrote, runs the command in it, and
 // returns its exit status. It stays to say that the command failed, since tmux's
 // own notice is sometimes lost, and otherwise pushes a one-line error out of sight.
+// SIGTERM has it end the command and close the window.
 func Launch(file string) (status int, err error) {
+	stopping, release := signal.NotifyContext(context.Background(), syscall.SIGTERM)
+	defer release()
 	cmd, err := takeLaunch(file)
 	if err != nil {
 		return 0, err
 	}
-	status, err = runInForeground(cmd)
+	status, err = runInForeground(stopping, cmd)
 	if err != nil {
 		keepOwnPane()
 		return 0, fmt.Errorf("starting %s: %w", cmd.Path, err)
 	}
-	if status == 0 {
+	if status == 0 || stopping.Err() != nil {
 		closeOwnPane()
 		return 0, nil
 	}

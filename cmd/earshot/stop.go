@@ -1,0 +1,106 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"earshot/cmd/internal/clock"
+	"earshot/cmd/internal/refusal"
+)
+
+// leavePatience is how long a stopped CLI's server gets to give up its name.
+const leavePatience = 3 * time.Second
+
+// stopped is what stop prints with --json.
+type stopped struct {
+	Stopped []string `json:"stopped"`
+}
+
+func (a *app) stopCommand() *cobra.Command {
+	var all bool
+	command := &cobra.Command{
+		Use:   "stop NAME...",
+		Short: "End agent CLIs that `earshot run` started",
+		Long: "End agent CLIs that `earshot run` started, and close their windows. It ends nothing else.\n" +
+			"A command gets SIGTERM, and SIGKILL after 5 s. Its mail stays, and `earshot run NAME` starts it again.",
+		Example:           "  earshot stop reviewer builder\n  earshot stop --all",
+		ValidArgsFunction: a.completeNames,
+		RunE:              a.action(func(ctx context.Context, args []string) error { return a.stop(ctx, args, all) }),
+	}
+	command.Flags().BoolVar(&all, "all", false, "stop all that run started for this folder of messages")
+	return command
+}
+
+func (a *app) stop(ctx context.Context, args []string, all bool) error {
+	if all == (len(args) > 0) {
+		return refusal.Errorf("give either names or --all: see `earshot stop --help`")
+	}
+	running, err := a.runningAmong(ctx, args)
+	if err != nil {
+		return err
+	}
+	ctx = interruptible(ctx)
+	if err := a.panes.Stop(ctx, running); err != nil {
+		return err
+	}
+	a.awaitLeaving(ctx, running)
+	return a.show(stopped{Stopped: append([]string{}, running...)}, func(out *strings.Builder) {
+		for _, name := range running {
+			fmt.Fprintln(out, "stopped", a.printer.Name(name))
+		}
+		if len(running) == 0 {
+			fmt.Fprintln(out, "nothing to stop")
+		}
+	})
+}
+
+// runningAmong lists those of the named agents, or of all, whose commands run. One that run did not start refuses them all.
+func (a *app) runningAmong(ctx context.Context, args []string) ([]string, error) {
+	if len(args) == 0 {
+		names, err := a.mesh.Names()
+		if err != nil {
+			return nil, err
+		}
+		return a.panes.Started(ctx, names)
+	}
+	names, err := resolveNames(args, a.knownHere)
+	if err != nil {
+		return nil, err
+	}
+	running, err := a.panes.Started(ctx, names)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range names {
+		_, wasRun := a.panes.LastCommand(name)
+		hasEnded := wasRun && a.isVacant(name)
+		if !slices.Contains(running, name) && !hasEnded {
+			return nil, refusal.Errorf("%s has no window from `earshot run`, so nothing was stopped: end it in its own terminal", name)
+		}
+	}
+	return running, nil
+}
+
+func (a *app) isVacant(name string) bool {
+	_, err := a.mesh.Vacant(name)
+	return err == nil
+}
+
+// awaitLeaving lets the next line of a script start the names again.
+func (a *app) awaitLeaving(ctx context.Context, names []string) {
+	ctx, cancel := context.WithTimeout(ctx, leavePatience)
+	defer cancel()
+	for _, name := range names {
+		for !a.isVacant(name) && ctx.Err() == nil {
+			clock.Sleep(ctx, lookEvery)
+		}
+		if !a.isVacant(name) {
+			a.warn(name + " is still online: its session lives in a process that run did not start, such as its CLI's daemon")
+		}
+	}
+}

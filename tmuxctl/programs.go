@@ -1,0 +1,48 @@
+package tmuxctl
+
+import (
+	"context"
+	"slices"
+	"strings"
+)
+
+// Live returns those of the keys whose panes still run a command that matches a glob. The glob, which
+// must hold none of , } or #, tells the program from one that the user has respawned the pane with.
+func (s Session) Live(ctx context.Context, glob string, keys []string) ([]string, error) {
+	out, err := s.run(ctx, command{"list-panes", "-s", "-t", s.target(), "-F", "#{?" + runs(glob) + ",#{" + tagOption + "},}"})
+	if err != nil && out == "" && !meansNoSession(err) {
+		return nil, err
+	}
+	tags := strings.Fields(out)
+	return slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return !slices.Contains(tags, tag(key)) }), nil
+}
+
+// runs is a format that is true for a pane whose program matches a glob and has not ended.
+func runs(glob string) string {
+	ended := "#{||:#{pane_dead},#{==:#{" + endedOption + "},#{pane_pid}}}"
+	return "#{?" + ended + ",0,#{m:" + glob + ",#{pane_start_command}}}"
+}
+
+// Terminate sends SIGTERM to the program of a pane, if [Session.Live] would list it.
+// The server sends the signal, since its pids may mean nothing to this process.
+func (s Session) Terminate(ctx context.Context, glob, key string) error {
+	now, err := s.readState(ctx)
+	pane, found := now.find(key)
+	if !found {
+		return err
+	}
+	_, err = s.run(ctx, command{"run-shell", "-t", pane.id, "#{?" + runs(glob) + ",kill #{pane_pid} 2>/dev/null;,} true"})
+	if meansNoSession(err) {
+		return nil // it has ended meanwhile
+	}
+	return err
+}
+
+// RemoveDead is [Session.Remove] for a pane whose program has ended. It leaves any other.
+func (s Session) RemoveDead(ctx context.Context, key string) error {
+	now, err := s.readState(ctx)
+	if pane, found := now.find(key); !found || !pane.dead {
+		return err
+	}
+	return s.Remove(ctx, key)
+}
