@@ -1,12 +1,15 @@
 package mesh
 
 import (
+	"context"
+
 	"earshot/mesh/internal/fault"
 	"earshot/mesh/internal/ident"
 	"earshot/mesh/internal/presence"
 )
 
 // Forget takes a name off the roster and returns its spelling. Its log stays.
+// It refuses a name that is running or has unread mail.
 func (m *Mesh) Forget(written string) (string, error) {
 	name, err := m.Known(written)
 	if err != nil {
@@ -17,14 +20,8 @@ func (m *Mesh) Forget(written string) (string, error) {
 		return "", err
 	}
 	err = m.profiles.Update(name, func(p *presence.Profile) error {
-		now := m.now()
-		switch {
-		case p.Owned(now) || p.Waiting(now):
-			return fault.RefuseOwned("%s is running: end its session first", name)
-		case agent.Unread > 0 && ident.IsRemote(name):
-			return fault.Refuse("%s has unread mail (%d), which only its own machine can read: run `earshot link` there", name, agent.Unread)
-		case agent.Unread > 0:
-			return fault.Refuse("%s has unread mail (%d): read it first, with `earshot messages --as %s`", name, agent.Unread, name)
+		if err := m.checkForgettable(agent, p); err != nil {
+			return err
 		}
 		*p = presence.Profile{Forgotten: true}
 		return nil
@@ -33,4 +30,69 @@ func (m *Mesh) Forget(written string) (string, error) {
 		return name, err
 	}
 	return name, m.forgetNaming(name)
+}
+
+func (m *Mesh) checkForgettable(agent Agent, p *presence.Profile) error {
+	name := agent.Name
+	now := m.now()
+	switch {
+	case p.Owned(now) || p.Waiting(now):
+		return fault.RefuseOwned("%s is running: end its session first", name)
+	case agent.Unread > 0 && ident.IsRemote(name):
+		return fault.Refuse("%s has unread mail (%d), which only its own machine can read: run `earshot link` there", name, agent.Unread)
+	case agent.Unread > 0:
+		return fault.Refuse("%s has unread mail (%d): read it first, with `earshot messages --as %s`, or add --force to mark it as read", name, agent.Unread, name)
+	}
+	return nil
+}
+
+// ForceForget is [Mesh.Forget], but first marks a local name's unread mail as read. It returns how many messages those were.
+func (m *Mesh) ForceForget(written string) (name string, marked int, err error) {
+	name, err = m.Known(written)
+	if err != nil {
+		return "", 0, err
+	}
+	if !ident.IsRemote(name) {
+		marked, err = m.markAllRead(name)
+		if err != nil {
+			return name, 0, err
+		}
+	}
+	_, err = m.Forget(name)
+	return name, marked, err
+}
+
+func (m *Mesh) markAllRead(name string) (int, error) {
+	// A session that joins takes this lock too, so none can lose its mail here.
+	unlock, err := m.lockFetch(context.Background(), name)
+	if err != nil {
+		return 0, err
+	}
+	defer unlock()
+	inbox, err := m.mail.Inbox(name)
+	if err != nil {
+		return 0, err
+	}
+	defer inbox.Close()
+	var ids []string
+	for envelope := range inbox.Unread() {
+		ids = append(ids, envelope.ID)
+	}
+	if err := m.checkForgettable(Agent{Name: name}, m.profiles.Profile(name)); err != nil {
+		return 0, err
+	}
+	return len(ids), m.mail.MarkRead(name, ids)
+}
+
+// Offline lists the names on the roster that nobody is running under. The person is never among them.
+func (m *Mesh) Offline() (names []string, err error) {
+	agents, err := m.Agents()
+	for _, agent := range agents {
+		local, _ := ident.Split(agent.Name)
+		suspended := m.profiles.Profile(agent.Name).Owned(m.now())
+		if !agent.Online && !suspended && local != Human {
+			names = append(names, agent.Name)
+		}
+	}
+	return names, err
 }

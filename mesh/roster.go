@@ -110,7 +110,8 @@ func (m *Mesh) rosterEntry(name string, pauses presence.Pauses) (agent Agent, li
 	agent, _ = m.describe(name, p, pauses) // one unreadable log must not hide the others, and Check names it
 	local, _ := ident.Split(name)
 	gone := p.Forgotten || p.OnlyNamed && !agent.Online
-	return agent, agent.Unread > 0 || agent.Owes > 0 || !gone && local != Script
+	owes := agent.Owes > 0 && !p.WasForgotten()
+	return agent, agent.Unread > 0 || owes || !gone && local != Script
 }
 
 func onlineThenLastSeen(a, b Agent) int {

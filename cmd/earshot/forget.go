@@ -2,33 +2,126 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
+
+	"earshot/cmd/internal/refusal"
 )
 
+type forgetOptions struct {
+	offline, force bool
+}
+
+// forgotten is what forget prints with --json.
+type forgotten struct {
+	// Name is set if exactly one was forgotten.
+	Name       string   `json:"name,omitempty"`
+	Forgotten  []string `json:"forgotten"`
+	MarkedRead int      `json:"marked_read,omitempty"`
+}
+
 func (a *app) forgetCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:               "forget NAME",
-		Short:             "Take an agent off the roster and close its pane; its log stays",
-		Example:           "  earshot forget claude-2",
-		Args:              cobra.ExactArgs(1),
-		ValidArgsFunction: a.completeName,
-		RunE: a.action(func(ctx context.Context, args []string) error {
-			name, err := a.mesh.Forget(args[0])
-			if err != nil {
-				return err
-			}
-			err = a.show(named{name}, func(out *strings.Builder) {
-				fmt.Fprintf(out, "forgot %s; its log stays\n", a.printer.Name(name))
-			})
-			ctx, cancel := context.WithTimeout(ctx, tmuxPatience)
-			defer cancel()
-			if err := a.panes.Remove(ctx, name); err != nil {
-				a.remark("Its pane could not be closed: %v", err)
-			}
-			return err
-		}),
+	var options forgetOptions
+	command := &cobra.Command{
+		Use:   "forget NAME...",
+		Short: "Take agents off the roster and close their panes; their logs stay",
+		Long: "Take agents off the roster and close their panes. Their logs stay, and new mail brings a name back.\n" +
+			"One that is running or has unread mail is kept, and the others are still forgotten.",
+		Example:           "  earshot forget claude-2 codex-3\n  earshot forget --offline --force",
+		ValidArgsFunction: a.completeNames,
+		RunE:              a.action(func(ctx context.Context, args []string) error { return a.forget(ctx, args, options) }),
 	}
+	command.Flags().BoolVar(&options.offline, "offline", false, "forget all that are offline")
+	command.Flags().BoolVar(&options.force, "force", false, "mark their unread mail as read")
+	return command
+}
+
+func (a *app) forget(ctx context.Context, args []string, options forgetOptions) error {
+	names, err := a.namesToForget(args, options)
+	if err != nil {
+		return err
+	}
+	result := forgotten{Forgotten: []string{}}
+	var kept []error
+	for _, name := range names {
+		marked, err := a.forgetOne(name, options)
+		result.MarkedRead += marked
+		if err != nil {
+			kept = append(kept, err)
+			continue
+		}
+		result.Forgotten = append(result.Forgotten, name)
+	}
+	if len(result.Forgotten) == 0 && len(kept) > 0 {
+		return errors.Join(kept...)
+	}
+	if len(result.Forgotten) == 1 {
+		result.Name = result.Forgotten[0]
+	}
+	printErr := a.show(result, func(out *strings.Builder) { a.writeForgotten(out, result) })
+	a.clearAway(ctx, result.Forgotten)
+	return errors.Join(printErr, errors.Join(kept...))
+}
+
+// namesToForget refuses them all if one is unknown.
+func (a *app) namesToForget(args []string, options forgetOptions) ([]string, error) {
+	switch {
+	case options.offline == (len(args) > 0):
+		return nil, refusal.Errorf("give either names or --offline: see `earshot forget --help`")
+	case options.offline:
+		return a.mesh.Offline()
+	}
+	return resolveNames(args, a.mesh.Known)
+}
+
+func (a *app) forgetOne(name string, options forgetOptions) (marked int, err error) {
+	if options.force {
+		_, marked, err = a.mesh.ForceForget(name)
+	} else {
+		_, err = a.mesh.Forget(name)
+	}
+	return marked, err
+}
+
+func (a *app) writeForgotten(out *strings.Builder, result forgotten) {
+	var names []string
+	for _, name := range result.Forgotten {
+		names = append(names, a.printer.Name(name))
+	}
+	switch len(names) {
+	case 0:
+		fmt.Fprintln(out, "nobody is offline")
+	case 1:
+		fmt.Fprintf(out, "forgot %s; its log stays\n", names[0])
+	default:
+		fmt.Fprintf(out, "forgot %d agents: %s; their logs stay\n", len(names), strings.Join(names, ", "))
+	}
+	if result.MarkedRead > 0 {
+		fmt.Fprintf(out, "marked %s as read\n", plural(result.MarkedRead, "message"))
+	}
+}
+
+// clearAway removes what is left of forgotten agents outside the mesh.
+func (a *app) clearAway(ctx context.Context, names []string) {
+	for _, name := range names {
+		a.panes.ForgetCommand(name)
+	}
+	for _, name := range names {
+		if err := a.closePanes(ctx, name); err != nil {
+			a.remark("The pane of %s, and any later ones, could not be closed: %v", name, err)
+			return // a hung tmux would cost each of them the wait
+		}
+	}
+}
+
+func (a *app) closePanes(ctx context.Context, name string) error {
+	ctx, cancel := context.WithTimeout(ctx, tmuxPatience)
+	defer cancel()
+	if err := a.panes.Remove(ctx, name); err != nil {
+		return err
+	}
+	return a.panes.CloseDeadWindow(ctx, name)
 }

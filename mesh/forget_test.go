@@ -1,0 +1,38 @@
+package mesh
+
+import (
+	"strconv"
+	"testing"
+)
+
+func TestForceForgetMarksAllMailButNeverARunningAgents(t *testing.T) {
+	onStage(t, Options{}, func(st stage) {
+		ann, bob := st.join("ann"), st.join("bob")
+		st.join("cat")
+		st.say(ann, "cat,human", "hello")
+		st.send(ann, Draft{To: "bob", Text: "a job", ExpectReply: true})
+		for i := range MaxCount + 4 {
+			st.say(ann, "bob", strconv.Itoa(i))
+		}
+		bob.Close()
+
+		_, _, err := st.ForceForget("cat")
+		st.refused(err, "cat is running")
+		st.same(st.read(st.guest(Human)), "hello")
+		offline, err := st.Offline()
+		st.ok(err)
+		st.same(offline, "bob")
+
+		name, marked, err := st.ForceForget(" Bob")
+		if name != "bob" || marked != MaxCount+5 || err != nil {
+			t.Fatal(name, marked, err)
+		}
+		agents, err := st.Agents()
+		st.ok(err)
+		var roster []string
+		for _, agent := range agents {
+			roster = append(roster, agent.Name+" "+strconv.Itoa(agent.Unread))
+		}
+		st.same(roster, "ann 0", "cat 1", "human 0")
+	})
+}
