@@ -28,6 +28,12 @@ type target struct {
 	named bool
 }
 
+// IsBroadcast reports whether an address, as its sender wrote it, has only groups and * and names nobody.
+func IsBroadcast(address string) bool {
+	names := func(part string) bool { return !ident.IsBroadcast(strings.TrimSpace(part)) }
+	return !slices.ContainsFunc(strings.Split(address, ","), names)
+}
+
 // resolve turns the draft's address into its recipients, each once, or refuses all of it.
 func (a addressing) resolve() ([]target, error) {
 	if len(a.draft.To) > mailbox.MaxAddress {

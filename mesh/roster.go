@@ -139,6 +139,17 @@ func (m *Mesh) Engaged() []string {
 	return slices.DeleteFunc(m.Online(), func(name string) bool { return m.profiles.Profile(name).OnlyNamed })
 }
 
+// Departed reports whether a session has owned the name, and it is offline now.
+// A name that was only registered or written to, or that only commands use, has not departed.
+func (m *Mesh) Departed(written string) bool {
+	name, err := ParseName(written)
+	if err != nil || !ident.IsAgent(name) {
+		return false
+	}
+	p := m.profiles.Profile(name)
+	return p.Owner != nil && !p.Online(m.now())
+}
+
 // Register puts an agent on the roster before it runs, and returns its name.
 func (m *Mesh) Register(request Request) (string, error) {
 	request, err := request.parse()

@@ -20,10 +20,19 @@ type Identity struct {
 	// Host identifies the CLI's process, if that has only this session. By it a
 	// server that the CLI restarts gets its name back, under [Session.JoinAutomatically].
 	Host string `json:"host,omitempty"`
+	// Terminal is where the CLI runs, if that is in tmux.
+	Terminal Terminal `json:"terminal,omitzero"`
 }
 
 func (i Identity) stored() presence.Identity {
-	return presence.Identity{CLI: i.CLI, Cwd: i.Cwd, Project: ident.Project(i.Project), Resume: i.Resume, Host: i.Host}
+	return presence.Identity{
+		CLI:      i.CLI,
+		Cwd:      i.Cwd,
+		Project:  ident.Project(i.Project),
+		Resume:   i.Resume,
+		Host:     i.Host,
+		Terminal: presence.Terminal(i.Terminal),
+	}
 }
 
 // A Session speaks for one agent. It is safe for concurrent use.

@@ -1,13 +1,13 @@
 #!/bin/sh
 # demo.sh [PACE]: a scripted team hands a job around through real `earshot mcp`
 # processes, in a throwaway folder and tmux server. One worker stays silent, and
-# after a reminder the lead hears of it. It attaches if there is a
-# terminal, and prints the panes if not. `make demo` builds what it needs.
+# after a reminder the lead hears of it. At the end two need the person. It attaches
+# if there is a terminal, and prints the panes and the board if not. `make demo` builds what it needs.
 set -eu
 cd "$(dirname "$0")/.."
 
 bin=${DEMO_BIN:-$PWD/bin}
-world=$(mktemp -d /tmp/earshot-demo.XXXXXX) # $TMPDIR can be too long for a socket's path
+world=$(mktemp -d "${DEMO_TMP:-/tmp}/earshot-demo.XXXXXX") # $TMPDIR can be too long for a socket's path
 socket=$world/tmux.sock
 team=
 
@@ -34,18 +34,19 @@ await() {
 }
 
 panes() {
-	for pane in $(tmux -S "$socket" list-panes -s -t earshot -F '#{pane_id}'); do
+	for pane in $(tmux -S "$socket" list-panes -s -t earshot -f '#{@earshot-tiled}' -F '#{pane_id}'); do
 		tmux -u -S "$socket" display-message -p -t "$pane" '──── #{pane_title} ────'
 		tmux -u -S "$socket" capture-pane -p -S - -t "$pane" | grep -v '↑$' | cat -s # less the header repeated at the screen's top
 	done
 }
 
-# The last line goes to the whole team, and the pings have their own pane.
-settled() { [ "$(panes | grep -c 'planner → \* ✓✓')" -eq 5 ] && panes | grep -q DB_MIGRATION; }
+# The last line goes to the person, and the pings have their own pane.
+settled() { [ "$(panes | grep -c 'planner → human')" -eq 2 ] && panes | grep -q DB_MIGRATION; }
 
 if [ -t 0 ] && [ -t 1 ]; then pace=${1:-1500ms}; else pace=; fi
 echo "The agents in this demo are scripted MCP clients, not models. All else is the real thing."
-mkdir "$world/bin" "$world/shop"
+mkdir -p "$world/bin" "$world/shop/.git"
+echo 'ref: refs/heads/paging' >"$world/shop/.git/HEAD"
 ln -s "$(command -v tmux)" "$world/bin/tmux"
 cd "$world/shop"
 env -i PATH="$world/bin" HOME="$world" TZ="${TZ-:/etc/localtime}" NO_COLOR="${NO_COLOR-}" \
@@ -55,10 +56,12 @@ team=$!
 
 if [ -n "$pace" ]; then
 	await tmux -S "$socket" has-session -t earshot
-	tmux -S "$socket" set-option -t earshot status-right '#[dim]scripted demo · click a pane and type · #{prefix} d ends it '
+	tmux -S "$socket" set-option -t earshot status-right '#[dim] scripted demo · Tab board · #{prefix} d ends it '
 	TMUX='' tmux -u -S "$socket" attach -t earshot
 else
 	await grep -q 'has ended' "$world/output"
 	await settled
 	panes
+	echo '──── board ────'
+	env -i HOME="$world" TZ="${TZ:-/etc/localtime}" EARSHOT_DIR="$world/mesh" "$bin/earshot" board
 fi

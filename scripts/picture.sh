@@ -1,9 +1,9 @@
 #!/bin/sh
-# picture.sh FILE [COLUMNSxROWS]: photographs the demo in a real terminal, on a
-# virtual display. It needs Debian's package names; `make picture` builds the demo.
+# picture.sh FILE [COLUMNSxROWS]: photographs the demo's board and panes in real terminals,
+# on a virtual display. It needs Debian's package names; `make picture` builds the demo.
 set -eu
 file=$(realpath "$1")
-size=${2:-132x55}
+size=${2:-132x43}
 cd "$(dirname "$0")/.."
 
 if [ -z "${ON_VIRTUAL_DISPLAY-}" ]; then
@@ -13,10 +13,22 @@ if [ -z "${ON_VIRTUAL_DISPLAY-}" ]; then
 	ON_VIRTUAL_DISPLAY=1 exec xvfb-run -a -s '-screen 0 2600x1600x24' scripts/picture.sh "$file" "$size"
 fi
 
-LC_ALL=C.UTF-8 xterm -geometry "$size+0+0" -b 14 -bw 0 -fa 'DejaVu Sans Mono' -fd 'Noto Sans Mono CJK JP' -fs 11 \
-	-bg '#14161b' -fg '#d5d9e0' -xrm '*color2: #5fd787' -xrm '*color3: #e5c07b' -xrm '*color6: #7cc4d6' \
-	-e scripts/demo.sh 100ms &
-terminal=$!
-trap 'kill $terminal' EXIT
-sleep 20 # the script takes about twelve
+# terminal GEOMETRY COMMAND...
+terminal() {
+	geometry=$1
+	shift
+	LC_ALL=C.UTF-8 xterm -geometry "$geometry" -b 14 -bw 0 -fa 'DejaVu Sans Mono' -fd 'Noto Sans Mono CJK JP' -fs 11 \
+		-bg '#14161b' -fg '#d5d9e0' -xrm '*color2: #5fd787' -xrm '*color3: #e5c07b' -xrm '*color6: #7cc4d6' -e "$@" &
+	terminals="$terminals $!"
+}
+
+terminals=
+DEMO_TMP=$(mktemp -d /tmp/es.XXXXXX)
+export DEMO_TMP
+trap 'kill $terminals; rm -rf "$DEMO_TMP"' EXIT
+terminal "$size+0+320" scripts/demo.sh 100ms
+sleep 50 # the script takes about thirteen, and a dialog counts after thirty more
+terminal "${size%x*}x15+0+0" env -i TERM=xterm-256color LC_ALL=C.UTF-8 HOME="$DEMO_TMP" EARSHOT_TMUX=off \
+	EARSHOT_DIR="$(echo "$DEMO_TMP"/*/mesh)" "$PWD/bin/earshot" board
+sleep 2
 import -window root -trim +repage -strip "$file"

@@ -121,8 +121,17 @@ key='(match($0, /"id" *: *"[^"]*"/) ? substr($0, RSTART, RLENGTH) length($0) : "
 # requests lists the last 200 that are open.
 requests=
 
+# redacted is the last line that said that a text was overwritten.
+redacted=
+
 # take shows whole lines, less those that an earlier log had too.
 take() {
+	redaction=$(printf '%s\n' "$1" | awk '/^[{]"kind" *: *"redacted"/ { line = $0 } END { print line }')
+	if [ -n "$known" ] && [ -n "${EARSHOT_PANE-}" ] && [ "${redaction:-$redacted}" != "$redacted" ]; then
+		printf '\033[H\033[2J\033[3J' # a pane's screen and scrollback are ours to clear
+		exec sh "$0" "$agent" "$file"
+	fi
+	redacted=${redaction:-$redacted}
 	shown=$(printf '%s\n' "${earlier:-}" "$1" |
 		awk 'NR == 1 { n = split($0, keys, "\t"); for (i = 1; i <= n; i++) if (keys[i] != "") old[keys[i]]; next }
 		!('"$key"' in old)' | show) || exit

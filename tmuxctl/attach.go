@@ -2,12 +2,13 @@ package tmuxctl
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 )
@@ -19,11 +20,20 @@ func (s Session) AttachCommand(only *Pane) string {
 	if InWSL {
 		return s.wslAttachCommand(s.attachScript(only))
 	}
-	words := []string{"env", "TMUX=", "tmux"} // tmux refuses to attach from one of its own panes
+	socket := ""
 	if s.Socket != "" || os.Getenv("TMUX_TMPDIR") != "" {
-		words = append(words, "-S", s.socketPath())
+		socket = s.socketPath()
 	}
-	words = append(words, arguments(s.attachScript(only))...)
+	return shellCommand(socket, s.attachScript(only))
+}
+
+// shellCommand writes a script that attaches to the server at a socket or, for "", to the default one.
+func shellCommand(socket string, script []command) string {
+	words := []string{"env", "TMUX=", "tmux"} // tmux refuses to attach from one of its own panes
+	if socket != "" {
+		words = append(words, "-S", socket)
+	}
+	words = append(words, arguments(script)...)
 	plain := regexp.MustCompile(`^[\w/.,:@+-][\w/.,:@+=-]*$`)
 	for i, word := range words {
 		if !plain.MatchString(word) {
@@ -35,26 +45,20 @@ func (s Session) AttachCommand(only *Pane) string {
 
 func quoteForSh(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }
 
-// Attach does in this terminal what [Session.AttachCommand] describes, and
-// returns when the person detaches. From a pane of the same server, it switches
-// to the whole session rather than nest it.
+// Attach does in this terminal what [Session.AttachCommand] describes, and returns
+// when the person detaches. Inside tmux it does not nest: as [Location.Switch]
+// does, it turns the client that shows this process, and returns at once.
 func (s Session) Attach(ctx context.Context, only *Pane) error {
 	if only == nil {
 		s.prepareView(ctx)
 	}
-	cmd := s.process(ctx, arguments(s.attachScript(only)))
-	if only == nil && s.isInside() {
-		cmd = s.process(ctx, []string{"switch-client", "-t", s.target()})
-		cmd.Env = os.Environ() // they say which client to switch
+	if s.isInside() {
+		return runAsOwnClient(ctx, s.switchScript(only)...)
 	}
-	cmd.Stdin = os.Stdin
-	cmd.Stdout = os.Stdout
-	cmd.Stderr = os.Stderr
-	err := cmd.Run()
-	if errors.Is(err, exec.ErrNotFound) {
-		return ErrNotInstalled
+	if err := s.handOver(ctx, s.attachScript(only)); !errors.Is(err, ErrCannotSwitch) {
+		return err
 	}
-	return err
+	return s.attachHere(ctx, s.attachScript(only))
 }
 
 // prepareView turns from a window that this package did not make to the tiled
@@ -68,7 +72,7 @@ func (s Session) prepareView(ctx context.Context) {
 	}
 	hint := ""
 	if keys, _ := s.Keys(ctx); keys.Detach != "" {
-		hint = " · " + keys.Detach + " leaves"
+		hint = "  " + keys.Detach + " leaves"
 	}
 	script := []command{{"set-option", "-t", s.target(), keysOption, hint}}
 	if pane, found := now.firstTiled(); found && !now.showsOwnWindow() {
@@ -83,14 +87,33 @@ func (s Session) attachScript(only *Pane) []command {
 	}
 	// Clients of a session share its zoom and its current window. A second copy of
 	// the program, in a session that ends on detaching, disturbs none of them.
-	return []command{
-		only.spawn("new-session"),
-		{"set", "destroy-unattached", "on"},
-		{"set", "detach-on-destroy", "on"},
-		{"set", "status", "off"},
-		{"set", "pane-border-status", "top"},
-		{"set", "pane-border-format", " #T "},
+	script := []command{only.spawn("new-session")}
+	return append(script, soloCommands("on")...)
+}
+
+// switchScript is attachScript for a client of the same server, which goes back to its session when the program ends.
+func (s Session) switchScript(only *Pane) []command {
+	if only == nil {
+		return []command{{"switch-client", "-t", s.target()}}
 	}
+	name := s.name() + "-" + rand.Text()[:4]
+	script := []command{only.spawn("new-session", "-d", "-s", name), {"switch-client", "-t", "=" + name + ":"}}
+	return append(script, soloCommands("off", "-t", "="+name+":")...)
+}
+
+// soloCommands set the options of a session that shows one program.
+func soloCommands(detachOnDestroy string, target ...string) []command {
+	var script []command
+	for _, option := range []command{
+		{"destroy-unattached", "on"},
+		{"detach-on-destroy", detachOnDestroy},
+		{"status", "off"},
+		{"pane-border-status", "top"},
+		{"pane-border-format", " #T "},
+	} {
+		script = append(script, slices.Concat(command{"set"}, target, option))
+	}
+	return script
 }
 
 // isInside reports whether this process runs in a pane of the session's server.

@@ -69,7 +69,9 @@ func TestPanesThatHooksAddAreNotTakenForOurs(t *testing.T) {
 	must(t, s.Start(t.Context(), sleeper("cli")))
 	got := list(t, s, "#{?"+tagOption+",#{pane_title},theirs} #{pane_start_command}")
 	expect(t, slices.Sorted(slices.Values(got)), "a sleep 600", "b sleep 600", "cli sleep 600", "theirs sleep 601", "theirs sleep 601")
-	expect(t, []string{ask(t, s, "display-message", "-p", "-t", s.target(), "#W")}, "panes")
+	eventually(t, "the current window is named after its panes", func() bool {
+		return ask(t, s, "display-message", "-p", "-t", s.target(), "#W") == "✉ a b"
+	})
 	expect(t, []string{ask(t, s, "show-hooks", "-t", s.target())}, "")
 }
 

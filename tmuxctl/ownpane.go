@@ -25,6 +25,11 @@ func KeepOwnPane(ctx context.Context) error {
 		command{"set-option", "-F", "-p", "-t", pane, endedOption, "#{pane_pid}"})
 }
 
+// EndCopyMode takes the pane that this process runs in out of copy mode, which shows a copy of its earlier content.
+func EndCopyMode(ctx context.Context) error {
+	return runInOwnPane(ctx, command{"copy-mode", "-q", "-t", os.Getenv("TMUX_PANE")})
+}
+
 func runInOwnPane(ctx context.Context, script ...command) error {
 	server := Session{Socket: ownSocket()}
 	if server.Socket == "" || os.Getenv("TMUX_PANE") == "" {

@@ -20,6 +20,9 @@ const (
 	splitAttempts = 2
 	retryDelay    = 20 * time.Millisecond
 
+	// tiledPrefix keeps the name of a window with one tiled pane apart from that of a window with the same title.
+	tiledPrefix = "✉"
+
 	// placeholderName marks the program that a new session starts with.
 	placeholderName = "earshot-placeholder"
 )
@@ -31,6 +34,7 @@ const (
 	tiledWindow    placement = iota // among others, in a window that has room
 	newTiledWindow                  // first in a window that later ones may share
 	ownWindow
+	overviewWindow
 )
 
 // place starts the panes that are not running, and returns how many it started.
@@ -59,6 +63,9 @@ func (s Session) place(ctx context.Context, panes []Pane, where placement) (int,
 func (s Session) placeOne(ctx context.Context, pane Pane, where placement) (bool, error) {
 	startID := rand.Text()
 	refusals := 0
+	if pane.Overview {
+		where = overviewWindow
+	}
 	for {
 		now, err := s.readOrCreate(ctx)
 		if err != nil {
@@ -74,7 +81,7 @@ func (s Session) placeOne(ctx context.Context, pane Pane, where placement) (bool
 		if where == tiledWindow && refusals >= splitAttempts {
 			where = newTiledWindow
 		}
-		added, err := s.add(ctx, now, pane, where, startID)
+		added, err := s.changeIfAsRead(ctx, now, s.startCommands(now, pane, where, startID))
 		if added {
 			return true, nil
 		}
@@ -114,7 +121,7 @@ func (s Session) readOrCreate(ctx context.Context) (state, error) {
 
 // create makes the session, with a placeholder in its one pane. The user's hooks
 // cannot be kept from running here, and other callers may see the session before
-// it is styled. So the real work is left to add, whoever gets there first.
+// it is styled. So the real work is left to placeOne, whoever gets there first.
 func (s Session) create(ctx context.Context) error {
 	placeholder := Pane{Command: []string{"/bin/sh", "-c", "read line", placeholderName}}
 	out, err := s.run(ctx,
@@ -127,19 +134,17 @@ func (s Session) create(ctx context.Context) error {
 	return err
 }
 
-// add starts one pane, unless the session has changed since now was read.
-func (s Session) add(ctx context.Context, now state, pane Pane, where placement, startID string) (bool, error) {
-	const done = "started "
-	script := []command{{"set-option", "-t", s.target(), revisionOption, rand.Text()}}
-	script = append(script, s.startCommands(now, pane, where, startID)...)
-	script = append(script, command{"display-message", "-p", done + startID})
+// changeIfAsRead runs a script, unless the session has changed since now was read.
+func (s Session) changeIfAsRead(ctx context.Context, now state, script []command) (bool, error) {
+	done := "changed " + rand.Text()
+	script = slices.Concat([]command{s.newRevision()}, script, []command{{"display-message", "-p", done}})
 
 	// Without hooks the server runs a script without a pause, which makes this a
 	// compare-and-swap on the revision: there is no lock for a killed process to leave.
 	unchanged := fmt.Sprintf("#{==:#{%s},%s}", revisionOption, now.revision)
 	guarded := command{"if-shell", "-F", "-t", s.target(), unchanged, source(script...)}
 	out, err := s.change(ctx, s.withoutHooks(guarded)...)
-	return strings.Contains(out, done+startID), err
+	return strings.Contains(out, done), err
 }
 
 // startCommands start the pane in the best place that the session has for it.
@@ -156,16 +161,16 @@ func (s Session) startCommands(now state, pane Pane, where placement, startID st
 		// At full width the new pane is the bottom one, so it can be addressed without selecting it.
 		script := []command{pane.spawn("split-window", "-d", "-f", "-t", room.window)}
 		script = append(script, pane.styleCommands(room.window+".{bottom}", startID)...)
-		script = append(script, command{"select-layout", "-t", room.window, "tiled"})
+		script = append(script, retile(room.window)...)
 		if room.zoomed {
 			script = append(script, command{"resize-pane", "-Z", "-t", room.window})
 		}
 		return script
 	}
 
-	windowName := "panes"
-	if where == ownWindow {
-		windowName = literal(pane.Title)
+	windowName := literal(pane.Title)
+	if where == tiledWindow || where == newTiledWindow {
+		windowName = tiledPrefix + " " + windowName
 	}
 	var script []command
 	target := s.target() + "{end}"
@@ -174,13 +179,16 @@ func (s Session) startCommands(now state, pane Pane, where placement, startID st
 		script = append(s.styleCommands(),
 			pane.spawn("respawn-pane", "-k", "-t", target),
 			command{"rename-window", "-t", target, windowName})
+	} else if where == overviewWindow && now.panes[0].tag != "" { // the user's own windows keep their numbers
+		target = s.target() + "{start}"
+		script = append(script, pane.spawn("new-window", "-d", "-b", "-t", target, "-n", windowName))
 	} else {
 		script = append(script, pane.spawn("new-window", "-d", "-a", "-t", target, "-n", windowName))
 	}
 	script = append(script, windowStyleCommands(target, where)...)
 	script = append(script, pane.styleCommands(target, startID)...)
-	if !now.attached && !now.hasOwnPane() {
-		// The session was restored, or a hook has added to it: it would open on a shell.
+	if !now.attached && !now.hasOwnPane() && where != overviewWindow {
+		// The session was restored, or a hook has added to it: it would open on a shell, or on the overview.
 		script = append(script, command{"select-window", "-t", target})
 	}
 	return script

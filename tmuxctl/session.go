@@ -27,7 +27,7 @@ type Session struct {
 	Socket string
 	// Distro is the WSL distribution that runs tmux for Windows. Empty means the default one.
 	Distro string
-	// Hint is shown in the status line.
+	// Hint is shown in the status line, below tiled panes. A narrow terminal has only the part before the first " · ".
 	Hint string
 	// NoStart forbids starting a server. It suits a program in one of the panes,
 	// which must not bring back the server that the user has just ended.
@@ -47,11 +47,13 @@ type Pane struct {
 	// Env holds KEY=VALUE pairs to add to the tmux server's environment. They
 	// appear on a command line, so they must not be secret.
 	Env []string
+	// Overview gives the pane the first window, for itself, and a [Banner] in the status line.
+	Overview bool
 }
 
 // Ensure gives each pane a place in the session, tiled six to a window, and
 // starts the session and its server if need be. It never moves the focus of a
-// person who is attached.
+// person who is attached. The windows are named after their panes' titles.
 func (s Session) Ensure(ctx context.Context, panes ...Pane) error {
 	_, err := s.place(ctx, panes, tiledWindow)
 	return err
@@ -66,35 +68,12 @@ func (s Session) Start(ctx context.Context, pane Pane) error {
 	return err
 }
 
-// Remove closes the pane with this key, if there is one.
-func (s Session) Remove(ctx context.Context, key string) error {
-	now, err := s.readState(ctx)
-	pane, found := now.find(key)
-	if !found {
-		return err
-	}
-	script := []command{{"kill-pane", "-t", pane.id}}
-	if pane.tiled && now.count(pane.window) > 1 {
-		script = append(script, command{"select-layout", "-t", pane.window, "tiled"})
-	}
-	_, killErr := s.run(ctx, script...)
-	if killErr == nil {
-		return nil
-	}
-	// The error may be that of a hook, which ran after the pane was closed.
-	now, err = s.readState(ctx)
-	if _, found := now.find(key); found {
-		return killErr
-	}
-	return err
-}
-
-// Running counts the session's live panes that were made by this package.
+// Running counts the session's live panes that were made by this package, but for an overview.
 func (s Session) Running(ctx context.Context) (int, error) {
 	now, err := s.readState(ctx)
 	running := 0
 	for _, pane := range now.panes {
-		if pane.tag != "" && !pane.dead {
+		if pane.tag != "" && !pane.dead && !pane.overview {
 			running++
 		}
 	}

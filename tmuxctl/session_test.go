@@ -211,7 +211,7 @@ func TestStartRefusesASecondCopy(t *testing.T) {
 	if err := s.Start(t.Context(), sleeper("cli")); !errors.Is(err, ErrRunning) {
 		t.Fatal(err)
 	}
-	expect(t, list(t, s, "#{window_name} #{window_panes}"), "cli 1", "panes 1")
+	expect(t, list(t, s, "#{window_name} #{window_panes}"), "cli 1", "✉ a 1")
 }
 
 func TestAHungServerIsGivenUpOn(t *testing.T) {
@@ -232,5 +232,57 @@ func TestASocketThatCannotBeMadeIsAnError(t *testing.T) {
 	s.Socket = filepath.Join(s.Socket, "missing", "sock")
 	if err := s.Ensure(t.Context(), sleeper("a")); err == nil || !strings.Contains(err.Error(), s.Socket) {
 		t.Fatal(err)
+	}
+}
+
+func TestTheOverviewComesFirstButTheSessionOpensOnThePanes(t *testing.T) {
+	overview := sleeper("overview")
+	overview.Overview = true
+	for name, panes := range map[string][]Pane{"before": {overview, sleeper("a")}, "after": {sleeper("a"), overview}} {
+		t.Run(name, func(t *testing.T) {
+			s := newSession(t)
+			must(t, s.Ensure(t.Context(), panes...))
+			expect(t, list(t, s, "#I #{pane_title} #{window_active}"), "0 overview 0", "1 a 1")
+		})
+	}
+}
+
+func TestPanesMoveTogetherWhenOthersClose(t *testing.T) {
+	s := newSession(t)
+	for name := range strings.FieldsSeq("a b c d e f g h") {
+		must(t, s.Ensure(t.Context(), sleeper(name)))
+	}
+	ask(t, s, "select-window", "-t", s.target()+"1")
+	must(t, s.Remove(t.Context(), "a"))
+	expect(t, list(t, s, "#{window_panes}"), "5", "5", "5", "5", "5", "2", "2")
+	must(t, s.Remove(t.Context(), "b"))
+	expect(t, list(t, s, "#{pane_title}#{pane_active}"), "g1", "h0", "c0", "d0", "e0", "f0")
+	eventually(t, "the window is named after them", func() bool { return list(t, s, "#I #W")[0] == "0 ✉ g h c d e f" })
+}
+
+func TestAWindowKeepsTheNameThatTheUserGaveIt(t *testing.T) {
+	s := newSession(t)
+	must(t, s.Ensure(t.Context(), sleeper("a")))
+	ask(t, s, "rename-window", "-t", s.target(), "mine")
+	must(t, s.Ensure(t.Context(), sleeper("b")))
+	expect(t, list(t, s, "#W #{automatic-rename}"), "mine 0", "mine 0")
+}
+
+func TestALocationOnAnEarlierServerIsNoPane(t *testing.T) {
+	s := newSession(t)
+	must(t, s.Ensure(t.Context(), sleeper("a")))
+	here, ok := ParseLocation(list(t, s, "#{socket_path},#{pid},0")[0], list(t, s, "#{pane_id}")[0])
+	if err := here.Check(t.Context()); !ok || err != nil {
+		t.Fatalf("%+v: %v", here, err)
+	}
+	for _, gone := range []Location{
+		{Socket: here.Socket, Server: "1", Pane: here.Pane},
+		{Socket: here.Socket, Server: here.Server, Pane: "%99"},
+		{Socket: here.Socket, Server: here.Server, Pane: "earshot"},
+		{Socket: here.Socket + "-missing", Server: here.Server, Pane: here.Pane},
+	} {
+		if err := gone.Check(t.Context()); !errors.Is(err, ErrNoPane) {
+			t.Errorf("%+v: %v", gone, err)
+		}
 	}
 }

@@ -11,13 +11,25 @@ import (
 
 // What this package knows is kept in user options, so it ends with what it describes.
 const (
-	revisionOption = "@earshot-revision" // of the session: changes with each pane started
-	keysOption     = "@earshot-keys"     // of the session: the status line's hint about keys
-	tiledOption    = "@earshot-tiled"    // of a window that takes more panes
-	tagOption      = "@earshot-pane"     // of a pane, as are the rest: its key
-	startOption    = "@earshot-start"    // tells a caller that it started the program
-	endedOption    = "@earshot-ended"    // the pid of a program that called KeepOwnPane
+	// Of the session.
+	revisionOption   = "@earshot-revision" // changes with each pane that is started, moved or closed
+	keysOption       = "@earshot-keys"     // the status line's hint about keys
+	hintOption       = "@earshot-hint"
+	shortHintOption  = "@earshot-short-hint"
+	bannerLeftOption = "@earshot-banner-left" // set if status-left shows the banner
+
+	tiledOption = "@earshot-tiled" // of a window that takes more panes
+
+	// Of a pane.
+	tagOption      = "@earshot-pane"  // its key
+	startOption    = "@earshot-start" // tells a caller that it started the program
+	endedOption    = "@earshot-ended" // the pid of a program that called KeepOwnPane
+	titleOption    = "@earshot-title"
 	colourOption   = "@earshot-colour"
+	overviewOption = "@earshot-overview"
+	alertOption    = "@earshot-alert" // these three are its Banner
+	busyOption     = "@earshot-busy"
+	pendingOption  = "@earshot-pending"
 )
 
 // state is the session at one moment. It has no panes if the session does not exist.
@@ -33,6 +45,7 @@ type paneState struct {
 	startID     string
 	dead        bool
 	placeholder bool
+	overview    bool
 	// These three describe its window.
 	tiled, zoomed, current bool
 }
@@ -50,6 +63,7 @@ var stateFields = []string{
 	"#{window_active}",
 	"#{session_attached}",
 	"#{" + revisionOption + "}",
+	"#{" + overviewOption + "}",
 }
 
 func (s Session) readState(ctx context.Context) (state, error) {
@@ -70,6 +84,7 @@ func (s Session) readState(ctx context.Context) (state, error) {
 			tiled:       fields[6] == "1",
 			zoomed:      fields[7] == "1",
 			current:     fields[8] == "1",
+			overview:    fields[11] == "1",
 		})
 		now.attached = fields[9] != "0"
 		now.revision = fields[10]
@@ -113,8 +128,13 @@ func (st state) firstTiled() (paneState, bool) {
 	return st.first(func(p paneState) bool { return p.tiled && p.tag != "" })
 }
 
+// hasOwnPane leaves out an overview, on which a session is not meant to open.
 func (st state) hasOwnPane() bool {
-	return slices.ContainsFunc(st.panes, func(p paneState) bool { return p.tag != "" })
+	return slices.ContainsFunc(st.panes, func(p paneState) bool { return p.tag != "" && !p.overview })
+}
+
+func (st state) showsOverview() bool {
+	return slices.ContainsFunc(st.panes, func(p paneState) bool { return p.current && p.overview })
 }
 
 // showsOwnWindow reports whether the current window has a pane that this package made.
@@ -130,12 +150,8 @@ func (st state) first(match func(paneState) bool) (paneState, bool) {
 	return st.panes[i], true
 }
 
-func (st state) count(window string) int {
-	panes := 0
-	for _, p := range st.panes {
-		if p.window == window {
-			panes++
-		}
-	}
-	return panes
+func (st state) panesOf(window string) []paneState {
+	return slices.DeleteFunc(slices.Clone(st.panes), func(p paneState) bool { return p.window != window })
 }
+
+func (st state) count(window string) int { return len(st.panesOf(window)) }

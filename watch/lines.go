@@ -26,6 +26,8 @@ import (
 const (
 	recentBytes = 1024        // enough to tell one log's content from another's
 	verifyEvery = time.Second // tail misses a file that was overwritten at the same size
+	// A file that has not grown between two of those checks is polled this many times less often, but each second.
+	restingFactor = 20
 )
 
 var setPoll sync.Once
@@ -35,6 +37,9 @@ var setPoll sync.Once
 // replaced, overwritten or cut short, since the offset then means nothing. A file
 // that was renamed is first read to its end.
 //
+// A file that has been still for a second or two is left to file events, and polled
+// at a twentieth of the rate, though at least once a second unless poll is longer.
+//
 // The library underneath has one interval for the whole process, which the first
 // call sets, and it exits the process on an odd stat error. Keep Lines out of servers.
 func Lines(ctx context.Context, path string, offset int64, poll time.Duration) <-chan logs.Line {
@@ -42,6 +47,9 @@ func Lines(ctx context.Context, path string, offset int64, poll time.Duration) <
 	lines := make(chan logs.Line)
 	go func() {
 		defer close(lines)
+		events := new(Notifier)
+		defer events.Close()
+		restingPoll := max(poll, min(restingFactor*poll, time.Second))
 		if offset <= 0 && !awaitContent(ctx, path, poll) {
 			return
 		}
@@ -52,11 +60,8 @@ func Lines(ctx context.Context, path string, offset int64, poll time.Duration) <
 		defer opened.Close()
 		f := follower{path: path, opened: opened, offset: offset, rereadAt: -1, lines: lines}
 		f.recent = readBefore(opened, offset, min(offset, recentBytes))
-		for {
-			reopen := f.stream(ctx)
-			if !reopen {
-				break
-			}
+		for reopen := true; reopen; {
+			reopen = f.stream(ctx) && f.awaitGrowth(ctx, events, restingPoll)
 		}
 		f.drain(ctx)
 	}()
@@ -87,7 +92,31 @@ type follower struct {
 	lines    chan<- logs.Line
 }
 
-// stream sends lines until tail stops or goes wrong. It reports whether to open the file again and go on.
+// awaitGrowth returns true once the file has more than was read, and false if it is another file or ctx ends.
+func (f *follower) awaitGrowth(ctx context.Context, events *Notifier, poll time.Duration) bool {
+	if !f.isAtEnd() {
+		return true
+	}
+	changes := events.Watch(f.path, poll)
+	defer changes.Close()
+	for f.isStillAtPath() {
+		if !f.isAtEnd() {
+			return true
+		}
+		if !changes.Wait(ctx) {
+			break
+		}
+	}
+	return false
+}
+
+func (f *follower) isAtEnd() bool {
+	size, err := logs.FreshSize(f.opened)
+	return err == nil && size == f.offset
+}
+
+// stream sends lines until tail stops or goes wrong, or the file is still.
+// It reports whether to open the file again and go on.
 func (f *follower) stream(ctx context.Context) bool {
 	file, err := tail.TailFile(f.path, tail.Config{
 		Location:      &tail.SeekInfo{Offset: f.offset, Whence: io.SeekStart},
@@ -105,6 +134,7 @@ func (f *follower) stream(ctx context.Context) bool {
 	defer stopWatchingContext()
 	verify := time.NewTicker(verifyEvery)
 	defer verify.Stop()
+	verifiedAt := f.offset
 	for {
 		var read *tail.Line
 		select {
@@ -113,6 +143,10 @@ func (f *follower) stream(ctx context.Context) bool {
 			if !f.isStillAtPath() {
 				return false
 			}
+			if f.offset == verifiedAt && f.isAtEnd() {
+				return true
+			}
+			verifiedAt = f.offset
 			continue
 		}
 		if read == nil {

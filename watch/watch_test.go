@@ -71,3 +71,16 @@ func TestPollingNeedsNoEvents(t *testing.T) {
 		}
 	})
 }
+
+func TestLinesGoOnAfterTheFileWasStill(t *testing.T) {
+	t.Parallel()
+	ctx := patient(t)
+	path := filepath.Join(t.TempDir(), "log")
+	write(t, path, "one\n")
+	lines := Lines(ctx, path, 4, time.Millisecond)
+	time.Sleep(verifyEvery + 200*time.Millisecond)
+	write(t, path, "two\n")
+	if line := <-lines; string(line.Text) != "two" {
+		t.Fatalf("got %q", line.Text)
+	}
+}

@@ -82,6 +82,7 @@ func (a *app) open() (err error) {
 	a.notifier = alert.NewNotifier(a.mesh, a.settings.notify, options.OnError)
 	a.settings.panes.Dir = a.mesh.Dir()
 	a.settings.panes.Online = a.mesh.Engaged
+	a.settings.panes.Departed = a.mesh.Departed
 	a.panes = pane.NewManager(a.settings.panes, a.log)
 	a.printer = render.New(os.Stdout)
 	return nil

@@ -3,11 +3,13 @@ package main
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"earshot/cmd/internal/link"
 	"earshot/cmd/internal/refusal"
+	"earshot/mesh"
 )
 
 // A credentialFlag is named as in the nats command, and so is its variable.
@@ -66,7 +68,7 @@ func (a *app) linkCommand() *cobra.Command {
 			return err
 		}
 		options.Log = a.log
-		options.Show = a.panes.Show
+		options.Show = a.showLinked
 		return link.Run(interruptible(ctx), a.mesh, options)
 	})
 	return command
@@ -90,4 +92,16 @@ func completeCredentials(c *link.Credentials) error {
 		*file = path
 	}
 	return nil
+}
+
+// showLinked opens panes for what came over the link, but no departed agent's for a broadcast.
+func (a *app) showLinked(names ...string) {
+	staysClosed := func(name string) bool {
+		if !a.panes.Closes(name) {
+			return false
+		}
+		last, _ := a.mesh.History(mesh.Query{Agent: name, Limit: 1}) // an unreadable log has nothing to show
+		return len(last.Entries) == 0 || mesh.IsBroadcast(last.Entries[0].To)
+	}
+	a.panes.Show(slices.DeleteFunc(slices.Clone(names), staysClosed)...)
 }

@@ -89,6 +89,7 @@ func (a *app) rootCommand() *cobra.Command {
 	)
 	group("Watching:",
 		a.attachCommand(),
+		a.boardCommand(),
 		a.watchCommand(),
 		a.agentsCommand(),
 		a.checkCommand(),

@@ -125,6 +125,10 @@ func readPaneSettings(env fallbacks) (panes pane.Settings, err error) {
 	if err != nil || panes.Poll < time.Millisecond || panes.Poll > time.Minute {
 		return panes, env.badSetting("EARSHOT_POLL", "give a duration with its unit, from 1ms to 1m, such as 50ms")
 	}
+	panes.Linger, err = time.ParseDuration(strings.ToLower(cmp.Or(env.setting("EARSHOT_PANE_LINGER"), "10m")))
+	if err != nil || panes.Linger < 0 {
+		return panes, env.badSetting("EARSHOT_PANE_LINGER", "give a duration with its unit, such as 10m, or 0 to keep panes open")
+	}
 	return panes, nil
 }
 

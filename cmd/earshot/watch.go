@@ -49,7 +49,13 @@ func (a *app) watch(ctx context.Context, name string) error {
 		Send: func(person *mesh.Session, draft mesh.Draft) (mesh.Receipt, error) {
 			return a.panes.Send(person, draft, name)
 		},
-		OwnsScrollback: pane.Inside(),
+	}
+	if pane.Inside() {
+		view.OwnsScrollback = true
+		view.LeaveScrollback = pane.LeaveScrollback
+		view.Linger = a.settings.panes.Linger
+		view.GoToBoard = func() error { return a.panes.GoToBoard(ctx) }
+		view.GoToTerminal = func(name string) error { return a.panes.GoToTerminal(ctx, name, a.mesh.TerminalOf(name)) }
 	}
 	err := view.Watch(ctx, os.Stdin, os.Stdout)
 	if errors.Is(err, syscall.EPIPE) {

@@ -17,7 +17,7 @@ import (
 // settled lets tmux open the panes, which is not part of any figure.
 func settled(e *testenv.Env, panes int) {
 	testenv.Eventually(e.T, "the panes are open", func() bool {
-		return strings.Count(e.Tmux("list-panes", "-a").Stdout, "\n") >= panes
+		return strings.Count(e.Tmux("list-panes", "-a").Stdout, "\n") > panes // one is the board
 	})
 	time.Sleep(time.Second)
 }

@@ -48,7 +48,7 @@ const autoNameVariable = "EARSHOT_AUTO_NAME"
 
 var (
 	locationVariable = regexp.MustCompile(`^(EARSHOT_DIR|EARSHOT_TMUX\w*|EARSHOT_WSL_DISTRO|TMUX_TMPDIR)$`)
-	tuningVariable   = regexp.MustCompile(`^EARSHOT_(NOTIFY|POLL|WATCH_SCRIPT|WAKES_PER_HOUR|\w+_CMD)$`)
+	tuningVariable   = regexp.MustCompile(`^EARSHOT_(NOTIFY|POLL|PANE_LINGER|WATCH_SCRIPT|WAKES_PER_HOUR|\w+_CMD)$`)
 )
 
 func isLocationVariable(key string) bool {

@@ -10,6 +10,7 @@ import (
 	"flag"
 	"fmt"
 	"log"
+	"net"
 	"os"
 	"os/exec"
 	"os/signal"
@@ -19,6 +20,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"earshot/cmd/internal/clis"
 	"earshot/mesh"
 )
 
@@ -56,16 +58,17 @@ type arguments struct {
 	Text        string `json:"text,omitempty"`
 	ReplyTo     string `json:"reply_to,omitempty"`
 	ExpectReply bool   `json:"expect_reply,omitempty"`
+	Quiet       bool   `json:"quiet,omitempty"`
 	Summary     string `json:"summary,omitempty"`
 	Wait        int    `json:"wait,omitempty"`
 }
 
-// connect starts a server with some more variables, and joins through it.
-func connect(ctx context.Context, earshot, clientName, name string, env ...string) (*agent, error) {
+// connect starts a server that rings the inbox, and joins through it.
+func connect(ctx context.Context, earshot, name string, inbox net.Listener) (*agent, error) {
 	server := exec.Command(earshot, "mcp")
-	server.Env = append(os.Environ(), env...)
+	server.Env = append(os.Environ(), "CLAUDE_CODE_MESSAGING_SOCKET="+inbox.Addr().String())
 	server.Stderr = os.Stderr
-	client := mcp.NewClient(&mcp.Implementation{Name: clientName, Version: "1"}, nil)
+	client := mcp.NewClient(&mcp.Implementation{Name: playedClient, Version: "1"}, nil)
 	session, err := client.Connect(ctx, &mcp.CommandTransport{Command: server}, nil)
 	if err != nil {
 		return nil, err
@@ -80,29 +83,26 @@ func connect(ctx context.Context, earshot, clientName, name string, env ...strin
 func play(ctx context.Context, earshot string, pace time.Duration) error {
 	team := map[string]*agent{}
 	for _, name := range cast {
-		a, err := connect(ctx, earshot, "scripted-demo", name)
+		inbox, err := openInbox(name)
+		if err != nil {
+			return err
+		}
+		defer inbox.Close()
+		a, err := connect(ctx, earshot, name, inbox)
 		if err != nil {
 			return err
 		}
 		defer a.Close()
 		team[name] = a
+		go func() {
+			if name == silentWorker {
+				if err := a.staySilent(ctx, inbox); err != nil && ctx.Err() == nil {
+					log.Print(err)
+				}
+			}
+			ignoreBells(inbox)
+		}()
 	}
-	inbox, err := openInbox()
-	if err != nil {
-		return err
-	}
-	defer inbox.Close()
-	silent, err := connect(ctx, earshot, silentClient, silentWorker, "CLAUDE_CODE_MESSAGING_SOCKET="+inbox.Addr().String())
-	if err != nil {
-		return err
-	}
-	defer silent.Close()
-	team[silentWorker] = silent
-	go func() {
-		if err := silent.staySilent(ctx, inbox); err != nil && ctx.Err() == nil {
-			log.Print(err)
-		}
-	}()
 
 	for _, line := range script {
 		time.Sleep(pace)
@@ -115,7 +115,9 @@ func play(ctx context.Context, earshot string, pace time.Duration) error {
 	var listeners sync.WaitGroup
 	for _, a := range team {
 		listeners.Go(func() {
-			for a.listen(ctx, 60) == nil {
+			// A wait would show as listening, whatever the script has left it doing.
+			for a.listen(ctx, 0) == nil {
+				time.Sleep(time.Second)
 			}
 		})
 	}
@@ -127,6 +129,9 @@ func play(ctx context.Context, earshot string, pace time.Duration) error {
 func (a *agent) say(ctx context.Context, l line) error {
 	if err := a.listen(ctx, 0); err != nil {
 		return err
+	}
+	if l.hook != "" {
+		return a.report(ctx, clis.Event{Name: l.hook})
 	}
 	for l.afterNotice && a.lastFrom(l.to).Notice == "" {
 		if err := a.listen(ctx, 60); err != nil {
@@ -152,7 +157,7 @@ func (a *agent) listen(ctx context.Context, wait int) error {
 		if m.From != mesh.Human {
 			continue
 		}
-		if _, err := a.call(ctx, "send", arguments{To: m.From, ReplyTo: m.ID, Text: answer}); err != nil {
+		if _, err := a.call(ctx, "send", arguments{To: m.From, ReplyTo: m.ID, Text: answer, Quiet: true}); err != nil {
 			return err
 		}
 	}

@@ -8,12 +8,14 @@ type line struct {
 	request        bool
 	// afterNotice makes the speaker wait for a notice about the one whom it addresses.
 	afterNotice bool
+	// hook, instead of all that, is an event that the speaker's CLI reports.
+	hook string
 }
 
-var cast = []string{"planner", "backend", "frontend", "tester"}
+var cast = []string{"planner", "backend", "frontend", "tester", silentWorker}
 
 const (
-	// silentWorker joins the cast, and writes releaseNote to its own terminal when it is asked.
+	// silentWorker writes releaseNote to its own terminal when it is asked.
 	silentWorker = "docs"
 	releaseNote  = "Large order lists now load at once.\n注文が多いショップでも、一覧がすぐに表示されるようになりました。"
 )
@@ -34,4 +36,15 @@ var script = []line{
 	{from: "planner", to: silentWorker, afterNotice: true, text: "Your draft stayed in your own terminal, says earshot. Please send it."},
 	{from: silentWorker, to: "planner", text: "Sorry! " + releaseNote},
 	{from: "planner", to: "*", text: "Merged. Thanks, all."},
+
+	// It ends as a morning might begin: two work, one is on a dialog, and one has a question.
+	{from: "planner", to: "backend", request: true, text: "Next: page `GET /invoices` in the same way."},
+	{from: "planner", to: "frontend", request: true, text: "Next: let the invoice list scroll, too."},
+	{from: "planner", to: "tester", request: true, text: "Next: run the load test against staging."},
+	{from: "backend", hook: turnBegins},
+	{from: "frontend", hook: turnBegins},
+	{from: "tester", hook: turnBegins},
+	{from: "tester", hook: dialogOpens},
+	{from: "planner", to: mesh.Human, request: true, text: "Paging for orders is merged. Deploy it today, or wait for the invoices?"},
+	{from: "planner", hook: turnEnds},
 }

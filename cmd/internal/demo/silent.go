@@ -13,16 +13,33 @@ import (
 	"earshot/cmd/internal/clis"
 )
 
-// Only a CLI with a bell and hooks can be reminded, so the silent worker plays the part of Claude Code.
-const silentClient = "claude-code"
+// Only a CLI with a bell and hooks can be reminded or show what it does, so the agents play the part of Claude Code.
+const (
+	playedClient = "claude-code"
+	turnBegins   = "UserPromptSubmit"
+	dialogOpens  = "PermissionRequest"
+	turnEnds     = "Stop"
+)
 
-// openInbox listens, in the working folder, where a server would ring the Claude Code that started it.
-func openInbox() (net.Listener, error) {
-	dir, err := os.Getwd()
+// openInbox listens, in a folder for the agent, where a server would ring the Claude Code that started it.
+func openInbox(name string) (net.Listener, error) {
+	dir, err := filepath.Abs(name)
 	if err != nil {
 		return nil, err
 	}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
+	}
 	return net.Listen("unix", filepath.Join(dir, strconv.Itoa(os.Getpid())+".sock"))
+}
+
+// ignoreBells takes bells until the inbox is closed. The script says when an agent reads.
+func ignoreBells(inbox net.Listener) {
+	for {
+		if _, err := awaitBell(inbox); err != nil {
+			return
+		}
+	}
 }
 
 // staySilent takes a turn for each of two bells, the job's and the reminder. As
@@ -33,13 +50,13 @@ func (a *agent) staySilent(ctx context.Context, inbox net.Listener) error {
 		if err != nil {
 			return err
 		}
-		if err := a.report(ctx, clis.Event{Name: "UserPromptSubmit", Text: bell}); err != nil {
+		if err := a.report(ctx, clis.Event{Name: turnBegins, Text: bell}); err != nil {
 			return err
 		}
 		if err := a.listen(ctx, 0); err != nil {
 			return err
 		}
-		if err := a.report(ctx, clis.Event{Name: "Stop", Text: lastWords}); err != nil {
+		if err := a.report(ctx, clis.Event{Name: turnEnds, Text: lastWords}); err != nil {
 			return err
 		}
 	}

@@ -20,9 +20,9 @@ func TestPanesShowActivityRequestsAndNotices(t *testing.T) {
 	piped.shows("request: open")
 
 	worker.Observe(mesh.Sign{Kind: mesh.DialogOpened})
-	w.pane("worker").shows("worker ● may be blocked · owes 1 · 1 unread")
+	w.pane("worker").shows("worker ▲ may be blocked ◆ owes 1 · 1 unread")
 	worker.Observe(mesh.Sign{Kind: mesh.Progressed})
-	w.pane("worker").shows("worker ● working")
+	w.pane("worker").shows("worker ▶ working")
 	expectTexts(t, w.Run("send", "worker", "hello", "--quiet"), ", working")
 	failOnTheJob(t, worker)
 	w.pane("worker").shows("worker ● idle")

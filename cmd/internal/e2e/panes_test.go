@@ -31,9 +31,9 @@ func newPaneWorld(t *testing.T, vars ...string) paneWorld {
 	return paneWorld{Env: e.WithTmux()}
 }
 
-// panes returns a format's value for each pane of the session.
+// panes returns a format's value for each pane of the session but the board.
 func (w paneWorld) panes(format string) []string {
-	out := w.Tmux("list-panes", "-s", "-t", "=earshot:", "-F", format).Stdout
+	out := w.Tmux("list-panes", "-s", "-t", "=earshot:", "-f", "#{?@earshot-overview,0,1}", "-F", format).Stdout
 	return strings.FieldsFunc(out, func(r rune) bool { return r == '\n' })
 }
 
@@ -266,19 +266,48 @@ func TestPanesLetThePersonAnswer(t *testing.T) {
 	ann, bob := w.Agent("ann"), w.Agent("bob")
 	ann.Send("human", "may I?")
 	pane := w.pane("human")
-	pane.shows("human (you) · 1 unread", "ann ›")
+	pane.shows("human (you) ▲ 1 waiting", "ann ›")
 	pane.press("ye")
 	pane.shows("ann › ye")
 	bob.Send("human", "me too?")
 	pane.shows("me too?")
 	pane.press("s", "Enter")
 	mustHear(t, ann, "human", "yes")
-	pane.shows("human (you)\n")
+	pane.shows("human → ann", "▲ 1 waiting", "ann → human ✓✓", "bob → human ✓\n")
 
 	pane.press("@bbo no", "Enter")
 	pane.shows("Not sent", `"bob"`, "@bbo no")
 	pane.press("C-u", "@Bob no", "Enter")
 	mustHear(t, bob, "human", "no")
+	pane.shows("human (you)\n")
+}
+
+func TestPanesLetThePersonChooseWhatToAnswer(t *testing.T) {
+	w := newPaneWorld(t)
+	ann := w.Agent("ann")
+	first := ann.Call("send", question("first?"))
+	second := ann.Call("send", question("second?"))
+	ann.Send("human", "a note")
+	hearsAnswerTo := func(id string) {
+		t.Helper()
+		wantEqual(t, "reply_to", ann.Call("messages", testenv.Args{"wait": 60}).Messages[0].ReplyTo, id)
+	}
+	pane := w.pane("human")
+	pane.shows("▲ 3 waiting", "answer: a note")
+	pane.press("Up", "Up")
+	pane.shows("answer: first?")
+	pane.press("yes", "Enter")
+	hearsAnswerTo(first.ID)
+	pane.shows("▲ 2 waiting")
+
+	pane.press("Enter") // reads the note, but a request waits for its answer
+	pane.shows("▲ 1 waiting")
+	own := w.pane("ann")
+	own.shows("ann ▲ asks you")
+	testenv.Eventually(t, "ann's pane knows that the note is read", func() bool { return strings.Count(own.text(), "ann → human ✓✓") == 3 })
+	own.press("no", "Enter")
+	hearsAnswerTo(second.ID)
+	pane.shows("human (you)\n")
 }
 
 func TestPanesShowHeldMailAndPings(t *testing.T) {

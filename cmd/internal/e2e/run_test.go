@@ -73,7 +73,7 @@ func TestPanesRunGivesTheCommandTheKeyboard(t *testing.T) {
 	window.press("C-c")
 	window.shows("interrupted")
 	window.press("Enter")
-	testenv.Eventually(t, "the window has closed", func() bool { return slices.Equal(w.panes("#W"), []string{"panes"}) })
+	testenv.Eventually(t, "the window has closed", func() bool { return slices.Equal(w.panes("#W"), []string{"✉ bob"}) })
 }
 
 func TestPanesRunEndsTheCommandWithItsWindow(t *testing.T) {

@@ -2,6 +2,7 @@ package pane
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"earshot/mesh"
@@ -62,7 +63,10 @@ func (m *Manager) onlyPane(paths *tmuxPaths, agent string) *tmuxctl.Pane {
 	if agent == "" {
 		return nil
 	}
-	return new(m.pane(paths, agent))
+	pane := m.pane(paths, agent)
+	pane.Env = slices.DeleteFunc(pane.Env, func(pair string) bool { return strings.HasPrefix(pair, lingerVariable+"=") })
+	pane.Env = append(pane.Env, lingerVariable+"=0") // it was asked for, so it stays
+	return &pane
 }
 
 // Keys returns what the person presses in tmux. It is empty if tmux does not tell.

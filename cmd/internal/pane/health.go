@@ -71,8 +71,8 @@ func isAbsent(err error) bool {
 
 func withRemedy(err error) error {
 	switch {
-	case err == nil:
-		return nil
+	case err == nil, errors.Is(err, errOff), errors.Is(err, errOnHost):
+		return err
 	case errors.Is(err, errBinaryGone):
 		return fmt.Errorf("%w, so no pane can open: install earshot again, then restart this process", err)
 	case errors.Is(err, tmuxctl.ErrExitsUnattached):

@@ -13,7 +13,7 @@ import (
 )
 
 // A container cannot reach tmux, so it asks for a pane with an empty file,
-// panes/<name>.wanted. On the host, each check of tmux and each open pane takes these.
+// panes/<name>.wanted. On the host, each check of tmux and the board take these.
 const (
 	wantedSuffix = ".wanted"
 	wantedPoll   = 2 * time.Second
@@ -45,15 +45,17 @@ func (m *Manager) takeWanted() []string {
 		if !isRequest || err != nil {
 			continue
 		}
-		if err := os.Remove(filepath.Join(m.wantedDir(), file.Name())); err == nil {
+		info, err := file.Info()
+		isStale := err == nil && time.Since(info.ModTime()) > m.settings.Linger && m.Closes(name)
+		if err := os.Remove(filepath.Join(m.wantedDir(), file.Name())); err == nil && !isStale {
 			names = append(names, name)
 		}
 	}
 	return names
 }
 
-// showWanted opens the panes that containers ask for, until ctx ends.
-func (m *Manager) showWanted(ctx context.Context) {
+// ShowWanted opens the panes that containers ask for, until ctx ends.
+func (m *Manager) ShowWanted(ctx context.Context) {
 	for ctx.Err() == nil {
 		m.Show(m.takeWanted()...)
 		clock.Sleep(ctx, wantedPoll)

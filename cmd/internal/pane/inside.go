@@ -7,17 +7,18 @@ import (
 	"earshot/tmuxctl"
 )
 
-// insideVariable is set for the program of an agent's pane.
-const insideVariable = "EARSHOT_PANE"
+const (
+	// insideVariable is set for the program of an agent's pane, and for the board in its window.
+	insideVariable = "EARSHOT_PANE"
+	lingerVariable = "EARSHOT_PANE_LINGER"
+)
 
-// Inside reports whether this process is the program of an agent's pane.
+// Inside reports whether this process is the program of one of earshot's panes.
 func Inside() bool { return os.Getenv(insideVariable) != "" }
 
-// Occupy runs view as the program of a pane. Meanwhile it opens the panes that
-// containers ask for. Afterwards the pane closes, unless there is an error to show.
+// Occupy runs view as the program of a pane. Afterwards the pane closes, unless there is an error to show.
 func (m *Manager) Occupy(ctx context.Context, view func(context.Context) error) error {
 	viewing, stop := context.WithCancel(ctx)
-	go m.showWanted(viewing)
 	err := view(viewing)
 	stop()
 	// The session may just have been killed, and opening a pending pane would bring it back.
@@ -29,8 +30,30 @@ func (m *Manager) Occupy(ctx context.Context, view func(context.Context) error) 
 		keepOwnPane()
 	default:
 		closeOwnPane()
+		m.leave()
 	}
 	return err
+}
+
+// leave closes this process's pane now, so that the others can be laid out again.
+func (m *Manager) leave() {
+	ctx, cancel := context.WithTimeout(context.Background(), checkLimit)
+	defer cancel()
+	_ = m.session.Leave(ctx) // it closes anyway when the process exits
+}
+
+// Announce shows a banner in the status line, for as long as this pane's program runs.
+func (m *Manager) Announce(ctx context.Context, banner tmuxctl.Banner) {
+	ctx, cancel := context.WithTimeout(ctx, checkLimit)
+	defer cancel()
+	_ = tmuxctl.SetBanner(ctx, banner) // a tmux that does not answer shows nothing anyway
+}
+
+// LeaveScrollback brings a person who has scrolled back in this process's pane to its live screen.
+func LeaveScrollback() {
+	ctx, cancel := context.WithTimeout(context.Background(), healthLimit)
+	defer cancel()
+	_ = tmuxctl.EndCopyMode(ctx) // a tmux that does not answer shows nothing anyway
 }
 
 func closeOwnPane() {

@@ -21,6 +21,9 @@ import (
 const (
 	checkEvery = time.Second      // at most, however fast messages are sent
 	checkLimit = 20 * time.Second // after which tmux counts as hung
+
+	// boardKey stands where a pane's key has an agent's name, which it cannot be.
+	boardKey = "the board"
 )
 
 // Settings say where panes are shown and what runs in them. Paths must be
@@ -34,6 +37,10 @@ type Settings struct {
 	Off         bool
 	OnHost      bool // panes are left to the host of this container
 	Poll        time.Duration
+	// Linger is how long the pane of a departed agent stays open. Zero keeps it.
+	Linger time.Duration
+	// Departed, if set, tells the names whose session has ended.
+	Departed func(name string) bool
 	// Online, if set, lists the agents whose panes are restored by every check,
 	// so that one message brings back a whole killed session.
 	Online func() []string
@@ -65,7 +72,7 @@ func NewManager(settings Settings, log zerolog.Logger) *Manager {
 		Name:    settings.Session,
 		Socket:  settings.Socket,
 		Distro:  settings.Distro,
-		Hint:    "click a pane and type to write to its agent",
+		Hint:    "Tab board · Ctrl-T terminal",
 		NoStart: Inside(),
 	}
 	return &Manager{settings: settings, session: session, log: log}
@@ -93,18 +100,27 @@ func (m *Manager) Show(names ...string) {
 
 // Send sends a message and gives both its ends a pane. The person and scripts
 // get a pane only when written to, and names that are already on show get none.
+// Nor does a broadcast bring back the pane of an agent that has departed.
 func (m *Manager) Send(sender *mesh.Session, draft mesh.Draft, onShow ...string) (mesh.Receipt, error) {
 	receipt, err := sender.Send(draft)
 	if err != nil {
 		return mesh.Receipt{}, err
 	}
 	names := receipt.Stored()
+	if mesh.IsBroadcast(draft.To) {
+		names = slices.DeleteFunc(names, m.Closes)
+	}
 	if from := sender.Name(); from != mesh.Human && from != mesh.Script {
 		names = append([]string{from}, names...)
 	}
 	names = slices.DeleteFunc(names, func(name string) bool { return slices.Contains(onShow, name) })
 	m.Show(names...)
 	return receipt, nil
+}
+
+// Closes reports whether a name's pane closes by itself, since its agent has departed.
+func (m *Manager) Closes(name string) bool {
+	return m.settings.Linger > 0 && m.settings.Departed != nil && m.settings.Departed(name)
 }
 
 // work checks the pending panes, with a rest after each batch, until there are none.
@@ -148,7 +164,7 @@ func (m *Manager) nextBatch() []string {
 	return names
 }
 
-// ensure opens the panes of these agents, of those online, and of those that a container asked for.
+// ensure opens the panes of these agents, of those online, and of those that a container asked for, and the board.
 func (m *Manager) ensure(ctx context.Context, names []string) error {
 	if m.settings.OnHost {
 		return m.want(names)
@@ -167,17 +183,42 @@ func (m *Manager) ensure(ctx context.Context, names []string) error {
 			panes = append(panes, m.pane(paths, name))
 		}
 	}
+	if paths.earshot != "" { // WSL may have only the watch script
+		panes = append(panes, m.board(paths))
+	}
 	return m.session.Ensure(ctx, panes...)
 }
 
-// pane describes an agent's pane. Panes inherit the tmux server's environment, so every setting is spelled out.
+// pane describes an agent's pane.
 func (m *Manager) pane(paths *tmuxPaths, name string) tmuxctl.Pane {
+	pane := m.program(paths, name, "watch", name)
+	if paths.script != "" {
+		pane.Command = []string{paths.script, name, paths.dir + "/logs/" + name + ".jsonl"}
+	}
+	return pane
+}
+
+// board describes the pane that runs `earshot board`, which also feeds the status line and rings the terminal's bell.
+func (m *Manager) board(paths *tmuxPaths) tmuxctl.Pane {
+	pane := m.program(paths, "board", "board")
+	pane.Key = paths.key(boardKey)
+	pane.Overview = true
+	return pane
+}
+
+// program describes a pane that runs earshot. Panes inherit the tmux server's environment, so every setting is spelled out.
+func (m *Manager) program(paths *tmuxPaths, title string, args ...string) tmuxctl.Pane {
 	settings := m.settings
 	pane := tmuxctl.Pane{
-		Key:     paths.key(name),
-		Title:   name,
-		Command: []string{paths.earshot, "watch", name},
-		Env:     []string{insideVariable + "=1", "EARSHOT_DIR=" + paths.dir, "EARSHOT_TMUX_SESSION=" + settings.Session},
+		Key:     paths.key(title),
+		Title:   title,
+		Command: append([]string{paths.earshot}, args...),
+		Env: []string{
+			insideVariable + "=1",
+			"EARSHOT_DIR=" + paths.dir,
+			"EARSHOT_TMUX_SESSION=" + settings.Session,
+			lingerVariable + "=" + settings.Linger.String(),
+		},
 	}
 	if settings.Poll > 0 {
 		pane.Env = append(pane.Env, "EARSHOT_POLL="+settings.Poll.String())
@@ -186,12 +227,12 @@ func (m *Manager) pane(paths *tmuxPaths, name string) tmuxctl.Pane {
 		pane.Env = append(pane.Env, "EARSHOT_TMUX_SOCKET="+settings.Socket)
 	}
 	if paths.script != "" {
-		pane.Command = []string{paths.script, name, paths.dir + "/logs/" + name + ".jsonl"}
+		pane.Env = append(pane.Env, "EARSHOT_WATCH_SCRIPT="+paths.script) // for the panes that the board opens
 	}
 	if os.Getenv("NO_COLOR") != "" {
 		pane.Env = append(pane.Env, "NO_COLOR=1")
 	} else {
-		pane.Colour = render.ColourOf(name)
+		pane.Colour = render.ColourOf(title)
 	}
 	return pane
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"earshot/mesh"
+	"earshot/tmuxctl"
 )
 
 // NoticeLabel stands in a notice's header, before the name of the agent that it is about.
@@ -51,4 +52,26 @@ func Presence(agent mesh.Agent) string {
 		return Line(string(agent.Activity))
 	}
 	return "online"
+}
+
+// State is [Presence] behind a mark that tells it at a glance, also for an agent that is offline.
+func State(agent mesh.Agent) string {
+	presence := Presence(agent)
+	switch {
+	case !agent.Online:
+		return tmuxctl.MarkAbsent + " offline"
+	case agent.Activity == mesh.Blocked:
+		return tmuxctl.MarkAlert + " " + presence
+	case presence == string(mesh.Working):
+		return tmuxctl.MarkBusy + " " + presence
+	}
+	return tmuxctl.MarkReady + " " + presence
+}
+
+// Call says, in the manner of [State], that an agent's mail waits for the person.
+func Call(isRequest bool) string {
+	if isRequest {
+		return tmuxctl.MarkAlert + " asks you"
+	}
+	return tmuxctl.MarkAlert + " wrote you"
 }

@@ -147,6 +147,9 @@ func (c *Client) learnLocked(info *mcp.Implementation, meta mcp.Meta) {
 	if host.Interactive {
 		c.identity.Host = cmp.Or(host.Process, c.identity.Host)
 	}
+	if isFirstWord && c.bell.Parent {
+		c.identity.Terminal = clis.ParentTerminal()
+	}
 	c.session.Identify(c.identity)
 
 	// A bell stays with its session, whoever else makes a call.

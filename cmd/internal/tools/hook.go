@@ -145,7 +145,7 @@ func (c *Client) followTerminals(prompt string) {
 		return
 	}
 	terminals := c.terminals
-	c.identifyHost(terminals.Process())
+	c.identifyHost(terminals)
 	c.following.Go(func() {
 		for c.open.Err() == nil && !terminals.Gone() {
 			clock.Sleep(c.open, terminalPoll)

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 
+	"earshot/cmd/internal/clis"
 	"earshot/cmd/internal/refusal"
 	"earshot/mesh"
 )
@@ -105,12 +106,13 @@ func (c *Client) succeedCleared() error {
 	if !c.replaces || c.host.FindTerminals == nil {
 		return nil
 	}
-	c.identifyHost(c.host.FindTerminals("").Process())
+	c.identifyHost(c.host.FindTerminals(""))
 	return c.session.TakeOver()
 }
 
-func (c *Client) identifyHost(process string) {
-	c.identity.Host = process
+func (c *Client) identifyHost(terminals clis.Terminals) {
+	c.identity.Host = terminals.Process()
+	c.identity.Terminal = cmp.Or(terminals.Terminal(), clis.ParentTerminal())
 	c.session.Identify(c.identity)
 }
 

@@ -28,7 +28,7 @@ type follower struct {
 func (v *View) follow(ctx context.Context, events chan<- mesh.Event) error {
 	f := &follower{events: events, started: time.Now(), shown: map[string]bool{}}
 	if v.Name == "" {
-		return f.followAll(ctx, v.Mesh, 4*v.Poll) // each look opens every log
+		return f.followAll(ctx, v)
 	}
 	return f.followOne(ctx, v)
 }
@@ -76,24 +76,26 @@ func (f *follower) resume(ctx context.Context, v *View, count int) bool {
 	return true
 }
 
-func (f *follower) followAll(ctx context.Context, m *mesh.Mesh, poll time.Duration) error {
-	feed, err := m.Feed("")
+func (f *follower) followAll(ctx context.Context, v *View) error {
+	monitor, err := v.Mesh.Monitor("")
 	if err != nil {
 		return err
 	}
-	page, _ := m.History(mesh.Query{Limit: recent}) // one unreadable log must not hide the others
+	defer monitor.Close()
+	v.statusOfAll.Store(statusOfRoster(monitor.Agents()))
+	page, _ := v.Mesh.History(mesh.Query{Limit: recent}) // one unreadable log must not hide the others
 	var past []mesh.Event
 	for _, entry := range slices.Backward(page.Entries) {
 		past = append(past, mesh.Event{Entry: &entry})
 	}
 	f.begin(ctx, past)
-	for ctx.Err() == nil {
-		events, err := feed.Next()
+	for monitor.Wait(ctx) {
+		events, err := monitor.Next()
 		if err != nil {
 			return err
 		}
+		v.statusOfAll.Store(statusOfRoster(monitor.Agents()))
 		f.emit(ctx, events...)
-		clock.Sleep(ctx, poll)
 	}
 	return nil
 }

@@ -4,6 +4,9 @@ import (
 	"bufio"
 	"io"
 	"strings"
+	"unicode"
+
+	"earshot/cmd/internal/lineedit"
 )
 
 // A key is one press, or with pasted set, one whole paste.
@@ -15,14 +18,56 @@ type key struct {
 const (
 	pasteStart = "\x1b[200~"
 	pasteEnd   = "\x1b[201~"
-	ctrlC      = "\x03"
-	ctrlD      = "\x04"
 )
 
-func (k key) isEnter() bool { return !k.pasted && (k.text == "\r" || k.text == "\n") }
+// name returns the name of a key that is no text, such as "ctrl+w", and otherwise "".
+func (k key) name() string {
+	if k.pasted {
+		return ""
+	}
+	switch strings.Replace(k.text, "\x1bO", "\x1b[", 1) {
+	case "\r", "\n":
+		return "enter"
+	case "\t":
+		return "tab"
+	case "\x7f":
+		return "backspace"
+	case "\x1b\x7f":
+		return "alt+backspace"
+	case "\x1b[A":
+		return "up"
+	case "\x1b[B":
+		return "down"
+	case "\x1b[C":
+		return "right"
+	case "\x1b[D":
+		return "left"
+	case "\x1b[H", "\x1b[1~":
+		return "home"
+	case "\x1b[F", "\x1b[4~":
+		return "end"
+	case "\x1b[3~":
+		return "delete"
+	}
+	switch first := []rune(k.text)[0]; {
+	case first >= 1 && first <= 26:
+		return "ctrl+" + string('a'+first-1)
+	case unicode.IsControl(first):
+		return "unknown"
+	}
+	return ""
+}
 
 // isExit tells the keys that leave when nothing is typed.
-func (k key) isExit() bool { return k.text == ctrlC || k.text == ctrlD }
+func (k key) isExit() bool { return k.name() == "ctrl+c" || k.name() == "ctrl+d" }
+
+func (k key) edit(line *lineedit.Line) {
+	if name := k.name(); name != "" {
+		line.Press(name)
+	} else {
+		line.Insert(k.text)
+	}
+}
 
 // readKeys reports what is typed at a terminal in raw mode, and closes keys when that ends.
 func readKeys(terminal io.Reader, keys chan<- key) {
@@ -49,8 +94,7 @@ func readPaste(in *bufio.Reader) (string, error) {
 		part, err := in.ReadString(pasteEnd[len(pasteEnd)-1])
 		paste.WriteString(part)
 		if text, ended := strings.CutSuffix(paste.String(), pasteEnd); ended || err != nil {
-			// Terminals paste a line end as a carriage return.
-			return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), err
+			return text, err
 		}
 	}
 }

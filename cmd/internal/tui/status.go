@@ -2,68 +2,103 @@ package tui
 
 import (
 	"fmt"
+	"slices"
 	"strings"
+	"time"
 
 	"earshot/cmd/internal/render"
 	"earshot/mesh"
+	"earshot/tmuxctl"
 )
 
-// status returns the terminal's title, which tmux shows in the border, and a notice if mail is held.
-func (v *View) status() (title, notice string) {
-	switch v.Name {
+// A status is the terminal's title, which tmux shows in the border, and a notice if mail is held.
+type status struct {
+	title, notice string
+}
+
+// readStatus also notes whether the agent is there.
+func (t *terminal) readStatus() status {
+	switch t.Name {
 	case "":
-		return v.statusOfAll()
+		if all := t.statusOfAll.Load(); all != nil {
+			return *all
+		}
+		return status{title: "earshot"}
 	case mesh.Changes:
-		return v.Name, ""
+		return status{title: t.Name}
 	}
-	agent, err := v.Mesh.Agent(v.Name)
+	agent, err := t.Mesh.Agent(t.Name)
+	if agent.Online {
+		t.lastAlive = time.Now()
+	}
 	if err != nil {
-		return v.Name, err.Error()
+		return status{title: t.Name, notice: err.Error()}
 	}
-	title = render.Fit(v.Name, 24)
+	calls := slices.DeleteFunc(t.transcript.waiting(), func(e *entry) bool { return e.Quiet })
+	if t.Name == mesh.Human {
+		return statusOfPerson(agent, len(calls))
+	}
+	return statusOfAgent(agent, calls)
+}
+
+func statusOfPerson(person mesh.Agent, calls int) status {
+	title := mesh.Human + " (you)"
 	switch {
-	case v.Name == mesh.Human:
-		title += " (you)"
-	case agent.Online:
-		title += " ● " + render.Presence(agent)
-	default:
-		title += " ○ offline"
+	case calls > 0:
+		title += fmt.Sprintf(" %s %d waiting", tmuxctl.MarkAlert, calls)
+	case person.Unread > 0:
+		title += fmt.Sprintf(" · %d unread", person.Unread)
 	}
+	return status{title: title}
+}
+
+// statusOfAgent puts first what matters most, since a narrow border cuts the end off.
+func statusOfAgent(agent mesh.Agent, calls []*entry) status {
+	title := render.Fit(agent.Name, 24)
+	if len(calls) > 0 && agent.Activity != mesh.Blocked {
+		asks := slices.ContainsFunc(calls, func(e *entry) bool { return e.ExpectReply })
+		title += " " + render.Call(asks)
+	}
+	title += " " + render.State(agent)
 	if agent.Owes > 0 {
-		title += fmt.Sprintf(" · owes %d", agent.Owes)
+		title += fmt.Sprintf(" %s owes %d", tmuxctl.MarkPending, agent.Owes)
 	}
 	switch {
 	case agent.Held != "" && agent.Unread > 0:
-		return fmt.Sprintf("%s · %d held", title, agent.Unread), "Mail is held, " + agent.Held
+		return status{title: fmt.Sprintf("%s · %d held", title, agent.Unread), notice: "Mail is held, " + agent.Held}
 	case agent.Held != "":
 		title += " · bell off"
 	case agent.Unread > 0:
 		title += fmt.Sprintf(" · %d unread", agent.Unread)
 	}
-	return title, ""
+	return status{title: title}
 }
 
-func (v *View) statusOfAll() (title, notice string) {
-	agents, err := v.Mesh.Agents()
-	if err != nil {
-		return "earshot", err.Error()
-	}
+func statusOfRoster(agents []mesh.Agent) *status {
 	online := 0
 	var held, blocked []string
-	for _, agent := range agents {
+	for i := range agents {
+		agent := &agents[i]
 		if agent.Online {
 			online++
 		}
 		if agent.Activity == mesh.Blocked {
-			blocked = append(blocked, agent.Name+" "+render.Presence(agent))
+			blocked = append(blocked, agent.Name+" "+render.Presence(*agent))
 		}
 		if agent.Held != "" && agent.Unread > 0 {
 			held = append(held, agent.Name)
 		}
 	}
-	if len(held) > 0 {
-		notice = "Mail is held for " + strings.Join(held, ", ") + ": `earshot resume` lifts it"
-	}
 	parts := append([]string{fmt.Sprintf("earshot · %d online", online)}, blocked...)
-	return strings.Join(parts, " · "), notice
+	all := &status{title: strings.Join(parts, " · ")}
+	if len(held) > 0 {
+		all.notice = "Mail is held for " + strings.Join(held, ", ") + ": `earshot resume` lifts it"
+	}
+	return all
+}
+
+// hasLingered reports whether the view has shown a departed agent for long enough.
+func (t *terminal) hasLingered() bool {
+	isInUse := !t.draft.IsEmpty() || time.Since(t.lastAlive) < t.Linger
+	return t.Linger > 0 && !isInUse && t.Mesh.Departed(t.Name)
 }

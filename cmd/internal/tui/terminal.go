@@ -3,7 +3,6 @@ package tui
 import (
 	"cmp"
 	"context"
-	"errors"
 	"os"
 	"os/signal"
 	"strings"
@@ -12,6 +11,7 @@ import (
 
 	"golang.org/x/term"
 
+	"earshot/cmd/internal/lineedit"
 	"earshot/cmd/internal/render"
 	"earshot/mesh"
 )
@@ -28,10 +28,10 @@ type terminal struct {
 	*View
 	screen      screen
 	transcript  transcript
-	title       string
-	notice      string // about held mail
+	status      status
+	lastAlive   time.Time // when the view began, or its agent was last online or got mail of its own
 	hasKeyboard bool
-	draft       draft
+	draft       lineedit.Line
 	answering   mesh.Message // in a view where the person chooses: From gets the next line, as a reply to ID
 	problem     string       // why the last line was not sent
 }
@@ -39,6 +39,7 @@ type terminal struct {
 // show runs the View on a terminal until the person leaves, or events or ctx end.
 func (v *View) show(ctx context.Context, in, out *os.File, events <-chan mesh.Event) error {
 	t := &terminal{View: v, screen: screen{out: out}, transcript: transcript{owner: v.Name, printer: render.New(out)}}
+	t.lastAlive = time.Now()
 	var keys chan key
 	if before, err := term.MakeRaw(int(in.Fd())); err == nil {
 		defer term.Restore(int(in.Fd()), before) //nolint:errcheck // the terminal may be gone
@@ -69,20 +70,19 @@ func (v *View) show(ctx context.Context, in, out *os.File, events <-chan mesh.Ev
 			t.add(event)
 			stale = true
 		case k, open := <-keys:
-			if !open || len(t.draft.text) == 0 && k.isExit() {
+			if !open || t.draft.IsEmpty() && k.isExit() {
 				return nil
 			}
 			t.press(k)
 		case <-resized:
 			t.screen.width = 0 // even at the same size again, the terminal has moved its rows
 		case <-refresh.C:
-			stale = true
-		case <-due:
-			t.resize(out)
-			if stale {
-				t.refresh()
+			if err := t.update(out, true); err != nil || t.hasLingered() {
+				return err
 			}
-			if err := t.paint(); err != nil {
+			continue
+		case <-due:
+			if err := t.update(out, stale); err != nil {
 				return err
 			}
 			stale = false
@@ -94,6 +94,16 @@ func (v *View) show(ctx context.Context, in, out *os.File, events <-chan mesh.Ev
 			due = time.After(max(paintDelay, paintEvery-time.Since(painted)))
 		}
 	}
+}
+
+// update paints what has changed. With stale, it first asks the mesh about presence, ticks and requests.
+func (t *terminal) update(out *os.File, stale bool) error {
+	t.resize(out)
+	if stale {
+		t.transcript.updateHeaders(t.screen.height, t.Mesh)
+		t.status = t.readStatus()
+	}
+	return t.paint()
 }
 
 // resize lays everything out again if the terminal's size has changed.
@@ -116,93 +126,78 @@ func (t *terminal) resize(out *os.File) {
 }
 
 func (t *terminal) add(event mesh.Event) {
-	if event.ReadBy != "" || event.Redacted != "" {
+	if event.Redacted != "" {
+		t.redact(event.Redacted)
+		return
+	}
+	if event.ReadBy != "" {
 		return
 	}
 	e := newEntry(event)
 	t.transcript.noteReply(e, t.Mesh)
 	t.transcript.add(e)
+	if e.From == t.Name || !mesh.IsBroadcast(e.To) {
+		t.lastAlive = time.Now()
+	}
 	// Never in the middle of a line, which would then go to someone else.
-	if t.Name == mesh.Human && e.From != mesh.Human && len(t.draft.text) == 0 {
+	// Nor does a quiet note take the place of a message that waits.
+	isAside := e.Quiet && t.chosen() != nil
+	if t.Name == mesh.Human && e.From != mesh.Human && t.draft.IsEmpty() && !isAside {
 		t.answering = e.Message
 	}
 }
 
-// addressee returns who a typed line goes to, unless it starts with @NAME where that is allowed.
-func (t *terminal) addressee() (name string, fixed bool) {
-	if t.Name == "" || t.Name == mesh.Human {
-		return t.answering.From, false
+// redact takes a message's text off the screen and, if that is the View's own, out of the scrollback.
+func (t *terminal) redact(id string) {
+	hadScrolled := t.transcript.redact(id)
+	t.screen.width = 0 // so that all is laid out again
+	if t.LeaveScrollback != nil {
+		t.LeaveScrollback()
 	}
-	return t.Name, true
+	if hadScrolled && !t.OwnsScrollback {
+		t.problem = "A message was redacted, but this terminal's scrollback may still have it: clear that."
+	}
 }
 
 func (t *terminal) press(k key) {
-	if t.Name == mesh.Changes {
-		return
-	}
 	t.problem = ""
-	if !k.isEnter() {
-		t.draft.edit(k)
-		return
-	}
-	t.markSeen()
-	if err := t.sendDraft(); err != nil {
-		t.problem = "Not sent: " + err.Error()
+	t.lastAlive = time.Now()
+	to, _ := t.addressee()
+	switch {
+	case k.name() == "tab" && t.GoToBoard != nil:
+		t.report("", t.GoToBoard())
+	case t.Name == mesh.Changes:
+	case k.name() == "ctrl+t" && t.GoToTerminal != nil && to != "":
+		t.report("", t.GoToTerminal(to))
+	case k.name() == "up":
+		t.choose(-1)
+	case k.name() == "down":
+		t.choose(1)
+	case k.name() == "enter":
+		t.report("Not sent: ", t.enter())
+	default:
+		k.edit(&t.draft)
 	}
 }
 
-// markSeen marks the person's own mail as read. Only a key proves that they have seen it.
-func (t *terminal) markSeen() {
-	ids := t.transcript.unreadBy(mesh.Human)
-	if t.Name == mesh.Human && len(ids) > 0 {
-		_ = t.asPerson(func(person *mesh.Session) error { return person.Ack(ids) }) // at worst it stays unread
+func (t *terminal) report(prefix string, err error) {
+	if err != nil {
+		t.problem = prefix + err.Error()
 	}
-}
-
-// sendDraft sends the typed line, and keeps it if that fails.
-func (t *terminal) sendDraft() error {
-	text := string(t.draft.text)
-	answering := t.answering
-	to, fixed := t.addressee()
-	if named, found := strings.CutPrefix(strings.TrimSpace(text), "@"); found && !fixed {
-		to, text, _ = strings.Cut(named, " ")
-		if to != answering.From {
-			answering = mesh.Message{From: to}
-		}
-	}
-	if strings.TrimSpace(text) != "" {
-		if to == "" {
-			return errors.New("start with @NAME to say who it is for")
-		}
-		warning, err := t.send(mesh.Draft{To: to, Text: text, ReplyTo: answering.ID, Create: fixed})
-		if err != nil {
-			return err
-		}
-		t.problem = warning
-	}
-	t.draft = draft{}
-	t.answering = mesh.Message{From: answering.From}
-	return nil
-}
-
-// refresh asks the mesh what has changed in presence, ticks and requests.
-func (t *terminal) refresh() {
-	t.title, t.notice = t.status()
-	t.transcript.updateHeaders(t.screen.height, t.Mesh)
 }
 
 func (t *terminal) paint() error {
 	p := t.transcript.printer
 	height := t.screen.height
 	var footer []string
-	if notice := cmp.Or(t.problem, t.notice); notice != "" {
+	if notice := cmp.Or(t.problem, t.status.notice); notice != "" {
 		for _, row := range (&render.Printer{Width: p.Width}).Body("! ", notice) {
 			footer = append(footer, p.Warn(row))
 		}
 		footer = footer[:min(len(footer), height/2)]
 	}
 	column := -1
-	if t.hasKeyboard && t.Name != mesh.Changes && (height >= roomyHeight || len(t.draft.text) > 0) {
+	if t.hasKeyboard && t.Name != mesh.Changes && (height >= roomyHeight || !t.draft.IsEmpty() || t.chosen() != nil) {
 		var prompt string
 		prompt, column = t.prompt()
 		footer = append(footer, prompt)
@@ -212,7 +207,7 @@ func (t *terminal) paint() error {
 	if len(t.transcript.entries) == 0 && len(rows) > 0 {
 		rows[0] = p.Dim(render.Fit("Nothing yet.", p.Width))
 	}
-	return t.screen.paint(render.Line(t.title), append(rows, footer...), column)
+	return t.screen.paint(render.Line(t.status.title), append(rows, footer...), column)
 }
 
 // prompt returns the row that is typed in, and the cursor's column.
@@ -220,15 +215,46 @@ func (t *terminal) prompt() (string, int) {
 	p := t.transcript.printer
 	to, fixed := t.addressee()
 	mark := "› "
-	hint := "write to " + render.Line(to)
 	if !fixed {
 		mark = strings.TrimLeft(render.Fit(render.Line(to), p.Width/3)+" › ", " ")
-		hint = "@NAME chooses who to write to"
 	}
 	room := max(p.Width-render.Width(mark), 2)
-	text, column := t.draft.window(room)
+	text, column := t.draft.Window(room)
 	if text == "" {
-		text = p.Dim(render.Fit(hint, room))
+		text = p.Dim(render.Fit(t.hint(), room))
 	}
 	return p.Bold(p.Tint(to, mark)) + text, render.Width(mark) + column
+}
+
+// chosen returns the waiting message that the next line answers, in a view where the person chooses.
+func (t *terminal) chosen() *entry {
+	for _, e := range t.transcript.waiting() {
+		if e.ID == t.answering.ID {
+			return e
+		}
+	}
+	return nil
+}
+
+// hint stands in the prompt while nothing is typed.
+func (t *terminal) hint() string {
+	to, fixed := t.addressee()
+	switch {
+	case !fixed && t.chosen() != nil:
+		start := "answer: "
+		if len(t.transcript.waiting()) > 1 {
+			start = "↑↓ answer: "
+		}
+		return start + render.Line(t.chosen().Text)
+	case !fixed:
+		return "@NAME chooses who to write to"
+	}
+	hint := "write to " + render.Line(to)
+	if t.lastWaitingFrom(to).ID != "" {
+		hint = "answer " + render.Line(to)
+	}
+	if t.GoToTerminal != nil {
+		hint += " · Ctrl-T its terminal"
+	}
+	return hint
 }

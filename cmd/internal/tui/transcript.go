@@ -33,6 +33,11 @@ func newEntry(event mesh.Event) *entry {
 	return &entry{Entry: *event.Entry}
 }
 
+// waits reports whether it is mail that the person has not read, or not answered though asked to.
+func (e *entry) waits() bool {
+	return e.From != mesh.Human && (slices.Contains(e.UnreadBy, mesh.Human) || slices.Contains(e.OwedBy, mesh.Human))
+}
+
 // A transcript lays messages out as rows, as one agent's pane shows them.
 type transcript struct {
 	owner   string // empty if it shows everyone's
@@ -53,6 +58,20 @@ func (t *transcript) add(e *entry) {
 		t.retired -= len(t.entries[0].rows)
 		t.entries = t.entries[1:]
 	}
+}
+
+// redact replaces a message's text, which shows at the next resize. It reports whether rows of it may have left the screen.
+func (t *transcript) redact(id string) (hadScrolled bool) {
+	rowsBefore := 0
+	for _, e := range t.entries {
+		if e.ID == id {
+			e.Text = mesh.RedactedText
+			e.omitted = false
+			return rowsBefore < t.retired
+		}
+		rowsBefore += len(e.rows)
+	}
+	return len(t.entries) >= keptEntries
 }
 
 func (t *transcript) resize(width int, spaced bool) {
@@ -165,9 +184,14 @@ func (t *transcript) frame(height int, retire func(row string)) (rows []string) 
 	return rows
 }
 
-// updateHeaders updates, in the last rows, who has read each message and how each request stands.
+// updateHeaders updates who has read each message and how each request stands: in the last rows, and for all that waits for the person.
 func (t *transcript) updateHeaders(rows int, m *mesh.Mesh) {
 	for _, e := range slices.Backward(t.entries) {
+		isShown := rows >= 0
+		rows -= len(e.rows)
+		if !isShown && !e.waits() {
+			continue
+		}
 		if before := len(e.UnreadBy); before > 0 {
 			e.UnreadBy = m.UnreadBy(e.Entry)
 			if len(e.UnreadBy) != before {
@@ -177,11 +201,17 @@ func (t *transcript) updateHeaders(rows int, m *mesh.Mesh) {
 		if e.Request == mesh.RequestOpen {
 			t.updateRequest(e, m)
 		}
-		rows -= len(e.rows)
-		if rows < 0 {
-			break
+	}
+}
+
+// waiting lists the entries that wait for the person, oldest first.
+func (t *transcript) waiting() (waiting []*entry) {
+	for _, e := range t.entries {
+		if e.waits() {
+			waiting = append(waiting, e)
 		}
 	}
+	return waiting
 }
 
 // noteReply updates the open requests in the thread of an entry that is about to be added.

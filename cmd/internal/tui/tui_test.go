@@ -9,6 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"earshot/cmd/internal/lineedit"
 	"earshot/cmd/internal/render"
 	"earshot/mesh"
 )
@@ -28,12 +29,12 @@ func TestEditingALine(t *testing.T) {
 	} {
 		keys := make(chan key)
 		go readKeys(strings.NewReader(typed), keys)
-		var d draft
+		var line lineedit.Line
 		for k := range keys {
-			d.edit(k)
+			k.edit(&line)
 		}
-		if string(d.text) != want {
-			t.Errorf("typing %q left %q, want %q", typed, string(d.text), want)
+		if line.String() != want {
+			t.Errorf("typing %q left %q, want %q", typed, line.String(), want)
 		}
 	}
 }
@@ -45,16 +46,6 @@ func TestAPasteEndsHoweverItArrives(t *testing.T) {
 		readKeys(io.MultiReader(strings.NewReader(pasteStart+text+pasteEnd[:split]), strings.NewReader(pasteEnd[split:]+"\r")), keys)
 		if got := []key{<-keys, <-keys}; !slices.Equal(got, []key{{text: text, pasted: true}, {text: "\r"}}) {
 			t.Errorf("with the end mark split at %d, the keys are %#v", split, got)
-		}
-	}
-}
-
-func TestTheCursorStaysInView(t *testing.T) {
-	text := []rune(strings.Repeat("a語\n\x1b", 20))
-	for cursor := range len(text) + 1 {
-		shown, column := (&draft{text: text, cursor: cursor}).window(12)
-		if render.Width(shown) > 12 || column >= 12 || strings.ContainsAny(shown, "\n\x1b") {
-			t.Errorf("at %d: %q, column %d", cursor, shown, column)
 		}
 	}
 }

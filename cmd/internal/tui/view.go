@@ -5,6 +5,7 @@ package tui
 import (
 	"context"
 	"os"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/term"
@@ -23,6 +24,15 @@ type View struct {
 	Send func(person *mesh.Session, draft mesh.Draft) (mesh.Receipt, error)
 	// OwnsScrollback lets the View erase the scrollback, to lay it out again after a resize.
 	OwnsScrollback bool
+	// LeaveScrollback, if set, closes a viewer of the scrollback, which has its own copy of redacted text.
+	LeaveScrollback func()
+	// Linger, unless zero, ends the View once its agent has departed and had no mail of its own for so long.
+	Linger time.Duration
+	// GoToBoard and GoToTerminal, if set, are what Tab and Ctrl-T do.
+	GoToBoard    func() error
+	GoToTerminal func(name string) error
+
+	statusOfAll atomic.Pointer[status] // kept by the follower, in a view of everything
 }
 
 // Watch runs until ctx ends or the person leaves. On a terminal it takes typed

@@ -69,6 +69,15 @@ type Identity struct {
 	Project ident.Project `json:"project,omitzero"`
 	Resume  string        `json:"resume,omitempty"`
 	Host    string        `json:"host,omitempty"`
+
+	Terminal Terminal `json:"terminal,omitzero"`
+}
+
+// A Terminal has the fields of mesh.Terminal.
+type Terminal struct {
+	Socket string `json:"socket"`
+	Server string `json:"server"`
+	Pane   string `json:"pane"`
 }
 
 // An Owner is the session that has a name, or last had it.

@@ -102,7 +102,7 @@ func TestWindowsKeepsPanesInWSL(t *testing.T) {
 			}
 			zoe.Close()
 			p.run("forget", "lin")
-			if panes := p.wsl.Tmux("list-panes", "-a").Stdout; strings.Count(panes, "\n") != 1 {
+			if panes := p.wsl.Tmux("list-panes", "-a", "-f", "#{@earshot-tiled}").Stdout; strings.Count(panes, "\n") != 1 {
 				t.Errorf("after forget, the panes are\n%s", panes)
 			}
 		})

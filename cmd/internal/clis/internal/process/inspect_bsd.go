@@ -38,5 +38,8 @@ func ShowsNoUI(int) bool { return false }
 // Folder is known only on Linux.
 func Folder(int) string { return "" }
 
+// Variable is known only on Linux.
+func Variable(int, string) string { return "" }
+
 // Running is known only on Linux.
 func Running(string) []int { return nil }

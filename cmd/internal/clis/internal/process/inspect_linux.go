@@ -58,6 +58,16 @@ func Folder(pid int) string {
 	return folder
 }
 
+// Variable returns one variable of the environment that a process started with, or "".
+func Variable(pid int, name string) string {
+	for pair := range strings.SplitSeq(readProc(pid, "environ"), "\x00") {
+		if value, found := strings.CutPrefix(pair, name+"="); found {
+			return value
+		}
+	}
+	return ""
+}
+
 // Running lists the processes whose program's name begins with a prefix.
 func Running(prefix string) []int {
 	var pids []int

@@ -1,0 +1,66 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+	"runtime"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"earshot/cmd/internal/board"
+	"earshot/cmd/internal/pane"
+	"earshot/cmd/internal/refusal"
+	"earshot/mesh"
+	"earshot/tmuxctl"
+)
+
+func (a *app) boardCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "board",
+		Short: "Show who needs you, who is working and what is owed, and answer from there",
+		Long: `Show every agent on one screen, those who need you first, and below them your mail.
+The keys are listed on the screen. In a pipe it prints the table once.`,
+		Example: "  earshot board\n  earshot board | cat",
+		Args:    cobra.NoArgs,
+		RunE: a.action(func(ctx context.Context, _ []string) error {
+			if a.json {
+				return refusal.Errorf("the board has no JSON form: use `earshot agents --json` and `earshot requests --json`")
+			}
+			if !isTerminal(os.Stdin) || !isTerminal(os.Stdout) || os.Getenv("TERM") == "dumb" {
+				return a.printBoard()
+			}
+			runtime.GOMAXPROCS(1) // as for watch
+			if pane.Inside() {
+				return a.panes.Occupy(interruptible(ctx), a.runBoard)
+			}
+			return a.runBoard(interruptible(ctx))
+		}),
+	}
+}
+
+func (a *app) printBoard() error {
+	err := (&board.Board{Mesh: a.mesh}).Print(os.Stdout)
+	if errors.Is(err, syscall.EPIPE) {
+		return nil // the reader has seen enough
+	}
+	return err
+}
+
+func (a *app) runBoard(ctx context.Context) error {
+	b := board.Board{
+		Mesh:         a.mesh,
+		Send:         func(person *mesh.Session, draft mesh.Draft) (mesh.Receipt, error) { return a.panes.Send(person, draft) },
+		GoToMail:     func(name string) error { return a.panes.GoToMail(ctx, name) },
+		GoToTerminal: func(name string) error { return a.panes.GoToTerminal(ctx, name, a.mesh.TerminalOf(name)) },
+	}
+	if pane.Inside() {
+		go a.panes.ShowWanted(ctx)
+		b.Window = &board.Window{
+			Leave:    func() error { return a.panes.GoBack(ctx) },
+			Announce: func(banner tmuxctl.Banner) { a.panes.Announce(ctx, banner) },
+		}
+	}
+	return b.Run(ctx, os.Stdin, os.Stdout)
+}

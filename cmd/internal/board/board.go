@@ -1,0 +1,100 @@
+// Package board shows the whole team on one screen, with those who need the
+// person first, and lets the person answer, pause, and go to an agent's panes.
+//
+// A follower turns what a mesh.Monitor sees into snapshots. A Bubble Tea model
+// takes those and the keys, and draws a table of the agents above the person's mail.
+package board
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/colorprofile"
+
+	"earshot/cmd/internal/render"
+	"earshot/mesh"
+	"earshot/tmuxctl"
+)
+
+// A Board is what `earshot board` runs. Looking marks nothing read.
+type Board struct {
+	Mesh *mesh.Mesh
+	// Send sends a line that the person typed.
+	Send func(person *mesh.Session, draft mesh.Draft) (mesh.Receipt, error)
+	// GoToMail and GoToTerminal take the person to an agent's panes. Unless
+	// there is a Window, they may use the terminal until the person comes back.
+	GoToMail, GoToTerminal func(name string) error
+	// Window is nil unless the board runs in its window of the tmux session.
+	Window *Window
+}
+
+// A Window is the board's place in tmux, where it stays open to keep the status line up to date.
+type Window struct {
+	// Leave takes the person back to where they came from.
+	Leave func() error
+	// Announce changes the status line.
+	Announce func(tmuxctl.Banner)
+}
+
+// Print writes the board once, as plain text.
+func (b *Board) Print(out io.Writer) error {
+	f, err := newFollower(b.Mesh)
+	if err != nil {
+		return err
+	}
+	defer f.monitor.Close()
+	now := f.snapshot()
+	plain := new(render.Printer)
+	lines := []string{now.headline(plain).draw(0)}
+	if len(now.rows) > 0 {
+		titles, rows := drawTable(plain, now.rows, 0)
+		lines = append(append(lines, "", titles), rows...)
+	}
+	if now.folded > 0 {
+		lines = append(lines, now.foldedNote())
+	}
+	if waiting := now.waiting(); len(waiting) > 0 {
+		lines = append(lines, "", "Mail to you")
+		for _, l := range waiting {
+			lines = append(lines, l.summary(plain).draw(0)+"  "+render.Line(l.ID))
+		}
+	}
+	_, err = io.WriteString(out, strings.Join(lines, "\n")+"\n")
+	return err
+}
+
+// Run shows the board on a terminal until the person leaves or ctx ends.
+func (b *Board) Run(ctx context.Context, in, out *os.File) error {
+	f, err := newFollower(b.Mesh)
+	if err != nil {
+		return err
+	}
+	defer f.monitor.Close()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+
+	m := &model{Board: b, printer: render.New(out), keys: newKeys(b.Window != nil)}
+	m.take(f.snapshot())
+	program := tea.NewProgram(m,
+		tea.WithContext(ctx),
+		tea.WithInput(in),
+		tea.WithOutput(out),
+		tea.WithoutSignalHandler(),
+		tea.WithColorProfile(colorprofile.ANSI256)) // the printer has decided on colours
+
+	followed := make(chan error, 1)
+	go func() {
+		defer stop()
+		followed <- f.run(ctx, program, b.Window)
+	}()
+	_, err = program.Run()
+	if ctx.Err() != nil {
+		err = nil
+	}
+	stop()
+	return errors.Join(err, <-followed)
+}

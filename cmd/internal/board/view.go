@@ -1,0 +1,168 @@
+package board
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"earshot/cmd/internal/render"
+)
+
+// margin is where the pointer stands.
+const margin = "  "
+
+// A screenRow is coloured text, and what a click on it chooses.
+type screenRow struct {
+	text string
+	of   choice
+}
+
+func (m *model) View() tea.View {
+	footer, column := m.footer()
+	m.drawn = append(m.body(m.height-len(footer)), footer...)
+	var texts []string
+	for _, r := range m.drawn {
+		texts = append(texts, r.text)
+	}
+	view := tea.NewView(strings.Join(texts, "\n"))
+	view.AltScreen = true
+	view.MouseMode = tea.MouseModeCellMotion
+	view.WindowTitle = strings.TrimSpace("board " + m.now.banner.Alert)
+	if m.isWriting() {
+		view.Cursor = tea.NewCursor(column, len(m.drawn)-2)
+	}
+	return view
+}
+
+func (m *model) innerWidth() int { return max(m.printer.Width-len(margin)-1, 8) }
+
+func (m *model) plainRow(l line) screenRow { return screenRow{text: margin + l.draw(m.innerWidth())} }
+
+func (m *model) dimRow(text string) screenRow {
+	return m.plainRow(line{{text: text, paint: m.printer.Dim}})
+}
+
+func (m *model) pointer(at choice) string {
+	if at == m.chosen {
+		return m.printer.Bold("❯ ")
+	}
+	return margin
+}
+
+// body returns exactly height rows: the headline, the table, and the mail.
+func (m *model) body(height int) []screenRow {
+	top := []screenRow{m.plainRow(m.now.headline(m.printer))}
+	titles, agents := m.tableRows()
+	divider := []screenRow{m.divider()}
+	if height > len(agents)+12 {
+		top = append(top, screenRow{})
+		divider = slices.Insert(divider, 0, screenRow{})
+	}
+	top = append(top, titles)
+
+	// The table has first call on the room, but the mail gets a share, and most of it while it is read or answered.
+	room := max(height-len(top)-len(divider), 0)
+	share := room / 4
+	if m.isWriting() || m.chosen.letter != "" {
+		share = room * 2 / 3
+	}
+	mailRoom := max(room-len(agents), share)
+	mail, openAt := m.mailRows(mailRoom)
+	mailRoom = min(mailRoom, max(len(mail), 1))
+
+	rows := slices.Concat(top, m.tableWindow(agents, room-mailRoom), divider, m.mailWindow(mail, openAt, mailRoom))
+	filled := make([]screenRow, max(height, 0))
+	copy(filled, rows)
+	return filled
+}
+
+func (m *model) tableRows() (titles screenRow, rows []screenRow) {
+	text, drawn := drawTable(m.printer, m.now.rows, m.innerWidth())
+	for i, r := range m.now.rows {
+		of := choice{agent: r.Name}
+		rows = append(rows, screenRow{text: m.pointer(of) + drawn[i], of: of})
+	}
+	if m.now.folded > 0 {
+		rows = append(rows, m.dimRow(m.now.foldedNote()))
+	}
+	if len(rows) == 0 {
+		rows = append(rows, m.dimRow("Nobody is here yet. Run `earshot setup`, then start an agent CLI."))
+	}
+	return screenRow{text: margin + text}, rows
+}
+
+// tableWindow returns as many rows as there is room for, among them the chosen one.
+func (m *model) tableWindow(rows []screenRow, room int) []screenRow {
+	if len(rows) <= room {
+		return rows
+	}
+	if room < 2 {
+		return rows[:room]
+	}
+	shown := room - 1
+	chosen := slices.IndexFunc(rows, func(r screenRow) bool { return r.of == m.chosen })
+	start := max(chosen+1-shown, 0)
+	return append(rows[start:start+shown], m.dimRow(fmt.Sprintf("… %d more", len(rows)-shown)))
+}
+
+// mailWindow returns as many rows as there is room for, with as much as it can of the open letter.
+func (m *model) mailWindow(rows []screenRow, openAt, room int) []screenRow {
+	if len(rows) == 0 {
+		return []screenRow{m.dimRow("Nothing yet. Agents reach you as `human`.")}
+	}
+	if len(rows) <= room || room < 2 {
+		m.scrolled = 0
+		return rows[min(openAt, max(len(rows)-room, 0)):]
+	}
+	shown := room - 1
+	openEnd := openAt
+	for openEnd < len(rows) && rows[openEnd].of == rows[openAt].of {
+		openEnd++
+	}
+	start := min(max(openEnd-shown, 0), openAt, len(rows)-room)
+	m.scrolled = min(m.scrolled, len(rows)-room-start)
+	rows = rows[start+m.scrolled:]
+	if len(rows) == room {
+		return rows
+	}
+	return append(rows[:shown], m.dimRow(fmt.Sprintf("… %d more rows: PgDn", len(rows)-shown)))
+}
+
+func (m *model) divider() screenRow {
+	title := "── Mail to you "
+	if waiting := len(m.now.waiting()); waiting > 0 {
+		title += fmt.Sprintf("· %d waiting ", waiting)
+	}
+	return m.dimRow(title + strings.Repeat("─", max(m.innerWidth()-render.Width(title), 0)))
+}
+
+// footer returns the last rows, and the cursor's column in the one before the last.
+func (m *model) footer() (rows []screenRow, column int) {
+	p := m.printer
+	if m.outcome.text != "" {
+		paint := p.Good
+		if m.outcome.failed {
+			paint = p.Warn
+		}
+		for _, text := range (&render.Printer{Width: m.innerWidth()}).Body(margin, m.outcome.text) {
+			rows = append(rows, screenRow{text: paint(text)})
+		}
+		rows = rows[:min(len(rows), 3)]
+	}
+	k := m.keys
+	if !m.isWriting() {
+		if _, answers := m.openLetter(); !answers {
+			k.write.SetHelp("Enter", "write")
+		}
+		listed := listKeys(p, m.innerWidth(), k.up, k.write, k.terminal, k.mail, k.markRead, k.pause, k.leave)
+		return append(rows, screenRow{text: margin + listed.draw(0)}), 0
+	}
+	prompt := append(line{nameSpan(p, m.writing.agent)}.fit(m.innerWidth()/3), span{text: " › "})
+	typed, column := m.draft.Window(max(m.innerWidth()-prompt.width(), 2))
+	rows = append(rows,
+		screenRow{text: margin + prompt.draw(0) + " " + typed},
+		m.plainRow(listKeys(p, m.innerWidth(), k.send, k.cancel)))
+	return rows, len(margin) + prompt.width() + column
+}

@@ -1,0 +1,90 @@
+package pane
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"earshot/mesh"
+	"earshot/tmuxctl"
+)
+
+// GoToBoard takes the person to the board's window, which it opens if need be.
+func (m *Manager) GoToBoard(ctx context.Context) error { return m.goToPane(ctx, boardKey) }
+
+// GoToMail takes the person to an agent's mail pane, which it opens if need be.
+func (m *Manager) GoToMail(ctx context.Context, name string) error {
+	return m.goToPane(ctx, name, name)
+}
+
+func (m *Manager) goToPane(ctx context.Context, key string, open ...string) error {
+	location, err := m.locate(ctx, key, open)
+	if err != nil {
+		return withRemedy(err)
+	}
+	return goTo(ctx, location)
+}
+
+func (m *Manager) locate(ctx context.Context, key string, open []string) (tmuxctl.Location, error) {
+	if err := m.unavailable(); err != nil {
+		return tmuxctl.Location{}, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, checkLimit)
+	defer cancel()
+	paths, err := m.paths(ctx)
+	if err != nil {
+		return tmuxctl.Location{}, err
+	}
+	location, err := m.session.Locate(ctx, paths.key(key))
+	if !errors.Is(err, tmuxctl.ErrNoPane) {
+		return location, err
+	}
+	if err := m.ensure(ctx, open); err != nil {
+		return tmuxctl.Location{}, err
+	}
+	return m.session.Locate(ctx, paths.key(key))
+}
+
+// GoToTerminal takes the person to an agent's CLI: to the terminal that it reported, or else to the window that `run` gave it.
+func (m *Manager) GoToTerminal(ctx context.Context, name string, reported mesh.Terminal) error {
+	location, err := m.locateTerminal(ctx, name, tmuxctl.Location(reported))
+	if errors.Is(err, tmuxctl.ErrNoPane) {
+		return fmt.Errorf("no tmux pane is known to run %s: `earshot run` starts an agent in one", name)
+	}
+	if err != nil {
+		return withRemedy(err)
+	}
+	return goTo(ctx, location)
+}
+
+func (m *Manager) locateTerminal(ctx context.Context, name string, reported tmuxctl.Location) (tmuxctl.Location, error) {
+	ctx, cancel := context.WithTimeout(ctx, healthLimit)
+	defer cancel()
+	if err := reported.Check(ctx); !errors.Is(err, tmuxctl.ErrNoPane) || m.unavailable() != nil {
+		return reported, err
+	}
+	paths, err := m.paths(ctx)
+	if err != nil {
+		return tmuxctl.Location{}, err
+	}
+	return m.session.Locate(ctx, paths.key("run "+name))
+}
+
+// GoBack takes the person from the board's window to the one that they came from.
+func (m *Manager) GoBack(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, healthLimit)
+	defer cancel()
+	return m.session.Back(ctx)
+}
+
+// goTo switches the terminal to a pane. Outside earshot's own panes, it may instead use the terminal until the person detaches.
+func goTo(ctx context.Context, location tmuxctl.Location) error {
+	if !Inside() {
+		return location.Visit(ctx)
+	}
+	err := location.Switch(ctx)
+	if errors.Is(err, tmuxctl.ErrCannotSwitch) {
+		return fmt.Errorf("%w: in another terminal, run `tmux -S %s attach -t %s`", err, location.Socket, location.Pane)
+	}
+	return err
+}

@@ -1,0 +1,87 @@
+package tui
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"earshot/cmd/internal/lineedit"
+	"earshot/mesh"
+)
+
+// addressee returns who a typed line goes to, unless it starts with @NAME where that is allowed.
+func (t *terminal) addressee() (name string, fixed bool) {
+	if t.Name == "" || t.Name == mesh.Human {
+		return t.answering.From, false
+	}
+	return t.Name, true
+}
+
+// lastWaitingFrom returns the newest message of a sender's that waits for the person. Without one, only From is set.
+func (t *terminal) lastWaitingFrom(name string) mesh.Message {
+	for _, e := range slices.Backward(t.transcript.waiting()) {
+		if e.From == name {
+			return e.Message
+		}
+	}
+	return mesh.Message{From: name}
+}
+
+// choose moves, by a step of 1 or -1, among the messages that wait for an answer.
+func (t *terminal) choose(step int) {
+	waiting := t.transcript.waiting()
+	if t.Name != mesh.Human || len(waiting) == 0 {
+		return
+	}
+	at := slices.IndexFunc(waiting, func(e *entry) bool { return e.ID == t.answering.ID })
+	if at < 0 {
+		at = len(waiting)
+	}
+	t.answering = waiting[min(max(at+step, 0), len(waiting)-1)].Message
+}
+
+// enter sends the typed line. Without one, it marks the person's own mail as read: only a key proves that they have seen it.
+func (t *terminal) enter() error {
+	if strings.TrimSpace(t.draft.String()) != "" {
+		return t.sendDraft()
+	}
+	t.draft = lineedit.Line{}
+	ids := t.transcript.unreadBy(mesh.Human)
+	if t.Name == mesh.Human && len(ids) > 0 {
+		_ = t.asPerson(func(person *mesh.Session) error { return person.Ack(ids) }) // at worst it stays unread
+	}
+	return nil
+}
+
+// sendDraft sends the typed line, and keeps it if that fails. The mesh marks what it answers as read.
+func (t *terminal) sendDraft() error {
+	text := t.draft.String()
+	answering := t.answering
+	to, fixed := t.addressee()
+	if fixed {
+		answering = t.lastWaitingFrom(to)
+	} else if named, found := strings.CutPrefix(strings.TrimSpace(text), "@"); found {
+		to, text, _ = strings.Cut(named, " ")
+		if spelled, err := mesh.ParseName(to); err == nil {
+			to = spelled
+		}
+		if to != answering.From {
+			answering = t.lastWaitingFrom(to)
+		}
+	}
+	if strings.TrimSpace(text) != "" {
+		if to == "" {
+			return errors.New("start with @NAME to say who it is for")
+		}
+		warning, err := t.send(mesh.Draft{To: to, Text: text, ReplyTo: answering.ID, Create: fixed})
+		if err != nil {
+			return err
+		}
+		t.problem = warning
+	}
+	t.draft = lineedit.Line{}
+	// It stays with this sender, since the next line may be an afterthought.
+	t.transcript.updateHeaders(t.screen.height, t.Mesh)
+	t.answering = t.lastWaitingFrom(to)
+	return nil
+}

@@ -1,0 +1,155 @@
+package tmuxctl
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/exec"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+)
+
+var (
+	// ErrNoPane is returned for a pane that does not exist, or no longer does.
+	ErrNoPane = errors.New("there is no such pane")
+	// ErrCannotSwitch is returned by [Location.Switch] when no tmux client shows this process, or none that can be moved.
+	ErrCannotSwitch = errors.New("this terminal cannot be switched to another tmux server")
+)
+
+// A Location is a pane of any tmux server.
+type Location struct {
+	// Socket is empty for the default server.
+	Socket string
+	// Server is the server's pid, if known. A later server on that socket uses the same ids for other panes.
+	Server string
+	// Pane is an id, such as "%3".
+	Pane string
+}
+
+// ParseLocation takes the values of a process's TMUX and TMUX_PANE.
+func ParseLocation(tmux, pane string) (Location, bool) {
+	match := regexp.MustCompile(`^(/.+),(\d+),-?\d+$`).FindStringSubmatch(tmux)
+	if match == nil || !isPaneID(pane) {
+		return Location{}, false
+	}
+	return Location{Socket: match[1], Server: match[2], Pane: pane}, true
+}
+
+func isPaneID(text string) bool { return regexp.MustCompile(`^%\d+$`).MatchString(text) }
+
+// Locate returns where the pane with this key is.
+func (s Session) Locate(ctx context.Context, key string) (Location, error) {
+	now, err := s.readState(ctx)
+	if err != nil {
+		return Location{}, err
+	}
+	pane, found := now.find(key)
+	if !found {
+		return Location{}, ErrNoPane
+	}
+	return Location{Socket: s.Socket, Pane: pane.id}, nil
+}
+
+// Back returns from an overview pane to the window that was shown before, or else to the tiled panes.
+func (s Session) Back(ctx context.Context) error {
+	if _, err := s.run(ctx, command{"last-window", "-t", s.target()}); err == nil {
+		return nil
+	}
+	now, err := s.readState(ctx)
+	if pane, found := now.firstTiled(); found {
+		_, err = s.run(ctx, command{"select-window", "-t", pane.window})
+	}
+	return err
+}
+
+func (l Location) server() Session { return Session{Socket: l.Socket, NoStart: true} }
+
+// Check returns [ErrNoPane] unless the pane is there.
+func (l Location) Check(ctx context.Context) error {
+	if !isPaneID(l.Pane) {
+		return ErrNoPane
+	}
+	out, err := l.server().run(ctx, command{"display-message", "-p", "-t", l.Pane, "found #{pane_id} #{pid}."})
+	if ctx.Err() != nil || errors.Is(err, ErrNotInstalled) {
+		return err
+	}
+	want := "found " + l.Pane + " "
+	if l.Server != "" {
+		want += l.Server + "."
+	}
+	if !strings.Contains(out, want) {
+		return ErrNoPane
+	}
+	return nil
+}
+
+// Switch turns the tmux client that shows this process to the pane. For a pane of
+// another server it lends that server the terminal, which comes back on detaching.
+func (l Location) Switch(ctx context.Context) error {
+	if l.server().isInside() {
+		return runAsOwnClient(ctx, l.selectCommands(command{"switch-client", "-t", l.Pane})...)
+	}
+	return l.server().handOver(ctx, l.attachScript())
+}
+
+// Visit is Switch or, where that is not possible, attaches this terminal until the person detaches.
+func (l Location) Visit(ctx context.Context) error {
+	if err := l.Switch(ctx); !errors.Is(err, ErrCannotSwitch) {
+		return err
+	}
+	return l.server().attachHere(ctx, l.attachScript())
+}
+
+func (l Location) attachScript() []command {
+	return l.selectCommands(command{"attach", "-t", l.Pane})
+}
+
+// selectCommands make the pane the current one of its session, and then show that.
+func (l Location) selectCommands(show command) []command {
+	return []command{{"select-window", "-t", l.Pane}, {"select-pane", "-t", l.Pane}, show}
+}
+
+// handOver has the client that shows this process run a script on s's server instead, and attach again afterwards.
+func (s Session) handOver(ctx context.Context, script []command) error {
+	own := Session{Socket: ownSocket(), NoStart: true}
+	if own.Socket == "" {
+		return ErrCannotSwitch
+	}
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	// With either option on, detaching would end the user's session.
+	const format = "attached=#{session_attached} ends=#{destroy-unattached}#{exit-unattached} #{session_id}"
+	out, _ := own.run(ctx, command{"display-message", "-p", "-t", os.Getenv("TMUX_PANE"), format}) // no answer is no client
+	match := regexp.MustCompile(`attached=[1-9]\d* ends=(?:0|off)0 (\$\d+)`).FindStringSubmatch(out)
+	if match == nil {
+		return ErrCannotSwitch
+	}
+	there := shellCommand(s.socketPath(), script)
+	back := shellCommand(own.Socket, []command{{"attach", "-t", match[1]}})
+	return runAsOwnClient(ctx, command{"detach-client", "-E", there + "; exec " + back})
+}
+
+// runAsOwnClient runs a script on the server that this process is in, for the client that shows it.
+func runAsOwnClient(ctx context.Context, script ...command) error {
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	cmd := Session{Socket: ownSocket(), NoStart: true}.process(ctx, arguments(script))
+	cmd.Env = slices.Concat(cmd.Env, []string{"TMUX=" + os.Getenv("TMUX"), "TMUX_PANE=" + os.Getenv("TMUX_PANE")}) // they say which client
+	_, err := output(ctx, cmd)
+	return err
+}
+
+// attachHere runs a script that attaches this terminal, and returns when the person detaches.
+func (s Session) attachHere(ctx context.Context, script []command) error {
+	cmd := s.process(ctx, arguments(script))
+	cmd.Stdin = os.Stdin
+	cmd.Stdout = os.Stdout
+	cmd.Stderr = os.Stderr
+	err := cmd.Run()
+	if errors.Is(err, exec.ErrNotFound) {
+		return ErrNotInstalled
+	}
+	return err
+}
