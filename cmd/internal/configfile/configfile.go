@@ -162,12 +162,19 @@ func (f *File) Remove(path Path) error {
 	return f.accept([]string{proposal}, path, nil)
 }
 
-// AddItem appends an item to the list at a path of a JSON file, unless the list has it.
+// AddItem adds an item to the list at a path of a JSON or YAML file, unless the list has it.
 func (f *File) AddItem(path Path, item any) error {
 	var items []any
 	found, err := f.Get(path, &items)
 	if err != nil || indexOf(items, item) >= 0 {
 		return err
+	}
+	if formatOf(f.name) == (yamlFormat{}) {
+		proposals, err := addYAMLItem(f.text, path, item)
+		if err != nil {
+			return err
+		}
+		return f.accept(proposals, path, slices.Insert(items, 0, treeOf(item)))
 	}
 	if !found {
 		return f.Set(path, []any{item})
@@ -189,7 +196,11 @@ func (f *File) RemoveItem(path Path, item any) error {
 	if index < 0 {
 		return nil
 	}
-	proposal, err := removeJSONItem(f.text, path, index)
+	removeItem := removeJSONItem
+	if formatOf(f.name) == (yamlFormat{}) {
+		removeItem = removeYAMLItem
+	}
+	proposal, err := removeItem(f.text, path, index)
 	if err != nil {
 		return err
 	}

@@ -195,6 +195,38 @@ func TestRemovingItemsGivesBackTheSameBytes(t *testing.T) {
 	})
 }
 
+func (w writer) yamlWithList() string {
+	if w.IntN(8) == 0 {
+		return "{" + strings.Join(w.some(`a: [1, "]"]`, w.pick("items: []", "items: [ a, {b: c} ]")), ", ") + "}\n"
+	}
+	list := w.pick("items:", `"items" :`) + w.pick(
+		"\n", " null\n", " ~  # none\n", "\n\t# - off\n", " []\n", " [ ]  # none\n", " [a]\n", " [\n\t\"a, b]\", # one\n\t]\n", " &own [a]\n",
+		"\n- a\n-   b\n", "  # mine\n\n\t# about a\n\t- name: a\n\t  args:\n\t  - x\n\n\t# - off\n", "\n\t- |+\n\t  text\n\n")
+	parts := w.some(list, "\n", "# a comment 🙂\n", "other:\n- a\n", "kept: |+\n\ttext\n\n", "model:   'big'  # the best\n")
+	return w.pick("", "---\n") + strings.ReplaceAll(strings.Join(parts, ""), "\t", w.pick(" ", "  ", "    "))
+}
+
+func TestRemovingYAMLItemsGivesBackTheSameBytes(t *testing.T) {
+	path := Path{"items"}
+	rapid.Check(t, func(t *rapid.T) {
+		w := newWriter(t)
+		for range filesPerCheck {
+			original := w.saved(w.yamlWithList())
+			items := []any{first, "two"}
+			w.Shuffle(len(items), reflect.Swapper(items))
+			added := edit(t, "a.yaml", original, func(f *File) error {
+				return errors.Join(f.AddItem(path, items[0]), f.AddItem(path, items[1]), f.AddItem(path, items[1]))
+			})
+			restored := edit(t, "a.yaml", added, func(f *File) error {
+				return errors.Join(f.RemoveItem(path, items[1]), f.RemoveItem(path, items[0]), f.RemoveItem(path, "absent"))
+			})
+			if strings.Count(added, "two") != 1 || restored != original {
+				t.Fatalf("the text was\n%q, then\n%q, and is now\n%q", original, added, restored)
+			}
+		}
+	})
+}
+
 func TestAMissingFileAndAnEmptyOneAreBothGivenBack(t *testing.T) {
 	for _, name := range []string{"missing.json", "missing.yaml", "missing.toml", "empty.json", "empty.yaml", "empty.toml"} {
 		path := filepath.Join(t.TempDir(), name)

@@ -70,7 +70,7 @@ func (yamlFormat) set(text string, path Path, value any) ([]string, error) {
 		lines := yamlBlock(key, nest(below, value), indentAt(text, yamlOffset(text, parent.value.Content[0])))
 		return []string{insert(text, nextLine(text, parent.start), lines)}, nil
 	case parent.value.Kind == yaml.ScalarNode && parent.value.Tag == "!!null":
-		return []string{parent.fillNull(text, key, nest(below, value))}, nil
+		return []string{parent.fillNull(text, table{key: nest(below, value)})}, nil
 	}
 	return nil, errUnsafe(path)
 }
@@ -108,7 +108,7 @@ func (yamlFormat) remove(text string, path Path) (string, error) {
 	}
 	for len(chain) > 1 && chain[len(chain)-1].isAlone() {
 		last, parent := chain[len(chain)-1], chain[len(chain)-2]
-		if original, found := last.replacedNull(text); found {
+		if original, found := replacedNull(text, last.start); found {
 			return parent.restoreNull(last.remove(text), original), nil
 		}
 		if !parent.wasMadeFor(text, last) {
@@ -178,14 +178,21 @@ func (p pair) replace(text string, value any) string {
 
 func (p pair) remove(text string) string {
 	if isFlow(p.mapping) {
-		end := p.flowEnd(text)
-		if rest, hasComma := strings.CutPrefix(strings.TrimLeft(text[end:], whitespace), ","); hasComma {
-			return text[:p.start] + strings.TrimPrefix(rest, " ")
-		}
-		return cut(text, p.start, end)
+		return cutFlowElement(text, p.start, p.flowEnd(text))
 	}
-	start, end := lineStart(text, p.start), p.blockEnd(text)
-	// Comments between its lines may be about something else, so they stay.
+	return cutLines(text, lineStart(text, p.start), p.blockEnd(text))
+}
+
+// cutFlowElement takes the comma after it too.
+func cutFlowElement(text string, start, end int) string {
+	if rest, hasComma := strings.CutPrefix(strings.TrimLeft(text[end:], whitespace), ","); hasComma {
+		return text[:start] + strings.TrimPrefix(rest, " ")
+	}
+	return cut(text, start, end)
+}
+
+// cutLines leaves the comments between the lines, which may be about something else.
+func cutLines(text string, start, end int) string {
 	var comments string
 	for line := range strings.Lines(text[start:end]) {
 		if isYAMLComment(line) {
@@ -197,8 +204,14 @@ func (p pair) remove(text string) string {
 
 // blockEnd returns the end of the last line of a block mapping's pair.
 func (p pair) blockEnd(text string) int {
-	depth := len(indentAt(text, p.start))
-	end := nextLine(text, p.start)
+	// The items of a list may stand right under their key.
+	return blockEnd(text, p.start, func(content string) bool { return strings.HasPrefix(content, "- ") })
+}
+
+// blockEnd returns the end of the lines that are indented below the one at start, or that stand beside it and go on with it.
+func blockEnd(text string, start int, goesOn func(content string) bool) int {
+	depth := len(indentAt(text, start))
+	end := nextLine(text, start)
 	position := end
 	for line := range strings.Lines(text[end:]) {
 		position += len(line)
@@ -206,8 +219,7 @@ func (p pair) blockEnd(text string) int {
 			continue
 		}
 		indent := len(indentAt(line, 0))
-		// The items of a list may stand right under their key.
-		if indent < depth || indent == depth && !strings.HasPrefix(line[indent:], "- ") {
+		if indent < depth || indent == depth && !goesOn(line[indent:]) {
 			break
 		}
 		end = position
@@ -215,14 +227,18 @@ func (p pair) blockEnd(text string) int {
 	return end
 }
 
-// flowEnd returns the end of a flow mapping's pair. The parser gives no ends,
-// so this is the first comma or brace before which the pair is complete.
 func (p pair) flowEnd(text string) int {
-	for end := yamlOffset(text, p.value); end < len(text); end++ {
-		if text[end] != ',' && text[end] != '}' {
+	return flowEnd(text, p.start, yamlOffset(text, p.value), "{}")
+}
+
+// flowEnd returns the end of the element that begins at start, between the given brackets. The parser gives
+// no ends, so this is the first comma or closing bracket, from an offset on, before which the element is complete.
+func flowEnd(text string, start, from int, brackets string) int {
+	for end := from; end < len(text); end++ {
+		if text[end] != ',' && text[end] != brackets[1] {
 			continue
 		}
-		if yaml.Unmarshal([]byte("{"+text[p.start:end]+"}"), new(yaml.Node)) == nil {
+		if yaml.Unmarshal([]byte(brackets[:1]+text[start:end]+brackets[1:]), new(yaml.Node)) == nil {
 			return len(strings.TrimRight(text[:end], whitespace))
 		}
 	}
@@ -232,17 +248,17 @@ func (p pair) flowEnd(text string) int {
 // yamlKeyAndNull matches from a key to its colon, and then the null if that is spelled out.
 var yamlKeyAndNull = regexp.MustCompile(`^([^:]*:?)([ \t]+(?:null|Null|NULL|~))?`)
 
-// fillNull makes a block mapping of p's null value.
-func (p pair) fillNull(text, key string, value any) string {
+// fillNull puts a block mapping or a block list in the place of p's null value.
+func (p pair) fillNull(text string, value any) string {
 	match := yamlKeyAndNull.FindStringSubmatch(text[p.start:])
-	first, rest, _ := strings.Cut(yamlBlock(key, value, indentAt(text, p.start)+"  "), "\n")
+	first, rest, _ := strings.Cut(yamlLines(value, indentAt(text, p.start)+"  "), "\n")
 	text = insert(text, nextLine(text, p.start), first+restoreComment+strconv.Quote(match[0])+"\n"+rest)
 	return splice(text, p.start, p.start+len(match[0]), match[1])
 }
 
-// replacedNull reads the comment that fillNull left on p's line.
-func (p pair) replacedNull(text string) (original string, found bool) {
-	_, quoted, _ := strings.Cut(text[p.start:nextLine(text, p.start)], restoreComment)
+// replacedNull reads the comment that fillNull left on the line at start.
+func replacedNull(text string, start int) (original string, found bool) {
+	_, quoted, _ := strings.Cut(text[start:nextLine(text, start)], restoreComment)
 	original, err := strconv.Unquote(strings.TrimSpace(quoted))
 	return original, err == nil
 }
@@ -254,10 +270,14 @@ func (p pair) restoreNull(text, original string) string {
 
 // yamlBlock writes a key and its value as lines of a block mapping.
 func yamlBlock(key string, value any, indent string) string {
+	return yamlLines(table{key: value}, indent)
+}
+
+func yamlLines(value any, indent string) string {
 	var encoded strings.Builder
 	encoder := yaml.NewEncoder(&encoded)
 	encoder.SetIndent(2)
-	_ = encoder.Encode(table{key: treeOf(value)}) // every tree can be encoded
+	_ = encoder.Encode(treeOf(value)) // every tree can be encoded
 	_ = encoder.Close()
 	var lines string
 	for line := range strings.Lines(encoded.String()) {
