@@ -100,14 +100,18 @@ func (s serverEntry) remove(file *configfile.File) error {
 
 func (s serverEntry) checkNotTheUsers(file *configfile.File) error {
 	var old entry
-	_, err := file.Get(s.path(), &old)
-	switch {
-	case err != nil:
+	if _, err := file.Get(s.path(), &old); err != nil {
 		return err
-	case old.isOverHTTP():
+	}
+	return old.checkNotTheUsers()
+}
+
+func (e entry) checkNotTheUsers() error {
+	switch {
+	case e.isOverHTTP():
 		return fmt.Errorf("earshot's entry has a URL, and %w", errUsersEntry)
-	case old.isWrapped():
-		return fmt.Errorf("earshot's entry runs %q, and %w", old.Command, errUsersEntry)
+	case e.isWrapped():
+		return fmt.Errorf("earshot's entry runs %q, and %w", e.Command, errUsersEntry)
 	}
 	return nil
 }

@@ -23,7 +23,7 @@ type step interface {
 // approval is what a step is called that approves the messaging tools.
 const approval = "approval of the messaging tools"
 
-// listItems keeps items in a list of one of the user's JSON files.
+// listItems keeps items in a list of one of the user's JSON or YAML files.
 type listItems struct {
 	what  string
 	file  string
