@@ -63,7 +63,7 @@ func TestAForkStartsFromTheAgentsSessionAndLeavesItAlone(t *testing.T) {
 	if len(bells) > 0 || contentOf(e.Log("bob")) != bobsLog || len(forked.Messages)+len(ann.Call("messages", nil).Messages) > 0 {
 		t.Errorf("the ask became mail: %s\n%s", forked.Text, contentOf(e.Log("bob")))
 	}
-	expectTexts(t, e.Run("history", "ann", "--asks"), "ann → bob", "bob → ann", "why?")
+	expectTexts(t, e.Run("history", "ann", "--asks"), "ann → bob", "bob → ann", "ask (fork)", "why?")
 	wantEqual(t, "the length of the plain history", len(ann.Call("history", nil).History), 0)
 
 	bob.Close()

@@ -22,6 +22,14 @@ func Remarks(m mesh.Message) (remarks []string) {
 	return remarks
 }
 
+// AskLabel marks the prompt of an ask and its answer, so that neither passes for mail.
+func AskLabel(kind mesh.AskKind) string {
+	if kind == mesh.AskOfFork {
+		return "ask (fork)"
+	}
+	return "ask"
+}
+
 // RequestState says in a word how a request stands, and for one to several, how many owe an answer. It is "" for other mail.
 func RequestState(e mesh.Entry) string {
 	if e.Request == mesh.RequestOpen && len(e.Recipients) > 1 {

@@ -89,6 +89,9 @@ func (p *Printer) Entry(e mesh.Entry, note string) string {
 		from = p.Warn(NoticeLabel+"notice ("+Line(e.Notice)+") about ") + from
 	}
 	details := append([]string{Line(e.ID)}, Remarks(e.Message)...)
+	if e.Ask != "" {
+		details = append(details, AskLabel(e.Ask))
+	}
 	if e.Project != "" {
 		details = append(details, "from project "+Line(e.Project))
 	}

@@ -83,7 +83,7 @@ func (f *follower) followAll(ctx context.Context, v *View) error {
 	}
 	defer monitor.Close()
 	v.statusOfAll.Store(statusOfRoster(monitor.Agents()))
-	page, _ := v.Mesh.History(mesh.Query{Limit: recent}) // one unreadable log must not hide the others
+	page, _ := v.Mesh.History(mesh.Query{Limit: recent, WithAsks: true}) // one unreadable log must not hide the others
 	var past []mesh.Event
 	for _, entry := range slices.Backward(page.Entries) {
 		past = append(past, mesh.Event{Entry: &entry})

@@ -142,7 +142,7 @@ func (t *terminal) add(event mesh.Event) {
 	// Never in the middle of a line, which would then go to someone else.
 	// Nor does a quiet note take the place of a message that waits.
 	isAside := e.Quiet && t.chosen() != nil
-	if t.Name == mesh.Human && e.From != mesh.Human && t.draft.IsEmpty() && !isAside {
+	if t.Name == mesh.Human && e.From != mesh.Human && e.Ask == "" && t.draft.IsEmpty() && !isAside {
 		t.answering = e.Message
 	}
 }

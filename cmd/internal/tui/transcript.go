@@ -120,6 +120,8 @@ func (t *transcript) header(e *entry) string {
 		arrow = " "
 		ticks = ""
 		remark = render.Line(e.ping.Project)
+	case e.Ask != "":
+		ticks = ""
 	case len(e.UnreadBy) > 0:
 		ticks = p.Dim(" ✓")
 		if readers := len(e.Recipients) - len(e.UnreadBy); readers > 0 {
@@ -132,6 +134,8 @@ func (t *transcript) header(e *entry) string {
 	case e.Notice != "":
 		label = render.NoticeLabel
 		remark = render.Line(e.Notice)
+	case e.Ask != "":
+		state = " " + render.AskLabel(e.Ask)
 	case e.Request != "":
 		state = " " + render.RequestState(e.Entry)
 	case e.closes != "":
