@@ -51,7 +51,11 @@ func (a *api) feed(ctx context.Context, in feedRequest) (update, error) {
 		return update{}, err
 	}
 	result := updateOf(events, in.view)
-	result.Cursor = monitor.Cursor()
+	// If nothing has happened the old cursor is as good, and a new one takes a pass over all the logs.
+	result.Cursor = in.Cursor
+	if in.Cursor == "" || len(events) > 0 {
+		result.Cursor = monitor.Cursor()
+	}
 	result.Paused = a.mesh.Paused()
 	current := a.overviewOf(monitor, in.Fold)
 	a.monitors.park(monitor, result.Cursor)

@@ -40,7 +40,8 @@ test("Markdown is set as such, and no word is lost to it", async (t) => {
     ["这是**重要**的，**注意：**这里", "p(这是strong(重要)的，strong(注意：)这里)"],
     ["\ufeff# BOM\r\n\r\n- a\r\n- b", "h3(BOM)ul(li(a)li(b))"],
     ["look\ndiff --git a/x b/x\n--- a/x\n+++ b/x\n@@ -1 +1 @@\n- old\n+ new\n\nthanks", "p(look)pre(diff --git a/x b/x\n--- a/x\n+++ b/x\n@@ -1 +1 @@\n- old\n+ new)p(thanks)"],
-    ...["2**8**2", "__init__.py", "src/**/*.go and lib/**/*.js", "**/*.go", "C:\\src\\.git", "&lt;", "[note]: hidden", "#", "<!-- aside -->", ">".repeat(200) + "deep"]
+    ...["2**8**2", "__init__.py", "src/**/*.go and lib/**/*.js", "**/*.go", "C:\\src\\.git", "&lt;", "[note]: hidden", "#", "<!-- aside -->", ">".repeat(200) + "deep",
+      "*".repeat(400) + "deep" + "*".repeat(400)]
       .map((text) => [text, `p(${text})`]),
     ["|a|b|\n|-|-|\n|`x|y`|last|", "table(thead(tr(th(a)th(b)))tbody(tr(td(|`x|y`|last|))))"],
   ];
@@ -72,4 +73,26 @@ test("code and diffs are coloured, and copied as written", async (t) => {
   };
   for (const [i, wanted] of [code, diff, long].entries()) await copies(page.button("Copy code").nth(i), wanted);
   await copies(page.button("Copy as written").first(), text);
+});
+
+test("any jumble of markup is drawn, with all of its words", async (t) => {
+  const { world, server } = await start(t);
+  const page = await open(world, server);
+  const failures = await page.evaluate(async () => {
+    const { excerpt, prose } = await import("./markdown.js");
+    const marks = ["\n", "\n", "\n\n", "\r\n", " ", "    ", "\t", "*", "**", "_", "__", "~~", "`", "```", "~~~", "```ts\n", "# ", "- ", "1. ", "> ", "|", "\n|-|-|\n", "---",
+      "[", "]", "](", ")", "![", ' "', '"', "<", ">", "<a:", "\\", "&", ":", "[x] ", "diff --git ", "@@ -1", "+", "/", "重", "\0"];
+    let seed = 1;
+    const random = (below) => (seed = (seed * 48271) % 2147483647) % below;
+    const failures = [];
+    for (let round = 0; round < 3000; round++) {
+      const parts = Array.from({ length: 1 + random(24) }, (_, i) => (random(3) ? marks[random(marks.length)] : `w${i}w`));
+      const text = parts.join("");
+      excerpt(text);
+      const shown = prose(text).textContent;
+      if (parts.some((part) => part[0] === "w" && !shown.includes(part))) failures.push([text, shown]);
+    }
+    return failures.slice(0, 5);
+  });
+  assert.deepEqual(failures, []);
 });

@@ -11,12 +11,17 @@ parser.normalizeLink = (url) => url;
 parser.normalizeLinkText = (url) => url;
 parser.validateLink = () => true;
 
+// Setting a longer text would take seconds.
+const maxLength = 128 << 10;
+
 const parse = (text) => parser.parse(text.replace(/^\ufeff/, ""), {});
 const isCode = ({ type }) => type === "fence" || type === "code_block";
 
 // prose returns the elements for a text. That may be the start of a longer one, which getWhole fetches for copying.
 export function prose(text, getWhole) {
+  if (text.length > maxLength) return verbatim(text);
   const tokens = parse(text);
+  if (isUnwieldy(tokens, text)) return verbatim(text);
   const lines = text.split(/\r\n?|\n/);
   let codeBlocks = 0;
   const open = [h("div.text", {})];
@@ -35,9 +40,16 @@ export function prose(text, getWhole) {
       addInline(parent, token.children);
     }
   }
-  // The parser drops what is nested too deeply, and a text such as "#" is all markup.
-  const isLossy = tokens.some(({ level }) => level >= parser.options.maxNesting - 1) || !open[0].textContent.trim();
-  return isLossy ? h("div.text", {}, h("p.verbatim", {}, text)) : open[0];
+  return open[0].textContent.trim() ? open[0] : verbatim(text); // a text such as "#" is all markup
+}
+
+const verbatim = (text) => h("div.text", {}, h("p", {}, text));
+
+// isUnwieldy tells what would stall the browser: markup that is nested to the parser's
+// limit, past which it also drops text, or a table that is mostly cells which it filled in.
+function isUnwieldy(tokens, text) {
+  const isTooDeep = ({ level, children }) => level >= parser.options.maxNesting - 1 || children?.some(isTooDeep);
+  return tokens.some(isTooDeep) || tokens.length > 8 * text.length;
 }
 
 const nthCode = (text, index) => codeOf(parse(text).filter(isCode)[index], text);
@@ -72,7 +84,7 @@ function showCheckbox(item) {
 // keepExtraCells shows a row as it was written if a stray | gave it cells that the parser dropped.
 function keepExtraCells(row, line) {
   const cells = line.replace(/^[\s>]*\||\|\s*$/g, "").split(/(?<!\\)\|/);
-  if (cells.length > row.cells.length) row.replaceChildren(h("td.verbatim", { colSpan: row.cells.length }, line.trim()));
+  if (cells.length > row.cells.length) row.replaceChildren(h("td", { colSpan: row.cells.length }, line.trim()));
 }
 
 function addInline(element, children) {
