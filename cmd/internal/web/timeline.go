@@ -73,7 +73,8 @@ func (v view) show(items []item) []item {
 }
 
 func (v view) shows(it item) bool {
-	matchesAgent := v.Agent == "" || it.From == v.Agent || slices.Contains(it.Recipients, v.Agent)
+	isTo := slices.Contains(it.Recipients, v.Agent) || it.Ask != "" && it.To == v.Agent // an ask has no recipients
+	matchesAgent := v.Agent == "" || it.From == v.Agent || isTo
 	matchesThread := v.Thread == "" || cmp.Or(it.Thread, it.ID) == v.Thread
 	matchesProject := v.Project == "" || it.belongsTo(v.Project)
 	matchesSearch := v.Search == "" || strings.Contains(strings.ToLower(it.Tag+" "+it.Text), strings.ToLower(v.Search))
@@ -98,7 +99,7 @@ type olderPage struct {
 }
 
 func (a *api) messages(_ context.Context, v view) (olderPage, error) {
-	page, err := a.mesh.History(mesh.Query{Agent: v.Agent, Search: v.Search, Thread: v.Thread, Before: v.Cursor, Limit: pageSize})
+	page, err := a.mesh.History(mesh.Query{Agent: v.Agent, Search: v.Search, Thread: v.Thread, Before: v.Cursor, Limit: pageSize, WithAsks: true})
 	if err != nil {
 		return olderPage{}, err
 	}

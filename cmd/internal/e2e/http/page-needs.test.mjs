@@ -74,12 +74,12 @@ test("a notification comes for new mail and a long dialog, and goes when that is
   await page.write("blue");
   // The dialog is made a minute old, rather than waited for.
   const path = join(world.dir, "agents/bob.json");
-  bob.transport._process.kill("SIGSTOP");
+  process.kill(bob.transport.pid, "SIGSTOP");
   writeFileSync(path, readFileSync(path, "utf8").replace(/"activity_since":"[^"]+"/g, `"activity_since":"${new Date(Date.now() - 60_000).toISOString()}"`));
   try {
     await becomes(page.notifications, [["ann asks you", "which colour?", true], ["bob is blocked", "A dialog waits in its terminal.", false]]);
   } finally {
-    bob.transport._process.kill("SIGCONT");
+    process.kill(bob.transport.pid, "SIGCONT");
   }
 });
 

@@ -30,6 +30,7 @@ test("text is only ever text", async (t) => {
 
 test("Markdown is set as such, and no word is lost to it", async (t) => {
   const { world, server, ann } = await start(t);
+  const longCode = "var a = 1\n".repeat(500) + "\nfunc b() {}\n".repeat(200) + "// end";
   const cases = [
     ["# Review\n## Bugs\none\ntwo", "h3(Review)h4(Bugs)p(one\ntwo)"],
     ["- a\n  - *b*\n- [x] ~~c~~\n\n3. d", "ul(li(aul(li(em(b))))li(☑ s(c)))ol(li(d))"],
@@ -43,6 +44,7 @@ test("Markdown is set as such, and no word is lost to it", async (t) => {
     ...["2**8**2", "__init__.py", "src/**/*.go and lib/**/*.js", "**/*.go", "C:\\src\\.git", "&lt;", "[note]: hidden", "#", "<!-- aside -->", ">".repeat(200) + "deep",
       "*".repeat(400) + "deep" + "*".repeat(400)]
       .map((text) => [text, `p(${text})`]),
+    ["```go\n" + longCode + "\n```", `pre(${longCode})`],
     ["|a|b|\n|-|-|\n|`x|y`|last|", "table(thead(tr(th(a)th(b)))tbody(tr(td(|`x|y`|last|))))"],
   ];
   for (const [text] of cases) await ann.call("send", { to: "bob", text });
@@ -73,6 +75,12 @@ test("code and diffs are coloured, and copied as written", async (t) => {
   };
   for (const [i, wanted] of [code, diff, long].entries()) await copies(page.button("Copy code").nth(i), wanted);
   await copies(page.button("Copy as written").first(), text);
+
+  // A page from another machine has no navigator.clipboard.
+  await page.evaluate(() => Object.defineProperty(navigator, "clipboard", { value: undefined }));
+  await page.button("Copy code").first().click();
+  await page.draft.press("ControlOrMeta+V");
+  await becomes(() => page.draft.inputValue(), code);
 });
 
 test("any jumble of markup is drawn, with all of its words", async (t) => {

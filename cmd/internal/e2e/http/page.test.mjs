@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { readFileSync, utimesSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { becomes, newPage, open, start, writeOld } from "./browser.mjs";
@@ -172,6 +172,20 @@ test("a request is open until its answer comes, and a notice is not the agent's 
   await page.locator("article.notice").getByText("earshot notice: withdrawn").waitFor();
   await page.entry("bob has left").waitFor();
   assert.equal(await page.locator("article.notice").count(), 1);
+});
+
+test("an ask and its answer are shown, and are nobody's mail", async (t) => {
+  const { world, server, ann } = await start(t);
+  mkdirSync(world.env.PATH);
+  writeFileSync(join(world.env.PATH, "claude"), `#!/bin/sh\necho '{"session_id":"one","result":"forty-two"}'`, { mode: 0o700 });
+  const page = await open(world, server);
+  await page.agent("ann").click();
+  await ann.call("ask", { cli: "claude", prompt: "what is it?" });
+  await page.shows("what is it?", "forty-two");
+  await page.reload();
+  await page.shows("what is it?", "forty-two");
+  assert.deepEqual(await page.locator(".ask").allTextContents(), ["ask", "ask"]);
+  assert.equal(await page.locator(".ticks").or(page.getByRole("button", { name: "Reply to" })).count(), 0);
 });
 
 test("the roster follows what an agent is doing", async (t) => {

@@ -2,7 +2,9 @@
 import { copyButton, h } from "./dom.js";
 import { highlighter } from "./libraries.js";
 
-// Colouring takes time that grows faster than a line does, so larger code stays plain.
+// Colouring can take time that grows with the square of the code. So it goes by pieces, which end
+// between two top-level definitions if they can, and larger code stays plain.
+const piece = /[^]{1,4096}(\n\n(?=\S)|$)|[^]{1,4096}\n/g;
 const maxColoured = 64 << 10;
 const maxColouredLine = 1000;
 
@@ -33,7 +35,8 @@ export function codeOf(token, text) {
 
 function coloured(code, language) {
   const isSmall = code.length <= maxColoured && code.split("\n").every((line) => line.length <= maxColouredLine);
-  return isSmall && highlighter.registered(language) ? highlighter.highlight(language, code).children.map(colouredPart) : code;
+  if (!code || !isSmall || !highlighter.registered(language)) return code;
+  return code.match(piece).flatMap((text) => highlighter.highlight(language, text).children).map(colouredPart);
 }
 
 function colouredPart(node) {
