@@ -90,6 +90,7 @@ func TestABackupCopiedOverALiveFolderEvictsNobody(t *testing.T) {
 	bob := e.Agent("bob")
 	e.Run("send", "bob", strings.Repeat("since the backup ", 50))
 	bob.Call("messages", nil)
+	bob.Call("agents", nil) // which waits for the mark
 	for path, content := range backup {
 		putFile(t, path, content)
 	}

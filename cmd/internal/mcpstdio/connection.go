@@ -97,8 +97,7 @@ func (c *Connection) Begin(client *tools.Client) tools.BeginFunc {
 			return nil, refusal.Errorf("a tool call needs an id")
 		}
 		<-p.turn
-		c.lockWriting()
-		c.unlockWriting()
+		c.awaitMarks()
 		if err := c.closed.Err(); err != nil {
 			return nil, err
 		}
@@ -177,6 +176,12 @@ func (c *Connection) writeLocked(line []byte) error {
 
 func (c *Connection) lockWriting()   { c.writing <- struct{}{} }
 func (c *Connection) unlockWriting() { <-c.writing }
+
+// awaitMarks returns once the mail of any result that the client may have seen is marked.
+func (c *Connection) awaitMarks() {
+	c.lockWriting()
+	c.unlockWriting()
+}
 
 // stopWriting lets a result on its way out get its mark, and lets no other follow it.
 func (c *Connection) stopWriting() {

@@ -55,10 +55,11 @@ func Serve(ctx context.Context, server *tools.Server, options Options) error {
 	}
 	cwd, _ := os.Getwd() // without one, the agent has no project
 	client = server.NewClient(tools.ClientOptions{
-		Wanted:   mesh.Request{Name: options.Name, About: options.About},
-		Identity: mesh.Identity{Cwd: cwd, Project: mesh.FindProject(cwd)},
-		AutoName: options.AutoName && server.Set.Joins(),
-		Bell:     bell,
+		Wanted:     mesh.Request{Name: options.Name, About: options.About},
+		Identity:   mesh.Identity{Cwd: cwd, Project: mesh.FindProject(cwd)},
+		AutoName:   options.AutoName && server.Set.Joins(),
+		Bell:       bell,
+		AwaitMarks: conn.awaitMarks,
 	})
 	defer client.Close()
 

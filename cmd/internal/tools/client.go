@@ -24,6 +24,9 @@ type ClientOptions struct {
 	AutoName bool
 	// Bell is what the transport offers for waking it. The zero value offers nothing.
 	Bell clis.Client
+	// AwaitMarks returns once the mail of any result that the client may have seen is marked.
+	// A transport that has hooks gives it, so that the end of a turn is not taken in before that turn's fetch.
+	AwaitMarks func()
 }
 
 // A Client is one connected agent.
@@ -33,6 +36,8 @@ type Client struct {
 	wanted    mesh.Request
 	stateless bool
 	autoName  bool
+	// awaitMarks may be nil.
+	awaitMarks func()
 
 	// following counts the goroutines that watch the CLI, which end with open.
 	following sync.WaitGroup
@@ -56,15 +61,16 @@ type Client struct {
 func (s *Server) NewClient(options ClientOptions) *Client {
 	open, cancel := context.WithCancel(context.Background())
 	return &Client{
-		open:      open,
-		close:     cancel,
-		server:    s,
-		session:   s.Mesh.NewSession(options.Identity),
-		wanted:    options.Wanted,
-		stateless: options.Stateless,
-		autoName:  options.AutoName,
-		bell:      options.Bell,
-		identity:  options.Identity,
+		open:       open,
+		close:      cancel,
+		server:     s,
+		session:    s.Mesh.NewSession(options.Identity),
+		wanted:     options.Wanted,
+		stateless:  options.Stateless,
+		autoName:   options.AutoName,
+		awaitMarks: options.AwaitMarks,
+		bell:       options.Bell,
+		identity:   options.Identity,
 	}
 }
 

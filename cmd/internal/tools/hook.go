@@ -39,6 +39,9 @@ func (c *Client) answerEvent(event clis.Event, info *mcp.Implementation, meta mc
 	if !c.server.Set.Joins() {
 		return clis.Answer{}
 	}
+	if c.awaitMarks != nil {
+		c.awaitMarks()
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	meaning := clis.MeaningOf(cmp.Or(c.bell.Name, nameOf(info)), event)
