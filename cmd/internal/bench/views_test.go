@@ -48,8 +48,9 @@ func populate(e *testenv.Env, agents, live int) {
 	}
 }
 
-func panePIDs(e *testenv.Env, args ...string) (pids []int) {
-	out := e.Tmux(append(args, "-F", "#{pane_pid}")...).Stdout
+// panePIDs runs a tmux command that prints panes, and returns their programs.
+func panePIDs(e *testenv.Env, command string, args ...string) (pids []int) {
+	out := e.Tmux(append([]string{command, "-F", "#{pane_pid}"}, args...)...).Stdout
 	for field := range strings.FieldsSeq(out) {
 		pid, err := strconv.Atoi(field)
 		testenv.Must(e.T, err)
