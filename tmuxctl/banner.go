@@ -28,10 +28,10 @@ func bannerFormat() string {
 	part := func(option, coloured string) string {
 		return when(option, style(coloured, "#[default]")+" "+valueOf(option), "")
 	}
-	alertText := when(atLeast(160), shortened(alertOption, 60), shortened(alertOption, 36))
+	alertText := when(atLeast(160), shortened(alertOption, 60), shortened(alertOption, 34))
 	alert := style(alertStyle, "#[bold reverse]") + " " + alertText + " "
 	title := "#[bold reverse] " + valueOf(titleOption) + " "
 	live := when(alertOption, alert, title) + part(busyOption, busyStyle) + part(pendingOption, pendingStyle)
-	banner := "#[range=window|#{window_index}]" + when("pane_dead", title, live) + "#[norange default]"
+	banner := "#[range=window|#{window_index}]" + when("pane_dead", title, live) + "#[norange default]" + when(bannerLeftOption, " #[dim]│#[default]", "")
 	return "#{P:" + when(overviewOption, banner, "") + "}"
 }

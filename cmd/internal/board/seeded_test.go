@@ -1,0 +1,3 @@
+package board
+
+import _ "earshot/internal/seeded"
