@@ -257,7 +257,10 @@ func TestPanesMoveTogetherWhenOthersClose(t *testing.T) {
 	expect(t, list(t, s, "#{window_panes}"), "5", "5", "5", "5", "5", "2", "2")
 	must(t, s.Remove(t.Context(), "b"))
 	expect(t, list(t, s, "#{pane_title}#{pane_active}"), "g1", "h0", "c0", "d0", "e0", "f0")
-	eventually(t, "the window is named after them", func() bool { return list(t, s, "#I #W")[0] == "0 ✉ g h c d e f" })
+	eventually(t, "the window is named after them", func() bool {
+		words := strings.Fields(list(t, s, "#I #W")[0]) // whose order depends on tmux's version
+		return strings.Join(slices.Sorted(slices.Values(words)), " ") == "0 c d e f g h ✉"
+	})
 }
 
 func TestAWindowKeepsTheNameThatTheUserGaveIt(t *testing.T) {
