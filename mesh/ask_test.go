@@ -6,9 +6,9 @@ import (
 	"time"
 )
 
-func (st stage) beginAsk(asker string, of Conversation, prompt string) *Ask {
+func (st stage) beginAsk(of Conversation, prompt string) *Ask {
 	st.Helper()
-	ask, err := st.NewAsk(asker, Project{}, of, prompt)
+	ask, err := st.NewAsk("ann", Project{}, of, prompt)
 	st.ok(err)
 	st.ok(ask.Begin())
 	return ask
@@ -28,9 +28,9 @@ func TestAnAskIsShownButIsNobodysMail(t *testing.T) {
 		bob := st.join("bob")
 		feed, err := st.Feed("")
 		st.ok(err)
-		id, err := st.beginAsk("ann", Conversation{Agent: "bob", CLI: "claude"}, "why?").End("because")
+		id, err := st.beginAsk(Conversation{Agent: "bob", CLI: "claude"}, "why?").End("because")
 		st.ok(err)
-		st.ok(st.beginAsk("ann", Conversation{CLI: "codex"}, "how?").Fail(errors.New("no credit")))
+		st.ok(st.beginAsk(Conversation{CLI: "codex"}, "how?").Fail(errors.New("no credit")))
 
 		want := []string{"fork ann>bob why?", "fork bob>ann because", "cli ann>codex how?", "cli codex>ann [earshot] No answer: no credit"}
 		fed, err := feed.Next()
@@ -62,7 +62,7 @@ func TestAForksAnswerIsNotTheAgents(t *testing.T) {
 				ann := st.join("ann")
 				st.join("bob")
 				receipt := st.send(ann, Draft{To: "bob", Text: "ready?", ExpectReply: isRequest})
-				_, err := st.beginAsk("ann", Conversation{Agent: "bob", CLI: "claude"}, "ready?").End("yes")
+				_, err := st.beginAsk(Conversation{Agent: "bob", CLI: "claude"}, "ready?").End("yes")
 				st.ok(err)
 				batch := st.fetch(ann, Want{Wait: time.Second, AnswersTo: &receipt})
 				st.same(batchTexts(batch))
@@ -74,14 +74,14 @@ func TestAForksAnswerIsNotTheAgents(t *testing.T) {
 
 func TestAKeptConversationOutlastsItsProcess(t *testing.T) {
 	onStage(t, Options{}, func(st stage) {
-		first := st.beginAsk("ann", Conversation{Agent: "bob", CLI: "claude"}, "why?")
+		first := st.beginAsk(Conversation{Agent: "bob", CLI: "claude"}, "why?")
 		id, err := first.Keep("because", Conversation{CLI: "claude", Session: "s1", Cwd: "/shop", Model: "big"})
 		st.ok(err)
 
 		kept, err := st.restarted().KeptConversation(" " + id + "\n")
 		st.ok(err)
 		st.same([]string{kept.ID, kept.Agent, kept.CLI, kept.Session, kept.Cwd, kept.Model}, id, "bob", "claude", "s1", "/shop", "big")
-		second, err := st.beginAsk("ann", kept, "sure?").End("yes")
+		second, err := st.beginAsk(kept, "sure?").End("yes")
 		st.ok(err)
 		st.same(st.history(Query{WithAsks: true, Thread: id}), "yes", "sure?", "because", "why?")
 
@@ -110,7 +110,7 @@ func TestWhoseSessionCanBeForked(t *testing.T) {
 		named := st.NewSession(Identity{CLI: "codex", Resume: "private"})
 		st.Cleanup(named.Close)
 		st.ok(named.JoinAutomatically())
-		for name, reason := range map[string]string{"codex": "only named", "human": "no agent", "reveiwer": `did you mean "reviewer"`} {
+		for name, reason := range map[string]string{"codex": "only named", "human": "no agent", "reviewr": `did you mean "reviewer"`} {
 			_, err := st.ConversationOf(shop, name)
 			st.refused(err, reason)
 		}
