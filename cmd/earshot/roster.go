@@ -169,7 +169,7 @@ func otherGroups(agent mesh.Agent) string {
 func presence(agent mesh.Agent) string {
 	switch {
 	case agent.Online && agent.Activity != "" && !agent.Waiting:
-		return render.Presence(agent) + " " + roughly(time.Since(agent.ActivitySince))
+		return render.Presence(agent) + " " + render.Age(agent.ActivitySince, time.Now())
 	case agent.Online:
 		return render.Presence(agent)
 	case agent.Name == mesh.Human:
@@ -178,17 +178,6 @@ func presence(agent mesh.Agent) string {
 		return "never seen"
 	}
 	return "seen " + render.Clock(agent.LastSeen, "15:04")
-}
-
-// roughly writes a duration in its largest unit.
-func roughly(span time.Duration) string {
-	switch {
-	case span < time.Minute:
-		return fmt.Sprintf("%ds", max(0, int(span.Seconds())))
-	case span < time.Hour:
-		return fmt.Sprintf("%dm", int(span.Minutes()))
-	}
-	return fmt.Sprintf("%dh", int(span.Hours()))
 }
 
 // countOf shows that a count stopped at its limit.

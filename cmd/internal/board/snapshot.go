@@ -103,9 +103,9 @@ func (s *snapshot) addRows(from sources, calls map[string]string) {
 }
 
 func newRow(agent mesh.Agent, call string, owed []mesh.OpenRequest, now time.Time) row {
-	r := row{Agent: agent, call: call, age: age(agent.LastSeen, now)}
+	r := row{Agent: agent, call: call, age: render.Age(agent.LastSeen, now)}
 	if agent.Online {
-		r.age = age(agent.ActivitySince, now)
+		r.age = render.Age(agent.ActivitySince, now)
 	}
 	r.LastSeen = time.Time{} // or each heartbeat would be a change
 	if len(owed) > 0 {
@@ -113,7 +113,7 @@ func newRow(agent mesh.Agent, call string, owed []mesh.OpenRequest, now time.Tim
 		for _, request := range owed {
 			askers = append(askers, request.From)
 		}
-		r.debts = tmuxctl.MarkPending + " owes " + tally(askers) + " " + age(owed[0].Time, now)
+		r.debts = tmuxctl.MarkPending + " owes " + tally(askers) + " " + render.Age(owed[0].Time, now)
 	}
 	return r
 }
@@ -146,7 +146,7 @@ func describeCalls(mail []mesh.Entry, now time.Time) map[string]string {
 	calls := map[string]string{}
 	for _, entry := range mail {
 		if calls[entry.From] == "" {
-			calls[entry.From] = render.Call(asks[entry.From]) + " " + age(entry.Time, now)
+			calls[entry.From] = render.Call(asks[entry.From]) + " " + render.Age(entry.Time, now)
 		}
 	}
 	return calls
@@ -189,22 +189,6 @@ func tally(names []string) string {
 		}
 	}
 	return render.Line(strings.Join(distinct, ", "))
-}
-
-// age is short, and "" for an unknown time.
-func age(since, now time.Time) string {
-	span := max(now.Sub(since), 0)
-	switch {
-	case since.IsZero():
-		return ""
-	case span < time.Minute:
-		return fmt.Sprintf("%ds", span/time.Second)
-	case span < time.Hour:
-		return fmt.Sprintf("%dm", span/time.Minute)
-	case span < 48*time.Hour:
-		return fmt.Sprintf("%dh", span/time.Hour)
-	}
-	return fmt.Sprintf("%dd", span/(24*time.Hour))
 }
 
 // waiting returns the mail that is unread, or an open request.
