@@ -40,8 +40,14 @@ panes() {
 	done
 }
 
-# The last line goes to the person, and the pings have their own pane.
-settled() { [ "$(panes | grep -c 'planner → human')" -eq 2 ] && panes | grep -q DB_MIGRATION; }
+# settled keeps the panes' text once each has its last message, and none is in the middle of being drawn.
+settled() {
+	earlier=$shown
+	shown=$(panes)
+	[ "$shown" = "$earlier" ] && shows 5 'Merged. Thanks' && shows 6 'Next: ' && shows 2 'planner → human' && shows 1 DB_MIGRATION
+}
+shows() { [ "$(printf '%s\n' "$shown" | grep -c "$2")" -eq "$1" ]; }
+shown=
 
 if [ -t 0 ] && [ -t 1 ]; then pace=${1:-1500ms}; else pace=; fi
 echo "The agents in this demo are scripted MCP clients, not models. All else is the real thing."
@@ -61,7 +67,7 @@ if [ -n "$pace" ]; then
 else
 	await grep -q 'has ended' "$world/output"
 	await settled
-	panes
+	printf '%s\n\n' "$shown"
 	echo '──── board ────'
 	env -i HOME="$world" TZ="${TZ:-/etc/localtime}" EARSHOT_DIR="$world/mesh" "$bin/earshot" board
 fi
