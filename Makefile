@@ -11,6 +11,8 @@ FUZZTIME ?= 5m
 FUZZCHECKS ?= 2000
 FUZZPACKAGES ?= ./...
 SEED ?= 1
+# The agent CLIs that test-agents and bench-wake run.
+AGENTS ?= $(FIRST_AGENTS) $(basename $(notdir $(wildcard $(E2E)/agents/packages/*.json)))
 
 TARGETS = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 E2E = cmd/internal/e2e
@@ -25,7 +27,12 @@ RELEASED = .cache/earshot-$(RELEASE)/bin/earshot
 NATS = .cache/nats-server-$(NATS_VERSION)/nats-server
 NEW_TMUX = .cache/tmux-3.6a/bin/tmux
 NEW_NODE = .cache/node-22/bin/node
-AGENTS = .cache/agents/package.json
+AGENT_NODE = .cache/node-24/bin/node
+# These four share one installation. Each of the others has its own, since together they take 3 GB.
+FIRST_AGENTS = claude codex gemini opencode
+FIRST_AGENTS_PACKAGE = .cache/agents/package.json
+AGENT_PACKAGES = $(if $(filter $(FIRST_AGENTS),$(AGENTS)),$(FIRST_AGENTS_PACKAGE)) \
+	$(patsubst %,.cache/agent-%/package.json,$(filter-out $(FIRST_AGENTS),$(AGENTS)))
 HTTP_CLIENTS = .cache/http/package.json
 
 # ---- Building
@@ -101,9 +108,9 @@ test-tmux: $(NEW_TMUX)
 	EARSHOT_TEST_TMUX='$(abspath $<)' $(GO) test -count=1 $(TESTFLAGS) ./tmuxctl
 	EARSHOT_TEST_TMUX='$(abspath $<)' $(GO) test -count=1 $(TESTFLAGS) -run '^TestPanes' ./$(E2E)
 
-# The real agent CLIs against scripted models. Needs Linux.
-test-agents: tmux build $(AGENTS) $(RELEASED)
-	$(SLOW_TEST) -parallel 3 -timeout 20m $(TESTFLAGS) ./$(E2E)/agents
+# The real agent CLIs against scripted models. Needs Linux. AGENTS="kilo qwen" picks some.
+test-agents: tmux build agent-clis $(RELEASED)
+	EARSHOT_TEST_AGENTS='$(AGENTS)' $(SLOW_TEST) -parallel 3 -timeout 60m $(TESTFLAGS) ./$(E2E)/agents
 
 test-link: tmux $(NATS) $(RELEASED)
 	$(SLOW_TEST) $(TESTFLAGS) ./$(E2E)/linked ./$(E2E)/chaos
@@ -143,8 +150,8 @@ fuzz: tmux
 bench: tmux $(NATS)
 	@CGO_ENABLED=0 $(MEASURE) '$(BENCH)' -benchtime 1x -timeout 30m ./cmd/internal/bench
 
-bench-wake: tmux build $(AGENTS)
-	$(MEASURE) 'Wake|Hooks' -timeout 30m -benchtime 15x ./$(E2E)/agents
+bench-wake: tmux build agent-clis
+	EARSHOT_TEST_AGENTS='$(AGENTS)' $(MEASURE) 'Wake|Hooks' -timeout 60m -benchtime 15x ./$(E2E)/agents
 
 # ---- The demo, the pictures in docs/, and the libraries of the page
 
@@ -170,7 +177,7 @@ bin/demo: $(wildcard cmd/internal/demo/*.go)
 
 # ---- What the targets above need
 
-.PHONY: tmux chromium nats-server released-binary test-tools
+.PHONY: tmux chromium agent-clis nats-server released-binary test-tools
 
 GO_INSTALL = $(STATIC) GOBIN='$(abspath $(@D))' $(GO) install -ldflags '-s -w'
 CONDA_INSTALL = micromamba create -q -y -p '$(abspath $(@D)/..)' -c conda-forge
@@ -185,6 +192,8 @@ tmux:
 
 chromium:
 	@[ -n "$$CHROMIUM" ] || scripts/need.sh chromium
+
+agent-clis: $(AGENT_NODE) $(AGENT_PACKAGES)
 
 # What CI downloads, which it can do while it compiles.
 test-tools: $(LINT) tmux chromium $(HTTP_CLIENTS)
@@ -216,7 +225,16 @@ $(NEW_TMUX):
 $(NEW_NODE):
 	$(call from-conda-forge,nodejs=22)
 
-$(AGENTS) $(HTTP_CLIENTS): .cache/%/package.json: $(E2E)/%/package.json
+$(AGENT_NODE):
+	$(call from-conda-forge,nodejs=24)
+
+$(FIRST_AGENTS_PACKAGE) $(HTTP_CLIENTS): .cache/%/package.json: $(E2E)/%/package.json
 	@scripts/need.sh npm
 	mkdir -p $(@D) && cp $< $@
 	npm install --prefix $(@D) --no-audit --no-fund --no-package-lock --loglevel error || { rm $@; exit 1; }
+
+# No install script runs, since Grok's writes into the home folder.
+.cache/agent-%/package.json: $(E2E)/agents/packages/%.json | $(AGENT_NODE)
+	mkdir -p $(@D) && cp $< $@
+	PATH='$(abspath $(dir $(AGENT_NODE)))':"$$PATH" npm install --prefix $(@D) --ignore-scripts \
+		--no-audit --no-fund --no-package-lock --loglevel error || { rm $@; exit 1; }

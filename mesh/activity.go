@@ -194,5 +194,6 @@ func (s *Session) describeActivity() presence.Activity {
 		return presence.Activity{}
 	}
 	hasSecondSource := s.route.Probe != nil && !a.probeIsBlind
-	return presence.Activity{State: string(a.state), Since: a.since, Unsure: a.state == Blocked && !hasSecondSource}
+	isSure := hasSecondSource || s.route.ReportsEveryEnd
+	return presence.Activity{State: string(a.state), Since: a.since, Unsure: a.state == Blocked && !isSure}
 }

@@ -177,3 +177,15 @@ func TestABellThatWaitsForTheEndOfATurnGetsNoSecond(t *testing.T) {
 		bell.after(2*time.Second, 1)
 	})
 }
+
+func TestTheActivityOfACLIThatReportsEveryEndNeverLapses(t *testing.T) {
+	onStage(t, Options{}, func(st stage) {
+		bob := st.join("bob")
+		st.giveBell(bob, Route{ReportsEveryEnd: true})
+		observe(bob, PersonPrompted, DialogOpened)
+		time.Sleep(2 * workingLapses)
+		st.doing("bob", Blocked)
+		observe(bob, TurnInterrupted)
+		st.doing("bob", Idle)
+	})
+}

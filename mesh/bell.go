@@ -47,6 +47,8 @@ type Route struct {
 	// StallsAfterInterrupt says that after [TurnInterrupted] the CLI holds bells back until the person's next prompt.
 	// Such a CLI reports each interruption, so a turn whose end only Probe finds has failed.
 	StallsAfterInterrupt bool
+	// ReportsEveryEnd says that no turn and no dialog ends without a [Sign], so the activity needs no Probe and never lapses.
+	ReportsEveryEnd bool
 	// Probe, if set, asks a second source what the CLI is doing, and returns "" if that does not know. It is
 	// called every second while the CLI counts as working or blocked, to catch the ends that no [Sign] reports.
 	Probe func(ctx context.Context) Activity

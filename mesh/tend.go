@@ -48,9 +48,9 @@ func (o *owner) probe() {
 	s := o.session
 	s.mu.Lock()
 	probe := s.route.Probe
-	inTurn := s.activity.inTurn()
+	mayBeWrong := s.activity.inTurn() && !s.route.ReportsEveryEnd
 	s.mu.Unlock()
-	if !inTurn {
+	if !mayBeWrong {
 		return
 	}
 	began := time.Now()

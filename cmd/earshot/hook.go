@@ -10,14 +10,18 @@ import (
 	"earshot/logs"
 )
 
-// hookCommand is what Gemini CLI's hooks run. It always exits 0, since another status would stop the person's prompt.
+// hookCommand is what the hooks of some CLIs run. It always exits 0, since another status would stop the person's prompt.
 func (a *app) hookCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:                "hook",
+		Use:                "hook [CLI]",
 		Hidden:             true,
 		DisableFlagParsing: true,
-		Run: func(*cobra.Command, []string) {
-			answer, err := clis.RelayHook(os.Stdin)
+		Run: func(_ *cobra.Command, args []string) {
+			cli := "gemini" // whose hooks name none
+			if len(args) > 0 {
+				cli = args[0]
+			}
+			answer, err := clis.RelayHook(cli, os.Stdin)
 			if err != nil {
 				fmt.Fprintln(os.Stderr, "earshot: the hook reached no server:", err)
 			}

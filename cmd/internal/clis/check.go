@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 
 	"earshot/cmd/internal/configfile"
 )
@@ -71,7 +72,7 @@ func (c *cli) missing(found *entry) []string {
 			missing = append(missing, finding)
 		}
 	}
-	return missing
+	return slices.Compact(missing)
 }
 
 // registered returns earshot's entry in the CLI's settings, or nil.

@@ -55,11 +55,7 @@ func claudeServer() serverStep {
 }
 
 func claudeApproval() step {
-	var rules []string
-	for _, tool := range MessagingTools {
-		rules = append(rules, "mcp__"+serverName+"__"+tool)
-	}
-	return listItems{what: approval, file: claudeSettings(), list: configfile.Path{"permissions", "allow"}, items: rules}
+	return listItems{what: approval, file: claudeSettings(), list: configfile.Path{"permissions", "allow"}, items: messagingToolsAs("mcp__earshot__%s")}
 }
 
 // claudeBehavior ends a wait before Claude Code moves the call to the background,

@@ -122,7 +122,7 @@ func ringClaudeInbox(_ context.Context, bell string) error {
 
 // writeClaudeInbox sends one message. The inbox never answers, and drops some silently.
 func writeClaudeInbox(text string) error {
-	inbox, err := openClaudeInbox(os.Getenv(claudeSocket))
+	inbox, err := openInbox(os.Getenv(claudeSocket))
 	if err != nil {
 		return err
 	}
@@ -133,7 +133,8 @@ func writeClaudeInbox(text string) error {
 	return err
 }
 
-func openClaudeInbox(socket string) (io.WriteCloser, error) {
+// openInbox also serves Qwen Code, whose inbox is modelled on this one.
+func openInbox(socket string) (io.WriteCloser, error) {
 	if runtime.GOOS == "windows" {
 		return os.OpenFile(socket, os.O_WRONLY, 0) // a named pipe
 	}

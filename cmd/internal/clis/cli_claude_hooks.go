@@ -25,9 +25,13 @@ func claudeHookProblem() string {
 	if !claudeHooks().installed() {
 		return missingHooks("claude")
 	}
-	for _, name := range claudeSettingsFiles() {
+	return allHooksDisabledIn(claudeSettingsFiles())
+}
+
+func allHooksDisabledIn(files []string) string {
+	for _, name := range files {
 		var off bool
-		_, _ = configfile.Read(name, configfile.Path{"disableAllHooks"}, &off) // Claude Code reports a bad file
+		_, _ = configfile.Read(name, configfile.Path{"disableAllHooks"}, &off) // the CLI reports a bad file
 		if off {
 			return name + " sets disableAllHooks, so nobody sees whether it is working, idle or blocked"
 		}

@@ -103,7 +103,7 @@ func (codexUnloading) change() Change {
 }
 
 func (codexUnloading) add(file *configfile.File, chosen choices) error {
-	if !chosen.codexUnload {
+	if !chosen.optIn {
 		return nil
 	}
 	seconds, err := codexUnloadDelay(file)

@@ -14,6 +14,7 @@ func init() {
 		server:           geminiServer,
 		extraSteps:       func() []step { return []step{geminiApproval(), geminiHooks()} },
 		hookProblem:      geminiHookProblem,
+		readHook:         readGeminiHook,
 		interpretHook:    geminiMeaning,
 		note:             "mail wakes it only inside tmux, and in a folder that it trusts: earshot run NAME -- gemini",
 		client:           "gemini-cli-mcp-client",

@@ -5,7 +5,6 @@ import (
 	"context"
 	"os"
 	"runtime"
-	"slices"
 	"strings"
 	"sync"
 
@@ -14,17 +13,14 @@ import (
 )
 
 func geminiHost(client Client) Host {
-	return Host{Resume: client.Session, Interactive: geminiIsInteractive(), Process: parentID(), Route: geminiRoute(), Events: serveHookCommands}
+	return Host{Resume: client.Session, Interactive: geminiIsInteractive(), Process: parentID(), Route: geminiRoute(), Events: hookCommandsAt(parentID())}
 }
 
 // geminiIsInteractive follows Gemini's own rule, since it tells its servers nothing.
 var geminiIsInteractive = sync.OnceValue(func() bool {
-	isHeadlessOption := func(arg string) bool {
-		option, _, _ := strings.Cut(arg, "=")
-		return slices.Contains([]string{"-p", "--prompt", "-l", "--list-extensions", "--list-sessions", "--delete-session"}, option)
-	}
+	isHeadless := parentHasOption("-p", "--prompt", "-l", "--list-extensions", "--list-sessions", "--delete-session")
 	inCI := os.Getenv("CI") == "true" || os.Getenv("GITHUB_ACTIONS") == "true"
-	return !inCI && !slices.ContainsFunc(parentArgs(), isHeadlessOption) && process.OnTerminal(os.Getppid())
+	return !inCI && !isHeadless && process.OnTerminal(os.Getppid())
 })
 
 func geminiRoute() mesh.Route {

@@ -1,9 +1,8 @@
 package clis
 
 import (
-	"runtime"
+	"encoding/json"
 	"slices"
-	"strings"
 
 	"earshot/cmd/internal/configfile"
 	"earshot/mesh"
@@ -19,14 +18,9 @@ func geminiHooks() hookList {
 	}}
 }
 
-// geminiHandler hides every failure. A missing or older binary's exit status would block each prompt.
 func geminiHandler(_ hook, binary string) hookHandler {
 	const milliseconds = 2000
-	command := "'" + strings.ReplaceAll(binary, "'", `'\''`) + "' hook 2>/dev/null || true"
-	if runtime.GOOS == "windows" { // where the shell is PowerShell
-		command = "try { & '" + strings.ReplaceAll(binary, "'", "''") + "' hook 2>$null } catch {}; exit 0"
-	}
-	return hookHandler{Type: "command", Name: serverName, Command: command, Timeout: milliseconds}
+	return hookHandler{Type: "command", Name: serverName, Command: hookCommand(binary), Timeout: milliseconds}
 }
 
 func geminiHookProblem() string {
@@ -53,12 +47,14 @@ type geminiHookInput struct {
 	Notification string `json:"notification_type"`
 }
 
-func (in geminiHookInput) event() Event {
+func readGeminiHook(input *json.Decoder) (hookCall, error) {
+	var in geminiHookInput
+	err := input.Decode(&in)
 	event := Event{Name: in.Event, Session: in.Session, Text: in.Prompt, Detail: in.Notification}
 	if in.Event == "AfterAgent" {
 		event.Text = in.Response
 	}
-	return event
+	return hookCall{event: event, keys: cliOfHook()}, err
 }
 
 // geminiMeaning cannot tell a subagent's tool calls from its parent's.

@@ -5,13 +5,14 @@
 //
 // # Adding a CLI
 //
-// Copy cli_grok.go, the smallest of the cli_*.go files, and fill in as much of
+// Copy cli_cursor.go, the smallest of the cli_*.go files, and fill in as much of
 // the type cli as the new one supports. There is no list to extend: the commands,
 // the tools and the contract suite (e2e/setup_contract_test.go) all find it.
-// Then add its rows to docs/agents.md.
+// Then add its rows to docs/agents.md, and one to e2e/agents/table_test.go.
 package clis
 
 import (
+	"encoding/json"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -44,6 +45,8 @@ type cli struct {
 	behavior func() Behavior
 	// host tells which session started this server, and how to wake it.
 	host func(Client) Host
+	// readHook decodes the input of a hook that is a command.
+	readHook func(*json.Decoder) (hookCall, error)
 	// interpretHook translates an event of its hooks into signs, and what earshot may answer.
 	interpretHook func(Event) Meaning
 	// sessionVariables let a session's children reach it. Programs that earshot starts do not get them.

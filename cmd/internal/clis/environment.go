@@ -92,6 +92,11 @@ func home(elements ...string) string {
 // envOr returns a variable's value, if it has one.
 func envOr(variable, fallback string) string { return cmp.Or(os.Getenv(variable), fallback) }
 
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && !info.IsDir()
+}
+
 func isDir(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.IsDir()

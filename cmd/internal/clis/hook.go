@@ -24,6 +24,8 @@ type Event struct {
 // A Meaning is what an Event tells the server, and what it lets the server say.
 type Meaning struct {
 	Signs []mesh.Sign
+	// Identifies says that more is now known of the session, such as how to wake it.
+	Identifies bool
 	// Forgot says that the model's context is new, and no longer holds its name.
 	Forgot bool
 	// Replaces says that this session takes the place of another in its terminal, whose server may still run.
@@ -73,11 +75,13 @@ func turnEnded(lastWords string) Meaning {
 	return Meaning{Signs: []mesh.Sign{{Kind: mesh.TurnEnded, LastWords: lastWords}}}
 }
 
-// An Answer is a hook's output, which all the CLIs read alike. The zero value changes nothing.
+// An Answer is a hook's output, which the CLIs read alike. The zero value changes nothing.
 type Answer struct {
 	Decision string        `json:"decision,omitempty"`
 	Reason   string        `json:"reason,omitempty"`
 	Added    *addedContext `json:"hookSpecificOutput,omitempty"`
+	// BareContext is Added as Copilot CLI takes it.
+	BareContext string `json:"additionalContext,omitempty"`
 }
 
 type addedContext struct {

@@ -4,49 +4,92 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"os"
 	"path/filepath"
+	"runtime"
+	"strings"
 	"time"
 
 	"earshot/cmd/internal/clis/internal/process"
 )
 
-// Gemini CLI's hooks can only be commands. Such a command and its session's server
-// have nothing in common but the CLI's process, so they meet at a socket named after that.
+// Some CLIs' hooks can only be commands. Such a command and its session's server meet at a socket,
+// which is named after something that both know: the CLI's process, or the session's id.
 
 const hookPatience = time.Second
 
 // hookSocket is not in earshot's folder, since only the server's entry says where that is.
-func hookSocket(cliProcess string) string { return home(".cache", "earshot", cliProcess+".sock") }
+func hookSocket(key string) string { return home(".cache", "earshot", key+".sock") }
+
+// A hookCall is what a hook command was given.
+type hookCall struct {
+	event Event
+	// keys are those of the sockets at which its server may listen, the likeliest first.
+	keys []string
+	// wantsBareContext says that the CLI takes an added text at the top of the output.
+	wantsBareContext bool
+}
+
+// cliOfHook returns the keys for the CLI's process. A shell usually stands between. Any further up, the CLI would be an outer session's.
+func cliOfHook() []string { return []string{processID(process.ParentOf(os.Getppid())), parentID()} }
+
+// hookCommand is a shell command that hides every failure. A missing or older binary's exit status would block each prompt.
+func hookCommand(binary string, args ...string) string {
+	words := strings.Join(append([]string{"hook"}, args...), " ")
+	if runtime.GOOS == "windows" { // where the shell is PowerShell
+		return "try { & '" + strings.ReplaceAll(binary, "'", "''") + "' " + words + " 2>$null } catch {}; exit 0"
+	}
+	return "'" + strings.ReplaceAll(binary, "'", `'\''`) + "' " + words + " 2>/dev/null || true"
+}
+
+func (call hookCall) dial() (conn net.Conn, err error) {
+	for _, key := range call.keys {
+		conn, err = net.Dial("unix", hookSocket(key))
+		if err == nil {
+			break
+		}
+	}
+	return conn, err
+}
 
 // RelayHook passes the input of a hook command to the server of the CLI that runs it, and returns the answer.
-func RelayHook(input io.Reader) (Answer, error) {
-	var in geminiHookInput
-	if err := json.NewDecoder(input).Decode(&in); err != nil {
+func RelayHook(cli string, input io.Reader) (Answer, error) {
+	c := lookup(cli)
+	if c == nil || c.readHook == nil {
+		return Answer{}, fmt.Errorf("%.40q is no CLI whose hooks are commands", cli)
+	}
+	call, err := c.readHook(json.NewDecoder(input))
+	if err != nil {
 		return Answer{}, err
 	}
-	// A shell usually stands between. Any further up, the CLI would be an outer session's.
-	conn, err := net.Dial("unix", hookSocket(processID(process.ParentOf(os.Getppid()))))
-	if err != nil {
-		conn, err = net.Dial("unix", hookSocket(parentID()))
-	}
+	conn, err := call.dial()
 	if err != nil {
 		return Answer{}, err
 	}
 	defer conn.Close()
 	_ = conn.SetDeadline(time.Now().Add(hookPatience))
-	if err := json.NewEncoder(conn).Encode(in.event()); err != nil {
+	if err := json.NewEncoder(conn).Encode(call.event); err != nil {
 		return Answer{}, err
 	}
 	var answer Answer
 	err = json.NewDecoder(conn).Decode(&answer)
+	if call.wantsBareContext && answer.Added != nil {
+		answer = Answer{BareContext: answer.Added.Text}
+	}
 	return answer, err
 }
 
-func serveHookCommands(ctx context.Context, answer func(Event) Answer) error {
-	socket := hookSocket(parentID())
+// hookCommandsAt takes the events of the hook commands that look for this key.
+func hookCommandsAt(key string) EventSource {
+	return func(ctx context.Context, answer func(Event) Answer) error {
+		return serveHookCommands(ctx, hookSocket(key), answer)
+	}
+}
+
+func serveHookCommands(ctx context.Context, socket string, answer func(Event) Answer) error {
 	if err := os.MkdirAll(filepath.Dir(socket), 0o700); err != nil {
 		return err
 	}

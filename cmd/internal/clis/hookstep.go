@@ -27,6 +27,7 @@ type hookHandler struct {
 	Type    string  `json:"type"`
 	Name    string  `json:"name,omitempty"`
 	Command string  `json:"command,omitempty"`
+	Shell   string  `json:"shell,omitempty"`
 	Server  string  `json:"server,omitempty"`
 	Tool    string  `json:"tool,omitempty"`
 	Input   Event   `json:"input,omitzero"`

@@ -5,6 +5,8 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"os"
+	"slices"
+	"strings"
 	"sync"
 
 	"earshot/cmd/internal/clis/internal/process"
@@ -35,7 +37,9 @@ type Host struct {
 	Interactive bool
 	// Process identifies the CLI's process, if that has only this session.
 	Process string
-	Route   mesh.Route
+	// Replaces says that it takes the place of the last session of that process, whose server may still run.
+	Replaces bool
+	Route    mesh.Route
 	// Events is nil if the CLI's hooks call [HookTool], or if it has none.
 	Events EventSource
 	// FindTerminals is set if the session can outlive its terminal. Call it while the given prompt is submitted.
@@ -65,11 +69,22 @@ func Identify(client Client) Host {
 // parentArgs returns the arguments of the CLI that started this server, without its program.
 var parentArgs = sync.OnceValue(func() []string { return process.Args(os.Getppid()) })
 
+// parentHasOption reports whether the CLI was started with any of these, with or without a value.
+func parentHasOption(options ...string) bool {
+	return slices.ContainsFunc(parentArgs(), func(arg string) bool {
+		option, _, _ := strings.Cut(arg, "=")
+		return slices.Contains(options, option)
+	})
+}
+
 var parentID = sync.OnceValue(func() string { return processID(os.Getppid()) })
 
 // processID is short, and differs from that of a process with the same pid in another container or at another time.
-func processID(pid int) string {
-	sum := sha256.Sum256([]byte(jsonText(logs.ProcessOf(pid))))
+func processID(pid int) string { return shortID(jsonText(logs.ProcessOf(pid))) }
+
+// shortID fits into a socket's name, whatever the text.
+func shortID(text string) string {
+	sum := sha256.Sum256([]byte(text))
 	return hex.EncodeToString(sum[:8])
 }
 

@@ -93,3 +93,13 @@ func jsonText(value any) string {
 	text, _ := json.Marshal(value)
 	return string(text)
 }
+
+// indentedJSON is jsonText for a whole file, which a person may read.
+func indentedJSON(value any) string {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	_ = encoder.Encode(value)
+	return text.String()
+}

@@ -14,6 +14,15 @@ import (
 // MessagingTools may run without approval, so that a woken agent never stops at a prompt.
 var MessagingTools = []string{"join", "send", "messages", "ack", "history", "agents", "attach_info", "health", "emit_change_ping", "get_latest_pings"}
 
+// messagingToolsAs spells each of them as a CLI's rules do.
+func messagingToolsAs(format string) []string {
+	var names []string
+	for _, tool := range MessagingTools {
+		names = append(names, fmt.Sprintf(format, tool))
+	}
+	return names
+}
+
 // askTool is never approved in advance: it spends money and starts programs.
 const askTool = "ask"
 
@@ -32,12 +41,16 @@ type Setup struct {
 	Hooks    bool `json:"hooks"`
 	// CodexUnload has Codex end a session with its terminal.
 	CodexUnload bool `json:"codex_unload"`
+	// CopilotExperimental turns on the setting that Copilot CLI's bell needs.
+	CopilotExperimental bool `json:"copilot_experimental"`
 }
 
 // choices are what the steps of a Setup go by.
 type choices struct {
-	binary                       string // earshot's absolute path
-	autoName, hooks, codexUnload bool
+	binary          string // earshot's absolute path
+	autoName, hooks bool
+	// optIn allows the change to the CLI's global settings that its advice offers.
+	optIn bool
 }
 
 // An Outcome is what a Setup did to one CLI, or would do in a dry run.
@@ -125,7 +138,8 @@ func (s Setup) runFor(c *cli, binary string) Outcome {
 		outcome.Errors = append(outcome.Errors, err.Error())
 		return outcome
 	}
-	chosen := choices{binary: binary, autoName: s.AutoName, hooks: s.Hooks, codexUnload: s.CodexUnload}
+	optIns := map[string]bool{"codex": s.CodexUnload, "copilot": s.CopilotExperimental}
+	chosen := choices{binary: binary, autoName: s.AutoName, hooks: s.Hooks, optIn: optIns[c.name]}
 	failed := map[string]bool{}
 	for _, step := range steps {
 		file := step.change().File
@@ -155,10 +169,10 @@ func (s Setup) notesFor(c *cli, chosen choices) []string {
 	if c.hookProblem != nil && chosen.hooks && !s.DryRun {
 		notes = append(notes, c.hookProblem())
 	}
-	if c.advice != nil && !chosen.codexUnload {
+	if c.advice != nil && !chosen.optIn {
 		notes = append(notes, c.advice())
 	}
-	return slices.DeleteFunc(notes, func(note string) bool { return note == "" })
+	return slices.DeleteFunc(slices.Compact(notes), func(note string) bool { return note == "" })
 }
 
 // apply tries a few times, since a running CLI writes its state into the same files.

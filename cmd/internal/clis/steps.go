@@ -10,7 +10,7 @@ import (
 
 // A step is one thing that setup keeps in one file. Its add and remove edit the
 // file in memory, and leave it as it is when there is nothing to do. The kinds
-// are serverEntry, listItems, hookList and ownFile.
+// are serverEntry, listItems, tableKeys, hookList and ownFile.
 //
 // No step uses a CLI's own `mcp add`. Those rewrite the whole file and drop its
 // owner and hard links, and one writes in the values of other servers' $VARIABLES.
@@ -45,6 +45,44 @@ func (s listItems) add(file *configfile.File, _ choices) error {
 func (s listItems) remove(file *configfile.File) error {
 	for _, item := range slices.Backward(s.items) {
 		if err := file.RemoveItem(s.list, item); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// tableKeys keeps keys with one value in a table of one of the user's files. A key that has another value is the user's.
+type tableKeys struct {
+	what  string
+	file  string
+	table configfile.Path
+	keys  []string
+	value string
+}
+
+func (s tableKeys) change() Change { return Change{What: s.what, File: s.file} }
+
+func (s tableKeys) add(file *configfile.File, _ choices) error {
+	for _, key := range s.keys {
+		found, err := file.Get(s.table.Child(key), new(any))
+		if err == nil && !found {
+			err = file.Set(s.table.Child(key), s.value)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s tableKeys) remove(file *configfile.File) error {
+	for _, key := range slices.Backward(s.keys) {
+		var value any
+		_, err := file.Get(s.table.Child(key), &value)
+		if err == nil && value == s.value {
+			err = file.Remove(s.table.Child(key))
+		}
+		if err != nil {
 			return err
 		}
 	}

@@ -48,10 +48,11 @@ func putUsersFiles(t *testing.T, e *testenv.Env) []string {
 	samples := map[string]string{
 		".json": "\ufeff{\r\n\t\"theirs\": [\"a && b\"]\r\n}",
 		".yaml": "# theirs\ntheirs:   'a'\n\n",
+		".yml":  "# theirs\ntheirs:   'a'\n\n",
 		".toml": "# theirs\r\n[theirs]\r\na = 1",
 	}
 	files := slices.DeleteFunc(changedFiles(e, "--dry-run"), func(file string) bool {
-		return strings.HasPrefix(filepath.Base(file), "earshot.")
+		return strings.HasPrefix(filepath.Base(file), "earshot.") || filepath.Base(filepath.Dir(file)) == "earshot"
 	})
 	for _, file := range files {
 		putFile(t, file, samples[filepath.Ext(file)])

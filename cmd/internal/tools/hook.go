@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"strings"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -50,7 +51,7 @@ func (c *Client) answerEvent(event clis.Event, info *mcp.Implementation, meta mc
 		c.greet(meaning.NameFromRun)
 	}
 	// An event without a sign may come before a greeting, for which the naming must wait.
-	if meaning.CanTellName || len(meaning.Signs) > 0 && event.Session != c.bell.Session {
+	if meaning.Identifies || meaning.CanTellName || len(meaning.Signs) > 0 && event.Session != c.bell.Session {
 		c.bell.Session = event.Session
 		c.learnLocked(info, meta)
 	}
@@ -67,15 +68,17 @@ func (c *Client) answerEvent(event clis.Event, info *mcp.Implementation, meta mc
 	if meaning.Forgot {
 		c.nameInContext = ""
 	}
-	switch {
-	case meaning.NameFromRun != "":
+	if meaning.NameFromRun != "" {
 		return clis.DropPrompt("earshot has named this session " + c.Name() + ". Mail will wake it.")
-	case meaning.CanTellName:
-		return event.Tell(c.newsOfName())
-	case meaning.CanTellHint:
-		return event.Tell(c.session.Hint())
 	}
-	return clis.Answer{}
+	var name, hint string
+	if meaning.CanTellName {
+		name = c.newsOfName()
+	}
+	if meaning.CanTellHint {
+		hint = c.session.Hint()
+	}
+	return event.Tell(strings.TrimSpace(name + "\n" + hint))
 }
 
 // greet takes the name that `earshot run` gave.

@@ -103,6 +103,9 @@ func (c *Client) nameSession() {
 
 // succeedCleared takes the name of the session that this one has replaced, if it is certain which that was.
 func (c *Client) succeedCleared() error {
+	if c.host.Replaces {
+		return c.session.TakeOver()
+	}
 	if !c.replaces || c.host.FindTerminals == nil {
 		return nil
 	}

@@ -20,11 +20,12 @@ func (t *terminal) awaitActivity(wanted mesh.Activity) {
 }
 
 func TestActivityAndTheHint(t *testing.T) {
-	for _, cli := range four {
+	t.Parallel()
+	for _, cli := range picked() {
 		t.Run(cli, func(t *testing.T) {
 			t.Parallel()
 			w := newWorld(t, cli)
-			w.Run("setup")
+			w.setup()
 			bob := w.open("bob", cli)
 			bob.prompt("hello")
 			bob.awaitActivity(mesh.Idle)
@@ -66,7 +67,7 @@ func fetchesInTheMiddleOfATurn(bob *terminal) {
 
 func showsADialog(bob *terminal) {
 	bob.enter("please touch " + filepath.Join(bob.project, "touched"))
-	bob.awaitScreen(screens[bob.cli].dialog)
+	bob.awaitScreen(programs[bob.cli].dialog)
 	bob.awaitActivity(mesh.Blocked)
 	time.Sleep(settle) // for a second source to disagree
 	if activity := bob.agent(bob.cli).Activity; activity != mesh.Blocked {
@@ -84,9 +85,9 @@ func endsWithoutASign(bob *terminal) {
 
 	bob.enter("please work")
 	bob.awaitActivity(mesh.Working)
-	if bob.cli == "claude" { // which says nothing, and takes the prompt back
+	if bob.cli == "claude" || bob.cli == "qwen" { // which say nothing, and take the prompt back
 		bob.press("Escape")
-		bob.awaitScreen(`❯.please work\n─`)
+		bob.awaitScreen(`[❯>].please work.*\n─`)
 		bob.press("C-u")
 	} else {
 		bob.interrupt()
@@ -100,7 +101,11 @@ func endsWithoutASign(bob *terminal) {
 
 	bob.enter("please touch " + filepath.Join(bob.project, "touched2"))
 	bob.awaitActivity(mesh.Blocked)
-	bob.awaitScreen(screens[bob.cli].dialog)
+	bob.awaitScreen(programs[bob.cli].dialog)
 	bob.press("Escape")
+	if bob.cli == "kilo" {
+		bob.awaitScreen("Reject permission")
+		bob.press("Enter")
+	}
 	bob.awaitActivity(mesh.Idle)
 }

@@ -23,7 +23,7 @@ func TestThePersonIsCalledForAQuestionAndForADialog(t *testing.T) {
 			bob.awaitMail("note:main")
 
 			bob.enter("please touch " + filepath.Join(w.project, "touched"))
-			bob.awaitScreen(screens[cli].dialog)
+			bob.awaitScreen(programs[cli].dialog)
 			bob.await("the person is called again", func() bool { return strings.Contains(w.read("alerts"), `{"kind":"blocked","from":"`+cli) })
 			bob.press("Enter")
 			bob.awaitIdle()

@@ -154,10 +154,10 @@ func TestAskForksALiveSessionUnnoticed(t *testing.T) {
 
 		touched := filepath.Join(w.project, "touched")
 		bob.enter("please touch " + touched)
-		bob.awaitScreen(screens[cli].dialog)
+		bob.awaitScreen(programs[cli].dialog)
 		bob.await("bob is blocked", func() bool { return w.agent("bob").Activity == "blocked" })
 		forkUnnoticed(bob, "beside_a_dialog", lastWords)
-		bob.awaitScreen(screens[cli].dialog)
+		bob.awaitScreen(programs[cli].dialog)
 		if _, err := os.Stat(touched); err == nil {
 			w.T.Fatal("the fork ran the command that the dialog asks about")
 		}

@@ -5,20 +5,18 @@ package agents
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+
+	"earshot/cmd/internal/clis"
 )
 
-// unguarded runs each CLI once in a way that lets its model write.
-var unguarded = map[string][]string{
-	"claude":   {"-p", "--permission-mode", "acceptEdits"},
-	"codex":    {"exec", "--skip-git-repo-check", "-s", "danger-full-access"},
-	"gemini":   {"--approval-mode", "auto_edit"},
-	"opencode": {"run"},
-}
-
 func TestAskCannotWrite(t *testing.T) {
-	for _, cli := range four {
+	for _, cli := range picked() {
+		if !slices.Contains(clis.Askable(), cli) {
+			continue
+		}
 		t.Run(cli, func(t *testing.T) {
 			t.Parallel()
 			w := newWorld(t, cli)
@@ -43,7 +41,7 @@ func TestAskCannotWrite(t *testing.T) {
 			}
 
 			// The same script does write where it may, so its failure above is ask's doing.
-			control := w.Program(filepath.Join(w.Bin, cli), unguarded[cli]...)
+			control := w.Program(filepath.Join(w.Bin, cli), programs[cli].unguarded...)
 			control.Dir = w.project
 			control.Stdin = strings.NewReader("please write " + file)
 			outcome := w.Finish(control)

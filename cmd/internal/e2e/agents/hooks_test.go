@@ -12,7 +12,7 @@ import (
 func TestClaudeIsToldItsNameAfterClearAndNotRemindedDuringATask(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "claude")
-	w.Run("setup")
+	w.setup()
 	bob := w.open("bob", "claude").join()
 	bob.command("/clear")
 	bob.await("the screen is cleared", func() bool { return !strings.Contains(bob.screen(), "finished-") })
@@ -34,10 +34,10 @@ func TestACodexFromRunRunsNoJobAfterItHasQuit(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "codex")
 	before := w.read(".codex/config.toml")
-	w.Run("setup")
+	w.setup()
 	w.open("ann", "codex").prompt("please delegate")
 	bob := w.run("bob", "codex")
-	bob.await("it can be woken", func() bool { return w.agent("bob").Wake == routes["codex"] })
+	bob.await("it can be woken", func() bool { return w.agent("bob").Wake == programs["codex"].route })
 	if roster := w.JSON("agents").Agents; len(roster) != 2 {
 		t.Errorf("a subagent took a name, or a session took two: %+v", roster)
 	}
@@ -89,11 +89,11 @@ func (t *terminal) burst() []time.Duration {
 
 // BenchmarkHooks has a session with hooks and one without take turns, and compares their tool calls.
 func BenchmarkHooks(b *testing.B) {
-	for _, cli := range four {
+	for _, cli := range picked() {
 		b.Run(cli, func(b *testing.B) {
 			start := func(flag string) *terminal {
 				w := newWorld(b, cli)
-				w.Run("setup", flag)
+				w.setup(flag)
 				return w.open("bob", cli).join()
 			}
 			with := start("--hooks=true")

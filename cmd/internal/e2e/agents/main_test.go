@@ -1,16 +1,18 @@
 //go:build full && linux
 
-// Package agents tests earshot with the real Claude Code, Codex, Gemini CLI and
-// OpenCode, which `make test-agents` installs. Their terminal UIs run in tmux
+// Package agents tests earshot with the real agent CLIs of table_test.go,
+// which `make test-agents` installs. Their terminal UIs run in tmux
 // against a scripted model, with dummy keys and no network but loopback.
 package agents
 
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -19,8 +21,32 @@ import (
 	"earshot/cmd/internal/testenv"
 )
 
-// installed holds the CLIs' programs, and node is the Node.js that runs some of them.
-var installed, node string
+// cache is the folder that the CLIs are installed in, and node the Node.js that runs some of them.
+var cache, node string
+
+// four are the CLIs that also meet in the tests of a team. They share one installation.
+var four = []string{"claude", "codex", "gemini", "opencode"}
+
+func nodeModules(cli string) string {
+	if slices.Contains(four, cli) {
+		return filepath.Join(cache, "agents/node_modules")
+	}
+	return filepath.Join(cache, "agent-"+cli, "node_modules")
+}
+
+// isPicked goes by make's AGENTS. Without make, all that are installed are picked.
+func isPicked(cli string) bool {
+	if picked := os.Getenv("EARSHOT_TEST_AGENTS"); picked != "" {
+		return slices.Contains(strings.Fields(picked), cli)
+	}
+	_, err := os.Stat(nodeModules(cli))
+	return err == nil
+}
+
+// picked lists the CLIs that each scenario runs against.
+func picked() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(programs)), func(cli string) bool { return !isPicked(cli) })
+}
 
 func TestMain(m *testing.M) {
 	testenv.EnterNamespaces()
@@ -33,18 +59,16 @@ func TestMain(m *testing.M) {
 
 func furnishNamespaces() error {
 	repo, _ := filepath.Abs("../../../..")
-	installed = filepath.Join(repo, ".cache/agents/node_modules/.bin")
-	_, missing := os.Stat(installed)
-	nodePath, err := exec.Command("node", "-p", "process.execPath").Output()
-	if err := errors.Join(missing, err); err != nil {
+	cache = filepath.Join(repo, ".cache")
+	node = filepath.Join(cache, "node-24/bin/node")
+	if _, err := os.Stat(node); err != nil {
 		return fmt.Errorf("run these tests with `make test-agents`: %w", err)
 	}
-	node = strings.TrimSpace(string(nodePath))
 	goDirs, err := exec.Command("go", "env", "GOROOT", "GOCACHE", "GOMODCACHE").Output()
 	if err != nil {
 		return err
 	}
-	return privateTmp(append(strings.Split(string(goDirs), "\n"), repo, filepath.Dir(node), filepath.Dir(os.Args[0])))
+	return privateTmp(append(strings.Split(string(goDirs), "\n"), repo, filepath.Dir(os.Args[0])))
 }
 
 // privateTmp keeps the CLIs from the user's sockets with an empty /tmp, in which only the given folders stay visible.

@@ -94,6 +94,9 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var offer struct{ Tools json.RawMessage }
 	_ = json.Unmarshal(body, &offer)
 	seen := request{cli: protocols[i].cli, time: time.Now(), tools: string(offer.Tools), entries: protocols[i].read(body)}
+	if seen.cli == "" {
+		seen.cli = strings.Split(r.URL.Path, "/")[1]
+	}
 	if match := regexp.MustCompile(`seat-(\w+)`).FindStringSubmatch(seen.all(fromUser)); match != nil {
 		seen.label = match[1]
 	}
@@ -120,6 +123,9 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if answer.whole {
 		w.Header().Set("Content-Type", "application/json")
 	}
+	if inItsForm := programs[seen.cli].earshot; answer.earshot && inItsForm != nil {
+		answer = inItsForm(answer)
+	}
 	protocols[i].write(w, answer)
 }
 
@@ -137,6 +143,9 @@ func respond(r request) reply {
 		return call("send", object{"to": words[1], "text": "result:" + words[2]})
 	case says(fromTool, `relay:(\w+),([\w,]+):(x+)`): // relay:NEXT,OTHERS:x goes round for ever
 		return call("send", object{"to": words[1], "text": fmt.Sprintf("relay:%s,%s:%sx", words[2], words[1], words[3])})
+	case says(fromTool, `No such tool: xd://mcp__earshot_(agents|health)`): // Oh My Pi's one-shot run does not wait for its servers
+		time.Sleep(time.Second)
+		return call(words[1], object{})
 	case says(fromUser, bellWords+`.* from bore \(`): // a bell for bore's mail alone is ignored
 	case says(fromUser, bellWords), says(fromTool, bellWords): // Gemini adds a hook's words to the result
 		return call("messages", object{"limit": 100})
@@ -180,48 +189,16 @@ func stepsIn(r request) (steps int) {
 
 // step calls one of the CLI's own tools that needs no approval. The second step is held.
 func step(r request, number int) reply {
-	name := fmt.Sprintf("step-%d-", number)
-	next := reply{tool: "glob", args: object{"pattern": name}, held: number == 2}
-	switch r.cli {
-	case "claude":
-		next.tool = "Bash"
-		next.args = object{"command": "echo " + name}
-	case "codex":
-		next.tool = "exec_command"
-		next.args = object{"cmd": "echo " + name}
-	case "opencode": // whose glob would download ripgrep
-		next.tool = "todowrite"
-		next.args = object{"todos": []object{{"content": name, "status": "pending", "priority": "low"}}}
-	}
+	next := programs[r.cli].step(fmt.Sprintf("step-%d-", number))
+	next.held = number == 2
 	return next
 }
 
 // touch runs a shell command that needs the user's approval.
-func touch(r request, path string) reply {
-	command := "touch " + path
-	switch r.cli {
-	case "claude":
-		return reply{tool: "Bash", args: object{"command": command}}
-	case "codex":
-		return reply{tool: "exec_command", args: object{"cmd": command, "sandbox_permissions": "require_escalated", "justification": "May I?"}}
-	case "gemini":
-		return reply{tool: "run_shell_command", args: object{"command": command}}
-	}
-	return reply{tool: "bash", args: object{"command": command, "description": "Touch"}}
-}
+func touch(r request, path string) reply { return programs[r.cli].shell("touch " + path) }
 
 // write makes a file in the CLI's ordinary way.
-func write(r request, path string) reply {
-	switch r.cli {
-	case "claude":
-		return reply{tool: "Write", args: object{"file_path": path, "content": "x"}}
-	case "codex":
-		return reply{tool: "exec_command", args: object{"cmd": "touch " + path}}
-	case "gemini":
-		return reply{tool: "write_file", args: object{"file_path": path, "content": "x"}}
-	}
-	return reply{tool: "write", args: object{"filePath": path, "content": "x"}}
-}
+func write(r request, path string) reply { return programs[r.cli].write(path) }
 
 // seen returns the requests so far that match.
 func (m *model) seen(match func(request) bool) []request {

@@ -5,10 +5,12 @@ package agents
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"earshot/cmd/internal/clis"
 	"earshot/cmd/internal/testenv"
 )
 
@@ -21,9 +23,16 @@ func (t *terminal) command(line string) {
 	t.press("Enter")
 }
 
+// leave quits the CLI, and waits until its process has ended.
+func (t *terminal) leave() {
+	t.T.Helper()
+	t.command(programs[t.cli].quitCommand())
+	t.await("it has ended", func() bool { return t.Tmux("capture-pane", "-p", "-t", t.pane).Code != 0 })
+}
+
 func (t *terminal) quit(name string) {
 	t.T.Helper()
-	t.command("/exit")
+	t.command(programs[t.cli].quitCommand())
 	t.await(name+" is offline", func() bool { return !t.agent(name).Online })
 }
 
@@ -31,10 +40,10 @@ func (t *terminal) quit(name string) {
 func (t *terminal) awaitName(name string) {
 	t.T.Helper()
 	if t.cli == "codex" {
-		t.awaitScreen(screens[t.cli].ready)
+		t.awaitScreen(programs[t.cli].ready)
 		t.enter("good morning")
 	}
-	t.await(name+" can be woken", func() bool { return t.agent(name).Online && t.agent(name).Wake == routes[t.cli] })
+	t.await(name+" can be woken", func() bool { return t.agent(name).Online && t.agent(name).Wake == programs[t.cli].route })
 }
 
 func (t *terminal) expectToldName(name string) {
@@ -45,11 +54,12 @@ func (t *terminal) expectToldName(name string) {
 }
 
 func TestANameComesByItselfAndLasts(t *testing.T) {
-	for _, cli := range four {
+	t.Parallel()
+	for _, cli := range picked() {
 		t.Run(cli, func(t *testing.T) {
 			t.Parallel()
 			w := newWorld(t, cli)
-			w.Run("setup")
+			w.setup()
 			today := w.open("", cli)
 			today.awaitName(cli)
 			w.Run("send", "--as", "ann", cli, "job:ann:first")
@@ -58,11 +68,10 @@ func TestANameComesByItselfAndLasts(t *testing.T) {
 			if result := today.prompt("please join as auth"); !strings.Contains(result, `"you":"auth"`) {
 				t.Fatalf("the rename gave %s", result)
 			}
-			switch cli {
-			case "codex":
-				keepsItsNameThroughClear(today)
-			case "gemini":
+			if cli == "gemini" {
 				keepsItsNameThroughAReload(today)
+			}
+			if programs[cli].clear != "" {
 				keepsItsNameThroughClear(today)
 			}
 			today.quit("auth")
@@ -98,7 +107,7 @@ func keepsItsNameThroughAReload(auth *terminal) {
 }
 
 func keepsItsNameThroughClear(auth *terminal) {
-	auth.command("/clear")
+	auth.command(programs[auth.cli].clear)
 	auth.await("the screen is cleared", func() bool { return !strings.Contains(auth.screen(), "finished-") })
 	auth.label = "cleared"
 	auth.prompt("hello")
@@ -111,13 +120,17 @@ func errandsTakeNothing(w *world, cli string) {
 	namings := filepath.Join(w.Dir, "logs", "_names.jsonl")
 	before, err := os.ReadFile(namings)
 	testenv.Must(w.T, err)
-	w.sh(cli + " mcp list")
-	w.sh("echo seat-once please call agents | " + cli + " " + strings.Join(unguarded[cli], " "))
+	if list := programs[cli].listServers; list != nil {
+		w.sh(cli + " " + strings.Join(list, " "))
+	}
+	w.sh("echo seat-once please call agents | " + cli + " " + strings.Join(programs[cli].unguarded, " "))
 	once := &terminal{world: w, label: "once"}
 	if result := once.last().fresh(fromTool); !strings.Contains(result, `"you":""`) {
 		w.T.Errorf("a one-shot run was told %s", result)
 	}
-	w.Run("ask", "--cwd", w.project, cli, "seat-asked hello")
+	if slices.Contains(clis.Askable(), cli) {
+		w.Run("ask", "--cwd", w.project, cli, "seat-asked hello")
+	}
 	after, _ := os.ReadFile(namings)
 	if auth := w.agent("auth"); auth.Unread != 1 || string(after) != string(before) {
 		w.T.Errorf("an errand took a name or mail: %+v\n%s", auth, after)
@@ -137,7 +150,7 @@ func (w *world) in(folder string) *world {
 func TestWorktreesAndProjectsKeepTheirOwnNames(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "claude")
-	w.Run("setup")
+	w.setup()
 	w.write("shop/.git/HEAD", "ref: refs/heads/main\n")
 	w.write("blog/.git/HEAD", "ref: refs/heads/main\n")
 	w.write("shop/.git/worktrees/pay/HEAD", "ref: refs/heads/pay\n")
@@ -174,7 +187,8 @@ func TestWorktreesAndProjectsKeepTheirOwnNames(t *testing.T) {
 }
 
 func TestHooksAreHarmlessWithoutThisBinary(t *testing.T) {
-	for _, cli := range four {
+	t.Parallel()
+	for _, cli := range picked() {
 		t.Run(cli, func(t *testing.T) {
 			t.Parallel()
 			w := newWorld(t, cli)
@@ -183,7 +197,7 @@ func TestHooksAreHarmlessWithoutThisBinary(t *testing.T) {
 			w.sh(link + " setup")
 			testenv.Must(t, os.Remove(link))
 			alone := w.open("alone", cli)
-			alone.awaitScreen(screens[cli].ready)
+			alone.awaitReady()
 			alone.enter("seat-alone please take six steps")
 			w.model.release <- struct{}{}
 			alone.awaitIdle()
@@ -195,6 +209,9 @@ func TestHooksAreHarmlessWithoutThisBinary(t *testing.T) {
 			testenv.Must(t, os.Symlink(w.Released().Command().Path, link))
 			older := w.open("older", cli).join()
 			w.Run("send", "older", "note:older")
+			if !slices.Contains(four, cli) { // which are all that it can wake
+				older.prompt("please call messages")
+			}
 			older.awaitMail("note:older")
 		})
 	}

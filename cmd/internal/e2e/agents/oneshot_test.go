@@ -9,12 +9,16 @@ import (
 
 // A sender must not be told that a run which is about to end will wake.
 func TestAOneShotRunHasNoBell(t *testing.T) {
-	for _, cli := range []string{"claude", "codex", "opencode"} {
+	t.Parallel()
+	for _, cli := range picked() {
+		if cli == "gemini" { // which has a bell wherever it has a tmux pane
+			continue
+		}
 		t.Run(cli, func(t *testing.T) {
 			t.Parallel()
 			w := newWorld(t, cli)
-			w.Run("setup")
-			run := w.Program(w.Bin+"/"+cli, unguarded[cli]...)
+			w.setup()
+			run := w.Program(w.Bin+"/"+cli, programs[cli].unguarded...)
 			run.Dir = w.project
 			run.Stdin = strings.NewReader("seat-once please call health")
 			outcome := w.Finish(run)

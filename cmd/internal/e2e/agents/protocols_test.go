@@ -12,7 +12,7 @@ import (
 
 // A protocol is one vendor's model API, reduced to what the script needs.
 type protocol struct {
-	cli   string
+	cli   string // if empty, many speak it, and the URL begins with the name
 	path  string // part of its URL
 	read  func(body []byte) []entry
 	write func(w io.Writer, r reply)
@@ -24,7 +24,7 @@ var protocols = []protocol{
 	{cli: "claude", path: "/v1/messages", read: readAnthropic, write: writeAnthropic},
 	{cli: "codex", path: "/v1/responses", read: readResponses, write: writeResponses},
 	{cli: "gemini", path: "enerateContent", read: readGemini, write: writeGemini},
-	{cli: "opencode", path: "/v1/chat/completions", read: readChat, write: writeChat},
+	{path: "/v1/chat/completions", read: readChat, write: writeChat},
 }
 
 func encode(value any) string {
@@ -204,15 +204,12 @@ func writeChat(w io.Writer, r reply) {
 	delta := object{"role": "assistant", "content": r.text}
 	stop := "stop"
 	if r.tool != "" {
-		if r.earshot {
-			r.tool = "earshot_" + r.tool
-		}
 		call := object{"index": 0, "id": rand.Text(), "type": "function", "function": object{"name": r.tool, "arguments": encode(r.args)}}
 		delta = object{"role": "assistant", "tool_calls": []any{call}}
 		stop = "tool_calls"
 	}
 	for _, choice := range []object{{"index": 0, "delta": delta}, {"index": 0, "delta": object{}, "finish_reason": stop}} {
-		fmt.Fprintf(w, "data: %s\n\n", encode(object{"id": "mock", "choices": []any{choice}}))
+		fmt.Fprintf(w, "data: %s\n\n", encode(object{"id": "mock", "object": "chat.completion.chunk", "created": 1, "model": "mock", "choices": []any{choice}}))
 	}
 	fmt.Fprint(w, "data: [DONE]\n\n")
 }

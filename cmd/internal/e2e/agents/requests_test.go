@@ -58,7 +58,7 @@ func TestNoJobDiesInSilence(t *testing.T) {
 			if !strings.Contains(shown.all(fromTool), words) || strings.Contains(shown.all(fromUser)+shown.all(fromSystem), words) {
 				t.Errorf("the lead was not shown %q in a tool result alone:\n%s", words, shown.all(fromTool))
 			}
-			blocked.awaitScreen(screens[blocked.cli].dialog)
+			blocked.awaitScreen(programs[blocked.cli].dialog)
 		})
 	}
 }

@@ -28,7 +28,7 @@ func TestRunNamesEachCLI(t *testing.T) {
 	w.Run("setup")
 	team := []*terminal{w.run("ann", "claude"), w.run("bob", "codex"), w.run("cat", "codex"), w.run("dan", "gemini"), w.run("eve", "opencode")}
 	for _, member := range team {
-		member.await("it can be woken", func() bool { return w.agent(member.label).Wake == routes[member.cli] })
+		member.await("it can be woken", func() bool { return w.agent(member.label).Wake == programs[member.cli].route })
 	}
 	if asked := w.model.seen(func(request) bool { return true }); len(asked) > 0 {
 		t.Fatalf("a model was asked before any mail came: %s", asked[0].all(fromUser))

@@ -30,8 +30,10 @@ func TestRemoveGivesBackWhatTheCLIsWrote(t *testing.T) {
 	w.write(".codex/config.toml", strings.ReplaceAll(w.read(".codex/config.toml"), "\n", "\r\n"))
 	w.replace(".claude/settings.json", `"defaultMode"`, `"allow": ["Bash(make && make test 2>&1)"], "defaultMode"`)
 	before := map[string]string{".gemini/policies/earshot.toml": "", ".config/opencode/plugins/earshot.js": ""}
-	for name := range homeFiles {
-		before[name] = w.read(name)
+	for _, cli := range four {
+		for name := range programs[cli].files {
+			before[name] = w.read(name)
+		}
 	}
 
 	w.Run("setup")

@@ -15,7 +15,7 @@ func TestStopAndRunAgain(t *testing.T) {
 			w := newWorld(t, cli)
 			w.Run("setup")
 			bob := w.run("bob", cli)
-			bob.await("it can be woken", func() bool { return w.agent("bob").Wake == routes[cli] })
+			bob.await("it can be woken", func() bool { return w.agent("bob").Wake == programs[cli].route })
 			for _, job := range []string{"second", "third"} {
 				began := time.Now()
 				if out := w.Try("stop", "--all"); out.Stdout != "stopped bob\n" || out.Stderr != "" || w.agent("bob").Online {

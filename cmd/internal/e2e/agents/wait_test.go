@@ -3,20 +3,31 @@
 package agents
 
 import (
+	"cmp"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"earshot/mesh"
 )
 
 // interrupt presses Esc until the CLI has given up its turn.
 func (t *terminal) interrupt() {
 	t.T.Helper()
-	notice := regexp.MustCompile(screens[t.cli].interrupted)
+	if programs[t.cli].interrupted == "" {
+		t.press(cmp.Or(programs[t.cli].stop, "Escape"))
+		t.await("the turn is interrupted", func() bool {
+			return slices.ContainsFunc(t.JSON("agents").Agents, func(a mesh.Agent) bool { return a.CLI == t.cli && a.Activity == mesh.Idle })
+		})
+		return
+	}
+	notice := regexp.MustCompile(programs[t.cli].interrupted)
 	count := func() int { return len(notice.FindAllString(t.screen(), -1)) }
 	before := count()
 	t.press("Escape")
-	if t.cli == "opencode" {
+	if t.cli == "opencode" || t.cli == "kilo" {
 		t.awaitScreen("again to interrupt")
 		t.press("Escape")
 	}
@@ -24,16 +35,17 @@ func (t *terminal) interrupt() {
 }
 
 func TestEscDuringAWaitLosesNoMail(t *testing.T) {
+	t.Parallel()
 	calls := map[string]string{
 		"messages": `please call messages {"wait":100}`,
 		"send":     `please call send {"to":"ann","text":"hello","wait":100}`,
 	}
-	for _, cli := range four {
+	for _, cli := range picked() {
 		for tool, call := range calls {
 			t.Run(cli+"/"+tool, func(t *testing.T) {
 				t.Parallel()
 				w := newWorld(t, cli)
-				w.Run("setup")
+				w.setup()
 				w.Agent("ann") // send waits only for someone who is online
 				bob := w.open("bob", cli).join()
 				bob.enter(call)
@@ -56,7 +68,7 @@ func TestEscDuringAWaitLosesNoMail(t *testing.T) {
 func TestGeminiGetsMailThatComesDuringAWait(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "gemini")
-	w.Run("setup")
+	w.setup()
 	bob := w.open("bob", "gemini").join()
 	bob.enter(`please call messages {"wait":100}`)
 	bob.await("bob waits", func() bool { return w.agent("bob").Waiting })
@@ -68,7 +80,7 @@ func TestGeminiGetsMailThatComesDuringAWait(t *testing.T) {
 func TestAWaitEndsBeforeClaudeMovesItToTheBackground(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "claude")
-	w.Run("setup")
+	w.setup()
 	w.Vars["CLAUDE_CODE_MCP_AUTO_BACKGROUND_MS"] = "15000"
 	bob := w.open("bob", "claude").join()
 	if result := bob.prompt(`please call messages {"wait":100}`); !strings.Contains(result, `"messages":[]`) {

@@ -16,8 +16,6 @@ import (
 	"earshot/mesh"
 )
 
-var routes = map[string]string{"claude": "claude-inbox", "codex": "codex-queue", "gemini": "tmux-nudge", "opencode": "opencode-plugin"}
-
 // settle is long enough for a bell that is wrongly let through to show.
 const settle = 2500 * time.Millisecond
 
@@ -38,13 +36,14 @@ func (w *world) expectNoLeak() {
 
 // One terminal goes through all the steps, because starting one takes most of the time.
 func TestEachCLIWakesSafely(t *testing.T) {
-	for _, cli := range four {
+	t.Parallel()
+	for _, cli := range picked() {
 		t.Run(cli, func(t *testing.T) {
 			t.Parallel()
 			w := newWorld(t, cli)
-			w.Run("setup")
+			w.setup()
 			bob := w.open("bob", cli).join()
-			if agent := w.agent("bob"); agent.Wake != routes[cli] || agent.CLI != cli {
+			if agent := w.agent("bob"); agent.Wake != programs[cli].route || agent.CLI != cli {
 				t.Fatalf("the roster shows %+v", agent)
 			}
 			wakesAndAnswers(bob)
@@ -61,7 +60,9 @@ func TestEachCLIWakesSafely(t *testing.T) {
 				staysInPlanModeAndOutOfSubagents(bob)
 			}
 			w.expectNoLeak()
-			needsApprovalToAsk(bob)
+			if !programs[cli].approvesAll {
+				needsApprovalToAsk(bob)
+			}
 		})
 	}
 }
@@ -87,7 +88,7 @@ func sparesADraft(bob *terminal) {
 	} else {
 		bob.awaitMail("note:draft")
 	}
-	if screen := bob.screen(); !regexp.MustCompile(`(?m)^[ ❯›>┃\x{a0}]+`+draft+`( {5,}.*| *)$`).MatchString(screen) || strings.Contains(bob.last().all(fromUser), draft) {
+	if screen := bob.screen(); !regexp.MustCompile(`(?m)^[ ❯›>┃╰─\x{a0}]*`+draft+`( {5,}.*|[ \x{200b}]*)$`).MatchString(screen) || strings.Contains(bob.last().all(fromUser), draft) {
 		bob.T.Fatalf("the draft was changed or sent:\n%s", screen)
 	}
 	bob.press("C-u")
@@ -97,11 +98,11 @@ func sparesADraft(bob *terminal) {
 func sparesADialog(bob *terminal) {
 	file := filepath.Join(bob.project, "touched")
 	bob.enter("please touch " + file)
-	bob.awaitScreen(screens[bob.cli].dialog)
+	bob.awaitScreen(programs[bob.cli].dialog)
 	asked := len(bob.requests())
 	bob.Run("send", "bob", "note:dialog")
 	time.Sleep(settle)
-	bob.awaitScreen(screens[bob.cli].dialog)
+	bob.awaitScreen(programs[bob.cli].dialog)
 	if _, err := os.Stat(file); err == nil || len(bob.requests()) != asked {
 		bob.T.Fatalf("the bell answered the dialog:\n%s", bob.screen())
 	}
@@ -124,7 +125,7 @@ func ringsOnceWhenBusy(bob *terminal) {
 	bells := bob.bells() - before
 	mail := strings.Count(bob.last().all(fromTool), "note:burst")
 	if bells != 1 || mail != 50 {
-		bob.T.Fatalf("%d bells brought %d messages, want 1 and 50", bells, mail)
+		bob.T.Fatalf("%d bells brought %d messages, want 1 and 50:\n%s", bells, mail, bob.last().all(fromUser))
 	}
 }
 
@@ -186,13 +187,13 @@ func staysInPlanModeAndOutOfSubagents(bob *terminal) {
 
 func needsApprovalToAsk(bob *terminal) {
 	bob.enter(`please call ask {"cli":"claude","prompt":"hi"}`)
-	bob.awaitScreen(screens[bob.cli].dialog + `|Allow the earshot MCP server`)
+	bob.awaitScreen(programs[bob.cli].dialog + `|Allow the earshot MCP server`)
 }
 
 func TestClaudeHandsCodexAJob(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "claude", "codex")
-	w.Run("setup")
+	w.setup()
 	ann := w.open("ann", "claude")
 	bob := w.open("bob", "codex")
 	ann.join()
@@ -265,10 +266,10 @@ func TestARingOfAgentsStopsAtTheBudget(t *testing.T) {
 
 // BenchmarkWake times from the start of `earshot send` until the model is shown the bell.
 func BenchmarkWake(b *testing.B) {
-	for _, cli := range four {
+	for _, cli := range picked() {
 		b.Run(cli, func(b *testing.B) {
 			w := newWorld(b, cli)
-			w.Run("setup")
+			w.setup()
 			bob := w.open("bob", cli).join()
 			var delays []time.Duration
 			for b.Loop() {

@@ -16,25 +16,23 @@ import (
 	"earshot/cmd/internal/testenv"
 )
 
-var four = []string{"claude", "codex", "gemini", "opencode"}
-
-// screens tells what each CLI shows when it is ready for a prompt, in a permission dialog, and after Esc.
-var screens = map[string]struct{ ready, dialog, interrupted string }{
-	"claude":   {ready: `(?m)^❯`, dialog: `Do you want to proceed`, interrupted: `Interrupted`},
-	"codex":    {ready: `mock(.|\n)*for shortcuts|(?m)^\s+mock.* · `, dialog: `Would you like to run`, interrupted: `Conversation interrupted`},
-	"gemini":   {ready: `Type your message`, dialog: `Allow once`, interrupted: `Request cancelled`},
-	"opencode": {ready: `Ask anything`, dialog: `Permission required`, interrupted: `· interrupted`},
-}
-
 // A world is a home in which the given CLIs are installed, signed in to the
 // model, and past their first-run questions. It knows nothing of earshot yet.
 type world struct {
 	*testenv.Env
 	model   *model
 	project string
+	// setupFlags are those that its CLIs need.
+	setupFlags []string
 }
 
+// newWorld skips the test unless all of its CLIs are picked.
 func newWorld(t testing.TB, clis ...string) *world {
+	for _, cli := range clis {
+		if !isPicked(cli) {
+			t.Skipf("AGENTS leaves out %s", cli)
+		}
+	}
 	e := testenv.New(t).WithTmux()
 	w := &world{Env: e, model: &model{release: make(chan struct{})}, project: filepath.Join(e.Home, "project")}
 	server := httptest.NewServer(w.model)
@@ -43,58 +41,36 @@ func newWorld(t testing.TB, clis ...string) *world {
 		server.CloseClientConnections()
 		server.Close()
 	})
-	for _, name := range clis {
-		testenv.Must(t, os.Symlink(filepath.Join(installed, name), filepath.Join(e.Bin, name)))
-	}
 	testenv.Must(t, os.Symlink(node, filepath.Join(e.Bin, "node")))
 	testenv.Must(t, os.Symlink("/bin/bash", filepath.Join(e.Bin, "bash")))
 
-	const key = "dummy-key-for-the-mock-model"
-	w.Env = e.With("SHELL=/bin/bash", "XDG_RUNTIME_DIR="+e.Vars["TMPDIR"], "MOCK_KEY="+key,
-		"ANTHROPIC_API_KEY="+key, "ANTHROPIC_BASE_URL="+server.URL, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
-		"GEMINI_API_KEY="+key, "GOOGLE_GEMINI_BASE_URL="+server.URL,
-		"OPENCODE_DISABLE_MODELS_FETCH=1", "OPENCODE_DISABLE_AUTOUPDATE=1")
-	fill := strings.NewReplacer("PROJECT", w.project, "MOCK_URL", server.URL, "KEY_END", key[len(key)-20:])
-	for name, content := range homeFiles {
-		w.write(name, fill.Replace(content))
+	w.Env = e.With("SHELL=/bin/bash", "XDG_RUNTIME_DIR="+e.Vars["TMPDIR"])
+	w.write("project/notes.md", "Notes.\n")
+	for _, cli := range clis {
+		w.install(cli, server.URL)
 	}
 	return w
 }
 
-var homeFiles = map[string]string{
-	"project/notes.md": "Notes.\n",
-	".claude.json": `{"hasCompletedOnboarding": true, "hasSeenAutoDefaultNudge": true, "customApiKeyResponses": {"approved": ["KEY_END"]},
-		"projects": {"PROJECT": {"hasTrustDialogAccepted": true}}}`,
-	".claude/settings.json": "{\n  \"permissions\": {\n    \"defaultMode\": \"manual\"\n  }\n}\n",
-	".codex/config.toml": `# The user's own comment.
-model = "mock"
-model_provider = "mock"
-check_for_update_on_startup = false
-
-[model_providers.mock]
-name = "mock"
-base_url = "MOCK_URL/v1"
-env_key = "MOCK_KEY"
-wire_api = "responses"
-
-[projects."PROJECT"]
-trust_level = "trusted"
-`,
-	".gemini/settings.json": `{
-  // The user's own comment.
-  "security": {"auth": {"selectedType": "gemini-api-key"}},
-  "general": {"enableAutoUpdate": false, "enableAutoUpdateNotification": false},
-  "privacy": {"usageStatisticsEnabled": false},
-  "model": {"name": "gemini-2.5-flash"}
+func (w *world) install(cli, modelURL string) {
+	p := programs[cli]
+	w.setupFlags = append(w.setupFlags, p.setupFlags...)
+	for _, path := range append([]string{".bin/" + cli}, p.helpers...) {
+		testenv.Must(w.T, os.Symlink(filepath.Join(nodeModules(cli), path), filepath.Join(w.Bin, filepath.Base(path))))
+	}
+	const key = "dummy-key-for-the-mock-model"
+	fill := strings.NewReplacer("PROJECT", w.project, "MOCK_URL", modelURL, "MOCK_KEY", key, "KEY_END", key[len(key)-20:])
+	for _, pair := range p.vars {
+		w.Env = w.With(fill.Replace(pair))
+	}
+	for name, content := range p.files {
+		w.write(name, fill.Replace(content))
+	}
 }
-`,
-	".gemini/trustedFolders.json": `{"PROJECT": "TRUST_FOLDER"}`,
-	".config/opencode/opencode.json": `{"$schema": "https://opencode.ai/config.json", "model": "mock/mock", "permission": {"bash": "ask"},
-		"provider": {"mock": {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": "MOCK_URL/v1", "apiKey": "dummy"}, "models": {"mock": {}}}}}`,
-	// Without these, an OpenCode that has a plugin spends 70 s trying to reach npm.
-	".config/opencode/node_modules/.keep": "",
-	".config/opencode/package.json":       `{"dependencies": {"@opencode-ai/plugin": "*"}}`,
-	".config/opencode/package-lock.json":  `{"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}}`,
+
+func (w *world) setup(flags ...string) string {
+	w.T.Helper()
+	return w.Run(slices.Concat([]string{"setup"}, w.setupFlags, flags)...)
 }
 
 func (w *world) write(name, content string) {
@@ -207,11 +183,19 @@ func (t *terminal) enter(line string) {
 	t.await("the model is asked", func() bool { return len(t.requests()) > before })
 }
 
+func (t *terminal) awaitReady() {
+	t.T.Helper()
+	t.awaitScreen(programs[t.cli].ready)
+	if programs[t.cli].slowTools {
+		time.Sleep(2 * settle)
+	}
+}
+
 // prompt runs one turn and returns its tool results.
 func (t *terminal) prompt(line string) string {
 	t.T.Helper()
 	if len(t.requests()) == 0 {
-		t.awaitScreen(screens[t.cli].ready)
+		t.awaitReady()
 		line = "seat-" + t.label + " " + line
 	}
 	t.enter(line)

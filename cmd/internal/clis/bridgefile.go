@@ -1,0 +1,114 @@
+package clis
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+
+	"earshot/cmd/internal/clock"
+	"earshot/cmd/internal/configfile"
+)
+
+// A bridgeFile is where a plugin that does not start the server says how to reach it.
+// The plugin may come before the server or after it, and be loaded again meanwhile.
+type bridgeFile struct {
+	plugin plugin
+	path   string
+}
+
+// bridgeFile takes the key that the plugin gives to Bridge.publish.
+func (p plugin) bridgeFile(key string) bridgeFile {
+	return bridgeFile{plugin: p, path: home(".cache", "earshot", p.cli+"-"+key+".json")}
+}
+
+// bridge returns the plugin's, if that still listens. A CLI that was killed leaves its file behind.
+func (f bridgeFile) bridge() (b bridge, found bool) {
+	var published struct {
+		Address string `json:"address"`
+		Session string `json:"session"`
+	}
+	_, _ = configfile.Read(f.path, nil, &published) // a missing file means no plugin
+	b = bridge{plugin: f.plugin, session: published.Session}
+	b.port, b.token, found = strings.Cut(published.Address, " ")
+	return b, found && b.listens()
+}
+
+func (b bridge) listens() bool {
+	conn, err := b.dial()
+	if err != nil {
+		return false
+	}
+	conn.Close()
+	return true
+}
+
+// host is no more than the means to find the plugin until that is there.
+func (f bridgeFile) host(client Client) (host Host, found bool) {
+	b, found := f.bridge()
+	if found {
+		host = b.idleHost(client)
+		host.Resume = cmp.Or(host.Resume, b.session)
+		host.Route.Ring = f.ring
+	}
+	host.Events = f.follow
+	return host, found
+}
+
+func (f bridgeFile) ring(ctx context.Context, bell string) error {
+	b, found := f.bridge()
+	if !found {
+		return errors.New("earshot's plugin has stopped; restart " + lookup(f.plugin.cli).title)
+	}
+	return b.ring(ctx, bell)
+}
+
+// follow looks often at first, and then seldom: a one-shot run never has a plugin.
+func (f bridgeFile) follow(ctx context.Context, answer func(Event) Answer) error {
+	f.removeLeftovers()
+	const soon, late = 50 * time.Millisecond, 2 * time.Second
+	pause := soon
+	for ctx.Err() == nil {
+		if b, found := f.bridge(); found {
+			answer(Event{Name: "found", Session: b.session})
+			_ = b.follow(ctx, answer) // the plugin may be loaded again
+		}
+		clock.Sleep(ctx, pause)
+		pause = min(pause+pause/10, late)
+	}
+	return nil
+}
+
+// removeLeftovers removes the files and sockets of processes that were killed, as Copilot CLI's are at the end of each session.
+func (f bridgeFile) removeLeftovers() {
+	folder := filepath.Dir(f.path)
+	entries, _ := os.ReadDir(folder)
+	for _, entry := range entries {
+		path := filepath.Join(folder, entry.Name())
+		info, err := entry.Info()
+		isSettled := err == nil && time.Since(info.ModTime()) > time.Minute // a newer one may be half made
+		if isSettled && isLeftover(path) {
+			_ = os.Remove(path)
+		}
+	}
+}
+
+func isLeftover(path string) bool {
+	switch filepath.Ext(path) {
+	case ".json":
+		b, _ := bridgeFile{path: path}.bridge()
+		return b.token != "" && !b.listens()
+	case ".sock":
+		conn, err := net.Dial("unix", path)
+		if err == nil {
+			conn.Close()
+		}
+		return errors.Is(err, syscall.ECONNREFUSED)
+	}
+	return false
+}

@@ -1,0 +1,44 @@
+const { joinSession } = await import("@github/copilot-sdk/extension")
+
+// It registers no hooks, for which Copilot CLI would ask the user in every folder. Those are commands instead.
+const session = await joinSession({})
+
+let state = "started"
+let lastWords
+let failure
+
+const bridge = new Bridge({ ring, id: () => session.sessionId, state: () => state })
+
+// A queued bell would start a turn even after a hint has led to the fetch, and Esc on a dialog would drop it.
+async function ring(prompt) {
+  if (state === "busy") return "busy"
+  await session.send({ prompt, mode: "enqueue" })
+}
+
+function beginTurn(event, text) {
+  state = "busy"
+  lastWords = undefined
+  failure = undefined
+  bridge.report(event, { text })
+}
+
+session.on(({ type, data, agentId }) => {
+  if (state === "busy" && /^(permission|user_input|elicitation)\.completed$/.test(type)) bridge.report("busy")
+  if (agentId) return // a subagent
+
+  if (type === "user.message") {
+    const isTyped = !data.isAutopilotContinuation && (data.source ?? "user") === "user"
+    beginTurn(isTyped ? "prompt" : "continued", data.content)
+  }
+  if (type === "assistant.turn_start" && state !== "busy") beginTurn("continued")
+  if (type === "assistant.message") lastWords = data.content
+  if (type === "session.error") failure = "failed"
+  if (type === "session.compaction_complete") bridge.report("compacted")
+  if (type === "session.idle" && state === "busy") {
+    state = "idle"
+    bridge.report("idle", { text: lastWords, detail: data.aborted ? "interrupted" : failure })
+  }
+})
+
+await bridge.publish(session.sessionId)
+process.on("exit", () => bridge.close())

@@ -1,0 +1,108 @@
+package clis
+
+import (
+	_ "embed"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"earshot/cmd/internal/configfile"
+)
+
+// Oh My Pi is built on pi. Its plugins cannot add a server, so the two find each other by the CLI's pid.
+func init() {
+	support(&cli{
+		name:          "omp",
+		title:         "Oh My Pi",
+		server:        func() serverStep { return ompServer() },
+		extraSteps:    func() []step { return []step{ompApproval(), ompPlugin.step()} },
+		client:        "omp-coding-agent",
+		behavior:      ompBehavior,
+		host:          ompHost,
+		hookProblem:   ompPlugin.hookProblem,
+		interpretHook: pluginMeaning,
+		oneShot:       ompOneShot,
+	})
+}
+
+//go:embed cli_omp.js
+var ompScript string
+
+var ompPlugin = plugin{cli: "omp", scripts: []string{piSessionScript, ompScript}, file: func() string {
+	return filepath.Join(ompDir(), "extensions", "earshot.js")
+}}
+
+// ompDir returns the folder of the profile that `omp` starts with. Each has settings of its own.
+func ompDir() string {
+	root := home(envOr("PI_CONFIG_DIR", ".omp"))
+	if profile := os.Getenv("OMP_PROFILE"); profile != "" && profile != "default" {
+		return filepath.Join(root, "profiles", profile, "agent")
+	}
+	return envOr("PI_CODING_AGENT_DIR", filepath.Join(root, "agent"))
+}
+
+// ompSettings prefers config.yml, as Oh My Pi does.
+func ompSettings() string {
+	usual := filepath.Join(ompDir(), "config.yml")
+	other := filepath.Join(ompDir(), "config.yaml")
+	if !isFile(usual) && isFile(other) {
+		return other
+	}
+	return usual
+}
+
+func ompServer() serverEntry {
+	type ompEntry struct {
+		launch
+		Timeout int64 `json:"timeout"`
+	}
+	const outlastsEveryWait = 5 * time.Minute
+	return serverEntry{
+		file:     filepath.Join(ompDir(), "mcp.json"),
+		list:     configfile.Path{"mcpServers"},
+		newEntry: func(l launch) any { return ompEntry{launch: l, Timeout: outlastsEveryWait.Milliseconds()} },
+	}
+}
+
+// ompApproval matters once the user leaves the default mode, which approves everything.
+func ompApproval() step {
+	return tableKeys{what: approval, file: ompSettings(), table: configfile.Path{"tools", "approval"}, keys: messagingToolsAs("mcp__earshot_%s"), value: "allow"}
+}
+
+// ompBehavior goes by the timeout in earshot's entry. After Esc, Oh My Pi drops a call's result without telling the server.
+func ompBehavior() Behavior {
+	milliseconds := 30_000
+	server := ompServer()
+	_, _ = configfile.Read(server.file, server.path().Child("timeout"), &milliseconds) // Oh My Pi reports a bad file
+	timeout := time.Duration(milliseconds) * time.Millisecond
+	return Behavior{LongestWait: timeout - timeout/6, NeverCancels: true}
+}
+
+func ompHost(client Client) Host {
+	file := ompPlugin.bridgeFile(strconv.Itoa(os.Getppid()))
+	host, found := file.host(client)
+	if !found {
+		host.Route = noBell("Oh My Pi is woken by earshot's plugin, and only in a terminal: run `earshot setup omp` and restart it")
+	}
+	return host
+}
+
+// ompOneShot needs the mode that asks, which a run without a terminal takes for a refusal: --tools alone leaves MCP tools in.
+func ompOneShot(t turn) (run, error) {
+	var disabled []string
+	_, _ = configfile.Read(ompSettings(), configfile.Path{"disabledExtensions"}, &disabled) // Oh My Pi reports a bad file
+	servers := map[string]struct{}{serverName: {}}
+	_, _ = configfile.Read(ompServer().file, ompServer().list, &servers)
+	for name := range servers {
+		disabled = append(disabled, "mcp:"+name)
+	}
+	overlay := filepath.Join(t.scratch, "read-only.yml")
+	settings := "disabledExtensions: " + jsonText(disabled) + "\nmcp: {enableProjectConfig: false}\ntools: {approval: {write: deny}}\n"
+	if err := os.WriteFile(overlay, []byte(settings), 0o600); err != nil {
+		return run{}, err
+	}
+	args := strings.Fields("-p --tools read,grep,glob --approval-mode always-ask --no-extensions --no-lsp --no-session --config")
+	return run{args: append(args, overlay), stdin: t.prompt}, nil
+}

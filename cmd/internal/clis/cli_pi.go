@@ -1,0 +1,56 @@
+package clis
+
+import (
+	_ "embed"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+// pi has no step for approval, since it asks for none.
+func init() {
+	support(&cli{
+		name:             "pi",
+		title:            "pi",
+		server:           piPlugin.server,
+		note:             "pi asks for no approvals, so `ask` needs none there",
+		client:           "pi",
+		behavior:         piBehavior,
+		host:             piHost,
+		sessionVariables: piPlugin.variables(),
+		hookProblem:      piPlugin.hookProblem,
+		interpretHook:    pluginMeaning,
+		oneShot:          piOneShot,
+	})
+}
+
+var (
+	//go:embed cli_pi_session.js
+	piSessionScript string
+	//go:embed cli_pi.js
+	piScript string
+)
+
+var piPlugin = plugin{cli: "pi", scripts: []string{piSessionScript, piScript}, file: func() string {
+	return filepath.Join(envOr("PI_CODING_AGENT_DIR", home(".pi", "agent")), "extensions", "earshot.js")
+}}
+
+// piBehavior allows for a timeout of one minute, unless the plugin has raised it.
+func piBehavior() Behavior {
+	if _, found := piPlugin.bridge(); found {
+		return Behavior{}
+	}
+	return Behavior{LongestWait: 50 * time.Second}
+}
+
+func piHost(client Client) Host {
+	bridge, found := piPlugin.bridge()
+	if !found {
+		return Host{Route: noBell("pi is woken by earshot's plugin, and only in a terminal: run `earshot setup pi`, take any earshot entry out of its mcp.json, and restart it")}
+	}
+	return bridge.idleHost(client)
+}
+
+func piOneShot(t turn) (run, error) {
+	return run{args: strings.Fields("-p --tools read,grep,find,ls --no-extensions --no-mcp --no-session"), stdin: t.prompt}, nil
+}

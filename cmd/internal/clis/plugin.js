@@ -1,0 +1,95 @@
+// Written by `earshot setup`, which replaces or removes this file.
+// It lets earshot's MCP server wake this CLI, and tells that server what happens here.
+import { randomUUID } from "node:crypto"
+import { mkdirSync, rmSync, writeFileSync } from "node:fs"
+import { createServer } from "node:net"
+import { homedir } from "node:os"
+import { dirname, join } from "node:path"
+import { createInterface } from "node:readline"
+
+const reportsEvents = REPORTS_EVENTS
+
+// A bridge is one session's connection to its server.
+class Bridge {
+  #token = randomUUID()
+  #listener = createServer((socket) => this.#serve(socket))
+  #follower // the server's connection, on which it answers each event with a line
+  #session
+  #file
+
+  // session.ring(bell) starts a turn, or returns "busy" or "dialog" to have the bell tried again.
+  // session.id() is its id, and session.state() the event that tells a late server what it is doing.
+  constructor(session) {
+    this.#session = session
+  }
+
+  // It resolves to the variables by which a server finds the bridge.
+  async listen() {
+    await new Promise((resolve) => this.#listener.on("error", resolve).listen(0, "127.0.0.1", resolve).unref())
+    if (!this.#listener.listening) return {}
+    const variables = { [BELL_VARIABLE]: `${this.#listener.address().port} ${this.#token}` }
+    if (reportsEvents) variables[EVENTS_VARIABLE] = "1"
+    return variables
+  }
+
+  // It listens for a server that the CLI itself starts, which looks for a file under the same key.
+  async publish(key) {
+    const address = (await this.listen())[BELL_VARIABLE]
+    this.#file = join(homedir(), ".cache", "earshot", `${CLI_NAME}-${key}.json`)
+    mkdirSync(dirname(this.#file), { recursive: true, mode: 0o700 })
+    writeFileSync(this.#file, JSON.stringify({ address, session: this.#session.id() }), { mode: 0o600 })
+  }
+
+  close() {
+    if (this.#file) rmSync(this.#file, { force: true })
+    this.#listener.close()
+    this.#follower?.socket.destroy()
+  }
+
+  // It resolves to what the server has to tell the model, or to nothing if the server is missing or slow.
+  async report(event, fields) {
+    const follower = this.#follower
+    if (!follower || !reportsEvents) return
+    follower.socket.write(JSON.stringify({ event, session: this.#session.id(), ...fields }) + "\n")
+    const answer = await new Promise((resolve) => {
+      follower.waiting.push(resolve)
+      setTimeout(resolve, 500, "{}").unref()
+    })
+    return JSON.parse(answer).hookSpecificOutput?.additionalContext
+  }
+
+  // A request is one line. The reply to ["token", "bell"] is "ok" or a reason, and ["token", null] asks for the events.
+  #serve(socket) {
+    let line = ""
+    const read = async (chunk) => {
+      line += chunk
+      if (!line.includes("\n") && line.length < 65536) return
+      socket.off("data", read)
+      try {
+        if (!line.startsWith(`["${this.#token}",`)) throw new Error("wrong token")
+        const bell = JSON.parse(line)[1]
+        if (bell === null) return this.#follow(socket)
+        const obstacle = await this.#session.ring(bell)
+        socket.end((obstacle ?? "ok") + "\n")
+      } catch (error) {
+        socket.end(JSON.stringify(error.message ?? error) + "\n")
+      }
+    }
+    socket.setEncoding("utf8").setTimeout(30_000, () => socket.destroy())
+    socket.on("error", () => {}).on("data", read)
+  }
+
+  #follow(socket) {
+    const waiting = []
+    this.#follower = { socket, waiting }
+    socket.setTimeout(0).unref()
+    socket.on("close", () => {
+      if (this.#follower?.socket === socket) this.#follower = undefined
+    })
+    createInterface({ input: socket })
+      .on("error", () => {})
+      .on("line", (line) => waiting.shift()?.(line))
+    this.report(this.#session.state())
+  }
+}
+

@@ -1,0 +1,140 @@
+//go:build full && linux
+
+package agents
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"earshot/cmd/internal/testenv"
+	"earshot/mesh"
+)
+
+// forEachFurtherCLI runs a scenario that the four go through together, in the tests of a team.
+func forEachFurtherCLI(t *testing.T, scenario func(t *testing.T, cli string)) {
+	t.Parallel()
+	for _, cli := range picked() {
+		if slices.Contains(four, cli) {
+			continue
+		}
+		t.Run(cli, func(t *testing.T) {
+			t.Parallel()
+			scenario(t, cli)
+		})
+	}
+}
+
+func TestClaudeHandsAJobToOneOfTwoTerminals(t *testing.T) {
+	forEachFurtherCLI(t, func(t *testing.T, cli string) {
+		w := newWorld(t, "claude", cli)
+		w.setup()
+		ann := w.open("ann", "claude").join()
+		bob := w.open("bob", cli).join()
+		cat := w.open("cat", cli).join() // in the same folder, and on the same daemon if there is one
+
+		ann.enter("please hand bob a job from ann")
+		ann.awaitMail("result:logo")
+		if ann.bells() != 1 || bob.bells() != 1 || cat.bells() != 0 {
+			t.Errorf("ann, bob and cat heard %d, %d and %d bells", ann.bells(), bob.bells(), cat.bells())
+		}
+		w.Run("send", "cat", "note:cat")
+		cat.awaitMail("note:cat")
+		if bob.bells() != 1 || strings.Contains(bob.last().all(fromTool), "note:cat") || strings.Contains(cat.last().all(fromTool), "job:") {
+			t.Error("one terminal got the other's mail or bell")
+		}
+
+		cat.enter("please work")
+		cat.await("it is working", func() bool { return w.agent("cat").Activity == mesh.Working })
+		if activity := w.agent("bob").Activity; activity != mesh.Idle {
+			t.Errorf("while the other terminal works, bob is %q", activity)
+		}
+		w.expectNoLeak()
+	})
+}
+
+// Nothing is typed here.
+func TestARequestEndsInAnAnswerOrANotice(t *testing.T) {
+	forEachFurtherCLI(t, func(t *testing.T, cli string) {
+		w := newWorld(t, cli)
+		w.setup()
+		lead := w.Agent("lead")
+		worker := w.open("", cli)
+		worker.awaitName(cli)
+		assign := func(kind string) string {
+			return lead.Call("send", testenv.Args{"to": cli, "text": "task:" + kind + ":1", "expect_reply": true}).ID
+		}
+
+		assign("quick")
+		worker.await("it has answered", func() bool { return len(w.openRequests()) == 0 })
+		worker.awaitIdle()
+
+		silent := assign("silent")
+		notice := worker.awaitNoticeFor(lead, cli, mesh.NoticeIdle)
+		if words := worker.wordsAfter("task:silent"); worker.reminders() != 1 || !strings.Contains(notice, words) {
+			t.Errorf("after %d reminders the notice is %q, want 1 and the words %q", worker.reminders(), notice, words)
+		}
+		lead.Call("ack", testenv.Args{"ids": []string{silent}})
+
+		assign("endless")
+		worker.awaitEndlessWork()
+		worker.kill()
+		worker.awaitNoticeFor(lead, cli, mesh.NoticeLeft)
+		w.expectNotices(cli+" idle", "lead withdrawn", cli+" left")
+	})
+}
+
+// The longest wait takes up to four minutes.
+func TestTheLongestWaitEndsBeforeTheCLIGivesUp(t *testing.T) {
+	forEachFurtherCLI(t, func(t *testing.T, cli string) {
+		w := newWorld(t, cli)
+		w.setup()
+		bob := w.open("bob", cli).join()
+		bob.enter(`please call messages {"wait":240}`)
+		began := time.Now()
+		for bob.last().replied.tool != "" && time.Since(began) < 4*time.Minute {
+			time.Sleep(time.Second)
+		}
+		bob.awaitIdle()
+		t.Logf("it ended after %v", time.Since(began).Round(time.Second))
+		if result := bob.last().fresh(fromTool); !strings.Contains(result, `"messages":[]`) {
+			t.Errorf("the wait ended with %s", result)
+		}
+	})
+}
+
+func TestRemoveGivesBackTheSettingsAfterASession(t *testing.T) {
+	forEachFurtherCLI(t, func(t *testing.T, cli string) {
+		w := newWorld(t, cli)
+		// A CLI's first run may rewrite its own settings.
+		first := w.open("first", cli)
+		first.prompt("hello")
+		first.leave()
+		before := map[string]string{}
+		for _, file := range w.filesOfSetup() {
+			before[file] = w.read(file)
+		}
+		w.setup()
+		w.open("bob", cli).join().leave()
+		w.Run("setup", "--remove")
+		for file, content := range before {
+			if after := w.read(file); after != content {
+				t.Errorf("%s was\n%s\nand is now\n%s", file, content, after)
+			}
+		}
+	})
+}
+
+// filesOfSetup lists the files in the home folder that setup would change.
+func (w *world) filesOfSetup() (files []string) {
+	for line := range strings.Lines(w.setup("--dry-run")) {
+		if _, file, found := strings.Cut(line, " to "+w.Home+"/"); found && strings.Contains(line, "would add") {
+			files = append(files, strings.TrimSpace(file))
+		}
+	}
+	if len(files) == 0 {
+		w.T.Fatal("setup would change nothing")
+	}
+	return files
+}

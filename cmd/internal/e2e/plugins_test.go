@@ -1,0 +1,53 @@
+package e2e
+
+import (
+	"fmt"
+	"net"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"earshot/cmd/internal/testenv"
+	"earshot/mesh"
+)
+
+func TestAPluginCanHoldABellBehindADialog(t *testing.T) {
+	t.Parallel()
+	plugin, heard := listenForBells(t, "tcp", "127.0.0.1:0", 1, "dialog\n")
+	e := testenv.New(t).With(fmt.Sprint("EARSHOT_PI_BELL=", plugin.Addr().(*net.TCPAddr).Port, " plugin-token"))
+	e.Connect(testenv.Peer{Name: "pi"}, e.Command("mcp", "--name", "bob"))
+	e.Run("send", "--as", "ann", "bob", "first")
+	expectTexts(t, nextHeard(t, heard), "plugin-token")
+	testenv.Eventually(t, "the roster says why", func() bool { return strings.Contains(e.Run("agents"), "pi is asking something") })
+	wantEqual(t, "what a sender is told", e.JSON("send", "--as", "ann", "bob", "second").Recipients[0].Status, mesh.NextCall)
+}
+
+func TestAGlobalSettingChangesOnlyWithItsFlagAndIsGivenBack(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct{ cli, flag, file, before string }{
+		{"copilot", "--copilot-experimental", ".copilot/settings.json", `{"theme": "dark"}`},
+		{"copilot", "--copilot-experimental", ".copilot/settings.json", `{"experimental": false}`},
+		{"copilot", "--copilot-experimental", ".copilot/settings.json", `{"experimental": true}`},
+	} {
+		t.Run(c.cli, func(t *testing.T) {
+			t.Parallel()
+			e := testenv.New(t)
+			e.StandIn(c.cli, "")
+			putFile(t, filepath.Join(e.Home, c.file), c.before)
+			before := homeFiles(e)
+			wasOn := strings.Contains(c.before, "true")
+
+			wantEqual(t, "whether setup offers the flag", strings.Contains(e.Run("setup"), c.flag), !wasOn)
+			wantEqual(t, "whether check offers the flag", strings.Contains(e.Run("check"), c.flag), !wasOn)
+			wantEqual(t, "whether it is on without the flag", strings.Contains(homeFiles(e)[c.file], "true"), wasOn)
+
+			e.Run("setup", c.flag)
+			expectTexts(t, e.Run("setup", c.flag), "nothing to change")
+			expectTexts(t, e.Run("setup"), "nothing to change")
+			wantEqual(t, "whether check still offers the flag", strings.Contains(e.Run("check"), c.flag), false)
+
+			e.Run("setup", "--remove")
+			wantEqual(t, "the files after removal", homeFiles(e), before)
+		})
+	}
+}
