@@ -25,7 +25,7 @@ terminal() {
 terminals=
 DEMO_TMP=$(mktemp -d /tmp/es.XXXXXX)
 export DEMO_TMP
-trap 'kill $terminals; rm -rf "$DEMO_TMP"' EXIT
+trap 'tmux -S "$DEMO_TMP"/*/tmux.sock kill-server || true; kill $terminals 2>/dev/null || true; rm -rf "$DEMO_TMP"' EXIT
 terminal "$size+0+320" scripts/demo.sh 100ms
 sleep 50 # the script takes about thirteen, and a dialog counts after thirty more
 terminal "${size%x*}x15+0+0" env -i TERM=xterm-256color LC_ALL=C.UTF-8 HOME="$DEMO_TMP" EARSHOT_TMUX=off \
