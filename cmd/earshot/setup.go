@@ -45,6 +45,7 @@ func (a *app) setupCommand() *cobra.Command {
 	command.Flags().BoolVar(&setup.Hooks, "hooks", true, "install the hooks that tell who is working, idle or blocked")
 	command.Flags().BoolVar(&setup.CodexUnload, "codex-unload", false, "have Codex end a session with its terminal, so that it runs no job unseen")
 	command.Flags().BoolVar(&setup.CopilotExperimental, "copilot-experimental", false, "turn on Copilot CLI's experimental mode, without which mail cannot wake it")
+	command.Flags().BoolVar(&setup.GrokLeader, "grok-leader", false, "have Grok's terminals share its daemon, without which mail cannot wake it")
 	return command
 }
 

@@ -1,23 +1,116 @@
 package clis
 
 import (
+	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
 
 	"earshot/cmd/internal/configfile"
 )
 
 func init() {
 	support(&cli{
-		name:   "grok",
-		title:  "Grok",
-		server: grokServer,
-		note:   approveByHand + cannotWake,
+		name:             "grok",
+		title:            "Grok",
+		server:           grokServer,
+		extraSteps:       grokSteps,
+		hookProblem:      grokHookProblem,
+		advice:           grokAdvice,
+		readHook:         readGrokHook,
+		interpretHook:    grokMeaning,
+		client:           "grok-shell-" + serverName,
+		host:             grokHost,
+		sessionVariables: []string{grokSession},
+		oneShot:          grokOneShot,
 	})
 }
 
+func grokPath(elements ...string) string {
+	return filepath.Join(envOr("GROK_HOME", home(".grok")), filepath.Join(elements...))
+}
+
+func grokConfig() string { return grokPath("config.toml") }
+
 func grokServer() serverStep {
-	return serverEntry{
-		file: filepath.Join(envOr("GROK_HOME", home(".grok")), "config.toml"),
-		list: configfile.Path{"mcp_servers"},
+	return serverEntry{file: grokConfig(), list: configfile.Path{"mcp_servers"}}
+}
+
+func grokSteps() []step { return append([]step{grokApproval{}, grokHooks()}, grokLeader().steps()...) }
+
+func grokLeader() optIn {
+	return optIn{file: grokConfig(), path: configfile.Path{"cli", "use_leader"}, record: grokPath("earshot.txt")}
+}
+
+func grokAdvice() string {
+	if grokLeader().isOn() {
+		return ""
 	}
+	return "mail can wake it only through its leader, a daemon that all its terminals then share. " +
+		"`earshot setup grok --grok-leader` turns that on with use_leader = true"
+}
+
+// grokApproval keeps earshot's rules at the start of a list in TOML, where they can be taken out again as text.
+type grokApproval struct{}
+
+var (
+	grokAllowed     = configfile.Path{"permission", "allow"}
+	grokAllowedList = regexp.MustCompile(`\ballow\s*=\s*\[`)
+)
+
+func grokRules() []string { return messagingToolsAs("MCPTool(earshot__%s)") }
+
+func grokRulesText() string { return `"` + strings.Join(grokRules(), `", "`) + `", ` }
+
+func (grokApproval) change() Change { return Change{What: approval, File: grokConfig()} }
+
+func (grokApproval) add(file *configfile.File, _ choices) error {
+	var rules []string
+	found, err := file.Get(grokAllowed, &rules)
+	if err != nil || slices.Contains(rules, "MCPTool(earshot__messages)") {
+		return err
+	}
+	wanted := append(grokRules(), rules...)
+	if !found {
+		return file.Set(grokAllowed, wanted)
+	}
+	text := file.Text()
+	for _, match := range grokAllowedList.FindAllStringIndex(text, -1) {
+		proposal := text[:match[1]] + grokRulesText() + text[match[1]:]
+		_, err := configfile.FromText(grokConfig(), proposal).Get(grokAllowed, &rules)
+		if err == nil && slices.Equal(rules, wanted) {
+			file.Rewrite(proposal)
+			return nil
+		}
+	}
+	return file.Set(grokAllowed, wanted)
+}
+
+func (grokApproval) remove(file *configfile.File) error {
+	var rules []string
+	if _, err := file.Get(grokAllowed, &rules); err != nil {
+		return err
+	}
+	theirs := slices.DeleteFunc(slices.Clone(rules), func(rule string) bool { return slices.Contains(grokRules(), rule) })
+	switch {
+	case len(rules)-len(theirs) < len(grokRules()): // setup adds all or none
+		return nil
+	case strings.Contains(file.Text(), grokRulesText()):
+		file.Rewrite(strings.Replace(file.Text(), grokRulesText(), "", 1))
+		return nil
+	case len(theirs) == 0:
+		return removeWithEmptyTable(file, grokAllowed)
+	}
+	return file.Set(grokAllowed, theirs)
+}
+
+// grokOneShot takes away the two tools by which Grok reaches MCP servers.
+func grokOneShot(t turn) (run, error) {
+	prompt := filepath.Join(t.scratch, "prompt.txt")
+	if err := os.WriteFile(prompt, []byte(t.prompt), 0o600); err != nil {
+		return run{}, err
+	}
+	args := strings.Fields("--verbatim --tools read_file,grep,list_dir --disallowed-tools search_tool,use_tool --permission-mode dontAsk --prompt-file")
+	return run{args: append(args, prompt)}, nil
 }

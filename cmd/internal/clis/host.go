@@ -42,6 +42,8 @@ type Host struct {
 	Route    mesh.Route
 	// Events is nil if the CLI's hooks call [HookTool], or if it has none.
 	Events EventSource
+	// IsShown is set if the session can outlive its terminal, and the CLI says whether one shows it.
+	IsShown func() bool
 	// FindTerminals is set if the session can outlive its terminal. Call it while the given prompt is submitted.
 	FindTerminals func(prompt string) Terminals
 }

@@ -44,7 +44,7 @@ func (o optIn) remove(file *configfile.File) error {
 	case err != nil || !o.isOn():
 		return err
 	case strings.Contains(record.Text(), wasUnset):
-		return file.Remove(o.path)
+		return removeWithEmptyTable(file, o.path)
 	case strings.Contains(record.Text(), wasFalse):
 		return file.Set(o.path, false)
 	}

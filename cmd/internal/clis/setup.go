@@ -43,6 +43,8 @@ type Setup struct {
 	CodexUnload bool `json:"codex_unload"`
 	// CopilotExperimental turns on the setting that Copilot CLI's bell needs.
 	CopilotExperimental bool `json:"copilot_experimental"`
+	// GrokLeader does the same for Grok.
+	GrokLeader bool `json:"grok_leader"`
 }
 
 // choices are what the steps of a Setup go by.
@@ -138,7 +140,7 @@ func (s Setup) runFor(c *cli, binary string) Outcome {
 		outcome.Errors = append(outcome.Errors, err.Error())
 		return outcome
 	}
-	optIns := map[string]bool{"codex": s.CodexUnload, "copilot": s.CopilotExperimental}
+	optIns := map[string]bool{"codex": s.CodexUnload, "copilot": s.CopilotExperimental, "grok": s.GrokLeader}
 	chosen := choices{binary: binary, autoName: s.AutoName, hooks: s.Hooks, optIn: optIns[c.name]}
 	failed := map[string]bool{}
 	for _, step := range steps {

@@ -1,6 +1,7 @@
 package clis
 
 import (
+	"encoding/json"
 	"errors"
 	"slices"
 	"strings"
@@ -114,4 +115,17 @@ func (s ownFile) remove(file *configfile.File) error {
 		file.Replace("")
 	}
 	return nil
+}
+
+// removeWithEmptyTable removes a key, and its table if that has no other. TOML would keep the header.
+func removeWithEmptyTable(file *configfile.File, path configfile.Path) error {
+	table := path[:len(path)-1]
+	if err := file.Remove(path); err != nil || len(table) == 0 {
+		return err
+	}
+	var others map[string]json.RawMessage
+	if _, err := file.Get(table, &others); err != nil || len(others) > 0 {
+		return err
+	}
+	return file.Remove(table)
 }

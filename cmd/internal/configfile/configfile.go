@@ -120,6 +120,14 @@ func (f *File) Replace(content string) {
 	f.addedNewline = ""
 }
 
+// Rewrite sets the whole content to an edited [File.Text], on which further edits can build.
+func (f *File) Rewrite(content string) {
+	edited := FromText(f.name, content)
+	f.bom = edited.bom
+	f.text = edited.text
+	f.addedNewline = edited.addedNewline
+}
+
 // Get decodes the value at a path. Whatever the format, it goes by the json tags of into.
 func (f *File) Get(path Path, into any) (found bool, err error) {
 	tree, err := f.decode(f.text)

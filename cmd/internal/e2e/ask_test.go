@@ -58,7 +58,7 @@ func TestAskExplainsWhatWentWrong(t *testing.T) {
 		{"codex hi", 1, "exit status 7: not signed in\n"},
 		{"claude hi", 1, "credit is too low"},
 		{"hermes hi", 1, "without an answer"},
-		{"cursor hi", 2, "claude, codex, copilot, gemini, hermes, kilo, omp, opencode, pi, qwen"},
+		{"cursor hi", 2, "claude, codex, copilot, gemini, grok, hermes, kilo, omp, opencode, pi, qwen"},
 		{"codex", 2, "empty"},
 		{"codex \xff", 2, "UTF-8"},
 		{"codex hi --cwd missing", 2, "not a folder"},

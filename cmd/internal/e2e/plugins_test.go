@@ -28,6 +28,8 @@ func TestAGlobalSettingChangesOnlyWithItsFlagAndIsGivenBack(t *testing.T) {
 		{"copilot", "--copilot-experimental", ".copilot/settings.json", `{"theme": "dark"}`},
 		{"copilot", "--copilot-experimental", ".copilot/settings.json", `{"experimental": false}`},
 		{"copilot", "--copilot-experimental", ".copilot/settings.json", `{"experimental": true}`},
+		{"grok", "--grok-leader", ".grok/config.toml", "# allow = []\n[permission]\nallow = [\n  'Read', # mine\n]\n"},
+		{"grok", "--grok-leader", ".grok/config.toml", "[cli]\r\nuse_leader = false\r\n[permission]\r\nallow = []"},
 	} {
 		t.Run(c.cli, func(t *testing.T) {
 			t.Parallel()

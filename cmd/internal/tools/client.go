@@ -180,6 +180,9 @@ func (c *Client) beginObserving() {
 	if c.host.Events != nil {
 		c.followEvents(c.host.Events)
 	}
+	if c.host.IsShown != nil {
+		c.followScreen(c.host.IsShown)
+	}
 }
 
 func (c *Client) currentHost() clis.Host {

@@ -159,3 +159,21 @@ func (c *Client) followTerminals(prompt string) {
 		c.Leave()
 	})
 }
+
+// followScreen has the session keep a name only while a terminal shows it.
+func (c *Client) followScreen(isShown func() bool) {
+	c.following.Go(func() {
+		for wasShown := true; c.open.Err() == nil; clock.Sleep(c.open, terminalPoll) {
+			shown := isShown()
+			if !shown && c.Name() != "" {
+				c.Leave()
+			}
+			if shown && !wasShown { // it was resumed
+				c.mu.Lock()
+				c.nameSession()
+				c.mu.Unlock()
+			}
+			wasShown = shown
+		}
+	})
+}

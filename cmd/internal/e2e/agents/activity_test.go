@@ -3,6 +3,7 @@
 package agents
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -73,7 +74,7 @@ func showsADialog(bob *terminal) {
 	if activity := bob.agent(bob.cli).Activity; activity != mesh.Blocked {
 		bob.T.Errorf("on a dialog, it is %q", activity)
 	}
-	bob.press("Enter")
+	bob.approve()
 	bob.awaitIdle()
 	bob.awaitActivity(mesh.Idle)
 }
@@ -85,9 +86,9 @@ func endsWithoutASign(bob *terminal) {
 
 	bob.enter("please work")
 	bob.awaitActivity(mesh.Working)
-	if bob.cli == "claude" || bob.cli == "qwen" { // which say nothing, and take the prompt back
-		bob.press("Escape")
-		bob.awaitScreen(`[❯>].please work.*\n─`)
+	if slices.Contains([]string{"claude", "qwen", "grok"}, bob.cli) { // which say nothing, and take the prompt back
+		bob.press(cmp.Or(programs[bob.cli].stop, "Escape"))
+		bob.awaitScreen(`[❯>].please work.*\n *[─╰]`)
 		bob.press("C-u")
 	} else {
 		bob.interrupt()
@@ -102,7 +103,7 @@ func endsWithoutASign(bob *terminal) {
 	bob.enter("please touch " + filepath.Join(bob.project, "touched2"))
 	bob.awaitActivity(mesh.Blocked)
 	bob.awaitScreen(programs[bob.cli].dialog)
-	bob.press("Escape")
+	bob.press(cmp.Or(programs[bob.cli].stop, "Escape"))
 	if bob.cli == "kilo" {
 		bob.awaitScreen("Reject permission")
 		bob.press("Enter")

@@ -101,7 +101,7 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		seen.label = match[1]
 	}
 	answer := reply{text: "A title"} // what requests without tools are for
-	if len(seen.tools) > len("[{}]") {
+	if len(seen.tools) > len("[{}]") && !isGroksAside(seen) {
 		answer = respond(seen)
 		seen.replied = answer
 		m.mu.Lock()
@@ -127,6 +127,11 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		answer = inItsForm(answer)
 	}
 	protocols[i].write(w, answer)
+}
+
+// isGroksAside tells its requests for a title and for a summary, which offer tools too.
+func isGroksAside(r request) bool {
+	return r.cli == "grok" && (!strings.Contains(r.tools, "read_file") || strings.Contains(r.fresh(fromUser), "ultra-short dashboard line"))
 }
 
 func respond(r request) reply {

@@ -36,11 +36,11 @@ func (t *terminal) quit(name string) {
 	t.await(name+" is offline", func() bool { return !t.agent(name).Online })
 }
 
-// awaitName waits until the session is on the roster, with nothing typed unless it is Codex.
+// awaitName waits until the session is on the roster, with nothing typed unless it is Codex or Grok.
 func (t *terminal) awaitName(name string) {
 	t.T.Helper()
-	if t.cli == "codex" {
-		t.awaitScreen(programs[t.cli].ready)
+	if t.cli == "codex" || t.cli == "grok" { // whose welcome screen would hide the turns
+		t.awaitReady()
 		t.enter("good morning")
 	}
 	t.await(name+" can be woken", func() bool { return t.agent(name).Online && t.agent(name).Wake == programs[t.cli].route })

@@ -233,6 +233,28 @@ trust_level = "trusted"
 		write:     tool("create", "path", "file_text", "x"),
 		step:      running("echo", tool("bash", "command", "description", "Step")),
 	},
+	"grok": {
+		route: "grok-leader",
+		files: map[string]string{".grok/config.toml": `# The user's own comment.
+[models]
+default = "mock"
+
+[model.mock]
+model = "mock"
+base_url = "MOCK_URL/grok/v1"
+api_key = "dummy"
+`},
+		setupFlags: []string{"--grok-leader"},
+		ready:      `mock`, dialog: `always-approve`,
+		stop:      "C-c",
+		slowTools: true,
+		clear:     "/new",
+		unguarded: []string{"--prompt-file", "/dev/stdin", "--always-approve"},
+		earshot:   func(r reply) reply { return tool("use_tool", "tool_name", "tool_input", r.args)("earshot__" + r.tool) },
+		shell:     running("mkdir -p made; chmod 700 made;", tool("run_terminal_command", "command", "description", "Touch")), // touch alone needs no approval
+		write:     tool("write", "file_path", "content", "x"),
+		step:      running("echo", tool("run_terminal_command", "command", "description", "Step")),
+	},
 }
 
 func openCodeFiles(cli, pluginPackage, schema string) map[string]string {

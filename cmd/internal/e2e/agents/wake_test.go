@@ -88,7 +88,7 @@ func sparesADraft(bob *terminal) {
 	} else {
 		bob.awaitMail("note:draft")
 	}
-	if screen := bob.screen(); !regexp.MustCompile(`(?m)^[ ❯›>┃╰─\x{a0}]*`+draft+`( {5,}.*|[ \x{200b}]*)$`).MatchString(screen) || strings.Contains(bob.last().all(fromUser), draft) {
+	if screen := bob.screen(); !regexp.MustCompile(`(?m)^[ ❯›>┃│╰─\x{a0}]*`+draft+`( {5,}.*|[ \x{200b}]*)$`).MatchString(screen) || strings.Contains(bob.last().all(fromUser), draft) {
 		bob.T.Fatalf("the draft was changed or sent:\n%s", screen)
 	}
 	bob.press("C-u")
@@ -106,7 +106,7 @@ func sparesADialog(bob *terminal) {
 	if _, err := os.Stat(file); err == nil || len(bob.requests()) != asked {
 		bob.T.Fatalf("the bell answered the dialog:\n%s", bob.screen())
 	}
-	bob.press("Enter")
+	bob.approve()
 	bob.awaitMail("note:dialog")
 	if _, err := os.Stat(file); err != nil {
 		bob.T.Fatalf("the dialog's first choice no longer approved: %v", err)

@@ -169,6 +169,15 @@ func (t *terminal) press(keys ...string) {
 	t.Tmux(append([]string{"send-keys", "-t", t.pane}, keys...)...)
 }
 
+// approve says yes to a dialog, for this once. In Grok's, Enter would approve everything from then on.
+func (t *terminal) approve() {
+	if once := regexp.MustCompile(`(\d) \(○\) Yes`).FindStringSubmatch(t.screen()); t.cli == "grok" && once != nil {
+		t.press(once[1])
+		return
+	}
+	t.press("Enter")
+}
+
 // enter types a line and submits it.
 func (t *terminal) enter(line string) {
 	t.T.Helper()

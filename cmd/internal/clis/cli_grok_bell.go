@@ -1,0 +1,168 @@
+package clis
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"earshot/cmd/internal/configfile"
+	"earshot/logs"
+	"earshot/mesh"
+)
+
+// Nothing is ever typed into Grok: Enter in its dialog approves everything from then on.
+
+// grokSession is the variable in which Grok gives its servers the session's id.
+const grokSession = "GROK_SESSION_ID"
+
+// A grokOpenSession is one that a terminal has open.
+type grokOpenSession struct {
+	ID       string `json:"session_id"`
+	Terminal int    `json:"pid"`
+}
+
+func grokOpenSessions() (sessions []grokOpenSession, err error) {
+	_, err = configfile.Read(grokPath("active_sessions.json"), nil, &sessions)
+	return sessions, err
+}
+
+// grokTerminal returns the pid of the terminal that shows this server's session, or 0, and whether it shows no other.
+func grokTerminal() (pid int, isOnly bool, err error) {
+	sessions, err := grokOpenSessions()
+	i := slices.IndexFunc(sessions, func(s grokOpenSession) bool { return s.ID == os.Getenv(grokSession) })
+	if i < 0 {
+		return 0, false, err
+	}
+	own := sessions[i]
+	hasOthers := slices.ContainsFunc(sessions, func(s grokOpenSession) bool { return s.Terminal == own.Terminal && s != own })
+	return own.Terminal, !hasOthers, nil
+}
+
+// grokIsShown is false after /new and /quit, which the leader's session and its server outlive.
+func grokIsShown() bool {
+	pid, _, err := grokTerminal()
+	return err != nil || pid != 0 && logs.ProcessOf(pid).Liveness() != logs.Dead
+}
+
+// grokIsInteractive waits a moment, since a terminal lists its session only after the servers were started.
+var grokIsInteractive = sync.OnceValue(func() bool {
+	if os.Getenv(grokSession) == "" || parentHasOption("-p", "--single", "--prompt-file", "--prompt-json") {
+		return false
+	}
+	for range 60 {
+		if pid, _, _ := grokTerminal(); pid != 0 {
+			return true
+		}
+		time.Sleep(50 * time.Millisecond)
+	}
+	return false
+})
+
+func grokHost(Client) Host {
+	if !grokIsInteractive() {
+		return Host{Route: noBell("Grok can be woken only in a terminal")}
+	}
+	session := os.Getenv(grokSession)
+	terminal, isOnly, _ := grokTerminal()
+	host := Host{Resume: session, Interactive: true, Replaces: isOnly, IsShown: grokIsShown, Route: grokRoute()}
+	if terminal != 0 {
+		host.Process = processID(terminal)
+	}
+	host.Events = grokTurn.following(hookCommandsAt(shortID(session)))
+	return host
+}
+
+func grokRoute() mesh.Route {
+	if !slices.Contains(parentArgs(), "leader") {
+		return noBell("Grok is woken through its leader, a daemon that it uses only with use_leader: run `earshot setup grok --grok-leader` and restart it")
+	}
+	return mesh.Route{Name: "grok-leader", Why: "Grok's leader starts a turn in this session once it is idle.", Ring: ringGrok}
+}
+
+func ringGrok(ctx context.Context, bell string) error {
+	switch {
+	case !grokIsShown():
+		return needsPerson("no terminal shows this session; the bell rings once it is resumed")
+	case grokTurn.isRunning(): // a queued bell would start a turn even after a hint has led to the fetch
+		return busy("Grok is in a turn; the bell rings after its next tool call, or when the turn ends")
+	}
+	if err := promptGrokLeader(ctx, bell); err != nil {
+		return fmt.Errorf("the leader of Grok did not take the bell (%w); restart Grok", err)
+	}
+	return nil
+}
+
+// grokProgram prefers the binary that npm's launcher would start.
+func grokProgram() (string, error) {
+	if path := grokPath("bin", "grok"); isFile(path) {
+		return path, nil
+	}
+	return lookup("grok").program()
+}
+
+// promptGrokLeader joins the leader as an editor would, in the Agent Client Protocol.
+// It returns once the prompt is queued. Its client stays until the turn ends.
+func promptGrokLeader(ctx context.Context, prompt string) error {
+	program, err := grokProgram()
+	if err != nil {
+		return err
+	}
+	ctx, end := context.WithCancel(ctx)
+	cmd := command(ctx, program, "agent", "--leader", "stdio")
+	in, inErr := cmd.StdinPipe()
+	out, outErr := cmd.StdoutPipe()
+	if err := errors.Join(inErr, outErr, cmd.Start()); err != nil {
+		end()
+		return err
+	}
+	outcome := make(chan error, 2)
+	go func() {
+		outcome <- converseWithGrok(in, out, prompt, sync.OnceFunc(func() { outcome <- nil }))
+		end()
+		_ = cmd.Wait() // it was just ended
+	}()
+	select {
+	case err := <-outcome:
+		return err
+	case <-time.After(30 * time.Second):
+		end()
+		return errors.New("no answer")
+	}
+}
+
+// converseWithGrok answers none of the leader's requests: a dialog is for the terminal.
+func converseWithGrok(in io.Writer, out io.Reader, prompt string, queued func()) error {
+	const (
+		initialize = `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":1,"clientCapabilities":{}}}` + "\n"
+		submit     = `{"jsonrpc":"2.0","id":2,"method":"session/prompt","params":{"sessionId":%s,"prompt":[{"type":"text","text":%s}]}}` + "\n"
+	)
+	session := jsonText(os.Getenv(grokSession))
+	_, err := io.WriteString(in, initialize)
+	for messages := json.NewDecoder(out); err == nil; {
+		var message struct {
+			ID, Params json.RawMessage
+			Method     string
+			Error      *struct{ Message string }
+		}
+		err = messages.Decode(&message)
+		switch {
+		case message.Method == "_x.ai/queue/changed" && strings.Contains(string(message.Params), session):
+			queued()
+		case message.Method != "":
+		case message.Error != nil:
+			return errors.New(message.Error.Message)
+		case string(message.ID) == "1":
+			_, err = fmt.Fprintf(in, submit, session, jsonText(prompt))
+		case string(message.ID) == "2":
+			return nil
+		}
+	}
+	return err
+}
