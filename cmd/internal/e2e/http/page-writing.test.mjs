@@ -112,6 +112,21 @@ test("what is written in a thread is in it, and only an answer marks the questio
   await page.shows("which colour?", "your view?", "blue");
 });
 
+test("an answer that is being typed in a thread stays with its question when another comes", async (t) => {
+  const { world, server, ann } = await start(t);
+  const first = await ann.call("send", { to: "human", text: "drop staging?", expect_reply: true });
+  const page = await open(world, server);
+  await page.entry("drop staging?").getByRole("button", { name: "Thread" }).click();
+  await page.button("Send to ann").waitFor();
+  await page.draft.fill("yes");
+
+  const second = await ann.call("send", { to: "human", text: "and production?", reply_to: first.id, expect_reply: true });
+  await page.locator("#replying", { hasText: "drop staging?" }).waitFor();
+  await page.write(", do");
+  assert.equal(newest(world).reply_to, first.id);
+  assert.deepEqual(world.run("requests").requests.map(({ id }) => id), [second.id]);
+});
+
 test("the person makes a request, and withdraws it", async (t) => {
   const { world, server, ann } = await start(t);
   const page = await open(world, server);

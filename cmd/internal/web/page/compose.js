@@ -29,11 +29,12 @@ const usualRecipient = () => (view.agent === "human" ? "" : view.agent);
 // A reply whose address no longer has the one who wrote is a new message.
 const isReply = () => parent !== null && partsOf(parent.to).some((name) => partsOf(to.value).includes(name));
 
+const theirLast = () => thread.findLast(({ from }) => partsOf(to.value).includes(from));
+
 function replyID() {
   if (isReply()) return parent.id;
   if (!view.thread) return "";
-  const theirs = thread.findLast(({ from }) => partsOf(to.value).includes(from));
-  return (theirs ?? thread.at(-1))?.id ?? view.thread;
+  return (theirLast() ?? thread.at(-1))?.id ?? view.thread;
 }
 
 function update() {
@@ -79,7 +80,13 @@ onView((next) => {
 // followThread addresses an empty form to the last who wrote in the open thread. It never changes an address.
 export function followThread(items) {
   const isFirst = !thread.length;
+  const answered = theirLast();
   thread = items.filter(({ notice, ask }) => !notice && !ask);
+  // A "yes" that is being typed must not go to a question that has only just come.
+  if (text.value && !isReply() && answered && answered.id !== theirLast()?.id) {
+    setParent(answered);
+    update();
+  }
   if (!isFirst || to.value || !thread.length) return;
   to.value = answerGoesTo(thread.findLast(({ from }) => from !== "human") ?? thread.at(-1));
   update();
