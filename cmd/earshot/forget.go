@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -40,7 +41,7 @@ func (a *app) forgetCommand() *cobra.Command {
 }
 
 func (a *app) forget(ctx context.Context, args []string, options forgetOptions) error {
-	names, err := a.namesToForget(args, options)
+	names, err := a.namesToForget(ctx, args, options)
 	if err != nil {
 		return err
 	}
@@ -67,14 +68,29 @@ func (a *app) forget(ctx context.Context, args []string, options forgetOptions) 
 }
 
 // namesToForget refuses them all if one is unknown.
-func (a *app) namesToForget(args []string, options forgetOptions) ([]string, error) {
+func (a *app) namesToForget(ctx context.Context, args []string, options forgetOptions) ([]string, error) {
 	switch {
 	case options.offline == (len(args) > 0):
 		return nil, refusal.Errorf("give either names or --offline: see `earshot forget --help`")
 	case options.offline:
-		return a.mesh.Offline()
+		return a.offlineAndEnded(ctx)
 	}
 	return resolveNames(args, a.mesh.Known)
+}
+
+// offlineAndEnded leaves out those whose command still runs: a CLI that has yet to join may have its first job waiting.
+func (a *app) offlineAndEnded(ctx context.Context) ([]string, error) {
+	offline, err := a.mesh.Offline()
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, tmuxPatience)
+	defer cancel()
+	running, _ := a.panes.Started(ctx, offline) // without tmux, run has started nothing
+	for _, name := range running {
+		a.remark("Kept %s, whose command still runs: `earshot stop %s` ends it.", name, name)
+	}
+	return slices.DeleteFunc(offline, func(name string) bool { return slices.Contains(running, name) }), nil
 }
 
 func (a *app) forgetOne(name string, options forgetOptions) (marked int, err error) {
@@ -93,7 +109,7 @@ func (a *app) writeForgotten(out *strings.Builder, result forgotten) {
 	}
 	switch len(names) {
 	case 0:
-		fmt.Fprintln(out, "nobody is offline")
+		fmt.Fprintln(out, "nobody to forget")
 	case 1:
 		fmt.Fprintf(out, "forgot %s; its log stays\n", names[0])
 	default:

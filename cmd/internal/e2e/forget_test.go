@@ -76,3 +76,15 @@ func TestForgetKeepsWhatItMustAndForgetsTheRest(t *testing.T) {
 	expectTexts(t, e.Try("forget", "--offline").Stdout, "forgot erika; its log stays")
 	wantEqual(t, "the roster", rosterNames(e), []string{"ann", "carol", "frank"})
 }
+
+func TestForgetLeavesTheFirstJobOfAnAgentThatHasYetToJoin(t *testing.T) {
+	w := newPaneWorld(t)
+	w.runScript("slow", ":")
+	w.Run("register", "gone")
+	w.Run("send", "slow", "a job")
+
+	expectTexts(t, w.Try("forget", "--offline", "--force").Stdout, "forgot gone;")
+	wantEqual(t, "its unread mail", w.JSON("agents").Agent("slow").Unread, 1)
+	w.Run("stop", "slow")
+	expectTexts(t, w.Run("forget", "--offline", "--force"), "forgot slow;")
+}
