@@ -149,6 +149,9 @@ func (m *Mesh) lastEvents(name string, count int) (events []Event, end int64, er
 		if !ok || event.id() == "" {
 			continue
 		}
+		if ping := event.Ping; ping != nil {
+			ping.Summary = log.SummaryOf(mailbox.Ping(*ping), line.End)
+		}
 		if entry := event.Entry; entry != nil {
 			entry.Text = log.TextOf(mailbox.Record{Message: mailbox.Message(entry.Message), End: line.End})
 			entry.UnreadBy = l.unreadAmong(entry.Recipients, entry.ID)

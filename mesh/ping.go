@@ -86,10 +86,12 @@ func (m *Mesh) Pings(query PingQuery) ([]Ping, error) {
 	}
 	project := ident.Project(query.Project)
 	pings := []Ping{}
-	for r := range mailbox.Parsed(log.Backward(from, to, projectSieve(project)), mailbox.ParsePing) {
-		if !project.Matches(r.Origin()) {
+	for line := range log.Backward(from, to, projectSieve(project)) {
+		r, ok := mailbox.ParsePing(line)
+		if !ok || !project.Matches(r.Origin()) {
 			continue
 		}
+		r.Summary = log.SummaryOf(r.Ping, line.End)
 		pings = append(pings, Ping(r.Ping))
 		if len(pings) >= cmp.Or(query.Limit, defaultPings) {
 			break

@@ -122,6 +122,23 @@ func TestRedactReachesRotatedLogsBadInputAndPings(t *testing.T) {
 	})
 }
 
+func TestAShortPingReadsAsRedacted(t *testing.T) {
+	onStage(t, Options{}, func(st stage) {
+		_, err := st.Ping("ann", Project{}, "", "***")
+		st.ok(err)
+		ping, err := st.Ping("ann", Project{}, "", "pw123")
+		st.ok(err)
+		st.redact(ping.ID)
+
+		pings, err := st.Pings(PingQuery{})
+		st.ok(err)
+		st.same([]string{pings[0].Summary, pings[1].Summary}, RedactedText, "***")
+		shown, _, err := st.lastEvents(Changes, 2)
+		st.ok(err)
+		st.same([]string{shown[0].Ping.Summary, shown[1].Ping.Summary}, "***", RedactedText)
+	})
+}
+
 func TestRedactLeavesALogOfANewerFormatAloneAndSaysSo(t *testing.T) {
 	onStage(t, Options{}, func(st stage) {
 		ids := st.say(st.guest("ann"), "bob", secret)

@@ -72,6 +72,11 @@ func (log *Log) TextOf(r Record) string {
 	return r.Text
 }
 
+// SummaryOf is [Log.TextOf] for a ping whose line ends at an offset.
+func (log *Log) SummaryOf(ping Ping, end int64) string {
+	return log.TextOf(Record{Message: Message{ID: ping.ID, Text: ping.Summary}, End: end})
+}
+
 // IsRedactedBefore reports whether a redaction explains a change in the bytes just
 // before an offset. If so, the log is still the one with that id, and the offset holds.
 func (s *Store) IsRedactedBefore(name, logID string, offset int64) bool {
