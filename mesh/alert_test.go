@@ -80,6 +80,38 @@ func TestADialogAlertsOnceAfterHalfAMinute(t *testing.T) {
 	})
 }
 
+func TestADialogAlertsOnceAlsoIfItHoldsUpThePersonsRequests(t *testing.T) {
+	var log alertLog
+	onStage(t, Options{OnAlert: log.add}, func(st stage) {
+		bob := st.worker("bob")
+		for range 2 {
+			st.send(st.guest(Human), Draft{To: "bob", Text: "a job", ExpectReply: true})
+		}
+		bob.takeJob()
+		observe(bob.Session, DialogOpened)
+		time.Sleep(time.Minute)
+		st.same(log.take(), "blocked bob: bob may be blocked on a dialog that only you can answer.")
+		needs, err := st.Needs()
+		st.ok(err)
+		if calling := needs.Calling(time.Now()); len(needs.Mail) != 2 || len(calling.Mail) != 0 || len(calling.Blocked) != 1 {
+			t.Fatalf("of %+v, these call: %+v", needs, calling)
+		}
+	})
+}
+
+func TestAWithdrawnQuestionNoLongerCalls(t *testing.T) {
+	onStage(t, Options{}, func(st stage) {
+		ann := st.join("ann")
+		question := st.send(ann, Draft{To: Human, Text: "which?", ExpectReply: true})
+		st.ok(ann.Ack([]string{question.ID}))
+		needs, err := st.Needs()
+		st.ok(err)
+		if calling := needs.Calling(time.Now()); len(needs.Mail) == 0 || calling.Count() != 0 {
+			t.Fatalf("of %+v, these call: %+v", needs, calling)
+		}
+	})
+}
+
 func TestANoticeToThePersonAlertsOnce(t *testing.T) {
 	var log alertLog
 	onStage(t, Options{OnAlert: log.add}, func(st stage) {

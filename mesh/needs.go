@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"earshot/mesh/internal/ident"
 	"earshot/mesh/internal/mailbox"
 )
 
@@ -16,11 +17,18 @@ type Needs struct {
 	Blocked []Agent
 }
 
-// Calling returns the part that is worth an alert: mail that is not quiet, and agents that have been blocked for 30 s.
+// Calls reports whether mail to [Human] is worth an alert while it waits. Quiet mail is not, nor a
+// request that was withdrawn, nor the notice of a dialog on this machine, since the blocked agent calls by itself.
+func (e Entry) Calls() bool {
+	isLocalDialog := e.Notice == NoticeBlocked && !ident.IsRemote(e.From)
+	return !e.Quiet && e.Request != RequestWithdrawn && !isLocalDialog
+}
+
+// Calling returns the part that is worth an alert: mail that [Entry.Calls], and agents that have been blocked for 30 s.
 func (n Needs) Calling(now time.Time) Needs {
 	var calling Needs
 	for _, entry := range n.Mail {
-		if !entry.Quiet {
+		if entry.Calls() {
 			calling.Mail = append(calling.Mail, entry)
 		}
 	}

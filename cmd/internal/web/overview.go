@@ -28,7 +28,7 @@ type overview struct {
 	Gone     int             `json:"gone"`
 	Projects map[string]bool `json:"projects"`
 	// Mail and Blocked are what needs the person.
-	Mail    []item         `json:"mail"`
+	Mail    []waitingItem  `json:"mail"`
 	Blocked []blockedEntry `json:"blocked"`
 }
 
@@ -41,6 +41,12 @@ type rosterEntry struct {
 	Owed []mesh.OpenRequest `json:"owed,omitempty"`
 }
 
+type waitingItem struct {
+	item
+	// Calling is set if it is worth an alert.
+	Calling bool `json:"calling"`
+}
+
 type blockedEntry struct {
 	rosterEntry
 	// Calling is set once it has been blocked for long enough to be worth an alert.
@@ -48,7 +54,7 @@ type blockedEntry struct {
 }
 
 func (a *api) overviewOf(monitor *mesh.Monitor, fold bool) overview {
-	o := overview{Projects: map[string]bool{}, Mail: []item{}, Blocked: []blockedEntry{}}
+	o := overview{Projects: map[string]bool{}, Mail: []waitingItem{}, Blocked: []blockedEntry{}}
 	agents := monitor.Agents()
 	for i := range agents {
 		o.Projects[agents[i].Project] = true
@@ -63,7 +69,7 @@ func (a *api) overviewOf(monitor *mesh.Monitor, fold bool) overview {
 
 	needs := monitor.Needs()
 	for _, entry := range needs.Mail {
-		o.Mail = append(o.Mail, messageItem(entry).cut(needBytes))
+		o.Mail = append(o.Mail, waitingItem{item: messageItem(entry).cut(needBytes), Calling: entry.Calls()})
 	}
 	calling := len(needs.Calling(time.Now()).Blocked)
 	for i, agent := range needs.Blocked { // the longest blocked come first

@@ -19,7 +19,7 @@ export function showInTab(count, connected) {
 
 export function notify({ mail, blocked }) {
   const calls = [
-    ...mail.filter(({ quiet }) => !quiet).map((item) => ({ key: item.id, item })),
+    ...mail.filter(({ calling }) => calling).map((item) => ({ key: item.id, item })),
     ...blocked.filter(({ calling }) => calling).map((agent) => ({ key: agent.name + " " + agent.activity_since, agent })),
   ];
   const fresh = calls.filter(({ key }) => known && !known.has(key));
