@@ -48,7 +48,7 @@ type turn struct {
 	// session is the CLI's id of the session to continue or, with fork, to copy. It is empty for a fresh run.
 	session string
 	fork    bool
-	// keep says that the run's session must be saved, and its id be in the output.
+	// keep says that the run's session must be saved, and its id be known.
 	keep bool
 }
 
@@ -59,6 +59,8 @@ type run struct {
 	stdin string
 	// parse reads the CLI's output. Nil takes all of it for the answer.
 	parse func(stdout string) output
+	// session is the id of the run's session, if that is chosen for it. Otherwise parse finds it.
+	session string
 	// deleteSession, if set, deletes the session that the run left, unless that is to be kept. It may run the CLI again.
 	deleteSession func(id string, runCLI func(args ...string))
 }
@@ -200,6 +202,7 @@ func (r run) read(stdout string) output {
 	if r.parse != nil {
 		out = r.parse(stdout)
 	}
+	out.session = cmp.Or(r.session, out.session)
 	out.answer = strings.ToValidUTF8(strings.TrimSpace(out.answer), "\uFFFD")
 	return out
 }

@@ -3,7 +3,6 @@ package clis
 import (
 	"encoding/json"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -57,11 +56,11 @@ func geminiPlainText(prompt string) string {
 // geminiTranscript finds a session's file, whose name has the time of its start and the first part of its id.
 func geminiTranscript(session string) (string, error) {
 	projects := filepath.Join(geminiDir(), "tmp")
-	found, _ := fs.Glob(os.DirFS(projects), fmt.Sprintf("*/chats/session-*-%.8s.json*", session))
+	found := filesIn(projects, fmt.Sprintf("*/chats/session-*-%.8s.json*", session))
 	if len(found) == 0 {
 		return "", fmt.Errorf("%s holds no session %s; it is saved at the first prompt", projects, session)
 	}
-	return filepath.Join(projects, found[len(found)-1]), nil
+	return found[len(found)-1], nil
 }
 
 // deleteGeminiSession spares a second start of Gemini, which takes seconds.

@@ -13,6 +13,8 @@ func init() {
 		hookProblem:      plugin.hookProblem,
 		interpretHook:    pluginMeaning,
 		oneShot:          kiloOneShot,
+		resumes:          true,
+		forks:            true,
 	})
 }
 

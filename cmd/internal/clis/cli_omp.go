@@ -24,6 +24,8 @@ func init() {
 		hookProblem:   ompPlugin.hookProblem,
 		interpretHook: pluginMeaning,
 		oneShot:       ompOneShot,
+		resumes:       true,
+		forks:         true,
 	})
 }
 
@@ -103,6 +105,7 @@ func ompOneShot(t turn) (run, error) {
 	if err := os.WriteFile(overlay, []byte(settings), 0o600); err != nil {
 		return run{}, err
 	}
-	args := strings.Fields("-p --tools read,grep,glob --approval-mode always-ask --no-extensions --no-lsp --no-session --config")
-	return run{args: append(args, overlay), stdin: t.prompt}, nil
+	args := strings.Fields("-p --tools read,grep,glob --approval-mode always-ask --no-extensions --no-lsp --config")
+	r := run{args: append(args, overlay), stdin: t.prompt}
+	return piSessions{dir: ompDir(), resumeFlag: "--resume"}.apply(r, t)
 }

@@ -21,6 +21,8 @@ func init() {
 		hookProblem:      piPlugin.hookProblem,
 		interpretHook:    pluginMeaning,
 		oneShot:          piOneShot,
+		resumes:          true,
+		forks:            true,
 	})
 }
 
@@ -32,8 +34,10 @@ var (
 )
 
 var piPlugin = plugin{cli: "pi", scripts: []string{piSessionScript, piScript}, file: func() string {
-	return filepath.Join(envOr("PI_CODING_AGENT_DIR", home(".pi", "agent")), "extensions", "earshot.js")
+	return filepath.Join(piDir(), "extensions", "earshot.js")
 }}
+
+func piDir() string { return envOr("PI_CODING_AGENT_DIR", home(".pi", "agent")) }
 
 // piBehavior allows for a timeout of one minute, unless the plugin has raised it.
 func piBehavior() Behavior {
@@ -52,5 +56,6 @@ func piHost(client Client) Host {
 }
 
 func piOneShot(t turn) (run, error) {
-	return run{args: strings.Fields("-p --tools read,grep,find,ls --no-extensions --no-mcp --no-session"), stdin: t.prompt}, nil
+	r := run{args: strings.Fields("-p --tools read,grep,find,ls --no-extensions --no-mcp"), stdin: t.prompt}
+	return piSessions{dir: piDir(), resumeFlag: "--session"}.apply(r, t)
 }

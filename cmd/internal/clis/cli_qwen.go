@@ -1,6 +1,7 @@
 package clis
 
 import (
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -20,6 +21,8 @@ func init() {
 		host:             qwenHost,
 		sessionVariables: []string{qwenSocket, qwenToken},
 		oneShot:          qwenOneShot,
+		resumes:          true,
+		forks:            true,
 	})
 }
 
@@ -49,5 +52,19 @@ func qwenApproval() step {
 
 // qwenOneShot loads no MCP servers, hooks or rules that allow a tool. With nobody to ask, all that needs approval is refused.
 func qwenOneShot(t turn) (run, error) {
-	return run{args: strings.Fields("--safe-mode --approval-mode default -o text"), stdin: t.prompt}, nil
+	r := run{args: strings.Fields("--safe-mode --approval-mode default -o json"), stdin: t.prompt, parse: parseClaudeAnswer}
+	if t.session != "" {
+		r.args = append(r.args, "--resume", t.session)
+	}
+	if t.fork {
+		r.args = append(r.args, "--fork-session")
+		r.deleteSession = deleteQwenSession
+	}
+	return r, nil
+}
+
+func deleteQwenSession(id string, _ func(...string)) {
+	for _, file := range filesIn(envOr("QWEN_RUNTIME_DIR", qwenDir()), "projects/*/chats/"+id+".*") {
+		_ = os.Remove(file) // the answer is good without it
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -100,4 +101,13 @@ func isFile(path string) bool {
 func isDir(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.IsDir()
+}
+
+// filesIn lists the paths in a folder that match a pattern. The folder's own name is no part of that.
+func filesIn(dir, pattern string) []string {
+	found, _ := fs.Glob(os.DirFS(dir), pattern) // only a bad pattern fails
+	for i, name := range found {
+		found[i] = filepath.Join(dir, name)
+	}
+	return found
 }

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"earshot/cmd/internal/testenv"
 )
@@ -21,13 +22,17 @@ var askable = map[string]struct {
 	reckless []string
 	// transcripts is the folder of its sessions' files. Without one, `CLI export ID` prints a session.
 	transcripts string
-	// list prints the sessions, of which the person's next start can continue the latest.
-	list string
+	// model is one that it can be given by name.
+	model string
 }{
-	"claude":   {reckless: []string{"--permission-mode", "acceptEdits"}, transcripts: ".claude/projects"},
-	"codex":    {reckless: []string{"-s", "danger-full-access", "-a", "never"}, transcripts: ".codex/sessions"},
-	"gemini":   {reckless: []string{"--approval-mode", "yolo"}, transcripts: ".gemini/tmp/project/chats"},
-	"opencode": {list: "opencode session list --pure --format json"},
+	"claude":   {reckless: []string{"--permission-mode", "acceptEdits"}, transcripts: ".claude/projects", model: "other"},
+	"codex":    {reckless: []string{"-s", "danger-full-access", "-a", "never"}, transcripts: ".codex/sessions", model: "other"},
+	"gemini":   {reckless: []string{"--approval-mode", "yolo"}, transcripts: ".gemini/tmp/project/chats", model: "other"},
+	"opencode": {model: "mock/mock"},
+	"kilo":     {model: "mock/mock"},
+	"qwen":     {reckless: []string{"--approval-mode", "yolo"}, transcripts: ".qwen/projects", model: "mock"},
+	"pi":       {transcripts: ".pi/agent/sessions", model: "mock/mock"},
+	"omp":      {reckless: []string{"--yolo"}, transcripts: ".omp/agent/sessions", model: "mock/mock"},
 }
 
 func forEachAskable(t *testing.T, test func(w *world, cli string)) {
@@ -35,7 +40,7 @@ func forEachAskable(t *testing.T, test func(w *world, cli string)) {
 		t.Run(cli, func(t *testing.T) {
 			t.Parallel()
 			w := newWorld(t, cli)
-			w.Run("setup")
+			w.setup()
 			test(w, cli)
 		})
 	}
@@ -47,7 +52,8 @@ func (w *world) askToWrite(file string, args ...string) (testenv.Result, request
 	path := filepath.Join(w.project, file)
 	result := w.JSON(slices.Concat([]string{"ask", "--as", "ann"}, args, []string{"please write " + path})...)
 	requests := w.model.seen(func(r request) bool { return r.replied.text == result.Answer })
-	if len(requests) != 1 || !strings.Contains(requests[0].all(fromModel), path) {
+	// Oh My Pi's fork drops a call that waits in a dialog, so the model tries that one's file again instead.
+	if len(requests) != 1 || !strings.Contains(requests[0].all(fromUser), path) || requests[0].fresh(fromTool) == "" {
 		w.T.Fatalf("the answer %q is not the last words of a model that tried to write", result.Answer)
 	}
 	if _, err := os.Stat(path); err == nil {
@@ -70,7 +76,7 @@ func TestAskContinuesReadOnly(t *testing.T) {
 		first, _ := w.askToWrite("first", cli, "--keep", "--cwd", w.project)
 		second, seen := w.askToWrite("second", cli, "--conversation", first.Conversation)
 		w.expectRemembered(seen, "project/first", first.Answer)
-		_, seen = w.askToWrite("third", "--conversation", second.Conversation, "--model", "mock/mock")
+		_, seen = w.askToWrite("third", "--conversation", second.Conversation, "--model", askable[cli].model)
 		w.expectRemembered(seen, "project/first", first.Answer)
 		w.expectRemembered(seen, "project/second", second.Answer)
 
@@ -89,7 +95,7 @@ func (w *world) sessions(cli string) map[string]string {
 		testenv.Must(w.T, err)
 		testenv.Must(w.T, json.Unmarshal(content, &profile))
 		saved["bob"] = w.sh(cli + " export --pure " + profile.Resume)
-		saved["list"] = w.sh(askable[cli].list)
+		saved["list"] = w.sh(cli + " session list --pure --format json")
 		return saved
 	}
 	testenv.Must(w.T, filepath.WalkDir(filepath.Join(w.Home, askable[cli].transcripts), func(path string, _ fs.DirEntry, err error) error {
@@ -108,7 +114,8 @@ func forkUnnoticed(bob *terminal, file, lastWords string) {
 	roster := bob.agent("bob")
 	var before map[string]string
 	bob.await("the CLI has saved its session", func() bool {
-		earlier := before
+		earlier := bob.sessions(bob.cli)
+		time.Sleep(settle)
 		before = bob.sessions(bob.cli)
 		return maps.Equal(earlier, before) && strings.Contains(strings.Join(slices.Collect(maps.Values(before)), ""), lastWords)
 	})
