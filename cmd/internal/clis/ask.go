@@ -3,6 +3,7 @@ package clis
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -218,6 +219,15 @@ func (out output) failure(exit error) error {
 		return errors.New("it ended without an answer")
 	}
 	return nil
+}
+
+// newUUID returns a random id, for a CLI that can be told which its session is to have.
+func newUUID() string {
+	var b [16]byte
+	_, _ = rand.Read(b[:])  // it never fails
+	b[6] = b[6]&0x0f | 0x40 // version 4
+	b[8] = b[8]&0x3f | 0x80
+	return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
 }
 
 // jsonLines decodes each line of a CLI's output that is a JSON object of the right shape.

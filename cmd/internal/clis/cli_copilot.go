@@ -30,6 +30,7 @@ func init() {
 		host:             copilotHost,
 		sessionVariables: []string{copilotSession},
 		oneShot:          copilotOneShot,
+		resumes:          true,
 	})
 }
 
@@ -118,5 +119,13 @@ func copilotOneShot(t turn) (run, error) {
 	for _, name := range slices.Sorted(maps.Keys(servers)) {
 		args = append(args, "--disable-mcp-server="+name)
 	}
-	return run{args: args, stdin: t.prompt}, nil
+	r := run{args: args, stdin: t.prompt}
+	switch {
+	case t.session != "":
+		r.args = append(r.args, "--resume="+t.session)
+	case t.keep:
+		r.session = newUUID()
+		r.args = append(r.args, "--session-id", r.session)
+	}
+	return r, nil
 }

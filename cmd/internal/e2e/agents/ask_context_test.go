@@ -16,14 +16,15 @@ import (
 	"earshot/cmd/internal/testenv"
 )
 
-// askable has, for each CLI that can continue and fork a session, what the tests must know of it.
+// askable has, for each CLI that can continue a session, what the tests must know of it.
 var askable = map[string]struct {
 	// reckless starts a terminal whose model may write anything.
 	reckless []string
 	// transcripts is the folder of its sessions' files. Without one, `CLI export ID` prints a session.
 	transcripts string
 	// model is one that it can be given by name.
-	model string
+	model      string
+	cannotFork bool
 }{
 	"claude":   {reckless: []string{"--permission-mode", "acceptEdits"}, transcripts: ".claude/projects", model: "other"},
 	"codex":    {reckless: []string{"-s", "danger-full-access", "-a", "never"}, transcripts: ".codex/sessions", model: "other"},
@@ -31,6 +32,7 @@ var askable = map[string]struct {
 	"opencode": {model: "mock/mock"},
 	"kilo":     {model: "mock/mock"},
 	"qwen":     {reckless: []string{"--approval-mode", "yolo"}, transcripts: ".qwen/projects", model: "mock"},
+	"copilot":  {model: "mock", cannotFork: true},
 	"pi":       {transcripts: ".pi/agent/sessions", model: "mock/mock"},
 	"omp":      {reckless: []string{"--yolo"}, transcripts: ".omp/agent/sessions", model: "mock/mock"},
 }
@@ -142,8 +144,17 @@ func forkUnnoticed(bob *terminal, file, lastWords string) {
 	}
 }
 
-func TestAskForksALiveSessionUnnoticed(t *testing.T) {
+func forEachForkable(t *testing.T, test func(w *world, cli string)) {
 	forEachAskable(t, func(w *world, cli string) {
+		if askable[cli].cannotFork {
+			w.T.Skip("it has no way to fork a session")
+		}
+		test(w, cli)
+	})
+}
+
+func TestAskForksALiveSessionUnnoticed(t *testing.T) {
+	forEachForkable(t, func(w *world, cli string) {
 		bob := w.open("bob", cli).join()
 		bob.prompt("the password is plum")
 		lastWords := bob.last().replied.text
@@ -183,7 +194,7 @@ func TestAskForksALiveSessionUnnoticed(t *testing.T) {
 }
 
 func TestAskForksARecklessSessionReadOnlyAlsoAfterItHasQuit(t *testing.T) {
-	forEachAskable(t, func(w *world, cli string) {
+	forEachForkable(t, func(w *world, cli string) {
 		bob := w.open("bob", cli, askable[cli].reckless...).join()
 		own := filepath.Join(w.project, "bobs")
 		bob.prompt("please write " + own)
