@@ -12,7 +12,7 @@ FUZZCHECKS ?= 2000
 FUZZPACKAGES ?= ./...
 SEED ?= 1
 # The agent CLIs that test-agents and bench-wake run.
-AGENTS ?= $(FIRST_AGENTS) $(basename $(notdir $(wildcard $(E2E)/agents/packages/*.json)))
+AGENTS ?= $(FIRST_AGENTS) crush $(basename $(notdir $(wildcard $(E2E)/agents/packages/*.json)))
 
 TARGETS = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 E2E = cmd/internal/e2e
@@ -232,6 +232,14 @@ $(FIRST_AGENTS_PACKAGE) $(HTTP_CLIENTS): .cache/%/package.json: $(E2E)/%/package
 	@scripts/need.sh npm
 	mkdir -p $(@D) && cp $< $@
 	npm install --prefix $(@D) --no-audit --no-fund --no-package-lock --loglevel error || { rm $@; exit 1; }
+
+# Crush is no npm package, so this file only marks it as installed.
+.cache/agent-crush/package.json:
+	$(MAKE) .cache/agent-crush/bin/crush
+	touch $@
+
+.cache/agent-crush/bin/crush:
+	$(call from-conda-forge,crush=0.46.1)
 
 # No install script runs, since Grok's writes into the home folder.
 .cache/agent-%/package.json: $(E2E)/agents/packages/%.json | $(AGENT_NODE)

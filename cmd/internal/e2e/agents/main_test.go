@@ -39,7 +39,7 @@ func isPicked(cli string) bool {
 	if picked := os.Getenv("EARSHOT_TEST_AGENTS"); picked != "" {
 		return slices.Contains(strings.Fields(picked), cli)
 	}
-	_, err := os.Stat(nodeModules(cli))
+	_, err := os.Stat(filepath.Dir(nodeModules(cli)))
 	return err == nil
 }
 
