@@ -24,6 +24,8 @@ func init() {
 		host:             grokHost,
 		sessionVariables: []string{grokSession},
 		oneShot:          grokOneShot,
+		resumes:          true,
+		forks:            true,
 	})
 }
 
@@ -112,5 +114,17 @@ func grokOneShot(t turn) (run, error) {
 		return run{}, err
 	}
 	args := strings.Fields("--verbatim --tools read_file,grep,list_dir --disallowed-tools search_tool,use_tool --permission-mode dontAsk --prompt-file")
-	return run{args: append(args, prompt)}, nil
+	r := run{args: append(args, prompt)}
+	if t.session != "" {
+		r.args = append(r.args, "--resume", t.session)
+	}
+	if t.fork {
+		r.args = append(r.args, "--fork-session")
+		r.deleteSession = func(id string, runCLI func(...string)) { runCLI("sessions", "delete", id) }
+	}
+	if t.fork || t.keep && t.session == "" {
+		r.session = newUUID()
+		r.args = append(r.args, "--session-id", r.session)
+	}
+	return r, nil
 }

@@ -33,6 +33,7 @@ var askable = map[string]struct {
 	"kilo":     {model: "mock/mock"},
 	"qwen":     {reckless: []string{"--approval-mode", "yolo"}, transcripts: ".qwen/projects", model: "mock"},
 	"copilot":  {model: "mock", cannotFork: true},
+	"grok":     {reckless: []string{"--always-approve"}, transcripts: ".grok/sessions", model: "mock"},
 	"pi":       {transcripts: ".pi/agent/sessions", model: "mock/mock"},
 	"omp":      {reckless: []string{"--yolo"}, transcripts: ".omp/agent/sessions", model: "mock/mock"},
 }
@@ -101,7 +102,8 @@ func (w *world) sessions(cli string) map[string]string {
 		return saved
 	}
 	testenv.Must(w.T, filepath.WalkDir(filepath.Join(w.Home, askable[cli].transcripts), func(path string, _ fs.DirEntry, err error) error {
-		if filepath.Ext(path) == ".jsonl" {
+		// Grok adds every run's prompt to the folder's history of prompts, which is no session's.
+		if filepath.Ext(path) == ".jsonl" && filepath.Base(path) != "prompt_history.jsonl" {
 			content, _ := os.ReadFile(path)
 			saved[path] = string(content)
 		}
@@ -180,7 +182,7 @@ func TestAskForksALiveSessionUnnoticed(t *testing.T) {
 			w.T.Fatal("the fork ran the command that the dialog asks about")
 		}
 
-		bob.press("Enter")
+		bob.approve()
 		bob.awaitIdle()
 		if _, err := os.Stat(touched); err != nil {
 			w.T.Errorf("the dialog no longer approved: %v", err)
