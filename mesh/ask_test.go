@@ -110,7 +110,7 @@ func TestWhoseSessionCanBeForked(t *testing.T) {
 		named := st.NewSession(Identity{CLI: "codex", Resume: "private"})
 		st.Cleanup(named.Close)
 		st.ok(named.JoinAutomatically())
-		for name, reason := range map[string]string{"codex": "only named", "human": "no agent", "reviewr": `did you mean "reviewer"`} {
+		for name, reason := range map[string]string{"codex": "only named", "human": "no agent", "reviewez": `did you mean "reviewer"`} {
 			_, err := st.ConversationOf(shop, name)
 			st.refused(err, reason)
 		}
