@@ -85,6 +85,38 @@ func TestARequestEndsInAnAnswerOrANotice(t *testing.T) {
 	})
 }
 
+func TestRunNamesItAndMailWakesItWithoutHooks(t *testing.T) {
+	forEachFurtherCLI(t, func(t *testing.T, cli string) {
+		w := newWorld(t, cli)
+		w.setup("--hooks=false")
+		bob := w.run("bob", cli)
+		bob.label = "" // it is never prompted
+		bob.await("it can be woken", func() bool { return w.agent("bob").Wake == programs[cli].route })
+		w.Run("send", "--as", "ann", "bob", "job:ann:first")
+		bob.await("it has answered", func() bool { return w.agent("ann").Unread == 1 })
+		if activity := w.agent("bob").Activity; activity != "" {
+			t.Errorf("without hooks it is said to be %s", activity)
+		}
+	})
+}
+
+func TestHealthNamesTheFlagThatABellNeeds(t *testing.T) {
+	forEachFurtherCLI(t, func(t *testing.T, cli string) {
+		flags := programs[cli].setupFlags
+		if flags == nil {
+			t.Skip("it needs none")
+		}
+		w := newWorld(t, cli)
+		w.Run("setup")
+		health := w.open("bob", cli).prompt("please call health")
+		for _, wanted := range []string{`"name":"` + cli + `"`, `"wake":"none"`, flags[0]} {
+			if !strings.Contains(health, wanted) {
+				t.Errorf("health lacks %s: %s", wanted, health)
+			}
+		}
+	})
+}
+
 // The longest wait takes up to four minutes.
 func TestTheLongestWaitEndsBeforeTheCLIGivesUp(t *testing.T) {
 	forEachFurtherCLI(t, func(t *testing.T, cli string) {
