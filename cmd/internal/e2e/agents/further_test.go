@@ -3,6 +3,7 @@
 package agents
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -54,7 +55,6 @@ func TestClaudeHandsAJobToOneOfTwoTerminals(t *testing.T) {
 	})
 }
 
-// Nothing is typed here.
 func TestARequestEndsInAnAnswerOrANotice(t *testing.T) {
 	forEachFurtherCLI(t, func(t *testing.T, cli string) {
 		w := newWorld(t, cli)
@@ -63,7 +63,8 @@ func TestARequestEndsInAnAnswerOrANotice(t *testing.T) {
 		worker := w.open("", cli)
 		worker.awaitName(cli)
 		assign := func(kind string) string {
-			return lead.Call("send", testenv.Args{"to": cli, "text": "task:" + kind + ":1", "expect_reply": true}).ID
+			text := "task:" + kind + ":" + filepath.Join(w.project, "touched")
+			return lead.Call("send", testenv.Args{"to": cli, "text": text, "expect_reply": true}).ID
 		}
 
 		assign("quick")
@@ -77,11 +78,19 @@ func TestARequestEndsInAnAnswerOrANotice(t *testing.T) {
 		}
 		lead.Call("ack", testenv.Args{"ids": []string{silent}})
 
+		// A dialog in a bell's turn is the terminal's, as any other.
+		blocked := assign("touch")
+		worker.awaitScreen(programs[cli].dialog)
+		worker.awaitNoticeFor(lead, cli, mesh.NoticeBlocked)
+		lead.Call("ack", testenv.Args{"ids": []string{blocked}})
+		worker.approve()
+		worker.awaitIdle()
+
 		assign("endless")
 		worker.awaitEndlessWork()
 		worker.kill()
 		worker.awaitNoticeFor(lead, cli, mesh.NoticeLeft)
-		w.expectNotices(cli+" idle", "lead withdrawn", cli+" left")
+		w.expectNotices(cli+" idle", "lead withdrawn", cli+" blocked", "lead withdrawn", cli+" left")
 	})
 }
 
