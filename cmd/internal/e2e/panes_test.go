@@ -310,6 +310,21 @@ func TestPanesLetThePersonChooseWhatToAnswer(t *testing.T) {
 	pane.shows("human (you)\n")
 }
 
+func TestPanesAnswerTheQuestionThatALineWasBegunFor(t *testing.T) {
+	w := newPaneWorld(t)
+	ann := w.Agent("ann")
+	first := ann.Call("send", question("drop staging?"))
+	ann.Call("send", testenv.Args{"to": "human", "text": "meanwhile, progress", "quiet": true})
+	pane := w.pane("ann")
+	pane.shows("meanwhile, progress")
+	pane.press("ye")
+	pane.shows("› ye")
+	ann.Call("send", question("and production?"))
+	pane.shows("and production?")
+	pane.press("s", "Enter")
+	wantEqual(t, "reply_to", ann.Call("messages", testenv.Args{"wait": 60}).Messages[0].ReplyTo, first.ID)
+}
+
 func TestPanesShowHeldMailAndPings(t *testing.T) {
 	w := newPaneWorld(t)
 	ann := w.Agent("ann")

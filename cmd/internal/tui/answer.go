@@ -17,11 +17,14 @@ func (t *terminal) addressee() (name string, fixed bool) {
 	return t.Name, true
 }
 
-// lastWaitingFrom returns the newest message of a sender's that waits for the person. Without one, only From is set.
-func (t *terminal) lastWaitingFrom(name string) mesh.Message {
-	for _, e := range slices.Backward(t.transcript.waiting()) {
-		if e.From == name {
-			return e.Message
+// toAnswer returns the message that a line to a sender answers: among those of its entries that still wait, the
+// newest request, or else the newest that calls, or else the newest. Without one, only From is set.
+func toAnswer(name string, entries []*entry) mesh.Message {
+	for _, isWanted := range []func(*entry) bool{(*entry).asks, (*entry).calls, (*entry).waits} {
+		for _, e := range slices.Backward(entries) {
+			if e.From == name && isWanted(e) {
+				return e.Message
+			}
 		}
 	}
 	return mesh.Message{From: name}
@@ -59,14 +62,14 @@ func (t *terminal) sendDraft() error {
 	answering := t.answering
 	to, fixed := t.addressee()
 	if fixed {
-		answering = t.lastWaitingFrom(to)
+		answering = toAnswer(to, t.waitedAtDraft)
 	} else if named, found := strings.CutPrefix(strings.TrimSpace(text), "@"); found {
 		to, text, _ = strings.Cut(named, " ")
 		if spelled, err := mesh.ParseName(to); err == nil {
 			to = spelled
 		}
 		if to != answering.From {
-			answering = t.lastWaitingFrom(to)
+			answering = toAnswer(to, t.waitedAtDraft)
 		}
 	}
 	if strings.TrimSpace(text) != "" {
@@ -82,6 +85,6 @@ func (t *terminal) sendDraft() error {
 	t.draft = lineedit.Line{}
 	// It stays with this sender, since the next line may be an afterthought.
 	t.transcript.updateHeaders(t.screen.height, t.Mesh)
-	t.answering = t.lastWaitingFrom(to)
+	t.answering = toAnswer(to, t.transcript.entries)
 	return nil
 }

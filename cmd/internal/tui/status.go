@@ -34,7 +34,7 @@ func (t *terminal) readStatus() status {
 	if err != nil {
 		return status{title: t.Name, notice: err.Error()}
 	}
-	calls := slices.DeleteFunc(t.transcript.waiting(), func(e *entry) bool { return e.Quiet })
+	calls := slices.DeleteFunc(t.transcript.waiting(), func(e *entry) bool { return !e.calls() })
 	if t.Name == mesh.Human {
 		return statusOfPerson(agent, len(calls))
 	}
@@ -56,7 +56,7 @@ func statusOfPerson(person mesh.Agent, calls int) status {
 func statusOfAgent(agent mesh.Agent, calls []*entry) status {
 	title := render.Fit(agent.Name, 24)
 	if len(calls) > 0 && agent.Activity != mesh.Blocked {
-		asks := slices.ContainsFunc(calls, func(e *entry) bool { return e.ExpectReply })
+		asks := slices.ContainsFunc(calls, (*entry).asks)
 		title += " " + render.Call(asks)
 	}
 	title += " " + render.State(agent)

@@ -34,6 +34,9 @@ type terminal struct {
 	draft       lineedit.Line
 	answering   mesh.Message // in a view where the person chooses: From gets the next line, as a reply to ID
 	problem     string       // why the last line was not sent
+
+	// waitedAtDraft is what waited when the draft was begun. A "yes" must not go to a question that came later.
+	waitedAtDraft []*entry
 }
 
 // show runs the View on a terminal until the person leaves, or events or ctx end.
@@ -141,7 +144,7 @@ func (t *terminal) add(event mesh.Event) {
 	}
 	// Never in the middle of a line, which would then go to someone else.
 	// Nor does a quiet note take the place of a message that waits.
-	isAside := e.Quiet && t.chosen() != nil
+	isAside := !e.Calls() && t.chosen() != nil
 	if t.Name == mesh.Human && e.From != mesh.Human && e.Ask == "" && t.draft.IsEmpty() && !isAside {
 		t.answering = e.Message
 	}
@@ -162,6 +165,9 @@ func (t *terminal) redact(id string) {
 func (t *terminal) press(k key) {
 	t.problem = ""
 	t.lastAlive = time.Now()
+	if t.draft.IsEmpty() {
+		t.waitedAtDraft = t.transcript.waiting()
+	}
 	to, _ := t.addressee()
 	switch {
 	case k.name() == "tab" && t.GoToBoard != nil:
@@ -250,7 +256,7 @@ func (t *terminal) hint() string {
 		return "@NAME chooses who to write to"
 	}
 	hint := "write to " + render.Line(to)
-	if t.lastWaitingFrom(to).ID != "" {
+	if toAnswer(to, t.transcript.entries).ID != "" {
 		hint = "answer " + render.Line(to)
 	}
 	if t.GoToTerminal != nil {

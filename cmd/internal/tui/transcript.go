@@ -38,6 +38,12 @@ func (e *entry) waits() bool {
 	return e.From != mesh.Human && (slices.Contains(e.UnreadBy, mesh.Human) || slices.Contains(e.OwedBy, mesh.Human))
 }
 
+// calls reports whether it waits and is worth an alert.
+func (e *entry) calls() bool { return e.waits() && e.Calls() }
+
+// asks reports whether the person owes it an answer.
+func (e *entry) asks() bool { return slices.Contains(e.OwedBy, mesh.Human) }
+
 // A transcript lays messages out as rows, as one agent's pane shows them.
 type transcript struct {
 	owner   string // empty if it shows everyone's
