@@ -67,14 +67,14 @@ func windowStyleCommands(target string, where placement) []command {
 		options = append(options,
 			"monitor-bell", "on",
 			"pane-border-status", "off",
-			"window-status-separator", "",
+			"window-status-separator", " ",
 			"window-status-format", entry,
 			"window-status-current-format", entry)
 	case ownWindow:
 		options = append(options,
-			"window-status-separator", "",
-			"window-status-format", "#[dim] #I:#W",
-			"window-status-current-format", "#[bold] #I:#W")
+			"window-status-separator", " ",
+			"window-status-format", "#[dim]#I:#W",
+			"window-status-current-format", "#[bold]#I:#W")
 	default:
 		options = append(options, tiledWindowOptions()...)
 	}
@@ -94,9 +94,9 @@ func tiledWindowOptions() []string {
 		"allow-set-title", "on",
 		"automatic-rename-format", tiledPrefix + "#{P:" + when(titleOption, " "+valueOf(titleOption), "") + "}",
 		"automatic-rename", "on",
-		"window-status-separator", "",
-		"window-status-format", "#[dim] #I" + name(7) + flag,
-		"window-status-current-format", "#[bold] #I" + name(14) + flag,
+		"window-status-separator", " ",
+		"window-status-format", "#[dim]#I" + name(7) + flag,
+		"window-status-current-format", "#[bold]#I" + name(14) + flag,
 		"pane-border-status", "top",
 		"pane-border-style", "fg=colour240",
 		"pane-active-border-style", "fg=colour246",

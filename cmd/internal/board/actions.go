@@ -2,7 +2,6 @@ package board
 
 import (
 	"io"
-	"slices"
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
@@ -46,7 +45,7 @@ func (m *model) markRead() outcome {
 		return outcome{text: "No mail from " + m.chosen.agent + " waits for you."}
 	}
 	err := m.asPerson(func(person *mesh.Session) error { return person.Ack([]string{open.ID}) })
-	if slices.Contains(open.OwedBy, mesh.Human) {
+	if asks(open.Entry) {
 		return outcomeOf(err, "Marked as read. A request waits until you answer it.")
 	}
 	return outcomeOf(err, "Marked as read.")
@@ -77,7 +76,7 @@ func (m *model) pause(name string) outcome {
 
 func (m *model) pauseAll() outcome {
 	if m.Mesh.Paused() {
-		return outcomeOf(m.Mesh.Resume(""), "Mail wakes everyone again.")
+		return outcomeOf(m.Mesh.LiftGeneralPause(), "Mail wakes everyone again, but for those paused by name.")
 	}
 	return outcomeOf(m.Mesh.Pause(""), "Paused everyone: mail waits, until P again.")
 }

@@ -19,12 +19,10 @@ func (l letter) header(p *render.Printer) line {
 	from.text = render.Fit(from.text, 24)
 	state := span{text: "read", paint: p.Dim}
 	switch {
-	case l.waits && l.ExpectReply:
-		state = span{text: render.Call(true), paint: p.Alert}
-	case l.waits && l.Quiet:
+	case l.waits && l.Calls():
+		state = span{text: render.Call(asks(l.Entry)), paint: p.Alert}
+	case l.waits && l.Request != mesh.RequestWithdrawn:
 		state = span{text: "unread"}
-	case l.waits:
-		state = span{text: render.Call(false), paint: p.Alert}
 	case l.Request != "" && l.Request != mesh.RequestOpen:
 		state.text = string(l.Request)
 	}

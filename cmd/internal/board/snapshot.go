@@ -45,6 +45,9 @@ type letter struct {
 	waits bool
 }
 
+// asks reports whether the person owes a message an answer.
+func asks(entry mesh.Entry) bool { return slices.Contains(entry.OwedBy, mesh.Human) }
+
 type sources struct {
 	agents []mesh.Agent
 	needs  mesh.Needs
@@ -139,14 +142,14 @@ func (r row) rank() int {
 
 // describeCalls says of each sender that its mail waits, and since when.
 func describeCalls(mail []mesh.Entry, now time.Time) map[string]string {
-	asks := map[string]bool{}
+	askers := map[string]bool{}
 	for _, entry := range mail {
-		asks[entry.From] = asks[entry.From] || entry.ExpectReply
+		askers[entry.From] = askers[entry.From] || asks(entry)
 	}
 	calls := map[string]string{}
 	for _, entry := range mail {
 		if calls[entry.From] == "" {
-			calls[entry.From] = render.Call(asks[entry.From]) + " " + render.Age(entry.Time, now)
+			calls[entry.From] = render.Call(askers[entry.From]) + " " + render.Age(entry.Time, now)
 		}
 	}
 	return calls

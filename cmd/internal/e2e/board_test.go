@@ -81,6 +81,7 @@ func TestBoardInAPipePrintsTheTableOnce(t *testing.T) {
 	blockedSince(t, e, "zed", 2*time.Minute)
 	lead := e.Agent("lead")
 	lead.Call("send", testenv.Args{"to": "bob", "text": "job", "expect_reply": true})
+	lead.Call("ack", testenv.Args{"ids": []string{lead.Call("send", question("Never mind?")).ID}})
 	lead.Call("send", question("Ship\x1b[2J it?"))
 
 	out := e.Run("board")
@@ -90,7 +91,7 @@ func TestBoardInAPipePrintsTheTableOnce(t *testing.T) {
 	expectTexts(t, rows[4], "lead", "asks you")
 	expectTexts(t, rows[5], "bob", "working", "owes lead")
 	expectTexts(t, rows[6], "ann", "shop:main")
-	expectTexts(t, out, `Ship\x1b[2J it?`)
+	expectTexts(t, out, `Ship\x1b[2J it?`, "lead withdrawn │ Never mind?")
 	if refused := e.Try("board", "--json"); refused.Code != 2 || !strings.Contains(refused.Stderr, "agents --json") {
 		t.Errorf("with --json: %+v", refused)
 	}
@@ -103,7 +104,8 @@ func TestPanesCallThePersonWhoAnswersFromTheBoard(t *testing.T) {
 	w.pane("bob")
 	view := w.attach()
 	view.resize("80", "24")
-	view.statusLine("board", "✉ ", "ann", "bob", "Tab board")
+	w.Tmux("new-window", "-d", "-t", "=earshot:", "-n", "mine", "sleep 600")
+	view.statusLine("board", "│ 1:✉ ", "ann", "bob", " 2:mine", "Tab board")
 	bells := view.countBells()
 
 	bob.Call("send", testenv.Args{"to": "human", "text": "half done", "quiet": true})
@@ -135,6 +137,11 @@ func TestPanesCallThePersonWhoAnswersFromTheBoard(t *testing.T) {
 
 	view.press("p")
 	view.shows("Paused bob", "bell off")
+	view.press("P")
+	view.shows("all bells paused")
+	view.press("P")
+	view.lacks("all bells paused")
+	wantEqual(t, "bob being paused still", w.JSON("agents").Agent("bob").Held != "", true)
 	view.press("p")
 	view.lacks("bell off")
 	view.press("m")
