@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -41,7 +42,11 @@ func (t *terminal) awaitName(name string) {
 	t.T.Helper()
 	if t.cli == "codex" || t.cli == "grok" { // whose welcome screen would hide the turns
 		t.awaitReady()
-		t.enter("good morning")
+		greeting := "good morning"
+		if t.label != "" {
+			greeting = "seat-" + t.label + " " + greeting
+		}
+		t.enter(greeting)
 	}
 	t.await(name+" can be woken", func() bool { return t.agent(name).Online && t.agent(name).Wake == programs[t.cli].route })
 }
@@ -137,19 +142,35 @@ func errandsTakeNothing(w *world, cli string) {
 	}
 }
 
-// in returns the world with another folder, which Claude Code trusts, for its project.
+// in returns the world with another folder, which the CLIs trust, for its project.
 func (w *world) in(folder string) *world {
 	other := *w
 	other.project = filepath.Join(w.Home, folder)
-	if !strings.Contains(w.read(".claude.json"), `"`+other.project+`"`) {
-		w.replace(".claude.json", `"projects": {`, `"projects": {"`+other.project+`": {"hasTrustDialogAccepted": true}, `)
+	quoted := strconv.Quote(other.project)
+	for file, edit := range map[string]struct{ anchor, trust string }{
+		".claude.json":                {anchor: `"projects": {`, trust: `"projects": {` + quoted + `: {"hasTrustDialogAccepted": true}, `},
+		".codex/config.toml":          {anchor: "[projects.", trust: "[projects." + quoted + "]\ntrust_level = \"trusted\"\n\n[projects."},
+		".gemini/trustedFolders.json": {anchor: "{", trust: "{" + quoted + `: "TRUST_FOLDER", `},
+	} {
+		if content := w.read(file); content != "" && !strings.Contains(content, quoted) {
+			w.replace(file, edit.anchor, edit.trust)
+		}
 	}
 	return &other
 }
 
 func TestWorktreesAndProjectsKeepTheirOwnNames(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, "claude")
+	for _, cli := range four {
+		t.Run(cli, func(t *testing.T) {
+			t.Parallel()
+			worktreesAndProjectsKeepTheirOwnNames(t, cli)
+		})
+	}
+}
+
+func worktreesAndProjectsKeepTheirOwnNames(t *testing.T, cli string) {
+	w := newWorld(t, cli)
 	w.setup()
 	w.write("shop/.git/HEAD", "ref: refs/heads/main\n")
 	w.write("blog/.git/HEAD", "ref: refs/heads/main\n")
@@ -160,20 +181,20 @@ func TestWorktreesAndProjectsKeepTheirOwnNames(t *testing.T) {
 	blog := w.in("blog")
 	pay := w.in("pay")
 
-	first := shop.open("first", "claude")
+	first := shop.open("first", cli)
 	first.prompt("please join as reviewer")
-	second := blog.open("second", "claude")
+	second := blog.open("second", cli)
 	second.prompt("please join as reviewer")
-	billing := pay.open("billing", "claude").join()
+	billing := pay.open("billing", cli).join()
 	first.quit("reviewer")
 	second.quit("reviewer.blog")
 	billing.quit("billing")
 
-	second = blog.open("blog", "claude")
+	second = blog.open("blog", cli)
 	second.awaitName("reviewer.blog")
-	billing = pay.open("pay", "claude")
+	billing = pay.open("pay", cli)
 	billing.awaitName("billing")
-	first = shop.open("shop", "claude")
+	first = shop.open("shop", cli)
 	first.awaitName("reviewer")
 	first.prompt("hello")
 	second.prompt("hello")
