@@ -57,6 +57,8 @@ const (
 	backgroundLapses = time.Hour
 	// probeLag is how long a second source may be behind a sign.
 	probeLag = 1500 * time.Millisecond
+	// afterTurn is how long the end of a turn is doubted, where it is.
+	afterTurn = 3 * time.Second
 )
 
 // activityState is what a session knows of its CLI. It times its steps on the monotonic clock.
@@ -75,6 +77,8 @@ type activityState struct {
 	turns, typedPrompts int
 	// These describe the running turn or, while idle, the last.
 	personInTurn, interrupted, failed bool
+	// wentOn is set if the turn went on after the sign of its end, until the next sign.
+	wentOn bool
 
 	// background holds when each running task began.
 	background map[string]time.Time
@@ -110,6 +114,7 @@ func (s *Session) Activity() Activity {
 func (a *activityState) apply(sign Sign, now time.Time) {
 	a.signAt = time.Now()
 	a.confirmedAt = a.signAt
+	a.wentOn = false
 	switch sign.Kind {
 	case SessionStarted:
 		a.background = nil
@@ -171,15 +176,26 @@ func (a *activityState) hasBackground() bool {
 // inTurn reports whether the state is one that can end without a sign.
 func (a *activityState) inTurn() bool { return a.state == Working || a.state == Blocked }
 
+// turnMayGoOn reports whether a turn has just ended that the probe should see ended too.
+func (s *Session) turnMayGoOn() bool {
+	return s.route.ProbeAfterTurn && s.activity.state == Idle && time.Since(s.activity.signAt) < afterTurn
+}
+
 // correct takes in what a probe found that began at the given time, or "" if it found nothing.
 func (a *activityState) correct(found Activity, began, now time.Time) {
 	a.probeIsBlind = found == ""
 	switch {
-	case !a.inTurn() || began.Sub(a.signAt) < probeLag:
+	case began.Sub(a.signAt) < probeLag:
+	case !a.inTurn():
+		if found == Working || found == Blocked {
+			a.confirmedAt = time.Now()
+			a.wentOn = true
+			a.enter(found, now)
+		}
 	case found != "":
 		a.confirmedAt = time.Now()
 		// A turn that ends with no sign was most likely ended by the person.
-		a.interrupted = found == Idle
+		a.interrupted = found == Idle && !a.wentOn
 		a.enter(found, now)
 	case a.state == Working && time.Since(a.confirmedAt) >= workingLapses,
 		a.state == Blocked && time.Since(a.confirmedAt) >= blockedLapses:

@@ -82,6 +82,26 @@ func TestASecondSourceCorrectsTheActivity(t *testing.T) {
 	})
 }
 
+func TestATurnThatGoesOnAfterItsEndIsSeenTo(t *testing.T) {
+	onStage(t, Options{}, func(st stage) {
+		var shown atomic.Value
+		shown.Store(Working)
+		ann, bob := st.join("ann"), st.join("bob")
+		bell := st.giveBell(bob, Route{ProbeAfterTurn: true, Probe: func(context.Context) Activity { return shown.Load().(Activity) }})
+		st.send(ann, Draft{To: "bob", Text: "job", ExpectReply: true})
+		bell.after(time.Second, 1)
+		observe(bob, OtherwisePrompted)
+		st.read(bob)
+		observe(bob, TurnEnded)
+		bell.after(time.Minute, 0)
+		st.doing("bob", Working)
+
+		shown.Store(Idle) // which is no interruption, so the reminder is not put off
+		bell.after(remindAfter+3*time.Second, 1)
+		st.doing("bob", Idle)
+	})
+}
+
 func TestAQueueThatStallsAfterAnInterruptIsNotSaidToWake(t *testing.T) {
 	onStage(t, Options{}, func(st stage) {
 		ann, bob := st.join("ann"), st.join("bob")

@@ -52,6 +52,9 @@ type Route struct {
 	// Probe, if set, asks a second source what the CLI is doing, and returns "" if that does not know. It is
 	// called every second while the CLI counts as working or blocked, to catch the ends that no [Sign] reports.
 	Probe func(ctx context.Context) Activity
+	// ProbeAfterTurn has Probe also called for a moment after a turn has ended. It is for a
+	// CLI that sends no [Progressed], and in which the user's own hooks can make a turn go on.
+	ProbeAfterTurn bool
 }
 
 // SetRoute gives the session its bell, which rings for as long as the session owns a name.

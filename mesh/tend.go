@@ -39,7 +39,7 @@ func (o *owner) tend() bool {
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	o.tending = owes || asks || o.tendAgain || s.activity.inTurn()
+	o.tending = owes || asks || o.tendAgain || s.activity.inTurn() || s.turnMayGoOn()
 	return o.tending
 }
 
@@ -48,7 +48,7 @@ func (o *owner) probe() {
 	s := o.session
 	s.mu.Lock()
 	probe := s.route.Probe
-	mayBeWrong := s.activity.inTurn() && !s.route.ReportsEveryEnd
+	mayBeWrong := s.activity.inTurn() && !s.route.ReportsEveryEnd || s.turnMayGoOn()
 	s.mu.Unlock()
 	if !mayBeWrong {
 		return

@@ -41,6 +41,7 @@ func claudeHost(Client) Host {
 		host.Route = claudeInboxRoute()
 	}
 	host.Route.Probe = probeClaude
+	host.Route.ProbeAfterTurn = true
 	return host
 }
 

@@ -8,6 +8,7 @@ import (
 	"earshot/mesh"
 )
 
+// claudeHooks has none for a tool call, to which Claude Code would add several milliseconds. The probe stands in.
 func claudeHooks() hookList {
 	mayBeSubagents := Event{Subagent: "${agent_id}"}
 	return hookList{file: claudeSettings(), handler: toolHandler, hooks: []hook{
@@ -15,7 +16,6 @@ func claudeHooks() hookList {
 		{event: "SessionStart", matcher: "clear|compact", input: Event{Detail: "${source}"}},
 		{event: "UserPromptSubmit", input: Event{Subagent: "${agent_id}", Text: "${prompt}"}},
 		{event: "PermissionRequest", input: mayBeSubagents},
-		{event: "PostToolUse", input: mayBeSubagents},
 		{event: "Stop", input: Event{Text: "${last_assistant_message}", Detail: "${background_tasks}"}},
 		{event: "StopFailure", input: mayBeSubagents},
 	}}
@@ -42,7 +42,8 @@ func allHooksDisabledIn(files []string) string {
 // claudeMeaning gives no hint, since Claude Code's own bell arrives after the current tool call.
 func claudeMeaning(event Event) Meaning {
 	if event.Name == "PermissionRequest" {
-		return signOf(mesh.DialogOpened)
+		// The dialog before it may have closed unseen, and this one's time starts now.
+		return Meaning{Signs: []mesh.Sign{{Kind: mesh.Progressed}, {Kind: mesh.DialogOpened}}}
 	}
 	if event.Subagent != "" {
 		return Meaning{}
@@ -55,8 +56,6 @@ func claudeMeaning(event Event) Meaning {
 		return sessionStarted()
 	case "UserPromptSubmit":
 		return claudePrompted(event.Text)
-	case "PostToolUse":
-		return signOf(mesh.Progressed)
 	case "Stop":
 		return claudeStopped(event)
 	case "StopFailure":
@@ -81,7 +80,7 @@ func claudeStopped(event Event) Meaning {
 	return Meaning{Signs: append([]mesh.Sign{background}, turnEnded(event.Text).Signs...)}
 }
 
-// probeClaude catches Esc and a closed dialog, which fire no hook.
+// probeClaude catches Esc, a closed dialog and a turn that goes on after its Stop, which fire no hook.
 func probeClaude(context.Context) mesh.Activity {
 	switch readClaudeRecord().Status {
 	case "idle":

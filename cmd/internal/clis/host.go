@@ -57,14 +57,15 @@ func Identify(client Client) Host {
 		}
 		host.CLI = c.name
 	}
-	probe := host.Route.Probe
+	native := host.Route
 	switch {
 	case client.Program != nil:
 		host.Route = client.Program.route()
 	case client.Channel != nil:
 		host.Route = channelRoute(client.Channel)
 	}
-	host.Route.Probe = probe
+	host.Route.Probe = native.Probe
+	host.Route.ProbeAfterTurn = native.ProbeAfterTurn
 	return host
 }
 

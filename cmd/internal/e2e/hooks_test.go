@@ -101,9 +101,8 @@ func TestClaudesHooksGiveItsActivityAndWaitBehindNoCall(t *testing.T) {
 		{event: clis.Event{Name: "SomethingNew"}, want: ""},
 		{event: clis.Event{Name: "UserPromptSubmit", Text: "private words"}, want: mesh.Working},
 		{event: clis.Event{Name: "PermissionRequest"}, want: mesh.Blocked},
-		{event: clis.Event{Name: "PostToolUse"}, want: mesh.Working},
 		{event: clis.Event{Name: "Stop", Text: "private answer"}, want: mesh.Idle},
-		{event: clis.Event{Name: "PostToolUse", Subagent: "a1"}, want: mesh.Idle},
+		{event: clis.Event{Name: "UserPromptSubmit", Subagent: "a1"}, want: mesh.Idle},
 		{event: clis.Event{Name: "PermissionRequest", Subagent: "a1"}, want: mesh.Blocked},
 	} {
 		hook(t, claude, step.event)

@@ -29,6 +29,21 @@ func TestClaudeIsToldItsNameAfterClearAndNotRemindedDuringATask(t *testing.T) {
 	bob.await("it is reminded after the task", func() bool { return bob.bells() == 2 })
 }
 
+func TestClaudeWorksWhileTheUsersStopHookRuns(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "claude")
+	w.replace(".claude/settings.json", "{", `{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "touch ~/stopping; until rm ~/go; do sleep 0.2; done"}]}]},`)
+	w.setup()
+	bob := w.open("bob", "claude")
+	bob.awaitName("claude")
+	bob.enter("seat-bob hello")
+	bob.await("the user's hook runs", func() bool { return w.Finish(w.Program("/bin/sh", "-c", "test -e ~/stopping")).Code == 0 })
+	time.Sleep(settle) // earshot's own Stop hook has run by then
+	bob.await("it is working", func() bool { return w.agent("claude").Activity == "working" })
+	w.write("go", "")
+	bob.await("it is idle", func() bool { return w.agent("claude").Activity == "idle" })
+}
+
 // With two terminals in one folder, only the greeting tells the server which is its own.
 func TestACodexFromRunRunsNoJobAfterItHasQuit(t *testing.T) {
 	t.Parallel()
