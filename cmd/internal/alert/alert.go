@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"earshot/cmd/internal/clis"
+	"earshot/cmd/internal/process"
 	"earshot/logs"
 	"earshot/mesh"
 )
@@ -76,11 +77,12 @@ func (n *Notifier) handOver(alert mesh.Alert) (wait func(), err error) {
 	if n.mesh.AlertStatus().Spent {
 		return wait, nil // which spares a flood of mail a flood of processes
 	}
-	cmd, err := clis.OwnCommand(Command)
+	self, err := process.OwnPath()
 	if err != nil {
 		return wait, err
 	}
-	cmd.Env = append(cmd.Env, "EARSHOT_DIR="+n.mesh.Dir(), Variable+"="+n.program)
+	cmd := process.Command(context.Background(), self, Command) // it may outlive this process
+	cmd.Env = append(clis.AnonymousEnviron(), "EARSHOT_DIR="+n.mesh.Dir(), Variable+"="+n.program)
 	stdin, err := cmd.StdinPipe()
 	if err != nil {
 		return wait, err
@@ -124,9 +126,9 @@ func runProgram(ctx context.Context, program string, alert mesh.Alert) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeLimit)
 	defer cancel()
-	cmd := clis.Isolated(ctx, program)
-	cmd.Env = append(cmd.Env, Variable+"=") // a program that writes to human must not call itself
-	cmd.Dir, _ = os.UserHomeDir()           // the sender's folder may be gone by now
+	cmd := process.Command(ctx, program)
+	cmd.Env = append(clis.AnonymousEnviron(), Variable+"=") // a program that writes to human must not call itself
+	cmd.Dir, _ = os.UserHomeDir()                           // the sender's folder may be gone by now
 	cmd.Stdin = bytes.NewReader(logs.Encode(alert))
 	err := cmd.Run()
 	switch {

@@ -16,7 +16,7 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"earshot/cmd/internal/clis/internal/process"
+	"earshot/cmd/internal/process"
 	"earshot/cmd/internal/refusal"
 	"earshot/mesh"
 )

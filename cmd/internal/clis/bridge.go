@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"earshot/cmd/internal/clis/internal/process"
+	"earshot/cmd/internal/process"
 	"earshot/mesh"
 )
 

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"earshot/cmd/internal/clis/internal/process"
+	"earshot/cmd/internal/process"
 	"earshot/mesh"
 )
 

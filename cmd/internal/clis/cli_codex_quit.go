@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"earshot/cmd/internal/clis/internal/process"
 	"earshot/cmd/internal/configfile"
+	"earshot/cmd/internal/process"
 	"earshot/logs"
 )
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"earshot/cmd/internal/configfile"
+	"earshot/cmd/internal/process"
 )
 
 // Codex names its thread only at a prompt. So `earshot run` gives it one, which
@@ -80,7 +81,7 @@ func codexNameOverride(name string) []string {
 	if found != nil {
 		return codexOverride(map[string]onlyEnv{found.name: {Env: variables{"EARSHOT_NAME": name}}})
 	}
-	binary, err := ownPath()
+	binary, err := process.OwnPath()
 	if err != nil {
 		return nil
 	}

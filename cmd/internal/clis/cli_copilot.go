@@ -11,8 +11,8 @@ import (
 	"sync"
 	"time"
 
-	"earshot/cmd/internal/clis/internal/process"
 	"earshot/cmd/internal/configfile"
+	"earshot/cmd/internal/process"
 )
 
 func init() {

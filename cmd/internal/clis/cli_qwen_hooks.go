@@ -6,7 +6,7 @@ import (
 	"os"
 	"runtime"
 
-	"earshot/cmd/internal/clis/internal/process"
+	"earshot/cmd/internal/process"
 	"earshot/mesh"
 )
 

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"earshot/cmd/internal/process"
 	"earshot/mesh"
 )
 
@@ -103,7 +104,7 @@ message %[3]s>>>
 }
 
 func (job job) start() error {
-	self, err := ownPath()
+	self, err := process.OwnPath()
 	if err != nil {
 		return err
 	}

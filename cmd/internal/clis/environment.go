@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"earshot/cmd/internal/clis/internal/process"
+	"earshot/cmd/internal/process"
 )
 
 // programVariable names the variable that chooses the CLI's program.
@@ -53,15 +53,6 @@ func (c *cli) programWith(env []string) (string, error) {
 func (c *cli) isInstalled() bool {
 	_, err := c.program()
 	return err == nil || os.Getenv(c.programVariable()) != ""
-}
-
-// ownPath returns earshot's absolute path. It keeps a link such as Homebrew's,
-// which outlasts the version behind it: an upgrade deletes the running binary.
-func ownPath() (string, error) {
-	if path, err := exec.LookPath(os.Args[0]); err == nil {
-		return filepath.Abs(path)
-	}
-	return os.Executable()
 }
 
 // AnonymousEnviron is this process's environment without its agent's name and

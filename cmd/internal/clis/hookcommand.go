@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"earshot/cmd/internal/clis/internal/process"
+	"earshot/cmd/internal/process"
 )
 
 // Some CLIs' hooks can only be commands. Such a command and its session's server meet at a socket,

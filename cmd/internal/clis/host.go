@@ -9,7 +9,7 @@ import (
 	"strings"
 	"sync"
 
-	"earshot/cmd/internal/clis/internal/process"
+	"earshot/cmd/internal/process"
 	"earshot/logs"
 	"earshot/mesh"
 )

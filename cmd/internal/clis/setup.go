@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"earshot/cmd/internal/configfile"
+	"earshot/cmd/internal/process"
 	"earshot/cmd/internal/refusal"
 )
 
@@ -77,7 +78,7 @@ func (s Setup) Run(wanted []string) ([]Outcome, error) {
 	if _, err := os.UserHomeDir(); err != nil {
 		return nil, fmt.Errorf("the CLIs' settings are in your home folder, but %w", err)
 	}
-	binary, err := ownPath()
+	binary, err := process.OwnPath()
 	if err != nil {
 		return nil, err
 	}

@@ -4,7 +4,7 @@ import (
 	"os"
 	"sync"
 
-	"earshot/cmd/internal/clis/internal/process"
+	"earshot/cmd/internal/process"
 	"earshot/mesh"
 	"earshot/tmuxctl"
 )

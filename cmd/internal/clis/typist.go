@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"earshot/cmd/internal/clis/internal/process"
+	"earshot/cmd/internal/process"
 )
 
 // A typist rings a CLI that has no other way, by typing into the tmux pane from

@@ -1,4 +1,5 @@
-// Package process runs agent CLIs so that none of their processes outlives the caller's interest.
+// Package process runs other programs, away from the terminal and so that their whole
+// process tree can be ended, and looks at processes that already run.
 package process
 
 import (
@@ -6,7 +7,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"time"
@@ -19,6 +22,15 @@ func Command(ctx context.Context, program string, args ...string) *exec.Cmd {
 	cmd.WaitDelay = time.Second // a child that it leaves behind may hold its output open
 	isolate(cmd)
 	return cmd
+}
+
+// OwnPath returns earshot's absolute path. It keeps a link such as Homebrew's,
+// which outlasts the version behind it: an upgrade deletes the running binary.
+func OwnPath() (string, error) {
+	if path, err := exec.LookPath(os.Args[0]); err == nil {
+		return filepath.Abs(path)
+	}
+	return os.Executable()
 }
 
 // Output runs cmd. If that fails, the error ends with the program's last words.
