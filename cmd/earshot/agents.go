@@ -20,8 +20,8 @@ func (a *app) agentsCommand() *cobra.Command {
 	var all bool
 	command := &cobra.Command{
 		Use:   "agents",
-		Short: "List the agents: what each is doing, where, and what is unread or owed",
-		Long: "List the agents: what each is doing, where, and what is unread or owed.\n" +
+		Short: "List the agents: what each is doing, where, and what it has yet to read or answer",
+		Long: "List the agents: what each is doing, where, and what it has yet to read or answer.\n" +
 			"Those gone for over a day are only counted. --json always has them all.",
 		Example: "  earshot agents\n  earshot agents --json | jq -r '.agents[] | select(.online) | .name'",
 		Args:    cobra.NoArgs,

@@ -20,9 +20,10 @@ func (a *app) askCommand() *cobra.Command {
 	wait := seconds(clis.DefaultWait)
 	command := &cobra.Command{
 		Use:   "ask CLI [PROMPT]",
-		Short: "Get an answer from a read-only run of an agent CLI, or from a fork of an agent",
+		Short: "Get an answer from a read-only run of an agent CLI, or from a copy of an agent's session",
 		Long: "Get an answer from a fresh run of " + strings.Join(clis.Askable(), ", ") + ".\n" +
-			"With --agent in place of CLI, a fork of that agent's session answers. It knows what the agent knows, and the agent is not disturbed.\n" +
+			"With --agent in place of CLI, a copy (a fork) of that agent's session answers.\n" +
+			"It knows what the agent knows, and the agent is not disturbed.\n" +
 			"The run is read-only, except with hermes. Without PROMPT, or with -, the prompt is read from stdin.",
 		Example: `  earshot ask codex "what does mesh/send.go do?"
   git diff | earshot ask claude "review this" --stdin --model opus --keep
@@ -50,12 +51,12 @@ func (a *app) askCommand() *cobra.Command {
 	}
 	a.addStdinFlag(command)
 	flags := command.Flags()
-	flags.StringVar(&inquiry.Agent, "agent", "", "ask a fork of the session of the agent with this `name`, in place of a CLI")
-	flags.BoolVar(&inquiry.Keep, "keep", false, "keep the conversation, and print its id")
+	flags.StringVar(&inquiry.Agent, "agent", "", "ask a copy of the session of the agent with this `name`, in place of a CLI")
+	flags.BoolVar(&inquiry.Keep, "keep", false, "keep the conversation for follow-ups, and print its id")
 	flags.StringVar(&inquiry.Conversation, "conversation", "", "continue the kept conversation with this `id`")
-	flags.Var(&wait, "wait", "stop the run after this long (exit 3)")
+	flags.Var(&wait, "wait", "stop the run after this long, and exit 3")
 	flags.StringVar(&inquiry.Cwd, "cwd", "", "run in this `folder`")
-	flags.StringVar(&inquiry.Model, "model", "", "use this model instead of the CLI's default")
+	flags.StringVar(&inquiry.Model, "model", "", "use this `model` instead of the CLI's default")
 	_ = command.RegisterFlagCompletionFunc("agent", a.completeName)
 	return command
 }

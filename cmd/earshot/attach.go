@@ -13,8 +13,10 @@ import (
 func (a *app) attachCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "attach [NAME]",
-		Short: "Attach to tmux, to see every agent's pane or just one",
-		Long:  "Attach to tmux, to see every agent's pane or just one.\nYour key for detaching leaves: by default, tmux's prefix and then d.",
+		Short: "Attach to tmux, where each agent has a pane that shows its mail",
+		Long: "Attach to tmux, where each agent has a pane that shows its mail. With NAME, show only that one.\n" +
+			"Type in a pane to write to its agent. Tab goes to the board, which shows the whole team.\n" +
+			"To leave, detach from tmux: by default, its prefix key and then d.",
 		Example: `  earshot attach
   earshot attach codex`,
 		Args:              cobra.MaximumNArgs(1),

@@ -19,7 +19,7 @@ import (
 func (a *app) boardCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "board",
-		Short: "Show who needs you, who is working and what is owed, and answer from there",
+		Short: "Show who needs you, who is working and who owes an answer, and reply from there",
 		Long: `Show every agent on one screen, those who need you first, and below them your mail.
 The keys are listed on the screen. In a pipe it prints the table once.`,
 		Example: "  earshot board\n  earshot board | cat",

@@ -45,8 +45,8 @@ func (a *app) checkAlerts() alertCheck {
 func (a *app) checkCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "check",
-		Short: "Check the folder, the logs, tmux, alerts and your agent CLIs, and show who is online",
-		Long: "Check the folder, the logs, tmux, alerts and your agent CLIs, and show who is online.\n" +
+		Short: "Check earshot's folder, the logs, tmux, alerts and your agent CLIs, and show who is online",
+		Long: "Check earshot's folder, the logs, tmux, alerts and your agent CLIs, and show who is online.\n" +
 			"It reads every log whole, to count damaged lines, and exits 1 if the folder is unusable.",
 		Example: "  earshot check",
 		Args:    cobra.NoArgs,

@@ -42,7 +42,7 @@ func toolSetNames() []string {
 
 func (a *app) addToolsFlag(command *cobra.Command) {
 	names := toolSetNames()
-	command.Flags().Var(&a.toolSet, "tools", "the tools to list: "+strings.Join(names, ", "))
+	command.Flags().Var(&a.toolSet, "tools", "whose tools to offer, its own or those of a server that earshot replaces: "+strings.Join(names, ", "))
 	_ = command.RegisterFlagCompletionFunc("tools", cobra.FixedCompletions(names, cobra.ShellCompDirectiveNoFileComp))
 }
 

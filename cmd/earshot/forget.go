@@ -28,15 +28,15 @@ func (a *app) forgetCommand() *cobra.Command {
 	var options forgetOptions
 	command := &cobra.Command{
 		Use:   "forget NAME...",
-		Short: "Take agents off the roster and close their panes; their logs stay",
-		Long: "Take agents off the roster and close their panes. Their logs stay, and new mail brings a name back.\n" +
+		Short: "Take names off the list of agents and close their panes; their messages stay",
+		Long: "Take names off the list of agents and close their panes. Their messages stay, and new mail brings a name back.\n" +
 			"One that is running or has unread mail is kept, and the others are still forgotten.",
 		Example:           "  earshot forget claude-2 codex-3\n  earshot forget --offline --force",
 		ValidArgsFunction: a.completeNames,
 		RunE:              a.action(func(ctx context.Context, args []string) error { return a.forget(ctx, args, options) }),
 	}
 	command.Flags().BoolVar(&options.offline, "offline", false, "forget all that are offline")
-	command.Flags().BoolVar(&options.force, "force", false, "mark their unread mail as read")
+	command.Flags().BoolVar(&options.force, "force", false, "also forget those with unread mail, and mark it as read")
 	return command
 }
 

@@ -40,15 +40,15 @@ func (a *app) linkCommand() *cobra.Command {
 		Short: "Join the agents of other machines, through a NATS server",
 		Long: "Join the agents of other machines, through a NATS server with JetStream.\n" +
 			"It runs until it is stopped. URL may list a cluster's servers, with commas, and defaults to $NATS_URL.",
-		Example: `  nats-server -js                    on one machine
-  earshot link nats://buildbox:4222  on each machine`,
+		Example: `  nats-server -js                    # on one machine
+  earshot link nats://buildbox:4222  # on each machine`,
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	flags := command.Flags()
 	flags.StringVar(&options.Machine, "machine", "", "this machine's `name`, which is remembered (default its host name)")
-	flags.StringVar(&options.Mesh, "mesh", "", "the mesh's `name`, for several on one server; it is remembered (default \"default\")")
-	flags.IntVar(&options.Replicas, "replicas", 0, "`copies` to keep of a new mesh's stream (default 3 if the servers can, else 1)")
+	flags.StringVar(&options.Mesh, "mesh", "", "the `name` of this set of machines, if several share a server; it is remembered (default \"default\")")
+	flags.IntVar(&options.Replicas, "replicas", 0, "`copies` of the mail that a cluster keeps, set by the first machine to link (default 3 if the servers can, else 1)")
 	for _, flag := range credentialFlags(&options.Credentials) {
 		// The variable's value is not the flag's default, because --help would print it.
 		flags.StringVar(flag.value, flag.name, "", flag.usage+" (default $"+flag.variable+")")

@@ -56,9 +56,10 @@ func (a *app) rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "earshot",
 		Short: "Coding agents in different terminals message each other by name",
-		Example: `  earshot setup                     register with your agent CLIs
-  earshot attach                    watch every agent live
-  earshot send codex "draw a logo"  write to one yourself`,
+		Example: `  earshot setup                     # add earshot to your agent CLIs, then start them
+  earshot attach                    # watch every agent's mail live
+  earshot send codex "draw a logo"  # write to one yourself
+  earshot check                     # if something does not work`,
 		Version:       buildVersion(),
 		SilenceErrors: true,
 		SilenceUsage:  true,

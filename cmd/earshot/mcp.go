@@ -19,7 +19,7 @@ func (a *app) mcpCommand() *cobra.Command {
 		Short: "Serve the MCP tools over stdio; each agent CLI starts its own",
 		Example: `  claude mcp add --scope user earshot -- earshot mcp
   earshot mcp --name reviewer --about "reviews Go code"
-  earshot mcp --bell ~/bin/wake-my-cli`,
+  earshot mcp --bell ~/bin/wake`,
 		Args: cobra.NoArgs,
 		RunE: a.action(func(ctx context.Context, _ []string) error {
 			config := a.toolsConfig()
@@ -37,8 +37,8 @@ func (a *app) mcpCommand() *cobra.Command {
 	a.addToolsFlag(command)
 	command.Flags().StringVar(&options.Name, "name", "", "join under this name at the start (default $EARSHOT_NAME)")
 	command.Flags().StringVar(&options.About, "about", "", "what this agent is good at")
-	command.Flags().BoolVar(&options.Channel, "channel", false, "wake Claude Code through a channel")
-	command.Flags().StringVar(&options.Bell, "bell", "", "wake the CLI by running this `program`, with the bell's sentence on stdin; exit 0 means rung")
+	command.Flags().BoolVar(&options.Channel, "channel", false, "wake Claude Code through its channels feature, which it must be started with")
+	command.Flags().StringVar(&options.Bell, "bell", "", "wake the CLI by running this `program`, which gets a prompt on stdin and exits 0 once it has passed that on")
 	return command
 }
 

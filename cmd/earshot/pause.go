@@ -19,8 +19,10 @@ type pauseState struct {
 
 func (a *app) pauseCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:               "pause [NAME]",
-		Short:             "Stop one agent's bell, or all; mail is kept",
+		Use:   "pause [NAME]",
+		Short: "Stop mail from waking one agent, or all; the mail is kept",
+		Long: "Stop mail from waking one agent, or all, until `earshot resume`.\n" +
+			"The mail is kept, and an agent that looks for it or is waiting for it still gets it.",
 		Example:           "  earshot pause\n  earshot pause codex",
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: a.completeName,
@@ -35,8 +37,10 @@ func (a *app) pauseCommand() *cobra.Command {
 
 func (a *app) resumeCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:               "resume [NAME]",
-		Short:             "Let bells ring again, after a pause or a spent wake budget",
+		Use:   "resume [NAME]",
+		Short: "Let mail wake agents again, after a pause or too many wakes in an hour",
+		Long: "Let mail wake one agent again, or all. Unread mail does so at once.\n" +
+			"This ends a pause, and renews the wake budget: EARSHOT_WAKES_PER_HOUR wakes (60) for each agent.",
 		Example:           "  earshot resume\n  earshot resume codex",
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: a.completeName,

@@ -17,8 +17,10 @@ import (
 func (a *app) pingCommand() *cobra.Command {
 	var tag string
 	command := &cobra.Command{
-		Use:               "ping SUMMARY",
-		Short:             "Note for this repository's agents that a shared contract moved",
+		Use:   "ping SUMMARY",
+		Short: "Tell this repository's agents that an API, a schema or the like has changed",
+		Long: "Make a change ping: a short note for this repository's agents that an API, a schema or the like has changed.\n" +
+			"It wakes nobody. `earshot pings` lists them.",
 		Example:           `  earshot ping "[API_UPDATED] GET /orders now pages with cursor"`,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: a.action(func(_ context.Context, args []string) error {
@@ -44,7 +46,7 @@ func (a *app) pingsCommand() *cobra.Command {
 	var allProjects bool
 	command := &cobra.Command{
 		Use:     "pings",
-		Short:   "Print this repository's latest change pings",
+		Short:   "Print the latest notes that ping made in this repository",
 		Example: "  earshot pings --limit 5",
 		Args:    cobra.NoArgs,
 		RunE: a.action(func(context.Context, []string) error {

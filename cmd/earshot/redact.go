@@ -13,7 +13,7 @@ func (a *app) redactCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "redact ID...",
 		Short: "Overwrite the text of messages, such as one that holds a secret",
-		Long: "Overwrite the text of messages or pings in every log of this folder, and in open panes and pages.\n" +
+		Long: "Overwrite the text of messages or pings in every log of earshot's folder, and in open panes and pages.\n" +
 			"They then read [redacted]. This cannot be undone. If it is cut short, run it again.",
 		Example: `  earshot history --search sk-live
   earshot redact 01KDB3V9QH00F8Z6T2M4X7C5NW`,

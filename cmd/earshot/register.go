@@ -19,7 +19,7 @@ func (a *app) registerCommand() *cobra.Command {
 	var request mesh.Request
 	command := &cobra.Command{
 		Use:               "register NAME",
-		Short:             "Put an agent on the roster, and give it a pane, before it runs",
+		Short:             "Add a name to the list of agents, and give it a pane, before it runs",
 		Example:           `  earshot register reviewer --about "reviews Go code" --groups backend`,
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: cobra.NoFileCompletions,
@@ -36,6 +36,6 @@ func (a *app) registerCommand() *cobra.Command {
 		}),
 	}
 	command.Flags().StringVar(&request.About, "about", "", "what the agent is good at")
-	command.Flags().StringSliceVar(&request.Groups, "groups", nil, "the `groups` that it is in")
+	command.Flags().StringSliceVar(&request.Groups, "groups", nil, "the `groups` that it is in, with commas between them")
 	return command
 }

@@ -37,11 +37,11 @@ func (a *app) sendCommand() *cobra.Command {
 	}
 	flags := command.Flags()
 	flags.StringVar(&options.draft.ReplyTo, "reply-to", "", "the `id` of the message that this answers")
-	flags.BoolVar(&options.draft.ExpectReply, "expect-reply", false, "make it a request: open until answered, with a notice if no answer can be expected")
+	flags.BoolVar(&options.draft.ExpectReply, "expect-reply", false, "make it a request, which stays open until answered; you are told if no answer is coming")
 	flags.Var((*seconds)(&options.draft.Await), "wait", "wait this long for the answers and print them (exit 3 unless everyone answers)")
 	flags.BoolVar(&options.draft.Quiet, "quiet", false, "wake nobody")
 	flags.BoolVar(&options.draft.Create, "create", false, "accept a new name although it looks like a typo")
-	flags.BoolVar(&options.deliver, "deliver", false, "if no live session will wake, start the recipient's CLI once; its answer comes as mail")
+	flags.BoolVar(&options.deliver, "deliver", false, "if the recipient will not wake, have a read-only run of its CLI answer by mail")
 	a.addStdinFlag(command)
 	command.MarkFlagsMutuallyExclusive("deliver", "quiet")
 	return command
@@ -88,7 +88,7 @@ func (a *app) send(ctx context.Context, args []string, options sendOptions) erro
 var statusMeanings = map[mesh.Status]string{
 	mesh.WillWake:    "it is being woken",
 	mesh.NextCall:    "it sees this when it next looks",
-	mesh.Held:        "its bell is stopped until `earshot resume`",
+	mesh.Held:        "it is paused or over its wake budget; `earshot resume` wakes it",
 	mesh.Offline:     "the message waits for its return",
 	mesh.NeverJoined: "the message waits for it to join",
 }

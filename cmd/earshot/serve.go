@@ -31,9 +31,9 @@ func (a *app) serveCommand() *cobra.Command {
 	var options serveOptions
 	command := &cobra.Command{
 		Use:   "serve",
-		Short: "Serve the live page, and the MCP tools over HTTP",
+		Short: "Serve a live web page of the agents and their mail, and the MCP tools over HTTP",
 		Example: `  earshot serve
-  claude mcp add --transport http earshot "http://127.0.0.1:3333/mcp?token=$(cat ~/.earshot/token)"`,
+  claude mcp add --transport http earshot "http://127.0.0.1:3333/mcp?token=$(cat ~/.earshot/token)&name=bob"`,
 		Args: cobra.NoArgs,
 	}
 	command.RunE = a.action(func(ctx context.Context, _ []string) error {

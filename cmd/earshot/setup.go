@@ -21,9 +21,9 @@ func (a *app) setupCommand() *cobra.Command {
 	var setup clis.Setup
 	command := &cobra.Command{
 		Use:   "setup [CLI...]",
-		Short: "Register earshot with your agent CLIs",
-		Long: "Register earshot with the named CLIs, or with all that are installed, approve its messaging tools,\n" +
-			"turn on automatic names and install the hooks.\n" +
+		Short: "Add earshot to your agent CLIs",
+		Long: "Add earshot's MCP server to the named CLIs, or to all that are installed. Restart them afterwards.\n" +
+			"It also approves the messaging tools, turns on automatic names, and installs hooks that tell who is working.\n" +
 			"It knows " + strings.Join(clis.Names(), ", ") + ".\n" +
 			"EARSHOT_DIR and the other settings in force now are passed on: run it again after you change them.",
 		Example:   "  earshot setup\n  earshot setup codex --dry-run\n  earshot setup --remove",
@@ -41,8 +41,8 @@ func (a *app) setupCommand() *cobra.Command {
 	}
 	command.Flags().BoolVar(&setup.DryRun, "dry-run", false, "only print what would change")
 	command.Flags().BoolVar(&setup.Remove, "remove", false, "take earshot out of the CLIs' settings; messages stay")
-	command.Flags().BoolVar(&setup.AutoName, "auto-name", true, "give each interactive session a name without a join")
-	command.Flags().BoolVar(&setup.Hooks, "hooks", true, "install the hooks that tell who is working, idle or blocked")
+	command.Flags().BoolVar(&setup.AutoName, "auto-name", true, "give each interactive session a name by itself; --auto-name=false does not")
+	command.Flags().BoolVar(&setup.Hooks, "hooks", true, "install the hooks that tell who is working, idle or blocked; --hooks=false does not")
 	command.Flags().BoolVar(&setup.CodexUnload, "codex-unload", false, "have Codex end a session with its terminal, so that it runs no job unseen")
 	command.Flags().BoolVar(&setup.CopilotExperimental, "copilot-experimental", false, "turn on Copilot CLI's experimental mode, without which mail cannot wake it")
 	command.Flags().BoolVar(&setup.GrokLeader, "grok-leader", false, "have Grok's terminals share its daemon, without which mail cannot wake it")

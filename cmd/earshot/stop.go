@@ -32,7 +32,7 @@ func (a *app) stopCommand() *cobra.Command {
 		ValidArgsFunction: a.completeNames,
 		RunE:              a.action(func(ctx context.Context, args []string) error { return a.stop(ctx, args, all) }),
 	}
-	command.Flags().BoolVar(&all, "all", false, "stop all that run started for this folder of messages")
+	command.Flags().BoolVar(&all, "all", false, "stop all that run started with this EARSHOT_DIR")
 	return command
 }
 

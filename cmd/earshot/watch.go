@@ -19,7 +19,7 @@ func (a *app) watchCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "watch [NAME]",
 		Short: "Show messages live in this terminal, with no need for tmux",
-		Long: `Show one agent's messages live, or without a name, everyone's.
+		Long: `Show one agent's messages live, or without a name, everyone's. "changes" shows the pings.
 A line that you type is sent from human. Ctrl-C leaves. Watching marks nothing read.`,
 		Example: `  earshot watch
   earshot watch codex
