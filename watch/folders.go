@@ -36,7 +36,7 @@ func (n *Notifier) WatchFolders(dirs, extensions []string, poll time.Duration) *
 	if events, err := fsnotify.NewWatcher(); err == nil {
 		f.events = events
 		f.subscribe()
-		go f.collect()
+		go forward(events, f.note)
 	}
 	return f
 }
@@ -47,19 +47,6 @@ func (f *Folders) subscribe() {
 	}
 	for _, dir := range f.dirs {
 		_ = f.events.Add(dir) // it may not exist yet
-	}
-}
-
-func (f *Folders) collect() {
-	for {
-		select {
-		case event, open := <-f.events.Events:
-			if !open {
-				return
-			}
-			f.note(event.Name)
-		case <-f.events.Errors: // polling covers a lost event
-		}
 	}
 }
 

@@ -51,7 +51,7 @@ func (n *Notifier) listen() {
 	}
 	if events, err := fsnotify.NewWatcher(); err == nil {
 		n.events = events
-		go n.dispatch()
+		go forward(events, n.wake)
 	}
 }
 
@@ -62,15 +62,16 @@ func (n *Notifier) subscribe(path string) {
 	}
 }
 
-func (n *Notifier) dispatch() {
+// forward passes on the path of each event, until the source is closed.
+func forward(events *fsnotify.Watcher, changed func(path string)) {
 	for {
 		select {
-		case event, open := <-n.events.Events:
+		case event, open := <-events.Events:
 			if !open {
 				return
 			}
-			n.wake(event.Name)
-		case <-n.events.Errors: // polling covers a lost event
+			changed(event.Name)
+		case <-events.Errors: // polling covers a lost event
 		}
 	}
 }

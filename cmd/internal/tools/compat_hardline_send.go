@@ -2,13 +2,13 @@ package tools
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
 	"earshot/cmd/internal/clis"
 	"earshot/cmd/internal/refusal"
 	"earshot/cmd/internal/report"
+	"earshot/internal/typo"
 	"earshot/mesh"
 )
 
@@ -85,32 +85,11 @@ func summarize(deliveries []clis.Delivery, recipients []mesh.Recipient) *hardlin
 func typoWarning(names []string) string {
 	for _, name := range names {
 		for _, agent := range HardlineAgents {
-			if oneEditApart(name, agent) {
+			if typo.OneApart(name, agent) {
 				return fmt.Sprintf("%q is none of %s. The message was stored as written: if you meant %q, send it again.",
 					name, strings.Join(HardlineAgents, ", "), agent)
 			}
 		}
 	}
 	return ""
-}
-
-// oneEditApart reports whether one letter was added, dropped or changed, or two were swapped.
-func oneEditApart(first, second string) bool {
-	if first == second {
-		return false
-	}
-	a := []rune(first)
-	b := []rune(second)
-	for len(a) > 0 && len(b) > 0 && a[0] == b[0] {
-		a = a[1:]
-		b = b[1:]
-	}
-	for len(a) > 0 && len(b) > 0 && a[len(a)-1] == b[len(b)-1] {
-		a = a[:len(a)-1]
-		b = b[:len(b)-1]
-	}
-	if len(a) == 2 {
-		return slices.Equal(b, []rune{a[1], a[0]})
-	}
-	return len(a) <= 1 && len(b) <= 1
 }

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"earshot/internal/typo"
 	"earshot/mesh/internal/fault"
 )
 
@@ -161,17 +162,5 @@ func Clip(text string, bytes int) string {
 // turns a into b. Names that differ only in digits are teammates, not typos.
 func OneTypoApart(a, b string) bool {
 	letters := func(name string) []rune { return slices.DeleteFunc([]rune(name), unicode.IsDigit) }
-	if slices.Equal(letters(a), letters(b)) {
-		return false
-	}
-	// Drop the start and the end that they share, and look at what is left.
-	x, y := []rune(a), []rune(b)
-	for len(x) > 0 && len(y) > 0 && x[0] == y[0] {
-		x, y = x[1:], y[1:]
-	}
-	for len(x) > 0 && len(y) > 0 && x[len(x)-1] == y[len(y)-1] {
-		x, y = x[:len(x)-1], y[:len(y)-1]
-	}
-	swapped := len(x) == 2 && len(y) == 2 && x[0] == y[1] && x[1] == y[0]
-	return swapped || len(x) <= 1 && len(y) <= 1
+	return typo.OneApart(a, b) && !slices.Equal(letters(a), letters(b))
 }
