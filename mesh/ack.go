@@ -2,6 +2,7 @@ package mesh
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"earshot/mesh/internal/fault"
@@ -12,19 +13,34 @@ import (
 // Ack marks messages as read, in any order and any number of times. The id of
 // one of the session's own requests withdraws it. One id that is neither refuses them all.
 func (s *Session) Ack(written []string) error {
+	_, err := s.AckCounted(written)
+	return err
+}
+
+// AckCounts says what the ids of one ack were. A request to oneself is both mail and a request.
+type AckCounts struct {
+	// Read counts the received mail.
+	Read int
+	// Withdrawn counts the session's own requests that were open, and Closed those that no longer were.
+	Withdrawn, Closed int
+}
+
+// AckCounted is [Session.Ack] for a caller that tells what it did.
+func (s *Session) AckCounted(written []string) (AckCounts, error) {
 	reader, project, err := s.verified()
 	if err != nil {
-		return err
+		return AckCounts{}, err
 	}
 	name := reader.commonState().name
 	received, requests, err := s.mesh.sortAcked(name, written)
 	if err != nil {
-		return err
+		return AckCounts{}, err
 	}
 	if err := s.markRead(reader, received); err != nil {
-		return err
+		return AckCounts{}, err
 	}
-	return s.mesh.withdraw(name, project, requests)
+	withdrawn, err := s.mesh.withdraw(name, project, requests)
+	return AckCounts{Read: len(received), Withdrawn: withdrawn, Closed: len(requests) - withdrawn}, err
 }
 
 func (s *Session) markRead(reader member, ids []string) error {
@@ -61,10 +77,10 @@ func (m *Mesh) sortAcked(name string, written []string) (received, requests []st
 		if !isOwnRequest && !isReceived {
 			return nil, nil, cmp.Or(log.Err(), fault.Refuse("%s never received %s and did not ask it, so nothing was marked: copy the id from messages or history", name, id))
 		}
-		if isOwnRequest {
+		if isOwnRequest && !slices.Contains(requests, id) {
 			requests = append(requests, id)
 		}
-		if isReceived {
+		if isReceived && !slices.Contains(received, id) {
 			received = append(received, id)
 		}
 	}

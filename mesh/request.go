@@ -223,15 +223,17 @@ func (m *Mesh) whomToAsk(targets []target, own *mailbox.Inbox) (asked []string, 
 }
 
 // withdraw closes some of an asker's requests, with a quiet notice to each who still owes one.
-func (m *Mesh) withdraw(asker string, project ident.Project, ids []string) error {
+// It returns how many of them were open.
+func (m *Mesh) withdraw(asker string, project ident.Project, ids []string) (int, error) {
 	if len(ids) == 0 {
-		return nil
+		return 0, nil
 	}
 	inbox, err := m.mail.Inbox(asker)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	inbox.Close()
+	withdrawn := map[string]bool{}
 	for _, request := range inbox.Asked() {
 		if !slices.Contains(ids, request.ID) {
 			continue
@@ -241,10 +243,11 @@ func (m *Mesh) withdraw(asker string, project ident.Project, ids []string) error
 		notice.Project = project.Name
 		out := &outgoing{sent: mailbox.Record{Kind: mailbox.KindSent, Message: notice}, names: []string{request.Peer}, project: project}
 		if _, err := m.storeCopies(out); err != nil {
-			return err
+			return len(withdrawn), err
 		}
+		withdrawn[request.ID] = true
 	}
-	return nil
+	return len(withdrawn), nil
 }
 
 // RequestState says how an entry's request stands now, and who still owes it an answer. It is "" for other mail.

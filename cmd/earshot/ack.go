@@ -3,13 +3,11 @@ package main
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"earshot/cmd/internal/report"
-	"earshot/mesh"
 )
 
 func (a *app) ackCommand() *cobra.Command {
@@ -30,30 +28,19 @@ func (a *app) ack(ids []string) error {
 	if err != nil {
 		return err
 	}
-	withdrawn := a.countOpenRequests(session.Name(), ids)
-	if err := session.Ack(ids); err != nil {
+	counts, err := session.AckCounted(ids)
+	if err != nil {
 		return err
 	}
 	return a.show(report.Acked{Acked: len(ids)}, func(out *strings.Builder) {
-		if read := len(ids) - withdrawn; read > 0 {
-			fmt.Fprintf(out, "marked %d as read\n", read)
+		if counts.Read > 0 {
+			fmt.Fprintf(out, "marked %d as read\n", counts.Read)
 		}
-		if withdrawn > 0 {
-			fmt.Fprintf(out, "withdrew %d of your requests\n", withdrawn)
+		if counts.Withdrawn > 0 {
+			fmt.Fprintf(out, "withdrew %d of your requests\n", counts.Withdrawn)
+		}
+		if counts.Closed > 0 {
+			fmt.Fprintf(out, "%d of your requests had already closed\n", counts.Closed)
 		}
 	})
-}
-
-// countOpenRequests counts the ids that are an asker's open requests.
-func (a *app) countOpenRequests(asker string, ids []string) (count int) {
-	open, _ := a.mesh.Requests(asker) // Ack reports an unknown name, and a folder that cannot be read
-	for _, id := range ids {
-		isIt := func(request mesh.OpenRequest) bool {
-			return request.From == asker && strings.EqualFold(request.ID, strings.TrimSpace(id))
-		}
-		if slices.ContainsFunc(open, isIt) {
-			count++
-		}
-	}
-	return count
 }
