@@ -39,10 +39,10 @@ func (s Session) Terminate(ctx context.Context, glob, key string) error {
 }
 
 // RemoveDead is [Session.Remove] for a pane whose program has ended. It leaves any other.
-func (s Session) RemoveDead(ctx context.Context, key string) error {
+func (s Session) RemoveDead(ctx context.Context, key string) (wasDead bool, err error) {
 	now, err := s.readState(ctx)
 	if pane, found := now.find(key); !found || !pane.dead {
-		return err
+		return false, err
 	}
-	return s.Remove(ctx, key)
+	return true, s.Remove(ctx, key)
 }

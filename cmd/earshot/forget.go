@@ -139,5 +139,6 @@ func (a *app) closePanes(ctx context.Context, name string) error {
 	if err := a.panes.Remove(ctx, name); err != nil {
 		return err
 	}
-	return a.panes.CloseDeadWindow(ctx, name)
+	_, err := a.panes.CloseDeadWindow(ctx, name)
+	return err
 }

@@ -40,7 +40,7 @@ func (a *app) stop(ctx context.Context, args []string, all bool) error {
 	if all == (len(args) > 0) {
 		return refusal.Errorf("give either names or --all: see `earshot stop --help`")
 	}
-	running, err := a.runningAmong(ctx, args)
+	names, running, err := a.runningAmong(ctx, args)
 	if err != nil {
 		return err
 	}
@@ -49,41 +49,62 @@ func (a *app) stop(ctx context.Context, args []string, all bool) error {
 		return err
 	}
 	a.awaitLeaving(ctx, running)
+	failed, err := a.closeDeadWindows(ctx, names)
+	if err != nil {
+		return err
+	}
 	return a.show(stopped{Stopped: append([]string{}, running...)}, func(out *strings.Builder) {
 		for _, name := range running {
 			fmt.Fprintln(out, "stopped", a.printer.Name(name))
 		}
-		if len(running) == 0 {
+		for _, name := range failed {
+			fmt.Fprintf(out, "closed the window of %s, whose command had failed\n", a.printer.Name(name))
+		}
+		if len(running)+len(failed) == 0 {
 			fmt.Fprintln(out, "nothing to stop")
 		}
 	})
 }
 
-// runningAmong lists those of the named agents, or of all, whose commands run. One that run did not start refuses them all.
-func (a *app) runningAmong(ctx context.Context, args []string) ([]string, error) {
+// runningAmong lists the named agents, or all, and those of them whose commands run. One that run did not start refuses them all.
+func (a *app) runningAmong(ctx context.Context, args []string) (names, running []string, err error) {
 	if len(args) == 0 {
-		names, err := a.mesh.Names()
-		if err != nil {
-			return nil, err
-		}
-		return a.panes.Started(ctx, names)
+		names, err = a.mesh.Names()
+	} else {
+		names, err = resolveNames(args, a.knownHere)
 	}
-	names, err := resolveNames(args, a.knownHere)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	running, err := a.panes.Started(ctx, names)
-	if err != nil {
-		return nil, err
+	running, err = a.panes.Started(ctx, names)
+	if err != nil || len(args) == 0 {
+		return names, running, err
 	}
 	for _, name := range names {
 		_, wasRun := a.panes.LastCommand(name)
 		hasEnded := wasRun && a.isVacant(name)
 		if !slices.Contains(running, name) && !hasEnded {
-			return nil, refusal.Errorf("%s has no window from `earshot run`, so nothing was stopped: end it in its own terminal", name)
+			return nil, nil, refusal.Errorf("%s has no window from `earshot run`, so nothing was stopped: end it in its own terminal", name)
 		}
 	}
-	return running, nil
+	return names, running, nil
+}
+
+// closeDeadWindows closes the windows that stayed open to show a command's failure, and returns whose they were.
+func (a *app) closeDeadWindows(ctx context.Context, names []string) (closed []string, err error) {
+	for _, name := range names {
+		if _, wasRun := a.panes.LastCommand(name); !wasRun {
+			continue
+		}
+		found, err := a.panes.CloseDeadWindow(ctx, name)
+		if err != nil {
+			return nil, err
+		}
+		if found {
+			closed = append(closed, name)
+		}
+	}
+	return closed, nil
 }
 
 func (a *app) isVacant(name string) bool {

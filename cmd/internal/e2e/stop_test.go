@@ -87,3 +87,16 @@ func TestRunStopsWaitingForACommandThatFailsAndForgetClosesItsWindow(t *testing.
 	w.Run("forget", "bob")
 	wantEqual(t, "having a window after forget", strings.Contains(strings.Join(w.panes("#{pane_start_command}"), ""), "launch"), false)
 }
+
+func TestStopClosesTheWindowOfACommandThatFailed(t *testing.T) {
+	w := newPaneWorld(t)
+	for _, name := range []string{"bob", "cat"} {
+		wantEqual(t, "the exit code", w.Try("run", "--wait", name, "--", "sh", "-c", "exit 4").Code, 1)
+	}
+	windows := func() int { return strings.Count(strings.Join(w.panes("#{pane_start_command}"), "\n"), " launch ") }
+	wantEqual(t, "the windows", windows(), 2)
+	wantEqual(t, "the result", w.Run("stop", "bob"), "closed the window of bob, whose command had failed\n")
+	wantEqual(t, "the windows after one stop", windows(), 1)
+	wantEqual(t, "the result of --all", w.Run("stop", "--all"), "closed the window of cat, whose command had failed\n")
+	wantEqual(t, "the windows at the end", windows(), 0)
+}

@@ -64,7 +64,8 @@ func (m *Manager) Stop(ctx context.Context, names []string) error {
 		return err
 	}
 	for _, name := range names {
-		errs = append(errs, m.CloseDeadWindow(ctx, name)) // as the launch of an older version leaves it
+		_, err := m.CloseDeadWindow(ctx, name) // as the launch of an older version leaves it
+		errs = append(errs, err)
 	}
 	return errors.Join(errs...)
 }
@@ -85,16 +86,16 @@ func (m *Manager) awaitEnd(ctx context.Context, names []string) error {
 }
 
 // CloseDeadWindow closes the window in which a name's command has failed, if there is one.
-func (m *Manager) CloseDeadWindow(ctx context.Context, name string) error {
+func (m *Manager) CloseDeadWindow(ctx context.Context, name string) (found bool, err error) {
 	if m.checkCanRun() != nil {
-		return nil
+		return false, nil
 	}
 	paths, err := m.paths(ctx)
 	if err == nil {
-		err = m.session.RemoveDead(ctx, paths.windowKey(name))
+		found, err = m.session.RemoveDead(ctx, paths.windowKey(name))
 	}
 	if isAbsent(err) {
-		return nil
+		return false, nil
 	}
-	return err
+	return found, err
 }
