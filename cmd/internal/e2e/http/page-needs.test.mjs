@@ -39,7 +39,7 @@ test("what needs the person is listed and counted, until it is read or answered"
   await sign(bob, "PermissionRequest");
   const page = await open(world, server);
   await becomes(() => needs(page), ["which colour?", "A dialog waits in its terminal.", "FYI one", "FYI two", "FYI three"]);
-  assert.equal(await page.title(), "(5) earshot");
+  assert.equal(await page.title(), "(4) earshot"); // a dialog counts after 30 s
 
   await sign(bob, "Stop");
   await page.locator(".need", { hasText: "FYI two" }).getByLabel("Mark as read").click();
@@ -56,6 +56,11 @@ test("what needs the person is listed and counted, until it is read or answered"
   await page.getByText("That answered the request").waitFor();
   await becomes(() => page.title(), "earshot");
   assert.equal((await ann.call("messages")).messages[0].reply_to, question.id);
+
+  await ann.call("send", { to: "human", text: "hush", quiet: true });
+  await becomes(() => needs(page), ["hush"]);
+  assert.equal(await page.locator("#need-count").textContent(), "nothing urgent");
+  assert.equal(await page.title(), "earshot");
 });
 
 test("a notification comes for new mail and a long dialog, and goes when that is dealt with", async (t) => {
@@ -67,7 +72,9 @@ test("a notification comes for new mail and a long dialog, and goes when that is
   await sign(bob, "PermissionRequest");
   await ann.call("send", { to: "human", text: "hush", quiet: true });
   await ann.call("send", { to: "human", text: "which `colour`?", expect_reply: true });
-  await becomes(() => page.title(), "(4) earshot");
+  await becomes(() => needs(page), ["which colour?", "A dialog waits in its terminal.", "from before", "hush"]);
+  assert.equal(await page.title(), "(2) earshot");
+  assert.equal(await page.locator("#need-count").textContent(), "2");
   assert.deepEqual(await page.notifications(), [["ann asks you", "which colour?", false]]);
 
   await page.evaluate(() => window.made[0].dispatchEvent(new Event("click")));

@@ -14,17 +14,22 @@ let drawn;
 const isUnread = (item) => item.unread_by?.includes("human");
 const isQuestion = (item) => item.owed_by?.includes("human");
 
+// countCalls counts as tmux's status line does. Quiet mail and a dialog that has just opened are only listed.
+export const countCalls = ({ mail, blocked }) => [...mail, ...blocked].filter(({ calling }) => calling).length;
+
 export function showNeeds({ mail, blocked }) {
-  const state = JSON.stringify([mail.map((item) => [item, age(item.time)]), blocked.map((agent) => [agent.name, agent.doing, age(agent.activity_since)])]);
+  const count = countCalls({ mail, blocked });
+  const state = JSON.stringify([count, mail.map((item) => [item, age(item.time)]), blocked.map((agent) => [agent.name, agent.doing, age(agent.activity_since)])]);
   if (state === drawn) return;
   drawn = state;
 
-  const count = mail.length + blocked.length;
+  const isEmpty = mail.length + blocked.length === 0;
   const questions = mail.filter(isQuestion).slice(0, maxListed);
   const others = mail.filter((item) => !isQuestion(item)).slice(0, maxListed);
   const unlisted = mail.length - questions.length - others.length;
   $("needs").dataset.count = count;
-  $("need-count").textContent = count || "nothing";
+  $("needs").toggleAttribute("data-empty", isEmpty);
+  $("need-count").textContent = count || (isEmpty ? "nothing" : "nothing urgent");
   refill($("need-list"), questions.map(mailCard), blocked.map(blockedCard), others.map(mailCard), unlisted > 0 && h("li.nobody", {}, `and ${unlisted} more`));
 
   const unread = mail.filter(isUnread).map(({ id }) => id);

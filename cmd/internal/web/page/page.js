@@ -5,7 +5,7 @@ import { cancelReply, followThread } from "./compose.js";
 import { $, fill, h } from "./dom.js";
 import { noteProject } from "./filters.js";
 import { focusForm } from "./form.js";
-import { showNeeds } from "./needs.js";
+import { countCalls, showNeeds } from "./needs.js";
 import { notify, showInTab } from "./notify.js";
 import "./ping.js";
 import { onRedaction, redact, scrubbed } from "./redaction.js";
@@ -46,7 +46,7 @@ function showOverview() {
 }
 
 function showConnection(error) {
-  showInTab(overview ? overview.mail.length + overview.blocked.length : 0, !error);
+  showInTab(overview ? countCalls(overview) : 0, !error);
   const state = !error ? "Live" : error.status && error.status !== 401 ? "Trouble" : "Offline";
   const notice = !error ? "" : error.status ? error.message : "Disconnected: is “earshot serve” running? This page keeps trying, and will catch up.";
   if ($("status").textContent !== state) $("status").textContent = state;
