@@ -49,7 +49,7 @@ func findIn(record []byte, ids []string) (Copy, bool) {
 		return Copy{}, false
 	}
 	for _, f := range fields {
-		if slices.Contains(textFields, f.name) {
+		if slices.ContainsFunc(textFields, f.isCalled) {
 			c.spans = append(c.spans, f.span)
 		}
 	}
@@ -61,16 +61,19 @@ func findIn(record []byte, ids []string) (Copy, bool) {
 
 // A field is a member of a record whose value is a string.
 type field struct {
-	name string // in lower case, since readers ignore the case
+	name string
 	span
 }
 
+// isCalled ignores the case, as readers do.
+func (f field) isCalled(name string) bool { return strings.EqualFold(f.name, name) }
+
 type fields []field
 
-// value is as written, with any escapes.
+// value is as written, with any escapes. Of two fields with one name, readers take the last.
 func (all fields) value(name string) string {
-	for _, f := range all {
-		if f.name == name {
+	for _, f := range slices.Backward(all) {
+		if f.isCalled(name) {
 			return string(f.content)
 		}
 	}
@@ -93,7 +96,7 @@ func stringFields(record []byte) (all fields, whole bool) {
 		}
 		if value[0] == '"' {
 			start := decoder.InputOffset() + int64(len(record)-len(object)-len(value))
-			all = append(all, field{name: strings.ToLower(name), span: span{offset: start + 1, content: value[1 : len(value)-1]}})
+			all = append(all, field{name: name, span: span{offset: start + 1, content: value[1 : len(value)-1]}})
 		}
 	}
 	return all, true
