@@ -1,7 +1,6 @@
 package clis
 
 import (
-	"cmp"
 	"encoding/json"
 
 	"earshot/cmd/internal/configfile"
@@ -46,7 +45,10 @@ func readGrokHook(input *json.Decoder) (hookCall, error) {
 		Notification string `json:"notificationType"`
 	}
 	err := input.Decode(&in)
-	event := Event{Name: in.Event, Session: in.Session, Text: cmp.Or(in.Prompt, in.LastWords), Detail: in.Notification}
+	event := Event{Name: in.Event, Session: in.Session, Text: in.Prompt, Detail: in.Notification}
+	if in.Event == "Stop" {
+		event.Text = in.LastWords
+	}
 	return hookCall{event: event, keys: []string{shortID(in.Session)}}, err
 }
 

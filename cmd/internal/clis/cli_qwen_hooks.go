@@ -52,9 +52,12 @@ func readQwenHook(input *json.Decoder) (hookCall, error) {
 		Name:     in.Event,
 		Session:  in.Session,
 		Subagent: in.Subagent,
-		Text:     cmp.Or(in.Prompt, in.LastWords),
+		Text:     in.Prompt,
 		Detail:   cmp.Or(in.Notification, in.Source),
 	}}
+	if in.Event == "Stop" {
+		call.event.Text = in.LastWords
+	}
 	if in.Event == "StopFailure" { // which runs under a supervisor of its own
 		call.keys = append(call.keys, processID(process.ParentOf(process.ParentOf(os.Getppid()))))
 	}
