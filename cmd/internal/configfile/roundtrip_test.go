@@ -30,9 +30,9 @@ var (
 // A writer makes up files as people write them.
 type writer struct{ *rand.Rand }
 
-func newWriter(t *rapid.T) writer {
-	return writer{Rand: rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))}
-}
+func newWriter(t *rapid.T) writer { return seededWriter(rapid.Uint64().Draw(t, "seed")) }
+
+func seededWriter(seed uint64) writer { return writer{Rand: rand.New(rand.NewPCG(seed, 0))} }
 
 func (w writer) pick(choices ...string) string { return choices[w.IntN(len(choices))] }
 
