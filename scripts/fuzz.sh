@@ -19,6 +19,6 @@ packages=$("$go" list "$@")
 for package in $packages; do
 	tests=$("$go" test -short -list '^Fuzz' "$package")
 	for target in $(echo "$tests" | grep '^Fuzz'); do
-		"$go" test -short -run '^$' -fuzz "^$target\$" -fuzztime "$time" -fuzzminimizetime 5s "$package"
+		"$go" test -short -run '^$' -fuzz "^$target\$" -fuzztime "$time" -fuzzminimizetime 200x "$package"
 	done
 done
