@@ -63,6 +63,11 @@ var (
 
 func grokRules() []string { return messagingToolsAs("MCPTool(earshot__%s)") }
 
+func hasAllGrokRules(rules []string) bool {
+	isMissing := func(rule string) bool { return !slices.Contains(rules, rule) }
+	return !slices.ContainsFunc(grokRules(), isMissing)
+}
+
 func grokRulesText() string { return `"` + strings.Join(grokRules(), `", "`) + `", ` }
 
 func (grokApproval) change() Change { return Change{What: approval, File: grokConfig()} }
@@ -70,7 +75,7 @@ func (grokApproval) change() Change { return Change{What: approval, File: grokCo
 func (grokApproval) add(file *configfile.File, _ choices) error {
 	var rules []string
 	found, err := file.Get(grokAllowed, &rules)
-	if err != nil || slices.Contains(rules, "MCPTool(earshot__messages)") {
+	if err != nil || hasAllGrokRules(rules) {
 		return err
 	}
 	wanted := append(grokRules(), rules...)
@@ -96,7 +101,7 @@ func (grokApproval) remove(file *configfile.File) error {
 	}
 	theirs := slices.DeleteFunc(slices.Clone(rules), func(rule string) bool { return slices.Contains(grokRules(), rule) })
 	switch {
-	case len(rules)-len(theirs) < len(grokRules()): // setup adds all or none
+	case !hasAllGrokRules(rules): // setup adds all or none
 		return nil
 	case strings.Contains(file.Text(), grokRulesText()):
 		file.Rewrite(strings.Replace(file.Text(), grokRulesText(), "", 1))

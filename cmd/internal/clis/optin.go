@@ -40,8 +40,13 @@ const (
 
 func (o optIn) remove(file *configfile.File) error {
 	record, err := configfile.Load(o.record)
+	if err != nil || !strings.Contains(record.Text(), ownFileMark) {
+		return err
+	}
+	var isOn bool
+	_, err = file.Get(o.path, &isOn)
 	switch {
-	case err != nil || !o.isOn():
+	case err != nil || !isOn:
 		return err
 	case strings.Contains(record.Text(), wasUnset):
 		return removeWithEmptyTable(file, o.path)
@@ -69,8 +74,8 @@ func (r optInRecord) add(file *configfile.File, chosen choices) error {
 	if found {
 		before = wasFalse
 	}
-	file.Replace(ownFileMark + ", which turned on " + r.path.String() + ". " + before + "\n")
-	return nil
+	note := ownFileMark + ", which turned on " + r.path.String() + ". " + before + "\n"
+	return ownFile{content: func(choices) string { return note }}.add(file, chosen)
 }
 
 func (optInRecord) remove(file *configfile.File) error { return ownFile{}.remove(file) }

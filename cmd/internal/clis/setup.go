@@ -145,7 +145,7 @@ func (s Setup) runFor(c *cli, binary string) Outcome {
 	chosen := choices{binary: binary, autoName: s.AutoName, hooks: s.Hooks, optIn: optIns[c.name]}
 	failed := map[string]bool{}
 	for _, step := range steps {
-		file := step.change().File
+		file := subjectOf(step)
 		if failed[file] {
 			continue
 		}
@@ -165,6 +165,15 @@ func (s Setup) runFor(c *cli, binary string) Outcome {
 		outcome.Notes = append(outcome.Notes, s.notesFor(c, chosen)...)
 	}
 	return outcome
+}
+
+// subjectOf returns the file that a step is about. After one step has failed, the others about that file are skipped,
+// so a switch is not turned on without its record, nor its record removed while it is on.
+func subjectOf(s step) string {
+	if record, isRecord := s.(optInRecord); isRecord {
+		return record.file
+	}
+	return s.change().File
 }
 
 func (s Setup) notesFor(c *cli, chosen choices) []string {

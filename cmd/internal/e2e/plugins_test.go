@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"net"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -52,4 +53,51 @@ func TestAGlobalSettingChangesOnlyWithItsFlagAndIsGivenBack(t *testing.T) {
 			wantEqual(t, "the files after removal", homeFiles(e), before)
 		})
 	}
+}
+
+func TestAGlobalSettingIsGivenBackOnceItsFileIsMended(t *testing.T) {
+	t.Parallel()
+	e := testenv.New(t)
+	e.StandIn("copilot", "")
+	settings := filepath.Join(e.Home, ".copilot/settings.json")
+	putFile(t, settings, `{"experimental": false}`)
+	before := homeFiles(e)
+	e.Run("setup", "--copilot-experimental")
+	turnedOn := contentOf(settings)
+
+	putFile(t, settings, turnedOn+"}")
+	expectTexts(t, e.Try("setup", "--remove").Stderr, "could not change "+settings)
+	putFile(t, settings, turnedOn)
+	testenv.Must(t, os.Chmod(settings, 0o444))
+	expectTexts(t, e.Try("setup", "--remove").Stderr, "could not change "+settings)
+
+	testenv.Must(t, os.Chmod(settings, 0o600))
+	e.Run("setup", "--remove")
+	wantEqual(t, "the files after removal", homeFiles(e), before)
+}
+
+func TestAGlobalSettingsRecordReplacesNoFileOfTheUsers(t *testing.T) {
+	t.Parallel()
+	e := testenv.New(t)
+	e.StandIn("grok", "")
+	notes := filepath.Join(e.Home, ".grok/earshot.txt")
+	putFile(t, notes, "my notes on earshot\n")
+	before := homeFiles(e)
+	expectTexts(t, e.Try("setup", "--grok-leader").Stderr, notes, "Rename it")
+	e.Run("setup", "--remove")
+	wantEqual(t, "the files after removal", homeFiles(e), before)
+}
+
+func TestGrokGetsEveryApprovalBesideOneOfTheUsers(t *testing.T) {
+	t.Parallel()
+	e := testenv.New(t)
+	e.StandIn("grok", "")
+	config := filepath.Join(e.Home, ".grok/config.toml")
+	const theirs = "[permission]\nallow = [\"MCPTool(earshot__messages)\"]\n"
+	putFile(t, config, theirs)
+	e.Run("setup")
+	expectTexts(t, contentOf(config), "MCPTool(earshot__send)")
+	expectTexts(t, e.Run("setup"), "nothing to change")
+	e.Run("setup", "--remove")
+	wantEqual(t, "the file after removal", contentOf(config), theirs)
 }
