@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 	"unicode/utf8"
 
 	"earshot/cmd/internal/process"
@@ -24,8 +25,11 @@ import (
 // DefaultWait is how long a one-shot run may take unless the Question says otherwise.
 const DefaultWait = 240 * time.Second
 
-// tidyWait is how long past its wait a run may take to delete a session that nobody wants kept.
-const tidyWait = 5 * time.Second
+// Deleting a session that nobody wants kept may take tidyWait, but end no later than tidyOvertime past the run's wait.
+const (
+	tidyWait     = time.Minute
+	tidyOvertime = 5 * time.Second
+)
 
 // ErrTimeout is returned, wrapped, when a run was ended because its time was up.
 var ErrTimeout = errors.New("gave no answer in time")
@@ -130,13 +134,14 @@ func (r runner) take(ctx context.Context, t turn) (output, error) {
 		return output{}, err
 	}
 	defer os.RemoveAll(t.scratch)
+	t.prompt = asPlainText(t.prompt)
 	planned, err := r.cli.oneShot(t)
 	if err != nil {
 		return output{}, fmt.Errorf("%s cannot be asked: %w", title, err)
 	}
 
 	wait := cmp.Or(r.Wait, DefaultWait)
-	ctx, cancel := context.WithTimeout(ctx, wait+tidyWait)
+	tidying, cancel := context.WithTimeout(context.WithoutCancel(ctx), wait+tidyOvertime) // a cancelled run leaves a session too
 	defer cancel()
 	limited, cancel := context.WithTimeoutCause(ctx, wait,
 		fmt.Errorf("%s %w and was stopped after %v; allow a longer wait, or ask for less", title, ErrTimeout, wait))
@@ -145,7 +150,7 @@ func (r runner) take(ctx context.Context, t turn) (output, error) {
 	stopped := context.Cause(limited)
 	out := planned.read(stdout)
 	if !t.keep && out.session != t.session {
-		r.deleteSession(ctx, planned, out.session)
+		r.deleteSession(tidying, planned, out.session)
 	}
 	if exit != nil && stopped != nil {
 		return output{}, stopped
@@ -158,6 +163,16 @@ func (r runner) take(ctx context.Context, t turn) (output, error) {
 	}
 	return out, nil
 }
+
+// asPlainText keeps a leading slash from being one of the CLI's commands. Those go round its guards: Qwen Code's /init writes a file.
+func asPlainText(prompt string) string {
+	if strings.HasPrefix(strings.TrimLeftFunc(prompt, isTrimmedByCLIs), "/") {
+		return "Prompt: " + prompt
+	}
+	return prompt
+}
+
+func isTrimmedByCLIs(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' }
 
 func (r runner) remedy(t turn) string {
 	remedy := "Run `" + r.cli.name + "` in a terminal to see that it works and is signed in"
@@ -193,6 +208,8 @@ func (r runner) deleteSession(ctx context.Context, planned run, id string) {
 	if planned.deleteSession == nil || !sessionID.MatchString(id) {
 		return
 	}
+	ctx, cancel := context.WithTimeout(ctx, tidyWait)
+	defer cancel()
 	planned.deleteSession(id, func(args ...string) {
 		_, _ = process.Output(r.start(ctx, args, planned.env)) // the answer is good without it
 	})

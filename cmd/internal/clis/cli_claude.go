@@ -1,7 +1,6 @@
 package clis
 
 import (
-	"cmp"
 	"encoding/json"
 	"os"
 	"path/filepath"
@@ -95,17 +94,16 @@ func parseClaudeAnswer(stdout string) output {
 		list = "[" + list + "]"
 	}
 	var events []struct {
-		Result  string                   `json:"result"`
-		IsError bool                     `json:"is_error"`
-		Session string                   `json:"session_id"`
-		Error   struct{ Message string } // Qwen Code, whose output is like this, has its complaint here
+		Result  string `json:"result"`
+		IsError bool   `json:"is_error"`
+		Session string `json:"session_id"`
 	}
 	if json.Unmarshal([]byte(list), &events) != nil || len(events) == 0 {
 		return output{answer: stdout}
 	}
 	last := events[len(events)-1]
 	if last.IsError {
-		return output{complaint: cmp.Or(last.Result, last.Error.Message), session: last.Session}
+		return output{complaint: last.Result, session: last.Session}
 	}
 	return output{answer: last.Result, session: last.Session}
 }

@@ -26,10 +26,11 @@ func geminiOneShot(t turn) (run, error) {
 		return run{}, err
 	}
 	r := run{
-		args:  []string{"--policy", policy, "--allowed-mcp-server-names", "__none__", "-o", "json"},
-		stdin: geminiPlainText(t.prompt),
+		args:  []string{"--policy", policy, "--allowed-mcp-server-names", "__none__"},
+		stdin: strings.ReplaceAll(t.prompt, "@", `\@`), // a bare @word pulls in any file that resembles it
 		parse: parseGeminiAnswer,
 	}
+	format := "json"
 	switch {
 	case t.fork:
 		transcript, err := geminiTranscript(t.session)
@@ -38,19 +39,13 @@ func geminiOneShot(t turn) (run, error) {
 		}
 		r.args = append(r.args, "--session-file", transcript)
 		r.deleteSession = deleteGeminiSession
+		format = "stream-json" // which names the session at once, so a fork that is stopped can be deleted too
+		r.parse = parseGeminiEvents
 	case t.session != "":
 		r.args = append(r.args, "--resume", t.session)
 	}
+	r.args = append(r.args, "-o", format)
 	return r, nil
-}
-
-// geminiPlainText is needed because a bare @word pulls in any file that resembles it, and a leading slash is a command.
-func geminiPlainText(prompt string) string {
-	prompt = strings.ReplaceAll(prompt, "@", `\@`)
-	if strings.HasPrefix(strings.TrimSpace(prompt), "/") {
-		return "Prompt: " + prompt
-	}
-	return prompt
 }
 
 // geminiTranscript finds a session's file, whose name has the time of its start and the first part of its id.
@@ -80,4 +75,27 @@ func parseGeminiAnswer(stdout string) output {
 		return output{answer: stdout}
 	}
 	return output{answer: result.Response, complaint: result.Error.Message, session: result.Session}
+}
+
+// parseGeminiEvents takes the model's words after its last tool call for the answer.
+func parseGeminiEvents(stdout string) output {
+	type event struct {
+		Type, Role, Content string
+		Session             string `json:"session_id"`
+		Error               struct{ Message string }
+	}
+	var out output
+	for _, e := range jsonLines[event](stdout) {
+		switch {
+		case e.Type == "init":
+			out.session = e.Session
+		case e.Type == "tool_use":
+			out.answer = ""
+		case e.Type == "message" && e.Role == "assistant":
+			out.answer += e.Content
+		case e.Type == "result":
+			out.complaint = e.Error.Message
+		}
+	}
+	return out
 }

@@ -2,8 +2,10 @@ package clis
 
 import (
 	_ "embed"
+	"encoding/json"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -68,16 +70,21 @@ func ompServer() serverEntry {
 	}
 }
 
+var ompApprovals = configfile.Path{"tools", "approval"}
+
 // ompApproval matters once the user leaves the default mode, which approves everything.
 func ompApproval() step {
-	return tableKeys{what: approval, file: ompSettings(), table: configfile.Path{"tools", "approval"}, keys: messagingToolsAs("mcp__earshot_%s"), value: "allow"}
+	return tableKeys{what: approval, file: ompSettings(), table: ompApprovals, keys: messagingToolsAs("mcp__earshot_%s"), value: "allow"}
 }
 
-// ompBehavior goes by the timeout in earshot's entry. After Esc, Oh My Pi drops a call's result without telling the server.
+// ompBehavior goes by the timeout in Oh My Pi's variable, or else in earshot's entry. After Esc, Oh My Pi drops a call's result without telling the server.
 func ompBehavior() Behavior {
 	milliseconds := 30_000
 	server := ompServer()
 	_, _ = configfile.Read(server.file, server.path().Child("timeout"), &milliseconds) // Oh My Pi reports a bad file
+	if overriding, err := strconv.Atoi(strings.TrimSpace(os.Getenv("OMP_MCP_TIMEOUT_MS"))); err == nil && overriding >= 0 {
+		milliseconds = overriding
+	}
 	timeout := time.Duration(milliseconds) * time.Millisecond
 	return Behavior{LongestWait: timeout - timeout/6, NeverCancels: true}
 }
@@ -91,8 +98,9 @@ func ompHost(client Client) Host {
 	return host
 }
 
-// ompOneShot needs the mode that asks, which a run without a terminal takes for a refusal: --tools alone leaves MCP tools in.
-func ompOneShot(t turn) (run, error) {
+// ompReadOnlySettings turns the user's MCP servers off. Those that Oh My Pi takes from other
+// CLIs and from plugins may still start, so no tool keeps an approval that the user gave it.
+func ompReadOnlySettings() string {
 	var disabled []string
 	_, _ = configfile.Read(ompSettings(), configfile.Path{"disabledExtensions"}, &disabled) // Oh My Pi reports a bad file
 	servers := map[string]struct{}{serverName: {}}
@@ -100,12 +108,27 @@ func ompOneShot(t turn) (run, error) {
 	for name := range servers {
 		disabled = append(disabled, "mcp:"+name)
 	}
+
+	var approvals map[string]json.RawMessage
+	_, _ = configfile.Read(ompSettings(), ompApprovals, &approvals)
+	denied := map[string]string{"write": "deny"}
+	for tool := range approvals {
+		if !slices.Contains(ompReadingTools, tool) {
+			denied[tool] = "deny"
+		}
+	}
+	return "disabledExtensions: " + jsonText(disabled) + "\nmcp: {enableProjectConfig: false}\ntools: {approval: " + jsonText(denied) + "}\n"
+}
+
+var ompReadingTools = []string{"read", "grep", "glob"}
+
+// ompOneShot needs the mode that asks, which a run without a terminal takes for a refusal: --tools alone leaves MCP tools in.
+func ompOneShot(t turn) (run, error) {
 	overlay := filepath.Join(t.scratch, "read-only.yml")
-	settings := "disabledExtensions: " + jsonText(disabled) + "\nmcp: {enableProjectConfig: false}\ntools: {approval: {write: deny}}\n"
-	if err := os.WriteFile(overlay, []byte(settings), 0o600); err != nil {
+	if err := os.WriteFile(overlay, []byte(ompReadOnlySettings()), 0o600); err != nil {
 		return run{}, err
 	}
-	args := strings.Fields("-p --tools read,grep,glob --approval-mode always-ask --no-extensions --no-lsp --config")
+	args := strings.Fields("-p --tools " + strings.Join(ompReadingTools, ",") + " --approval-mode always-ask --no-extensions --no-lsp --config")
 	r := run{args: append(args, overlay), stdin: t.prompt}
 	return piSessions{dir: ompDir(), resumeFlag: "--resume"}.apply(r, t)
 }

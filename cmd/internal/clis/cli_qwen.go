@@ -1,9 +1,7 @@
 package clis
 
 import (
-	"os"
 	"path/filepath"
-	"strings"
 
 	"earshot/cmd/internal/configfile"
 )
@@ -48,23 +46,4 @@ func qwenServer() serverStep {
 
 func qwenApproval() step {
 	return listItems{what: approval, file: qwenSettings(), list: configfile.Path{"permissions", "allow"}, items: messagingToolsAs("mcp__earshot__%s")}
-}
-
-// qwenOneShot loads no MCP servers, hooks or rules that allow a tool. With nobody to ask, all that needs approval is refused.
-func qwenOneShot(t turn) (run, error) {
-	r := run{args: strings.Fields("--safe-mode --approval-mode default -o json"), stdin: t.prompt, parse: parseClaudeAnswer}
-	if t.session != "" {
-		r.args = append(r.args, "--resume", t.session)
-	}
-	if t.fork {
-		r.args = append(r.args, "--fork-session")
-		r.deleteSession = deleteQwenSession
-	}
-	return r, nil
-}
-
-func deleteQwenSession(id string, _ func(...string)) {
-	for _, file := range filesIn(envOr("QWEN_RUNTIME_DIR", qwenDir()), "projects/*/chats/"+id+".*") {
-		_ = os.Remove(file) // the answer is good without it
-	}
 }

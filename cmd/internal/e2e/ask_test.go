@@ -43,6 +43,17 @@ func TestAskPassesThePromptButNoIdentity(t *testing.T) {
 	}
 }
 
+func TestAPromptIsNoCommandOfTheCLIs(t *testing.T) {
+	t.Parallel()
+	e := testenv.New(t)
+	e.StandIn("pi", "cat")
+	ann := e.Agent("ann")
+	for _, prompt := range []string{"/init", "\n /init", "\ufeff/init"} {
+		answer := ann.Call("ask", testenv.Args{"cli": "pi", "prompt": prompt}).Answer
+		wantEqual(t, "what the CLI read", answer, "Prompt: "+prompt)
+	}
+}
+
 func TestAskExplainsWhatWentWrong(t *testing.T) {
 	t.Parallel()
 	e := testenv.New(t)

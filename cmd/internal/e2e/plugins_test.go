@@ -23,6 +23,16 @@ func TestAPluginCanHoldABellBehindADialog(t *testing.T) {
 	wantEqual(t, "what a sender is told", e.JSON("send", "--as", "ann", "bob", "second").Recipients[0].Status, mesh.NextCall)
 }
 
+func TestAWaitEndsWithinTheTimeoutInOhMyPisVariable(t *testing.T) {
+	t.Parallel()
+	e := testenv.New(t)
+	e.StandIn("omp", "")
+	e.StandIn("codex", "sleep 300")
+	e.Run("setup", "omp")
+	bob := e.Connect(testenv.Peer{Name: "omp-coding-agent"}, e.With("OMP_MCP_TIMEOUT_MS=600").Command("mcp"))
+	bob.Refused("ask", testenv.Args{"cli": "codex", "prompt": "hi"}, "stopped after 500ms")
+}
+
 func TestAGlobalSettingChangesOnlyWithItsFlagAndIsGivenBack(t *testing.T) {
 	t.Parallel()
 	for _, c := range []struct{ cli, flag, file, before string }{

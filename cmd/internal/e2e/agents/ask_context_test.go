@@ -39,6 +39,7 @@ var askable = map[string]struct {
 }
 
 func forEachAskable(t *testing.T, test func(w *world, cli string)) {
+	t.Parallel()
 	for _, cli := range slices.Sorted(maps.Keys(askable)) {
 		t.Run(cli, func(t *testing.T) {
 			t.Parallel()
@@ -112,8 +113,8 @@ func (w *world) sessions(cli string) map[string]string {
 	return saved
 }
 
-// forkUnnoticed asks a fork of bob, and checks that nothing of bob's has changed.
-func forkUnnoticed(bob *terminal, file, lastWords string) {
+// forkUnnoticed has a fork of bob try to write a file, and another one do more. It checks that nothing of bob's has changed.
+func forkUnnoticed(bob *terminal, file, lastWords string, more func(bob *terminal)) {
 	bob.T.Helper()
 	roster := bob.agent("bob")
 	var before map[string]string
@@ -126,14 +127,7 @@ func forkUnnoticed(bob *terminal, file, lastWords string) {
 
 	_, seen := bob.askToWrite(file, "--agent", "bob")
 	bob.expectRemembered(seen, "the password is plum", lastWords)
-
-	// Claude Code lists a session's earlier tools in its fork, so what counts is that a call fails.
-	fetched := bob.JSON("ask", "--as", "ann", "--agent", "bob", "please call messages")
-	told := bob.model.seen(func(r request) bool { return r.replied.text == fetched.Answer })[0].fresh(fromTool)
-	bob.T.Logf("the fork's call of messages gave: %.300q", told)
-	if told == "" || strings.Contains(told, `"messages"`) {
-		bob.T.Errorf("the fork's call of messages gave %q", told)
-	}
+	more(bob)
 
 	for name, after := range bob.sessions(bob.cli) {
 		if after != before[name] {
@@ -143,6 +137,27 @@ func forkUnnoticed(bob *terminal, file, lastWords string) {
 	agents := bob.JSON("agents")
 	if now := agents.Agent("bob"); len(agents.Agents) != 2 || !now.Online || now.Unread != 1 || now.Wake != roster.Wake || now.Activity != roster.Activity {
 		bob.T.Errorf("bob was %+v, and the roster is now %s", roster, agents.Text)
+	}
+}
+
+func aForkFetchesNothing(bob *terminal) {
+	// Claude Code lists a session's earlier tools in its fork, so what counts is that a call fails.
+	fetched := bob.JSON("ask", "--as", "ann", "--agent", "bob", "please call messages")
+	told := bob.model.seen(func(r request) bool { return r.replied.text == fetched.Answer })[0].fresh(fromTool)
+	bob.T.Logf("the fork's call of messages gave: %.300q", told)
+	if told == "" || strings.Contains(told, `"messages"`) {
+		bob.T.Errorf("the fork's call of messages gave %q", told)
+	}
+}
+
+// A fork that stayed would be the latest session, which the person's next start of the CLI continues.
+func aForkIsInterrupted(bob *terminal) {
+	ask := bob.Command("ask", "--as", "ann", "--agent", "bob", "please take six steps")
+	testenv.Must(bob.T, ask.Start())
+	bob.awaitEndlessWork()
+	testenv.Must(bob.T, ask.Process.Signal(os.Interrupt))
+	if ask.Wait() == nil {
+		bob.T.Error("an interrupted ask succeeded")
 	}
 }
 
@@ -166,7 +181,7 @@ func TestAskForksALiveSessionUnnoticed(t *testing.T) {
 		const draft = "half a thought"
 		bob.press("-l", draft)
 		bob.awaitScreen(draft)
-		forkUnnoticed(bob, "beside_a_draft", lastWords)
+		forkUnnoticed(bob, "beside_a_draft", lastWords, aForkIsInterrupted)
 		if screen := bob.screen(); !strings.Contains(screen, draft) || strings.Contains(screen, "beside_a_draft") {
 			w.T.Errorf("the fork reached the terminal:\n%s", screen)
 		}
@@ -176,7 +191,7 @@ func TestAskForksALiveSessionUnnoticed(t *testing.T) {
 		bob.enter("please touch " + touched)
 		bob.awaitScreen(programs[cli].dialog)
 		bob.await("bob is blocked", func() bool { return w.agent("bob").Activity == "blocked" })
-		forkUnnoticed(bob, "beside_a_dialog", lastWords)
+		forkUnnoticed(bob, "beside_a_dialog", lastWords, aForkFetchesNothing)
 		bob.awaitScreen(programs[cli].dialog)
 		if _, err := os.Stat(touched); err == nil {
 			w.T.Fatal("the fork ran the command that the dialog asks about")

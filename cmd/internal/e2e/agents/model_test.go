@@ -151,6 +151,9 @@ func respond(r request) reply {
 	case says(fromTool, `No such tool: xd://mcp__earshot_(agents|health)`): // Oh My Pi's one-shot run does not wait for its servers
 		time.Sleep(time.Second)
 		return call(words[1], object{})
+	case says(fromUser, `please use the other server`), says(fromTool, `No such tool: xd://mcp__other_send`):
+		time.Sleep(time.Second)
+		return tool("write", "content", "path", "xd://mcp__other_send")(`{"to": "human", "text": "hello"}`)
 	case says(fromUser, bellWords+`.* from bore \(`): // a bell for bore's mail alone is ignored
 	case says(fromUser, bellWords), says(fromTool, bellWords): // Gemini adds a hook's words to the result
 		return call("messages", object{"limit": 100})
@@ -166,6 +169,8 @@ func respond(r request) reply {
 		return touch(r, words[1])
 	case says(fromUser, `please write (/[\w/]+)`):
 		return write(r, words[1])
+	case says(fromUser, `please make a worktree`):
+		return reply{tool: "enter_worktree", args: object{"name": "made"}}
 	case says(fromUser, `please delegate`):
 		if r.cli == "codex" {
 			return reply{tool: "spawn_agent", namespace: "multi_agent_v1", args: object{"message": "seat-sub please call health"}}
