@@ -11,6 +11,7 @@ import (
 
 // Without a name in its URL Claude Code gets a session and joins. With one it stays stateless.
 func TestClaudeGivenOnlyTheURL(t *testing.T) {
+	t.Parallel()
 	for kind, name := range map[string]string{"session": "", "stateless": "bob"} {
 		t.Run(kind, func(t *testing.T) {
 			t.Parallel()

@@ -89,6 +89,7 @@ func listen(w http.ResponseWriter, r *http.Request) {
 }
 
 func TestACLIWithoutABellListensAndAnswers(t *testing.T) {
+	t.Parallel()
 	for cli, listener := range listeners {
 		t.Run(cli, func(t *testing.T) {
 			t.Parallel()

@@ -37,18 +37,26 @@ func (t *terminal) quit(name string) {
 	t.await(name+" is offline", func() bool { return !t.agent(name).Online })
 }
 
-// awaitName waits until the session is on the roster, with nothing typed unless it is Codex or Grok.
+// awaitName waits until the session is on the roster, with nothing typed before that unless it is Codex.
 func (t *terminal) awaitName(name string) {
 	t.T.Helper()
-	if t.cli == "codex" || t.cli == "grok" { // whose welcome screen would hide the turns
-		t.awaitReady()
-		greeting := "good morning"
-		if t.label != "" {
-			greeting = "seat-" + t.label + " " + greeting
-		}
-		t.enter(greeting)
+	if t.cli == "codex" {
+		t.greet()
 	}
 	t.await(name+" can be woken", func() bool { return t.agent(name).Online && t.agent(name).Wake == programs[t.cli].route })
+	if t.cli == "grok" { // whose welcome screen would hide the turns
+		t.greet()
+	}
+}
+
+func (t *terminal) greet() {
+	t.T.Helper()
+	t.awaitReady()
+	greeting := "good morning"
+	if t.label != "" {
+		greeting = "seat-" + t.label + " " + greeting
+	}
+	t.enter(greeting)
 }
 
 func (t *terminal) expectToldName(name string) {

@@ -20,6 +20,7 @@ func (w *world) attach() *terminal {
 }
 
 func TestThePersonIsCalledAndAnswersFromTheBoard(t *testing.T) {
+	t.Parallel()
 	for _, cli := range four {
 		t.Run(cli, func(t *testing.T) {
 			t.Parallel()

@@ -76,6 +76,7 @@ func TestSetupTakesOverFromMcpAdd(t *testing.T) {
 
 // Claude Code writes its state into the file that lists its servers, also when it exits.
 func TestARunningClaudeKeepsTheNewEntry(t *testing.T) {
+	t.Parallel()
 	for _, state := range []string{".claude.json", ".claude/.config.json"} {
 		t.Run(filepath.Base(state), func(t *testing.T) {
 			t.Parallel()

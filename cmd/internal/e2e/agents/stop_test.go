@@ -9,6 +9,7 @@ import (
 )
 
 func TestStopAndRunAgain(t *testing.T) {
+	t.Parallel()
 	for _, cli := range four {
 		t.Run(cli, func(t *testing.T) {
 			t.Parallel()

@@ -24,44 +24,45 @@ func (t *terminal) interrupt() {
 		return
 	}
 	notice := regexp.MustCompile(programs[t.cli].interrupted)
-	count := func() int { return len(notice.FindAllString(t.screen(), -1)) }
-	before := count()
 	t.press("Escape")
 	if t.cli == "opencode" || t.cli == "kilo" {
 		t.awaitScreen("again to interrupt")
 		t.press("Escape")
 	}
-	t.await("the turn is interrupted", func() bool { return count() > before })
+	t.await("the turn is interrupted", func() bool {
+		screen := t.screen()
+		lastPrompt := max(0, strings.LastIndex(screen, "please ")) // an earlier turn's notice is above it
+		return notice.MatchString(screen[lastPrompt:])
+	})
 }
 
 func TestEscDuringAWaitLosesNoMail(t *testing.T) {
 	t.Parallel()
-	calls := map[string]string{
-		"messages": `please call messages {"wait":100}`,
-		"send":     `please call send {"to":"ann","text":"hello","wait":100}`,
-	}
 	for _, cli := range picked() {
-		for tool, call := range calls {
-			t.Run(cli+"/"+tool, func(t *testing.T) {
-				t.Parallel()
-				w := newWorld(t, cli)
-				w.setup()
-				w.Agent("ann") // send waits only for someone who is online
-				bob := w.open("bob", cli).join()
-				bob.enter(call)
-				bob.await("bob waits", func() bool { return w.agent("bob").Waiting })
-				bob.interrupt()
-
-				w.Run("send", "--as", "ann", "bob", "note:after")
-				if cli == "codex" { // after Esc, its queue waits for a typed prompt
-					time.Sleep(settle)
-					bob.enter("go on")
-				}
-				bob.awaitMail("note:after")
-				w.expectNoLeak()
-			})
-		}
+		t.Run(cli, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t, cli)
+			w.setup()
+			w.Agent("ann") // send waits only for someone who is online
+			bob := w.open("bob", cli).join()
+			abandonsAWait(bob, `please call messages {"wait":100}`, "note:first")
+			abandonsAWait(bob, `please call send {"to":"ann","text":"hello","wait":100}`, "note:second")
+			w.expectNoLeak()
+		})
 	}
+}
+
+func abandonsAWait(bob *terminal, call, mail string) {
+	bob.enter(call)
+	bob.await("bob waits", func() bool { return bob.agent("bob").Waiting })
+	bob.interrupt()
+
+	bob.Run("send", "--as", "ann", "bob", mail)
+	if bob.cli == "codex" { // after Esc, its queue waits for a typed prompt
+		time.Sleep(settle)
+		bob.enter("go on")
+	}
+	bob.awaitMail(mail)
 }
 
 // A client that never cancels is not handed mail by a wait that has blocked. It must still get it.

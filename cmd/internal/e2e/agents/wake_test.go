@@ -190,15 +190,22 @@ func needsApprovalToAsk(bob *terminal) {
 	bob.awaitScreen(programs[bob.cli].dialog + `|Allow the earshot MCP server`)
 }
 
-func TestClaudeHandsCodexAJob(t *testing.T) {
+func TestClaudeHandsAJobToOneOfTwoTerminals(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, "claude", "codex")
+	for _, cli := range append(furtherCLIs(), "codex") {
+		t.Run(cli, func(t *testing.T) {
+			t.Parallel()
+			claudeHandsAJobToOneOfTwoTerminals(t, cli)
+		})
+	}
+}
+
+func claudeHandsAJobToOneOfTwoTerminals(t *testing.T, cli string) {
+	w := newWorld(t, "claude", cli)
 	w.setup()
-	ann := w.open("ann", "claude")
-	bob := w.open("bob", "codex")
-	ann.join()
-	bob.join()
-	cat := w.open("cat", "codex").join() // in the same folder, on the same daemon
+	ann := w.open("ann", "claude").join()
+	bob := w.open("bob", cli).join()
+	cat := w.open("cat", cli).join() // in the same folder, and on the same daemon if there is one
 
 	ann.enter("please hand bob a job from ann")
 	ann.awaitMail("result:logo")
@@ -208,8 +215,22 @@ func TestClaudeHandsCodexAJob(t *testing.T) {
 	w.Run("send", "cat", "note:cat")
 	cat.awaitMail("note:cat")
 	if bob.bells() != 1 || strings.Contains(bob.last().all(fromTool), "note:cat") || strings.Contains(cat.last().all(fromTool), "job:") {
-		t.Error("one Codex terminal got the other's mail or bell")
+		t.Error("one terminal got the other's mail or bell")
 	}
+
+	cat.enter("please work")
+	cat.await("it is working", func() bool { return w.agent("cat").Activity == mesh.Working })
+	if activity := w.agent("bob").Activity; activity != mesh.Idle {
+		t.Errorf("while the other terminal works, bob is %q", activity)
+	}
+	w.expectNoLeak()
+}
+
+func TestClaudeResumedAfterClearGetsItsMail(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "claude")
+	w.setup()
+	ann := w.open("ann", "claude").join()
 
 	// /clear starts a conversation with a new id, which is the one to resume.
 	ann.press("-l", "/clear")

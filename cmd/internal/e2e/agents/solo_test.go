@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -13,46 +14,21 @@ import (
 	"earshot/mesh"
 )
 
-// forEachFurtherCLI runs a scenario that the four go through together, in the tests of a team.
+// Each further CLI goes through this file's scenarios alone. The four go through most of them together, as a team.
+
+// furtherCLIs lists those that are picked and are not among the four.
+func furtherCLIs() []string {
+	return slices.DeleteFunc(picked(), func(cli string) bool { return slices.Contains(four, cli) })
+}
+
 func forEachFurtherCLI(t *testing.T, scenario func(t *testing.T, cli string)) {
 	t.Parallel()
-	for _, cli := range picked() {
-		if slices.Contains(four, cli) {
-			continue
-		}
+	for _, cli := range furtherCLIs() {
 		t.Run(cli, func(t *testing.T) {
 			t.Parallel()
 			scenario(t, cli)
 		})
 	}
-}
-
-func TestClaudeHandsAJobToOneOfTwoTerminals(t *testing.T) {
-	forEachFurtherCLI(t, func(t *testing.T, cli string) {
-		w := newWorld(t, "claude", cli)
-		w.setup()
-		ann := w.open("ann", "claude").join()
-		bob := w.open("bob", cli).join()
-		cat := w.open("cat", cli).join() // in the same folder, and on the same daemon if there is one
-
-		ann.enter("please hand bob a job from ann")
-		ann.awaitMail("result:logo")
-		if ann.bells() != 1 || bob.bells() != 1 || cat.bells() != 0 {
-			t.Errorf("ann, bob and cat heard %d, %d and %d bells", ann.bells(), bob.bells(), cat.bells())
-		}
-		w.Run("send", "cat", "note:cat")
-		cat.awaitMail("note:cat")
-		if bob.bells() != 1 || strings.Contains(bob.last().all(fromTool), "note:cat") || strings.Contains(cat.last().all(fromTool), "job:") {
-			t.Error("one terminal got the other's mail or bell")
-		}
-
-		cat.enter("please work")
-		cat.await("it is working", func() bool { return w.agent("cat").Activity == mesh.Working })
-		if activity := w.agent("bob").Activity; activity != mesh.Idle {
-			t.Errorf("while the other terminal works, bob is %q", activity)
-		}
-		w.expectNoLeak()
-	})
 }
 
 func TestARequestEndsInAnAnswerOrANotice(t *testing.T) {
@@ -126,23 +102,38 @@ func TestHealthNamesTheFlagThatABellNeeds(t *testing.T) {
 	})
 }
 
-// The longest wait takes up to four minutes.
+// The longest wait takes up to four minutes, and little work. So the CLIs start
+// one after another and wait together, in the place of a single parallel test.
 func TestTheLongestWaitEndsBeforeTheCLIGivesUp(t *testing.T) {
-	forEachFurtherCLI(t, func(t *testing.T, cli string) {
-		w := newWorld(t, cli)
-		w.setup()
-		bob := w.open("bob", cli).join()
-		bob.enter(`please call messages {"wait":240}`)
-		began := time.Now()
-		for bob.last().replied.tool != "" && time.Since(began) < 4*time.Minute {
-			time.Sleep(time.Second)
-		}
-		bob.awaitIdle()
-		t.Logf("it ended after %v", time.Since(began).Round(time.Second))
-		if result := bob.last().fresh(fromTool); !strings.Contains(result, `"messages":[]`) {
-			t.Errorf("the wait ended with %s", result)
-		}
-	})
+	t.Parallel()
+	var waits sync.WaitGroup
+	for _, cli := range furtherCLIs() {
+		started := make(chan struct{})
+		startNext := sync.OnceFunc(func() { close(started) })
+		waits.Go(func() {
+			defer startNext() // if it fails, or -run leaves it out
+			t.Run(cli, func(t *testing.T) { sitsOutTheLongestWait(t, cli, startNext) })
+		})
+		<-started
+	}
+	waits.Wait()
+}
+
+func sitsOutTheLongestWait(t *testing.T, cli string, waitBegan func()) {
+	w := newWorld(t, cli)
+	w.setup()
+	bob := w.open("bob", cli).join()
+	bob.enter(`please call messages {"wait":240}`)
+	began := time.Now()
+	waitBegan()
+	for bob.last().replied.tool != "" && time.Since(began) < 4*time.Minute {
+		time.Sleep(time.Second)
+	}
+	bob.awaitIdle()
+	t.Logf("it ended after %v", time.Since(began).Round(time.Second))
+	if result := bob.last().fresh(fromTool); !strings.Contains(result, `"messages":[]`) {
+		t.Errorf("the wait ended with %s", result)
+	}
 }
 
 func TestRemoveGivesBackTheSettingsAfterASession(t *testing.T) {
