@@ -31,8 +31,8 @@ func (t *terminal) interrupt() {
 	}
 	t.await("the turn is interrupted", func() bool {
 		screen := t.screen()
-		lastPrompt := max(0, strings.LastIndex(screen, "please ")) // an earlier turn's notice is above it
-		return notice.MatchString(screen[lastPrompt:])
+		lastAnswer := max(0, strings.LastIndex(screen, "finished-")) // an earlier notice is above it
+		return notice.MatchString(screen[lastAnswer:])
 	})
 }
 
