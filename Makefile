@@ -110,6 +110,7 @@ test-tmux: $(NEW_TMUX)
 
 # The real agent CLIs against scripted models. Needs Linux. AGENTS="kilo qwen" picks some.
 test-agents: tmux build agent-clis $(RELEASED)
+	@scripts/need.sh zip # for `make dist`, since the tests have no network
 	EARSHOT_TEST_AGENTS='$(AGENTS)' $(SLOW_TEST) -parallel 3 -timeout 60m $(TESTFLAGS) ./$(E2E)/agents
 
 test-link: tmux $(NATS) $(RELEASED)
