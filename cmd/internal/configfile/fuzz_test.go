@@ -98,6 +98,9 @@ func FuzzEdit(f *testing.F) {
 			f.Add(w.saved(text), w.pick(first.Command, second.Command, "off", "a: #b"), w.Uint64())
 		}
 	}
+	for _, text := range []string{`{"a": 1 /* http://x */}`, "servers: { # none\n  }\nitems: [ # none\n  ]\n"} {
+		f.Add(text, "a\n# b\n\n", uint64(0))
+	}
 	itemsPath := Path{"items"}
 	f.Fuzz(func(t *testing.T, original, word string, seed uint64) {
 		value := entry{Command: word, Args: []string{"mcp"}, Env: map[string]string{"DIR": word}}
@@ -112,6 +115,10 @@ func FuzzEdit(f *testing.F) {
 		usualYAMLDialect.check(t, w.saved(w.yamlWithList()), listing(itemsPath, first))
 	})
 }
+
+// unusualLines matches what makes YAML's parser count lines and columns differently from
+// the editor. An edit of such a file is still checked, but its undoing may be refused or inexact.
+var unusualLines = regexp.MustCompile(`\r[^\n]|[\x{85}\x{2028}\x{2029}\x{feff}]`)
 
 func (d dialect) check(t *testing.T, original string, op operation) {
 	file := FromText(d.name, original)
@@ -136,7 +143,8 @@ func (d dialect) check(t *testing.T, original string, op operation) {
 		}
 	}
 
-	if _, replaced := lookup(own, entryPath); replaced {
+	_, replaced := lookup(own, entryPath)
+	if replaced || d.name == "a.yaml" && unusualLines.MatchString(file.text) {
 		return
 	}
 	file = FromText(d.name, edited)

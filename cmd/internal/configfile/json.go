@@ -189,7 +189,7 @@ func (c container) add(text, label string, value any) string {
 
 	last := c.elements[len(c.elements)-1]
 	added := " " + label + encodeJSON(value, outer, unit)
-	if strings.Contains(last.lead, "\n") || strings.Contains(text[last.value.EndOffset:end], "//") {
+	if strings.Contains(last.lead, "\n") || endsWithLineComment(text[last.value.EndOffset:end]) {
 		indent := cmp.Or(indentAt(text, last.start), unit)
 		added = "\n" + indent + label + encodeJSON(value, indent, unit)
 	}
@@ -218,10 +218,18 @@ func (c container) remove(text string, value *hujson.Value) string {
 func (e element) cutFrom(text string) string {
 	end := e.value.EndOffset
 	// What follows on this line must not slip into a comment on the line above.
-	if strings.Contains(e.lead, "//") && !isBlank(text[end:nextLine(text, end)]) {
+	if endsWithLineComment(e.lead) && !isBlank(text[end:nextLine(text, end)]) {
 		return cut(text, e.start, end)
 	}
 	return cut(text, len(strings.TrimRight(text[:e.start], whitespace)), end)
+}
+
+var jsonComment = regexp.MustCompile(`(?s)//[^\n]*|/\*.*?\*/`)
+
+// endsWithLineComment reports whether the last comment between two tokens runs to the end of its line.
+func endsWithLineComment(gap string) bool {
+	comments := jsonComment.FindAllString(gap, -1)
+	return len(comments) > 0 && strings.HasPrefix(comments[len(comments)-1], "//")
 }
 
 func (c container) wasMadeForItsElement(text string) bool {

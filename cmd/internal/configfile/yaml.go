@@ -85,19 +85,6 @@ func addYAMLAtTop(text string, root *yaml.Node, key string, value any) []string 
 	return []string{insert(text, len(text), lines), insert(text, lineStart(text, first), lines)}
 }
 
-func addYAMLToFlow(text string, mapping *yaml.Node, key string, below Path, value any) string {
-	added := encodeJSON(key, "", "") + ": "
-	for _, parent := range below {
-		added += "{ " + encodeJSON(parent, "", "") + ": "
-	}
-	added += encodeJSON(value, "", "") + strings.Repeat(" }", len(below))
-	if len(mapping.Content) > 0 {
-		added += ", "
-	}
-	start := yamlOffset(text, mapping) // of its anchor, if it has one
-	return insert(text, start+strings.IndexByte(text[start:], '{')+1, added)
-}
-
 func (yamlFormat) remove(text string, path Path) (string, error) {
 	_, chain, err := followYAML(text, path)
 	if err != nil {
@@ -183,14 +170,6 @@ func (p pair) remove(text string) string {
 	return cutLines(text, lineStart(text, p.start), p.blockEnd(text))
 }
 
-// cutFlowElement takes the comma after it too.
-func cutFlowElement(text string, start, end int) string {
-	if rest, hasComma := strings.CutPrefix(strings.TrimLeft(text[end:], whitespace), ","); hasComma {
-		return text[:start] + strings.TrimPrefix(rest, " ")
-	}
-	return cut(text, start, end)
-}
-
 // cutLines leaves the comments between the lines, which may be about something else.
 func cutLines(text string, start, end int) string {
 	var comments string
@@ -227,24 +206,6 @@ func blockEnd(text string, start int, goesOn func(content string) bool) int {
 	return end
 }
 
-func (p pair) flowEnd(text string) int {
-	return flowEnd(text, p.start, yamlOffset(text, p.value), "{}")
-}
-
-// flowEnd returns the end of the element that begins at start, between the given brackets. The parser gives
-// no ends, so this is the first comma or closing bracket, from an offset on, before which the element is complete.
-func flowEnd(text string, start, from int, brackets string) int {
-	for end := from; end < len(text); end++ {
-		if text[end] != ',' && text[end] != brackets[1] {
-			continue
-		}
-		if yaml.Unmarshal([]byte(brackets[:1]+text[start:end]+brackets[1:]), new(yaml.Node)) == nil {
-			return len(strings.TrimRight(text[:end], whitespace))
-		}
-	}
-	return len(text)
-}
-
 // yamlKeyAndNull matches from a key to its colon, and then the null if that is spelled out.
 var yamlKeyAndNull = regexp.MustCompile(`^([^:]*:?)([ \t]+(?:null|Null|NULL|~))?`)
 
@@ -277,13 +238,32 @@ func yamlLines(value any, indent string) string {
 	var encoded strings.Builder
 	encoder := yaml.NewEncoder(&encoded)
 	encoder.SetIndent(2)
-	_ = encoder.Encode(treeOf(value)) // every tree can be encoded
+	_ = encoder.Encode(withOneLineStrings(treeOf(value))) // every tree can be encoded
 	_ = encoder.Close()
 	var lines string
 	for line := range strings.Lines(encoded.String()) {
 		lines += indent + line
 	}
 	return lines
+}
+
+// withOneLineStrings has line breaks written as escapes. In a block, a string's lines could pass for comments or blank lines.
+func withOneLineStrings(tree any) any {
+	switch tree := tree.(type) {
+	case string:
+		if yamlLineBreak.MatchString(tree) {
+			return &yaml.Node{Kind: yaml.ScalarNode, Style: yaml.DoubleQuotedStyle, Value: tree}
+		}
+	case table:
+		for key, value := range tree {
+			tree[key] = withOneLineStrings(value)
+		}
+	case []any:
+		for i, item := range tree {
+			tree[i] = withOneLineStrings(item)
+		}
+	}
+	return tree
 }
 
 // yamlLineBreak matches all that the parser counts as one.
@@ -301,7 +281,5 @@ func yamlOffset(text string, node *yaml.Node) int {
 	}
 	return offset
 }
-
-func isFlow(node *yaml.Node) bool { return node.Style&yaml.FlowStyle != 0 }
 
 func isYAMLComment(line string) bool { return strings.HasPrefix(strings.TrimLeft(line, " \t"), "#") }
