@@ -77,7 +77,8 @@ func (u upgrade) useTheLastRelease() *terminal {
 
 // worksBeforeSetup runs the new binary from the old settings: no hooks, no name by itself, and OpenCode's old plugin.
 func (u upgrade) worksBeforeSetup() {
-	cat := u.open("cat", u.cli).join()
+	cat := u.open("cat", u.cli)
+	cat.prompt("please join as cat") // whose turn may go on to the old mail
 	u.expectServersRun(testenv.Binary)
 	cat.awaitMail("note:for_cat")
 	if agent := u.agent("cat"); agent.Wake != programs[u.cli].route || u.agent(u.cli).Unread != 1 {
