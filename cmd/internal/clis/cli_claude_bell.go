@@ -83,17 +83,8 @@ func claudeInboxRoute() mesh.Route {
 	}
 }
 
-// claudeInboxClosed says why, if a setting keeps messages from starting a turn. Any value but
-// "accept" does: one that Claude Code does not know holds them for the user's review, as "hold" does.
 func claudeInboxClosed() string {
-	for _, file := range claudeSettingsFiles() {
-		var value string
-		_, _ = configfile.Read(file, configfile.Path{"crossSessionInbound"}, &value) // Claude Code reports a bad file
-		if value != "" && value != "accept" {
-			return fmt.Sprintf("%s sets crossSessionInbound to %.20q: remove that to let Claude Code be woken", file, value)
-		}
-	}
-	return ""
+	return inboxClosed("Claude Code", claudeSettingsFiles(), configfile.Path{"crossSessionInbound"})
 }
 
 func claudeSettingsFiles() []string {

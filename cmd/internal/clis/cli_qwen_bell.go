@@ -59,16 +59,8 @@ func qwenRoute(record qwenRecord) mesh.Route {
 	}
 }
 
-// qwenInboxClosed says why, if a setting keeps messages from starting a turn.
 func qwenInboxClosed() string {
-	for _, file := range qwenSettingsFiles() {
-		var value string
-		_, _ = configfile.Read(file, configfile.Path{"agents", "crossSessionInbound"}, &value) // Qwen Code reports a bad file
-		if value != "" && value != "accept" {
-			return fmt.Sprintf("%s sets agents.crossSessionInbound to %.20q: remove that to let Qwen Code be woken", file, value)
-		}
-	}
-	return ""
+	return inboxClosed("Qwen Code", qwenSettingsFiles(), configfile.Path{"agents", "crossSessionInbound"})
 }
 
 func ringQwenInbox(_ context.Context, bell string) error {

@@ -4,11 +4,13 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
 	"sync"
 
+	"earshot/cmd/internal/configfile"
 	"earshot/cmd/internal/process"
 	"earshot/logs"
 	"earshot/mesh"
@@ -93,6 +95,19 @@ func shortID(text string) string {
 
 func noBell(reason string) mesh.Route {
 	return mesh.Route{Why: "No bell: " + reason + ". Mail rides on the next tool result, or ends a messages wait."}
+}
+
+// inboxClosed says why, if a setting keeps messages in a CLI's own inbox from starting a turn. Any value
+// but "accept" does: one that Claude Code does not know holds them for the user's review, as "hold" does.
+func inboxClosed(title string, files []string, setting configfile.Path) string {
+	for _, file := range files {
+		var value string
+		_, _ = configfile.Read(file, setting, &value) // the CLI reports a bad file
+		if value != "" && value != "accept" {
+			return fmt.Sprintf("%s sets %s to %.20q: remove that to let %s be woken", file, setting, value, title)
+		}
+	}
+	return ""
 }
 
 // A Notifier sends an MCP notification to the client.
