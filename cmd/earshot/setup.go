@@ -78,12 +78,25 @@ func (r setupResult) write(out *strings.Builder) {
 	if r.DryRun || r.Remove || r.failure() != nil {
 		return
 	}
-	if r.AutoName {
-		out.WriteString("\nNext, start or restart each CLI. It gets a name by itself, which `earshot agents` shows.\n")
-	} else {
-		out.WriteString("\nNext, start or restart each CLI and tell it: Join earshot as NAME.\n")
-	}
+	out.WriteString("\n" + r.howToName() + "\n")
 	out.WriteString("Then tell one: Ask NAME to review my change. `earshot attach` shows them talk.\n")
+}
+
+func (r setupResult) howToName() string {
+	var mustJoin []string
+	for _, outcome := range r.CLIs {
+		if !r.AutoName || !clis.GetsAutoName(outcome.CLI) {
+			mustJoin = append(mustJoin, outcome.Title)
+		}
+	}
+	const byItself = "Next, start or restart each CLI. It gets a name by itself, which `earshot agents` shows."
+	switch len(mustJoin) {
+	case 0:
+		return byItself
+	case len(r.CLIs):
+		return "Next, start or restart each CLI and tell it: Join earshot as NAME."
+	}
+	return byItself + "\nThese do not, so tell each to join earshot as NAME: " + strings.Join(mustJoin, ", ") + "."
 }
 
 func (r setupResult) describe(change clis.Change) string {

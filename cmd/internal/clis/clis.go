@@ -77,10 +77,13 @@ func find(match func(*cli) bool) *cli {
 	return nil
 }
 
-// lookup accepts "claude" as well as " Claude Code" and "claude-code".
+// lookup accepts "claude" as well as " Claude Code" and "claude-code", and a program's name such as "cn".
 func lookup(name string) *cli {
-	name = strings.ReplaceAll(strings.TrimSpace(name), "-", " ")
-	return find(func(c *cli) bool { return strings.EqualFold(name, c.name) || strings.EqualFold(name, c.title) })
+	name = strings.ToLower(strings.TrimSpace(name))
+	title := strings.ReplaceAll(name, "-", " ")
+	return find(func(c *cli) bool {
+		return name == c.name || strings.EqualFold(title, c.title) || slices.Contains(c.programs, name)
+	})
 }
 
 func byClientName(name string) *cli {
@@ -102,6 +105,12 @@ func Names() []string { return names(func(*cli) bool { return true }) }
 
 // Askable lists the CLIs that Ask can run.
 func Askable() []string { return names(func(c *cli) bool { return c.oneShot != nil }) }
+
+// GetsAutoName reports whether a CLI's sessions can get a name without a join.
+func GetsAutoName(name string) bool {
+	c := lookup(name)
+	return c != nil && c.host != nil
+}
 
 // A NamedCommand is what a program is started with, so that the earshot server of its CLI gets a name.
 type NamedCommand struct {

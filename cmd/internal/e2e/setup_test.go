@@ -29,8 +29,10 @@ func TestSetupSaysWhatItDoes(t *testing.T) {
 	e.StandIn("hermes", "")
 	cursor := filepath.Join(e.Home, ".cursor/mcp.json")
 	expectTexts(t, e.Run("setup", "--dry-run"), "would add the server to "+cursor)
-	expectTexts(t, e.Run("setup"), "Cursor\n  added the server to "+cursor, "Hermes trusts a server as a whole", "a name by itself")
-	expectTexts(t, e.Run("setup", " CURSOR"), "nothing to change")
+	expectTexts(t, e.Run("setup"), "Cursor\n  added the server to "+cursor, "Hermes trusts a server as a whole", "tell it: Join earshot")
+	expectTexts(t, e.Run("setup", " CURSOR", "cursor-agent"), "nothing to change")
+	e.StandIn("pi", "")
+	expectTexts(t, e.Run("setup"), "a name by itself", "join earshot as NAME: Cursor, Hermes.")
 	testenv.Must(t, os.Remove(filepath.Join(e.Bin, "cursor-agent")))
 	expectTexts(t, e.Run("setup", "--remove"), "removed the server from "+cursor)
 }
