@@ -150,7 +150,8 @@ func breakIfUnchanged(path, log string, stale lockState) error {
 }
 
 func hasClaim(path string, claim []byte) bool {
-	found, err := readSmall(path)
+	var buffer [256]byte
+	found, err := ReadLineFile(path, buffer[:])
 	return err == nil && bytes.Equal(found, claim)
 }
 
@@ -159,27 +160,6 @@ func removeIfClaimed(path string, claim []byte) error {
 		return nil
 	}
 	return removeLock(path)
-}
-
-// readSmall reads the one line of a lock, usually in one call.
-func readSmall(path string) ([]byte, error) {
-	var file *os.File
-	err := whenNotBusy(func() (err error) {
-		file, err = OpenFile(path, os.O_RDONLY)
-		return err
-	})
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	content := make([]byte, 512)
-	n, err := file.Read(content)
-	if n > 0 && content[n-1] != '\n' { // a mount may have cached the size of an earlier lock
-		_, _ = FreshSize(file)
-		more, _ := file.Read(content[n:])
-		n += more
-	}
-	return content[:n], err
 }
 
 func removeLock(path string) error {

@@ -240,3 +240,18 @@ func TestADeletedFolderIsMadeAgain(t *testing.T) {
 		t.Errorf("the log is %q", got)
 	}
 }
+
+func TestALineFileComesWholeWhateverTheBuffer(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "file")
+	if _, err := ReadLineFile(path, make([]byte, 8)); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("a missing file gave %v", err)
+	}
+	for _, content := range []string{"", "short\n", "exactly\n", "no end", "longer than the buffer\n", "{\n  \"edited\": true\n}\n"} {
+		if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if got, err := ReadLineFile(path, make([]byte, 8)); err != nil || string(got) != content {
+			t.Errorf("%q came as %q, %v", content, got, err)
+		}
+	}
+}

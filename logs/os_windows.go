@@ -2,6 +2,7 @@ package logs
 
 import (
 	"errors"
+	"io"
 	"os"
 	"strconv"
 
@@ -55,4 +56,19 @@ func syncDir(string) error { return nil }
 // it reads a lock, or is deleting it, which Windows mostly reports as access denied.
 func isBusy(err error) bool {
 	return errors.Is(err, windows.ERROR_SHARING_VIOLATION) || errors.Is(err, windows.ERROR_DELETE_PENDING) || errors.Is(err, windows.ERROR_ACCESS_DENIED)
+}
+
+func openFile(path string, flags int) (*os.File, error) { return os.OpenFile(path, flags, 0o600) }
+
+func readOnce(path string, buffer []byte) (int, error) {
+	file, err := OpenFile(path, os.O_RDONLY)
+	if err != nil {
+		return 0, err
+	}
+	defer file.Close()
+	n, err := file.Read(buffer)
+	if errors.Is(err, io.EOF) {
+		return 0, nil
+	}
+	return n, err
 }

@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"iter"
 	"os"
-	"syscall"
 )
 
 const (
@@ -55,11 +54,8 @@ func (f *Folder) Open(name string) (*Reader, error) {
 	return r, err
 }
 
-// OpenFile is [os.OpenFile] for a private, regular file. O_NONBLOCK means nothing
-// for one, but spares the four calls with which Go would set and clear it.
-func OpenFile(path string, flags int) (*os.File, error) {
-	return os.OpenFile(path, flags|syscall.O_NONBLOCK, 0o600)
-}
+// OpenFile is [os.OpenFile] for a private, regular file, with fewer system calls.
+func OpenFile(path string, flags int) (*os.File, error) { return openFile(path, flags) }
 
 func openReader(path string, flags int) (*Reader, error) {
 	file, err := OpenFile(path, flags)

@@ -64,7 +64,8 @@ func exists(path string) bool {
 
 // Profile is empty if the name has none that can be read. Do not change what its fields point to.
 func (s *Store) Profile(name string) *Profile {
-	content, err := s.read(name)
+	var buffer [2048]byte
+	content, err := logs.ReadLineFile(s.Path(name), buffer[:])
 	if err != nil {
 		return new(Profile)
 	}
@@ -72,21 +73,13 @@ func (s *Store) Profile(name string) *Profile {
 		p := cached.(parsedProfile).profile
 		return &p
 	}
-	p, ok := parseProfile(content)
+	kept := bytes.Clone(content)
+	p, ok := parseProfile(kept)
 	if !ok {
 		return s.profileUnderLock(name)
 	}
-	s.parsed.Store(name, parsedProfile{content: content, profile: *p})
+	s.parsed.Store(name, parsedProfile{content: kept, profile: *p})
 	return p
-}
-
-func (s *Store) read(name string) ([]byte, error) {
-	file, err := logs.OpenFile(s.Path(name), os.O_RDONLY)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return io.ReadAll(file)
 }
 
 // profileUnderLock reads a profile again that was caught in the middle of a write, or cut off at a cached size.

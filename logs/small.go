@@ -1,0 +1,44 @@
+package logs
+
+import (
+	"bytes"
+	"io"
+	"os"
+)
+
+// ReadLineFile returns the content of a file that holds one short line, such as a lock.
+// The result may lie in buffer. If the line fits there, this takes three system calls.
+func ReadLineFile(path string, buffer []byte) ([]byte, error) {
+	var n int
+	err := whenNotBusy(func() (err error) {
+		n, err = readOnce(path, buffer)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	if n < len(buffer) && bytes.IndexByte(buffer[:n], '\n') >= 0 {
+		return buffer[:n], nil
+	}
+	// The line is long, or a mount has cached the size of an earlier file.
+	return readAfresh(path)
+}
+
+func readAfresh(path string) ([]byte, error) {
+	var file *os.File
+	err := whenNotBusy(func() (err error) {
+		file, err = OpenFile(path, os.O_RDONLY)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	if _, err := FreshSize(file); err != nil {
+		return nil, err
+	}
+	const most = 1 << 20 // whatever is longer is no file of ours
+	return io.ReadAll(io.LimitReader(file, most))
+}
+
+func readSmall(path string) ([]byte, error) { return ReadLineFile(path, make([]byte, 512)) }
