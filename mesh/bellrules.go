@@ -34,7 +34,7 @@ const (
 )
 
 // whySilent says why a message deserves no bell, or is "" if it deserves one.
-// The message lies in the log at start, or is about to be stored there. isAnswer says that it closes a request.
+// The message lies in the log at start. isAnswer says that it closes a request.
 func whySilent(log *mailbox.Log, start int64, message mailbox.Message, isAnswer bool) string {
 	switch {
 	case message.Quiet:

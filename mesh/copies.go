@@ -13,8 +13,15 @@ import (
 
 // A delivery is one recipient's copy of a message on its way to the disk.
 type delivery struct {
-	Recipient
-	err error
+	name string
+	// project is set if the recipient works in another than the sender.
+	project string
+	// profile and wasWaiting are from before the copy was written, which may end the very wait that the receipt should report.
+	profile    *presence.Profile
+	wasWaiting bool
+	// start is where the copy lies in the recipient's log.
+	start int64
+	err   error
 }
 
 // storeCopies writes every received copy, then the sent one, and syncs the received.
@@ -34,22 +41,24 @@ func (m *Mesh) storeCopies(out *outgoing) ([]Recipient, error) {
 	sent.Asked = slices.DeleteFunc(sent.Asked, func(name string) bool { return !slices.Contains(sent.Recipients, name) })
 
 	// The received copies are valid without the sent one, which is written while the disk takes them.
-	var writing sync.WaitGroup
-	writing.Go(func() { m.report.Note("storing the sender's copy", m.storeSent(*sent, out.since)) })
+	var recipients []Recipient
+	var meanwhile sync.WaitGroup
+	meanwhile.Go(func() {
+		m.report.Note("storing the sender's copy", m.storeSent(*sent, out.since))
+		recipients = m.predictAll(deliveries, out)
+	})
 	m.syncAll(deliveries)
-	writing.Wait()
+	meanwhile.Wait()
 	if len(succeeded(deliveries)) == 0 {
 		return nil, deliveries[0].err
 	}
 
-	recipients := make([]Recipient, len(deliveries))
 	for i, d := range deliveries {
-		recipients[i] = d.Recipient
 		if d.err != nil {
-			recipients[i] = Recipient{Name: d.Name, Status: Failed, Error: d.err.Error()}
+			recipients[i] = Recipient{Name: d.name, Status: Failed, Error: d.err.Error()}
 			continue
 		}
-		m.alertOfMail(d.Name, sent.Message)
+		m.alertOfMail(d.name, sent.Message)
 	}
 	return recipients, nil
 }
@@ -85,15 +94,17 @@ func (m *Mesh) checkFormats(names []string) error {
 func (m *Mesh) appendReceived(out *outgoing) []delivery {
 	deliveries := make([]delivery, len(out.names))
 	for i, name := range out.names {
-		deliveries[i].Name = name
+		deliveries[i].name = name
 	}
-	pauses := m.profiles.Pauses()
 	first := ""
 	for i, name := range out.names {
 		d := &deliveries[i]
 		p := m.profiles.Profile(name)
-		// The outcome comes first: the copy may end the very wait that it should report.
-		d.Recipient = m.predict(name, p, out, pauses)
+		d.profile = p
+		d.wasWaiting = p.Waiting(m.now()) && p.Wait.EndsFor(out.sent.From, out.sent.Quiet)
+		if !p.Project.Is(out.project) {
+			d.project = p.Project.Name
+		}
 		if p.Forgotten || p.OnlyNamed {
 			m.putBackOnRoster(name)
 		}
@@ -102,7 +113,11 @@ func (m *Mesh) appendReceived(out *outgoing) []delivery {
 		if _, machine := ident.Split(name); machine != "" && len(out.names) > 1 {
 			received.Recipients = recipientsOn(machine, deliveries)
 		}
-		d.err = m.mail.AppendLines(name, logs.Encode(received))
+		line := logs.Encode(received)
+		d.err = m.mail.Append(name, func(log *mailbox.Log) ([]byte, error) {
+			d.start = log.Size()
+			return line, nil
+		})
 		if d.err == nil && first == "" {
 			first = name
 		}
@@ -122,8 +137,8 @@ func recipientsOn(machine string, deliveries []delivery) []string {
 // projectsOf lists the recipients' projects, other than the sender's.
 func projectsOf(deliveries []delivery) (projects []string) {
 	for _, d := range deliveries {
-		if d.Project != "" && !slices.Contains(projects, d.Project) {
-			projects = append(projects, d.Project)
+		if d.project != "" && !slices.Contains(projects, d.project) {
+			projects = append(projects, d.project)
 		}
 	}
 	return projects
@@ -133,7 +148,7 @@ func projectsOf(deliveries []delivery) (projects []string) {
 func succeeded(deliveries []delivery) (names []string) {
 	for _, d := range deliveries {
 		if d.err == nil {
-			names = append(names, d.Name)
+			names = append(names, d.name)
 		}
 	}
 	return names
@@ -154,7 +169,7 @@ func (m *Mesh) syncAll(deliveries []delivery) {
 	work := func(worker int) {
 		for i := worker; i < len(deliveries); i += workers {
 			if d := &deliveries[i]; d.err == nil {
-				d.err = m.mail.Sync(d.Name)
+				d.err = m.mail.Sync(d.name)
 			}
 		}
 	}

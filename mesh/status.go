@@ -35,22 +35,25 @@ type Recipient struct {
 	Error string `json:"error,omitempty"`
 }
 
-// predict says what a message that is about to be stored will do. It changes nothing.
-func (m *Mesh) predict(name string, p *presence.Profile, out *outgoing, pauses presence.Pauses) Recipient {
-	recipient := Recipient{Name: name, Activity: Activity(p.CurrentActivity(m.now()).State)}
-	recipient.Status, recipient.Why = m.predictStatus(name, p, out, pauses)
-	if !p.Project.Is(out.project) {
-		recipient.Project = p.Project.Name
+// predictAll says what a message that has just been stored will do. It changes nothing.
+func (m *Mesh) predictAll(deliveries []delivery, out *outgoing) []Recipient {
+	pauses := m.profiles.Pauses()
+	recipients := make([]Recipient, len(deliveries))
+	for i := range deliveries {
+		d := &deliveries[i]
+		activity := d.profile.CurrentActivity(m.now())
+		status, why := m.predictStatus(d, activity, out, pauses)
+		recipients[i] = Recipient{Name: d.name, Status: status, Why: why, Activity: Activity(activity.State), Project: d.project}
 	}
-	return recipient
+	return recipients
 }
 
-func (m *Mesh) predictStatus(name string, p *presence.Profile, out *outgoing, pauses presence.Pauses) (status Status, why string) {
+func (m *Mesh) predictStatus(d *delivery, activity presence.Activity, out *outgoing, pauses presence.Pauses) (status Status, why string) {
 	now := m.now()
-	message := out.messageFor(name)
-	local, machine := ident.Split(name)
+	p := d.profile
+	local, machine := ident.Split(d.name)
 	switch {
-	case p.Waiting(now) && p.Wait.EndsFor(message.From, message.Quiet):
+	case d.wasWaiting:
 		return WillWake, ""
 	case local == Human && (machine == "" || m.replica().Machines()[machine]):
 		return NextCall, ""
@@ -60,34 +63,33 @@ func (m *Mesh) predictStatus(name string, p *presence.Profile, out *outgoing, pa
 		return NeverJoined, ""
 	case !p.Online(now):
 		return Offline, ""
-	case p.WhyMuted(name, pauses, now) != "":
+	case p.WhyMuted(d.name, pauses, now) != "":
 		return Held, ""
-	case !p.HasOwner() || message.Quiet:
+	case !p.HasOwner() || out.sent.Quiet:
 		return NextCall, ""
 	case p.Owner.Wake == "":
 		return NextCall, p.Owner.WakeNote
 	}
-	if why := m.whyNoBell(name, p, out); why != "" {
+	if why := m.whyNoBell(d, activity, out); why != "" {
 		return NextCall, why
 	}
 	return WillWake, ""
 }
 
 // whyNoBell says why a message will not ring an agent's bell now, or is "" if it will.
-func (m *Mesh) whyNoBell(name string, p *presence.Profile, out *outgoing) string {
-	activity := p.CurrentActivity(m.now())
+func (m *Mesh) whyNoBell(d *delivery, activity presence.Activity, out *outgoing) string {
 	if Activity(activity.State) == Blocked {
 		return "It " + describeBlocked(activity.Unsure) + ", and gets this once the person has answered that."
 	}
-	if why := p.Owner.WhyUnrung(out.sent.From, m.now()); why != "" {
+	if why := d.profile.Owner.WhyUnrung(out.sent.From, m.now()); why != "" {
 		return why
 	}
-	log, err := m.mail.Open(name)
+	log, err := m.mail.Open(d.name)
 	if err != nil {
 		return err.Error()
 	}
 	defer log.Close()
-	return whySilent(log, log.Size(), out.messageFor(name), out.answersRequestOf(name))
+	return whySilent(log, d.start, out.messageFor(d.name), out.answersRequestOf(d.name))
 }
 
 func describeBlocked(unsure bool) string {
