@@ -117,29 +117,54 @@ func (w *Monitor) Wait(ctx context.Context) bool {
 func (w *Monitor) Cursor() string { return w.feed.Cursor() }
 
 // Next returns what has happened, as [Feed.Next] does, and brings Agents and Needs up to date.
-func (w *Monitor) Next() ([]Event, error) {
+func (w *Monitor) Next() (events []Event, err error) {
+	l := w.mesh.newLookup()
+	defer l.Close()
+	err = w.look(func(name string, log *mailbox.Log, at *feedPosition) {
+		events = mergeByID(events, l.readEvents(name, log, at))
+	})
+	return events, err
+}
+
+// Skip is Next for a view that shows no events, and so need not pay for them. It reports whether any log has grown.
+func (w *Monitor) Skip() (grown bool, err error) {
+	err = w.look(func(_ string, log *mailbox.Log, at *feedPosition) {
+		if end := log.End(); end > at.offset {
+			at.offset = end
+			at.checksum = log.Checksum(end)
+			grown = true
+		}
+	})
+	return grown, err
+}
+
+// A logReader moves a position on through a name's log.
+type logReader func(name string, log *mailbox.Log, at *feedPosition)
+
+// look reads the active names.
+func (w *Monitor) look(read logReader) error {
+	if w.files.Lapsed() {
+		w.activateChanged()
+	}
 	for _, path := range w.files.Changed() {
 		w.activate(strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)))
 	}
 	err := w.sweep()
 	w.notePauses()
 
-	l := w.mesh.newLookup()
-	defer l.Close()
-	var events []Event
 	// Reading a name activates those that it wrote to, which are then read in the same call.
 	checked := map[string]bool{}
 	for len(checked) < len(w.active) {
 		for _, name := range slices.Sorted(maps.Keys(w.active)) {
 			if !checked[name] {
 				checked[name] = true
-				events = mergeByID(events, w.check(l, w.active[name]))
+				w.check(w.active[name], read)
 			}
 		}
 	}
 	w.feed.resumed = nil
 	maps.DeleteFunc(w.active, func(_ string, n *monitored) bool { return !w.isActive(n) })
-	return events, err
+	return err
 }
 
 // Agents returns the roster as of the last Next. Do not change it.
@@ -156,12 +181,12 @@ func (w *Monitor) Agents() []Agent {
 // listed returns the online or the offline part of the roster.
 func listed(names map[string]*monitored, online bool) []Agent {
 	agents := []Agent{}
-	for _, name := range slices.Sorted(maps.Keys(names)) {
-		if n := names[name]; n.listed && n.agent.Online == online {
+	for _, n := range names {
+		if n.listed && n.agent.Online == online {
 			agents = append(agents, n.agent)
 		}
 	}
-	slices.SortStableFunc(agents, onlineThenLastSeen)
+	slices.SortFunc(agents, func(a, b Agent) int { return rosterOrder(&a, &b) })
 	return agents
 }
 
@@ -229,6 +254,16 @@ func (w *Monitor) sweep() error {
 	return nil
 }
 
+// activateChanged is a whole sweep at once.
+func (w *Monitor) activateChanged() {
+	_ = w.beginSweep() // the next sweep fails in the same way
+	for name, n := range w.names {
+		if w.active[name] == nil && w.stamps(name) != n.stamps {
+			w.activate(name)
+		}
+	}
+}
+
 func (w *Monitor) beginSweep() error {
 	names, err := w.mesh.profiles.Names()
 	for _, name := range names {
@@ -252,10 +287,10 @@ func (w *Monitor) notePauses() {
 }
 
 // check reads an active name's files, if they have changed or it is time to.
-func (w *Monitor) check(l lookup, n *monitored) []Event {
+func (w *Monitor) check(n *monitored, read logReader) {
 	stamps := w.stamps(n.name)
 	if stamps == n.stamps && !n.behind && time.Since(n.readAt) < rereadEvery {
-		return nil
+		return
 	}
 	if stamps != n.stamps {
 		n.changedAt = time.Now()
@@ -265,35 +300,40 @@ func (w *Monitor) check(l lookup, n *monitored) []Event {
 	}
 	n.stamps = stamps
 	n.readAt = time.Now()
-	events := w.readLog(l, n)
+	w.readLog(n, read)
 	w.describe(n)
-	return events
 }
 
-func (w *Monitor) readLog(l lookup, n *monitored) []Event {
+func (w *Monitor) readLog(n *monitored, read logReader) {
 	n.behind = false
 	log, err := w.mesh.mail.Open(n.name)
 	if err != nil {
-		return nil // as in a Feed, one unreadable log must not stop the view of the others
+		return // as in a Feed, one unreadable log must not stop the view of the others
 	}
 	defer log.Close()
 	if log.Size() == 0 {
-		return nil
+		return
 	}
 	at := w.feed.position(n.name, log)
 	from := at.offset
-	events := l.readEvents(n.name, log, at)
+	read(n.name, log, at)
 	n.behind = at.offset < log.Size()
 	if at.offset == from {
-		return events
+		return
 	}
 	n.changedAt = time.Now()
-	for r := range mailbox.Parsed(log.Forward(from, at.offset, mailbox.SentLines), mailbox.ParseRecord) {
+	// Where file events fail, this is what shows mail to a long-unused name at once. In a flood the sweep finds the rest.
+	const mostLines = 64
+	lines := 0
+	for r := range mailbox.Parsed(log.Backward(from, at.offset, mailbox.SentLines), mailbox.ParseRecord) {
 		for _, recipient := range r.Recipients {
 			w.activate(recipient)
 		}
+		lines++
+		if lines == mostLines {
+			break
+		}
 	}
-	return events
 }
 
 // describe renews a name's entry in the roster.
@@ -301,9 +341,9 @@ func (w *Monitor) describe(n *monitored) {
 	if n.name == Changes {
 		return
 	}
-	agent, isListed := w.mesh.rosterEntry(n.name, w.pauses)
-	isListed = isListed && n.stamps != fileStamps{}
-	if isListed == n.listed && reflect.DeepEqual(agent, n.agent) {
+	agent, onRoster := w.mesh.rosterEntry(n.name, w.pauses)
+	onRoster = onRoster && n.stamps != fileStamps{}
+	if onRoster == n.listed && reflect.DeepEqual(agent, n.agent) {
 		return
 	}
 	if !agent.Online || !n.agent.Online {
@@ -314,7 +354,7 @@ func (w *Monitor) describe(n *monitored) {
 	}
 	w.roster = nil
 	n.agent = agent
-	n.listed = isListed
+	n.listed = onRoster
 	if agent.Online {
 		w.active[n.name] = n
 	}

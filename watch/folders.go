@@ -7,10 +7,15 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/fsnotify/fsnotify"
 )
+
+// flood is the number of events between two polls from which they are turned off until the next.
+// Each one wakes this process, at the cost of the program that writes.
+const flood = 64
 
 // Folders tells which files of some folders have changed, as far as the system says so.
 // It may say nothing at all, so its user still has to poll.
@@ -20,6 +25,10 @@ type Folders struct {
 	events     *fsnotify.Watcher // nil if there are none to be had
 	ticker     *time.Ticker
 	signal     chan struct{}
+	// sincePoll counts the events since the last poll.
+	sincePoll atomic.Int64
+	// off is set while a flood has turned the events off, and lapsed once they are on again.
+	off, lapsed bool
 
 	mu      sync.Mutex
 	changed map[string]bool
@@ -51,6 +60,7 @@ func (f *Folders) subscribe() {
 }
 
 func (f *Folders) note(path string) {
+	f.sincePoll.Add(1)
 	if !slices.Contains(f.extensions, filepath.Ext(path)) {
 		return
 	}
@@ -72,15 +82,37 @@ func (f *Folders) Changed() []string {
 	return paths
 }
 
-// Wait returns true at the next change or poll, and false when ctx ends.
+// Lapsed reports whether, since the last call, a flood of events has kept some out of [Folders.Changed].
+func (f *Folders) Lapsed() bool {
+	lapsed := f.lapsed
+	f.lapsed = false
+	return lapsed
+}
+
+// Wait returns true at the next change or poll, and false when ctx ends. Only one goroutine may call it and Lapsed.
 func (f *Folders) Wait(ctx context.Context) bool {
+	signal := f.signal
+	if f.sincePoll.Load() >= flood {
+		f.unsubscribe()
+		signal = nil
+	}
 	select {
-	case <-f.signal:
+	case <-signal:
 	case <-f.ticker.C:
+		f.sincePoll.Store(0)
 		f.subscribe()
+		f.lapsed = f.lapsed || f.off
+		f.off = false
 	case <-ctx.Done():
 	}
 	return ctx.Err() == nil
+}
+
+func (f *Folders) unsubscribe() {
+	for _, dir := range f.events.WatchList() {
+		_ = f.events.Remove(dir) // it may have been deleted
+	}
+	f.off = true
 }
 
 // Close ends the watch.

@@ -2,8 +2,11 @@ package watch
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
+	"slices"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -82,5 +85,30 @@ func TestLinesGoOnAfterTheFileWasStill(t *testing.T) {
 	write(t, path, "two\n")
 	if line := <-lines; string(line.Text) != "two" {
 		t.Fatalf("got %q", line.Text)
+	}
+}
+
+func TestAFloodOfEventsIsReportedAsALapse(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("folders are only polled here")
+	}
+	ctx := patient(t)
+	dir := t.TempDir()
+	f := new(Notifier).WatchFolders([]string{dir}, []string{".log"}, 200*time.Millisecond)
+	defer f.Close()
+	for n := 0; !f.Lapsed(); n++ {
+		for i := range flood {
+			write(t, filepath.Join(dir, fmt.Sprint(n, "-", i, ".log")), "line\n")
+		}
+		if !f.Wait(ctx) {
+			t.Fatal("the events were never turned off")
+		}
+	}
+	later := filepath.Join(dir, "later.log")
+	for !slices.Contains(f.Changed(), later) {
+		write(t, later, "line\n")
+		if !f.Wait(ctx) {
+			t.Fatal("the events were never turned on again")
+		}
 	}
 }

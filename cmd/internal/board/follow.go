@@ -70,11 +70,11 @@ func (f *follower) run(ctx context.Context, program *tea.Program, window *Window
 		if !f.monitor.Wait(ctx) {
 			return nil
 		}
-		events, err := f.monitor.Next()
+		grown, err := f.monitor.Skip()
 		if err != nil {
 			return err
 		}
-		if len(events) > 0 {
+		if grown {
 			f.reread()
 		}
 	}
