@@ -86,7 +86,7 @@ func (m *Mesh) markAllRead(name string) (int, error) {
 
 // Offline lists the names on the roster that nobody is running under. The person is never among them.
 func (m *Mesh) Offline() (names []string, err error) {
-	agents, err := m.Agents()
+	agents, err := m.Roster()
 	for _, agent := range agents {
 		local, _ := ident.Split(agent.Name)
 		suspended := m.profiles.Profile(agent.Name).Owned(m.now())

@@ -166,3 +166,42 @@ func TestThePersonIsNeededForUnreadMailOpenRequestsAndDialogs(t *testing.T) {
 		needs(0)
 	})
 }
+
+func TestAMonitorThatSkipsEventsKeepsItsRoster(t *testing.T) {
+	onStage(t, Options{}, func(st stage) {
+		st.registerMany(200)
+		ann := st.join("ann")
+		w := st.monitor("")
+		st.say(ann, "old99", "one")
+		for _, want := range []bool{true, false} {
+			grown, err := w.Skip()
+			st.ok(err)
+			if grown != want {
+				st.Fatalf("Skip reported %v", grown)
+			}
+		}
+		roster, err := st.Agents()
+		st.ok(err)
+		if !reflect.DeepEqual(w.Agents(), roster) {
+			st.Fatalf("the monitor has %+v", w.Agents())
+		}
+		st.say(ann, "old99", "two")
+		st.same(st.watchFor(w, time.Second), "two")
+	})
+}
+
+func TestTheRosterListsWhatAgentsDoes(t *testing.T) {
+	onStage(t, Options{}, func(st stage) {
+		st.registerMany(3)
+		_, err := st.Forget("old0")
+		st.ok(err)
+		st.say(st.join("ann"), "old1,script", "mail keeps script on the roster")
+		roster, err := st.Roster()
+		st.ok(err)
+		var listed []string
+		for _, agent := range roster {
+			listed = append(listed, fmt.Sprint(agent.Name, " ", st.Counted(agent).Unread))
+		}
+		st.same(listed, "ann 0", "old1 1", "old2 0", "script 1")
+	})
+}

@@ -48,8 +48,7 @@ func (m *Mesh) Needs() (Needs, error) {
 	pauses := m.profiles.Pauses()
 	var online []Agent
 	for _, name := range m.Online() {
-		agent, _ := m.describe(name, m.profiles.Profile(name), pauses) // its activity does not depend on its log
-		online = append(online, agent)
+		online = append(online, m.Counted(m.describeProfile(name, m.profiles.Profile(name), pauses)))
 	}
 	mail, err := m.mailForHuman()
 	return Needs{Mail: mail, Blocked: blockedAmong(online)}, err

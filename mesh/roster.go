@@ -48,25 +48,26 @@ func (m *Mesh) Agent(written string) (Agent, error) {
 	if err != nil {
 		return Agent{}, err
 	}
-	return m.describe(name, m.profiles.Profile(name), m.profiles.Pauses())
+	return m.counted(m.describeProfile(name, m.profiles.Profile(name), m.profiles.Pauses()))
 }
 
-// describe fills in all but the counts even if it fails.
-func (m *Mesh) describe(name string, p *presence.Profile, pauses presence.Pauses) (Agent, error) {
+// describeProfile leaves out what only the log can tell.
+func (m *Mesh) describeProfile(name string, p *presence.Profile, pauses presence.Pauses) Agent {
 	now := m.now()
 	agent := Agent{
-		Name:     name,
-		About:    p.About,
-		Online:   p.Online(now),
-		LastSeen: p.Seen.Truncate(time.Second),
-		Wake:     noBell,
-		CLI:      p.CLI,
-		Cwd:      p.Cwd,
-		Groups:   append([]string{}, p.AllGroups()...),
-		Held:     p.WhyMuted(name, pauses, now),
-		Waiting:  p.Waiting(now),
-		Project:  p.Project.Name,
-		Branch:   p.Branch,
+		Name:      name,
+		About:     p.About,
+		Online:    p.Online(now),
+		LastSeen:  p.Seen.Truncate(time.Second),
+		Wake:      noBell,
+		CLI:       p.CLI,
+		Cwd:       p.Cwd,
+		Groups:    append([]string{}, p.AllGroups()...),
+		Held:      p.WhyMuted(name, pauses, now),
+		Waiting:   p.Waiting(now),
+		Project:   p.Project.Name,
+		Branch:    p.Branch,
+		OnlyNamed: p.OnlyNamed,
 	}
 	activity := p.CurrentActivity(now)
 	agent.Activity = Activity(activity.State)
@@ -76,54 +77,85 @@ func (m *Mesh) describe(name string, p *presence.Profile, pauses presence.Pauses
 		agent.Wake = cmp.Or(p.Owner.Wake, noBell)
 		agent.WakeNote = p.Owner.WakeNote
 	}
-	inbox, err := m.mail.Inbox(name)
+	return agent
+}
+
+// counted returns the agent as it was if it fails.
+func (m *Mesh) counted(agent Agent) (Agent, error) {
+	inbox, err := m.mail.Inbox(agent.Name)
 	if err != nil {
 		return agent, err
 	}
 	defer inbox.Close()
 	agent.Unread = inbox.Count()
-	agent.Owes = len(m.owedIn(name, inbox))
-	agent.OnlyNamed = p.OnlyNamed && agent.Unread == 0
+	agent.Owes = len(m.owedIn(agent.Name, inbox))
+	agent.OnlyNamed = agent.OnlyNamed && agent.Unread == 0
 	return agent, nil
+}
+
+// Counted fills in what an entry of [Mesh.Roster] lacks.
+func (m *Mesh) Counted(agent Agent) Agent {
+	agent, _ = m.counted(agent) // one unreadable log must not hide the others, and Check names it
+	return agent
 }
 
 // Agents returns the roster: those online by name, then the others, last seen first.
 func (m *Mesh) Agents() ([]Agent, error) {
+	agents, err := m.Roster()
+	for i, agent := range agents {
+		agents[i] = m.Counted(agent)
+	}
+	return agents, err
+}
+
+// Roster is [Mesh.Agents] without Unread and Owes, for which each log would have to be read.
+// It suits a caller that shows a few of many.
+func (m *Mesh) Roster() ([]Agent, error) {
 	names, err := m.profiles.Names()
 	if err != nil {
 		return nil, err
 	}
 	pauses := m.profiles.Pauses()
-	agents := []Agent{}
+	var listed []*Agent // pointers, since the sort moves them often
 	for _, name := range names {
-		if agent, listed := m.rosterEntry(name, pauses); listed {
-			agents = append(agents, agent)
+		p := m.profiles.Profile(name)
+		agent := m.describeProfile(name, p, pauses)
+		if isListed(agent, p) || isListed(m.Counted(agent), p) {
+			listed = append(listed, &agent)
 		}
 	}
-	slices.SortStableFunc(agents, onlineThenLastSeen)
+	slices.SortFunc(listed, rosterOrder)
+	agents := make([]Agent, len(listed))
+	for i, agent := range listed {
+		agents[i] = *agent
+	}
 	return agents, nil
 }
 
 // rosterEntry describes a name that has a log or a profile, and says whether the roster lists it.
 func (m *Mesh) rosterEntry(name string, pauses presence.Pauses) (agent Agent, listed bool) {
 	p := m.profiles.Profile(name)
-	agent, _ = m.describe(name, p, pauses) // one unreadable log must not hide the others, and Check names it
-	local, _ := ident.Split(name)
-	gone := p.Forgotten || p.OnlyNamed && !agent.Online
-	owes := agent.Owes > 0 && !p.WasForgotten()
-	return agent, agent.Unread > 0 || owes || !gone && local != Script
+	agent = m.Counted(m.describeProfile(name, p, pauses))
+	return agent, isListed(agent, p)
 }
 
-func onlineThenLastSeen(a, b Agent) int {
+func isListed(agent Agent, p *presence.Profile) bool {
+	local, _ := ident.Split(agent.Name)
+	gone := p.Forgotten || p.OnlyNamed && !agent.Online
+	owes := agent.Owes > 0 && !p.WasForgotten()
+	return agent.Unread > 0 || owes || !gone && local != Script
+}
+
+func rosterOrder(a, b *Agent) int {
 	switch {
 	case a.Online && b.Online:
-		return 0
+		return cmp.Compare(a.Name, b.Name)
 	case a.Online:
 		return -1
 	case b.Online:
 		return 1
 	}
-	return b.LastSeen.Compare(a.LastSeen)
+	return cmp.Or(b.LastSeen.Compare(a.LastSeen), cmp.Compare(a.Name, b.Name))
 }
 
 // Online lists the names that are online, without reading any log.

@@ -193,7 +193,7 @@ func (a *app) completeName(_ *cobra.Command, args []string, _ string) ([]string,
 	if err := a.open(); err != nil {
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
-	agents, _ := a.mesh.Agents()
+	agents, _ := a.mesh.Roster()
 	var names []string
 	for _, agent := range agents {
 		names = append(names, cobra.CompletionWithDesc(agent.Name, render.Line(agent.About)))

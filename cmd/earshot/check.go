@@ -64,7 +64,7 @@ func (a *app) checkCommand() *cobra.Command {
 }
 
 func (a *app) checkup(ctx context.Context) checkup {
-	result := checkup{Health: report.HealthOf(ctx, a.mesh, a.panes, buildVersion()), CLIs: clis.Registrations()}
+	result := checkup{Health: report.HealthOf(ctx, a.mesh, a.panes, buildVersion(), a.mesh.Agents), CLIs: clis.Registrations()}
 	result.Name, _ = mesh.ParseName(a.speaker())
 	result.Damage, _ = a.mesh.Check() // a folder that cannot be listed is already the Problem
 	result.Alerts = a.checkAlerts()

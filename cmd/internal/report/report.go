@@ -196,10 +196,10 @@ type Panes interface {
 	Health(context.Context) string
 }
 
-// HealthOf examines what all callers share.
-func HealthOf(ctx context.Context, m *mesh.Mesh, panes Panes, version string) Health {
+// HealthOf examines what all callers share. list is the mesh's Agents or Roster.
+func HealthOf(ctx context.Context, m *mesh.Mesh, panes Panes, version string, list func() ([]mesh.Agent, error)) Health {
 	writeErr := m.Writable()
-	agents, listErr := m.Agents()
+	agents, listErr := list()
 	health := Health{
 		Version:  version,
 		Folder:   m.Dir(),

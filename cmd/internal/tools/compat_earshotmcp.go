@@ -53,7 +53,7 @@ func earshotMCPAgents(c *call, _ struct{}) (earshotMCPRoster, error) {
 
 // earshotMCPRoster fills in the caller's name and both lists of agents.
 func (c *call) earshotMCPRoster(result earshotMCPRoster) (earshotMCPRoster, error) {
-	all, err := c.Mesh.Agents()
+	all, err := c.Mesh.Roster()
 	if err != nil {
 		return earshotMCPRoster{}, err
 	}
@@ -65,7 +65,7 @@ func (c *call) earshotMCPRoster(result earshotMCPRoster) (earshotMCPRoster, erro
 		}
 	}
 	result.Online, _ = fitting(online, oldListRoom)
-	result.Roster = fitRoster(all, listRoom-len(encode(result)))
+	result.Roster = c.fitRoster(all, listRoom-len(encode(result)))
 	return result, nil
 }
 
@@ -93,9 +93,9 @@ type earshotMCPHealthResult struct {
 }
 
 func earshotMCPHealth(c *call, _ struct{}) (earshotMCPHealthResult, error) {
-	health := c.health()
+	health := c.health(c.Mesh.Agents)
 	result := earshotMCPHealthResult{You: health.Name, Dir: health.Folder, Error: health.Problem, Queued: queued(health.Agents)}
-	result.Health = fitHealth(health, listRoom-len(encode(result)))
+	result.Health = c.fitHealth(health, listRoom-len(encode(result)))
 	return result, nil
 }
 

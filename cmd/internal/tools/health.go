@@ -3,6 +3,7 @@ package tools
 import (
 	"earshot/cmd/internal/clis"
 	"earshot/cmd/internal/report"
+	"earshot/mesh"
 )
 
 var healthTool = tool{
@@ -13,12 +14,12 @@ var healthTool = tool{
 }
 
 func health(c *call, _ struct{}) (report.Health, error) {
-	return fitHealth(c.health(), listRoom), nil
+	return c.fitHealth(c.health(c.Mesh.Roster), listRoom), nil
 }
 
 // health examines the folder and the caller, and leaves every list whole.
-func (c *call) health() report.Health {
-	health := report.HealthOf(c.ctx, c.Mesh, c.Panes, c.Version)
+func (c *call) health(list func() ([]mesh.Agent, error)) report.Health {
+	health := report.HealthOf(c.ctx, c.Mesh, c.Panes, c.Version, list)
 	health.Name = c.session.Name()
 	health.Wake, health.Delivery = c.session.Wake()
 	health.Hooks = clis.HookProblem(c.client.clientName())
@@ -26,12 +27,12 @@ func (c *call) health() report.Health {
 }
 
 // fitHealth gives the roster the room that all else leaves.
-func fitHealth(health report.Health, room int) report.Health {
+func (c *call) fitHealth(health report.Health, room int) report.Health {
 	if health.Link != nil {
 		health.Link.Machines, _ = fitting(health.Link.Machines, room/4)
 	}
 	all := health.Agents
 	health.Agents = nil
-	health.Roster = fitRoster(all, room-len(encode(health)))
+	health.Roster = c.fitRoster(all, room-len(encode(health)))
 	return health
 }

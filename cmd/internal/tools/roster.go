@@ -1,7 +1,7 @@
 package tools
 
 import (
-	"slices"
+	"time"
 
 	"earshot/cmd/internal/report"
 	"earshot/mesh"
@@ -37,18 +37,30 @@ func join(c *call, in joinInput) (joinResult, error) {
 		return joinResult{}, err
 	}
 	result := joinResult{Name: c.session.Name(), Owed: c.owed()}
-	all, err := c.allAgents()
+	listed, err := c.allAgents()
 	if err != nil {
 		return joinResult{}, err
 	}
-	listed := all
+	total := len(listed)
 	if c.client.AutoNamed() {
-		// Where every session gets a name, most names are yesterday's.
-		listed = slices.DeleteFunc(slices.Clone(all), func(agent mesh.Agent) bool { return !agent.Online })
+		listed = whoIsHere(listed)
 	}
-	result.Roster = fitRoster(listed, listRoom-len(encode(result)))
-	result.Omitted = len(all) - len(result.Agents)
+	result.Roster = c.fitRoster(listed, listRoom-len(encode(result)))
+	result.Omitted = total - len(result.Agents)
 	return result, nil
+}
+
+// whoIsHere is for a folder in which every session gets a name, so that most names are yesterday's.
+// It leaves out the times too, which say little of an agent that is online and are a quarter of its entry.
+func whoIsHere(agents []mesh.Agent) (online []mesh.Agent) {
+	for _, agent := range agents {
+		if agent.Online {
+			agent.LastSeen = time.Time{}
+			agent.ActivitySince = time.Time{}
+			online = append(online, agent)
+		}
+	}
+	return online
 }
 
 func (in joinInput) request() mesh.Request {
@@ -70,19 +82,28 @@ func agents(c *call, _ struct{}) (report.Agents, error) {
 // roster lists the agents that fit beside the caller's name.
 func (c *call) roster() (report.Roster, error) {
 	all, err := c.allAgents()
-	return fitRoster(all, listRoom-len(c.session.Name())), err
+	return c.fitRoster(all, listRoom-len(c.session.Name())), err
 }
 
 // allAgents returns the roster in the order that suits the caller.
 func (c *call) allAgents() ([]mesh.Agent, error) {
-	all, err := c.Mesh.Agents()
+	all, err := c.Mesh.Roster()
 	if err != nil || !c.client.AutoNamed() {
 		return all, err
 	}
 	return report.ProjectFirst(all, c.project), nil
 }
 
-func fitRoster(agents []mesh.Agent, room int) report.Roster {
-	kept, omitted := fitting(agents, room)
-	return report.Roster{Agents: kept, Omitted: omitted}
+// fitRoster counts the mail of those agents that fit, and reads no other log.
+func (c *call) fitRoster(agents []mesh.Agent, room int) report.Roster {
+	kept := []mesh.Agent{}
+	for _, agent := range agents {
+		agent = c.Mesh.Counted(agent)
+		room -= len(encode(agent)) + len(",")
+		if room < 0 {
+			break
+		}
+		kept = append(kept, agent)
+	}
+	return report.Roster{Agents: kept, Omitted: len(agents) - len(kept)}
 }
