@@ -18,15 +18,14 @@ type address string
 
 // decodeArguments reads arguments as sloppy models write them: unknown ones are
 // ignored, null is absent, and "5" and "true" mean the obvious.
-func decodeArguments(arguments json.RawMessage, into reflect.Value) error {
+func decodeArguments(arguments json.RawMessage, fields []argument, into reflect.Value) error {
 	var given map[string]json.RawMessage
 	if len(arguments) > 0 {
 		if err := json.Unmarshal(arguments, &given); err != nil {
 			return refusal.Errorf("the arguments must be a JSON object")
 		}
 	}
-	for field, value := range into.Fields() {
-		arg := argumentOf(field)
+	for i, arg := range fields {
 		raw := given[arg.name]
 		if raw == nil || string(raw) == "null" {
 			if arg.required {
@@ -34,7 +33,7 @@ func decodeArguments(arguments json.RawMessage, into reflect.Value) error {
 			}
 			continue
 		}
-		if err := decodeValue(raw, value); err != nil {
+		if err := decodeValue(raw, into.Field(i)); err != nil {
 			return refusal.Errorf("the argument %q %v: correct it and call again", arg.name, err)
 		}
 	}
@@ -82,6 +81,9 @@ func unquote(raw json.RawMessage) (string, error) {
 	if raw[0] != '"' {
 		return string(raw), nil
 	}
+	if bytes.IndexByte(raw, '\\') < 0 && utf8.Valid(raw) {
+		return string(raw[1 : len(raw)-1]), nil
+	}
 	var text string
 	if err := json.Unmarshal(raw, &text); err != nil || !survivedDecoding(raw, text) {
 		return "", errors.New("must be valid UTF-8")
@@ -104,7 +106,7 @@ func survivedDecoding(raw []byte, text string) bool {
 // joinNames turns a JSON list of names into a comma list, and leaves other text alone.
 func joinNames(text string) string {
 	var names []string
-	if err := json.Unmarshal([]byte(text), &names); err != nil {
+	if !strings.Contains(text, "[") || json.Unmarshal([]byte(text), &names) != nil {
 		return text
 	}
 	return strings.Join(names, ",")

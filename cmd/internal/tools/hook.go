@@ -25,6 +25,7 @@ func (c *Client) Hooks(next mcp.MethodHandler) mcp.MethodHandler {
 		if !isCall || call.Params == nil || call.Params.Name != clis.HookTool {
 			return next(ctx, method, request)
 		}
+		defer c.server.noteWork()
 		var event clis.Event
 		_ = json.Unmarshal(call.Params.Arguments, &event) // a field of another type stays empty
 		answer := c.answerEvent(event, call.ClientInfo(), call.Params.Meta)

@@ -22,6 +22,13 @@ func argumentOf(field reflect.StructField) argument {
 	return argument{name: name, help: help, required: !optional, listed: help != "-"}
 }
 
+func argumentsOf(input reflect.Type) (arguments []argument) {
+	for field := range input.Fields() {
+		arguments = append(arguments, argumentOf(field))
+	}
+	return arguments
+}
+
 // schemaOf keeps a schema plain. The SDK's inferred ones have union types and
 // forbid extra properties, and some CLIs reject the first and add the second.
 func schemaOf(t reflect.Type) *jsonschema.Schema {

@@ -14,7 +14,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"runtime"
 	"runtime/debug"
 	"sync"
 	"time"
@@ -25,10 +24,6 @@ import (
 	"earshot/cmd/internal/pane"
 	"earshot/mesh"
 )
-
-// freeMemoryAfter is how long after the last call a burst's memory goes back to
-// the system. Go by itself would take minutes.
-const freeMemoryAfter = 10 * time.Second
 
 // Config is what a Server works with.
 type Config struct {
@@ -55,11 +50,6 @@ func NewServer(config Config) *Server {
 	return &Server{Config: config, idle: time.AfterFunc(freeMemoryAfter, freeMemory)}
 }
 
-func freeMemory() {
-	runtime.GC() // pooled buffers outlive one collection
-	debug.FreeOSMemory()
-}
-
 // A BeginFunc finds the exchange of a call, and returns once the call may run.
 type BeginFunc func(context.Context, *mcp.CallToolRequest) (*Exchange, error)
 
@@ -76,7 +66,8 @@ func (s *Server) MCP(capabilities mcp.ServerCapabilities, begin BeginFunc) *mcp.
 
 func (s *Server) handler(t tool, begin BeginFunc) mcp.ToolHandler {
 	return func(ctx context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-		defer s.idle.Reset(freeMemoryAfter)
+		defer s.noteWork()
+		growStack()
 		exchange, err := begin(ctx, request)
 		if err != nil {
 			return s.Failure(t.name, err), nil

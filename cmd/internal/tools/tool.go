@@ -39,11 +39,13 @@ type handler struct {
 // unless its json tag says omitempty, and described by its help tag. With help:"-"
 // it is accepted but not listed.
 func handle[In, Out any](run func(*call, In) (Out, error)) handler {
+	input := reflect.TypeFor[In]()
+	fields := argumentsOf(input)
 	return handler{
-		input: reflect.TypeFor[In](),
+		input: input,
 		run: func(c *call, arguments json.RawMessage) (any, error) {
 			var in In
-			if err := decodeArguments(arguments, reflect.ValueOf(&in).Elem()); err != nil {
+			if err := decodeArguments(arguments, fields, reflect.ValueOf(&in).Elem()); err != nil {
 				return nil, err
 			}
 			return run(c, in)

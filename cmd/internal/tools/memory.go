@@ -1,0 +1,27 @@
+package tools
+
+import (
+	"runtime"
+	"runtime/debug"
+	"time"
+)
+
+// freeMemoryAfter is how long after the last call a burst's memory goes back to
+// the system. Go by itself would take minutes.
+const freeMemoryAfter = 10 * time.Second
+
+func (s *Server) noteWork() { s.idle.Reset(freeMemoryAfter) }
+
+func freeMemory() {
+	runtime.GC() // pooled buffers outlive one collection
+	debug.FreeOSMemory()
+}
+
+// growStack gives a new goroutine the stack that a call needs in one step. Doubling it
+// again and again, from ever deeper in the call, would take a tenth of a send's time.
+//
+//go:noinline
+func growStack() {
+	var frame [16 << 10]byte
+	runtime.KeepAlive(&frame)
+}
