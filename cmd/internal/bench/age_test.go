@@ -32,9 +32,9 @@ func BenchmarkAge(b *testing.B) {
 		oldStep, oldFinish := p(old, million)
 		youngStep, youngFinish := p(young, aFew)
 		measured, base := inTurns(rounds, oldStep, youngStep)
-		compare(figure+", after 1,000,000 messages", measured, "in a new folder", base, 1.5)
+		compare(figure+", after 1,000,000 messages", measured, "in a new folder", base, 1.2)
 		oldPeak, youngPeak := oldFinish(), youngFinish()
-		fmt.Printf("  %-42s %.1f MB against %.1f MB   %.2fx: %s\n", "peak memory", oldPeak, youngPeak, oldPeak/youngPeak, verdict(oldPeak <= 1.5*youngPeak))
+		fmt.Printf("  %-42s %.1f MB against %.1f MB   %.2fx: %s\n", "peak memory", oldPeak, youngPeak, oldPeak/youngPeak, verdict(oldPeak <= 1.2*youngPeak))
 	}
 	served := func(step func(ann, bob *testenv.Client) time.Duration) probe {
 		return func(e *testenv.Env, _ int) (func() time.Duration, func() float64) {

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"earshot/cmd/internal/clis"
 	"earshot/cmd/internal/testenv"
 )
 
@@ -29,7 +30,7 @@ func processorTime(b *testing.B, pid int) (total time.Duration) {
 
 func BenchmarkIdle(b *testing.B) {
 	const span = 30 * time.Second
-	e := world(b)
+	e := world(b).With("EARSHOT_AUTO_NAME=1")
 	bob := e.Connect(testenv.Peer{Name: "claude-code"}, e.Command("mcp", "--channel", "--name", "bob"))
 	bob.Request("tools/list", nil).Await()
 	e.Run("send", "bob", text)
@@ -38,6 +39,7 @@ func BenchmarkIdle(b *testing.B) {
 	}
 	for range 500 { // a server that has worked is the one that idles
 		bob.Send("ann", text)
+		bob.Begin(clis.HookTool, testenv.Args{"event": "Stop"}).Await()
 	}
 	settled(e, 2)
 	time.Sleep(12 * time.Second)
@@ -45,7 +47,8 @@ func BenchmarkIdle(b *testing.B) {
 	pid := bob.Cmd.Process.Pid
 	before := processorTime(b, pid)
 	time.Sleep(span)
-	share, resident := 100*float64(processorTime(b, pid)-before)/float64(span), megabytes(b, pid, "VmRSS")
-	fmt.Printf("%-44s %.1f MB resident, goal 16: %s   %.3f%% of a core, goal 0.1: %s\n",
-		"an idle server with a bell, over 30 s", resident, verdict(resident <= 16), share, verdict(share <= 0.1))
+	share := 100 * float64(processorTime(b, pid)-before) / float64(span)
+	private, resident := megabytes(b, pid, "RssAnon"), megabytes(b, pid, "VmRSS")
+	fmt.Printf("%-44s %.1f MB private, goal 5: %s   %.1f MB resident, goal 18: %s   %.3f%% of a core, goal 0.1: %s\n",
+		"an idle server with a bell and hooks, 30 s", private, verdict(private <= 5), resident, verdict(resident <= 18), share, verdict(share <= 0.1))
 }

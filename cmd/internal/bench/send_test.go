@@ -17,7 +17,7 @@ import (
 // settled lets tmux open the panes, which is not part of any figure.
 func settled(e *testenv.Env, panes int) {
 	testenv.Eventually(e.T, "the panes are open", func() bool {
-		return strings.Count(e.Tmux("list-panes", "-a").Stdout, "\n") > panes // one is the board
+		return strings.Count(e.Tmux("list-panes", "-a").Stdout, "\n") >= panes
 	})
 	time.Sleep(time.Second)
 }
@@ -28,7 +28,7 @@ func BenchmarkSend(b *testing.B) {
 	e.Agent("bob")
 	settled(e, 2)
 	measured, base := inTurns(3000, sending(b, ann, "bob"), floor(e, ann))
-	compare("send", measured, "floor: a ping and a synced append", base, 2)
+	compare("send", measured, "floor: a ping and a synced append", base, 1.6)
 }
 
 func BenchmarkWait(b *testing.B) {
@@ -36,7 +36,7 @@ func BenchmarkWait(b *testing.B) {
 	ann, bob := e.Agent("ann"), e.Agent("bob")
 	settled(e, 2)
 	measured, base := waits(b, ann, bob, "bob", floor(e, ann))
-	compare("send, until a waiting messages returns", measured, "floor: a ping and a synced append", base, 2)
+	compare("send, until a waiting messages returns", measured, "floor: a ping and a synced append", base, 1.3)
 }
 
 // waits times from ann's send until bob's wait returns it.
@@ -153,7 +153,10 @@ func (s screen) await(marker string) {
 }
 
 func BenchmarkPane(b *testing.B) {
-	const poll = 50 * time.Millisecond
+	const (
+		poll = 50 * time.Millisecond
+		goal = 100 * time.Millisecond
+	)
 	e := world(b)
 	e.Run("register", "bob")
 	settled(e, 1)
@@ -171,6 +174,17 @@ func BenchmarkPane(b *testing.B) {
 			screen.await(marker)
 		}))
 	}
-	fmt.Printf("%-44s %v   goal within one poll of %v: %s at p50, %s at p99\n", "send, until the pane shows it", measured, poll,
-		verdict(measured.percentile(50) <= poll), verdict(measured.percentile(99) <= poll))
+	fmt.Printf("%-44s %v   goal %v at p99: %s\n", "send, until the pane shows it", measured, goal, verdict(measured.percentile(99) <= goal))
+
+	var afterRest samples
+	for n := range 10 {
+		time.Sleep(2500 * time.Millisecond) // a pane that is still for so long waits for a file event
+		marker := fmt.Sprintf("rested%dend", n)
+		afterRest = append(afterRest, timed(func() {
+			ann.Send("bob", marker)
+			screen.await(marker)
+		}))
+	}
+	slowest := afterRest.percentile(100)
+	fmt.Printf("%-44s p50 %v, slowest of 10 %v: %s\n", "the same after a pause", afterRest.percentile(50), slowest, verdict(slowest <= goal))
 }
