@@ -100,10 +100,11 @@ func (r setupResult) howToName() string {
 }
 
 func (r setupResult) describe(change clis.Change) string {
+	removed := r.Remove || change.TurnedOff
 	switch {
-	case r.Remove && r.DryRun:
+	case removed && r.DryRun:
 		return "would remove " + change.What + " from " + change.File
-	case r.Remove:
+	case removed:
 		return "removed " + change.What + " from " + change.File
 	case r.DryRun:
 		return "would add " + change.What + " to " + change.File

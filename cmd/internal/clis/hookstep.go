@@ -54,7 +54,7 @@ type hookList struct {
 	handler func(h hook, binary string) hookHandler
 }
 
-func (s hookList) change() Change { return Change{What: "the hooks", File: s.file} }
+func (s hookList) change() Change { return Change{What: theHooks, File: s.file} }
 
 func (h hook) path() configfile.Path { return configfile.Path{"hooks", h.event} }
 

@@ -70,7 +70,11 @@ type Outcome struct {
 type Change struct {
 	What string `json:"what"`
 	File string `json:"file"`
+	// TurnedOff says that a Setup without Hooks took them out.
+	TurnedOff bool `json:"turned_off,omitempty"`
 }
+
+const theHooks = "the hooks"
 
 // Run sets up the named CLIs, or else all that are installed. A step that fails
 // is reported in its Outcome, and stops no other.
@@ -158,7 +162,9 @@ func (s Setup) runFor(c *cli, binary string) Outcome {
 			failed[file] = true
 			outcome.Errors = append(outcome.Errors, s.explain(step, chosen, err))
 		case changed:
-			outcome.Changes = append(outcome.Changes, step.change())
+			change := step.change()
+			change.TurnedOff = change.What == theHooks && !s.Remove && !chosen.hooks
+			outcome.Changes = append(outcome.Changes, change)
 		}
 	}
 	if !s.Remove {

@@ -206,7 +206,7 @@ func TestSetupFollowsItsFlagsAndKeepsTheUsersHooks(t *testing.T) {
 	expectTexts(t, e.Run("check"), "Hooks need review", "runs a job unseen")
 	expectTexts(t, homeFiles(e)[".codex/hooks.json"], "say done")
 
-	e.Run("setup", "--hooks=false", "--auto-name=false")
+	expectTexts(t, e.Run("setup", "--hooks=false", "--auto-name=false"), "removed the hooks from")
 	wantEqual(t, "what is missing again", missing("hooks are not installed")+missing("get no name"), 8)
 
 	e.Run("setup", "--codex-unload")
