@@ -1,6 +1,7 @@
 package clis
 
 import (
+	"cmp"
 	"os"
 	"sync"
 
@@ -13,7 +14,7 @@ import (
 var ParentTerminal = sync.OnceValue(func() mesh.Terminal {
 	terminal := terminalIn(os.Getenv)
 	if terminal.Pane == "" {
-		return terminalOf(os.Getppid()) // several CLIs hide their variables from their servers
+		return terminalOf(cmp.Or(clineTerminal(), os.Getppid())) // several CLIs hide their variables from their servers
 	}
 	if underCodexDaemon() {
 		return mesh.Terminal{} // the daemon's variables are those of whichever terminal started it

@@ -186,6 +186,8 @@ func respond(r request) reply {
 		return reply{failed: true}
 	case strings.Contains(r.all(fromUser), "please take six steps") && stepsIn(r) < 6:
 		return step(r, stepsIn(r)+1)
+	case r.cli == "cline" && strings.Contains(r.tools, `"name":"submit_and_exit"`): // nothing else ends its one-shot run
+		return reply{tool: "submit_and_exit", args: object{"summary": "It is finished.", "verified": true}}
 	}
 	return reply{text: fmt.Sprintf("finished-%d", time.Now().UnixMicro())}
 }

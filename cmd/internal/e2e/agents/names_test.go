@@ -44,7 +44,7 @@ func (t *terminal) awaitName(name string) {
 		t.greet()
 	}
 	t.await(name+" can be woken", func() bool { return t.agent(name).Online && t.agent(name).Wake == programs[t.cli].route })
-	if t.cli == "grok" { // whose welcome screen would hide the turns
+	if t.cli == "grok" || t.cli == "cline" { // whose welcome screen would hide the turns
 		t.greet()
 	}
 }

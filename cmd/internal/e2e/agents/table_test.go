@@ -16,9 +16,12 @@ type program struct {
 	helpers []string
 
 	// vars and files sign it in to the model, and take it past its first-run questions.
-	// In them, MOCK_URL, MOCK_KEY, KEY_END and PROJECT are filled in.
+	// In them, MOCK_URL, MOCK_KEY, KEY_END, FREE_PORT and PROJECT are filled in.
 	vars  []string
 	files map[string]string
+
+	// daemon are the arguments that start its daemon, which its first terminal would do without.
+	daemon []string
 
 	// setupFlags are those without which mail cannot wake it.
 	setupFlags []string
@@ -254,6 +257,27 @@ api_key = "dummy"
 		shell:     running("mkdir -p made; chmod 700 made;", tool("run_terminal_command", "command", "description", "Touch")), // touch alone needs no approval
 		write:     tool("write", "file_path", "content", "x"),
 		step:      running("echo", tool("run_terminal_command", "command", "description", "Step")),
+	},
+	"cline": {
+		route: "cline-plugin",
+		vars:  []string{"CLINE_DISABLE_CLINE_PASS_NOTICE=1", "CLINE_NO_AUTO_UPDATE=1", "CLINE_HUB_PORT=FREE_PORT"},
+		files: map[string]string{
+			".cline/data/settings/providers.json": `{"version": 1, "lastUsedProvider": "openai-compatible", "providers": {"openai-compatible": {
+		"settings": {"provider": "openai-compatible", "apiKey": "dummy", "model": "mock", "baseUrl": "MOCK_URL/cline/v1"},
+		"updatedAt": "2026-01-01T00:00:00.000Z", "tokenSource": "manual"}}}`,
+			".cline/data/settings/global-settings.json": `{"toolAutoApprove": false}`,
+		},
+		daemon: []string{"hub", "ensure"},
+		ready:  `mock`, dialog: `Approve tool call`,
+		clear: "/clear", quit: "/quit",
+		unguarded: []string{"--auto-approve", "true"},
+		earshot:   prefixed("earshot__"),
+		shell: func(command string) reply {
+			return reply{tool: "run_commands", args: object{"commands": []string{command}}}
+		},
+		step: func(word string) reply {
+			return reply{tool: "search_codebase", args: object{"queries": []string{word}}}
+		},
 	},
 }
 

@@ -79,6 +79,10 @@ func (t task) begin(r request) (reply, bool) {
 		return call("send", object{"to": t.asker, "reply_to": t.id, "text": "on it", "quiet": true}), true
 	case "pass":
 		return call("send", object{"to": t.detail, "text": "please do this for me", "expect_reply": true}), true
+	case "late":
+		next := touch(r, t.detail)
+		next.held = true
+		return next, true
 	case "touch":
 		return touch(r, t.detail), true
 	case "endless":

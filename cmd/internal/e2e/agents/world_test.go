@@ -4,11 +4,13 @@ package agents
 
 import (
 	"fmt"
+	"net"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -59,13 +61,20 @@ func (w *world) install(cli, modelURL string) {
 		testenv.Must(w.T, os.Symlink(filepath.Join(nodeModules(cli), path), filepath.Join(w.Bin, filepath.Base(path))))
 	}
 	const key = "dummy-key-for-the-mock-model"
-	fill := strings.NewReplacer("PROJECT", w.project, "MOCK_URL", modelURL, "MOCK_KEY", key, "KEY_END", key[len(key)-20:])
+	fill := strings.NewReplacer("PROJECT", w.project, "MOCK_URL", modelURL, "MOCK_KEY", key, "KEY_END", key[len(key)-20:], "FREE_PORT", w.freePort())
 	for _, pair := range p.vars {
 		w.Env = w.With(fill.Replace(pair))
 	}
 	for name, content := range p.files {
 		w.write(name, fill.Replace(content))
 	}
+}
+
+func (w *world) freePort() string {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	testenv.Must(w.T, err)
+	defer listener.Close()
+	return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
 }
 
 func (w *world) setup(flags ...string) string {
@@ -117,6 +126,15 @@ type terminal struct {
 
 // open starts a CLI the ordinary way, in the project. The label tells its conversation from others.
 func (w *world) open(label, cli string, args ...string) *terminal {
+	w.T.Helper()
+	if daemon := programs[cli].daemon; daemon != nil {
+		w.sh("cd && " + cli + " " + strings.Join(daemon, " "))
+	}
+	return w.openAsItIs(label, cli, args...)
+}
+
+// openAsItIs is open without starting the CLI's daemon.
+func (w *world) openAsItIs(label, cli string, args ...string) *terminal {
 	w.T.Helper()
 	// A tmux server that earshot started has no keys to pass on.
 	command := slices.Concat([]string{"env"}, w.With("TERM").Environ(), []string{cli}, args)
@@ -173,6 +191,10 @@ func (t *terminal) press(keys ...string) {
 func (t *terminal) approve() {
 	if once := regexp.MustCompile(`(\d) \(○\) Yes`).FindStringSubmatch(t.screen()); t.cli == "grok" && once != nil {
 		t.press(once[1])
+		return
+	}
+	if t.cli == "cline" {
+		t.press("y")
 		return
 	}
 	t.press("Enter")

@@ -1,0 +1,112 @@
+package clis
+
+import (
+	_ "embed"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"earshot/cmd/internal/process"
+	"earshot/logs"
+)
+
+// Cline's daemon keeps a session and its servers after /clear and /quit, and starts a server in the
+// folder and environment of another terminal. So the plugin starts the server, and offers its tools as its own.
+// There is no oneShot, since Cline's plan mode can still write.
+func init() {
+	support(&cli{
+		name:             "cline",
+		title:            "Cline",
+		server:           clinePlugin.server,
+		note:             "Cline approves every tool, even `ask`, while its auto-approve is on. Its welcome screen hides the turns that mail starts, until you type a prompt or /earshot",
+		client:           "cline",
+		host:             clineHost,
+		sessionVariables: append(clinePlugin.variables(), clineTerminalVariable, clineDaemonVariable),
+		hookProblem:      clinePlugin.hookProblem,
+		interpretHook:    pluginMeaning,
+		withName:         clineWithName,
+	})
+}
+
+const (
+	// The plugin sets these two: the pid of the Cline that shows the session, and whether the daemon runs it.
+	clineTerminalVariable = "EARSHOT_CLINE_TERMINAL"
+	clineDaemonVariable   = "EARSHOT_CLINE_DAEMON"
+	// clineIdleVariable says after how many idle milliseconds Cline unloads a plugin. The default is half an hour.
+	clineIdleVariable = "CLINE_PLUGIN_IDLE_TIMEOUT_MS"
+)
+
+var (
+	//go:embed cli_cline_server.js
+	clineServerScript string
+	//go:embed cli_cline_daemon.js
+	clineDaemonScript string
+	//go:embed cli_cline.js
+	clineScript string
+)
+
+var clinePlugin = plugin{cli: "cline", scripts: []string{clineServerScript, clineDaemonScript, clineScript}, file: func() string {
+	return filepath.Join(clineDir(), "plugins", "earshot.js")
+}}
+
+func clineDir() string { return envOr("CLINE_DIR", home(".cline")) }
+
+// clineTerminal returns the pid of the Cline that shows this server's session, or 0.
+func clineTerminal() int {
+	pid, _ := strconv.Atoi(os.Getenv(clineTerminalVariable))
+	return pid
+}
+
+func clineHost(client Client) Host {
+	bridge, found := clinePlugin.bridge()
+	terminal := clineTerminal()
+	if !found || !clineIsInteractive() {
+		return Host{Route: noBell("Cline can be woken only while a terminal shows its session, and none is known to show this one")}
+	}
+	host := bridge.idleHost(client)
+	host.Process = processID(terminal)
+	host.IsShown = func() bool { return logs.ProcessOf(terminal).Liveness() != logs.Dead } // the plugin takes a zombie for alive
+	host.Replaces = true                                                                   // a terminal shows one session at a time
+	if os.Getenv(clineDaemonVariable) == "" && os.Getenv(clineIdleVariable) == "" {
+		host.Route.Why += " After 30 idle minutes it goes offline until its next prompt, since it runs outside Cline's daemon: restart it, or use `earshot run`."
+	}
+	return host
+}
+
+var clineIsInteractive = sync.OnceValue(func() bool {
+	return clineTerminal() != 0 && !clineIsOneShot(process.Args(clineTerminal()))
+})
+
+// clineIsOneShot looks for a prompt among the arguments. Cline takes one only if it has a space.
+func clineIsOneShot(args []string) bool {
+	if slices.Contains(args, "-i") || slices.Contains(args, "--tui") {
+		return false
+	}
+	takesText := []string{"-s", "--system", "-c", "--cwd", "--config", "--data-dir", "--hooks-dir", "--team-name"}
+	for i, arg := range args {
+		isValue := i > 0 && slices.Contains(takesText, args[i-1])
+		isPrompt := !isValue && !strings.HasPrefix(arg, "--") && strings.ContainsAny(arg, " \t\n")
+		if isPrompt || arg == "--acp" {
+			return true
+		}
+	}
+	return false
+}
+
+// clineWithName keeps the session out of the daemon, which would not get the name. Cline's "sandbox"
+// does that. It is no more than a folder for its data, which here is the usual one.
+func clineWithName(args []string, name string) NamedCommand {
+	named := namedByVariable(args, name)
+	named.Env = append(named.Env, clineIdleVariable+"="+strconv.Itoa(math.MaxInt32))
+	if os.Getenv("CLINE_SANDBOX") != "1" && !slices.Contains(args, "--config") {
+		named.Env = append(named.Env, "CLINE_SANDBOX=1", "CLINE_SANDBOX_DATA_DIR="+envOr("CLINE_DATA_DIR", filepath.Join(clineDir(), "data")))
+	}
+	if len(args) == 0 && isFile(clinePlugin.file()) {
+		named.Args = []string{"--tui", "/earshot " + name} // its welcome screen would hide the turns
+	}
+	return named
+}
