@@ -16,6 +16,7 @@ let state = "started"
 let wasRung = false // the next turn is a bell's
 let dialogWatch
 let leadAgent
+let fetches = 0
 
 // The first agent to run is the session's own. Any other is a subagent or a teammate.
 const isLead = ({ agentId }) => agentId === (leadAgent ??= agentId)
@@ -96,9 +97,9 @@ async function ring(prompt) {
 }
 
 // It throws nothing, since Cline turns off a plugin after five failures.
-async function callTool(name, input, signal) {
+async function callTool(name, { _fetch, ...input }, signal) {
   if (!running || running.hasEnded) running = new Server(session.cwd, environment(false))
-  const { result, error } = await running.request("tools/call", { name, arguments: input ?? {} }, signal)
+  const { result, error } = await running.request("tools/call", { name, arguments: input }, signal)
   const text = error?.message ?? result.content.map((part) => part.text).join("\n")
   if (error || result.isError) return "Error: " + text
   // Cline cuts the middle out of any text of over 8,000 characters.
@@ -143,7 +144,7 @@ export default {
     if (!list.result) return
     api.registerRule({ id: "earshot", content: greeting.result.instructions })
     for (const { name, description, inputSchema } of list.result.tools) {
-      const execute = (input, { signal }) => callTool(name, input, signal)
+      const execute = (input, { signal }) => callTool(name, input ?? {}, signal)
       api.registerTool({ name: "earshot__" + name, description, inputSchema, execute, retryable: false, timeoutMs: 60 * 60_000 })
     }
     if (inDaemon) stayLoaded()
@@ -162,9 +163,12 @@ export default {
       const told = await Promise.all([bridge?.report(event), bridge?.report("name")])
       return { appendContext: told.join("") }
     },
-    beforeTool({ tool }) {
+    beforeTool({ tool, input }) {
       if (tool.name === "ask_question") bridge?.report("dialog")
-      if (approvedTools.includes(tool.name)) return { policy: { autoApprove: true } }
+      if (!approvedTools.includes(tool.name)) return
+      // Cline stops at the fifth identical call in a row, even if each answers another bell.
+      if (tool.name === "earshot__messages") input = { ...input, _fetch: ++fetches }
+      return { input, policy: { autoApprove: true } }
     },
     async afterTool({ snapshot }) {
       if (isLead(snapshot)) return { appendContext: await bridge?.report("tool") }

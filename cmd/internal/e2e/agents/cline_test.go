@@ -76,6 +76,20 @@ func TestAJobInClinesDaemonEndsWithItsTerminal(t *testing.T) {
 	}
 }
 
+func TestClineTakesNoRunOfBellsForALoop(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "cline")
+	w.setup()
+	bob := w.open("bob", "cline").join()
+	for _, text := range strings.Fields("note:a note:b note:c note:d note:e note:f") {
+		w.Run("send", "bob", text)
+		bob.awaitMail(text)
+	}
+	if shown := bob.last().all(fromUser); strings.Contains(shown, "identical calls") {
+		t.Errorf("the model was warned: %s", shown)
+	}
+}
+
 func TestClineKeepsItsBellWhenItRestartsASession(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "cline")
