@@ -135,7 +135,9 @@ func forkUnnoticed(bob *terminal, file, lastWords string, more func(bob *termina
 		}
 	}
 	agents := bob.JSON("agents")
-	if now := agents.Agent("bob"); len(agents.Agents) != 2 || !now.Online || now.Unread != 1 || now.Wake != roster.Wake || now.Activity != roster.Activity {
+	now := agents.Agent("bob")
+	hasLapsed := roster.ActivityUnsure && now.Activity == "" // after two minutes, which Kilo's runs can take
+	if len(agents.Agents) != 2 || !now.Online || now.Unread != 1 || now.Wake != roster.Wake || now.Activity != roster.Activity && !hasLapsed {
 		bob.T.Errorf("bob was %+v, and the roster is now %s", roster, agents.Text)
 	}
 }
