@@ -22,9 +22,6 @@ const (
 	activeFor = time.Minute
 	// An active name is read afresh every rereadEvery, since a process can die without changing a file.
 	rereadEvery = time.Second
-	// The files of the other names are checked in turn: all within sweepTime, and at least sweepRate names a second.
-	sweepTime = 10 * time.Second
-	sweepRate = 100
 )
 
 // A Monitor follows the mail and the roster of the whole folder, for a view that stays open.
@@ -226,53 +223,6 @@ func (w *Monitor) isActive(n *monitored) bool {
 	// The person's commands and scripts write without ever being online.
 	always := n.name == Human || n.name == Script || n.name == Changes
 	return always || n.agent.Online || n.behind || time.Since(n.changedAt) < activeFor
-}
-
-// sweep checks the next few of the names that are not active.
-func (w *Monitor) sweep() error {
-	if len(w.unswept) == 0 {
-		if err := w.beginSweep(); err != nil {
-			return err
-		}
-	}
-	perSecond := max(sweepRate, float64(len(w.names))/sweepTime.Seconds())
-	count := min(len(w.unswept), 1+int(perSecond*time.Since(w.sweptAt).Seconds()))
-	for _, name := range w.unswept[:count] {
-		n := w.names[name]
-		// A request lapses, and a wake budget recovers, with no change to a file.
-		ages := n.agent.Owes > 0 || n.agent.Held != ""
-		switch {
-		case w.active[name] != nil:
-		case w.stamps(name) != n.stamps:
-			w.activate(name)
-		case ages:
-			w.describe(n)
-		}
-	}
-	w.unswept = w.unswept[count:]
-	w.sweptAt = time.Now()
-	return nil
-}
-
-// activateChanged is a whole sweep at once.
-func (w *Monitor) activateChanged() {
-	_ = w.beginSweep() // the next sweep fails in the same way
-	for name, n := range w.names {
-		if w.active[name] == nil && w.stamps(name) != n.stamps {
-			w.activate(name)
-		}
-	}
-}
-
-func (w *Monitor) beginSweep() error {
-	names, err := w.mesh.profiles.Names()
-	for _, name := range names {
-		if w.names[name] == nil {
-			w.activate(name)
-		}
-	}
-	w.unswept = slices.Sorted(maps.Keys(w.names))
-	return err
 }
 
 func (w *Monitor) notePauses() {

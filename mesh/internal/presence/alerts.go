@@ -1,7 +1,6 @@
 package presence
 
 import (
-	"encoding/json"
 	"os"
 	"path/filepath"
 	"slices"
@@ -41,14 +40,7 @@ func (a *Alerts) Spend(now time.Time) bool {
 func (s *Store) alertsPath() string { return filepath.Join(s.dir, "alerts.json") }
 
 // Alerts reads the file. One that is missing or damaged records nothing.
-func (s *Store) Alerts() Alerts {
-	var alerts Alerts
-	content, err := os.ReadFile(s.alertsPath())
-	if err != nil || json.Unmarshal(content, &alerts) != nil {
-		return Alerts{}
-	}
-	return alerts
-}
+func (s *Store) Alerts() Alerts { return readOrZero[Alerts](s.alertsPath()) }
 
 // UpdateAlerts applies change under the file's lock.
 func (s *Store) UpdateAlerts(change func(*Alerts)) error {

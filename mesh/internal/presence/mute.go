@@ -1,7 +1,6 @@
 package presence
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"os"
@@ -22,14 +21,7 @@ type Pauses struct {
 func (s *Store) pausesPath() string { return filepath.Join(s.dir, "paused.json") }
 
 // Pauses reads the file. One that is missing or damaged pauses nobody.
-func (s *Store) Pauses() Pauses {
-	var pauses Pauses
-	content, err := os.ReadFile(s.pausesPath())
-	if err != nil || json.Unmarshal(content, &pauses) != nil {
-		return Pauses{}
-	}
-	return pauses
-}
+func (s *Store) Pauses() Pauses { return readOrZero[Pauses](s.pausesPath()) }
 
 // SetPaused stops or releases one agent's bell or, for "", everyone's.
 func (s *Store) SetPaused(name string, paused bool) error {

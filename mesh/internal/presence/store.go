@@ -168,4 +168,14 @@ func (s *Store) create(name string, content []byte) error {
 	return os.WriteFile(s.Path(name), content, 0o600)
 }
 
+// readOrZero returns the zero value for a JSON file that is missing or damaged.
+func readOrZero[T any](path string) T {
+	var value, zero T
+	content, err := os.ReadFile(path)
+	if err != nil || json.Unmarshal(content, &value) != nil {
+		return zero
+	}
+	return value
+}
+
 func (s *Store) explain(err error) error { return fault.Explain(s.dir, err) }
