@@ -16,12 +16,3 @@ func freeMemory() {
 	runtime.GC() // pooled buffers outlive one collection
 	debug.FreeOSMemory()
 }
-
-// growStack gives a new goroutine the stack that a call needs in one step. Doubling it
-// again and again, from ever deeper in the call, would take a tenth of a send's time.
-//
-//go:noinline
-func growStack() {
-	var frame [16 << 10]byte
-	runtime.KeepAlive(&frame)
-}

@@ -67,7 +67,6 @@ func (s *Server) MCP(capabilities mcp.ServerCapabilities, begin BeginFunc) *mcp.
 func (s *Server) handler(t tool, begin BeginFunc) mcp.ToolHandler {
 	return func(ctx context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 		defer s.noteWork()
-		growStack()
 		exchange, err := begin(ctx, request)
 		if err != nil {
 			return s.Failure(t.name, err), nil
