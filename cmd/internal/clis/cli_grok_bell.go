@@ -93,10 +93,11 @@ func ringGrok(ctx context.Context, bell string) error {
 	case grokTurn.isRunning(): // a queued bell would start a turn even after a hint has led to the fetch
 		return busy("Grok is in a turn; the bell rings after its next tool call, or when the turn ends")
 	}
-	if err := promptGrokLeader(ctx, bell); err != nil {
+	err := promptGrokLeader(ctx, bell)
+	if err != nil && !errors.Is(err, mesh.ErrBusy) {
 		return fmt.Errorf("the leader of Grok did not take the bell (%w); restart Grok", err)
 	}
-	return nil
+	return err
 }
 
 // grokProgram prefers the binary that npm's launcher would start.
@@ -144,6 +145,7 @@ func converseWithGrok(in io.Writer, out io.Reader, prompt string, queued func())
 		submit     = `{"jsonrpc":"2.0","id":2,"method":"session/prompt","params":{"sessionId":%s,"prompt":[{"type":"text","text":%s}]}}` + "\n"
 	)
 	session := jsonText(os.Getenv(grokSession))
+	isQueued := false
 	_, err := io.WriteString(in, initialize)
 	for messages := json.NewDecoder(out); err == nil; {
 		var message struct {
@@ -154,7 +156,10 @@ func converseWithGrok(in io.Writer, out io.Reader, prompt string, queued func())
 		err = messages.Decode(&message)
 		switch {
 		case message.Method == "_x.ai/queue/changed" && strings.Contains(string(message.Params), session):
+			isQueued = true
 			queued()
+		case message.Method == "x.ai/leader_reconnected" && !isQueued: // which loses a prompt that was under way
+			return busy("the connection to Grok's leader broke; the bell rings again in a moment")
 		case message.Method != "":
 		case message.Error != nil:
 			return errors.New(message.Error.Message)
