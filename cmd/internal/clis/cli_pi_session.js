@@ -9,6 +9,7 @@ function followSession(pi, context) {
 
   // A queued bell would start a turn even after a hint has led to the fetch, and Esc would drop it.
   async function ring(bell) {
+    await bridge.followed() // mail that waited for this session rings as its server starts
     if (dialogs > 0) return "dialog"
     const hasTools = pi.getAllTools().some(({ name }) => /earshot_+messages$/.test(name)) // which come a moment after the server
     if (!hasTools || !context.isIdle()) return "busy"

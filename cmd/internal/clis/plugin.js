@@ -46,6 +46,11 @@ class Bridge {
     this.#follower?.socket.destroy()
   }
 
+  // It gives a server a moment to ask for the events, without which it cannot tell the model its name.
+  async followed() {
+    for (let tries = 0; reportsEvents && !this.#follower && tries < 25; tries++) await new Promise((resolve) => setTimeout(resolve, 20))
+  }
+
   // It resolves to what the server has to tell the model, or to nothing if the server is missing or slow.
   async report(event, fields) {
     const follower = this.#follower
