@@ -1,0 +1,118 @@
+// Package state keeps what must not lie in earshot's folder, which users open to containers and sandboxes:
+// whatever decides what is run, which file is written, or which terminal is read or typed into.
+//
+// It is found from the home folder alone, since some CLIs give their MCP servers no other variable.
+package state
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/rogpeppe/go-internal/robustio"
+)
+
+const extension = ".json"
+
+// A Store is a private folder of JSON records, each of which has a kind and a name.
+// If it has no safe place, every use of it returns the reason.
+type Store struct {
+	dir string
+	err error
+}
+
+// OfUser returns the records that belong to no earshot folder.
+func OfUser() Store {
+	home, err := os.UserHomeDir()
+	if err != nil || !filepath.IsAbs(home) {
+		return Store{err: errors.New("earshot keeps private state in the home folder, and there is none: set HOME")}
+	}
+	return Store{dir: filepath.Join(home, ".local", "state", "earshot")}
+}
+
+// OfFolder returns the records that belong to an earshot folder, however its path is spelled.
+func OfFolder(folder string) Store {
+	user := OfUser()
+	if user.err != nil {
+		return user
+	}
+	if Contains(folder, user.dir) {
+		return Store{err: fmt.Errorf("earshot's folder %s holds its private state, %s: set EARSHOT_DIR to a folder of its own", folder, user.dir)}
+	}
+	key := sha256.Sum256([]byte(realPath(folder)))
+	return Store{dir: filepath.Join(user.dir, "folders", hex.EncodeToString(key[:8]))}
+}
+
+// Dir returns the store's folder, after making it if need be.
+func (s Store) Dir() (string, error) {
+	if s.err != nil {
+		return "", s.err
+	}
+	return s.dir, os.MkdirAll(s.dir, 0o700)
+}
+
+func (s Store) path(kind, name string) (string, error) {
+	if s.err != nil {
+		return "", s.err
+	}
+	file := name + extension
+	if !filepath.IsLocal(file) || strings.ContainsAny(name, `/\`) {
+		return "", fmt.Errorf("%q cannot name a private record", name)
+	}
+	return filepath.Join(s.dir, kind, file), nil
+}
+
+// Read decodes a record into value. If there is none, the error is [fs.ErrNotExist].
+func (s Store) Read(kind, name string, value any) error {
+	path, err := s.path(kind, name)
+	if err != nil {
+		return err
+	}
+	content, err := robustio.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	if err := json.Unmarshal(content, value); err != nil {
+		return fmt.Errorf("%s is damaged (%w): delete it", path, err)
+	}
+	return nil
+}
+
+// Write replaces a record in one step, so that a reader sees the old one or the new.
+func (s Store) Write(kind, name string, value any) error {
+	path, err := s.path(kind, name)
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	draft, err := os.CreateTemp(filepath.Dir(path), ".draft-")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(draft.Name())
+	err = json.NewEncoder(draft).Encode(value)
+	if err := errors.Join(err, draft.Close()); err != nil {
+		return err
+	}
+	return robustio.Rename(draft.Name(), path)
+}
+
+// Remove deletes a record, if there is one.
+func (s Store) Remove(kind, name string) error {
+	path, err := s.path(kind, name)
+	if err != nil {
+		return err
+	}
+	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
