@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,12 +10,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"earshot/cmd/internal/clis"
 	"earshot/cmd/internal/clock"
 	"earshot/cmd/internal/refusal"
 )
 
-// leavePatience is how long a stopped CLI's server gets to give up its name.
-const leavePatience = 3 * time.Second
+// leavePatience is how long a stopped CLI's turn has to end, and its server to give up its name.
+const leavePatience = 15 * time.Second
 
 // stopped is what stop prints with --json.
 type stopped struct {
@@ -45,10 +47,9 @@ func (a *app) stop(ctx context.Context, args []string, all bool) error {
 		return err
 	}
 	ctx = interruptible(ctx)
-	if err := a.panes.Stop(ctx, running); err != nil {
+	if err := a.endSessions(ctx, running); err != nil {
 		return err
 	}
-	a.awaitLeaving(ctx, running)
 	failed, err := a.closeDeadWindows(ctx, names)
 	if err != nil {
 		return err
@@ -112,16 +113,34 @@ func (a *app) isVacant(name string) bool {
 	return err == nil
 }
 
-// awaitLeaving lets the next line of a script start the names again.
-func (a *app) awaitLeaving(ctx context.Context, names []string) {
+// endSessions ends the names' commands, and then the turns that those have left running in a daemon.
+func (a *app) endSessions(ctx context.Context, names []string) error {
+	if len(names) == 0 {
+		return nil
+	}
+	endClosed := clis.NoteShownSessions(ctx)
+	if err := a.panes.Stop(ctx, names); err != nil {
+		return err
+	}
 	ctx, cancel := context.WithTimeout(ctx, leavePatience)
 	defer cancel()
+	err := endClosed(ctx)
 	for _, name := range names {
-		for !a.isVacant(name) && ctx.Err() == nil {
-			clock.Sleep(ctx, lookEvery)
-		}
-		if !a.isVacant(name) {
-			a.warn(name + " is still online: its session lives in a process that run did not start, such as its CLI's daemon")
-		}
+		err = errors.Join(err, a.awaitLeaving(ctx, name))
 	}
+	if err != nil {
+		return fmt.Errorf("the command of %s has ended, but %w", strings.Join(names, ", "), err)
+	}
+	return nil
+}
+
+// awaitLeaving waits for the sign that a session does no more work. It also lets the next line of a script start the name again.
+func (a *app) awaitLeaving(ctx context.Context, name string) error {
+	for !a.isVacant(name) {
+		if ctx.Err() != nil {
+			return fmt.Errorf("%s is still online, and may be working: its session lives in a process that run did not start, such as its CLI's daemon. Resume it there, and end it", name)
+		}
+		clock.Sleep(ctx, lookEvery)
+	}
+	return nil
 }

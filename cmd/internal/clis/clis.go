@@ -12,6 +12,7 @@
 package clis
 
 import (
+	"context"
 	"encoding/json"
 	"path/filepath"
 	"slices"
@@ -45,6 +46,8 @@ type cli struct {
 	behavior func() Behavior
 	// host tells which session started this server, and how to wake it.
 	host func(Client) Host
+	// shownSessions lists the sessions of its daemon that a terminal shows. Without a daemon there are none, and no error.
+	shownSessions func(context.Context) ([]daemonSession, error)
 	// readHook decodes the input of a hook that is a command.
 	readHook func(*json.Decoder) (hookCall, error)
 	// interpretHook translates an event of its hooks into signs, and what earshot may answer.

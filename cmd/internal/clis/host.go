@@ -45,7 +45,11 @@ type Host struct {
 	// Events is nil if the CLI's hooks call [HookTool], or if it has none.
 	Events EventSource
 	// IsShown is set if the session can outlive its terminal, and the CLI says whether one shows it.
+	// It is true in case of doubt. A session that is not shown is not rung.
 	IsShown func() bool
+	// EndTurn ends the turn of a session that is not shown, with its commands and any bell that waits
+	// in a queue. It returns nil only once nothing is known to run, also if nothing did.
+	EndTurn func(context.Context) error
 	// FindTerminals is set if the session can outlive its terminal. Call it while the given prompt is submitted.
 	FindTerminals func(prompt string) Terminals
 }
@@ -68,7 +72,19 @@ func Identify(client Client) Host {
 	}
 	host.Route.Probe = native.Probe
 	host.Route.ProbeAfterTurn = native.ProbeAfterTurn
+	if host.IsShown != nil && host.Route.Ring != nil {
+		host.Route.Ring = onlyIfShown(host.IsShown, host.Route.Ring)
+	}
 	return host
+}
+
+func onlyIfShown(isShown func() bool, ring func(context.Context, string) error) func(context.Context, string) error {
+	return func(ctx context.Context, bell string) error {
+		if !isShown() {
+			return needsPerson("no terminal shows this session; the bell rings once it is resumed")
+		}
+		return ring(ctx, bell)
+	}
 }
 
 // parentArgs returns the arguments of the CLI that started this server, without its program.

@@ -181,7 +181,7 @@ func (c *Client) beginObserving() {
 		c.followEvents(c.host.Events)
 	}
 	if c.host.IsShown != nil {
-		c.followScreen(c.host.IsShown)
+		c.followScreen(c.host)
 	}
 }
 

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"strings"
-	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -13,9 +12,6 @@ import (
 	"earshot/cmd/internal/clock"
 	"earshot/mesh"
 )
-
-// terminalPoll is how often a session that can outlive its terminal looks for that.
-const terminalPoll = time.Second
 
 // Hooks is middleware that answers the unlisted tool which a CLI's hooks call. That is
 // no call of the agent's: it waits behind none, carries no mail, and never fails.
@@ -158,23 +154,5 @@ func (c *Client) followTerminals(prompt string) {
 			clock.Sleep(c.open, terminalPoll)
 		}
 		c.Leave()
-	})
-}
-
-// followScreen has the session keep a name only while a terminal shows it.
-func (c *Client) followScreen(isShown func() bool) {
-	c.following.Go(func() {
-		for wasShown := true; c.open.Err() == nil; clock.Sleep(c.open, terminalPoll) {
-			shown := isShown()
-			if !shown && c.Name() != "" {
-				c.Leave()
-			}
-			if shown && !wasShown { // it was resumed
-				c.mu.Lock()
-				c.nameSession()
-				c.mu.Unlock()
-			}
-			wasShown = shown
-		}
 	})
 }

@@ -1,0 +1,49 @@
+package clis
+
+import (
+	"context"
+	"errors"
+	"fmt"
+)
+
+// A daemonSession is one that a CLI's daemon keeps running when its terminal ends.
+// Its functions are as in [Host].
+type daemonSession struct {
+	isShown func() bool
+	endTurn func(context.Context) error
+}
+
+// NoteShownSessions is for a command that is about to end terminals. It notes which sessions of the CLIs'
+// daemons are on a terminal, and returns a function that ends the turns of those that no longer are.
+// It asks only the daemons, so it also finds a session that has no name, or whose earshot server is dead.
+func NoteShownSessions(ctx context.Context) (endClosed func(context.Context) error) {
+	var ends []func(context.Context) error
+	for _, c := range supported {
+		if c.shownSessions != nil {
+			ends = append(ends, c.noteShownSessions(ctx))
+		}
+	}
+	return func(ctx context.Context) error {
+		var errs []error
+		for _, end := range ends {
+			errs = append(errs, end(ctx))
+		}
+		return errors.Join(errs...)
+	}
+}
+
+func (c *cli) noteShownSessions(ctx context.Context) func(context.Context) error {
+	sessions, listErr := c.shownSessions(ctx)
+	return func(ctx context.Context) error {
+		err := listErr
+		for _, session := range sessions {
+			if !session.isShown() {
+				err = errors.Join(err, session.endTurn(ctx))
+			}
+		}
+		if err != nil {
+			return fmt.Errorf("a turn may still run in the daemon of %s (%w): resume that session, and interrupt it", c.title, err)
+		}
+		return nil
+	}
+}
