@@ -1,0 +1,183 @@
+package state
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/pelletier/go-toml/v2/unstable"
+
+	"earshot/internal/typo"
+)
+
+// A Mistake is something in the settings file that is left out.
+type Mistake struct {
+	// Line is 0 if it is about the whole file.
+	Line int `json:"line,omitempty"`
+	// Problem names the remedy too.
+	Problem string `json:"problem"`
+}
+
+func (m Mistake) String() string {
+	if m.Line == 0 {
+		return SettingsFile() + " is left out: " + m.Problem
+	}
+	return fmt.Sprintf("line %d of %s is left out: %s", m.Line, SettingsFile(), m.Problem)
+}
+
+// A line is an assignment in the file.
+type line struct {
+	number  int
+	written string // the key, as it is spelled there
+	value   string // clean
+}
+
+// ReadSettings reads the file, which may be missing. It cannot fail: see Settings.Mistakes.
+func ReadSettings() Settings {
+	content, err := os.ReadFile(SettingsFile())
+	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
+		return Settings{Mistakes: []Mistake{{Problem: fmt.Sprintf("it cannot be read (%v): make it a file that you may read", errors.Unwrap(err))}}}
+	}
+	if len(content) > 0 && isInEarshotsFolder(SettingsFile()) {
+		return Settings{Mistakes: []Mistake{{Problem: "whoever may write to earshot's folder could change it: move it out of there, or set EARSHOT_DIR to a folder of its own"}}}
+	}
+	return parseSettings(string(content))
+}
+
+func isInEarshotsFolder(path string) bool {
+	folder, err := FullPath(cmp.Or(strings.TrimSpace(os.Getenv("EARSHOT_DIR")), DefaultFolder))
+	return err == nil && Contains(folder, path)
+}
+
+const byteOrderMark = "\uFEFF"
+
+// parseSettings starts again after a line that is not TOML, so that one slip does not turn alerts off.
+func parseSettings(text string) Settings {
+	if strings.Contains(text, "\x00") {
+		return Settings{Mistakes: []Mistake{{Problem: "it is not UTF-8 text: save it as that"}}}
+	}
+	reader := settingsReader{Settings: Settings{lines: map[*Key]line{}}}
+	lines := strings.SplitAfter(strings.TrimPrefix(text, byteOrderMark), "\n")
+	for reader.skipped < len(lines) {
+		reader.skipped = reader.read(strings.Join(lines[reader.skipped:], ""))
+		if len(reader.Mistakes) >= maxMistakes {
+			reader.Mistakes = append(reader.Mistakes[:maxMistakes], Mistake{Line: reader.skipped + 1, Problem: "so is the rest, after so many mistakes"})
+			break
+		}
+	}
+	return reader.Settings
+}
+
+// maxMistakes bounds the work, and the warnings, for a file that is something else.
+const maxMistakes = 20
+
+type settingsReader struct {
+	Settings
+	parser  unstable.Parser
+	skipped int    // the lines before the parser's text
+	table   string // the last header's
+}
+
+// read takes in a text up to its first error of syntax, and returns the number of the last line that it has dealt with.
+func (r *settingsReader) read(text string) int {
+	r.parser.Reset([]byte(text))
+	for r.parser.NextExpression() {
+		r.take(r.parser.Expression())
+	}
+	var syntax *unstable.ParserError
+	if !errors.As(r.parser.Error(), &syntax) {
+		return r.skipped + strings.Count(text, "\n") + 1
+	}
+	number := r.lineOf(r.parser.Range(syntax.Highlight))
+	r.note(number, `it is not TOML (%s): write key = "value", and a Windows path in 'single quotes'`, syntax.Message)
+	return number
+}
+
+func (r *settingsReader) lineOf(span unstable.Range) int {
+	return r.skipped + r.parser.Shape(span).Start.Line
+}
+
+func (r *settingsReader) note(number int, format string, args ...any) {
+	r.Mistakes = append(r.Mistakes, Mistake{Line: number, Problem: fmt.Sprintf(format, args...)})
+}
+
+func (r *settingsReader) take(node *unstable.Node) {
+	var parts []string
+	number := 0
+	for part := node.Key(); part.Next(); {
+		parts = append(parts, string(part.Node().Data))
+		number = r.lineOf(part.Node().Raw)
+	}
+	written := strings.Join(parts, ".")
+	if node.Kind != unstable.KeyValue {
+		r.table = written
+		return
+	}
+	key := keyCalled(written)
+	switch {
+	case r.table != "":
+		r.note(number, "the file has no sections: delete the line [%.40s]", r.table)
+	case key == nil:
+		r.note(number, "%.40q is no setting: %s", written, whatWasMeant(written))
+	case r.lines[key].number > 0:
+		r.note(number, "line %d has set %s already: keep one of the two", r.lines[key].number, key.Name)
+	default:
+		r.takeValue(key, line{number: number, written: written}, node.Value())
+	}
+}
+
+func (r *settingsReader) takeValue(key *Key, assignment line, node *unstable.Node) {
+	text := string(node.Data)
+	if node.Kind == unstable.Integer {
+		text = strings.ReplaceAll(text, "_", "")
+	}
+	isText := node.Kind == unstable.String
+	isPlain := node.Kind == unstable.Integer || node.Kind == unstable.Bool
+	if isText && strings.TrimSpace(text) == "" {
+		r.lines[key] = line{number: assignment.number, written: assignment.written, value: key.Default}
+		return
+	}
+	value, valid := key.Clean(text)
+	if !valid || !isText && (!isPlain || key.isPath != nil) {
+		r.note(assignment.number, "that is no value for %s: %s", key.Name, cmp.Or(key.advice(), "give a text in quotes"))
+		return
+	}
+	assignment.value = value
+	r.lines[key] = assignment
+}
+
+// plainKey also takes a variable's name, and dashes or spaces between the words.
+func plainKey(written string) string {
+	name := strings.NewReplacer("-", "_", " ", "_").Replace(strings.TrimSpace(written))
+	return strings.ToLower(strings.TrimPrefix(strings.ToUpper(name), variablePrefix))
+}
+
+func keyCalled(written string) *Key {
+	name := plainKey(written)
+	if i := slices.IndexFunc(keys, func(key *Key) bool { return key.Name == name }); i >= 0 {
+		return keys[i]
+	}
+	return nil
+}
+
+func whatWasMeant(written string) string {
+	name := plainKey(written)
+	if slices.Contains([]string{"dir", "name", "auto_name"}, name) {
+		return "only the variable " + variablePrefix + strings.ToUpper(name) + " sets that"
+	}
+	var names []string
+	for _, key := range keys {
+		if typo.OneApart(name, key.Name) {
+			return "write " + key.Name
+		}
+		if !strings.HasSuffix(key.Name, "_cmd") {
+			names = append(names, key.Name)
+		}
+	}
+	return "choose from " + strings.Join(names, ", ") + ", or a CLI's program as in codex_cmd"
+}
