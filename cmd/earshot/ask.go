@@ -15,6 +15,8 @@ import (
 	"earshot/mesh"
 )
 
+const mayWriteHelp = "accept a run that can change files and run commands, of a CLI that cannot be kept from that"
+
 func (a *app) askCommand() *cobra.Command {
 	var inquiry clis.Inquiry
 	wait := seconds(clis.DefaultWait)
@@ -24,7 +26,8 @@ func (a *app) askCommand() *cobra.Command {
 		Long: "Get an answer from a fresh run of " + strings.Join(clis.Askable(), ", ") + ".\n" +
 			"With --agent in place of CLI, a copy (a fork) of that agent's session answers.\n" +
 			"It knows what the agent knows, and the agent is not disturbed.\n" +
-			"The run is read-only, except with hermes. Without PROMPT, or with -, the prompt is read from stdin.",
+			"The run is read-only. A CLI that cannot be kept from writing is refused without --may-write.\n" +
+			"Without PROMPT, or with -, the prompt is read from stdin.",
 		Example: `  earshot ask codex "what does mesh/send.go do?"
   git diff | earshot ask claude "review this" --stdin --model opus --keep
   earshot ask claude --conversation ID "and the tests?"
@@ -57,6 +60,7 @@ func (a *app) askCommand() *cobra.Command {
 	flags.Var(&wait, "wait", "stop the run after this long, and exit 3")
 	flags.StringVar(&inquiry.Cwd, "cwd", "", "run in this `folder`")
 	flags.StringVar(&inquiry.Model, "model", "", "use this `model` instead of the CLI's default")
+	flags.BoolVar(&inquiry.MayWrite, "may-write", false, mayWriteHelp)
 	_ = command.RegisterFlagCompletionFunc("agent", a.completeName)
 	return command
 }

@@ -11,14 +11,16 @@ import (
 	"github.com/spf13/cobra"
 
 	"earshot/cmd/internal/clis"
+	"earshot/cmd/internal/refusal"
 	"earshot/cmd/internal/render"
 	"earshot/cmd/internal/report"
 	"earshot/mesh"
 )
 
 type sendOptions struct {
-	draft   mesh.Draft
-	deliver bool
+	draft    mesh.Draft
+	deliver  bool
+	mayWrite bool
 }
 
 func (a *app) sendCommand() *cobra.Command {
@@ -42,12 +44,16 @@ func (a *app) sendCommand() *cobra.Command {
 	flags.BoolVar(&options.draft.Quiet, "quiet", false, "wake nobody")
 	flags.BoolVar(&options.draft.Create, "create", false, "accept a new name although it looks like a typo")
 	flags.BoolVar(&options.deliver, "deliver", false, "if the recipient will not wake, have a read-only run of its CLI answer by mail")
+	flags.BoolVar(&options.mayWrite, "may-write", false, "with --deliver, "+mayWriteHelp)
 	a.addStdinFlag(command)
 	command.MarkFlagsMutuallyExclusive("deliver", "quiet")
 	return command
 }
 
 func (a *app) send(ctx context.Context, args []string, options sendOptions) error {
+	if options.mayWrite && !options.deliver {
+		return refusal.Errorf("--may-write is about the run that --deliver starts; add --deliver, or leave it out")
+	}
 	session, err := a.guest()
 	if err != nil {
 		return err
@@ -72,7 +78,7 @@ func (a *app) send(ctx context.Context, args []string, options sendOptions) erro
 	sent := report.Sent{Receipt: receipt}
 	if options.deliver {
 		message := mesh.Message{ID: receipt.ID, From: session.Name(), Text: draft.Text}
-		sent.Deliveries = clis.DeliverAll(a.mesh, message, receipt.Recipients)
+		sent.Deliveries = clis.DeliverAll(a.mesh, message, receipt.Recipients, clis.Question{MayWrite: options.mayWrite})
 	}
 	if draft.Await > 0 {
 		err = a.awaitAnswers(ctx, session, sent, draft.Await)

@@ -41,6 +41,8 @@ type Question struct {
 	Cwd    string
 	Model  string
 	Wait   time.Duration
+	// MayWrite accepts a CLI that cannot be kept from writing. Any other stays read-only.
+	MayWrite bool
 	// Env has variables, as KEY=VALUE, that override this process's, both to find the program and for its run.
 	Env []string
 }
@@ -92,6 +94,9 @@ func (q Question) prepare() (runner, error) {
 	switch {
 	case c == nil || c.oneShot == nil:
 		return runner{}, refusal.Errorf("%.40q is no CLI that earshot can start; choose one of %s", q.CLI, strings.Join(Askable(), ", "))
+	case c.writes != "" && !q.MayWrite:
+		return runner{}, refusal.Errorf("a run of %s can change files and run commands, since %s. Choose one of %s; or the person can accept that, with --may-write on the command line",
+			c.title, c.writes, strings.Join(ReadOnly(), ", "))
 	case strings.TrimSpace(q.Prompt) == "":
 		return runner{}, refusal.Errorf("the prompt is empty; say what to ask")
 	case len(q.Prompt) > mesh.MaxText:
@@ -113,8 +118,8 @@ func (q Question) prepare() (runner, error) {
 	return runner{Question: q, cli: c, program: program}, err
 }
 
-// Ask runs a CLI once and returns its answer. The run is read-only if the CLI
-// can be, and has neither earshot's tools nor the asker's identity. When ctx
+// Ask runs a CLI once and returns its answer. The run is read-only, [Question.MayWrite]
+// aside, and has neither earshot's tools nor the asker's identity. When ctx
 // ends or the wait is over, so does every process that the run started.
 func Ask(ctx context.Context, q Question) (string, error) {
 	r, err := q.prepare()

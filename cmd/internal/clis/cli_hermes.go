@@ -20,6 +20,7 @@ func init() {
 		client:   "mcp", // the Python SDK's default, so other clients that keep it get the same care
 		behavior: hermesBehavior,
 		oneShot:  hermesOneShot,
+		writes:   "it has no read-only mode",
 	})
 }
 
@@ -47,7 +48,7 @@ func hermesDir() string {
 // hermesBehavior allows for a timeout of two minutes.
 func hermesBehavior() Behavior { return Behavior{NeverCancels: true, LongestWait: 110 * time.Second} }
 
-// hermesOneShot can write, since Hermes has no read-only mode. Naming its default toolset leaves MCP servers out.
+// hermesOneShot names the default toolset, which leaves MCP servers out.
 func hermesOneShot(t turn) (run, error) {
 	return run{args: strings.Fields("chat -Q --toolsets hermes-cli --query-file -"), stdin: t.prompt}, nil
 }

@@ -57,6 +57,8 @@ type cli struct {
 
 	// oneShot plans a read-only run that answers a prompt.
 	oneShot func(turn) (run, error)
+	// writes says why oneShot cannot be kept from writing. Such a run takes [Question.MayWrite].
+	writes string
 	// resumes says that oneShot can keep a session and continue it, and forks that it can start from a copy of an agent's.
 	resumes, forks bool
 	// withName adjusts its arguments under `earshot run`, if it does not pass EARSHOT_NAME on to its servers.
@@ -108,6 +110,11 @@ func Names() []string { return names(func(*cli) bool { return true }) }
 
 // Askable lists the CLIs that Ask can run.
 func Askable() []string { return names(func(c *cli) bool { return c.oneShot != nil }) }
+
+// ReadOnly lists those of them whose runs cannot write.
+func ReadOnly() []string {
+	return names(func(c *cli) bool { return c.oneShot != nil && c.writes == "" })
+}
 
 // GetsAutoName reports whether a CLI's sessions can get a name without a join.
 func GetsAutoName(name string) bool {

@@ -30,38 +30,40 @@ type job struct {
 }
 
 // deliver gets a stored message answered although no live session will wake: it
-// starts the recipient's CLI once, as Ask does, and returns that CLI's name
+// starts the recipient's CLI once, as Ask does, and returns that CLI
 // without waiting. The answer reaches the sender as mail. An error says why
 // nothing was started; the message stays unread either way.
 //
 // Only the message's ID, From and Text are used.
-func deliver(m *mesh.Mesh, message mesh.Message, to mesh.Recipient, env []string) (string, error) {
+func deliver(m *mesh.Mesh, message mesh.Message, to mesh.Recipient, question Question) (*cli, error) {
 	agent, err := m.Agent(to.Name)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	c := lookup(cmp.Or(agent.CLI, agent.Name))
 	switch {
 	case to.Status == mesh.WillWake:
-		return "", errors.New("its live session will wake")
+		return nil, errors.New("its live session will wake")
 	case to.Status == mesh.Failed:
-		return "", errors.New("the message was not stored")
+		return nil, errors.New("the message was not stored")
 	case strings.Contains(to.Name, "@"):
-		return "", errors.New("it is on another machine")
+		return nil, errors.New("it is on another machine")
 	case agent.Held != "":
-		return "", errors.New("it is " + agent.Held)
+		return nil, errors.New("it is " + agent.Held)
 	case c == nil || c.oneShot == nil:
-		return "", fmt.Errorf("it is not known to run on one of %s", strings.Join(Askable(), ", "))
+		return nil, fmt.Errorf("it is not known to run on one of %s", strings.Join(Askable(), ", "))
 	}
-	question := Question{CLI: c.name, Prompt: peerPrompt(message, agent.Name), Wait: deliveryWait, Env: env}
+	question.CLI = c.name
+	question.Prompt = peerPrompt(message, agent.Name)
+	question.Wait = deliveryWait
 	if isDir(agent.Cwd) {
 		question.Cwd = agent.Cwd
 	}
 	if _, err := question.prepare(); err != nil {
-		return "", err
+		return nil, err
 	}
 	job := job{Dir: m.Dir(), Recipient: agent.Name, Sender: message.From, ID: message.ID, Question: question}
-	return c.name, job.start()
+	return c, job.start()
 }
 
 // A Delivery is what came of DeliverAll for one recipient.
@@ -69,23 +71,27 @@ type Delivery struct {
 	Name       string `json:"name"`
 	Started    string `json:"started,omitempty"`     // the CLI
 	NotStarted string `json:"not_started,omitempty"` // the reason
+	CanWrite   bool   `json:"can_write,omitempty"`
 }
 
 func (d Delivery) String() string {
 	if d.Started == "" {
 		return "nothing was started: " + d.NotStarted
 	}
+	if d.CanWrite {
+		return "started " + d.Started + " once, in a run that can write; its answer comes as mail"
+	}
 	return "started " + d.Started + " once; its answer comes as mail"
 }
 
-// DeliverAll calls deliver for each recipient, in order. The runs get env as their [Question.Env].
-func DeliverAll(m *mesh.Mesh, message mesh.Message, recipients []mesh.Recipient, env ...string) (deliveries []Delivery) {
+// DeliverAll calls deliver for each recipient, in order. Of terms, only Env and MayWrite are used.
+func DeliverAll(m *mesh.Mesh, message mesh.Message, recipients []mesh.Recipient, terms Question) (deliveries []Delivery) {
 	for _, to := range recipients {
-		started, err := deliver(m, message, to, env)
+		started, err := deliver(m, message, to, terms)
 		if err != nil {
 			deliveries = append(deliveries, Delivery{Name: to.Name, NotStarted: err.Error()})
 		} else {
-			deliveries = append(deliveries, Delivery{Name: to.Name, Started: started})
+			deliveries = append(deliveries, Delivery{Name: to.Name, Started: started.name, CanWrite: started.writes != ""})
 		}
 	}
 	return deliveries

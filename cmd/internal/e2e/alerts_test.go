@@ -58,7 +58,7 @@ func TestAlertsComeOnceForEachWayOfSending(t *testing.T) {
 		{Kind: "message", From: "web", Text: "by HTTP", ID: web.Call("send", testenv.Args{"to": "human", "text": "by HTTP"}).ID},
 		{Kind: "message", From: "script", Text: "by command", ID: e.JSON("send", "human", "by command").ID},
 	}
-	e.Run("send", "--as", "human", "--deliver", "hermes", "hello")
+	e.Run("send", "--as", "human", "--deliver", "--may-write", "hermes", "hello")
 	got := testenv.EventuallyValue(t, "four alerts have come", func() []mesh.Alert { return alertsSoFar(e) },
 		func(alerts []mesh.Alert) bool { return len(alerts) >= 4 })
 	if len(got) != 4 || !slices.Equal(got[:3], want) || got[3].Text != "stood in" {

@@ -91,7 +91,7 @@ func TestAskWithContextSaysWhyItCannot(t *testing.T) {
 		"--agent nobody hi":                      "nobody is called",
 		"--agent bob hi":                         "is gone",
 		"--agent bob claude hi":                  "both a CLI and an agent",
-		"hermes --keep hi":                       "cannot continue a run of Hermes",
+		"hermes --may-write --keep hi":           "cannot continue a run of Hermes",
 		"claude --conversation one hi":           "there is no conversation", // a live session's own id
 		"codex --conversation " + kept + " hi":   "is with claude",
 		"--agent bob --conversation " + kept:     "not with a fork",

@@ -30,7 +30,7 @@ func TestAskPassesThePromptButNoIdentity(t *testing.T) {
 			e := testenv.New(t).With("EARSHOT_NAME=mine", "CLAUDE_CODE_MESSAGING_TOKEN=mine", "TMUX_PANE=mine", "EARSHOT_OPENCODE_BELL=mine", "API_KEY=kept")
 			putFile(t, filepath.Join(e.Home, ".codex/config.toml"), "[mcp_servers.'my.files']\ncommand = 'files'\n")
 			e.StandIn(cli, `cat >stdin; env >env; echo "$*" >args; echo '`+c.output+`'`)
-			if answer := e.Run("ask", "--cwd", e.Root, "--model", "big-1", "--", " "+strings.ToUpper(cli), prompt); answer != "42\n" {
+			if answer := e.Run("ask", "--cwd", e.Root, "--model", "big-1", "--may-write", "--", " "+strings.ToUpper(cli), prompt); answer != "42\n" {
 				t.Errorf("the answer is %q", answer)
 			}
 			expectTexts(t, contentOf(filepath.Join(e.Root, "args")), c.guard, "--model big-1")
@@ -41,6 +41,31 @@ func TestAskPassesThePromptButNoIdentity(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestARunThatCanWriteTakesThePersonsWord(t *testing.T) {
+	t.Parallel()
+	e := testenv.New(t)
+	e.StandIn("hermes", "touch started; echo done")
+	if got := e.Try("ask", "hermes", "hi"); got.Code != 2 || !strings.Contains(got.Stderr, "--may-write") {
+		t.Errorf("the command gave %+v", got)
+	}
+	called := e.Agent("ann").Begin("ask", testenv.Args{"cli": "hermes", "prompt": "hi", "may_write": true}).Await()
+	expectTexts(t, string(called.Result), `"isError":true`, "can change files")
+	expectTexts(t, e.Run("send", "--deliver", "hermes", "hi"), "nothing was started", "--may-write")
+	if got := e.Try("send", "--may-write", "hermes", "hi"); got.Code != 2 || !strings.Contains(got.Stderr, "add --deliver") {
+		t.Errorf("--may-write alone gave %+v", got)
+	}
+	if _, err := os.Stat(filepath.Join(e.Home, "started")); err == nil {
+		t.Fatal("Hermes was started")
+	}
+
+	wantEqual(t, "the answer", e.Run("ask", "--may-write", "hermes", "hi"), "done\n")
+	hardline := e.Connect(testenv.Peer{}, e.Command("mcp", "--tools", "hardline"))
+	expectTexts(t, string(hardline.Begin("ask_hermes", testenv.Args{"prompt": "hi"}).Await().Result), `"reply":"done","can_write":true`)
+	sent := hardline.Begin("send", testenv.Args{"from_agent": "codex", "to_agent": "hermes", "message": "hi", "deliver": true}).Await()
+	expectTexts(t, string(sent.Result), `"started":"hermes","can_write":true`)
+	wantTexts(t, e.JSON("messages", "--as", "codex", "--wait", "60"), "done")
 }
 
 func TestAPromptIsNoCommandOfTheCLIs(t *testing.T) {
@@ -68,7 +93,7 @@ func TestAskExplainsWhatWentWrong(t *testing.T) {
 		{"gemini hi", 1, "EARSHOT_GEMINI_CMD"},
 		{"codex hi", 1, "exit status 7: not signed in\n"},
 		{"claude hi", 1, "credit is too low"},
-		{"hermes hi", 1, "without an answer"},
+		{"hermes --may-write hi", 1, "without an answer"},
 		{"cursor hi", 2, "claude, codex, copilot, gemini, grok, hermes, kilo, omp, opencode, pi, qwen"},
 		{"codex", 2, "empty"},
 		{"codex \xff", 2, "UTF-8"},
@@ -173,7 +198,7 @@ func TestDeliverAnswersForAnAbsentAgent(t *testing.T) {
 	}
 
 	e.StandIn("hermes", "echo out of credit >&2; exit 1")
-	expectTexts(t, e.Run("send", "--as", "ann", "--deliver", "--wait", "60", "hermes", "hi"), "started hermes once", "out of credit")
+	expectTexts(t, e.Run("send", "--as", "ann", "--deliver", "--may-write", "--wait", "60", "hermes", "hi"), "started hermes once, in a run that can write", "out of credit")
 }
 
 func TestDeliverSaysWhyItStartsNothing(t *testing.T) {
@@ -203,7 +228,7 @@ func TestLiveAsk(t *testing.T) {
 	if os.Getenv("EARSHOT_LIVE_TESTS") != "1" {
 		t.Skip("set EARSHOT_LIVE_TESTS=1 to ask real models")
 	}
-	for _, cli := range clis.Askable() {
+	for _, cli := range clis.ReadOnly() {
 		t.Run(cli, func(t *testing.T) {
 			dir := t.TempDir()
 			putFile(t, filepath.Join(dir, "word.txt"), "pomegranate\n")

@@ -1,6 +1,8 @@
 package tools
 
 import (
+	"slices"
+
 	"earshot/cmd/internal/clis"
 	"earshot/cmd/internal/report"
 )
@@ -17,7 +19,7 @@ func Hardline() Set {
 		historyTool:  historyTool,
 		tools: []tool{{
 			name:        "send",
-			description: "Store a message for another agent. With deliver, its CLI is started once if no live session will wake.",
+			description: "Store a message for another agent. With deliver, its CLI is started once if no live session will wake; a run of hermes can write.",
 			traits:      needsApproval,
 			handler:     handle(hardlineSend),
 		}, {
@@ -47,20 +49,26 @@ type hardlineAskInput struct {
 }
 
 type hardlineAskResult struct {
-	OK    bool   `json:"ok"`
-	Reply string `json:"reply"`
-	ID    string `json:"id,omitempty"`
+	OK       bool   `json:"ok"`
+	Reply    string `json:"reply"`
+	CanWrite bool   `json:"can_write,omitempty"`
+	ID       string `json:"id,omitempty"`
 	report.Cut
 }
 
 func hardlineAskTool(cli string) tool {
+	canWrite := !slices.Contains(clis.ReadOnly(), cli)
+	description := "Start " + cli + " once with a prompt and return its reply."
+	if canWrite {
+		description += " The run can write: it may change files and run commands."
+	}
 	ask := func(c *call, in hardlineAskInput) (hardlineAskResult, error) {
-		result, err := c.ask(clis.Inquiry{Question: clis.Question{CLI: cli, Prompt: in.Prompt}})
-		return hardlineAskResult{OK: true, Reply: result.Answer, ID: result.ID, Cut: result.Cut}, err
+		result, err := c.ask(clis.Inquiry{Question: clis.Question{CLI: cli, Prompt: in.Prompt, MayWrite: canWrite}})
+		return hardlineAskResult{OK: true, Reply: result.Answer, CanWrite: canWrite, ID: result.ID, Cut: result.Cut}, err
 	}
 	return tool{
 		name:        "ask_" + cli,
-		description: "Start " + cli + " once with a prompt and return its reply.",
+		description: description,
 		traits:      needsApproval | runsCLI,
 		handler:     handle(ask),
 	}

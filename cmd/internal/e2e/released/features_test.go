@@ -164,6 +164,7 @@ func TestTheFieldsOfResultsStay(t *testing.T) {
 	t.Parallel()
 	e := testenv.New(t).WithTmux()
 	e.StandIn("hermes", "echo an answer")
+	e.StandIn("pi", "echo an answer")
 	servers := toolSets(e)
 	offered := features{}
 	call := func(set, tool string, args testenv.Args) testenv.Result {
@@ -189,7 +190,7 @@ func TestTheFieldsOfResultsStay(t *testing.T) {
 		call(set, "agents", nil)
 		call(set, "health", nil)
 		call(set, "attach_info", nil)
-		call(set, "ask", args{"cli": "hermes", "prompt": "why?"})
+		call(set, "ask", args{"cli": "pi", "prompt": "why?"})
 	}
 	for _, set := range []string{"earshot", "earshot-mcp", "change-ping"} {
 		call(set, "emit_change_ping", args{"summary": "orders page now", "tag": "API"})
