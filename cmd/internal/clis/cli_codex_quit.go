@@ -120,8 +120,7 @@ func (codexUnloading) add(file *configfile.File, chosen choices) error {
 	return nil
 }
 
-// writtenUnloadLine allows for configfile, which writes every number as a float.
-var writtenUnloadLine = regexp.MustCompile(`\b` + codexUnloadKey + ` = 0\.0`)
+var writtenUnloadLine = regexp.MustCompile(`\b` + codexUnloadLine + `\b`)
 
 func (codexUnloading) remove(file *configfile.File) error {
 	if !strings.Contains(file.Text(), codexUnloadLine+codexUnloadMark) {

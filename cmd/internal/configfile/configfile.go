@@ -19,14 +19,18 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 )
 
-// A Path is the keys that lead to a value, from the top of a file.
+// A Path is the keys that lead to a value, from the top of a file. In JSON and TOML it may lead through lists.
 type Path []string
 
 // Child returns the path of a key below p.
 func (p Path) Child(key string) Path { return append(slices.Clip(p), key) }
+
+// Item returns the path of an item in the list at p.
+func (p Path) Item(index int) Path { return p.Child(strconv.Itoa(index)) }
 
 func (p Path) String() string { return strings.Join(p, ".") }
 
@@ -42,6 +46,10 @@ type format interface {
 	set(text string, path Path, value any) ([]string, error)
 	// remove takes out a value that exists, with the parents that set made for it.
 	remove(text string, path Path) (string, error)
+	// addItem is set for one more item in a list, which may be missing. The item goes first or last.
+	addItem(text string, path Path, item any) ([]string, error)
+	// removeItem returns the ways in which one of a list's items could be taken out.
+	removeItem(text string, path Path, items []any, index int) ([]string, error)
 }
 
 func formatOf(name string) format {
@@ -107,6 +115,9 @@ func Read(name string, path Path, into any) (found bool, err error) {
 	return f.Get(path, into)
 }
 
+// Name returns the file's path, as it was given.
+func (f *File) Name() string { return f.name }
+
 // Text returns the content, with the edits so far.
 func (f *File) Text() string { return f.bom + strings.TrimSuffix(f.text, f.addedNewline) }
 
@@ -170,28 +181,21 @@ func (f *File) Remove(path Path) error {
 	return f.accept([]string{proposal}, path, nil)
 }
 
-// AddItem adds an item to the list at a path of a JSON or YAML file, unless the list has it.
+// AddItem adds an item to the list at a path, unless the list has it.
 func (f *File) AddItem(path Path, item any) error {
 	var items []any
-	found, err := f.Get(path, &items)
-	if err != nil || indexOf(items, item) >= 0 {
+	if _, err := f.Get(path, &items); err != nil || indexOf(items, item) >= 0 {
 		return err
 	}
-	if formatOf(f.name) == (yamlFormat{}) {
-		proposals, err := addYAMLItem(f.text, path, item)
-		if err != nil {
-			return err
-		}
-		return f.accept(proposals, path, slices.Insert(items, 0, treeOf(item)))
-	}
-	if !found {
-		return f.Set(path, []any{item})
-	}
-	proposal, err := addJSONItem(f.text, path, item)
+	proposals, err := formatOf(f.name).addItem(f.text, path, item)
 	if err != nil {
 		return err
 	}
-	return f.accept([]string{proposal}, path, append(items, treeOf(item)))
+	added := []any{treeOf(item)}
+	if f.accept(proposals, path, slices.Concat(items, added)) == nil {
+		return nil
+	}
+	return f.accept(proposals, path, slices.Concat(added, items))
 }
 
 // RemoveItem undoes AddItem. To get the original text back, remove items in the reverse order.
@@ -200,19 +204,20 @@ func (f *File) RemoveItem(path Path, item any) error {
 	if _, err := f.Get(path, &items); err != nil {
 		return err
 	}
-	index := indexOf(items, item)
-	if index < 0 {
-		return nil
+	return f.RemoveAt(path, indexOf(items, item))
+}
+
+// RemoveAt takes the item with an index out of the list at a path, if there is one.
+func (f *File) RemoveAt(path Path, index int) error {
+	var items []any
+	if _, err := f.Get(path, &items); err != nil || index < 0 || index >= len(items) {
+		return err
 	}
-	removeItem := removeJSONItem
-	if formatOf(f.name) == (yamlFormat{}) {
-		removeItem = removeYAMLItem
-	}
-	proposal, err := removeItem(f.text, path, index)
+	proposals, err := formatOf(f.name).removeItem(f.text, path, items, index)
 	if err != nil {
 		return err
 	}
-	return f.accept([]string{proposal}, path, slices.Delete(items, index, index+1))
+	return f.accept(proposals, path, slices.Delete(items, index, index+1))
 }
 
 // accept takes the first proposal that has the wanted value at the path, and means the same as before elsewhere.

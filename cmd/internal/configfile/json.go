@@ -66,25 +66,27 @@ func (jsonFormat) remove(text string, path Path) (string, error) {
 	return removeJSON(text, chain), nil
 }
 
-func addJSONItem(text string, path Path, item any) (string, error) {
+func (f jsonFormat) addItem(text string, path Path, item any) ([]string, error) {
+	if hasNoJSON(text) {
+		return f.set(text, path, []any{item})
+	}
 	chain, err := followJSON(text, path)
 	if err != nil {
-		return "", err
+		return nil, err
+	}
+	if len(chain) <= len(path) {
+		return f.set(text, path, []any{item})
 	}
 	list := chain[len(chain)-1]
 	if list.Value.Kind() != '[' {
-		return "", fmt.Errorf("%s is not a JSON array", path)
+		return nil, fmt.Errorf("%s is not a JSON array", path)
 	}
-	return containerOf(list).add(text, "", item), nil
+	return []string{containerOf(list).add(text, "", item)}, nil
 }
 
-func removeJSONItem(text string, path Path, index int) (string, error) {
-	chain, err := followJSON(text, path)
-	if err != nil {
-		return "", err
-	}
-	item := containerOf(chain[len(chain)-1]).elements[index]
-	return removeJSON(text, append(chain, item.value)), nil
+func (f jsonFormat) removeItem(text string, path Path, _ []any, index int) ([]string, error) {
+	proposal, err := f.remove(text, path.Item(index))
+	return []string{proposal}, err
 }
 
 // followJSON returns the root and then each value along a path, as far as they exist.
@@ -104,8 +106,13 @@ func followJSON(text string, path Path) ([]*hujson.Value, error) {
 	return chain, nil
 }
 
-// jsonMember returns the last member with a key, which is the one that counts.
+// jsonMember returns an array's item, or an object's last member with a key, which is the one that counts.
 func jsonMember(parent *hujson.Value, key string) *hujson.Value {
+	if array, isArray := parent.Value.(*hujson.Array); isArray {
+		if index, found := indexIn(array.Elements, key); found {
+			return &array.Elements[index]
+		}
+	}
 	object, isObject := parent.Value.(*hujson.Object)
 	if !isObject {
 		return nil

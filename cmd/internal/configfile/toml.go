@@ -22,11 +22,19 @@ func (tomlFormat) decode(text string) (any, error) {
 }
 
 func (f tomlFormat) set(text string, path Path, value any) ([]string, error) {
-	text, err := f.remove(text, path)
+	statements, err := parseTOML(text)
 	if err != nil {
 		return nil, err
 	}
-	statements, err := parseTOML(text)
+	if old, found := assignmentOf(statements, path); found {
+		assignment := strings.TrimSuffix(tomlAssignment(path[len(old.table):], value), "\n")
+		return []string{splice(text, old.from, old.to, assignment)}, nil
+	}
+	text, err = f.remove(text, path)
+	if err != nil {
+		return nil, err
+	}
+	statements, err = parseTOML(text)
 	if err != nil {
 		return nil, err
 	}
@@ -49,11 +57,15 @@ func (f tomlFormat) set(text string, path Path, value any) ([]string, error) {
 
 func appendTOMLTable(text string, path Path, fields table) string {
 	lines := "[" + tomlKey(path) + "]\n"
-	if text != "" {
-		lines = "\n" + lines
-	}
 	for _, key := range slices.Sorted(maps.Keys(fields)) {
 		lines += tomlAssignment(Path{key}, fields[key])
+	}
+	return appendTOML(text, lines)
+}
+
+func appendTOML(text, lines string) string {
+	if text != "" {
+		lines = "\n" + lines
 	}
 	return insert(text, len(text), lines)
 }
@@ -83,6 +95,15 @@ type statement struct {
 	table      Path // the one that it opens or stands in
 	path       Path
 	start, end int
+	from, to   int // of an assignment itself, without its comment
+}
+
+func assignmentOf(statements []statement, path Path) (statement, bool) {
+	i := slices.IndexFunc(statements, func(s statement) bool { return !s.isHeader() && slices.Equal(s.path, path) })
+	if i < 0 {
+		return statement{}, false
+	}
+	return statements[i], true
 }
 
 func (s statement) isHeader() bool { return len(s.path) == len(s.table) }
@@ -90,6 +111,7 @@ func (s statement) isHeader() bool { return len(s.path) == len(s.table) }
 func parseTOML(text string) ([]statement, error) {
 	var statements []statement
 	var current Path
+	lengths := listLengths{}
 	var parser unstable.Parser
 	parser.Reset([]byte(text))
 	for parser.NextExpression() {
@@ -105,6 +127,7 @@ func parseTOML(text string) ([]statement, error) {
 		if node.Kind == unstable.KeyValue {
 			key = slices.Concat(current, key)
 		} else {
+			key = lengths.resolve(key, node.Kind == unstable.ArrayTable)
 			current = key
 		}
 		statements = append(statements, statement{
@@ -112,6 +135,8 @@ func parseTOML(text string) ([]statement, error) {
 			path:  key,
 			start: lineStart(text, int(span.Offset)),
 			end:   nextLine(text, int(span.Offset+span.Length)),
+			from:  int(span.Offset),
+			to:    int(span.Offset + span.Length),
 		})
 	}
 	return statements, parser.Error()
@@ -136,6 +161,25 @@ func tomlAssignment(key Path, value any) string {
 // InlineTOML writes a value on one line of TOML, going by its json tags.
 func InlineTOML(value any) string {
 	var line strings.Builder
-	_ = toml.NewEncoder(&line).SetTablesInline(true).Encode(table{"key": treeOf(value)}) // only a nil fails
+	_ = toml.NewEncoder(&line).SetTablesInline(true).Encode(table{"key": withIntegers(treeOf(value))}) // only a nil fails
 	return strings.TrimSpace(strings.TrimPrefix(line.String(), "key = "))
+}
+
+// withIntegers turns a tree's whole numbers into integers, which JSON does not tell from floats and TOML does.
+func withIntegers(tree any) any {
+	switch tree := tree.(type) {
+	case float64:
+		if whole := int64(tree); float64(whole) == tree {
+			return whole
+		}
+	case []any:
+		for i, item := range tree {
+			tree[i] = withIntegers(item)
+		}
+	case table:
+		for key, value := range tree {
+			tree[key] = withIntegers(value)
+		}
+	}
+	return tree
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -32,6 +33,11 @@ func encodeJSON(value any, prefix, indent string) string {
 
 func lookup(tree any, path Path) (value any, found bool) {
 	for _, key := range path {
+		list, _ := tree.([]any)
+		if index, isItem := indexIn(list, key); isItem {
+			tree = list[index]
+			continue
+		}
 		parent, _ := tree.(table)
 		tree, found = parent[key]
 		if !found {
@@ -39,6 +45,12 @@ func lookup(tree any, path Path) (value any, found bool) {
 		}
 	}
 	return tree, true
+}
+
+// indexIn reads a key of a path as an index of a list.
+func indexIn[Item any](list []Item, key string) (index int, found bool) {
+	index, err := strconv.Atoi(key)
+	return index, err == nil && index >= 0 && index < len(list)
 }
 
 // nest returns a tree that has only this value, at this path.
@@ -53,6 +65,12 @@ func nest(path Path, value any) any {
 func without(tree any, path Path) any {
 	if len(path) == 0 {
 		return nil
+	}
+	list, _ := tree.([]any)
+	if index, isItem := indexIn(list, path[0]); isItem {
+		rest := slices.Clone(list)
+		rest[index] = without(list[index], path[1:])
+		return rest
 	}
 	parent, isTable := tree.(table)
 	if !isTable {

@@ -10,8 +10,7 @@ import (
 // the end is disturbed. As with mappings, a block list goes with its last item or
 // gives back the null that it replaced, and a flow list that was made here has a space after its bracket.
 
-// addYAMLItem returns the ways in which the item could be added, the best first.
-func addYAMLItem(text string, path Path, item any) ([]string, error) {
+func (yamlFormat) addItem(text string, path Path, item any) ([]string, error) {
 	_, chain, err := followYAML(text, path)
 	if err != nil {
 		return nil, err
@@ -51,6 +50,11 @@ func makeYAMLList(text string, path Path, item any) ([]string, error) {
 func (p pair) afterBracket(text string) int {
 	start := yamlOffset(text, p.value) // of its anchor, if it has one
 	return start + strings.IndexByte(text[start:], '[') + 1
+}
+
+func (yamlFormat) removeItem(text string, path Path, _ []any, index int) ([]string, error) {
+	proposal, err := removeYAMLItem(text, path, index)
+	return []string{proposal}, err
 }
 
 func removeYAMLItem(text string, path Path, index int) (string, error) {
