@@ -32,7 +32,7 @@ type Alert struct {
 // alertOfMail follows the storing of a received copy in the named log.
 func (m *Mesh) alertOfMail(name string, message mailbox.Message) {
 	if name == Human && !message.Quiet && m.onAlert != nil {
-		m.onAlert(Alert{Kind: AlertMessage, From: message.From, Text: message.Text, ID: message.ID})
+		m.onAlert(Alert{Kind: AlertMessage, From: message.From, Text: m.mail.Redactions().Clean(message).Text, ID: message.ID})
 	}
 }
 

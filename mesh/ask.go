@@ -157,7 +157,13 @@ func (a *Ask) storeAnswer(text string, kept *mailbox.Kept) (id string, err error
 	}
 	message.ID, message.Time = a.mesh.stamp()
 	answer := mailbox.Record{Kind: mailbox.KindAsk, Message: message, Fork: prompt.Fork, Kept: kept}
-	if err := a.mesh.mail.AppendLines(prompt.From, logs.Encode(answer)); err != nil {
+	err = a.mesh.mail.Append(prompt.From, func(*mailbox.Log) ([]byte, error) {
+		if a.mesh.mail.Redactions().Has(prompt.ID) {
+			answer.Text = RedactedText // it may repeat the prompt
+		}
+		return logs.Encode(answer), nil
+	})
+	if err != nil {
 		return "", err
 	}
 	return message.ID, nil

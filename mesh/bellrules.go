@@ -41,7 +41,7 @@ func whySilent(log *mailbox.Log, start int64, message mailbox.Message, isAnswer 
 		return "Quiet mail rings no bell."
 	case message.ExpectReply || message.Notice != "" || isAnswer:
 		return "" // these ring even if their text repeats, as a second "Done." does
-	case isEcho(log, start, message):
+	case !mailbox.LooksRedacted(message.Text) && isEcho(log, start, message):
 		return "The same words were sent within the last minute, so they ring no bell."
 	}
 	return ""

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"sync"
 
-	"earshot/logs"
 	"earshot/mesh/internal/ident"
 	"earshot/mesh/internal/mailbox"
 	"earshot/mesh/internal/presence"
@@ -65,14 +64,13 @@ func (m *Mesh) storeCopies(out *outgoing) ([]Recipient, error) {
 
 // storeSent appends the sent copy to a log that was since bytes long when the send began.
 func (m *Mesh) storeSent(sent mailbox.Record, since int64) error {
-	if !sent.ExpectReply {
-		return m.mail.AppendLines(sent.From, logs.Encode(sent))
-	}
 	err := m.mail.Append(sent.From, func(log *mailbox.Log) ([]byte, error) {
-		sent.Late = max(0, log.Size()-since)
-		return logs.Encode(sent), nil
+		if sent.ExpectReply {
+			sent.Late = max(0, log.Size()-since)
+		}
+		return m.mail.Redactions().Encode(sent), nil
 	})
-	if err != nil {
+	if err != nil || !sent.ExpectReply {
 		return err
 	}
 	return m.mail.Sync(sent.From) // by this copy the asker knows to watch for an answer
@@ -113,10 +111,9 @@ func (m *Mesh) appendReceived(out *outgoing) []delivery {
 		if _, machine := ident.Split(name); machine != "" && len(out.names) > 1 {
 			received.Recipients = recipientsOn(machine, deliveries)
 		}
-		line := logs.Encode(received)
 		d.err = m.mail.Append(name, func(log *mailbox.Log) ([]byte, error) {
 			d.start = log.Size()
-			return line, nil
+			return m.mail.Redactions().Encode(received), nil
 		})
 		if d.err == nil && first == "" {
 			first = name

@@ -279,7 +279,7 @@ func (o *owner) idleSentence(request mailbox.Request, d *duty, inbox *mailbox.In
 	sentence := o.name + " " + what + stillOpen
 	// Once the person has typed, what the agent said may be meant for them alone.
 	if d.lastWords != "" && d.promptsAtRead == activity.typedPrompts {
-		sentence += "\n\nIts last words in its own terminal, after it read the request:\n\n" + d.lastWords
+		sentence += mailbox.LastWordsHeading + d.lastWords
 	}
 	return sentence
 }

@@ -43,7 +43,7 @@ func (m *Mesh) newNotice(kind, from, to string, request mailbox.Request, sentenc
 
 // storeNotice adds a notice to its asker's log, unless that is needless by now.
 func (m *Mesh) storeNotice(asker string, request mailbox.Request, notice mailbox.Message) error {
-	written, err := m.mail.AppendNotice(asker, request, notice)
+	written, err := m.mail.AppendNotice(asker, request, &notice)
 	if written && notice.Notice != NoticeBlocked { // the dialog has an alert of its own
 		m.alertOfMail(asker, notice)
 	}

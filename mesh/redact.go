@@ -1,6 +1,7 @@
 package mesh
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -29,8 +30,9 @@ type Redaction struct {
 }
 
 // Redact overwrites the text of messages or pings wherever the folder holds it:
-// in logs, rotated logs, torn lines and the link's bad input. No byte moves, so
-// read marks and cursors hold. Viewers get an [Event] with Redacted set.
+// in logs, rotated logs, torn lines and the link's bad input. A notice with the
+// last words about one of them goes too, and no send under way stores another copy.
+// No byte moves, so read marks and cursors hold. Viewers get an [Event] with Redacted set.
 //
 // One id that is unknown refuses them all. After any other error, or a crash,
 // some copies may be left, and calling it again finishes the job.
@@ -39,22 +41,43 @@ func (m *Mesh) Redact(written []string) (Redaction, error) {
 	if err != nil {
 		return Redaction{}, err
 	}
-	job := redactJob{mesh: m, ids: ids, inFile: map[string][]string{}, inLog: map[string][]string{}}
-	job.search()
+	known := m.searchFolder(redact.Wanted{IDs: ids})
 	for _, id := range ids {
-		if !slices.Contains(job.found, id) {
+		if !known.found[id] {
 			refusal := fault.Refuse("there is no message %s, so nothing was changed: copy the id from messages or history", id)
-			return Redaction{}, errors.Join(refusal, errors.Join(job.errs...))
+			return Redaction{}, errors.Join(refusal, errors.Join(known.errs...))
 		}
 	}
+	announceErr := m.mail.AnnounceRedaction(ids)
+	// Only a search after the announcement is sure to see every copy.
+	job := m.searchFolder(redact.Wanted{IDs: ids, Starts: known.starts})
+	job.fail(announceErr)
 	job.note(mailbox.KindRedacting)
 	files := job.overwrite()
 	job.note(mailbox.KindRedacted)
+	for _, id := range slices.Sorted(maps.Keys(job.found)) {
+		ids = including(ids, id)
+	}
 	result := Redaction{IDs: ids, Files: files, Compressed: job.compressed}
 	if len(job.errs) > 0 {
 		return result, fmt.Errorf("the text may be left in some files: mend this and redact it again: %w", errors.Join(job.errs...))
 	}
 	return result, nil
+}
+
+// Unlisted returns the ids under which [Mesh.Redact] can find a text that a [Query.Search] does not:
+// those of pings, damaged lines, files that were rotated away and, unless the query had them, asks.
+func (m *Mesh) Unlisted(search string, withAsks bool) ([]string, error) {
+	search = strings.ToLower(search)
+	job := m.searchFolder(redact.Wanted{Text: search, Sieve: searchSieve(search)})
+	var ids []string
+	for _, id := range slices.Sorted(maps.Keys(job.found)) {
+		kind := job.listed[id]
+		if ident.ValidID(id) && (kind == "" || kind == mailbox.KindAsk && !withAsks) {
+			ids = append(ids, id)
+		}
+	}
+	return ids, errors.Join(job.errs...)
 }
 
 func parseIDsToRedact(written []string) (ids []string, err error) {
@@ -80,23 +103,30 @@ func including(list []string, item string) []string {
 
 // A redactJob goes on after an error, since every copy that goes counts.
 type redactJob struct {
-	mesh *Mesh
-	ids  []string
+	mesh   *Mesh
+	wanted redact.Wanted
 
-	found []string
-	// inFile has the ids that each file holds, by path, and inLog those that each log's viewers may show, by name.
-	inFile, inLog map[string][]string
-	compressed    []string
-	errs          []error
+	found map[string]bool
+	// listed has the kind of those that history can show.
+	listed map[string]string
+	// starts has the start of each wanted id's text.
+	starts map[string][]byte
+	// inFile has the paths that hold a copy, and inLog the ids that each log's viewers may show, by name.
+	inFile     map[string]bool
+	inLog      map[string][]string
+	compressed []string
+	errs       []error
 }
 
 var archiveExtensions = []string{".gz", ".tgz", ".bz2", ".xz", ".zst", ".lz4", ".zip", ".7z"}
 
-// search looks at all that is in logs/, and at what has a log's name elsewhere in the folder.
-func (job *redactJob) search() {
+// searchFolder looks at all that is in logs/, and at what has a log's name elsewhere in the folder.
+func (m *Mesh) searchFolder(wanted redact.Wanted) *redactJob {
+	job := &redactJob{mesh: m, wanted: wanted, found: map[string]bool{}, listed: map[string]string{}, starts: map[string][]byte{}, inFile: map[string]bool{}, inLog: map[string][]string{}}
 	logsDir := filepath.Dir(job.mesh.LogPath(Changes))
 	job.walk(logsDir, "", func(string) bool { return true })
 	job.walk(job.mesh.dir, "logs", func(name string) bool { return strings.Contains(name, ".jsonl") })
+	return job
 }
 
 func (job *redactJob) walk(root, except string, wanted func(name string) bool) {
@@ -130,13 +160,23 @@ func (job *redactJob) fail(err error) {
 }
 
 func (job *redactJob) searchFile(path string) {
-	copies, err := redact.Search(path, job.ids)
+	copies, err := redact.Search(path, job.wanted)
 	job.fail(err)
 	// A pane may still show what its log held before it was rotated.
 	base, _, _ := strings.Cut(filepath.Base(path), ".jsonl")
 	for _, c := range copies {
-		job.found = including(job.found, c.ID)
-		job.inFile[path] = including(job.inFile[path], c.ID)
+		job.found[c.ID] = true
+		job.inFile[path] = true
+		if job.wanted.Text != "" {
+			if c.Kind != "" && path == job.mesh.LogPath(base) {
+				job.listed[c.ID] = c.Kind
+			}
+			continue // a search overwrites nothing
+		}
+		// A copy that an earlier run has reached no longer tells the text.
+		if c.Start != nil && (job.starts[c.ID] == nil || !bytes.Contains(c.Start, []byte(RedactedText))) {
+			job.starts[c.ID] = c.Start
+		}
 		for _, name := range append(c.Names, base) {
 			if ident.IsSpelled(name) && job.mesh.profiles.IsUsed(name) {
 				job.inLog[name] = including(job.inLog[name], c.ID)
@@ -160,8 +200,13 @@ func (job *redactJob) note(kind string) {
 // overwrite returns the files that it has finished.
 func (job *redactJob) overwrite() []string {
 	done := []string{}
-	for _, path := range slices.Sorted(maps.Keys(job.inFile)) {
-		if err := redact.Overwrite(path, job.inFile[path]); err != nil {
+	paths := slices.Sorted(maps.Keys(job.inFile))
+	// Torn lines go first, since they can be found only while a whole copy tells the text.
+	for _, path := range paths {
+		_ = redact.Overwrite(path, redact.Wanted{Starts: job.wanted.Starts}) // the next loop tries again, and reports
+	}
+	for _, path := range paths {
+		if err := redact.Overwrite(path, job.wanted); err != nil {
 			job.errs = append(job.errs, err)
 			continue
 		}

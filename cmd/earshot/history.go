@@ -96,7 +96,18 @@ func (a *app) printHistory(query mesh.Query) error {
 	if err := out.Flush(); err != nil {
 		return fmt.Errorf("cannot print the result: %w", err)
 	}
+	if query.Search != "" && query.Agent == "" && query.Thread == "" && page.NextBefore == "" {
+		a.warnOfUnlisted(query.Search, query.WithAsks)
+	}
 	return nil
+}
+
+// warnOfUnlisted follows the last page of a search, by which people find what to redact.
+func (a *app) warnOfUnlisted(search string, withAsks bool) {
+	ids, _ := a.mesh.Unlisted(search, withAsks) // the search has named any log that cannot be read
+	if len(ids) > 0 {
+		a.warn("the text is also in asks, pings, damaged lines or rotated logs, with the ids " + strings.Join(ids, " "))
+	}
 }
 
 // historyEnd has the fields of report.History that follow its entries.

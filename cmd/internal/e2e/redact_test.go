@@ -69,3 +69,19 @@ func TestRedactThatIsKilledAtAnyWriteDamagesNothingAndCanBeFinished(t *testing.T
 		wantTexts(t, e.JSON("messages", "--as", "bob"), "before", "[redacted]", "after")
 	}
 }
+
+func TestASearchAndItsIDsLeaveNoCopyOfASecret(t *testing.T) {
+	t.Parallel()
+	e := testenv.New(t)
+	text := "use the key hunter2 " + strings.Repeat("x", 4096)
+	// A limit on the size of files tears the line, as a full disk does.
+	if out := e.Finish(e.Program("sh", "-c", `ulimit -f 2; exec "$@"`, "sh", testenv.Binary, "send", "bob", text)); out.Code == 0 {
+		t.Fatalf("the send did not fail: %+v", out)
+	}
+	wantEqual(t, "files with the secret", filesThatHold(e, "hunter2"), []string{e.Log("bob")})
+	e.Run("redact", e.JSON("send", "bob", text).ID)
+	wantEqual(t, "files with the secret", filesThatHold(e, "hunter2"), nil)
+
+	ping := e.JSON("ping", "the key is now hunter2").ID
+	expectTexts(t, e.Try("history", "--search", "hunter2").Stderr, "also in", ping)
+}

@@ -73,6 +73,9 @@ func (t *transcript) redact(id string) (hadScrolled bool) {
 		if e.ID == id {
 			e.Text = mesh.RedactedText
 			e.omitted = false
+			if e.ping != nil {
+				e.ping.Tag = ""
+			}
 			return rowsBefore < t.retired
 		}
 		rowsBefore += len(e.rows)

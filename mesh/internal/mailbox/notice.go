@@ -13,7 +13,8 @@ var errNeedless = errors.New("the notice is not needed")
 // AppendNotice adds a notice about a request to its asker's log, unless that log
 // has one of the same kind, or the answer. So each comes once, whichever process
 // writes it. The request's Peer is ignored: the recipient is the notice's From.
-func (s *Store) AppendNotice(asker string, request Request, notice Message) (written bool, err error) {
+// After a redaction it takes the last words out of the notice.
+func (s *Store) AppendNotice(asker string, request Request, notice *Message) (written bool, err error) {
 	settles := func(r Record) bool {
 		if r.Kind == KindSent {
 			return request.IsWithdrawnBy(r.Message)
@@ -49,7 +50,8 @@ func (s *Store) AppendNotice(asker string, request Request, notice Message) (wri
 		if isSettled(log, searched, log.Size()) {
 			return nil, errNeedless
 		}
-		return logs.Encode(Record{Kind: KindReceived, Message: notice}), log.Err()
+		*notice = s.Redactions().cleanNotice(*notice, request)
+		return logs.Encode(Record{Kind: KindReceived, Message: *notice}), log.Err()
 	})
 	if errors.Is(err, errNeedless) {
 		return false, nil

@@ -43,6 +43,9 @@ func ParsePing(line logs.Line) (PingRecord, bool) {
 		return PingRecord{}, false
 	}
 	r.Summary = withoutPadding(r.Summary)
+	if LooksRedacted(withoutPadding(r.Tag)) {
+		r.Tag = ""
+	}
 	valid := ident.ValidID(r.ID) && len(r.Project) <= ident.MaxName && CheckPing(r.Tag, r.Summary) == nil && respell(&r.From)
 	return r, valid
 }

@@ -46,18 +46,33 @@ func RedactedText(length int) []byte {
 	return append([]byte(Redacted), bytes.Repeat([]byte(" "), length-len(Redacted))...)
 }
 
+// KeptByRedaction is how many bytes at a text's start a redaction leaves: the
+// [NoticePrefix], without which the message would close a request.
+func KeptByRedaction(text []byte) int {
+	for _, prefix := range []string{NoticePrefix + " ", NoticePrefix} {
+		if bytes.HasPrefix(text, []byte(prefix)) {
+			return len(prefix)
+		}
+	}
+	return 0
+}
+
 // withoutPadding drops the spaces that RedactedText adds.
 func withoutPadding(text string) string {
-	if padding, found := strings.CutPrefix(text, Redacted); found && strings.TrimLeft(padding, " ") == "" {
-		return Redacted
+	trimmed := strings.TrimRight(text, " ")
+	if kept, found := strings.CutSuffix(trimmed, Redacted); found && len(kept) == KeptByRedaction([]byte(kept)) {
+		return trimmed
 	}
 	return text
 }
 
+// LooksRedacted tells the texts that a redaction leaves, which say nothing of what they were.
+func LooksRedacted(text string) bool { return text == Redacted || isStars(text) }
+
+func isStars(text string) bool { return len(text) < len(Redacted) && strings.Trim(text, "*") == "" }
+
 // MayBeRedacted tells a short text of stars, which only [Log.TextOf] can tell from one that was sent like that.
-func (r Record) MayBeRedacted() bool {
-	return len(r.Text) < len(Redacted) && strings.Trim(r.Text, "*") == ""
-}
+func (r Record) MayBeRedacted() bool { return isStars(r.Text) }
 
 // TextOf returns the text of one of the log's records as a reader is shown it.
 func (log *Log) TextOf(r Record) string {

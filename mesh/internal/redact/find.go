@@ -2,6 +2,7 @@ package redact
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"regexp"
 	"slices"
@@ -11,8 +12,8 @@ import (
 	"earshot/mesh/internal/mailbox"
 )
 
-// textFields hold what somebody wrote, in the kinds of line that have an id.
-var textFields = []string{"text", "summary"}
+// textFields hold what somebody wrote, in the kinds of line that have an id. A ping's tag may be the start of its summary.
+var textFields = []string{"text", "summary", "tag"}
 
 var (
 	recordStart = []byte(`{"kind":`)
@@ -35,28 +36,42 @@ func splitGlued(line []byte) (records [][]byte) {
 	return records
 }
 
-// findIn returns the copy that a record is, if it has one of the ids. Offsets count from the record's start.
-func findIn(record []byte, ids []string) (Copy, bool) {
+// findIn returns the copy that a record is, if it is wanted. Offsets count from the record's start.
+func findIn(record []byte, wanted Wanted) (Copy, bool) {
 	fields, whole := stringFields(record)
 	switch {
 	case !whole:
-		return findInDamaged(record, ids)
+		return findInDamaged(record, wanted)
 	case fields.value("kind") == "aside":
-		return findInQuarantined(fields, ids)
+		return findInQuarantined(fields, wanted)
 	}
 	c := Copy{ID: fields.value("id")}
-	if !slices.Contains(ids, c.ID) {
+	if !wanted.hasID(c.ID) && !quotesLastWords(fields, wanted) {
 		return Copy{}, false
 	}
 	for _, f := range fields {
 		if slices.ContainsFunc(textFields, f.isCalled) {
-			c.spans = append(c.spans, f.span)
+			kept := mailbox.KeptByRedaction(f.content)
+			c.spans = append(c.spans, span{offset: f.offset + int64(kept), content: f.content[kept:]})
 		}
 	}
 	if r, ok := mailbox.ParseRecord(logs.NewLine(record, 0)); ok {
+		c.Kind = r.Kind
 		c.Names = append(r.Recipients, r.From)
 	}
+	text := cmp.Or(fields.value("text"), fields.value("summary")) + `"`
+	c.Start = []byte(text[:min(len(text), comparedBytes)])
 	return c, len(c.spans) > 0
+}
+
+var lastWordsHeading = strings.Trim(string(logs.Encode(mailbox.LastWordsHeading)), "\"\n")
+
+// quotesLastWords tells a notice with what an agent said after it read a wanted request.
+// A second run finds it again, by what the first has left.
+func quotesLastWords(all fields, wanted Wanted) bool {
+	text := all.value("text")
+	quotes := strings.Contains(text, lastWordsHeading) || strings.Contains(text, mailbox.Redacted)
+	return all.value("notice") != "" && wanted.hasID(all.value("reply_to")) && quotes
 }
 
 // A field is a member of a record whose value is a string.
@@ -109,9 +124,9 @@ var (
 )
 
 // findID returns the first id that a pattern finds and that is wanted, and where its field lies.
-func findID(pattern *regexp.Regexp, text []byte, ids []string) (id string, start, end int) {
+func findID(pattern *regexp.Regexp, text []byte, wanted Wanted) (id string, start, end int) {
 	for _, match := range pattern.FindAllSubmatchIndex(text, -1) {
-		if id := string(text[match[2]:match[3]]); slices.Contains(ids, id) {
+		if id := string(text[match[2]:match[3]]); wanted.hasID(id) {
 			return id, match[0], match[1]
 		}
 	}
@@ -119,20 +134,24 @@ func findID(pattern *regexp.Regexp, text []byte, ids []string) (id string, start
 }
 
 // findInDamaged takes all from the text's start on, since its end cannot be told.
-func findInDamaged(record []byte, ids []string) (Copy, bool) {
-	id, _, _ := findID(idField, record, ids)
-	text := textStart.FindIndex(record)
-	if id == "" || text == nil {
+func findInDamaged(record []byte, wanted Wanted) (Copy, bool) {
+	record = bytes.TrimRight(record, "\r\n")
+	texts := textStart.FindAllIndex(record, len(textFields))
+	if texts == nil {
 		return Copy{}, false
 	}
-	rest := span{offset: int64(text[1]), content: bytes.TrimRight(record[text[1]:], "\r\n")}
-	return Copy{ID: id, spans: []span{rest}}, true
+	id, _, _ := findID(idField, record, wanted)
+	for _, text := range texts {
+		id = cmp.Or(id, wanted.idStartingLike(record[text[1]:]))
+	}
+	start := texts[0][1]
+	return Copy{ID: id, spans: []span{{offset: int64(start), content: record[start:]}}}, id != ""
 }
 
 // findInQuarantined takes all of the link's bad input but the id, by which a second run finds it again.
-func findInQuarantined(all fields, ids []string) (Copy, bool) {
+func findInQuarantined(all fields, wanted Wanted) (Copy, bool) {
 	for _, f := range all {
-		if id, start, end := findID(quotedIDField, f.content, ids); id != "" {
+		if id, start, end := findID(quotedIDField, f.content, wanted); id != "" {
 			before := span{offset: f.offset, content: f.content[:start]}
 			after := span{offset: f.offset + int64(end), content: f.content[end:]}
 			return Copy{ID: id, spans: []span{before, after}}, true

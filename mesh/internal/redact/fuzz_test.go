@@ -16,7 +16,7 @@ import (
 const secretID = "01JSECRET"
 
 // blanked matches all that may be left of a text.
-var blanked = regexp.MustCompile(`^(\*{0,9}|\[redacted\] *)$`)
+var blanked = regexp.MustCompile(`^(\[earshot\] ?)?(\*{0,9}|\[redacted\] *)$`)
 
 // FuzzRedact redacts a file of any lines, which ends with a whole and a torn copy of a message with any text.
 func FuzzRedact(f *testing.F) {
@@ -63,7 +63,7 @@ func FuzzRedact(f *testing.F) {
 }
 
 func redacted(t *testing.T, path string) string {
-	if err := Overwrite(path, []string{secretID}); err != nil {
+	if err := Overwrite(path, Wanted{IDs: []string{secretID}}); err != nil {
 		t.Fatal(err)
 	}
 	content, err := os.ReadFile(path)

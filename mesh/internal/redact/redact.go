@@ -8,7 +8,6 @@ import (
 	"bytes"
 	"cmp"
 	"iter"
-	"slices"
 
 	"earshot/logs"
 	"earshot/mesh/internal/mailbox"
@@ -17,8 +16,12 @@ import (
 // A Copy is one place in which a file holds a message.
 type Copy struct {
 	ID string
+	// Kind is set if the line is a valid message or ask.
+	Kind string
 	// Names lists the sender and the recipients, as far as this copy tells them.
 	Names []string
+	// Start is the start of a whole line's text as it is stored, with the closing quote if it is short.
+	Start []byte
 
 	spans []span
 }
@@ -29,15 +32,15 @@ type span struct {
 	content []byte
 }
 
-// Search lists the copies that a file holds of the messages with these ids.
-func Search(path string, ids []string) ([]Copy, error) {
+// Search lists the copies that a file holds.
+func Search(path string, wanted Wanted) ([]Copy, error) {
 	file, err := logs.OpenPath(path)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
 	var found []Copy
-	for c := range copies(file, ids) {
+	for c := range copies(file, wanted) {
 		c.spans = nil // which may be long
 		found = append(found, c)
 	}
@@ -45,13 +48,13 @@ func Search(path string, ids []string) ([]Copy, error) {
 }
 
 // Overwrite replaces the text of those copies, and syncs the file. It can be repeated.
-func Overwrite(path string, ids []string) error {
+func Overwrite(path string, wanted Wanted) error {
 	file, err := logs.Edit(path)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	for c := range copies(file.Reader, ids) {
+	for c := range copies(file.Reader, wanted) {
 		for _, s := range c.spans {
 			for _, step := range steps(s.content) {
 				if err := file.Overwrite(s.offset, step); err != nil {
@@ -63,16 +66,16 @@ func Overwrite(path string, ids []string) error {
 	return cmp.Or(file.Err(), file.Sync())
 }
 
-func copies(file *logs.Reader, ids []string) iter.Seq[Copy] {
+func copies(file *logs.Reader, wanted Wanted) iter.Seq[Copy] {
 	return func(yield func(Copy) bool) {
-		for line := range linesNaming(file, ids) {
+		for line := range linesPassing(file, wanted.sieve()) {
 			offset := line.Start
 			for _, record := range splitGlued(file.Bytes(line.Start, line.End)) {
-				c, found := findIn(record, ids)
+				c, found := findIn(record, wanted)
 				for i := range c.spans {
 					c.spans[i].offset += offset
 				}
-				if found && !yield(c) {
+				if found && wanted.hasText(c) && !yield(c) {
 					return
 				}
 				offset += int64(len(record))
@@ -81,11 +84,8 @@ func copies(file *logs.Reader, ids []string) iter.Seq[Copy] {
 	}
 }
 
-// linesNaming yields the lines that hold one of the ids, and an unfinished last line.
-func linesNaming(file *logs.Reader, ids []string) iter.Seq[logs.Line] {
-	sieve := func(lines []byte) bool {
-		return slices.ContainsFunc(ids, func(id string) bool { return bytes.Contains(lines, []byte(id)) })
-	}
+// linesPassing yields the lines that a sieve passes, and an unfinished last line.
+func linesPassing(file *logs.Reader, sieve logs.Sieve) iter.Seq[logs.Line] {
 	return func(yield func(logs.Line) bool) {
 		for line := range file.Forward(0, file.Size(), sieve) {
 			if !yield(line) {

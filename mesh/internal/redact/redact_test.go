@@ -68,10 +68,10 @@ func TestOnlyTheTextOfThatMessageIsOverwritten(t *testing.T) {
 				t.Fatal(err)
 			}
 			for range 2 {
-				if found, err := Search(path, []string{"A"}); err != nil || len(found) != 1 {
+				if found, err := Search(path, Wanted{IDs: []string{"A"}}); err != nil || len(found) != 1 {
 					t.Fatalf("found %v, %v", found, err)
 				}
-				if err := Overwrite(path, []string{"A"}); err != nil {
+				if err := Overwrite(path, Wanted{IDs: []string{"A"}}); err != nil {
 					t.Fatal(err)
 				}
 				if got, _ := os.ReadFile(path); string(got) != other+c.after {

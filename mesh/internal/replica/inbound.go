@@ -197,13 +197,6 @@ const maxLockedScan = 4 << 20
 // store appends the lines, provided that nothing from that machine has come since the log was read.
 func (l *Link) store(in inbound, lines []inboundLine) error {
 	var received []byte
-	sent := map[string][]byte{}
-	for _, line := range lines {
-		received = append(received, line.text...)
-		if line.sentCopy != nil {
-			sent[line.from] = append(sent[line.from], line.sentCopy...)
-		}
-	}
 	read := checkpointAt(in.log, in.log.End())
 	err := l.folder.Mail.Append(in.lane.Name, func(log *mailbox.Log) ([]byte, error) {
 		if !read.standsIn(log) || log.Size()-read.offset > maxLockedScan {
@@ -213,6 +206,11 @@ func (l *Link) store(in inbound, lines []inboundLine) error {
 		if _, arrived := mailbox.FirstOf(mailbox.Parsed(since, in.search.match)); arrived {
 			return nil, errOvertaken
 		}
+		redactions := l.folder.Mail.Redactions()
+		received = nil
+		for _, line := range lines {
+			received = append(received, line.encode(redactions)...)
+		}
 		return received, log.Err()
 	})
 	if err != nil {
@@ -221,14 +219,28 @@ func (l *Link) store(in inbound, lines []inboundLine) error {
 	if in.lane.Name != ident.Changes {
 		l.noteSize(in.lane.Name, read.offset+int64(len(received)))
 	}
+	sent := map[string][]*mailbox.Record{}
 	for _, line := range lines {
-		if line.message != nil {
-			l.folder.OnMail(in.lane.Name, *line.message)
+		if line.received != nil {
+			l.folder.OnMail(in.lane.Name, line.received.Message)
+		}
+		if line.sent != nil {
+			sent[line.from] = append(sent[line.from], line.sent)
 		}
 	}
 	for from, copies := range sent {
 		// The received copies are valid without these.
-		l.folder.Report.Note("storing the sent copies of "+from, l.folder.Mail.AppendLines(from, copies))
+		l.folder.Report.Note("storing the sent copies of "+from, l.storeSent(from, copies))
 	}
 	return nil
+}
+
+func (l *Link) storeSent(from string, copies []*mailbox.Record) error {
+	return l.folder.Mail.Append(from, func(*mailbox.Log) (lines []byte, err error) {
+		redactions := l.folder.Mail.Redactions()
+		for _, sent := range copies {
+			lines = append(lines, redactions.Encode(*sent)...)
+		}
+		return lines, nil
+	})
 }

@@ -15,10 +15,16 @@ import (
 // An inboundLine is a checked line of a parcel, as this folder will hold it.
 type inboundLine struct {
 	id, from string
-	text     []byte
-	sentCopy []byte // for the sender's log, if it goes with this line
-	// message is nil for a ping.
-	message *mailbox.Message
+	// Either ping is set, or received. sent is for the sender's log, if it goes with this line.
+	ping           []byte
+	received, sent *mailbox.Record
+}
+
+func (line inboundLine) encode(redactions mailbox.Redactions) []byte {
+	if line.received == nil {
+		return line.ping
+	}
+	return redactions.Encode(*line.received)
 }
 
 // checkLine checks a line for the named log as a local send or ping would be,
@@ -45,15 +51,13 @@ func checkMessage(machine, name string, line logs.Line) (inboundLine, error) {
 		return inboundLine{}, err
 	}
 
-	checked := inboundLine{id: r.ID, from: r.From, message: &r.Message}
-	received := mailbox.Record{Kind: mailbox.KindReceived, Message: r.Message}
+	checked := inboundLine{id: r.ID, from: r.From, received: &mailbox.Record{Kind: mailbox.KindReceived, Message: r.Message}}
 	recipients := localRecipients(r.Recipients, name)
 	if recipients[0] == name {
-		checked.sentCopy = logs.Encode(mailbox.Record{Kind: mailbox.KindSent, Message: r.Message, Recipients: recipients})
+		checked.sent = &mailbox.Record{Kind: mailbox.KindSent, Message: r.Message, Recipients: recipients}
 	} else {
-		received.First = recipients[0]
+		checked.received.First = recipients[0]
 	}
-	checked.text = logs.Encode(received)
 	return checked, nil
 }
 
@@ -87,7 +91,7 @@ func checkPing(machine string, line logs.Line) (inboundLine, error) {
 	if strings.HasPrefix(r.Repository, "/") || strings.Contains(r.Repository, `\`) {
 		r.Repository = machine + ":" + r.Repository
 	}
-	return inboundLine{id: r.ID, from: r.From, text: logs.Encode(r)}, nil
+	return inboundLine{id: r.ID, from: r.From, ping: logs.Encode(r)}, nil
 }
 
 // checkTime refuses the times that JSON cannot write once they are in UTC.
