@@ -146,7 +146,7 @@ func (o *owner) ringIfDue() {
 }
 
 func (o *owner) spendWake() {
-	o.publishWith(func(p *presence.Profile) { p.SpendWake(o.mesh.wakesPerHour, o.mesh.now()) })
+	o.publishWith(func(p *presence.Profile) { p.SpendWake(o.mesh.wakesPerHour(), o.mesh.now()) })
 }
 
 // dueRing returns the bell to ring now, if there is one.

@@ -37,6 +37,8 @@ var (
 type Options struct {
 	// WakesPerHour limits the bells of each of this Mesh's sessions. Zero means no limit.
 	WakesPerHour int
+	// CurrentWakesPerHour, if set, replaces WakesPerHour with a limit that may change. It must not use the Mesh.
+	CurrentWakesPerHour func() int
 	// Now replaces the wall clock, which stamps messages and heartbeats.
 	Now func() time.Time
 	// OnError is told of failures that no call returns, because the work goes on
@@ -60,7 +62,7 @@ type Mesh struct {
 	now          func() time.Time
 	report       fault.Reporter
 	onAlert      func(Alert)
-	wakesPerHour int
+	wakesPerHour func() int
 }
 
 // Open returns the mesh in dir, which is created on the first write. Close it when done.
@@ -71,6 +73,9 @@ func Open(dir string, options Options) (*Mesh, error) {
 	}
 	if options.Now == nil {
 		options.Now = time.Now
+	}
+	if options.CurrentWakesPerHour == nil {
+		options.CurrentWakesPerHour = func() int { return options.WakesPerHour }
 	}
 	now := func() time.Time { return options.Now().UTC() }
 	folder := logs.NewFolder(filepath.Join(dir, "logs"))
@@ -83,7 +88,7 @@ func Open(dir string, options Options) (*Mesh, error) {
 		now:          now,
 		report:       options.OnError,
 		onAlert:      options.OnAlert,
-		wakesPerHour: options.WakesPerHour,
+		wakesPerHour: options.CurrentWakesPerHour,
 	}, nil
 }
 

@@ -114,6 +114,9 @@ func (o *owner) sign(p *presence.Profile) {
 	p.Owner = &presence.Owner{Token: o.token, Process: logs.Self(), Bell: o.describeBell(), Activity: o.session.describeActivity()}
 	p.Branch = ident.BranchIn(o.gitDir)
 	p.Wait = o.longestWait()
+	if len(p.Bells) > 0 {
+		p.LimitWakes(o.mesh.wakesPerHour())
+	}
 }
 
 // leave frees the name. If that fails, the name is free once the process is gone.

@@ -49,6 +49,11 @@ func (a *app) action(run func(ctx context.Context, args []string) error) func(*c
 		if err := a.open(); err != nil {
 			return err
 		}
+		if command.Name() != "check" { // which has them in its result
+			for _, mistake := range a.settings.Mistakes {
+				a.warn(mistake.String())
+			}
+		}
 		return run(command.Context(), args)
 	}
 }
@@ -74,12 +79,12 @@ func (a *app) open() (err error) {
 		return err
 	}
 	a.log = a.newLog()
-	options := mesh.Options{WakesPerHour: a.settings.wakesPerHour, OnError: a.logMeshError(), OnAlert: a.notify}
+	options := mesh.Options{CurrentWakesPerHour: wakesPerHour, OnError: a.logMeshError(), OnAlert: a.notify}
 	a.mesh, err = mesh.Open(a.settings.panes.Dir, options)
 	if err != nil {
 		return err
 	}
-	a.notifier = alert.NewNotifier(a.mesh, a.settings.notify, options.OnError)
+	a.notifier = alert.NewNotifier(a.mesh, options.OnError)
 	a.settings.panes.Dir = a.mesh.Dir()
 	a.settings.panes.Online = a.mesh.Engaged
 	a.settings.panes.Departed = a.mesh.Departed

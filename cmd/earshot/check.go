@@ -11,6 +11,7 @@ import (
 	"earshot/cmd/internal/clis"
 	"earshot/cmd/internal/render"
 	"earshot/cmd/internal/report"
+	"earshot/cmd/internal/state"
 	"earshot/mesh"
 )
 
@@ -22,6 +23,14 @@ type checkup struct {
 	Warning      string              `json:"warning,omitempty"`
 	CLIs         []clis.Registration `json:"clis"`
 	Alerts       alertCheck          `json:"alerts"`
+	Settings     settingsCheck       `json:"settings"`
+}
+
+// A settingsCheck has the settings that are not the default, and the mistakes in their file.
+type settingsCheck struct {
+	File     string          `json:"file"`
+	Values   []state.Setting `json:"values"`
+	Mistakes []state.Mistake `json:"mistakes,omitempty"`
 }
 
 // An alertCheck has this shell's notify program, and how the last alerts of any process went.
@@ -32,7 +41,7 @@ type alertCheck struct {
 }
 
 func (a *app) checkAlerts() alertCheck {
-	result := alertCheck{Program: a.settings.notify, AlertStatus: a.mesh.AlertStatus()}
+	result := alertCheck{Program: alert.Program(), AlertStatus: a.mesh.AlertStatus()}
 	if result.Program == "" {
 		return result
 	}
@@ -45,8 +54,8 @@ func (a *app) checkAlerts() alertCheck {
 func (a *app) checkCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "check",
-		Short: "Check earshot's folder, the logs, tmux, alerts and your agent CLIs, and show who is online",
-		Long: "Check earshot's folder, the logs, tmux, alerts and your agent CLIs, and show who is online.\n" +
+		Short: "Check earshot's folder, the logs, settings, tmux, alerts and your agent CLIs, and show who is online",
+		Long: "Check earshot's folder, the logs, settings, tmux, alerts and your agent CLIs, and show who is online.\n" +
 			"It reads every log whole, to count damaged lines, and exits 1 if the folder is unusable.",
 		Example: "  earshot check",
 		Args:    cobra.NoArgs,
@@ -68,6 +77,7 @@ func (a *app) checkup(ctx context.Context) checkup {
 	result.Name, _ = mesh.ParseName(a.speaker())
 	result.Damage, _ = a.mesh.Check() // a folder that cannot be listed is already the Problem
 	result.Alerts = a.checkAlerts()
+	result.Settings = settingsCheck{File: state.SettingsFile(), Values: a.settings.Chosen(), Mistakes: a.settings.Mistakes}
 	result.Warning = a.oldServerWarning()
 	for _, damage := range result.Damage {
 		result.DamagedLines += damage.Lines
@@ -88,6 +98,7 @@ func (a *app) writeCheckup(out *strings.Builder, result checkup) {
 	rows := checkRows{out: out, printer: a.printer}
 	rows.plain("version", "%s", result.Version)
 	rows.folder(result)
+	rows.settings(result.Settings)
 	rows.plain("tmux", "%s", result.Tmux)
 	rows.alerts(result.Alerts)
 	rows.clis(result.CLIs)
@@ -140,10 +151,31 @@ func (r checkRows) folder(result checkup) {
 	}
 }
 
+func (r checkRows) settings(settings settingsCheck) {
+	if len(settings.Values) == 0 && len(settings.Mistakes) == 0 {
+		r.plain("settings", "all are the default; they go in %s", settings.File)
+	}
+	for _, s := range settings.Values {
+		switch {
+		case s.Hides != "":
+			r.warn("settings", "%s is %s, from %s, which hides %s on line %d of %s", s.Key, s.Value, s.Variable, s.Hides, s.Line, settings.File)
+		case s.Source == state.FromFile:
+			r.plain("settings", "%s is %s, from line %d of %s", s.Key, s.Value, s.Line, settings.File)
+		case s.Line > 0:
+			r.plain("settings", "%s is %s, from %s, which would hide a change to line %d of %s", s.Key, s.Value, s.Variable, s.Line, settings.File)
+		default:
+			r.plain("settings", "%s is %s, from %s", s.Key, s.Value, s.Variable)
+		}
+	}
+	for _, mistake := range settings.Mistakes {
+		r.warn("settings", "%s", mistake)
+	}
+}
+
 func (r checkRows) alerts(alerts alertCheck) {
 	switch {
 	case alerts.Program == "":
-		r.plain("alerts", "%s is not set here: give it a program to be called when you are needed", alert.Variable)
+		r.plain("alerts", "are off: set notify in %s to a program that calls you", state.SettingsFile())
 	case alerts.Problem != "":
 		r.warn("alerts", "%s", alerts.Problem)
 	default:

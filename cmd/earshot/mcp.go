@@ -63,6 +63,6 @@ func (a *app) toolsConfig() tools.Config {
 		Log:     a.log,
 		Version: buildVersion(),
 		Set:     a.toolSet.tools(),
-		Env:     a.toolSet.variables().inForce(),
+		Env:     a.settings.inForce(),
 	}
 }

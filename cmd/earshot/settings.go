@@ -3,26 +3,22 @@ package main
 import (
 	"cmp"
 	"os"
-	"path/filepath"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/rs/zerolog"
 
-	"earshot/cmd/internal/alert"
 	"earshot/cmd/internal/pane"
 	"earshot/cmd/internal/refusal"
+	"earshot/cmd/internal/state"
 )
 
-// settings are the EARSHOT_ variables, checked.
+// settings are those that a process reads once, at its start.
 type settings struct {
-	name         string
-	autoName     bool
-	wakesPerHour int
-	notify       string // the program, or empty
-	logLevel     zerolog.Level
-	panes        pane.Settings
+	state.Settings
+	name     string
+	autoName bool
+	logLevel zerolog.Level
+	panes    pane.Settings
 }
 
 func setting(name string) string { return strings.TrimSpace(os.Getenv(name)) }
@@ -30,12 +26,12 @@ func setting(name string) string { return strings.TrimSpace(os.Getenv(name)) }
 // fallbacks give values to variables that are not set.
 type fallbacks map[string]string
 
-func (f fallbacks) setting(name string) string { return cmp.Or(setting(name), f[name]) }
-
 // inForce lists, as KEY=VALUE, the fallbacks that a child process must be given to have the same settings.
-func (f fallbacks) inForce() []string {
+func (s settings) inForce() []string {
+	given := s.Variables()
+	given["EARSHOT_DIR"] = s.Fallbacks["EARSHOT_DIR"]
 	var pairs []string
-	for name, value := range f {
+	for name, value := range given {
 		if value != "" && setting(name) == "" {
 			pairs = append(pairs, name+"="+value)
 		}
@@ -43,127 +39,47 @@ func (f fallbacks) inForce() []string {
 	return pairs
 }
 
-func (f fallbacks) badSetting(name, remedy string) error {
-	return refusal.Errorf("%s=%q is not valid: %s, or unset it", name, f.setting(name), remedy)
-}
-
 func readSettings(env fallbacks) (settings, error) {
-	panes, err := readPaneSettings(env)
+	s := settings{Settings: state.ReadSettings(), name: setting("EARSHOT_NAME")}
+	s.Fallbacks = env
+	if err := s.CheckVariables(); err != nil {
+		return s, err
+	}
+	autoName, valid := state.ParseSwitch(cmp.Or(setting("EARSHOT_AUTO_NAME"), state.Off))
+	if !valid {
+		return s, refusal.Errorf("EARSHOT_AUTO_NAME=%q is not valid: set it to 1 or 0, or unset it", setting("EARSHOT_AUTO_NAME"))
+	}
+	dir, err := expandPath(cmp.Or(setting("EARSHOT_DIR"), env["EARSHOT_DIR"], state.DefaultFolder))
 	if err != nil {
-		return settings{}, err
+		return s, err
 	}
-	wakesPerHour, err := strconv.Atoi(cmp.Or(env.setting("EARSHOT_WAKES_PER_HOUR"), "60"))
-	if err != nil || wakesPerHour < 0 {
-		return settings{}, env.badSetting("EARSHOT_WAKES_PER_HOUR", "give a whole number, with 0 for no limit")
+	s.autoName = autoName == state.On
+	s.logLevel, _ = zerolog.ParseLevel(s.Get(state.Log).Value)
+	s.panes = pane.Settings{
+		Dir:         dir,
+		Session:     s.Get(state.TmuxSession).Value,
+		Socket:      s.Get(state.TmuxSocket).Value,
+		WatchScript: s.Get(state.WatchScript).Value,
+		Distro:      s.Get(state.WSLDistro).Value,
+		Off:         s.Get(state.Tmux).Value == state.Off,
+		OnHost:      s.Get(state.Tmux).Value == "host",
+		Poll:        s.Get(state.Poll).Duration(),
+		Linger:      s.Get(state.PaneLinger).Duration(),
+		Variables:   s.Variables(),
 	}
-	logLevel, err := zerolog.ParseLevel(cmp.Or(env.setting("EARSHOT_LOG"), "info"))
-	if err != nil {
-		return settings{}, env.badSetting("EARSHOT_LOG", "set it to debug, info, warn or error")
-	}
-	autoName, err := readAutoName(env)
-	if err != nil {
-		return settings{}, err
-	}
-	return settings{
-		name:         env.setting("EARSHOT_NAME"),
-		autoName:     autoName,
-		wakesPerHour: wakesPerHour,
-		notify:       readNotify(env),
-		logLevel:     logLevel,
-		panes:        panes,
-	}, nil
+	return s, nil
 }
 
-// readNotify leaves a bare name to the PATH. It refuses nothing, since a bad program must cost no message.
-func readNotify(env fallbacks) string {
-	program := env.setting(alert.Variable)
-	if !strings.ContainsAny(program, `/\`) {
-		return program
-	}
-	path, _ := expandPath(program)
-	return cmp.Or(path, program)
-}
+// wakesPerHour follows the settings file while the process runs.
+func wakesPerHour() int { return state.WakesPerHour.Current().Int() }
 
-func readAutoName(env fallbacks) (bool, error) {
-	switch strings.ToLower(env.setting("EARSHOT_AUTO_NAME")) {
-	case "on", "1", "true", "yes":
-		return true, nil
-	case "", "off", "0", "false", "no":
-		return false, nil
-	}
-	return false, env.badSetting("EARSHOT_AUTO_NAME", "set it to 1 or 0")
-}
-
-func readPaneSettings(env fallbacks) (panes pane.Settings, err error) {
-	panes.Dir, err = expandPath(cmp.Or(env.setting("EARSHOT_DIR"), "~/.earshot"))
-	if err != nil {
-		return panes, err
-	}
-	panes.Socket, err = expandTmuxPath(env.setting("EARSHOT_TMUX_SOCKET"))
-	if err != nil {
-		return panes, err
-	}
-	panes.WatchScript, err = expandProgram(env.setting("EARSHOT_WATCH_SCRIPT"))
-	if err != nil {
-		return panes, err
-	}
-	panes.Distro = env.setting("EARSHOT_WSL_DISTRO")
-	panes.Session = cmp.Or(env.setting("EARSHOT_TMUX_SESSION"), "earshot")
-	if strings.ContainsFunc(panes.Session, isSpecialToTmux) {
-		return panes, env.badSetting("EARSHOT_TMUX_SESSION", `choose a name without any of . : ; # $ \`)
-	}
-	switch strings.ToLower(env.setting("EARSHOT_TMUX")) {
-	case "off", "0", "false", "no":
-		panes.Off = true
-	case "host":
-		panes.OnHost = true
-	case "", "on", "1", "true", "yes":
-	default:
-		return panes, env.badSetting("EARSHOT_TMUX", "set it to on or off, or in a container to host")
-	}
-	panes.Poll, err = time.ParseDuration(strings.ToLower(cmp.Or(env.setting("EARSHOT_POLL"), "50ms")))
-	if err != nil || panes.Poll < time.Millisecond || panes.Poll > time.Minute {
-		return panes, env.badSetting("EARSHOT_POLL", "give a duration with its unit, from 1ms to 1m, such as 50ms")
-	}
-	panes.Linger, err = time.ParseDuration(strings.ToLower(cmp.Or(env.setting("EARSHOT_PANE_LINGER"), "10m")))
-	if err != nil || panes.Linger < 0 {
-		return panes, env.badSetting("EARSHOT_PANE_LINGER", "give a duration with its unit, such as 10m, or 0 to keep panes open")
-	}
-	return panes, nil
-}
-
-func isSpecialToTmux(r rune) bool { return r < ' ' || strings.ContainsRune(`.:;#$\`, r) }
-
-// expandProgram takes a bare name for a file here if there is one, and otherwise leaves it to the PATH.
-func expandProgram(program string) (string, error) {
-	_, err := os.Stat(program)
-	if err != nil && !strings.ContainsAny(program, `/\`) {
-		return program, nil
-	}
-	return expandTmuxPath(program)
-}
-
-// expandTmuxPath leaves alone a Linux path, which on Windows means one inside WSL.
-func expandTmuxPath(path string) (string, error) {
-	if strings.HasPrefix(path, "/") {
-		return path, nil
-	}
-	return expandPath(path)
-}
-
-// expandPath makes a path absolute. It also expands a leading ~, which no shell
-// has done if the path comes from an agent CLI's settings.
 func expandPath(path string) (string, error) {
 	if path == "" {
 		return "", nil
 	}
-	rest, hasTilde := strings.CutPrefix(path, "~")
-	if hasTilde && (rest == "" || os.IsPathSeparator(rest[0])) {
-		home, err := os.UserHomeDir()
-		if err != nil {
-			return "", refusal.Errorf("cannot tell where %s is (%v): set EARSHOT_DIR to a full path", path, err)
-		}
-		path = home + rest
+	full, err := state.FullPath(path)
+	if err != nil {
+		return "", refusal.Errorf("cannot tell where %s is (%v): set EARSHOT_DIR to a full path", path, err)
 	}
-	return filepath.Abs(path)
+	return full, nil
 }

@@ -9,12 +9,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"earshot/cmd/internal/clis"
+	"earshot/cmd/internal/render"
 )
 
 // setupResult is what setup prints with --json.
 type setupResult struct {
 	clis.Setup
-	CLIs []clis.Outcome `json:"clis"`
+	clis.Result
 }
 
 func (a *app) setupCommand() *cobra.Command {
@@ -25,17 +26,17 @@ func (a *app) setupCommand() *cobra.Command {
 		Long: "Add earshot's MCP server to the named CLIs, or to all that are installed. Restart them afterwards.\n" +
 			"It also approves the messaging tools, turns on automatic names, and installs hooks that tell who is working.\n" +
 			"It knows " + strings.Join(clis.Names(), ", ") + ".\n" +
-			"EARSHOT_DIR and the other settings in force now are passed on: run it again after you change them.",
+			"EARSHOT_DIR is passed on to the CLIs, and the other EARSHOT_ settings are saved in ~/.config/earshot/config.toml.",
 		Example:   "  earshot setup\n  earshot setup codex --dry-run\n  earshot setup --remove",
 		ValidArgs: clis.Names(),
 		RunE: a.action(func(ctx context.Context, args []string) error {
 			interruptible(ctx) // it is over in a moment, and a signal must not cut a write short
 			a.warnOfOldServer()
-			outcomes, err := setup.Run(args)
+			done, err := setup.Run(args)
 			if err != nil {
 				return err
 			}
-			result := setupResult{Setup: setup, CLIs: outcomes}
+			result := setupResult{Setup: setup, Result: done}
 			return errors.Join(a.show(result, result.write), result.failure())
 		}),
 	}
@@ -51,6 +52,9 @@ func (a *app) setupCommand() *cobra.Command {
 
 func (r setupResult) failure() error {
 	var failures []error
+	if r.Settings.Error != "" {
+		failures = append(failures, errors.New(r.Settings.Error))
+	}
 	for _, outcome := range r.CLIs {
 		for _, message := range outcome.Errors {
 			failures = append(failures, fmt.Errorf("%s: %s", outcome.Title, message))
@@ -60,6 +64,7 @@ func (r setupResult) failure() error {
 }
 
 func (r setupResult) write(out *strings.Builder) {
+	r.writeSettings(out)
 	for _, outcome := range r.CLIs {
 		var lines []string
 		for _, change := range outcome.Changes {
@@ -69,7 +74,7 @@ func (r setupResult) write(out *strings.Builder) {
 			lines = append(lines, "nothing to change")
 		}
 		for _, note := range outcome.Notes {
-			lines = append(lines, "note: "+note)
+			lines = append(lines, "note: "+render.Line(note))
 		}
 		if len(lines) > 0 {
 			fmt.Fprintf(out, "%s\n  %s\n", outcome.Title, strings.Join(lines, "\n  "))
@@ -80,6 +85,34 @@ func (r setupResult) write(out *strings.Builder) {
 	}
 	out.WriteString("\n" + r.howToName() + "\n")
 	out.WriteString("Then tell one: Ask NAME to review my change. `earshot attach` shows them talk.\n")
+}
+
+func (r setupResult) writeSettings(out *strings.Builder) {
+	if len(r.Settings.Changes) > 0 {
+		fmt.Fprintf(out, "Settings in %s\n", r.Settings.File)
+	}
+	for _, change := range r.Settings.Changes {
+		line := fmt.Sprintf("%s %s = %s", r.settingsVerb(), change.Key, change.Value)
+		if change.From != "" {
+			line += ", from " + change.From
+		}
+		if change.Was != "" {
+			line += ", in place of " + change.Was
+		}
+		fmt.Fprintf(out, "  %s\n", render.Line(line))
+	}
+}
+
+func (r setupResult) settingsVerb() string {
+	switch {
+	case r.Remove && r.DryRun:
+		return "would remove"
+	case r.Remove:
+		return "removed"
+	case r.DryRun:
+		return "would save"
+	}
+	return "saved"
 }
 
 func (r setupResult) howToName() string {

@@ -19,24 +19,30 @@ import (
 
 	"earshot/cmd/internal/clis"
 	"earshot/cmd/internal/process"
+	"earshot/cmd/internal/state"
 	"earshot/logs"
 	"earshot/mesh"
 )
 
 const (
-	// Variable names the program.
-	Variable = "EARSHOT_NOTIFY"
 	// Command is the hidden earshot command that must call [Run].
 	Command = "notify-once"
 
 	timeLimit = 10 * time.Second
 )
 
+// Program returns the notify program, or "" if there is none. It follows the settings file while the process runs.
+func Program() string {
+	if program := state.Notify.Current().Value; program != state.Off {
+		return program
+	}
+	return ""
+}
+
 // A Notifier passes alerts on without making its caller wait.
 type Notifier struct {
-	mesh    *mesh.Mesh
-	program string
-	report  func(error)
+	mesh   *mesh.Mesh
+	report func(error)
 
 	// running has a value for each process that was started and has not ended.
 	running chan struct{}
@@ -44,14 +50,15 @@ type Notifier struct {
 	handing sync.RWMutex
 }
 
-// NewNotifier returns a Notifier that does nothing if program is "". It tells report of an alert that it could not pass on.
-func NewNotifier(m *mesh.Mesh, program string, report func(error)) *Notifier {
-	return &Notifier{mesh: m, program: program, report: report, running: make(chan struct{}, 2*mesh.AlertsPerMinute)}
+// NewNotifier returns a Notifier that does nothing while there is no [Program]. It tells report of an alert that it could not pass on.
+func NewNotifier(m *mesh.Mesh, report func(error)) *Notifier {
+	return &Notifier{mesh: m, report: report, running: make(chan struct{}, 2*mesh.AlertsPerMinute)}
 }
 
 // Notify returns at once.
 func (n *Notifier) Notify(alert mesh.Alert) {
-	if n.program == "" {
+	program := Program()
+	if program == "" {
 		return
 	}
 	select {
@@ -62,7 +69,7 @@ func (n *Notifier) Notify(alert mesh.Alert) {
 	n.handing.RLock()
 	go func() {
 		defer func() { <-n.running }()
-		wait, err := n.handOver(alert)
+		wait, err := n.handOver(alert, program)
 		n.handing.RUnlock()
 		if err != nil {
 			n.report(fmt.Errorf("passing on an alert: %w", err))
@@ -72,7 +79,7 @@ func (n *Notifier) Notify(alert mesh.Alert) {
 }
 
 // handOver starts the process for an alert, and returns a function that waits for its end.
-func (n *Notifier) handOver(alert mesh.Alert) (wait func(), err error) {
+func (n *Notifier) handOver(alert mesh.Alert, program string) (wait func(), err error) {
 	wait = func() {}
 	if n.mesh.AlertStatus().Spent {
 		return wait, nil // which spares a flood of mail a flood of processes
@@ -82,7 +89,7 @@ func (n *Notifier) handOver(alert mesh.Alert) (wait func(), err error) {
 		return wait, err
 	}
 	cmd := process.Command(context.Background(), self, Command) // it may outlive this process
-	cmd.Env = append(clis.AnonymousEnviron(), "EARSHOT_DIR="+n.mesh.Dir(), Variable+"="+n.program)
+	cmd.Env = append(clis.AnonymousEnviron(), "EARSHOT_DIR="+n.mesh.Dir(), state.Notify.Variable()+"="+program)
 	stdin, err := cmd.StdinPipe()
 	if err != nil {
 		return wait, err
@@ -127,8 +134,8 @@ func runProgram(ctx context.Context, program string, alert mesh.Alert) error {
 	ctx, cancel := context.WithTimeout(ctx, timeLimit)
 	defer cancel()
 	cmd := process.Command(ctx, program)
-	cmd.Env = append(clis.AnonymousEnviron(), Variable+"=") // a program that writes to human must not call itself
-	cmd.Dir, _ = os.UserHomeDir()                           // the sender's folder may be gone by now
+	cmd.Env = append(clis.AnonymousEnviron(), state.Notify.Variable()+"="+state.Off) // a program that writes to human must not call itself
+	cmd.Dir, _ = os.UserHomeDir()                                                    // the sender's folder may be gone by now
 	cmd.Stdin = bytes.NewReader(logs.Encode(alert))
 	err := cmd.Run()
 	switch {
@@ -146,7 +153,7 @@ func runProgram(ctx context.Context, program string, alert mesh.Alert) error {
 func Check(program string) error {
 	_, err := exec.LookPath(program)
 	if err != nil {
-		return fmt.Errorf("%s cannot be run (%w): set %s to the path of an executable file, without arguments", program, errors.Unwrap(err), Variable)
+		return fmt.Errorf("%s cannot be run (%w): set notify to the path of an executable file, without arguments", program, errors.Unwrap(err))
 	}
 	return nil
 }

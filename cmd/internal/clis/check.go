@@ -64,6 +64,7 @@ func (c *cli) missing(found *entry) []string {
 	if c.host != nil && found.Env[autoNameVariable] == "" {
 		missing = append(missing, "its sessions get no name until they join: run `earshot setup "+c.name+"`")
 	}
+	missing = append(missing, describeOwnSettings(c.settingsInEntry())...)
 	for _, examine := range []func() string{c.hookProblem, c.advice} {
 		if examine == nil {
 			continue

@@ -7,6 +7,7 @@ import (
 
 	"earshot/cmd/internal/configfile"
 	"earshot/cmd/internal/process"
+	"earshot/cmd/internal/state"
 )
 
 // Codex names its thread only at a prompt. So `earshot run` gives it one, which
@@ -85,7 +86,7 @@ func codexNameOverride(name string) []string {
 	if err != nil {
 		return nil
 	}
-	whole := newLaunch(choices{binary: binary})
+	whole := newLaunch(choices{binary: binary, settings: state.ReadSettings().Variables()})
 	whole.Env["EARSHOT_NAME"] = name
 	return codexOverride(map[string]launch{serverName: whole})
 }

@@ -17,6 +17,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"earshot/cmd/internal/state"
 )
 
 // A cli describes one agent CLI. Only name, title and server are required.
@@ -26,6 +28,8 @@ type cli struct {
 
 	// programs are its names on the PATH, if not just name.
 	programs []string
+	// programKey is the setting that chooses its program.
+	programKey *state.Key
 	// locate finds an installation that is preferred to the PATH's.
 	locate func() string
 
@@ -72,6 +76,7 @@ func support(c *cli) {
 	if c.programs == nil {
 		c.programs = []string{c.name}
 	}
+	c.programKey = state.DefineProgram(c.name)
 	supported = append(supported, c)
 }
 

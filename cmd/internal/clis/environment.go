@@ -12,18 +12,16 @@ import (
 	"strings"
 
 	"earshot/cmd/internal/process"
+	"earshot/cmd/internal/state"
 )
 
-// programVariable names the variable that chooses the CLI's program.
-func (c *cli) programVariable() string { return "EARSHOT_" + strings.ToUpper(c.name) + "_CMD" }
-
-// program returns the path of the CLI: its variable's, else a located installation's, else the PATH's.
+// program returns the path of the CLI: its setting's, else a located installation's, else the PATH's.
 func (c *cli) program() (string, error) { return c.programWith(nil) }
 
 // programWith is program with variables, as KEY=VALUE, that override this process's.
 func (c *cli) programWith(env []string) (string, error) {
-	variable := c.programVariable()
-	chosen := os.Getenv(variable)
+	variable := c.programKey.Variable()
+	chosen := c.programKey.Current().Value
 	for _, pair := range env {
 		if value, found := strings.CutPrefix(pair, variable+"="); found {
 			chosen = value
@@ -32,7 +30,8 @@ func (c *cli) programWith(env []string) (string, error) {
 	if chosen != "" {
 		path, err := exec.LookPath(chosen)
 		if err != nil {
-			return "", fmt.Errorf("%s cannot be run: %w; set %s to the path of its program, without arguments", c.title, err, variable)
+			return "", fmt.Errorf("%s cannot be run: %w; set %s, or %s in %s, to the path of its program, without arguments",
+				c.title, err, variable, c.programKey.Name, state.SettingsFile())
 		}
 		return path, nil
 	}
@@ -49,10 +48,10 @@ func (c *cli) programWith(env []string) (string, error) {
 	return "", fmt.Errorf("%s is not on the PATH; install it, or set %s to the path of its program", c.title, variable)
 }
 
-// isInstalled also counts a CLI whose variable names a missing program, so that the mistake is reported.
+// isInstalled also counts a CLI whose setting names a missing program, so that the mistake is reported.
 func (c *cli) isInstalled() bool {
 	_, err := c.program()
-	return err == nil || os.Getenv(c.programVariable()) != ""
+	return err == nil || c.programKey.Current().Value != ""
 }
 
 // AnonymousEnviron is this process's environment without its agent's name and

@@ -6,9 +6,10 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"earshot/cmd/internal/state"
 )
 
 // A launch is how a CLI starts earshot's server. All CLIs spell it alike.
@@ -18,10 +19,10 @@ type launch struct {
 	Env     variables `json:"env,omitempty"`
 }
 
-// newLaunch records the settings in force now, since several CLIs hide the environment from their servers.
+// newLaunch records where agents meet, since several CLIs hide the environment from their servers.
 func newLaunch(chosen choices) launch { return launch{}.updated(chosen) }
 
-// updated is newLaunch, but keeps the options and variables that the user added.
+// updated is newLaunch, but keeps the options and other variables that the user added.
 func (old launch) updated(chosen choices) launch {
 	current := launch{Command: chosen.binary, Args: []string{"mcp"}, Env: variables{}}
 	if len(old.Args) > 0 && old.Args[0] == "mcp" {
@@ -32,10 +33,14 @@ func (old launch) updated(chosen choices) launch {
 	maps.DeleteFunc(current.Env, func(key, _ string) bool { return isLocationVariable(key) })
 	for _, pair := range os.Environ() {
 		key, value, _ := strings.Cut(pair, "=")
-		if value != "" && (isLocationVariable(key) || tuningVariable.MatchString(key)) {
-			current.Env[key] = absolute(key, value)
+		if value != "" && isLocationVariable(key) {
+			current.Env[key] = absolute(value)
 		}
 	}
+	for _, key := range state.Keys() {
+		delete(current.Env, key.Variable())
+	}
+	maps.Copy(current.Env, chosen.settings)
 	if chosen.autoName {
 		current.Env[autoNameVariable] = cmp.Or(old.Env[autoNameVariable], "1")
 	} else {
@@ -46,19 +51,14 @@ func (old launch) updated(chosen choices) launch {
 
 const autoNameVariable = "EARSHOT_AUTO_NAME"
 
-var (
-	locationVariable = regexp.MustCompile(`^(EARSHOT_DIR|EARSHOT_TMUX\w*|EARSHOT_WSL_DISTRO|TMUX_TMPDIR)$`)
-	tuningVariable   = regexp.MustCompile(`^EARSHOT_(NOTIFY|POLL|PANE_LINGER|WATCH_SCRIPT|WAKES_PER_HOUR|\w+_CMD)$`)
-)
-
+// isLocationVariable tells the variables that name a folder and are no key of the settings file.
 func isLocationVariable(key string) bool {
-	return locationVariable.MatchString(key) || find(func(c *cli) bool { return slices.Contains(c.homeVariables, key) }) != nil
+	return key == "EARSHOT_DIR" || key == "TMUX_TMPDIR" || find(func(c *cli) bool { return slices.Contains(c.homeVariables, key) }) != nil
 }
 
-// absolute resolves a value that is a relative path, since the server starts in another folder.
-func absolute(key, value string) string {
-	isPath := strings.HasSuffix(key, "DIR") || strings.HasSuffix(key, "HOME") || strings.ContainsRune(value, filepath.Separator)
-	if !isPath || strings.HasPrefix(value, "~") || strings.HasPrefix(value, "/") {
+// absolute resolves a relative path, since the server starts in another folder.
+func absolute(value string) string {
+	if strings.HasPrefix(value, "~") || strings.HasPrefix(value, "/") {
 		return value
 	}
 	path, err := filepath.Abs(value)

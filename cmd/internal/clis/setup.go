@@ -54,6 +54,8 @@ type choices struct {
 	autoName, hooks bool
 	// optIn allows the change to the CLI's global settings that its advice offers.
 	optIn bool
+	// settings are the variables that the entry has in place of the settings file's values.
+	settings variables
 }
 
 // An Outcome is what a Setup did to one CLI, or would do in a dry run.
@@ -76,28 +78,41 @@ type Change struct {
 
 const theHooks = "the hooks"
 
+// A Result is all that a Setup did.
+type Result struct {
+	Settings SettingsOutcome `json:"settings"`
+	CLIs     []Outcome       `json:"clis"`
+}
+
 // Run sets up the named CLIs, or else all that are installed. A step that fails
 // is reported in its Outcome, and stops no other.
-func (s Setup) Run(wanted []string) ([]Outcome, error) {
+func (s Setup) Run(wanted []string) (Result, error) {
 	if _, err := os.UserHomeDir(); err != nil {
-		return nil, fmt.Errorf("the CLIs' settings are in your home folder, but %w", err)
+		return Result{}, fmt.Errorf("the CLIs' settings are in your home folder, but %w", err)
 	}
 	binary, err := process.OwnPath()
 	if err != nil {
-		return nil, err
+		return Result{}, err
 	}
 	chosen, err := s.choose(wanted, binary)
 	if err != nil {
-		return nil, err
+		return Result{}, err
 	}
-	outcomes := []Outcome{}
+	result := Result{CLIs: []Outcome{}}
+	var saved savedSettings
+	if !s.Remove {
+		result.Settings, saved = s.saveSettings(chosen)
+	}
 	for _, c := range chosen {
-		outcome := s.runFor(c, binary)
+		outcome := s.runFor(c, binary, saved)
 		if c.isInstalled() || len(outcome.Changes) > 0 || len(outcome.Errors) > 0 {
-			outcomes = append(outcomes, outcome)
+			result.CLIs = append(result.CLIs, outcome)
 		}
 	}
-	return outcomes, nil
+	if s.Remove {
+		result.Settings = s.unsaveSettings(chosen, result.CLIs)
+	}
+	return result, nil
 }
 
 func (s Setup) choose(wanted []string, binary string) ([]*cli, error) {
@@ -117,7 +132,7 @@ func (s Setup) choose(wanted []string, binary string) ([]*cli, error) {
 	if s.Remove {
 		return supported, nil
 	}
-	chosen = installed()
+	chosen = slices.DeleteFunc(slices.Clone(supported), func(c *cli) bool { return !c.isInstalled() && !c.hasProgram() })
 	if len(chosen) == 0 {
 		return nil, fmt.Errorf("none of %s is on the PATH; install one, or give any MCP client the command `%s mcp`", known, binary)
 	}
@@ -136,17 +151,17 @@ func (c *cli) steps() []step {
 	return steps
 }
 
-func (s Setup) runFor(c *cli, binary string) Outcome {
+func (s Setup) runFor(c *cli, binary string, saved savedSettings) Outcome {
 	outcome := Outcome{CLI: c.name, Title: c.title, Changes: []Change{}}
 	steps := c.steps()
 	if s.Remove {
 		slices.Reverse(steps) // two steps may share a file
-	} else if _, err := c.program(); err != nil {
+	} else if _, err := c.programWith(saved.program(c)); err != nil {
 		outcome.Errors = append(outcome.Errors, err.Error())
 		return outcome
 	}
 	optIns := map[string]bool{"codex": s.CodexUnload, "copilot": s.CopilotExperimental, "grok": s.GrokLeader}
-	chosen := choices{binary: binary, autoName: s.AutoName, hooks: s.Hooks, optIn: optIns[c.name]}
+	chosen := choices{binary: binary, autoName: s.AutoName, hooks: s.Hooks, optIn: optIns[c.name], settings: saved.stayInEntry(c)}
 	failed := map[string]bool{}
 	for _, step := range steps {
 		file := subjectOf(step)
@@ -183,7 +198,7 @@ func subjectOf(s step) string {
 }
 
 func (s Setup) notesFor(c *cli, chosen choices) []string {
-	notes := []string{c.note}
+	notes := append(describeOwnSettings(chosen.settings), c.note)
 	if c.hookProblem != nil && chosen.hooks && !s.DryRun {
 		notes = append(notes, c.hookProblem())
 	}

@@ -121,13 +121,6 @@ func TestAlertsThatHangAreEndedAndHoldUpNoSend(t *testing.T) {
 	expectTexts(t, e.Run("check"), "was ended after 10 s")
 }
 
-func TestSetupPassesOnTheNotifyProgram(t *testing.T) {
-	e := notifying(t, "")
-	e.StandIn("cursor-agent", "")
-	e.With("EARSHOT_NOTIFY=./bin/call-me").Run("setup")
-	expectTexts(t, contentOf(filepath.Join(e.Home, ".cursor/mcp.json")), `"EARSHOT_NOTIFY"`, e.Home+"/bin/call-me")
-}
-
 func TestAlertsProgramsInTheDocsKeepTheMessageAsText(t *testing.T) {
 	e := notifying(t, "")
 	for _, tool := range []string{"jq", "curl"} {

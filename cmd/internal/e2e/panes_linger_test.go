@@ -100,11 +100,3 @@ func TestPanesRefuseALingerWithoutItsUnit(t *testing.T) {
 		}
 	}
 }
-
-func TestSetupPassesOnTheLinger(t *testing.T) {
-	t.Parallel()
-	e := testenv.New(t)
-	e.StandIn("cursor-agent", "")
-	e.With("EARSHOT_PANE_LINGER=90s").Run("setup", "cursor")
-	expectTexts(t, contentOf(filepath.Join(e.Home, ".cursor/mcp.json")), `"EARSHOT_PANE_LINGER"`, `"90s"`)
-}

@@ -88,7 +88,7 @@ func TestSetupKeepsWhatTheUserAddedToItsEntry(t *testing.T) {
 		{"cn", ".continue/config.yaml", "mcpServers:\n- uses: a/b # why\n- name: earshot\n  command: old\n  args: [mcp, --bell, ring]\n  env: {MINE: 1}\n  cwd: /here\n",
 			[]string{"- uses: a/b # why\n", "- --bell\n", `MINE: "1"`, "cwd: /here"}},
 		{"hermes", ".hermes/config.yaml", "mcp_servers:\n  earshot:\n    command: old\n    args: [mcp]\n    env:\n      MINE: 1\n    tools: {exclude: [ask]} # why\n",
-			[]string{"tools: {exclude: [ask]} # why\n", `MINE: "1"`, `EARSHOT_TMUX: "off"`}},
+			[]string{"tools: {exclude: [ask]} # why\n", `MINE: "1"`}},
 	} {
 		e := testenv.New(t)
 		path := filepath.Join(e.Home, c.file)

@@ -11,7 +11,7 @@ import (
 
 const healthLimit = 2 * time.Second
 
-var errOff = errors.New("panes are off: unset EARSHOT_TMUX to turn them on, or use `earshot watch` in any terminal")
+var errOff = errors.New("panes are off: unset EARSHOT_TMUX and take `tmux` out of the settings file to turn them on, or use `earshot watch` in any terminal")
 
 // Health says in one sentence whether panes work, and if not, what to do.
 func (m *Manager) Health(ctx context.Context) string {

@@ -14,6 +14,7 @@ import (
 
 	"earshot/cmd/internal/clock"
 	"earshot/cmd/internal/render"
+	"earshot/cmd/internal/state"
 	"earshot/mesh"
 	"earshot/tmuxctl"
 )
@@ -39,6 +40,8 @@ type Settings struct {
 	Poll        time.Duration
 	// Linger is how long the pane of a departed agent stays open. Zero keeps it.
 	Linger time.Duration
+	// Variables are the settings that come from variables, and so not from the file that a pane reads too.
+	Variables map[string]string
 	// Departed, if set, tells the names whose session has ended.
 	Departed func(name string) bool
 	// Online, if set, lists the agents whose panes are restored by every check,
@@ -206,7 +209,7 @@ func (m *Manager) board(paths *tmuxPaths) tmuxctl.Pane {
 	return pane
 }
 
-// program describes a pane that runs earshot. Panes inherit the tmux server's environment, so every setting is spelled out.
+// program describes a pane that runs earshot. It is told where it is, and takes its other settings from the file.
 func (m *Manager) program(paths *tmuxPaths, title string, args ...string) tmuxctl.Pane {
 	settings := m.settings
 	pane := tmuxctl.Pane{
@@ -217,17 +220,11 @@ func (m *Manager) program(paths *tmuxPaths, title string, args ...string) tmuxct
 			insideVariable + "=1",
 			"EARSHOT_DIR=" + paths.dir,
 			"EARSHOT_TMUX_SESSION=" + settings.Session,
-			lingerVariable + "=" + settings.Linger.String(),
 		},
 	}
-	if settings.Poll > 0 {
-		pane.Env = append(pane.Env, "EARSHOT_POLL="+settings.Poll.String())
-	}
+	pane.Env = append(pane.Env, m.variables(paths)...)
 	if settings.Socket != "" {
 		pane.Env = append(pane.Env, "EARSHOT_TMUX_SOCKET="+settings.Socket)
-	}
-	if paths.script != "" {
-		pane.Env = append(pane.Env, "EARSHOT_WATCH_SCRIPT="+paths.script) // for the panes that the board opens
 	}
 	if os.Getenv("NO_COLOR") != "" {
 		pane.Env = append(pane.Env, "NO_COLOR=1")
@@ -235,6 +232,23 @@ func (m *Manager) program(paths *tmuxPaths, title string, args ...string) tmuxct
 		pane.Colour = render.ColourOf(title)
 	}
 	return pane
+}
+
+// variables returns, as KEY=VALUE, the settings that a pane cannot find in the file.
+// An empty one hides what the pane would inherit from the tmux server, which may be long out of date.
+func (m *Manager) variables(paths *tmuxPaths) []string {
+	if tmuxctl.InWSL { // whose home folder is another
+		return []string{
+			state.PaneLinger.Variable() + "=" + m.settings.Linger.String(),
+			state.Poll.Variable() + "=" + m.settings.Poll.String(),
+			state.WatchScript.Variable() + "=" + paths.script,
+		}
+	}
+	var pairs []string
+	for _, key := range []*state.Key{state.Notify, state.Tmux, state.PaneLinger, state.Poll, state.WatchScript} {
+		pairs = append(pairs, key.Variable()+"="+m.settings.Variables[key.Variable()])
+	}
+	return pairs
 }
 
 // Flush waits for what Show began. When ctx ends it abandons that, and leaves no hung tmux client behind.

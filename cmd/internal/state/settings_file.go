@@ -32,9 +32,9 @@ func (m Mistake) String() string {
 
 // A line is an assignment in the file.
 type line struct {
-	number  int
-	written string // the key, as it is spelled there
-	value   string // clean
+	number int
+	text   string // the whole of it, without its ending
+	value  string // clean
 }
 
 // ReadSettings reads the file, which may be missing. It cannot fail: see Settings.Mistakes.
@@ -44,10 +44,12 @@ func ReadSettings() Settings {
 		return Settings{Mistakes: []Mistake{{Problem: fmt.Sprintf("it cannot be read (%v): make it a file that you may read", errors.Unwrap(err))}}}
 	}
 	if len(content) > 0 && isInEarshotsFolder(SettingsFile()) {
-		return Settings{Mistakes: []Mistake{{Problem: "whoever may write to earshot's folder could change it: move it out of there, or set EARSHOT_DIR to a folder of its own"}}}
+		return Settings{Mistakes: []Mistake{{Problem: exposed}}}
 	}
 	return parseSettings(string(content))
 }
+
+const exposed = "whoever may write to earshot's folder could change it: move it out of there, or set EARSHOT_DIR to a folder of its own"
 
 func isInEarshotsFolder(path string) bool {
 	folder, err := FullPath(cmp.Or(strings.TrimSpace(os.Getenv("EARSHOT_DIR")), DefaultFolder))
@@ -61,8 +63,8 @@ func parseSettings(text string) Settings {
 	if strings.Contains(text, "\x00") {
 		return Settings{Mistakes: []Mistake{{Problem: "it is not UTF-8 text: save it as that"}}}
 	}
-	reader := settingsReader{Settings: Settings{lines: map[*Key]line{}}}
 	lines := strings.SplitAfter(strings.TrimPrefix(text, byteOrderMark), "\n")
+	reader := settingsReader{Settings: Settings{lines: map[*Key]line{}}, source: lines}
 	for reader.skipped < len(lines) {
 		reader.skipped = reader.read(strings.Join(lines[reader.skipped:], ""))
 		if len(reader.Mistakes) >= maxMistakes {
@@ -78,6 +80,7 @@ const maxMistakes = 20
 
 type settingsReader struct {
 	Settings
+	source  []string // the lines of the file
 	parser  unstable.Parser
 	skipped int    // the lines before the parser's text
 	table   string // the last header's
@@ -127,7 +130,7 @@ func (r *settingsReader) take(node *unstable.Node) {
 	case r.lines[key].number > 0:
 		r.note(number, "line %d has set %s already: keep one of the two", r.lines[key].number, key.Name)
 	default:
-		r.takeValue(key, line{number: number, written: written}, node.Value())
+		r.takeValue(key, line{number: number, text: strings.TrimRight(r.source[number-1], "\r\n")}, node.Value())
 	}
 }
 
@@ -139,7 +142,8 @@ func (r *settingsReader) takeValue(key *Key, assignment line, node *unstable.Nod
 	isText := node.Kind == unstable.String
 	isPlain := node.Kind == unstable.Integer || node.Kind == unstable.Bool
 	if isText && strings.TrimSpace(text) == "" {
-		r.lines[key] = line{number: assignment.number, written: assignment.written, value: key.Default}
+		assignment.value = key.Default
+		r.lines[key] = assignment
 		return
 	}
 	value, valid := key.Clean(text)

@@ -107,7 +107,13 @@ func (p *Profile) SpendWake(perHour int, now time.Time) {
 	}
 	p.Bells = slices.DeleteFunc(p.Bells, func(rung int64) bool { return !Within(time.Hour, time.Unix(rung, 0), now) })
 	p.Bells = append(p.Bells, now.Unix())
-	if over := len(p.Bells) - perHour; over >= 0 {
+	p.LimitWakes(perHour)
+}
+
+// LimitWakes holds the bells so far against a budget, which may have changed since they rang.
+func (p *Profile) LimitWakes(perHour int) {
+	p.SpentUntil = time.Time{}
+	if over := len(p.Bells) - perHour; perHour > 0 && over >= 0 {
 		p.SpentUntil = time.Unix(p.Bells[over], 0).UTC().Add(time.Hour)
 	}
 }
