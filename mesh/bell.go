@@ -39,6 +39,9 @@ type Route struct {
 	// Ring passes the sentence to the CLI. After any error the bell counts as not
 	// rung, and is tried again: see [ErrBusy]. It must end with ctx. Nil means no bell.
 	Ring func(ctx context.Context, bell string) error
+	// Hidden, if set, says why nobody would see a turn that began now, or returns nil. It is
+	// called every second. While it gives a reason no bell rings, and senders are told that.
+	Hidden func(ctx context.Context) error
 	// Unconfirmed says that the CLI can drop a bell without a sign.
 	Unconfirmed bool
 	// OnlyWhenIdle says that Ring refuses during a turn. A second bell can then
@@ -81,8 +84,8 @@ func (s *Session) Wake() (route, why string) {
 		return s.route.Name, s.route.Why
 	}
 	reason := o.whyMuted()
-	if reason == "" && o.bell.obstacle != nil {
-		reason = o.bell.obstacle.Error()
+	if obstacle := cmp.Or(s.whyHidden(), o.bell.obstacle); reason == "" && obstacle != nil {
+		reason = obstacle.Error()
 	}
 	if reason == "" {
 		return s.route.Name, s.route.Why
@@ -115,6 +118,7 @@ func (o *owner) startBell() {
 // ringIfDue does not hold the session's mutex while the CLI is rung, which can take seconds.
 func (o *owner) ringIfDue() {
 	s := o.session
+	o.lookAtScreen()
 	s.mu.Lock()
 	route := s.route
 	ring, due := o.dueRing(route)
@@ -145,6 +149,35 @@ func (o *owner) ringIfDue() {
 	o.spendWake()
 }
 
+// lookAtScreen asks the route whether a turn would be seen.
+func (o *owner) lookAtScreen() {
+	s := o.session
+	s.mu.Lock()
+	hidden := s.route.Hidden
+	s.mu.Unlock()
+	if hidden == nil {
+		return
+	}
+	reason := hidden(o.ctx)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.screen = screenState{wasSeen: true, hidden: reason}
+}
+
+// screenState is what [Route.Hidden] last said.
+type screenState struct {
+	wasSeen bool
+	hidden  error
+}
+
+// whyHidden is the reason why nobody would see a turn, or nil.
+func (s *Session) whyHidden() error {
+	if s.route.Hidden != nil && !s.screen.wasSeen {
+		return errors.New("its CLI is starting")
+	}
+	return s.screen.hidden
+}
+
 func (o *owner) spendWake() {
 	o.publishWith(func(p *presence.Profile) { p.SpendWake(o.mesh.wakesPerHour(), o.mesh.now()) })
 }
@@ -152,7 +185,7 @@ func (o *owner) spendWake() {
 // dueRing returns the bell to ring now, if there is one.
 func (o *owner) dueRing(route Route) (ring, bool) {
 	// A wait hands over new mail by itself.
-	if route.Ring == nil || len(o.waits) > 0 || time.Now().Before(o.bell.retryAt) {
+	if route.Ring == nil || o.session.whyHidden() != nil || len(o.waits) > 0 || time.Now().Before(o.bell.retryAt) {
 		return ring{}, false
 	}
 	inbox, err := o.mesh.mail.Inbox(o.name)
@@ -232,7 +265,7 @@ func (o *owner) describeBell() presence.Bell {
 		return presence.Bell{WakeNote: route.Why}
 	}
 	described := presence.Bell{Wake: route.Name}
-	if obstacle := o.bell.obstacle; obstacle != nil {
+	if obstacle := cmp.Or(o.session.whyHidden(), o.bell.obstacle); obstacle != nil {
 		described.WakeNote = "The bell is held: " + obstacle.Error()
 		if !errors.Is(obstacle, ErrBusy) {
 			described.Stalled = obstacle.Error()

@@ -1,9 +1,11 @@
 package mesh
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 )
@@ -21,6 +23,30 @@ func (st stage) unrung(from *Session, text, mention string) {
 	if got.Status != NextCall || !strings.Contains(got.Why, mention) {
 		st.Fatalf("the outcome of %q is %+v, want next_call and a mention of %q", text, got, mention)
 	}
+}
+
+func TestNoBellRingsWhileNobodyWouldSeeTheTurn(t *testing.T) {
+	onStage(t, Options{}, func(st stage) {
+		ann := st.join("ann")
+		bob, bell := st.withBell("bob", false)
+		var isShown atomic.Bool
+		route := bob.route
+		route.Hidden = func(context.Context) error {
+			if isShown.Load() {
+				return nil
+			}
+			return errors.New("a welcome screen")
+		}
+		bob.SetRoute(route)
+		bell.after(2*time.Second, 0)
+		st.unrung(ann, "the first mail", "a welcome screen")
+		bell.after(time.Minute, 0)
+
+		isShown.Store(true)
+		bell.after(2*time.Second, 1)
+		st.read(bob)
+		st.status(ann, Draft{To: "bob", Text: "on screen"}, WillWake)
+	})
 }
 
 func TestSendersAreToldOfWhatStopsABell(t *testing.T) {

@@ -46,6 +46,7 @@ type Session struct {
 	mu       sync.Mutex
 	identity Identity
 	route    Route
+	screen   screenState
 	activity activityState
 	member   member // nil while the session has no name
 	loss     error  // why it lost its name, until it has been told

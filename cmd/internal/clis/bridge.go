@@ -51,47 +51,84 @@ func (b bridge) dial() (net.Conn, error) {
 	return net.DialTimeout("tcp", net.JoinHostPort("127.0.0.1", b.port), 5*time.Second)
 }
 
-// request connects, and sends a bell, or nil to ask for the events.
-func (b bridge) request(bell *string) (net.Conn, error) {
+// request connects, and sends a line.
+func (b bridge) request(line any) (net.Conn, error) {
 	conn, err := b.dial()
 	if err != nil {
 		return nil, err
 	}
-	if _, err := fmt.Fprintln(conn, jsonText([]*string{&b.token, bell})); err != nil {
+	if _, err := fmt.Fprintln(conn, jsonText(line)); err != nil {
 		conn.Close()
 		return nil, err
 	}
 	return conn, nil
 }
 
-func (b bridge) ring(_ context.Context, bell string) error {
+// obstacle returns what a plugin means by a word, or nil if that is none of these.
+func (b bridge) obstacle(word string) error {
 	title := lookup(b.cli).title
-	reply, err := b.send(bell)
-	switch {
-	case reply == "ok\n":
-		return nil
-	case reply == "busy\n":
+	switch word {
+	case "busy":
 		return busy(title + " is busy; the bell rings when its turn ends")
-	case reply == "dialog\n":
+	case "dialog":
 		return needsPerson(title + " is asking something; the bell rings once that is answered")
-	case err == nil:
-		err = errors.New(process.LastWords(reply))
+	case "welcome":
+		return needsPerson(title + " is on its welcome screen, which would hide the turn; the bell rings once the person types a prompt or /earshot there")
+	case "unseen":
+		return needsPerson(fmt.Sprintf("no terminal has said what it shows of %s, so nobody might see the turn; if one is open and has started, run `earshot setup %s` and restart it", title, b.cli))
 	}
-	return fmt.Errorf("earshot's plugin did not take the bell (%w); restart %s", err, title)
+	return nil
 }
 
-func (b bridge) send(bell string) (reply string, err error) {
-	conn, err := b.request(&bell)
+func (b bridge) ring(ctx context.Context, bell string) error {
+	reply, err := b.send(ctx, []string{b.token, bell})
+	if reply == "ok" {
+		return nil
+	}
+	if obstacle := b.obstacle(reply); obstacle != nil {
+		return obstacle
+	}
+	if err == nil {
+		err = errors.New(process.LastWords(reply))
+	}
+	return fmt.Errorf("earshot's plugin did not take the bell (%w); restart %s", err, lookup(b.cli).title)
+}
+
+// A pluginCall asks for one of the functions of the plugin's session.
+type pluginCall struct {
+	Token string `json:"token"`
+	Call  string `json:"call"`
+}
+
+// hidden says why nobody would see a turn now.
+func (b bridge) hidden(ctx context.Context) error {
+	reply, _ := b.send(ctx, pluginCall{Token: b.token, Call: "hidden"}) // a ring reports a plugin that does not answer
+	return b.obstacle(reply)
+}
+
+func (b bridge) endTurn(ctx context.Context) error {
+	reply, err := b.send(ctx, pluginCall{Token: b.token, Call: "end"})
+	if err == nil && reply != "ok" {
+		return errors.New(process.LastWords(reply))
+	}
+	return err
+}
+
+func (b bridge) send(ctx context.Context, line any) (reply string, err error) {
+	conn, err := b.request(line)
 	if err != nil {
 		return "", err
 	}
 	defer conn.Close()
-	_ = conn.SetDeadline(time.Now().Add(30 * time.Second))
-	return bufio.NewReader(conn).ReadString('\n')
+	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+	defer cancel()
+	context.AfterFunc(ctx, func() { conn.Close() })
+	reply, err = bufio.NewReader(conn).ReadString('\n')
+	return strings.TrimSpace(reply), err
 }
 
 func (b bridge) follow(ctx context.Context, answer func(Event) Answer) error {
-	conn, err := b.request(nil)
+	conn, err := b.request([]*string{&b.token, nil})
 	if err != nil {
 		return err
 	}

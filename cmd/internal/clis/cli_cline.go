@@ -22,7 +22,7 @@ func init() {
 		name:             "cline",
 		title:            "Cline",
 		server:           clinePlugin.server,
-		note:             "Cline approves every tool, even `ask`, while its auto-approve is on. Its welcome screen hides the turns that mail starts, until you type a prompt or /earshot",
+		note:             "Cline approves every tool, even `ask`, while its auto-approve is on. On its welcome screen mail waits, until you type a prompt or /earshot",
 		client:           "cline",
 		host:             clineHost,
 		sessionVariables: append(clinePlugin.variables(), clineTerminalVariable, clineDaemonVariable),
@@ -70,7 +70,9 @@ func clineHost(client Client) Host {
 	host := bridge.idleHost(client)
 	host.Process = processID(terminal)
 	host.IsShown = func() bool { return logs.ProcessOf(terminal).Liveness() != logs.Dead } // the plugin takes a zombie for alive
-	host.Replaces = true                                                                   // a terminal shows one session at a time
+	host.EndTurn = bridge.endTurn
+	host.Route.Hidden = bridge.hidden
+	host.Replaces = true // a terminal shows one session at a time
 	if os.Getenv(clineDaemonVariable) == "" && os.Getenv(clineIdleVariable) == "" {
 		host.Route.Why += " After 30 idle minutes it goes offline until its next prompt, since it runs outside Cline's daemon: restart it, or use `earshot run`."
 	}
@@ -81,11 +83,12 @@ var clineIsInteractive = sync.OnceValue(func() bool {
 	return clineTerminal() != 0 && !clineIsOneShot(process.Args(clineTerminal()))
 })
 
-// clineIsOneShot looks for a prompt among the arguments. Cline takes one only if it has a space.
 func clineIsOneShot(args []string) bool {
-	if slices.Contains(args, "-i") || slices.Contains(args, "--tui") {
-		return false
-	}
+	return !hasOption(args, "-i", "--tui") && clineHasPrompt(args)
+}
+
+// clineHasPrompt goes by spaces, since Cline takes a prompt only if it has one.
+func clineHasPrompt(args []string) bool {
 	takesText := []string{"-s", "--system", "-c", "--cwd", "--config", "--data-dir", "--hooks-dir", "--team-name"}
 	for i, arg := range args {
 		isValue := i > 0 && slices.Contains(takesText, args[i-1])
@@ -105,8 +108,9 @@ func clineWithName(args []string, name string) NamedCommand {
 	if os.Getenv("CLINE_SANDBOX") != "1" && !slices.Contains(args, "--config") {
 		named.Env = append(named.Env, "CLINE_SANDBOX=1", "CLINE_SANDBOX_DATA_DIR="+envOr("CLINE_DATA_DIR", filepath.Join(clineDir(), "data")))
 	}
-	if len(args) == 0 && isFile(clinePlugin.file()) {
-		named.Args = []string{"--tui", "/earshot " + name} // its welcome screen would hide the turns
+	showsWelcome := beginsWithOption(args) && !clineHasPrompt(args) && !hasOption(args, "--id", "--json", "-z", "--zen", "--kanban", "--config")
+	if showsWelcome && isFile(clinePlugin.file()) {
+		named.Args = slices.Concat(args, []string{"--tui", "/earshot " + name}) // which leaves that screen
 	}
 	return named
 }

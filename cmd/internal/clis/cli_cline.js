@@ -3,6 +3,10 @@ import { isatty } from "node:tty"
 const approvedTools = APPROVED_TOOLS.map((tool) => "earshot__" + tool)
 const inDaemon = daemonRecord?.pid === process.pid
 
+// The ids of the sessions in which the person has typed /earshot or a prompt. Tab replaces a session's copy of this module.
+const pastWelcome = (globalThis[Symbol.for("earshot.pastWelcome")] ??= new Set())
+const stayLoadedWord = "--stay-loaded"
+
 // Each session has a copy of this module.
 let session // { id, cwd }
 let daemon
@@ -33,20 +37,39 @@ function environment(keepsOwn) {
 async function show(found) {
   if (!found?.pid || terminal) return
   terminal = found
-  terminalWatch = setInterval(() => isAlive(found.pid) || hide(), 500).unref() // one that is killed does not detach
+  terminalWatch = setInterval(() => isAlive(found.pid) || leave(), 500).unref() // one that is killed does not detach
   let onFollow
   followed = reportsEvents && briefly(new Promise((resolve) => (onFollow = resolve)))
   const stateForFollower = () => {
     onFollow?.()
     return state
   }
-  bridge = new Bridge({ ring, id: () => session.id, state: stateForFollower })
+  bridge = new Bridge({ ring, hidden, end, id: () => session.id, state: stateForFollower })
   const variables = await bridge.listen()
   if (terminal !== found) return
   variables.EARSHOT_CLINE_TERMINAL = `${found.pid}`
   if (inDaemon) variables.EARSHOT_CLINE_DAEMON = "1"
   running?.end()
   running = new Server(session.cwd, { ...environment(!inDaemon), ...variables })
+}
+
+// It ends the turn, and resolves once that has ended.
+async function end() {
+  if (!inDaemon) return // where a turn ends with its terminal's process
+  const isInTurn = () => state === "busy" || wasRung
+  for (let tries = 0; isInTurn(); tries++) {
+    if (tries === 25) throw new Error("the turn has not ended")
+    await daemon.abort()
+    await new Promise((resolve) => setTimeout(resolve, 200))
+  }
+}
+
+// The name is kept until the turn has ended, since `earshot stop` takes a free name for that.
+async function leave() {
+  const left = terminal
+  clearInterval(terminalWatch)
+  await end().catch(() => {})
+  if (terminal === left) hide()
 }
 
 // Ending the server gives up the name, so that its mail waits for the next session.
@@ -81,15 +104,26 @@ async function findTerminal() {
     if (daemon !== connection) return
     if (event === "session.created") findTerminal()
     if (event === "closed") disconnect()
-    if (event === "closed" || (event === "session.detached" && payload?.clientId === terminal?.clientId)) hide()
+    if (event === "closed") hide()
+    if (event === "session.detached" && payload?.clientId === terminal?.clientId) leave()
   }))
   const found = await connection.terminal()
   if (daemon === connection) await show(found)
 }
 
+// A session that has a prompt on record was resumed, and that shows it too.
+function hidden() {
+  if (!pastWelcome.has(session.id) && !readRecord()?.prompt) return "welcome"
+}
+
+function readRecord() {
+  return readJSON(join(process.env.CLINE_SESSION_DATA_DIR || join(dataFolder, "sessions"), session.id, session.id + ".json"))
+}
+
 // A queued bell would start a turn even after a hint has led to the fetch.
 async function ring(prompt) {
   if (state === "busy") return "busy"
+  if (hidden()) return hidden()
   const isShown = terminal && (!inDaemon || (await daemon.terminal()))
   if (!isShown) throw new Error("no terminal shows this session")
   wasRung = true
@@ -108,10 +142,9 @@ async function callTool(name, { _fetch, ...input }, signal) {
 
 // No hook fires for an approval dialog, but the session's record says "pending".
 function watchForDialogs() {
-  const record = join(process.env.CLINE_SESSION_DATA_DIR || join(dataFolder, "sessions"), session.id, session.id + ".json")
   let wasOpen = false
   return setInterval(() => {
-    const isOpen = readJSON(record)?.status === "pending"
+    const isOpen = readRecord()?.status === "pending"
     if (isOpen !== wasOpen) bridge?.report(isOpen ? "dialog" : "busy")
     wasOpen = isOpen
   }, 250).unref()
@@ -120,7 +153,7 @@ function watchForDialogs() {
 // Cline unloads a plugin that it has not called for half an hour. Only the daemon can be asked to call one.
 function stayLoaded() {
   const limit = Number(process.env.CLINE_PLUGIN_IDLE_TIMEOUT_MS) || 30 * 60_000
-  setInterval(() => terminal && daemon.run("/earshot", session.cwd), limit / 3).unref()
+  setInterval(() => terminal && daemon.run("/earshot " + stayLoadedWord, session.cwd), limit / 3).unref()
 }
 
 export default {
@@ -129,7 +162,11 @@ export default {
 
   async setup(api, context) {
     // Like a prompt, this starts a session and leaves the welcome screen. It needs no model.
-    api.registerCommand({ name: "earshot", description: "Show the turns that mail starts", handler: () => "The turns that mail starts are shown here." })
+    const handler = (words) => {
+      if (words !== stayLoadedWord) pastWelcome.add(session?.id)
+      return "The turns that mail starts are shown here."
+    }
+    api.registerCommand({ name: "earshot", description: "Let mail start turns here", handler })
     if (!context.session?.sessionId) return // Cline is only trying the plugin out
     session = { id: context.session.sessionId, cwd: context.cwd ?? process.cwd() }
     context.onDispose(() => {
@@ -157,6 +194,7 @@ export default {
       const event = wasRung ? "continued" : "prompt"
       state = "busy"
       wasRung = false
+      pastWelcome.add(session.id)
       clearInterval(dialogWatch)
       dialogWatch = watchForDialogs()
       await briefly(findTerminal().then(() => followed))

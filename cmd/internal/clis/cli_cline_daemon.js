@@ -55,6 +55,13 @@ class Daemon {
     return this.#command("plugins.commands.run", { prompt, workspacePath })
   }
 
+  // It ends the session's turn, with its commands and the prompts that wait behind it.
+  async abort() {
+    await this.#ready
+    const answer = await this.#command("run.abort", { reason: "No terminal shows this session." })
+    if (!answer?.applied) throw new Error("Cline's daemon did not end the turn")
+  }
+
   close() {
     this.#socket.close()
   }

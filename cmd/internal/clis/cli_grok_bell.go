@@ -12,8 +12,6 @@ import (
 	"sync"
 	"time"
 
-	"earshot/cmd/internal/configfile"
-	"earshot/logs"
 	"earshot/mesh"
 )
 
@@ -22,42 +20,13 @@ import (
 // grokSession is the variable in which Grok gives its servers the session's id.
 const grokSession = "GROK_SESSION_ID"
 
-// A grokOpenSession is one that a terminal has open.
-type grokOpenSession struct {
-	ID       string `json:"session_id"`
-	Terminal int    `json:"pid"`
-}
-
-func grokOpenSessions() (sessions []grokOpenSession, err error) {
-	_, err = configfile.Read(grokPath("active_sessions.json"), nil, &sessions)
-	return sessions, err
-}
-
-// grokTerminal returns the pid of the terminal that shows this server's session, or 0, and whether it shows no other.
-func grokTerminal() (pid int, isOnly bool, err error) {
-	sessions, err := grokOpenSessions()
-	i := slices.IndexFunc(sessions, func(s grokOpenSession) bool { return s.ID == os.Getenv(grokSession) })
-	if i < 0 {
-		return 0, false, err
-	}
-	own := sessions[i]
-	hasOthers := slices.ContainsFunc(sessions, func(s grokOpenSession) bool { return s.Terminal == own.Terminal && s != own })
-	return own.Terminal, !hasOthers, nil
-}
-
-// grokIsShown is false after /new and /quit, which the leader's session and its server outlive.
-func grokIsShown() bool {
-	pid, _, err := grokTerminal()
-	return err != nil || pid != 0 && logs.ProcessOf(pid).Liveness() != logs.Dead
-}
-
 // grokIsInteractive waits a moment, since a terminal lists its session only after the servers were started.
 var grokIsInteractive = sync.OnceValue(func() bool {
 	if os.Getenv(grokSession) == "" || parentHasOption("-p", "--single", "--prompt-file", "--prompt-json") {
 		return false
 	}
 	for range 60 {
-		if pid, _, _ := grokTerminal(); pid != 0 {
+		if pid, _, _ := grokTerminal(os.Getenv(grokSession)); pid != 0 {
 			return true
 		}
 		time.Sleep(50 * time.Millisecond)
@@ -70,8 +39,14 @@ func grokHost(Client) Host {
 		return Host{Route: noBell("Grok can be woken only in a terminal")}
 	}
 	session := os.Getenv(grokSession)
-	terminal, isOnly, _ := grokTerminal()
-	host := Host{Resume: session, Interactive: true, Replaces: isOnly, IsShown: grokIsShown, Route: grokRoute()}
+	terminal, isOnly, _ := grokTerminal(session)
+	host := Host{Resume: session, Interactive: true, Replaces: isOnly, Route: grokRoute()}
+	onLeader := grokDaemonSession(session)
+	host.IsShown = onLeader.isShown
+	if host.Route.Ring != nil {
+		host.EndTurn = onLeader.endTurn
+		host.Route.Hidden = grokWelcome(session, terminal)
+	}
 	if terminal != 0 {
 		host.Process = processID(terminal)
 	}
@@ -87,10 +62,7 @@ func grokRoute() mesh.Route {
 }
 
 func ringGrok(ctx context.Context, bell string) error {
-	switch {
-	case !grokIsShown():
-		return needsPerson("no terminal shows this session; the bell rings once it is resumed")
-	case grokTurn.isRunning(): // a queued bell would start a turn even after a hint has led to the fetch
+	if grokTurn.isRunning() { // a queued bell would start a turn even after a hint has led to the fetch
 		return busy("Grok is in a turn; the bell rings after its next tool call, or when the turn ends")
 	}
 	err := promptGrokLeader(ctx, bell)
@@ -108,9 +80,15 @@ func grokProgram() (string, error) {
 	return lookup("grok").program()
 }
 
-// promptGrokLeader joins the leader as an editor would, in the Agent Client Protocol.
-// It returns once the prompt is queued. Its client stays until the turn ends.
+// promptGrokLeader returns once the prompt is queued. Its client stays until the turn ends.
 func promptGrokLeader(ctx context.Context, prompt string) error {
+	return joinGrokLeader(ctx, func(in io.Writer, out io.Reader, queued func()) error {
+		return converseWithGrok(in, out, prompt, queued)
+	})
+}
+
+// joinGrokLeader connects as an editor would, in the Agent Client Protocol. It returns when converse does, or calls done.
+func joinGrokLeader(ctx context.Context, converse func(in io.Writer, out io.Reader, done func()) error) error {
 	program, err := grokProgram()
 	if err != nil {
 		return err
@@ -125,7 +103,7 @@ func promptGrokLeader(ctx context.Context, prompt string) error {
 	}
 	outcome := make(chan error, 2)
 	go func() {
-		outcome <- converseWithGrok(in, out, prompt, sync.OnceFunc(func() { outcome <- nil }))
+		outcome <- converse(in, out, sync.OnceFunc(func() { outcome <- nil }))
 		end()
 		_ = cmd.Wait() // it was just ended
 	}()
@@ -138,13 +116,18 @@ func promptGrokLeader(ctx context.Context, prompt string) error {
 	}
 }
 
-// converseWithGrok answers none of the leader's requests: a dialog is for the terminal.
 func converseWithGrok(in io.Writer, out io.Reader, prompt string, queued func()) error {
+	session := os.Getenv(grokSession)
+	params := fmt.Sprintf(`{"sessionId":%s,"prompt":[{"type":"text","text":%s}]}`, jsonText(session), jsonText(prompt))
+	return requestOfGrok(in, out, session, "session/prompt", params, queued)
+}
+
+// requestOfGrok answers none of the leader's requests: a dialog is for the terminal.
+func requestOfGrok(in io.Writer, out io.Reader, session, method, params string, queued func()) error {
 	const (
 		initialize = `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":1,"clientCapabilities":{}}}` + "\n"
-		submit     = `{"jsonrpc":"2.0","id":2,"method":"session/prompt","params":{"sessionId":%s,"prompt":[{"type":"text","text":%s}]}}` + "\n"
+		submit     = `{"jsonrpc":"2.0","id":2,"method":%q,"params":%s}` + "\n"
 	)
-	session := jsonText(os.Getenv(grokSession))
 	isQueued := false
 	_, err := io.WriteString(in, initialize)
 	for messages := json.NewDecoder(out); err == nil; {
@@ -155,16 +138,16 @@ func converseWithGrok(in io.Writer, out io.Reader, prompt string, queued func())
 		}
 		err = messages.Decode(&message)
 		switch {
-		case message.Method == "_x.ai/queue/changed" && strings.Contains(string(message.Params), session):
+		case message.Method == "_x.ai/queue/changed" && strings.Contains(string(message.Params), jsonText(session)):
 			isQueued = true
 			queued()
 		case message.Method == "x.ai/leader_reconnected" && !isQueued: // which loses a prompt that was under way
-			return busy("the connection to Grok's leader broke; the bell rings again in a moment")
+			return busy("the connection to Grok's leader broke; it is tried again in a moment")
 		case message.Method != "":
 		case message.Error != nil:
 			return errors.New(message.Error.Message)
 		case string(message.ID) == "1":
-			_, err = fmt.Fprintf(in, submit, session, jsonText(prompt))
+			_, err = fmt.Fprintf(in, submit, method, params)
 		case string(message.ID) == "2":
 			return nil
 		}

@@ -7,6 +7,8 @@ func init() {
 		name:             "kilo",
 		title:            "Kilo",
 		server:           plugin.server,
+		extraSteps:       openCodeScreen("kilo").steps,
+		advice:           openCodeScreen("kilo").advice,
 		client:           "kilo",
 		host:             func(client Client) Host { return openCodeHost(plugin, client) },
 		sessionVariables: plugin.variables(),

@@ -3,25 +3,76 @@ const approvedTools = APPROVED_TOOLS
 const askTool = ASK_TOOL
 
 export const Earshot = async ({ client }) => {
-  let last // the top-level session that was prompted last, and how
+  let last // { id, how }: the top-level session that was shown or prompted last, and its last prompt's agent and model
   let state = "started" // of that session's turn
   let lastWords = ""
   let failure // the error that is ending the turn
   let hasQueuedPrompt = false // which the model has not been shown yet
   let idleTimer
+  let wasRung = false // a bell has started or joined that turn
+  const ending = new Set() // the sessions whose turns are to end, since they have left the screen
+
+  const terminals = new Terminals(client, (before, after) => {
+    if (before?.session) leave(before)
+    if (after?.session) ending.delete(after.session)
+    if (after && !(last && terminals.shows(last.id))) follow(after.session)
+  })
+
+  // A server of its own is there to run sessions without a terminal, so only a bell's turn is ended in it.
+  function leave({ session: id, pid }) {
+    const isInTurn = id === last?.id && (wasRung || (state === "busy" && pid === process.pid))
+    if (!isInTurn || terminals.shows(id)) return
+    ending.add(id)
+    client.session.abort({ path: { id } })
+    client.tui.showToast({ body: { message: "earshot ended the turn of the session that you left, since nobody would see it.", variant: "warning" } })
+    failure = "interrupted"
+    reportStatus("idle")
+  }
+
+  // On the home screen the last agent and model stay chosen.
+  function follow(id) {
+    if (id === last?.id) return
+    last = id ? { id } : { ...last, id }
+    state = "started"
+    wasRung = false
+    hasQueuedPrompt = false
+    clearTimeout(idleTimer)
+    bridge.report("started")
+  }
+
+  // The server calls this every second.
+  function hidden() {
+    const isInThisProcess = terminals.reports.some(({ pid }) => pid === process.pid)
+    if (!isInThisProcess) terminals.ask()
+    if (terminals.reports.length === 0) return "unseen"
+  }
 
   async function ring(text) {
-    if (!last) {
-      const { data } = await client.session.create({ body: {}, throwOnError: true })
-      last = { id: data.id }
-      await client.tui.publish({ body: { type: "tui.session.select", properties: { sessionID: data.id } } })
+    const reports = await terminals.fresh()
+    const report = reports.find(({ session }) => session && session === last?.id) ?? reports.at(-1)
+    if (!report) return terminals.reports.length > 0 ? "busy" : "unseen"
+    let id = report.session
+    const how = id ? await lastPrompted(id) : { agent: report.agent, ...last?.how }
+    if (!id) {
+      id = (await client.session.create({ body: {}, throwOnError: true })).data.id
+      await terminals.show(report, id)
     }
-    // Without its agent, a session in Plan mode would run the turn as Build.
-    const { id, ...how } = last
+    if (!terminals.shows(id)) return "unseen"
+    follow(id)
+    wasRung = true
     await client.session.promptAsync({ path: { id }, body: { ...how, parts: [{ type: "text", text }] }, throwOnError: true })
   }
 
-  const bridge = new Bridge({ ring, id: () => last?.id, state: () => state })
+  // Without its agent, a session in Plan mode would run the turn as Build.
+  async function lastPrompted(id) {
+    if (id === last?.id && last.how) return last.how
+    const { data } = await client.session.messages({ path: { id }, throwOnError: true })
+    return howOf(data.findLast(({ info }) => info.role === "user")?.info ?? {})
+  }
+
+  const howOf = ({ agent, model }) => ({ agent, model, variant: model?.variant })
+
+  const bridge = new Bridge({ ring, hidden, id: () => last?.id, state: () => state })
   const environment = { ...server.env }
   if (process.argv[2] !== "run") Object.assign(environment, await bridge.listen())
 
@@ -38,6 +89,7 @@ export const Earshot = async ({ client }) => {
       state = "busy"
     } else if (state === "busy") {
       state = "idle"
+      wasRung = false
       bridge.report("idle", { text: lastWords, detail: failure })
     }
   }
@@ -60,10 +112,12 @@ export const Earshot = async ({ client }) => {
         ...named.map((key) => [key, rules[key]]),
       ])
     },
-    async "chat.message"({ sessionID: id }, { message: { agent, model }, parts }) {
+    async "chat.message"({ sessionID: id }, { message, parts }) {
       const { data } = await client.session.get({ path: { id } })
       if (!data || data.parentID) return
-      last = { id, agent, model, variant: model?.variant }
+      // Another client can prompt a session beside the one on screen.
+      if (id !== last?.id && last?.id && terminals.shows(last.id) && !terminals.shows(id)) return
+      last = { id, how: howOf(message) }
       hasQueuedPrompt = state === "busy"
       lastWords = ""
       failure = undefined
@@ -81,11 +135,17 @@ export const Earshot = async ({ client }) => {
       if (sessionID === last?.id) lastWords = text
     },
     async event({ event: { type, properties } }) {
+      if (type === "tui.command.execute") terminals.hear(properties.command)
+      // A prompt that was under way when its session left the screen begins a turn only now.
+      if (type === "session.status" && ending.has(properties.sessionID)) {
+        if (properties.status.type === "idle") ending.delete(properties.sessionID)
+        else client.session.abort({ path: { id: properties.sessionID } })
+      }
       if (type === "session.deleted" && properties.info.id === last?.id) last = undefined
       // A subagent's dialog waits for the person too.
       if (/^(permission|question)\.asked$/.test(type)) bridge.report("dialog")
       if (/^(permission|question)\.(replied|rejected)$/.test(type) && state === "busy") bridge.report("busy")
-      if (!last || properties?.sessionID !== last.id) return
+      if (!last?.id || properties?.sessionID !== last.id) return
       if (type === "session.error") failure = properties.error?.name ?? "UnknownError"
       if (type === "session.status") reportStatus(properties.status.type)
     },

@@ -17,7 +17,8 @@ class Bridge {
   #session
   #file
 
-  // session.ring(bell) starts a turn, or returns "busy" or "dialog" to have the bell tried again.
+  // session.ring(bell) starts a turn, or returns a word of bridge.go's obstacles to have the bell tried again.
+  // session.hidden(), if it has that, returns such a word while nobody would see a turn, and session.end() ends the turn.
   // session.id() is its id, and session.state() the event that tells a late server what it is doing.
   constructor(session) {
     this.#session = session
@@ -63,7 +64,8 @@ class Bridge {
     return JSON.parse(answer).hookSpecificOutput?.additionalContext
   }
 
-  // A request is one line. The reply to ["token", "bell"] is "ok" or a reason, and ["token", null] asks for the events.
+  // A request is one line. ["token", "bell"] rings, {"token":"token","call":"hidden"} or "end" calls that
+  // function, and the reply is "ok" or a reason. ["token", null] asks for the events.
   #serve(socket) {
     let line = ""
     const read = async (chunk) => {
@@ -71,10 +73,11 @@ class Bridge {
       if (!line.includes("\n") && line.length < 65536) return
       socket.off("data", read)
       try {
-        if (!line.startsWith(`["${this.#token}",`)) throw new Error("wrong token")
-        const bell = JSON.parse(line)[1]
-        if (bell === null) return this.#follow(socket)
-        const obstacle = await this.#session.ring(bell)
+        const isCall = line.startsWith(`{"token":"${this.#token}",`)
+        if (!isCall && !line.startsWith(`["${this.#token}",`)) throw new Error("wrong token")
+        const request = JSON.parse(line)
+        if (request[1] === null) return this.#follow(socket)
+        const obstacle = await (isCall ? this.#session[request.call]() : this.#session.ring(request[1]))
         socket.end((obstacle ?? "ok") + "\n")
       } catch (error) {
         socket.end(JSON.stringify(error.message ?? error) + "\n")

@@ -46,10 +46,11 @@ func changedFiles(e *testenv.Env, args ...string) []string {
 // putUsersFiles fills the files that setup shares with the user, and returns them.
 func putUsersFiles(t *testing.T, e *testenv.Env) []string {
 	samples := map[string]string{
-		".json": "\ufeff{\r\n\t\"theirs\": [\"a && b\"]\r\n}",
-		".yaml": "# theirs\ntheirs:   'a'\n\n",
-		".yml":  "# theirs\ntheirs:   'a'\n\n",
-		".toml": "# theirs\r\n[theirs]\r\na = 1",
+		".json":  "\ufeff{\r\n\t\"theirs\": [\"a && b\"]\r\n}",
+		".jsonc": "// theirs\r\n{\"plugin\": [\"a\", [\"b\", {}],],\r\n}",
+		".yaml":  "# theirs\ntheirs:   'a'\n\n",
+		".yml":   "# theirs\ntheirs:   'a'\n\n",
+		".toml":  "# theirs\r\n[theirs]\r\na = 1",
 	}
 	files := slices.DeleteFunc(changedFiles(e, "--dry-run"), func(file string) bool {
 		return strings.HasPrefix(filepath.Base(file), "earshot.") || filepath.Base(filepath.Dir(file)) == "earshot"

@@ -46,7 +46,7 @@ func TestClinesDaemonRunsNoJobInAClosedSession(t *testing.T) {
 
 	bob.kill()
 	bob.expectNoTurnFor("bob", "note:killed")
-	next := w.open("", "cline")
+	next := w.open("", "cline", "--tui", "/earshot now")
 	next.await("the next session has the mail", func() bool { return strings.Contains(next.last().all(fromTool), "note:killed") })
 }
 
