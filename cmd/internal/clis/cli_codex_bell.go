@@ -43,13 +43,17 @@ func codexHost(client Client) Host {
 	if _, err := lookup("codex").program(); err != nil {
 		return Host{Resume: meta.Thread, Interactive: true, Route: noBell(err.Error() + ", then run `earshot setup codex`")}
 	}
-	return Host{Resume: meta.Thread, Interactive: true, FindTerminals: findCodexTerminals, Route: mesh.Route{
+	host := Host{Resume: meta.Thread, Interactive: true, Route: mesh.Route{
 		Name:                 "codex-queue",
 		Why:                  "`codex queue` puts a bell into this thread. After Esc, Codex holds its queue until the next typed prompt.",
 		Ring:                 func(ctx context.Context, bell string) error { return ringCodex(ctx, meta.Thread, bell) },
 		StallsAfterInterrupt: true,
 		Probe:                codexProbe(meta.Thread),
 	}}
+	if screen := codexScreenOf(meta.Thread); screen != nil {
+		screen.addTo(&host)
+	}
+	return host
 }
 
 // isCodexOneShot is needed because a hook's call does not say what began the turn.

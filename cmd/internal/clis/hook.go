@@ -44,7 +44,22 @@ func MeaningOf(clientName string, event Event) Meaning {
 	if c == nil || c.interpretHook == nil {
 		return Meaning{}
 	}
+	if event.Name == shownEvent {
+		return shown(clientName)
+	}
 	return c.interpretHook(event)
+}
+
+// shownEvent is no CLI's own. It comes from the server of the session that the terminal showed before: see [Host.NameSuccessor].
+const shownEvent = "Shown"
+
+func shown(clientName string) Meaning {
+	var meaning Meaning
+	if HookProblem(clientName) == "" { // or nothing would ever end that idleness
+		meaning = sessionStarted()
+	}
+	meaning.Identifies = true
+	return meaning
 }
 
 func signOf(kind mesh.SignKind) Meaning { return Meaning{Signs: []mesh.Sign{{Kind: kind}}} }

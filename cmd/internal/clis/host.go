@@ -50,8 +50,12 @@ type Host struct {
 	// EndTurn ends the turn of a session that is not shown, with its commands and any bell that waits
 	// in a queue. It returns nil only once nothing is known to run, also if nothing did.
 	EndTurn func(context.Context) error
-	// FindTerminals is set if the session can outlive its terminal. Call it while the given prompt is submitted.
-	FindTerminals func(prompt string) Terminals
+	// MayBeLeftRunning reports that the person may have closed the terminal in a way that is meant to leave the turn running.
+	MayBeLeftRunning func() bool
+	// NameSuccessor has the session that the terminal now shows take a name, if that would wait for a prompt.
+	NameSuccessor func(context.Context) error
+	// Terminal is the session's tmux pane, if that is not its server's parent's.
+	Terminal mesh.Terminal
 }
 
 // Identify tells which session a client is, and how to wake it.

@@ -22,14 +22,6 @@ var ParentTerminal = sync.OnceValue(func() mesh.Terminal {
 	return terminal
 })
 
-// Terminal returns the tmux pane that shows the session, if that is certain.
-func (t Terminals) Terminal() mesh.Terminal {
-	if len(t) != 1 {
-		return mesh.Terminal{}
-	}
-	return terminalOf(t[0].PID)
-}
-
 func terminalOf(pid int) mesh.Terminal {
 	terminal := terminalIn(func(name string) string { return process.Variable(pid, name) })
 	if terminal.Pane == "" || !process.OnTerminal(pid) {

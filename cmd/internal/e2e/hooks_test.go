@@ -201,9 +201,9 @@ func TestSetupFollowsItsFlagsAndKeepsTheUsersHooks(t *testing.T) {
 	wantEqual(t, "the CLIs without hooks", missing("hooks are not installed"), 4)
 	wantEqual(t, "the CLIs without names", missing("get no name"), 4)
 
-	expectTexts(t, e.Run("setup"), "Hooks need review", "--codex-unload")
+	expectTexts(t, e.Run("setup"), "Hooks need review")
 	wantEqual(t, "what is missing", missing("hooks are not installed")+missing("get no name"), 0)
-	expectTexts(t, e.Run("check"), "Hooks need review", "runs a job unseen")
+	expectTexts(t, e.Run("check"), "Hooks need review")
 	expectTexts(t, homeFiles(e)[".codex/hooks.json"], "say done")
 
 	expectTexts(t, e.Run("setup", "--hooks=false", "--auto-name=false"), "removed the hooks from")
@@ -211,7 +211,6 @@ func TestSetupFollowsItsFlagsAndKeepsTheUsersHooks(t *testing.T) {
 
 	e.Run("setup", "--codex-unload")
 	expectTexts(t, homeFiles(e)[".codex/config.toml"], "\nthread_unload_delay_secs = 0 #")
-	wantEqual(t, "the warnings of an unseen job", missing("unseen"), 0)
 	e.Run("setup", "--remove")
 	wantEqual(t, "the files after removal", homeFiles(e), before)
 }

@@ -44,15 +44,16 @@ type Client struct {
 	open      context.Context
 	close     context.CancelFunc
 
-	mu        sync.Mutex
-	bell      clis.Client
-	identity  mesh.Identity
-	host      clis.Host
-	route     mesh.Route
-	terminals clis.Terminals
-	lastBell  string
-	// replaces is set once a hook has said that the session took the place of another.
-	replaces bool
+	mu       sync.Mutex
+	bell     clis.Client
+	identity mesh.Identity
+	host     clis.Host
+	route    mesh.Route
+	lastBell string
+	// isShown is the host's, once its screen is followed.
+	isShown func() bool
+	// isFromRun says that `earshot run` greeted the session, and hasPartInTurn that its turn began with a bell or has called a tool.
+	isFromRun, hasPartInTurn bool
 	// These are the names that the agent was last told, in a result and by a hook.
 	nameInResult, nameInContext string
 }
@@ -156,6 +157,7 @@ func (c *Client) learnLocked(info *mcp.Implementation, meta mcp.Meta) {
 	if isFirstWord && c.bell.Parent {
 		c.identity.Terminal = clis.ParentTerminal()
 	}
+	c.identity.Terminal = cmp.Or(host.Terminal, c.identity.Terminal)
 	c.session.Identify(c.identity)
 
 	// A bell stays with its session, whoever else makes a call.
@@ -170,6 +172,7 @@ func (c *Client) learnLocked(info *mcp.Implementation, meta mcp.Meta) {
 	if isFirstWord {
 		c.beginObserving()
 	}
+	c.followScreen(host)
 }
 
 // beginObserving makes up for the hook at a CLI's launch, which runs before its server does.
@@ -179,9 +182,6 @@ func (c *Client) beginObserving() {
 	}
 	if c.host.Events != nil {
 		c.followEvents(c.host.Events)
-	}
-	if c.host.IsShown != nil {
-		c.followScreen(c.host)
 	}
 }
 

@@ -9,7 +9,6 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"earshot/cmd/internal/clis"
-	"earshot/cmd/internal/clock"
 	"earshot/mesh"
 )
 
@@ -43,8 +42,8 @@ func (c *Client) answerEvent(event clis.Event, info *mcp.Implementation, meta mc
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	meaning := clis.MeaningOf(cmp.Or(c.bell.Name, nameOf(info)), event)
-	c.replaces = c.replaces || meaning.Replaces
 	if meaning.NameFromRun != "" {
+		c.isFromRun = true
 		c.greet(meaning.NameFromRun)
 	}
 	// An event without a sign may come before a greeting, for which the naming must wait.
@@ -52,15 +51,16 @@ func (c *Client) answerEvent(event clis.Event, info *mcp.Implementation, meta mc
 		c.bell.Session = event.Session
 		c.learnLocked(info, meta)
 	}
-	if meaning.MayDropBell && mesh.IsBell(event.Text) && event.Text == c.lastBell {
-		if c.terminals.Gone() || c.session.BellIsStale() {
-			return clis.DropPrompt("earshot dropped a bell that is no longer needed.")
-		}
-	} else if meaning.MayDropBell || meaning.NameFromRun != "" {
-		c.followTerminals(event.Text)
+	isBell := meaning.MayDropBell && mesh.IsBell(event.Text)
+	if isBell && (c.isHidden() || event.Text == c.lastBell && c.session.BellIsStale()) {
+		return clis.DropPrompt("earshot dropped a bell that is no longer needed.")
 	}
+	c.hasPartInTurn = c.hasPartInTurn || isBell
 	for _, sign := range meaning.Signs {
 		c.session.Observe(sign)
+		if sign.Kind == mesh.TurnEnded || sign.Kind == mesh.TurnInterrupted {
+			c.hasPartInTurn = false
+		}
 	}
 	if meaning.Forgot {
 		c.nameInContext = ""
@@ -103,9 +103,7 @@ func (c *Client) noting(route mesh.Route) mesh.Route {
 	ring := route.Ring
 	if ring != nil {
 		route.Ring = func(ctx context.Context, bell string) error {
-			if err := c.noteBell(bell); err != nil {
-				return err
-			}
+			c.noteBell(bell)
 			return ring(ctx, bell)
 		}
 	}
@@ -113,14 +111,10 @@ func (c *Client) noting(route mesh.Route) mesh.Route {
 }
 
 // noteBell remembers a bell that may ring, by which that is told from a prompt that only quotes one.
-func (c *Client) noteBell(bell string) error {
+func (c *Client) noteBell(bell string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if err := c.terminals.Unseen(); err != nil {
-		return err
-	}
 	c.lastBell = bell
-	return nil
 }
 
 // followEvents begins to take in the events of a CLI whose hooks cannot call a tool.
@@ -130,29 +124,5 @@ func (c *Client) followEvents(source clis.EventSource) {
 		if err != nil && c.open.Err() == nil {
 			c.server.Log.Warn().Err(err).Msg("the CLI's hooks cannot reach this server")
 		}
-	})
-}
-
-// followTerminals has the name given up as soon as the session is on no terminal, so that its mail waits for the next.
-func (c *Client) followTerminals(prompt string) {
-	if c.host.FindTerminals == nil || mesh.IsBell(prompt) {
-		return
-	}
-	if c.terminals.Gone() { // and now it was resumed
-		c.nameSession()
-	} else if len(c.terminals) > 0 {
-		return
-	}
-	c.terminals = c.host.FindTerminals(prompt)
-	if len(c.terminals) == 0 {
-		return
-	}
-	terminals := c.terminals
-	c.identifyHost(terminals)
-	c.following.Go(func() {
-		for c.open.Err() == nil && !terminals.Gone() {
-			clock.Sleep(c.open, terminalPoll)
-		}
-		c.Leave()
 	})
 }

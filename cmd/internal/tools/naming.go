@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"errors"
 
-	"earshot/cmd/internal/clis"
 	"earshot/cmd/internal/refusal"
 	"earshot/mesh"
 )
@@ -103,20 +102,10 @@ func (c *Client) nameSession() {
 
 // succeedCleared takes the name of the session that this one has replaced, if it is certain which that was.
 func (c *Client) succeedCleared() error {
-	if c.host.Replaces {
-		return c.session.TakeOver()
-	}
-	if !c.replaces || c.host.FindTerminals == nil {
+	if !c.host.Replaces {
 		return nil
 	}
-	c.identifyHost(c.host.FindTerminals(""))
 	return c.session.TakeOver()
-}
-
-func (c *Client) identifyHost(terminals clis.Terminals) {
-	c.identity.Host = terminals.Process()
-	c.identity.Terminal = cmp.Or(terminals.Terminal(), clis.ParentTerminal())
-	c.session.Identify(c.identity)
 }
 
 // noteCall gives a pane to an agent that had only been named.

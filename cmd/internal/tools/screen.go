@@ -6,6 +6,7 @@ import (
 
 	"earshot/cmd/internal/clis"
 	"earshot/cmd/internal/clock"
+	"earshot/cmd/internal/refusal"
 )
 
 const (
@@ -15,8 +16,12 @@ const (
 	endPatience = 10 * time.Second
 )
 
-// followScreen has the session work, and keep a name, only while a terminal shows it.
+// followScreen has the session work, and keep a name, only while a terminal shows it. Call it with c.mu held.
 func (c *Client) followScreen(host clis.Host) {
+	if host.IsShown == nil || c.isShown != nil {
+		return
+	}
+	c.isShown = host.IsShown
 	c.following.Go(func() {
 		for hasLeft := false; c.open.Err() == nil; clock.Sleep(c.open, terminalPoll) {
 			shown := host.IsShown()
@@ -35,14 +40,42 @@ func (c *Client) followScreen(host clis.Host) {
 
 // leaveScreen keeps the name until the turn has ended, since `earshot stop` takes a free name for that.
 func (c *Client) leaveScreen(host clis.Host) (hasLeft bool) {
-	if host.EndTurn != nil {
-		ctx, cancel := context.WithTimeout(c.open, endPatience)
-		defer cancel()
+	ctx, cancel := context.WithTimeout(c.open, endPatience)
+	defer cancel()
+	isLeftRunning := host.MayBeLeftRunning != nil && c.isPersonsOwnTurn() && host.MayBeLeftRunning()
+	if host.EndTurn != nil && !isLeftRunning {
 		if err := host.EndTurn(ctx); err != nil {
 			c.server.Log.Warn().Err(err).Msg("cannot yet end the turn of a session that no terminal shows")
 			return false
 		}
 	}
 	c.Leave()
+	if host.NameSuccessor == nil {
+		return true
+	}
+	if err := host.NameSuccessor(ctx); err != nil {
+		c.server.Log.Info().Err(err).Msg("the terminal's new session gets its name at its first prompt")
+	}
 	return true
+}
+
+// isPersonsOwnTurn reports that earshot has no part in what the session does now.
+func (c *Client) isPersonsOwnTurn() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return !c.isFromRun && !c.hasPartInTurn
+}
+
+// isHidden needs c.mu to be held.
+func (c *Client) isHidden() bool { return c.isShown != nil && !c.isShown() }
+
+// admitCall keeps a session that nobody sees from taking a name, and so mail.
+func (c *Client) admitCall() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.isHidden() {
+		return refusal.Errorf("no terminal shows this session, so it can neither send nor fetch mail until the user opens it again")
+	}
+	c.hasPartInTurn = true
+	return nil
 }

@@ -98,6 +98,9 @@ func (s *Server) run(ctx context.Context, t tool, request *mcp.CallToolRequest, 
 	}
 	client := exchange.Client
 	client.learn(request.ClientInfo(), request.Params.Meta)
+	if err := client.admitCall(); err != nil {
+		return nil, err
+	}
 	if err := client.session.Check(); err != nil && !IsJoin(t.name) {
 		return nil, err
 	}

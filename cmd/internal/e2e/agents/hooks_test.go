@@ -44,7 +44,6 @@ func TestClaudeWorksWhileTheUsersStopHookRuns(t *testing.T) {
 	bob.await("it is idle", func() bool { return w.agent("claude").Activity == "idle" })
 }
 
-// With two terminals in one folder, only the greeting tells the server which is its own.
 func TestACodexFromRunRunsNoJobAfterItHasQuit(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "codex")

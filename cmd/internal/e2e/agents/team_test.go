@@ -38,6 +38,9 @@ func playTeam(r request) (reply, bool) {
 	if next, ok := playLead(r); ok {
 		return next, true
 	}
+	if next, ok := grind(r); ok {
+		return next, true
+	}
 	current, ok := lastTask(r.all(fromTool))
 	if !ok {
 		return reply{}, false

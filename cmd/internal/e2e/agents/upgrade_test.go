@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"earshot/cmd/internal/report"
 	"earshot/cmd/internal/testenv"
@@ -118,19 +117,5 @@ func (t *terminal) answersAs(name, token string) {
 	t.awaitMail("job:ann:" + token)
 	if mail := t.JSON("messages", "--as", "ann").Texts(); !slices.Contains(mail, "result:"+token) || t.bells() != before+1 {
 		t.T.Fatalf("after %d more bells, ann has %q", t.bells()-before, mail)
-	}
-}
-
-func TestCodexUnloadKeepsAnOldSessionFromTakingAJob(t *testing.T) {
-	t.Parallel()
-	w := newWorld(t, "codex")
-	w.Run("setup", "--codex-unload")
-	bob := w.open("bob", "codex").join()
-	bob.command("/new")
-	bob.await("the old session is gone", func() bool { return !w.agent("bob").Online })
-	w.Run("send", "--as", "zoe", "bob", "job:zoe:unseen")
-	time.Sleep(settle)
-	if w.agent("bob").Unread != 1 {
-		t.Error("the job was taken unseen")
 	}
 }

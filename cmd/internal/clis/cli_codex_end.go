@@ -1,0 +1,169 @@
+package clis
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"earshot/cmd/internal/clock"
+	"earshot/cmd/internal/state"
+	"earshot/mesh"
+)
+
+// endWork returns once a session and its subagents were twice in a row found to run no turn and
+// no command. Once would not do, since the end of one turn can start another.
+func (d *codexDaemon) endWork(ctx context.Context, root string) error {
+	for quietLooks := 0; quietLooks < 2; clock.Sleep(ctx, 100*time.Millisecond) {
+		threads, err := d.loadedThreads(ctx)
+		if err != nil {
+			return err
+		}
+		quietLooks++
+		for _, thread := range threads {
+			if thread.ID != root && thread.Root != root {
+				continue
+			}
+			wasBusy, err := d.interrupt(ctx, thread)
+			if err != nil {
+				return err
+			}
+			if wasBusy {
+				quietLooks = 0
+			}
+		}
+	}
+	return nil
+}
+
+// interrupt tells the daemon to end all that a thread does, and reports whether there was anything.
+func (d *codexDaemon) interrupt(ctx context.Context, thread codexThread) (wasBusy bool, err error) {
+	if err := d.dropBells(ctx, thread.ID); err != nil {
+		return false, err
+	}
+	if thread.Status.isWorking() {
+		if err := d.interruptTurn(ctx, thread.ID); err != nil {
+			return false, err
+		}
+	}
+	// The command of an interrupted turn goes on, as a background terminal.
+	var commands struct{ Data []struct{} }
+	err = d.call(ctx, "thread/backgroundTerminals/list", codexParams{Thread: thread.ID}, &commands)
+	if err == nil && len(commands.Data) > 0 {
+		err = d.call(ctx, "thread/backgroundTerminals/clean", codexParams{Thread: thread.ID}, nil)
+	}
+	return thread.Status.isWorking() || len(commands.Data) > 0, err
+}
+
+// interruptTurn passes over a refusal, as of a turn that has just ended: the next look shows whether it has worked.
+func (d *codexDaemon) interruptTurn(ctx context.Context, thread string) error {
+	var current struct{ Goal struct{ Status string } }
+	err := d.call(ctx, "thread/goal/get", codexParams{Thread: thread}, &current)
+	if current.Goal.Status == "active" { // it would start the next turn
+		err = d.call(ctx, "thread/goal/set", codexParams{Thread: thread, Status: "paused"}, nil)
+	}
+	if err != nil && !isCodexRefusal(err) {
+		return err
+	}
+	var turns struct{ Data []struct{ ID string } }
+	err = d.call(ctx, "thread/turns/list", codexParams{Thread: thread, Limit: 1, ItemsView: "notLoaded"}, &turns)
+	turn := "" // a side conversation lists none
+	if len(turns.Data) > 0 {
+		turn = turns.Data[0].ID
+	}
+	if err == nil || isCodexRefusal(err) {
+		err = d.call(ctx, "turn/interrupt", codexTurn{Thread: thread, Turn: turn}, nil)
+	}
+	if isCodexRefusal(err) {
+		return nil
+	}
+	return err
+}
+
+type codexTurn struct {
+	Thread string `json:"threadId"`
+	Turn   string `json:"turnId"`
+}
+
+// dropBells leaves the person's own prompts in the queue. A thread that cannot have a queue refuses to list it.
+func (d *codexDaemon) dropBells(ctx context.Context, thread string) error {
+	var queue struct {
+		Data []struct {
+			ID    string
+			Input []struct{ Text string }
+		}
+	}
+	err := d.call(ctx, "thread/queue/list", codexParams{Thread: thread, Limit: 100}, &queue)
+	for _, queued := range queue.Data {
+		if err == nil && len(queued.Input) == 1 && mesh.IsBell(queued.Input[0].Text) {
+			err = d.call(ctx, "thread/queue/delete", codexParams{Thread: thread, Queued: queued.ID}, nil)
+		}
+	}
+	if isCodexRefusal(err) {
+		return nil
+	}
+	return err
+}
+
+func codexShownSessions(ctx context.Context) (sessions []daemonSession, err error) {
+	for _, dir := range codexDirs() {
+		err := withCodexDaemon(ctx, dir, func(daemon *codexDaemon) error {
+			found, err := daemon.shownSessions(ctx, dir)
+			sessions = append(sessions, found...)
+			return err
+		})
+		if err != nil && !errors.Is(err, errNoCodexDaemon) {
+			return sessions, err
+		}
+	}
+	return sessions, nil
+}
+
+// shownSessions includes those that a terminal has turned away from, which may work on in its Command Center.
+func (d *codexDaemon) shownSessions(ctx context.Context, dir string) (sessions []daemonSession, err error) {
+	threads, err := d.loadedThreads(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, thread := range threads {
+		terminal, err := d.terminal(ctx, thread.ID)
+		if err != nil {
+			return sessions, err
+		}
+		if terminal == "" || terminal.isClosed() {
+			continue
+		}
+		sessions = append(sessions, daemonSession{
+			isShown: func() bool { return !terminal.isClosed() },
+			endTurn: func(ctx context.Context) error {
+				err := withCodexDaemon(ctx, dir, func(daemon *codexDaemon) error { return daemon.endWork(ctx, thread.ID) })
+				if err != nil {
+					return fmt.Errorf("session %s: %w", thread.ID, err)
+				}
+				return nil
+			},
+		})
+	}
+	return sessions, nil
+}
+
+// codexDirs lists this process's CODEX_HOME, and those in which a server has run: the shell that stops a session may have another.
+func codexDirs() []string {
+	dirs := rememberedCodexDirs()
+	if !slices.Contains(dirs, codexDir()) {
+		dirs = append(dirs, codexDir())
+	}
+	return dirs
+}
+
+func rememberedCodexDirs() (dirs []string) {
+	_ = state.OfUser().Read("codex", "homes", &dirs) // there may be none yet
+	return dirs
+}
+
+func rememberCodexDir() {
+	if !slices.Contains(rememberedCodexDirs(), codexDir()) {
+		_ = state.OfUser().Write("codex", "homes", codexDirs()) // while this server lives, stop does not need it
+	}
+}

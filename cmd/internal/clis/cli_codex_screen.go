@@ -1,0 +1,260 @@
+package clis
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"sync"
+	"syscall"
+	"time"
+
+	"earshot/cmd/internal/configfile"
+	"earshot/cmd/internal/process"
+	"earshot/mesh"
+)
+
+// Codex's daemon keeps a thread, and its server, for a minute after its terminal has left
+// it, and for as long as it works. It does not say who shows a thread. This file infers that.
+
+// A codexTerminal is the loopback port on which a terminal serves its own tools to the threads that it has loaded.
+type codexTerminal string
+
+func (t codexTerminal) isClosed() bool {
+	conn, err := net.DialTimeout("tcp", net.JoinHostPort("127.0.0.1", string(t)), time.Second/2)
+	if err == nil {
+		conn.Close()
+	}
+	return nobodyListens(err)
+}
+
+func nobodyListens(err error) bool { return errors.Is(err, syscall.ECONNREFUSED) }
+
+func (t codexTerminal) pane() mesh.Terminal {
+	port, _ := strconv.Atoi(string(t)) // nobody listens on 0
+	return terminalOf(process.ListenerOn(port))
+}
+
+// A codexScreen follows whether a terminal shows one thread.
+type codexScreen struct {
+	thread   string
+	terminal codexTerminal
+	pane     mesh.Terminal
+
+	mu      sync.Mutex
+	working bool
+	// successor is the thread that the terminal has turned to.
+	successor string
+	// setAside says that it did so during the running turn. Only its Command Center can, which goes on listing that turn.
+	setAside bool
+	// hasGuest says that a further client has opened the thread. Nothing tells when that one leaves.
+	hasGuest bool
+}
+
+// codexScreens has this server's thread, once that is followed. It is nil if the thread's terminal is not known.
+var codexScreens = struct {
+	sync.Mutex
+	of map[string]*codexScreen
+}{of: map[string]*codexScreen{}}
+
+// codexScreenOf returns nil if the thread ends with its terminal, or if its terminal is not known.
+func codexScreenOf(thread string) *codexScreen {
+	if !underCodexDaemon() {
+		return nil
+	}
+	codexScreens.Lock()
+	defer codexScreens.Unlock()
+	if screen, found := codexScreens.of[thread]; found {
+		return screen
+	}
+	ctx := context.Background()
+	var terminal codexTerminal
+	err := withCodexDaemon(ctx, codexDir(), func(daemon *codexDaemon) (err error) {
+		terminal, err = daemon.terminal(ctx, thread)
+		return err
+	})
+	if err != nil {
+		return nil // until the next call
+	}
+	var screen *codexScreen
+	if terminal != "" {
+		screen = &codexScreen{thread: thread, terminal: terminal, pane: terminal.pane()}
+		rememberCodexDir()
+		go screen.follow(ctx)
+	}
+	codexScreens.of[thread] = screen
+	return screen
+}
+
+// addTo gives a host what it needs to work only while it is shown.
+func (s *codexScreen) addTo(host *Host) {
+	host.Process = shortID(parentID() + string(s.terminal))
+	host.Terminal = s.pane
+	host.IsShown = s.isShown
+	host.EndTurn = s.endTurn
+	host.MayBeLeftRunning = s.mayBeLeftRunning
+	host.NameSuccessor = s.nameSuccessor
+	ring := host.Route.Ring
+	host.Route.Ring = func(ctx context.Context, bell string) error {
+		if s.successorThread() != "" || s.terminal.isClosed() {
+			return needsPerson("no terminal is known to show this session; the bell rings once it is opened again")
+		}
+		return ring(ctx, bell)
+	}
+}
+
+func (s *codexScreen) isShown() bool {
+	isClosed := s.terminal.isClosed()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.working && s.hasGuest {
+		return true
+	}
+	return !isClosed && (s.successor == "" || s.setAside)
+}
+
+func (s *codexScreen) successorThread() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.successor
+}
+
+// endTurn leaves a thread's commands alone while its terminal lives, which may turn back to it.
+func (s *codexScreen) endTurn(ctx context.Context) error {
+	return withCodexDaemon(ctx, codexDir(), func(daemon *codexDaemon) error {
+		if !s.terminal.isClosed() {
+			return daemon.dropBells(ctx, s.thread)
+		}
+		return daemon.endWork(ctx, s.thread)
+	})
+}
+
+// mayBeLeftRunning allows for "Run in background", which the daemon cannot tell from a terminal that was killed.
+func (s *codexScreen) mayBeLeftRunning() bool { return s.terminal.isClosed() && !codexWasToldToQuit() }
+
+// codexWasToldToQuit goes by Codex's list of the slash commands that were used last.
+func codexWasToldToQuit() bool {
+	const justNow = 10 * time.Second
+	file := filepath.Join(codexDir(), "slash_command_usage.json")
+	info, err := os.Stat(file)
+	if err != nil || time.Since(info.ModTime()) > justNow {
+		return false
+	}
+	var used []string
+	_, _ = configfile.Read(file, nil, &used) // a bad file lists none
+	return len(used) > 0 && slices.Contains([]string{"quit", "exit"}, used[len(used)-1])
+}
+
+// nameSuccessor has the daemon start the successor's server and tell it its thread, as no hook does before a prompt.
+func (s *codexScreen) nameSuccessor(ctx context.Context) error {
+	successor := s.successorThread()
+	entry, err := lookup("codex").registered()
+	if successor == "" || entry == nil || s.terminal.isClosed() {
+		return err
+	}
+	return withCodexDaemon(ctx, codexDir(), func(daemon *codexDaemon) error {
+		event := Event{Name: shownEvent, Session: successor}
+		return daemon.call(ctx, "mcpServer/tool/call", codexParams{Thread: successor, Server: entry.name, Tool: HookTool, Arguments: &event}, nil)
+	})
+}
+
+// follow takes in what the daemon tells all its clients. It lasts as long as this server.
+func (s *codexScreen) follow(ctx context.Context) {
+	for ; ; time.Sleep(time.Second) {
+		_ = withCodexDaemon(ctx, codexDir(), func(daemon *codexDaemon) error { return s.listen(ctx, daemon) }) // and again
+	}
+}
+
+func (s *codexScreen) listen(ctx context.Context, daemon *codexDaemon) error {
+	thread, err := daemon.thread(ctx, s.thread)
+	if err != nil {
+		return err
+	}
+	s.noteStatus(thread.Status)
+	for {
+		message, err := daemon.next(ctx)
+		if err != nil {
+			return err
+		}
+		var news codexNews
+		_ = json.Unmarshal(message.Params, &news) // other methods have other fields
+		isOwn := news.ThreadID == s.thread
+		switch {
+		case message.Method == "turn/started": // the daemon subscribes every client to a new subagent, which keeps that loaded
+			err = daemon.send(ctx, "thread/unsubscribe", codexParams{Thread: news.ThreadID})
+		case message.Method == "thread/status/changed" && isOwn:
+			s.noteStatus(news.Status)
+		case message.Method == "thread/readState/changed" && isOwn && news.ReadState.FirstUnread == nil:
+			s.noteReturn()
+		case message.Method == "thread/started":
+			s.noteOtherOpened(ctx, news.Thread.ID)
+		case news.isOpening(message.Method) && isOwn:
+			s.noteOpened()
+		case news.isOpening(message.Method):
+			s.noteOtherOpened(ctx, news.ThreadID)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// codexNews has the fields of the notifications that a codexScreen follows.
+type codexNews struct {
+	ThreadID, TurnID string
+	Thread           codexThread
+	Status           codexStatus
+	Goal             struct{ UpdatedAt int64 }
+	ReadState        struct{ FirstUnread *struct{} }
+}
+
+// isOpening tells that a client has opened an existing thread. The daemon then repeats that thread's goal, or its lack of one.
+func (n codexNews) isOpening(method string) bool {
+	isRepeated := n.TurnID == "" && time.Since(time.Unix(n.Goal.UpdatedAt, 0)) > 2*time.Second
+	return method == "thread/goal/cleared" || method == "thread/goal/updated" && isRepeated
+}
+
+func (s *codexScreen) noteStatus(status codexStatus) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.working = status.isWorking()
+	s.setAside = s.setAside && s.working
+}
+
+func (s *codexScreen) noteOpened() {
+	isClosed := s.terminal.isClosed()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.hasGuest = s.hasGuest || isClosed || s.successor == ""
+	s.successor = ""
+}
+
+// noteReturn is for a sign that the thread is on screen after all, as when its model opened the other.
+func (s *codexScreen) noteReturn() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.successor = ""
+}
+
+// noteOtherOpened asks on a connection of its own, so that no notification is lost.
+func (s *codexScreen) noteOtherOpened(ctx context.Context, id string) {
+	var terminal codexTerminal
+	_ = withCodexDaemon(ctx, codexDir(), func(daemon *codexDaemon) error { // in doubt, nothing has changed
+		thread, err := daemon.thread(ctx, id)
+		if err == nil && thread.Source == "user" { // and not a title's, a subagent's or a side conversation's
+			terminal, err = daemon.terminal(ctx, id)
+		}
+		return err
+	})
+	if terminal != s.terminal || id == s.thread {
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.setAside = s.setAside || s.working && s.successor == ""
+	s.successor = id
+}
