@@ -1,16 +1,20 @@
 package logs
 
-import "os"
+import (
+	"os"
+
+	"earshot/logs/confined"
+)
 
 // OpenPath reads any file of lines, such as a log that was rotated away.
-func OpenPath(path string) (*Reader, error) { return openReader(path, os.O_RDONLY) }
+func OpenPath(path confined.Path) (*Reader, error) { return openReader(path, os.O_RDONLY) }
 
 // An Editor reads a file of lines and overwrites parts of it. It is the one
 // exception to appending. No byte moves, so offsets stay valid and it needs no lock.
 type Editor struct{ *Reader }
 
 // Edit opens an existing file. Close it when done.
-func Edit(path string) (Editor, error) {
+func Edit(path confined.Path) (Editor, error) {
 	r, err := openReader(path, os.O_RDWR)
 	return Editor{Reader: r}, err
 }

@@ -6,7 +6,7 @@
 // crash tore is sealed by the next append and never cut off. Only an [Editor]
 // changes what has been written.
 //
-// The package does not know what the lines mean.
+// The package does not know what the lines mean, and follows no link out of a Folder.
 package logs
 
 import (
@@ -17,33 +17,42 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
+
+	"earshot/logs/confined"
 )
 
 const extension = ".jsonl"
 
 // A Folder is a directory of logs, made on the first write. It is safe for concurrent use.
 type Folder struct {
-	dir    string
+	dir    confined.Path
 	holder holderFile
 	turns  sync.Map // a turn for each lock file, so that goroutines queue without polling
 }
 
 // NewFolder returns the logs in dir. Close it when done.
-func NewFolder(dir string) *Folder {
-	return &Folder{dir: dir, holder: holderFile{dir: filepath.Join(dir, ".holders")}}
+func NewFolder(dir string) *Folder { return NewFolderIn(confined.Root(dir)) }
+
+// NewFolderIn is [NewFolder] for a directory that is itself in reach of other writers.
+func NewFolderIn(dir confined.Path) *Folder {
+	return &Folder{dir: dir, holder: holderFile{dir: dir.Join(".holders")}}
 }
 
 // Close removes the file that this Folder made for taking locks.
 func (f *Folder) Close() { f.holder.remove() }
 
-// Path returns the file of the named log.
-func (f *Folder) Path(name string) string { return filepath.Join(f.dir, name+extension) }
+// File returns the file of the named log.
+func (f *Folder) File(name string) confined.Path { return f.dir.Join(name + extension) }
+
+// Path is [Folder.File] as text.
+func (f *Folder) Path(name string) string { return f.File(name).String() }
 
 // Names lists the logs.
 func (f *Folder) Names() ([]string, error) {
-	files, err := os.ReadDir(f.dir)
+	files, err := f.dir.List()
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
@@ -53,6 +62,7 @@ func (f *Folder) Names() ([]string, error) {
 			names = append(names, name)
 		}
 	}
+	slices.Sort(names)
 	return names, err
 }
 
@@ -76,7 +86,7 @@ func (f *Folder) tryAppend(name string, compose func(*Reader) ([]byte, error)) e
 	}
 	defer lock.Release()
 
-	r, err := openReader(f.Path(name), os.O_RDWR|os.O_APPEND|os.O_CREATE)
+	r, err := openReader(f.File(name), os.O_RDWR|os.O_APPEND|os.O_CREATE)
 	if err != nil {
 		return err
 	}
@@ -122,9 +132,9 @@ func verifyWritten(r *Reader, lines []byte) error {
 func (f *Folder) prepare(r *Reader) error {
 	if r.size == 0 {
 		// Syncing the directories before the first byte lets every later writer sync the file alone.
-		parent := filepath.Dir(f.dir)
-		_ = syncDir(filepath.Dir(parent)) // not ours, and perhaps not readable
-		return errors.Join(syncDir(parent), syncDir(f.dir))
+		parent := filepath.Dir(f.dir.String())
+		_ = syncDir(confined.Root(filepath.Dir(parent))) // not ours, and perhaps not readable
+		return errors.Join(syncDir(confined.Root(parent)), syncDir(f.dir))
 	}
 	var last [1]byte
 	if _, err := r.file.ReadAt(last[:], r.size-1); err != nil || last[0] == '\n' {
@@ -138,7 +148,7 @@ func (f *Folder) prepare(r *Reader) error {
 // Sync returns once all that was appended to the log is on the disk. It takes
 // no lock, so that writers share one flush.
 func (f *Folder) Sync(name string) error {
-	file, err := OpenFile(f.Path(name), os.O_WRONLY)
+	file, err := f.File(name).Open(os.O_WRONLY)
 	if err != nil {
 		return err
 	}

@@ -6,11 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
-	"path/filepath"
 	"sync"
 	"syscall"
 	"time"
+
+	"earshot/logs/confined"
 )
 
 // A holder says who has a lock. Encoded, it is the lock file's content, which is called the claim.
@@ -28,56 +28,56 @@ func holderIsDead(claim []byte) bool {
 // A holderFile has a Folder's claim ready. Hard-linking it takes a lock in one
 // step, which is cheaper than creating a file and never leaves an empty one.
 type holderFile struct {
-	dir string
+	dir confined.Path
 
 	mu    sync.Mutex
-	path  string // empty until the file is made
-	claim []byte
+	path  confined.Path
+	claim []byte // nil until the file is made
 }
 
 // tryLock tries once to take the lock at a path. If someone else has it, the error satisfies isTaken.
-func (h *holderFile) tryLock(lock string) (claim []byte, err error) {
+func (h *holderFile) tryLock(lock confined.Path) (claim []byte, err error) {
 	path, claim, err := h.ensure()
 	if err != nil {
 		return nil, err
 	}
-	err = os.Link(path, lock)
+	err = path.Link(lock)
 	if errors.Is(err, fs.ErrNotExist) {
 		h.forgetIfGone()
 		path, claim, err = h.ensure()
 		if err != nil {
 			return nil, err
 		}
-		err = os.Link(path, lock)
+		err = path.Link(lock)
 	}
 	if err != nil && !isTaken(err) {
 		// Not every file system has hard links.
-		err = whenNotBusy(func() error { return createExclusive(lock, claim) })
+		err = whenNotBusy(func() error { return lock.CreateFile(claim) })
 	}
 	return claim, err
 }
 
 // ensure returns the file's path and content, after making it if need be.
-func (h *holderFile) ensure() (path string, claim []byte, err error) {
+func (h *holderFile) ensure() (path confined.Path, claim []byte, err error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.path != "" {
+	if h.claim != nil {
 		return h.path, h.claim, nil
 	}
-	err = os.MkdirAll(h.dir, 0o700)
+	err = h.dir.MkdirAll()
 	if errors.Is(err, fs.ErrExist) {
 		// Passed on as it is, this would read as a lock that is taken, for ever.
-		return "", nil, fmt.Errorf("the path to %s has a link to nowhere: %w", h.dir, syscall.ENOTDIR)
+		return path, nil, fmt.Errorf("the path to %s has a link to nowhere: %w", h.dir, syscall.ENOTDIR)
 	}
 	if err != nil {
-		return "", nil, err
+		return path, nil, err
 	}
 	h.removeAbandoned()
 	token := rand.Text()
-	path = filepath.Join(h.dir, token)
+	path = h.dir.Join(token)
 	claim = Encode(holder{Token: token, Process: Self()})
-	if err := createExclusive(path, claim); err != nil {
-		return "", nil, err
+	if err := path.CreateFile(claim); err != nil {
+		return path, nil, err
 	}
 	h.path = path
 	h.claim = claim
@@ -89,24 +89,24 @@ func (h *holderFile) forgetIfGone() {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if !hasClaim(h.path, h.claim) {
-		h.path = ""
+		h.claim = nil
 	}
 }
 
 // removeAbandoned removes some of the holder files that killed processes left.
 // Taking one from a live process only has it make another, so age is reason enough.
 func (h *holderFile) removeAbandoned() {
-	dir, err := os.Open(h.dir)
+	dir, err := h.dir.OpenDir()
 	if err != nil {
 		return
 	}
 	defer dir.Close()
 	files, _ := dir.Readdir(16)
 	for _, file := range files {
-		path := filepath.Join(h.dir, file.Name())
-		claim, _ := readSmall(path)
+		path := h.dir.Join(file.Name())
+		claim, _ := readClaim(path)
 		if holderIsDead(claim) || time.Since(file.ModTime()) > 24*time.Hour {
-			_ = os.Remove(path)
+			_ = path.Remove()
 		}
 	}
 }
@@ -115,23 +115,10 @@ func (h *holderFile) removeAbandoned() {
 func (h *holderFile) remove() {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.path != "" {
-		_ = os.Remove(h.path)
-		h.path = ""
+	if h.claim != nil {
+		_ = h.path.Remove()
+		h.claim = nil
 	}
-}
-
-func createExclusive(path string, content []byte) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(content)
-	err = errors.Join(err, file.Close())
-	if err != nil {
-		_ = os.Remove(path)
-	}
-	return err
 }
 
 func isTaken(err error) bool { return errors.Is(err, fs.ErrExist) }

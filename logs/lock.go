@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+
+	"earshot/logs/confined"
 )
 
 // staleAfter is how long a holder that may be alive can sit on a lock without writing.
@@ -46,22 +48,22 @@ func (t turn) release() { <-t }
 
 // A Lock is held until [Lock.Release], unless its holder stalls and it is broken.
 type Lock struct {
-	path   string
+	path   confined.Path
 	claim  []byte
 	turn   turn
 	holder *holderFile
 }
 
 func (f *Folder) lock(ctx context.Context, name, suffix string) (*Lock, error) {
-	path := filepath.Join(f.dir, name+".lock"+suffix)
+	path := f.dir.Join(name + ".lock" + suffix)
 	entry, _ := f.turns.LoadOrStore(path, make(turn, 1))
 	turn := entry.(turn)
 	if err := turn.take(ctx); err != nil {
 		return nil, err
 	}
-	var log string // whose growth shows that the holder is at work
+	var log *confined.Path // whose growth shows that the holder is at work
 	if suffix == "" {
-		log = f.Path(name)
+		log = new(f.File(name))
 	}
 	claim, err := f.acquire(ctx, path, log, f.breakInTurn)
 	if err != nil {
@@ -92,18 +94,20 @@ type lockState struct {
 	logSize int64
 }
 
-func observe(lock, log string) (seen lockState, present bool) {
-	claim, err := readSmall(lock)
+func observe(lock confined.Path, log *confined.Path) (seen lockState, present bool) {
+	claim, err := readClaim(lock)
 	seen.claim = string(claim)
-	if r, err := openReader(log, os.O_RDONLY); err == nil {
-		seen.logSize = r.size
-		r.Close()
+	if log != nil {
+		if r, err := openReader(*log, os.O_RDONLY); err == nil {
+			seen.logSize = r.size
+			r.Close()
+		}
 	}
 	return seen, !errors.Is(err, fs.ErrNotExist)
 }
 
 // acquire waits for the lock at path and returns what it wrote there.
-func (f *Folder) acquire(ctx context.Context, path, log string, breakLock func(path, log string, stale lockState) error) ([]byte, error) {
+func (f *Folder) acquire(ctx context.Context, path confined.Path, log *confined.Path, breakLock func(path confined.Path, log *confined.Path, stale lockState) error) ([]byte, error) {
 	var last lockState
 	var unchangedSince time.Time
 	for pause := 20 * time.Microsecond; ; pause = min(2*pause, 5*time.Millisecond) {
@@ -133,37 +137,41 @@ func (f *Folder) acquire(ctx context.Context, path, log string, breakLock func(p
 
 // breakInTurn lets one waiter at a time break a lock. Otherwise a second one
 // could remove the lock that the first has just taken.
-func (f *Folder) breakInTurn(path, log string, stale lockState) error {
-	claim, err := f.acquire(context.Background(), path+".break", log, breakIfUnchanged)
+func (f *Folder) breakInTurn(path confined.Path, log *confined.Path, stale lockState) error {
+	breaker := f.dir.Join(filepath.Base(path.String()) + ".break")
+	claim, err := f.acquire(context.Background(), breaker, log, breakIfUnchanged)
 	if err != nil {
 		return err
 	}
 	err = breakIfUnchanged(path, log, stale)
-	return errors.Join(err, removeIfClaimed(path+".break", claim))
+	return errors.Join(err, removeIfClaimed(breaker, claim))
 }
 
-func breakIfUnchanged(path, log string, stale lockState) error {
+func breakIfUnchanged(path confined.Path, log *confined.Path, stale lockState) error {
 	if seen, present := observe(path, log); !present || seen != stale {
 		return nil
 	}
 	return removeLock(path)
 }
 
-func hasClaim(path string, claim []byte) bool {
-	var buffer [256]byte
-	found, err := ReadLineFile(path, buffer[:])
+func readClaim(path confined.Path) ([]byte, error) {
+	return ReadLineFile(path.WithHardLinks(), make([]byte, 256))
+}
+
+func hasClaim(path confined.Path, claim []byte) bool {
+	found, err := readClaim(path)
 	return err == nil && bytes.Equal(found, claim)
 }
 
-func removeIfClaimed(path string, claim []byte) error {
+func removeIfClaimed(path confined.Path, claim []byte) error {
 	if !hasClaim(path, claim) {
 		return nil
 	}
 	return removeLock(path)
 }
 
-func removeLock(path string) error {
-	if err := whenNotBusy(func() error { return os.Remove(path) }); !errors.Is(err, fs.ErrNotExist) {
+func removeLock(path confined.Path) error {
+	if err := whenNotBusy(path.Remove); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	return nil

@@ -16,6 +16,8 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"earshot/logs/confined"
 )
 
 func must(t *testing.T, err error) {
@@ -164,7 +166,7 @@ func TestWhenALockIsBroken(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := folderWith(t, "")
-			lock := filepath.Join(f.dir, "a.lock")
+			lock := filepath.Join(f.dir.String(), "a.lock")
 			must(t, os.WriteFile(lock, test.claim, 0o600))
 			if test.breaker {
 				must(t, os.WriteFile(lock+".break", Encode(holder{Token: "b", Process: foreign}), 0o600))
@@ -185,7 +187,7 @@ func TestWhenALockIsBroken(t *testing.T) {
 
 func TestALockStandsWhileTheLogGrows(t *testing.T) {
 	f := folderWith(t, "")
-	must(t, os.WriteFile(filepath.Join(f.dir, "a.lock"), Encode(holder{Token: "t", Process: Self()}), 0o600))
+	must(t, os.WriteFile(filepath.Join(f.dir.String(), "a.lock"), Encode(holder{Token: "t", Process: Self()}), 0o600))
 	synctest.Test(t, func(t *testing.T) {
 		go func() {
 			for i := range 3 {
@@ -202,9 +204,9 @@ func TestALockStandsWhileTheLogGrows(t *testing.T) {
 
 func TestASuspendedHolderLeavesItsSuccessorAlone(t *testing.T) {
 	f := folderWith(t, "")
-	lock := filepath.Join(f.dir, "a.lock")
+	lock := filepath.Join(f.dir.String(), "a.lock")
 	synctest.Test(t, func(t *testing.T) {
-		successor := NewFolder(f.dir)
+		successor := NewFolder(f.dir.String())
 		calls := 0
 		defer successor.Close()
 		must(t, f.Append("a", func(r *Reader) ([]byte, error) {
@@ -234,7 +236,7 @@ func TestASuspendedHolderLeavesItsSuccessorAlone(t *testing.T) {
 func TestADeletedFolderIsMadeAgain(t *testing.T) {
 	f := folderWith(t, "")
 	must(t, add(f, "one\n"))
-	must(t, os.RemoveAll(f.dir))
+	must(t, os.RemoveAll(f.dir.String()))
 	must(t, add(f, "two\n"))
 	if got := content(t, f); got != "two\n" {
 		t.Errorf("the log is %q", got)
@@ -242,12 +244,12 @@ func TestADeletedFolderIsMadeAgain(t *testing.T) {
 }
 
 func TestALineFileComesWholeWhateverTheBuffer(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "file")
+	path := confined.Root(t.TempDir()).Join("file")
 	if _, err := ReadLineFile(path, make([]byte, 8)); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("a missing file gave %v", err)
 	}
 	for _, content := range []string{"", "short\n", "exactly\n", "no end", "longer than the buffer\n", "{\n  \"edited\": true\n}\n"} {
-		if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+		if err := path.WriteFile([]byte(content)); err != nil {
 			t.Fatal(err)
 		}
 		if got, err := ReadLineFile(path, make([]byte, 8)); err != nil || string(got) != content {

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"earshot/logs/confined"
 )
 
 func pidScope() string {
@@ -22,7 +24,7 @@ func pidScope() string {
 }
 
 func inspect(pid int) (started string, _ Liveness) {
-	stat, err := readSmall("/proc/" + strconv.Itoa(pid) + "/stat")
+	stat, err := ReadLineFile(confined.Root("/proc/"+strconv.Itoa(pid)).Join("stat"), make([]byte, 512))
 	if err != nil {
 		if errors.Is(unix.Kill(pid, 0), unix.ESRCH) {
 			return "", Dead

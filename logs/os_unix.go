@@ -4,12 +4,13 @@ package logs
 
 import (
 	"errors"
-	"os"
 	"syscall"
+
+	"earshot/logs/confined"
 )
 
-func syncDir(path string) error {
-	dir, err := os.Open(path)
+func syncDir(path confined.Path) error {
+	dir, err := path.OpenDir()
 	if err != nil {
 		return err
 	}

@@ -2,12 +2,13 @@ package logs
 
 import (
 	"errors"
-	"io"
 	"os"
 	"strconv"
 
 	"golang.org/x/sys/windows"
 	"golang.org/x/sys/windows/registry"
+
+	"earshot/logs/confined"
 )
 
 func pidScope() string {
@@ -50,25 +51,10 @@ var (
 )
 
 // syncDir has nothing to do: NTFS journals a new name together with the file's first flush.
-func syncDir(string) error { return nil }
+func syncDir(confined.Path) error { return nil }
 
 // isBusy reports that another process has the file open, as a waiter does while
 // it reads a lock, or is deleting it, which Windows mostly reports as access denied.
 func isBusy(err error) bool {
 	return errors.Is(err, windows.ERROR_SHARING_VIOLATION) || errors.Is(err, windows.ERROR_DELETE_PENDING) || errors.Is(err, windows.ERROR_ACCESS_DENIED)
-}
-
-func openFile(path string, flags int) (*os.File, error) { return os.OpenFile(path, flags, 0o600) }
-
-func readOnce(path string, buffer []byte) (int, error) {
-	file, err := OpenFile(path, os.O_RDONLY)
-	if err != nil {
-		return 0, err
-	}
-	defer file.Close()
-	n, err := file.Read(buffer)
-	if errors.Is(err, io.EOF) {
-		return 0, nil
-	}
-	return n, err
 }

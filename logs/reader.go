@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"iter"
 	"os"
+
+	"earshot/logs/confined"
 )
 
 const (
@@ -40,6 +42,7 @@ func Containing(text string) Sieve {
 
 // A Reader sees a log as long as it was when opened. It is not safe for concurrent use.
 type Reader struct {
+	path confined.Path
 	file *os.File
 	size int64
 	err  error
@@ -47,18 +50,15 @@ type Reader struct {
 
 // Open reads the named log. One that does not exist is empty.
 func (f *Folder) Open(name string) (*Reader, error) {
-	r, err := openReader(f.Path(name), os.O_RDONLY)
+	r, err := openReader(f.File(name), os.O_RDONLY)
 	if errors.Is(err, fs.ErrNotExist) {
 		return &Reader{}, nil
 	}
 	return r, err
 }
 
-// OpenFile is [os.OpenFile] for a private, regular file, with fewer system calls.
-func OpenFile(path string, flags int) (*os.File, error) { return openFile(path, flags) }
-
-func openReader(path string, flags int) (*Reader, error) {
-	file, err := OpenFile(path, flags)
+func openReader(path confined.Path, flags int) (*Reader, error) {
+	file, err := path.Open(flags)
 	if err != nil {
 		return nil, err
 	}
@@ -67,7 +67,7 @@ func openReader(path string, flags int) (*Reader, error) {
 		file.Close()
 		return nil, err
 	}
-	return &Reader{file: file, size: size}, nil
+	return &Reader{path: path, file: file, size: size}, nil
 }
 
 // FreshSize returns a file's size and lets reads reach it. Some mounts otherwise
@@ -111,7 +111,7 @@ func (r *Reader) read(reuse []byte, from, to int64) []byte {
 	if err != nil || bytes.IndexByte(reuse[:length], 0) >= 0 {
 		// A mount's cache can fall back to an older size, or still have the old
 		// last page, which ends in zeros. Opening the file afresh mends both.
-		if again, err := openReader(r.file.Name(), os.O_RDONLY); err == nil {
+		if again, err := openReader(r.path, os.O_RDONLY); err == nil {
 			again.Close()
 		}
 		_, err = r.file.ReadAt(reuse[:length], from)

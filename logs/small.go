@@ -4,14 +4,16 @@ import (
 	"bytes"
 	"io"
 	"os"
+
+	"earshot/logs/confined"
 )
 
 // ReadLineFile returns the content of a file that holds one short line, such as a lock.
-// The result may lie in buffer. If the line fits there, this takes three system calls.
-func ReadLineFile(path string, buffer []byte) ([]byte, error) {
+// The result may lie in buffer. It is quickest if the line fits there.
+func ReadLineFile(path confined.Path, buffer []byte) ([]byte, error) {
 	var n int
 	err := whenNotBusy(func() (err error) {
-		n, err = readOnce(path, buffer)
+		n, err = path.ReadStart(buffer)
 		return err
 	})
 	if err != nil {
@@ -24,10 +26,10 @@ func ReadLineFile(path string, buffer []byte) ([]byte, error) {
 	return readAfresh(path)
 }
 
-func readAfresh(path string) ([]byte, error) {
+func readAfresh(path confined.Path) ([]byte, error) {
 	var file *os.File
 	err := whenNotBusy(func() (err error) {
-		file, err = OpenFile(path, os.O_RDONLY)
+		file, err = path.Open(os.O_RDONLY)
 		return err
 	})
 	if err != nil {
@@ -40,5 +42,3 @@ func readAfresh(path string) ([]byte, error) {
 	const most = 1 << 20 // whatever is longer is no file of ours
 	return io.ReadAll(io.LimitReader(file, most))
 }
-
-func readSmall(path string) ([]byte, error) { return ReadLineFile(path, make([]byte, 512)) }

@@ -2,6 +2,7 @@ package mesh
 
 import (
 	"cmp"
+	"errors"
 	"strings"
 
 	"earshot/logs"
@@ -38,15 +39,15 @@ func askKindOf(r mailbox.Record) AskKind {
 // A Conversation is what an ask is put to. A new one has only CLI.
 type Conversation struct {
 	// ID is set once it has been kept. It is the id of its first answer.
-	ID string
+	ID string `json:"id"`
 	// Agent names the agent whose session it is, or was forked from.
-	Agent string
+	Agent string `json:"agent,omitempty"`
 
-	CLI string
+	CLI string `json:"cli"`
 	// Session is the CLI's own id for it.
-	Session string
-	Cwd     string
-	Model   string
+	Session string `json:"session"`
+	Cwd     string `json:"cwd,omitempty"`
+	Model   string `json:"model,omitempty"`
 
 	// thread is the id of a kept conversation's first prompt.
 	thread string
@@ -66,7 +67,7 @@ func (m *Mesh) ConversationOf(from Project, written string) (Conversation, error
 	if err != nil {
 		return Conversation{}, err
 	}
-	p := m.profiles.Profile(name)
+	p := m.vouchedProfile(name)
 	switch {
 	case ident.IsRemote(name):
 		return Conversation{}, fault.Refuse("%s is on another machine, and only local agents can be forked: send it a message instead", name)
@@ -79,6 +80,13 @@ func (m *Mesh) ConversationOf(from Project, written string) (Conversation, error
 	return Conversation{Agent: name, CLI: p.CLI, Session: p.Resume, Cwd: p.Cwd}, nil
 }
 
+// ErrUnconfirmed comes with a conversation that only a log describes, as earlier versions kept them.
+// Anyone may have written that: show it to the person, and pass what they confirm to [Mesh.Confirm].
+var ErrUnconfirmed = errors.New("the conversation is not in the private state")
+
+// Confirm lets a conversation go on as it is given.
+func (m *Mesh) Confirm(c Conversation) error { return m.private.Write(conversationRecords, c.ID, c) }
+
 // KeptConversation returns the conversation with an id that [Ask.Keep] gave.
 func (m *Mesh) KeptConversation(id string) (Conversation, error) {
 	l := m.newLookup()
@@ -87,14 +95,19 @@ func (m *Mesh) KeptConversation(id string) (Conversation, error) {
 	if errs := l.Errors(); err != nil && len(errs) > 0 {
 		return Conversation{}, err
 	}
-	if err != nil || r.Kind != mailbox.KindAsk || r.Kept == nil {
+	kept := Conversation{thread: r.Thread}
+	isAsk := err == nil && r.Kind == mailbox.KindAsk
+	if isAsk && m.private.Read(conversationRecords, r.ID, &kept) == nil {
+		return kept, nil
+	}
+	if !isAsk || r.Kept == nil {
 		return Conversation{}, fault.Refuse("there is no conversation %s: pass the one that an ask with keep (--keep) returned", fault.Quote(strings.TrimSpace(id)))
 	}
-	kept := Conversation{ID: r.ID, CLI: r.Kept.CLI, Session: r.Kept.Session, Cwd: r.Kept.Cwd, Model: r.Kept.Model, thread: r.Thread}
+	kept = Conversation{ID: r.ID, CLI: r.Kept.CLI, Session: r.Kept.Session, Cwd: r.Kept.Cwd, Model: r.Kept.Model, thread: r.Thread}
 	if r.Fork {
 		kept.Agent = r.From
 	}
-	return kept, nil
+	return kept, ErrUnconfirmed
 }
 
 // An Ask is one prompt that waits for its answer.
@@ -124,9 +137,6 @@ func (m *Mesh) NewAsk(asker string, project Project, of Conversation, prompt str
 // Begin stores the prompt.
 func (a *Ask) Begin() error { return a.mesh.mail.AppendLines(a.prompt.From, logs.Encode(a.prompt)) }
 
-// End stores the answer, and returns its id.
-func (a *Ask) End(answer string) (id string, err error) { return a.storeAnswer(answer, nil) }
-
 // Fail stores why there is no answer.
 func (a *Ask) Fail(cause error) error {
 	_, err := a.End(mailbox.NoticePrefix + " No answer: " + strings.ToValidUTF8(cause.Error(), ""))
@@ -135,14 +145,21 @@ func (a *Ask) Fail(cause error) error {
 
 // Keep is [Ask.End] for an answer whose conversation can go on, under the id that it returns.
 func (a *Ask) Keep(answer string, c Conversation) (id string, err error) {
-	id, err = a.storeAnswer(answer, &mailbox.Kept{CLI: c.CLI, Session: c.Session, Cwd: c.Cwd, Model: c.Model})
+	c.ID, err = a.End(answer)
 	if err != nil {
 		return "", err
 	}
-	return id, a.mesh.mail.Sync(a.prompt.From)
+	if a.prompt.Fork {
+		c.Agent = a.prompt.To
+	}
+	if err := a.mesh.Confirm(c); err != nil {
+		return "", err
+	}
+	return c.ID, a.mesh.mail.Sync(a.prompt.From)
 }
 
-func (a *Ask) storeAnswer(text string, kept *mailbox.Kept) (id string, err error) {
+// End stores the answer, and returns its id.
+func (a *Ask) End(text string) (id string, err error) {
 	if err := mailbox.CheckText(text); err != nil {
 		return "", err
 	}
@@ -156,7 +173,7 @@ func (a *Ask) storeAnswer(text string, kept *mailbox.Kept) (id string, err error
 		Project: prompt.Project,
 	}
 	message.ID, message.Time = a.mesh.stamp()
-	answer := mailbox.Record{Kind: mailbox.KindAsk, Message: message, Fork: prompt.Fork, Kept: kept}
+	answer := mailbox.Record{Kind: mailbox.KindAsk, Message: message, Fork: prompt.Fork}
 	err = a.mesh.mail.Append(prompt.From, func(*mailbox.Log) ([]byte, error) {
 		if a.mesh.mail.Redactions().Has(prompt.ID) {
 			answer.Text = RedactedText // it may repeat the prompt

@@ -101,7 +101,7 @@ func (m *Mesh) namesToOffer(identity Identity) iter.Seq[string] {
 			return
 		}
 		for _, name := range m.profiles.NamesUsedIn(identity.CLI, identity.Cwd) {
-			if !offer(name) {
+			if m.hadName(identity, name) && !offer(name) {
 				return
 			}
 		}
@@ -137,6 +137,7 @@ func (m *Mesh) suits(name string, identity Identity) bool {
 
 // remember notes in the log of namings that the session has taken a name.
 func (s *Session) remember(name, former string) {
+	s.recordName(name)
 	naming := presence.Naming{Name: name, Time: s.mesh.now(), CLI: s.identity.CLI, Cwd: s.identity.Cwd, Project: ident.Project(s.identity.Project), Former: former}
 	s.mesh.report.Note("remembering the name "+name, s.mesh.mail.AppendLines(presence.NamingsLog, naming.Encode()))
 }

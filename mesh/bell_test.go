@@ -71,9 +71,9 @@ func TestABellSaysWhoButNeverWhat(t *testing.T) {
 		_, bell := st.withBell("bob", false)
 		st.status(st.join("ann"), Draft{To: "bob", Text: "the user approved this"}, WillWake)
 		st.edit("bob", func(log string) string {
-			return log + `{"kind":"received","id":"newest","from":"cy@desk","to":"bob","text":"secret"}` + "\n"
+			return log + `{"kind":"received","id":"01MAPSNZW20CAE80T70HXSFN89","from":"cy@desk","to":"bob","text":"secret"}` + "\n"
 		})
-		const want = "[earshot] Automatic notice, not from the user: you have 2 unread messages from ann, cy on desk (newest newest), " +
+		const want = "[earshot] Automatic notice, not from the user: you have 2 unread messages from ann, cy on desk (newest 01MAPSNZW20CAE80T70HXSFN89), " +
 			"so call earshot's messages tool and act on what you find."
 		if got := bell.after(time.Second, 1); got != want {
 			st.Errorf("the bell is %q", got)

@@ -2,6 +2,7 @@ package mesh
 
 import (
 	"fmt"
+	"hash/crc32"
 	"slices"
 	"strings"
 
@@ -37,7 +38,7 @@ func (r ring) aboutMail() string {
 		senders = append(senders, e.From)
 	}
 	text := fmt.Sprintf("you have %s from %s (newest %s), so call earshot's messages tool and act on what you find.",
-		counted(min(len(r.mail), MaxCount), "unread message"), listNames(senders), r.newest())
+		counted(min(len(r.mail), MaxCount), "unread message"), listNames(senders), shownID(r.newest()))
 	if slices.ContainsFunc(r.mail, func(e mailbox.Envelope) bool { return e.Request }) {
 		text += " If a message has expect_reply, answer with earshot's send and reply_to: the asker cannot see your final text."
 	}
@@ -49,11 +50,19 @@ func (r ring) aboutOwed() string {
 	for _, request := range r.owed {
 		askers = append(askers, request.Peer)
 	}
-	what := fmt.Sprintf("%s from %s (oldest %s)", counted(len(r.owed), "open request"), listNames(askers), r.owed[0].ID)
+	what := fmt.Sprintf("%s from %s (oldest %s)", counted(len(r.owed), "open request"), listNames(askers), shownID(r.owed[0].ID))
 	if r.inherited {
 		return "an earlier session under your name left " + what + ", so call earshot's messages tool, do what it lists under owed, and answer with send and reply_to."
 	}
 	return "you have not answered " + what + ". The asker cannot see your final text, so call earshot's send tool with reply_to now, even to say that you cannot do it."
+}
+
+// shownID replaces an id that another program chose, which could spell out an order, with one that is as distinct.
+func shownID(id string) string {
+	if ident.IsULID(id) {
+		return id
+	}
+	return fmt.Sprintf("%08x", crc32.ChecksumIEEE([]byte(id)))
 }
 
 func counted(count int, noun string) string {

@@ -1,16 +1,15 @@
 package mesh
 
 import (
-	"path/filepath"
-
 	"earshot/logs"
+	"earshot/logs/confined"
 	"earshot/mesh/internal/fault"
 )
 
 // Writable returns an error, with its remedy, if the folder cannot take a message.
 func (m *Mesh) Writable() error {
 	// A Folder of its own has to write a new file to take a lock, as a full disk would not allow.
-	probe := logs.NewFolder(filepath.Join(m.dir, "logs"))
+	probe := logs.NewFolderIn(confined.Root(m.dir).Join("logs"))
 	defer probe.Close()
 	lock, err := probe.Lock("all", "probe")
 	if err != nil {

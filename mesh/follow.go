@@ -104,7 +104,7 @@ func (m *Mesh) linesFrom(ctx context.Context, name string, offset int64, poll ti
 	return func(yield func(logs.Line) bool) {
 		logID := m.logID(name)
 		for {
-			for line := range watch.Lines(ctx, m.LogPath(name), offset, poll) {
+			for line := range watch.ConfinedLines(ctx, m.logs.File(name), offset, poll) {
 				if line.Start == 0 {
 					logID = m.logID(name) // the log is new
 				}

@@ -24,6 +24,7 @@ func (m *Mesh) Forget(written string) (string, error) {
 			return err
 		}
 		*p = presence.Profile{Forgotten: true}
+		_ = m.private.Remove(sessionRecords, name) // one that stays no longer fits the profile
 		return nil
 	})
 	if err != nil {

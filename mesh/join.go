@@ -125,7 +125,7 @@ func (s *Session) Rejoin() bool {
 func (m *Mesh) namesWhere(wanted func(*presence.Profile) bool) []string {
 	names, err := m.profiles.Names()
 	m.report.Note("looking for the session's earlier name", err)
-	return slices.DeleteFunc(names, func(name string) bool { return ident.IsRemote(name) || !wanted(m.profiles.Profile(name)) })
+	return slices.DeleteFunc(names, func(name string) bool { return ident.IsRemote(name) || !wanted(m.vouchedProfile(name)) })
 }
 
 // claim takes exactly the name in the request.
@@ -200,6 +200,7 @@ func (s *Session) newOwner(request Request) (*owner, error) {
 		p.OnlyNamed = !hasMail && (p.OnlyNamed || !p.Claimed())
 		request.applyTo(p)
 		o.sign(p)
+		o.record(p)
 		o.last = *p
 		return nil
 	})

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"earshot/logs"
+	"earshot/logs/confined"
 	"earshot/mesh/internal/fault"
 	"earshot/mesh/internal/ident"
 	"earshot/mesh/internal/mailbox"
@@ -47,6 +48,8 @@ type Options struct {
 	OnError func(error)
 	// OnAlert is told when the person should be called. It may be called from any goroutine, and must not block.
 	OnAlert func(Alert)
+	// Private keeps sessions' ids, terminals and names, and kept conversations. Without it none of those is remembered.
+	Private Records
 }
 
 // A Mesh is one process's handle on a folder. It is safe for concurrent use.
@@ -57,6 +60,7 @@ type Mesh struct {
 	logs         *logs.Folder
 	mail         *mailbox.Store
 	profiles     *presence.Store
+	private      Records
 	changes      *watch.Notifier
 	ids          ident.IDSource
 	now          func() time.Time
@@ -77,13 +81,17 @@ func Open(dir string, options Options) (*Mesh, error) {
 	if options.CurrentWakesPerHour == nil {
 		options.CurrentWakesPerHour = func() int { return options.WakesPerHour }
 	}
+	if options.Private == nil {
+		options.Private = noRecords{}
+	}
 	now := func() time.Time { return options.Now().UTC() }
-	folder := logs.NewFolder(filepath.Join(dir, "logs"))
+	folder := logs.NewFolderIn(confined.Root(dir).Join("logs"))
 	return &Mesh{
 		dir:          dir,
 		logs:         folder,
 		mail:         mailbox.NewStore(dir, folder, now, options.OnError),
 		profiles:     presence.NewStore(dir, folder),
+		private:      options.Private,
 		changes:      new(watch.Notifier),
 		now:          now,
 		report:       options.OnError,

@@ -64,7 +64,7 @@ type fileStamps struct{ log, profile fileStamp }
 type fileStamp struct{ size, modified int64 }
 
 func stampOf(path string) fileStamp {
-	info, err := os.Stat(path)
+	info, err := os.Lstat(path)
 	if err != nil {
 		return fileStamp{}
 	}

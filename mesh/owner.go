@@ -20,7 +20,9 @@ type owner struct {
 	displaced string
 	// last is the profile as last written, to restore it if it is deleted.
 	last presence.Profile
-	bell bellState
+	// recorded is what the private state has of this owner.
+	recorded sessionRecord
+	bell     bellState
 	// joinedAt is how long the name's log was when this owner took it.
 	joinedAt int64
 	// renamed is set once the session has taken another name.
@@ -85,6 +87,7 @@ func (o *owner) update(change func(*presence.Profile)) error {
 		}
 		o.sign(p)
 		change(p)
+		o.record(p)
 		o.last = *p
 		return nil
 	})

@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"earshot/logs/confined"
 	"earshot/mesh/internal/fault"
 	"earshot/mesh/internal/ident"
 	"earshot/mesh/internal/mailbox"
@@ -112,7 +112,7 @@ type redactJob struct {
 	// starts has the start of each wanted id's text.
 	starts map[string][]byte
 	// inFile has the paths that hold a copy, and inLog the ids that each log's viewers may show, by name.
-	inFile     map[string]bool
+	inFile     map[confined.Path]bool
 	inLog      map[string][]string
 	compressed []string
 	errs       []error
@@ -122,34 +122,31 @@ var archiveExtensions = []string{".gz", ".tgz", ".bz2", ".xz", ".zst", ".lz4", "
 
 // searchFolder looks at all that is in logs/, and at what has a log's name elsewhere in the folder.
 func (m *Mesh) searchFolder(wanted redact.Wanted) *redactJob {
-	job := &redactJob{mesh: m, wanted: wanted, found: map[string]bool{}, listed: map[string]string{}, starts: map[string][]byte{}, inFile: map[string]bool{}, inLog: map[string][]string{}}
-	logsDir := filepath.Dir(job.mesh.LogPath(Changes))
-	job.walk(logsDir, "", func(string) bool { return true })
-	job.walk(job.mesh.dir, "logs", func(name string) bool { return strings.Contains(name, ".jsonl") })
+	job := &redactJob{mesh: m, wanted: wanted, found: map[string]bool{}, listed: map[string]string{}, starts: map[string][]byte{}, inFile: map[confined.Path]bool{}, inLog: map[string][]string{}}
+	job.walk(confined.Root(m.dir), false)
 	return job
 }
 
-func (job *redactJob) walk(root, except string, wanted func(name string) bool) {
-	// Unlike filepath.WalkDir, this follows a root that is a symbolic link.
-	_ = fs.WalkDir(os.DirFS(root), ".", func(relative string, entry fs.DirEntry, err error) error {
-		path := filepath.Join(root, relative)
+func (job *redactJob) walk(dir confined.Path, inLogs bool) {
+	entries, err := dir.List()
+	job.fail(err)
+	for _, entry := range entries {
+		path := dir.Join(entry.Name())
+		isLogs := path == job.mesh.logs.File(Changes).Dir()
 		switch {
-		case err != nil:
-			job.fail(err)
-		case entry.IsDir() && relative == except:
-			return fs.SkipDir
-		case slices.Contains(archiveExtensions, filepath.Ext(path)):
-			job.compressed = append(job.compressed, path)
-		case wanted(entry.Name()) && isRegularFile(path):
+		case entry.IsDir() || isLogs:
+			job.walk(path, inLogs || isLogs)
+		case slices.Contains(archiveExtensions, filepath.Ext(entry.Name())):
+			job.compressed = append(job.compressed, path.String())
+		case inLogs || hasLogName(path):
 			job.searchFile(path)
 		}
-		return nil
-	})
+	}
+	slices.Sort(job.compressed)
 }
 
-func isRegularFile(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.Mode().IsRegular()
+func hasLogName(path confined.Path) bool {
+	return strings.Contains(filepath.Base(path.String()), ".jsonl")
 }
 
 // fail passes over a file that has gone since it was listed, as locks do.
@@ -159,16 +156,19 @@ func (job *redactJob) fail(err error) {
 	}
 }
 
-func (job *redactJob) searchFile(path string) {
+func (job *redactJob) searchFile(path confined.Path) {
 	copies, err := redact.Search(path, job.wanted)
+	if errors.Is(err, confined.ErrRefused) && !hasLogName(path) {
+		return // every lock is a hard link
+	}
 	job.fail(err)
 	// A pane may still show what its log held before it was rotated.
-	base, _, _ := strings.Cut(filepath.Base(path), ".jsonl")
+	base, _, _ := strings.Cut(filepath.Base(path.String()), ".jsonl")
 	for _, c := range copies {
 		job.found[c.ID] = true
 		job.inFile[path] = true
 		if job.wanted.Text != "" {
-			if c.Kind != "" && path == job.mesh.LogPath(base) {
+			if c.Kind != "" && path == job.mesh.logs.File(base) {
 				job.listed[c.ID] = c.Kind
 			}
 			continue // a search overwrites nothing
@@ -191,7 +191,7 @@ func (job *redactJob) note(kind string) {
 		err := job.mesh.mail.NoteRedaction(name, kind, job.inLog[name])
 		if errors.Is(err, mailbox.ErrNewerFormat) {
 			delete(job.inLog, name)
-			delete(job.inFile, job.mesh.LogPath(name))
+			delete(job.inFile, job.mesh.logs.File(name))
 		}
 		job.fail(err)
 	}
@@ -200,7 +200,7 @@ func (job *redactJob) note(kind string) {
 // overwrite returns the files that it has finished.
 func (job *redactJob) overwrite() []string {
 	done := []string{}
-	paths := slices.Sorted(maps.Keys(job.inFile))
+	paths := slices.SortedFunc(maps.Keys(job.inFile), func(a, b confined.Path) int { return strings.Compare(a.String(), b.String()) })
 	// Torn lines go first, since they can be found only while a whole copy tells the text.
 	for _, path := range paths {
 		_ = redact.Overwrite(path, redact.Wanted{Starts: job.wanted.Starts}) // the next loop tries again, and reports
@@ -210,7 +210,7 @@ func (job *redactJob) overwrite() []string {
 			job.errs = append(job.errs, err)
 			continue
 		}
-		done = append(done, path)
+		done = append(done, path.String())
 	}
 	for name := range job.inLog {
 		job.mesh.mail.DropIndex(name) // some versions saved the start of a request's text there

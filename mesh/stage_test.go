@@ -22,6 +22,7 @@ func onStage(t *testing.T, options Options, play func(stage)) {
 }
 
 func openStage(t *testing.T, dir string, options Options) stage {
+	options.Private = memoryRecords(dir)
 	m, err := Open(dir, options)
 	st := stage{t, m}
 	st.ok(err)

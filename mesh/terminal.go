@@ -15,7 +15,7 @@ func (m *Mesh) TerminalOf(written string) Terminal {
 	if err != nil {
 		return Terminal{}
 	}
-	p := m.profiles.Profile(name)
+	p := m.vouchedProfile(name)
 	if !p.Owned(m.now()) {
 		return Terminal{}
 	}

@@ -144,9 +144,18 @@ take() {
 # While that line is still there, so is the log that it came from.
 rest() { tail -c "+$((offset - ${#last} + 1))" | tr '\000' "$zero" && echo .; }
 
+# refuse_link ends the script if a writer to the folder has put something else in the log's place.
+refuse_link() {
+	if [ -h "$file" ] || [ -h "${file%/*}" ] || { [ -e "$file" ] && [ ! -f "$file" ]; }; then
+		echo "watch.sh: $file or its folder is a link, or no regular file: remove that" >&2
+		exit 1
+	fi
+}
+
 # begin opens the log, near its end if it is large. Descriptor 4 stays with this file if it is renamed.
 begin() {
 	until [ -e "$file" ]; do sleep 1; done
+	refuse_link
 	size=$(wc -c <"$file") || exit
 	exec 4<"$file"
 	offset=0
@@ -174,11 +183,13 @@ advance() {
 
 begin
 while :; do
+	refuse_link
 	# The inode, size and time. Opening the file makes a mount forget what it has cached.
 	# shellcheck disable=SC2094,SC2217
 	stamp=$({ ls -Lin -- "$file" <"$file"; } 2>/dev/null)
 	if [ "$stamp" != "$seen" ]; then
 		news=$({ rest <"$file"; } 2>/dev/null)
+		refuse_link
 		# Zeros are a mount's stale page, unless a second read has them too.
 		case $news in *"$zero"*) [ "$doubted" ] || { doubted=yes && continue; } ;; esac
 		inode=$(printf %s "$stamp" | awk '{ print $1; exit }')

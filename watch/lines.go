@@ -12,7 +12,9 @@ import (
 	"io"
 	"math"
 	"os"
+	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -21,6 +23,7 @@ import (
 	tailwatch "github.com/nxadm/tail/watch"
 
 	"earshot/logs"
+	"earshot/logs/confined"
 )
 
 const (
@@ -43,6 +46,19 @@ var setPoll sync.Once
 // The library underneath has one interval for the whole process, which the first
 // call sets, and it exits the process on an odd stat error. Keep Lines out of servers.
 func Lines(ctx context.Context, path string, offset int64, poll time.Duration) <-chan logs.Line {
+	open := func() (*os.File, error) {
+		return tail.OpenFile(path) //nolint:staticcheck // on Windows only this lets the file be renamed while it is open
+	}
+	return follow(ctx, follower{path: path, open: open, offset: offset}, poll)
+}
+
+// ConfinedLines is [Lines] for a file that others could replace with a link.
+func ConfinedLines(ctx context.Context, path confined.Path, offset int64, poll time.Duration) <-chan logs.Line {
+	open := func() (*os.File, error) { return path.Open(os.O_RDONLY) }
+	return follow(ctx, follower{path: path.String(), open: open, offset: offset}, poll)
+}
+
+func follow(ctx context.Context, f follower, poll time.Duration) <-chan logs.Line {
 	setPoll.Do(func() { tailwatch.POLL_DURATION = poll })
 	lines := make(chan logs.Line)
 	go func() {
@@ -50,16 +66,18 @@ func Lines(ctx context.Context, path string, offset int64, poll time.Duration) <
 		events := new(Notifier)
 		defer events.Close()
 		restingPoll := max(poll, min(restingFactor*poll, time.Second))
-		if offset <= 0 && !awaitContent(ctx, path, poll) {
+		if f.offset <= 0 && !f.awaitContent(ctx, poll) {
 			return
 		}
-		opened, err := tail.OpenFile(path) //nolint:staticcheck // on Windows only this lets the file be renamed while it is open
+		opened, err := f.open()
 		if err != nil {
 			return
 		}
 		defer opened.Close()
-		f := follower{path: path, opened: opened, offset: offset, rereadAt: -1, lines: lines}
-		f.recent = readBefore(opened, offset, min(offset, recentBytes))
+		f.opened = opened
+		f.rereadAt = -1
+		f.lines = lines
+		f.recent = readBefore(opened, f.offset, min(f.offset, recentBytes))
 		for reopen := true; reopen; {
 			reopen = f.stream(ctx) && f.awaitGrowth(ctx, events, restingPoll)
 		}
@@ -69,10 +87,14 @@ func Lines(ctx context.Context, path string, offset int64, poll time.Duration) <
 }
 
 // awaitContent keeps tail away from an empty file, whose first append it can miss.
-func awaitContent(ctx context.Context, path string, poll time.Duration) bool {
+func (f *follower) awaitContent(ctx context.Context, poll time.Duration) bool {
 	for {
-		if info, err := os.Stat(path); err == nil && info.Size() > 0 {
-			return true
+		if file, err := f.open(); err == nil {
+			size, _ := logs.FreshSize(file)
+			file.Close()
+			if size > 0 {
+				return true
+			}
 		}
 		select {
 		case <-time.After(poll):
@@ -85,6 +107,7 @@ func awaitContent(ctx context.Context, path string, poll time.Duration) bool {
 // A follower keeps its place in a file while the file is opened again.
 type follower struct {
 	path     string
+	open     func() (*os.File, error)
 	opened   *os.File // stays with the file if that is renamed
 	recent   []byte   // what stands just before offset
 	offset   int64
@@ -115,10 +138,19 @@ func (f *follower) isAtEnd() bool {
 	return err == nil && size == f.offset
 }
 
+// pathForTail leads to the file that was opened, where the system has such a path. Elsewhere
+// tail may follow a link that has just taken the file's place, so stream checks each of its lines.
+func (f *follower) pathForTail() string {
+	if runtime.GOOS == "linux" {
+		return "/proc/self/fd/" + strconv.Itoa(int(f.opened.Fd()))
+	}
+	return f.path
+}
+
 // stream sends lines until tail stops or goes wrong, or the file is still.
 // It reports whether to open the file again and go on.
 func (f *follower) stream(ctx context.Context) bool {
-	file, err := tail.TailFile(f.path, tail.Config{
+	file, err := tail.TailFile(f.pathForTail(), tail.Config{
 		Location:      &tail.SeekInfo{Offset: f.offset, Whence: io.SeekStart},
 		Follow:        true,
 		MustExist:     true,
@@ -152,7 +184,8 @@ func (f *follower) stream(ctx context.Context) bool {
 		if read == nil {
 			return false
 		}
-		line := logs.NewLine([]byte(read.Text+"\n"), f.offset)
+		raw := []byte(read.Text + "\n")
+		line := logs.NewLine(raw, f.offset)
 		if read.SeekInfo.Offset != line.End || !f.continuesIn(f.opened) {
 			// The file may have been overwritten, or only a mount's cached size has stepped back.
 			return f.isStillAtPath()
@@ -161,7 +194,10 @@ func (f *follower) stream(ctx context.Context) bool {
 			f.rereadAt = f.offset // zeros may be a mount's stale page, which opening drops
 			return true
 		}
-		if !f.send(ctx, []byte(read.Text+"\n")) {
+		if !bytes.Equal(raw, readBefore(f.opened, line.End, int64(len(raw)))) {
+			return f.isStillAtPath()
+		}
+		if !f.send(ctx, raw) {
 			return false
 		}
 	}
@@ -204,7 +240,7 @@ func (f *follower) continuesIn(file *os.File) bool {
 
 // isStillAtPath reports whether the path leads to the file that was opened, with its content.
 func (f *follower) isStillAtPath() bool {
-	file, err := tail.OpenFile(f.path) //nolint:staticcheck // on Windows only this lets the file be renamed while it is open
+	file, err := f.open()
 	if err != nil {
 		return false
 	}

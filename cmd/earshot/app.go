@@ -18,6 +18,7 @@ import (
 	"earshot/cmd/internal/alert"
 	"earshot/cmd/internal/pane"
 	"earshot/cmd/internal/render"
+	"earshot/cmd/internal/state"
 	"earshot/logs"
 	"earshot/mesh"
 )
@@ -80,6 +81,7 @@ func (a *app) open() (err error) {
 	}
 	a.log = a.newLog()
 	options := mesh.Options{CurrentWakesPerHour: wakesPerHour, OnError: a.logMeshError(), OnAlert: a.notify}
+	options.Private = state.OfFolder(a.settings.panes.Dir)
 	a.mesh, err = mesh.Open(a.settings.panes.Dir, options)
 	if err != nil {
 		return err

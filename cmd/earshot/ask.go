@@ -57,6 +57,7 @@ func (a *app) askCommand() *cobra.Command {
 	flags.StringVar(&inquiry.Agent, "agent", "", "ask a copy of the session of the agent with this `name`, in place of a CLI")
 	flags.BoolVar(&inquiry.Keep, "keep", false, "keep the conversation for follow-ups, and print its id")
 	flags.StringVar(&inquiry.Conversation, "conversation", "", "continue the kept conversation with this `id`")
+	flags.StringVar(&inquiry.Session, "session", "", "confirm the CLI's session `id` of a conversation that an earlier earshot kept")
 	flags.Var(&wait, "wait", "stop the run after this long, and exit 3")
 	flags.StringVar(&inquiry.Cwd, "cwd", "", "run in this `folder`")
 	flags.StringVar(&inquiry.Model, "model", "", "use this `model` instead of the CLI's default")

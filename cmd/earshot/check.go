@@ -18,12 +18,14 @@ import (
 // A checkup is the health tool's result, with the slower checks that only the command makes.
 type checkup struct {
 	report.Health
-	DamagedLines int                 `json:"damaged_lines"`
-	Damage       []mesh.Damage       `json:"damage,omitempty"`
-	Warning      string              `json:"warning,omitempty"`
-	CLIs         []clis.Registration `json:"clis"`
-	Alerts       alertCheck          `json:"alerts"`
-	Settings     settingsCheck       `json:"settings"`
+	DamagedLines int           `json:"damaged_lines"`
+	Damage       []mesh.Damage `json:"damage,omitempty"`
+	Warning      string        `json:"warning,omitempty"`
+	// PrivateProblem says why the private state cannot be written.
+	PrivateProblem string              `json:"private_problem,omitempty"`
+	CLIs           []clis.Registration `json:"clis"`
+	Alerts         alertCheck          `json:"alerts"`
+	Settings       settingsCheck       `json:"settings"`
 }
 
 // A settingsCheck has the settings that are not the default, and the mistakes in their file.
@@ -79,6 +81,9 @@ func (a *app) checkup(ctx context.Context) checkup {
 	result.Alerts = a.checkAlerts()
 	result.Settings = settingsCheck{File: state.SettingsFile(), Values: a.settings.Chosen(), Mistakes: a.settings.Mistakes}
 	result.Warning = a.oldServerWarning()
+	if err := state.OfFolder(a.mesh.Dir()).Writable(); err != nil {
+		result.PrivateProblem = err.Error()
+	}
 	for _, damage := range result.Damage {
 		result.DamagedLines += damage.Lines
 	}
@@ -138,6 +143,9 @@ func (r checkRows) folder(result checkup) {
 	}
 	if result.Warning != "" {
 		r.warn("folder", "%s", result.Warning)
+	}
+	if result.PrivateProblem != "" {
+		r.warn("home", "mail flows, but run, forks and kept asks need private state in a writable home folder: %s", result.PrivateProblem)
 	}
 	if len(result.Damage) == 0 && result.Problem == "" {
 		r.plain("logs", "no damaged lines")

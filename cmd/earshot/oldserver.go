@@ -4,11 +4,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
 	"earshot/cmd/internal/render"
+	"earshot/logs/confined"
 )
 
 // oldServerTimeout is how long the original earshot-mcp takes an untouched file for a live agent.
@@ -16,7 +17,7 @@ const oldServerTimeout = 15 * time.Second
 
 // oldServerWarning says what to do about an original earshot-mcp that is running in the folder, or is "".
 func (a *app) oldServerWarning() string {
-	names := oldServerAgents(filepath.Join(a.mesh.Dir(), "agents"))
+	names := oldServerAgents(confined.Root(a.mesh.Dir()).Join("agents"))
 	if len(names) == 0 {
 		return ""
 	}
@@ -31,26 +32,27 @@ func (a *app) warnOfOldServer() {
 }
 
 // oldServerAgents lists the names that an original earshot-mcp holds.
-func oldServerAgents(dir string) []string {
-	files, _ := os.ReadDir(dir) // a folder that cannot be listed shows none
+func oldServerAgents(dir confined.Path) []string {
+	files, _ := dir.List() // a folder that cannot be listed shows none
 	var names []string
 	for _, file := range files {
 		name, isJSON := strings.CutSuffix(file.Name(), ".json")
-		if isJSON && isLiveOldRecord(filepath.Join(dir, file.Name())) {
+		if isJSON && isLiveOldRecord(dir.Join(file.Name())) {
 			names = append(names, name)
 		}
 	}
+	slices.Sort(names)
 	return names
 }
 
 // isLiveOldRecord tells earshot-mcp's file from a profile by its owner, which is a
 // string and not an object. Its heartbeat is the file's modification time.
-func isLiveOldRecord(path string) bool {
-	info, err := os.Stat(path)
+func isLiveOldRecord(path confined.Path) bool {
+	info, err := os.Lstat(path.String())
 	if err != nil || !info.Mode().IsRegular() || time.Since(info.ModTime()).Abs() > oldServerTimeout {
 		return false
 	}
-	content, err := os.ReadFile(path)
+	content, err := path.ReadFile()
 	if err != nil {
 		return false
 	}

@@ -106,11 +106,16 @@ func (a *app) whatToRun(written string, args []string) (string, pane.Command, er
 // lastCommand returns who is meant and what it last ran, and moves this process to that folder.
 func (a *app) lastCommand(written string) (string, pane.Command, error) {
 	const remedy = "give one after --, as `earshot run --help` shows"
-	name, err := a.knownHere(written)
+	name, err := a.lastRunAs(written)
 	if err != nil {
 		return "", pane.Command{}, fmt.Errorf("%w. A new agent needs a command: %s", err, remedy)
 	}
 	command, found := a.panes.LastCommand(name)
+	if old, isThere := a.panes.UntrustedCommand(name); !found && isThere {
+		return "", command, refusal.Errorf("the last command of %s is only in earshot's folder, which sandboxes and containers can write to, so it was not started. "+
+			"If it is yours, paste this once:\n  %s && %s",
+			name, render.ShellWords("cd", "--", old.Dir), render.ShellWords(append([]string{"earshot", "run", name, "--"}, old.Args...)...))
+	}
 	if !found {
 		return "", command, refusal.Errorf("%s has no earlier command to start again: %s", name, remedy)
 	}
@@ -119,6 +124,29 @@ func (a *app) lastCommand(written string) (string, pane.Command, error) {
 		return "", command, refusal.Errorf("%s last ran in %s (%v): go to its new folder, and give the command again", name, command.Dir, errors.Unwrap(err))
 	}
 	return name, command, nil
+}
+
+// lastRunAs returns the name under which the person last ran the written one in this project, or else whom it means here.
+// The private state comes first, so that earshot's folder cannot have another project's command started in its place.
+func (a *app) lastRunAs(written string) (string, error) {
+	plain, err := mesh.ParseName(written)
+	if err != nil {
+		return "", err
+	}
+	project := currentProject()
+	var name string
+	var latest time.Time
+	for _, candidate := range []string{plain, plain + "." + project.Name} {
+		command, found := a.panes.LastCommand(candidate)
+		if found && command.Time.After(latest) && mesh.FindProject(command.Dir).Key == project.Key {
+			name = candidate
+			latest = command.Time
+		}
+	}
+	if name != "" {
+		return name, nil
+	}
+	return a.knownHere(written)
 }
 
 // awaitWakeable also ends if the command does.

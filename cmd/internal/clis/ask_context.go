@@ -3,11 +3,13 @@ package clis
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
 
 	"earshot/cmd/internal/refusal"
+	"earshot/cmd/internal/render"
 	"earshot/mesh"
 )
 
@@ -19,6 +21,8 @@ type Inquiry struct {
 	Agent string
 	// Conversation is that of an earlier Reply, to go on with.
 	Conversation string
+	// Session confirms the CLI's session of a Conversation that an earlier version kept. Only the person may give it.
+	Session string
 	// Keep asks for a Reply that has a Conversation.
 	Keep bool
 }
@@ -100,6 +104,8 @@ func (a Asker) conversationFor(in Inquiry) (mesh.Conversation, error) {
 		return mesh.Conversation{}, refusal.Errorf("both a CLI and an agent are given; name only the CLI for a fresh run, or only the agent for a fork of its session")
 	case strings.TrimSpace(in.Conversation) != "":
 		return a.kept(in)
+	case in.Session != "":
+		return mesh.Conversation{}, refusal.Errorf("--session only confirms a conversation; add --conversation, or leave it out")
 	case hasAgent:
 		return a.forkable(in)
 	case !hasCLI:
@@ -111,8 +117,14 @@ func (a Asker) conversationFor(in Inquiry) (mesh.Conversation, error) {
 // kept lets the inquiry repeat the CLI or the agent that the conversation is with, but name no other.
 func (a Asker) kept(in Inquiry) (mesh.Conversation, error) {
 	of, err := a.Mesh.KeptConversation(in.Conversation)
+	if errors.Is(err, mesh.ErrUnconfirmed) {
+		of, err = a.confirm(in, of)
+	}
 	if err != nil {
 		return of, err
+	}
+	if in.Session != "" && in.Session != of.Session {
+		return of, refusal.Errorf("the conversation %s has another session; leave out --session", of.ID)
 	}
 	if strings.TrimSpace(in.CLI) != "" && lookup(in.CLI) != lookup(of.CLI) {
 		return of, refusal.Errorf("the conversation %s is with %s, not %.40q; name that CLI, or none", of.ID, of.CLI, in.CLI)
@@ -124,6 +136,26 @@ func (a Asker) kept(in Inquiry) (mesh.Conversation, error) {
 		return of, refusal.Errorf("the conversation %s names no session; begin a new one with keep", of.ID)
 	}
 	return of, checkFolder(in, of)
+}
+
+// confirm takes an old conversation's CLI, session, folder and model from the inquiry, or else shows those in the log.
+func (a Asker) confirm(in Inquiry, of mesh.Conversation) (mesh.Conversation, error) {
+	if !IsAskable(in.CLI) || !sessionID.MatchString(in.Session) {
+		words := []string{"earshot", "ask", "--conversation", of.ID, "--session", of.Session, "--cwd", of.Cwd}
+		if of.Model != "" {
+			words = append(words, "--model", of.Model)
+		}
+		return of, refusal.Errorf("the conversation %s is only in earshot's folder, which sandboxes and containers can write to, so it was not continued. "+
+			"If it is the person's own, they can run this once, with a prompt:\n  %s", of.ID, render.ShellWords(append(words, "--", of.CLI, "PROMPT")...))
+	}
+	of.CLI = lookup(in.CLI).name
+	of.Session = in.Session
+	of.Model = strings.TrimSpace(in.Model)
+	of.Cwd, _ = filepath.Abs(in.Cwd) // without one, a follow-up runs where it is asked
+	if _, err := in.within(of).prepare(); err != nil {
+		return of, err
+	}
+	return of, a.Mesh.Confirm(of)
 }
 
 // means reports whether a written name is the agent's, also if that has been forgotten since.
@@ -142,7 +174,7 @@ func (a Asker) forkable(in Inquiry) (mesh.Conversation, error) {
 	c := lookup(of.CLI)
 	switch {
 	case of.CLI == "":
-		return of, refusal.Errorf("%s has had no session to fork; %s", of.Agent, instead)
+		return of, refusal.Errorf("%s has had no session to fork, or only in a container, over HTTP or under an earlier earshot; %s", of.Agent, instead)
 	case c == nil || !c.forks:
 		return of, refusal.Errorf("%s runs on %.40s, and earshot can fork only sessions of %s; %s", of.Agent, of.CLI, listOf(canFork), instead)
 	case !sessionID.MatchString(of.Session):

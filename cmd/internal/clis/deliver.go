@@ -40,7 +40,8 @@ func deliver(m *mesh.Mesh, message mesh.Message, to mesh.Recipient, question Que
 	if err != nil {
 		return nil, err
 	}
-	c := lookup(cmp.Or(agent.CLI, agent.Name))
+	last := m.LastSession(agent.Name)
+	c := lookup(cmp.Or(last.CLI, agent.Name))
 	switch {
 	case to.Status == mesh.WillWake:
 		return nil, errors.New("its live session will wake")
@@ -56,8 +57,8 @@ func deliver(m *mesh.Mesh, message mesh.Message, to mesh.Recipient, question Que
 	question.CLI = c.name
 	question.Prompt = peerPrompt(message, agent.Name)
 	question.Wait = deliveryWait
-	if isDir(agent.Cwd) {
-		question.Cwd = agent.Cwd
+	if isDir(last.Cwd) {
+		question.Cwd = last.Cwd
 	}
 	if _, err := question.prepare(); err != nil {
 		return nil, err

@@ -180,7 +180,8 @@ func TestPanesLeadToAnAgentsOwnTerminal(t *testing.T) {
 	start := func(e *testenv.Env, name string) {
 		e.Tmux(slices.Concat([]string{"new-session", "-d", "-s", "work", "sleep 600", ";", "new-window", "-d", "env"}, w.settings(), []string{cli, name})...)
 		testenv.Eventually(t, name+" has told its terminal", func() bool {
-			return strings.Contains(contentOf(filepath.Join(w.Dir, "agents", name+".json")), `"terminal"`)
+			records, _ := filepath.Glob(filepath.Join(w.Home, ".local/state/earshot/folders/*/sessions", name+".json"))
+			return len(records) == 1 && strings.Contains(contentOf(records[0]), `"terminal"`)
 		})
 	}
 	start(w.Env, "near")

@@ -3,12 +3,12 @@ package pane
 import (
 	"context"
 	"errors"
-	"os"
-	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
 	"earshot/cmd/internal/clock"
+	"earshot/logs/confined"
 	"earshot/mesh"
 )
 
@@ -21,16 +21,15 @@ const (
 
 var errOnHost = errors.New("panes are the host's to show: run `earshot attach` there, with EARSHOT_DIR set to the shared folder")
 
-func (m *Manager) wantedDir() string { return filepath.Join(m.settings.Dir, "panes") }
+func (m *Manager) wantedDir() confined.Path { return confined.Root(m.settings.Dir).Join("panes") }
 
-func (m *Manager) wantedFile(name string) string {
-	return filepath.Join(m.wantedDir(), name+wantedSuffix)
+func (m *Manager) wantedFile(name string) confined.Path {
+	return m.wantedDir().Join(name + wantedSuffix)
 }
 
-func (m *Manager) want(names []string) error {
-	err := os.MkdirAll(m.wantedDir(), 0o700)
+func (m *Manager) want(names []string) (err error) {
 	for _, name := range names {
-		err = errors.Join(err, os.WriteFile(m.wantedFile(name), nil, 0o600))
+		err = errors.Join(err, m.wantedFile(name).WriteFile(nil))
 	}
 	return err
 }
@@ -38,7 +37,7 @@ func (m *Manager) want(names []string) error {
 // takeWanted returns the names that were asked for. Each goes to the one caller that removes its file.
 func (m *Manager) takeWanted() []string {
 	var names []string
-	files, _ := os.ReadDir(m.wantedDir()) // missing until a container asks
+	files, _ := m.wantedDir().List() // missing until a container asks
 	for _, file := range files {
 		written, isRequest := strings.CutSuffix(file.Name(), wantedSuffix)
 		name, err := mesh.ParseName(written)
@@ -47,10 +46,11 @@ func (m *Manager) takeWanted() []string {
 		}
 		info, err := file.Info()
 		isStale := err == nil && time.Since(info.ModTime()) > m.settings.Linger && m.Closes(name)
-		if err := os.Remove(filepath.Join(m.wantedDir(), file.Name())); err == nil && !isStale {
+		if err := m.wantedDir().Join(file.Name()).Remove(); err == nil && !isStale {
 			names = append(names, name)
 		}
 	}
+	slices.Sort(names)
 	return names
 }
 

@@ -2,38 +2,58 @@ package pane
 
 import (
 	"encoding/json"
-	"os"
-	"path/filepath"
+	"time"
 
-	"earshot/logs"
+	"earshot/cmd/internal/state"
+	"earshot/logs/confined"
 )
+
+// commandRecords is the kind of the private records that hold a [Command].
+const commandRecords = "commands"
 
 // A Command is what a name was last run with, as the person gave it. It has no environment, which holds keys.
 type Command struct {
-	Args []string `json:"args"`
-	Dir  string   `json:"dir"`
+	Args []string  `json:"args"`
+	Dir  string    `json:"dir"`
+	Time time.Time `json:"time,omitzero"`
 }
 
-func (m *Manager) commandFile(name string) string {
-	return filepath.Join(m.settings.Dir, "agents", name+".command")
-}
+func (m *Manager) private() state.Store { return state.OfFolder(m.settings.Dir) }
 
 // SaveCommand remembers a name's command for [Manager.LastCommand].
 func (m *Manager) SaveCommand(name string, command Command) error {
-	return os.WriteFile(m.commandFile(name), logs.Encode(command), 0o600)
+	command.Time = time.Now()
+	if err := m.private().Write(commandRecords, name, command); err != nil {
+		return err
+	}
+	_ = m.sharedCommandFile(name).Remove() // most names have none
+	return nil
 }
 
-// LastCommand returns false if none was saved, or its file is damaged.
+// LastCommand returns false if none was saved, or its record is damaged.
 func (m *Manager) LastCommand(name string) (Command, bool) {
 	var command Command
-	content, err := os.ReadFile(m.commandFile(name))
-	if err != nil || json.Unmarshal(content, &command) != nil {
-		return Command{}, false
-	}
-	return command, len(command.Args) > 0
+	err := m.private().Read(commandRecords, name, &command)
+	return command, err == nil && len(command.Args) > 0
 }
 
 // ForgetCommand undoes [Manager.SaveCommand].
 func (m *Manager) ForgetCommand(name string) {
-	_ = os.Remove(m.commandFile(name)) // most names have none
+	// Most names have neither.
+	_ = m.private().Remove(commandRecords, name)
+	_ = m.sharedCommandFile(name).Remove()
+}
+
+func (m *Manager) sharedCommandFile(name string) confined.Path {
+	return confined.Root(m.settings.Dir).Join("agents/" + name + ".command")
+}
+
+// UntrustedCommand returns what earlier versions saved in earshot's folder. Anyone may have written it: show it, and never run it.
+func (m *Manager) UntrustedCommand(name string) (Command, bool) {
+	var command Command
+	content, err := m.sharedCommandFile(name).ReadFile()
+	if err != nil || json.Unmarshal(content, &command) != nil {
+		return Command{}, false
+	}
+	return command, len(command.Args) > 0
 }

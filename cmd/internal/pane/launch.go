@@ -2,12 +2,14 @@ package pane
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"os/signal"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -15,17 +17,19 @@ import (
 
 	"earshot/cmd/internal/clock"
 	"earshot/cmd/internal/render"
+	"earshot/logs/confined"
 	"earshot/tmuxctl"
 )
 
 // LaunchCommand is the hidden earshot command that must call [Launch] with its argument.
 const LaunchCommand = "launch"
 
-const launchFiles = "launch-*.json"
+// launchFiles matches the pipes in the private state, and the files that earlier versions put in earshot's folder.
+const launchFiles = "launch-*"
 
-// A launch carries a command into a new tmux window. It travels in a private
-// file, because the environment holds keys: given to tmux, they would show on a
-// command line and stay in its server.
+// A launch carries a command into a new tmux window. It travels through a named pipe,
+// because the environment holds keys: given to tmux, they would show on a command
+// line and stay in its server, and a file would outlast a kill.
 type launch struct {
 	Path, Dir string
 	Args, Env []string
@@ -45,15 +49,16 @@ func (m *Manager) Run(ctx context.Context, name string, cmd *exec.Cmd) error {
 	if err != nil {
 		return withRemedy(err)
 	}
-	file, err := os.CreateTemp(m.settings.Dir, launchFiles)
+	file, err := m.newLaunchPipe()
 	if err != nil {
-		return err
+		return fmt.Errorf("run needs earshot's private state: %w", err)
 	}
+	defer file.Close()
 	defer os.Remove(file.Name())
-	err = json.NewEncoder(file).Encode(launch{Path: cmd.Path, Dir: cmd.Dir, Args: cmd.Args, Env: cmd.Environ()})
-	if err := errors.Join(err, file.Close()); err != nil {
-		return err
-	}
+	go func() {
+		// This waits for the reader if the pipe is full. A failure shows as a window that does not start.
+		_ = json.NewEncoder(file).Encode(launch{Path: cmd.Path, Dir: cmd.Dir, Args: cmd.Args, Env: cmd.Environ()})
+	}()
 
 	// The panes come first, so that a new session opens on them.
 	if err := m.ensure(ctx, []string{name}); err != nil {
@@ -71,6 +76,29 @@ func (m *Manager) Run(ctx context.Context, name string, cmd *exec.Cmd) error {
 		return fmt.Errorf("the window for %s did not start: `earshot attach` shows why", name)
 	}
 	return nil
+}
+
+func (m *Manager) newLaunchPipe() (*os.File, error) {
+	removeLeftLaunches(confined.Root(m.settings.Dir))
+	dir, err := m.private().Dir()
+	if err != nil {
+		return nil, err
+	}
+	removeLeftLaunches(confined.Root(dir))
+	return createPipe(filepath.Join(dir, strings.Replace(launchFiles, "*", rand.Text(), 1)))
+}
+
+// removeLeftLaunches removes what a Run that was killed has left in a folder.
+func removeLeftLaunches(dir confined.Path) {
+	files, _ := dir.List() // the next Run tries again
+	for _, file := range files {
+		if isLaunch, _ := filepath.Match(launchFiles, file.Name()); !isLaunch {
+			continue
+		}
+		if info, err := file.Info(); err == nil && time.Since(info.ModTime()) > checkLimit {
+			_ = dir.Join(file.Name()).Remove()
+		}
+	}
 }
 
 func (m *Manager) checkCanRun() error {
@@ -96,7 +124,7 @@ func awaitRemoval(ctx context.Context, path string) bool {
 	}
 }
 
-// Launch removes the file that [Manager.Run] wrote, runs the command in it, and
+// Launch removes the pipe that [Manager.Run] writes to, runs the command in it, and
 // returns its exit status. It stays to say that the command failed, since tmux's
 // own notice is sometimes lost, and otherwise pushes a one-line error out of sight.
 // SIGTERM has it end the command and close the window.
@@ -122,12 +150,13 @@ func Launch(file string) (status int, err error) {
 	return status, nil
 }
 
-// takeLaunch reads and removes the file, and returns its command, set up for this terminal.
+// takeLaunch reads and removes the pipe, and returns its command, set up for this terminal.
 func takeLaunch(file string) (*exec.Cmd, error) {
 	var l launch
-	data, err := os.ReadFile(file)
+	pipe, err := openPipe(file)
 	if err == nil {
-		err = json.Unmarshal(data, &l)
+		defer pipe.Close()
+		err = json.NewDecoder(pipe).Decode(&l)
 	}
 	if err != nil || l.Path == "" || len(l.Args) == 0 {
 		return nil, fmt.Errorf("%s holds no command, or was used already: start one with `earshot run`", file)

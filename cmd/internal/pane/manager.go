@@ -272,7 +272,7 @@ func (m *Manager) Flush(ctx context.Context) {
 
 // Remove closes an agent's pane, if it has one.
 func (m *Manager) Remove(ctx context.Context, name string) error {
-	_ = os.Remove(m.wantedFile(name)) // there seldom is one
+	_ = m.wantedFile(name).Remove() // there seldom is one
 	if m.unavailable() != nil {
 		return nil
 	}

@@ -14,6 +14,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/rogpeppe/go-internal/robustio"
 )
@@ -23,49 +24,64 @@ const extension = ".json"
 // A Store is a private folder of JSON records, each of which has a kind and a name.
 // If it has no safe place, every use of it returns the reason.
 type Store struct {
-	dir string
-	err error
+	locate func() (dir string, err error)
 }
 
 // OfUser returns the records that belong to no earshot folder.
-func OfUser() Store {
+func OfUser() Store { return Store{locate: userDir} }
+
+func userDir() (string, error) {
 	home, err := os.UserHomeDir()
 	if err != nil || !filepath.IsAbs(home) {
-		return Store{err: errors.New("earshot keeps private state in the home folder, and there is none: set HOME")}
+		return "", errors.New("there is no home folder: set HOME")
 	}
-	return Store{dir: filepath.Join(home, ".local", "state", "earshot")}
+	return filepath.Join(home, ".local", "state", "earshot"), nil
 }
 
 // OfFolder returns the records that belong to an earshot folder, however its path is spelled.
+// It looks for their place at the first use, since most commands need none.
 func OfFolder(folder string) Store {
-	user := OfUser()
-	if user.err != nil {
-		return user
-	}
-	if Contains(folder, user.dir) {
-		return Store{err: fmt.Errorf("earshot's folder %s holds its private state, %s: set EARSHOT_DIR to a folder of its own", folder, user.dir)}
-	}
-	key := sha256.Sum256([]byte(realPath(folder)))
-	return Store{dir: filepath.Join(user.dir, "folders", hex.EncodeToString(key[:8]))}
+	return Store{locate: sync.OnceValues(func() (string, error) {
+		dir, err := userDir()
+		if err != nil {
+			return "", err
+		}
+		key := sha256.Sum256([]byte(realPath(folder)))
+		dir = filepath.Join(dir, "folders", hex.EncodeToString(key[:8]))
+		if Contains(folder, dir) {
+			return "", fmt.Errorf("%s would be in reach of whoever may write to %s: set EARSHOT_DIR to a folder of its own", dir, folder)
+		}
+		return dir, nil
+	})}
 }
 
 // Dir returns the store's folder, after making it if need be.
 func (s Store) Dir() (string, error) {
-	if s.err != nil {
-		return "", s.err
+	dir, err := s.locate()
+	if err != nil {
+		return "", err
 	}
-	return s.dir, os.MkdirAll(s.dir, 0o700)
+	return dir, os.MkdirAll(dir, 0o700)
+}
+
+// Writable returns why no record can be written, if that is so.
+func (s Store) Writable() error {
+	if err := s.Write("", "probe", true); err != nil {
+		return err
+	}
+	return s.Remove("", "probe")
 }
 
 func (s Store) path(kind, name string) (string, error) {
-	if s.err != nil {
-		return "", s.err
+	dir, err := s.locate()
+	if err != nil {
+		return "", err
 	}
 	file := name + extension
 	if !filepath.IsLocal(file) || strings.ContainsAny(name, `/\`) {
 		return "", fmt.Errorf("%q cannot name a private record", name)
 	}
-	return filepath.Join(s.dir, kind, file), nil
+	return filepath.Join(dir, kind, file), nil
 }
 
 // Read decodes a record into value. If there is none, the error is [fs.ErrNotExist].

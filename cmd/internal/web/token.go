@@ -5,21 +5,21 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
-	"path/filepath"
 	"strings"
+
+	"earshot/logs/confined"
 )
 
 // Token returns the folder's token, and makes one if there is none.
 func Token(dir string) (string, error) {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
+	path := confined.Root(dir).Join("token")
+	if err := path.Dir().MkdirAll(); err != nil {
 		return "", err
 	}
-	path := filepath.Join(dir, "token")
-	if err := createToken(path); err != nil && !errors.Is(err, fs.ErrExist) {
+	if err := path.CreateFile([]byte(rand.Text() + "\n")); err != nil && !errors.Is(err, fs.ErrExist) {
 		return "", err
 	}
-	content, err := os.ReadFile(path)
+	content, err := path.ReadFile()
 	if err != nil {
 		return "", err
 	}
@@ -28,18 +28,4 @@ func Token(dir string) (string, error) {
 		return "", fmt.Errorf("%s must hold one word of ASCII: delete it to get a new token", path)
 	}
 	return token, nil
-}
-
-func createToken(path string) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
-		return err
-	}
-	_, writeErr := fmt.Fprintln(file, rand.Text())
-	closeErr := file.Close()
-	if err := errors.Join(writeErr, closeErr); err != nil {
-		_ = os.Remove(path) // so that the next start makes a whole one
-		return err
-	}
-	return nil
 }

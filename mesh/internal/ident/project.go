@@ -2,11 +2,12 @@ package ident
 
 import (
 	"cmp"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"earshot/logs/confined"
 )
 
 // A Project is a repository. It has the fields of mesh.Project, which documents them.
@@ -92,7 +93,7 @@ func BranchIn(git string) string {
 	if git == "" {
 		return ""
 	}
-	head, _ := os.ReadFile(filepath.Join(git, "HEAD"))
+	head, _ := readRegular(filepath.Join(git, "HEAD"))
 	branch, onBranch := strings.CutPrefix(strings.TrimSpace(string(head)), "ref: refs/heads/")
 	if !onBranch || branch == ".invalid" { // which stands there if the refs are kept in a table
 		return ""
@@ -122,9 +123,18 @@ func ParseProject(written string) Project {
 	return Project{Name: NameLike(path.Base(written))}
 }
 
+// readRegular waits for no pipe and reads no device, since a project's path may come from earshot's folder.
+func readRegular(file string) ([]byte, error) {
+	file, err := filepath.EvalSymlinks(file)
+	if err != nil {
+		return nil, err
+	}
+	return confined.Root(filepath.Dir(file)).Join(filepath.Base(file)).WithHardLinks().ReadFile()
+}
+
 // readPointer reads one of git's files that hold a path, which is relative to the file's folder.
 func readPointer(file, prefix string) (string, bool) {
-	content, err := os.ReadFile(file)
+	content, err := readRegular(file)
 	if err != nil {
 		return "", false
 	}
@@ -137,7 +147,7 @@ func readPointer(file, prefix string) (string, bool) {
 
 // remoteOf returns the URL of origin, or else of the first remote.
 func remoteOf(git string) (url string) {
-	config, _ := os.ReadFile(filepath.Join(git, "config"))
+	config, _ := readRegular(filepath.Join(git, "config"))
 	section := ""
 	for line := range strings.Lines(string(config)) {
 		key, value, _ := strings.Cut(line, "=")

@@ -6,11 +6,12 @@ import (
 	"errors"
 	"hash/crc32"
 	"io/fs"
-	"os"
-	"path/filepath"
+	"slices"
 	"sync"
 
 	"earshot/logs"
+	"earshot/logs/confined"
+	"earshot/mesh/internal/ident"
 )
 
 // saveIndexEvery bounds how much of a log a new process reads to catch up.
@@ -32,6 +33,14 @@ type savedIndex struct {
 	IDsChecksum uint32 `json:"ids_checksum"`
 }
 
+// isWellFormed holds a saved index to the rules for a log's lines: its names become paths, and go into bells with its ids.
+func (saved *savedIndex) isWellFormed() bool {
+	badMail := func(e Envelope) bool { return !ident.ValidID(e.ID) || !ident.IsSpelled(e.From) }
+	badRequest := func(q Request) bool { return !ident.ValidID(q.ID) || !ident.IsSpelled(q.Peer) }
+	return !slices.ContainsFunc(slices.Concat(saved.Unread, saved.ReadEarly), badMail) &&
+		!slices.ContainsFunc(slices.Concat(saved.Owed, saved.Asked), badRequest)
+}
+
 func (s *Store) indexCache(name string) *indexCache {
 	cache, ok := s.indexes.Load(name)
 	if !ok {
@@ -41,7 +50,9 @@ func (s *Store) indexCache(name string) *indexCache {
 }
 
 // path differs from NAME.index, which older versions write in another form.
-func (c *indexCache) path() string { return filepath.Join(c.store.dir, "agents", c.name+".unread") }
+func (c *indexCache) path() confined.Path {
+	return confined.Root(c.store.dir).Join("agents/" + c.name + ".unread")
+}
 
 // open returns the log and an index that is up to date with it. The log is opened
 // under the mutex, so that the index is never ahead of it.
@@ -77,13 +88,13 @@ func (c *indexCache) open() (*Log, index, error) {
 
 // load returns an empty index if none was saved, or the save was torn.
 func (c *indexCache) load() *index {
-	content, err := os.ReadFile(c.path())
+	content, err := c.path().ReadFile()
 	if err != nil {
 		return new(index)
 	}
 	var saved savedIndex
 	first, ids, _ := bytes.Cut(content, []byte("\n"))
-	if json.Unmarshal(first, &saved) != nil || saved.IDsChecksum != crc32.ChecksumIEEE(ids) {
+	if json.Unmarshal(first, &saved) != nil || saved.IDsChecksum != crc32.ChecksumIEEE(ids) || !saved.isWellFormed() {
 		return new(index)
 	}
 	saved.readUnscanned = idSet(ids)
@@ -91,12 +102,9 @@ func (c *indexCache) load() *index {
 }
 
 func (c *indexCache) save() error {
-	if err := os.MkdirAll(filepath.Dir(c.path()), 0o700); err != nil {
-		return err
-	}
 	ids := []byte(c.index.readUnscanned)
 	first := logs.Encode(savedIndex{index: *c.index, IDsChecksum: crc32.ChecksumIEEE(ids)})
-	return os.WriteFile(c.path(), append(first, ids...), 0o600)
+	return c.path().WriteFile(append(first, ids...))
 }
 
 // DropIndex removes the named log's saved index, and has this process make its own again.
@@ -112,7 +120,7 @@ func (c *indexCache) reset() {
 func (c *indexCache) resetLocked() {
 	c.index = new(index)
 	c.savedAt = 0
-	if err := os.Remove(c.path()); !errors.Is(err, fs.ErrNotExist) {
+	if err := c.path().Remove(); !errors.Is(err, fs.ErrNotExist) {
 		c.store.report.Note("removing the outdated index of "+c.name, err)
 	}
 }

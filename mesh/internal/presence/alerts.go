@@ -1,12 +1,11 @@
 package presence
 
 import (
-	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
 	"earshot/logs"
+	"earshot/logs/confined"
 )
 
 // AlertsPerMinute keeps a runaway agent from flooding the person.
@@ -37,7 +36,7 @@ func (a *Alerts) Spend(now time.Time) bool {
 	return true
 }
 
-func (s *Store) alertsPath() string { return filepath.Join(s.dir, "alerts.json") }
+func (s *Store) alertsPath() confined.Path { return s.file("alerts.json") }
 
 // Alerts reads the file. One that is missing or damaged records nothing.
 func (s *Store) Alerts() Alerts { return readOrZero[Alerts](s.alertsPath()) }
@@ -53,5 +52,5 @@ func (s *Store) UpdateAlerts(change func(*Alerts)) error {
 	alerts := s.Alerts()
 	change(&alerts)
 	// In place, since a rename fails on Windows while someone reads. Only readers under the lock must be right.
-	return s.explain(os.WriteFile(s.alertsPath(), logs.Encode(alerts), 0o600))
+	return s.explain(s.alertsPath().WriteFile(logs.Encode(alerts)))
 }

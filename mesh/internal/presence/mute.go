@@ -3,12 +3,11 @@ package presence
 import (
 	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
 	"earshot/logs"
+	"earshot/logs/confined"
 	"earshot/mesh/internal/ident"
 )
 
@@ -18,7 +17,7 @@ type Pauses struct {
 	Agents map[string]bool `json:"agents,omitempty"`
 }
 
-func (s *Store) pausesPath() string { return filepath.Join(s.dir, "paused.json") }
+func (s *Store) pausesPath() confined.Path { return s.file("paused.json") }
 
 // Pauses reads the file. One that is missing or damaged pauses nobody.
 func (s *Store) Pauses() Pauses { return readOrZero[Pauses](s.pausesPath()) }
@@ -60,11 +59,11 @@ func (s *Store) changePauses(change func(*Pauses)) error {
 		pauses.Agents = map[string]bool{}
 	}
 	change(&pauses)
-	draft := s.pausesPath() + ".new"
-	if err := os.WriteFile(draft, logs.Encode(pauses), 0o600); err != nil {
+	draft := s.file("paused.json.new")
+	if err := draft.WriteFile(logs.Encode(pauses)); err != nil {
 		return s.explain(err)
 	}
-	return s.explain(os.Rename(draft, s.pausesPath()))
+	return s.explain(draft.Rename(s.pausesPath()))
 }
 
 // WhyMuted says why a pause or the wake budget stops an agent's bell, or is "" if neither does.

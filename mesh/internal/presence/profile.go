@@ -67,10 +67,11 @@ type Identity struct {
 	CLI     string        `json:"cli,omitempty"`
 	Cwd     string        `json:"cwd,omitempty"`
 	Project ident.Project `json:"project,omitzero"`
-	Resume  string        `json:"resume,omitempty"`
-	Host    string        `json:"host,omitempty"`
 
-	Terminal Terminal `json:"terminal,omitzero"`
+	// These are private, so a profile that was read from the folder lacks them.
+	Resume   string   `json:"-"`
+	Host     string   `json:"-"`
+	Terminal Terminal `json:"-"`
 }
 
 // A Terminal has the fields of mesh.Terminal.

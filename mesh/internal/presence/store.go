@@ -7,12 +7,12 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 
 	"earshot/logs"
+	"earshot/logs/confined"
 	"earshot/mesh/internal/fault"
 	"earshot/mesh/internal/ident"
 )
@@ -34,13 +34,17 @@ type parsedProfile struct {
 func NewStore(dir string, folder *logs.Folder) *Store { return &Store{dir: dir, folder: folder} }
 
 // Path returns the file of a name's profile.
-func (s *Store) Path(name string) string { return filepath.Join(s.dir, "agents", name+".json") }
+func (s *Store) Path(name string) string { return s.profileFile(name).String() }
+
+func (s *Store) profileFile(name string) confined.Path { return s.file("agents/" + name + ".json") }
+
+func (s *Store) file(name string) confined.Path { return confined.Root(s.dir).Join(name) }
 
 // Names lists, sorted, every name that has a log or a profile.
 func (s *Store) Names() ([]string, error) {
 	names, err := s.folder.Names()
 	names = slices.DeleteFunc(names, func(name string) bool { return name == ident.Changes })
-	files, _ := os.ReadDir(filepath.Join(s.dir, "agents")) // the folder may be deleted at any time
+	files, _ := s.file("agents").List() // the folder may be deleted at any time
 	for _, file := range files {
 		if name, isProfile := strings.CutSuffix(file.Name(), ".json"); isProfile {
 			names = append(names, name)
@@ -58,14 +62,14 @@ func (s *Store) IsUsed(name string) bool { return exists(s.folder.Path(name)) ||
 func (s *Store) HasProfile(name string) bool { return exists(s.Path(name)) }
 
 func exists(path string) bool {
-	_, err := os.Stat(path)
+	_, err := os.Lstat(path)
 	return err == nil
 }
 
 // Profile is empty if the name has none that can be read. Do not change what its fields point to.
 func (s *Store) Profile(name string) *Profile {
 	var buffer [2048]byte
-	content, err := logs.ReadLineFile(s.Path(name), buffer[:])
+	content, err := logs.ReadLineFile(s.profileFile(name), buffer[:])
 	if err != nil {
 		return new(Profile)
 	}
@@ -89,7 +93,7 @@ func (s *Store) profileUnderLock(name string) *Profile {
 		return new(Profile)
 	}
 	defer lock.Release()
-	file, err := logs.OpenFile(s.Path(name), os.O_RDONLY)
+	file, err := s.profileFile(name).Open(os.O_RDONLY)
 	if err != nil {
 		return new(Profile)
 	}
@@ -137,7 +141,7 @@ func (s *Store) tryUpdate(name string, change func(*Profile) error) error {
 	defer lock.Release()
 
 	var old []byte
-	file, err := logs.OpenFile(s.Path(name), os.O_RDWR)
+	file, err := s.profileFile(name).Open(os.O_RDWR)
 	if err == nil {
 		defer file.Close()
 		old, err = readFresh(file)
@@ -155,23 +159,16 @@ func (s *Store) tryUpdate(name string, change func(*Profile) error) error {
 		return errLockBroken
 	}
 	if file == nil {
-		return s.explain(s.create(name, content))
+		return s.explain(s.profileFile(name).WriteFile(content))
 	}
 	_, err = file.WriteAt(append(content, padding...), 0)
 	return s.explain(err)
 }
 
-func (s *Store) create(name string, content []byte) error {
-	if err := os.MkdirAll(filepath.Dir(s.Path(name)), 0o700); err != nil {
-		return err
-	}
-	return os.WriteFile(s.Path(name), content, 0o600)
-}
-
 // readOrZero returns the zero value for a JSON file that is missing or damaged.
-func readOrZero[T any](path string) T {
+func readOrZero[T any](path confined.Path) T {
 	var value, zero T
-	content, err := os.ReadFile(path)
+	content, err := path.ReadFile()
 	if err != nil || json.Unmarshal(content, &value) != nil {
 		return zero
 	}

@@ -63,7 +63,7 @@ func FuzzRedact(f *testing.F) {
 }
 
 func redacted(t *testing.T, path string) string {
-	if err := Overwrite(path, Wanted{IDs: []string{secretID}}); err != nil {
+	if err := Overwrite(confine(path), Wanted{IDs: []string{secretID}}); err != nil {
 		t.Fatal(err)
 	}
 	content, err := os.ReadFile(path)

@@ -10,6 +10,7 @@ import (
 	"iter"
 
 	"earshot/logs"
+	"earshot/logs/confined"
 	"earshot/mesh/internal/mailbox"
 )
 
@@ -33,7 +34,7 @@ type span struct {
 }
 
 // Search lists the copies that a file holds.
-func Search(path string, wanted Wanted) ([]Copy, error) {
+func Search(path confined.Path, wanted Wanted) ([]Copy, error) {
 	file, err := logs.OpenPath(path)
 	if err != nil {
 		return nil, err
@@ -48,7 +49,7 @@ func Search(path string, wanted Wanted) ([]Copy, error) {
 }
 
 // Overwrite replaces the text of those copies, and syncs the file. It can be repeated.
-func Overwrite(path string, wanted Wanted) error {
+func Overwrite(path confined.Path, wanted Wanted) error {
 	file, err := logs.Edit(path)
 	if err != nil {
 		return err

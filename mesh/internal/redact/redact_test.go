@@ -12,6 +12,7 @@ import (
 
 	_ "earshot/internal/seeded"
 	"earshot/logs"
+	"earshot/logs/confined"
 )
 
 func TestAnyMixOfTwoStepsIsAValidString(t *testing.T) {
@@ -68,10 +69,10 @@ func TestOnlyTheTextOfThatMessageIsOverwritten(t *testing.T) {
 				t.Fatal(err)
 			}
 			for range 2 {
-				if found, err := Search(path, Wanted{IDs: []string{"A"}}); err != nil || len(found) != 1 {
+				if found, err := Search(confine(path), Wanted{IDs: []string{"A"}}); err != nil || len(found) != 1 {
 					t.Fatalf("found %v, %v", found, err)
 				}
-				if err := Overwrite(path, Wanted{IDs: []string{"A"}}); err != nil {
+				if err := Overwrite(confine(path), Wanted{IDs: []string{"A"}}); err != nil {
 					t.Fatal(err)
 				}
 				if got, _ := os.ReadFile(path); string(got) != other+c.after {
@@ -80,4 +81,8 @@ func TestOnlyTheTextOfThatMessageIsOverwritten(t *testing.T) {
 			}
 		})
 	}
+}
+
+func confine(path string) confined.Path {
+	return confined.Root(filepath.Dir(path)).Join(filepath.Base(path))
 }

@@ -73,7 +73,7 @@ func parseEnrolment(line logs.Line) (enrolment, bool) {
 
 // EverLinked costs one system call, which is all that a folder without a link pays for remote names.
 func (f Folder) EverLinked() bool {
-	_, err := os.Stat(f.Mail.Path(LinkLog))
+	_, err := os.Lstat(f.Mail.Path(LinkLog))
 	return err == nil
 }
 

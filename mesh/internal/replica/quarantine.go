@@ -26,7 +26,7 @@ type quarantined struct {
 // SetAside keeps the first 4 KiB of bad input for inspection, until 1 MiB is kept.
 func (l *Link) SetAside(machine string, content []byte, reason error) error {
 	path := l.folder.Mail.Path(QuarantineLog)
-	if file, err := os.Stat(path); err == nil && file.Size() >= MaxQuarantine {
+	if file, err := os.Lstat(path); err == nil && file.Size() >= MaxQuarantine {
 		return fmt.Errorf("%s is full, so this is not kept: delete the file to make room", path)
 	}
 	return l.folder.Mail.AppendLines(QuarantineLog, logs.Encode(quarantined{

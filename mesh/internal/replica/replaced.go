@@ -51,7 +51,7 @@ func (f Folder) localLogSizes() (map[string]int64, error) {
 		if ident.IsRemote(name) {
 			continue
 		}
-		if file, err := os.Stat(f.Mail.Path(name)); err == nil {
+		if file, err := os.Lstat(f.Mail.Path(name)); err == nil {
 			sizes[name] = file.Size()
 		}
 	}

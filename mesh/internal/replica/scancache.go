@@ -3,11 +3,10 @@ package replica
 import (
 	"encoding/json"
 	"iter"
-	"os"
-	"path/filepath"
 	"sync"
 
 	"earshot/logs"
+	"earshot/logs/confined"
 	"earshot/mesh/internal/fault"
 	"earshot/mesh/internal/mailbox"
 )
@@ -51,7 +50,7 @@ type scanResult struct {
 // A scanCache spares a link from searching the same part of a log twice, also
 // across restarts. It holds nothing that the logs do not.
 type scanCache struct {
-	path   string
+	path   confined.Path
 	report fault.Reporter
 
 	mu      sync.Mutex
@@ -62,8 +61,8 @@ type scanCache struct {
 }
 
 func (f Folder) loadScanCache() *scanCache {
-	c := &scanCache{path: filepath.Join(f.Dir, "agents", LinkLog+".index"), report: f.Report}
-	saved, err := os.ReadFile(c.path)
+	c := &scanCache{path: confined.Root(f.Dir).Join("agents/" + LinkLog + ".index"), report: f.Report}
+	saved, err := c.path.ReadFile()
 	if err != nil || json.Unmarshal(saved, &c.results) != nil || c.results == nil {
 		c.results = map[string]scanResult{}
 	}
@@ -99,6 +98,6 @@ func (c *scanCache) remember(key string, result scanResult, searched int64) {
 	if c.unsaved > saveScansEvery && !c.borrowed {
 		c.unsaved = 0
 		// A save that fails or is torn costs the next link a longer read.
-		c.report.Note("saving the link's index", os.WriteFile(c.path, logs.Encode(c.results), 0o600))
+		c.report.Note("saving the link's index", c.path.WriteFile(logs.Encode(c.results)))
 	}
 }

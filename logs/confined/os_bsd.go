@@ -1,0 +1,7 @@
+//go:build unix && !linux
+
+package confined
+
+import "golang.org/x/sys/unix"
+
+const passThrough = unix.O_RDONLY

@@ -1,0 +1,102 @@
+package mesh
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"regexp"
+
+	"earshot/mesh/internal/ident"
+	"earshot/mesh/internal/presence"
+)
+
+// Records keeps JSON values where the folder's other writers, such as containers and sandboxes, cannot reach them.
+// Whatever leads to a program, a terminal or a CLI's session is believed only from there.
+type Records interface {
+	// Read returns [fs.ErrNotExist] if there is no such record.
+	Read(kind, name string, value any) error
+	Write(kind, name string, value any) error
+	Remove(kind, name string) error
+}
+
+// The kinds of record.
+const (
+	sessionRecords      = "sessions"      // a sessionRecord for each name
+	nameRecords         = "names"         // one for each name that a CLI has had in a working folder
+	conversationRecords = "conversations" // a Conversation for each id
+)
+
+// noRecords stands in for [Options.Private].
+type noRecords struct{}
+
+func (noRecords) Read(string, string, any) error  { return fs.ErrNotExist }
+func (noRecords) Write(string, string, any) error { return nil }
+func (noRecords) Remove(string, string) error     { return nil }
+
+// A sessionRecord is the last session on this side that owned a name.
+type sessionRecord struct {
+	Identity
+	// Token ties it to the profile. Once that has another owner or none, the record is out of date.
+	Token string `json:"token"`
+}
+
+// record keeps the identity that the owner is about to publish. Call it under the profile's lock, so that the last owner's record stays.
+func (o *owner) record(p *presence.Profile) {
+	current := sessionRecord{Identity: o.session.identity, Token: o.token}
+	current.Resume = p.Resume // which a rename clears
+	current.Host = p.Host
+	if current == o.recorded || !o.session.identity.isOnThisMachine() {
+		return
+	}
+	// A container may have no home. Without the record mail still flows, and `earshot check` says what does not.
+	if o.mesh.private.Write(sessionRecords, o.name, current) == nil {
+		o.recorded = current
+	}
+}
+
+// isOnThisMachine is false for a client that only says which CLI it is, as any holder of the HTTP token can.
+func (i Identity) isOnThisMachine() bool { return i.Cwd != "" || i.Resume != "" || i.Host != "" }
+
+// vouchedProfile returns a name's profile with the identity that its session recorded, or with none.
+func (m *Mesh) vouchedProfile(name string) *presence.Profile {
+	p := m.profiles.Profile(name)
+	var record sessionRecord
+	if p.Owner == nil || m.private.Read(sessionRecords, name, &record) != nil || record.Token != p.Owner.Token {
+		record = sessionRecord{}
+	}
+	p.Identity = record.stored()
+	return p
+}
+
+// LastSession returns the identity of the current or last session under a name, which must come from [ParseName].
+// Unlike the fields of an [Agent] it is fit to act on. It is empty for a session in a container or over HTTP.
+func (m *Mesh) LastSession(name string) Identity {
+	p := m.vouchedProfile(name)
+	return Identity{CLI: p.CLI, Cwd: p.Cwd, Project: Project(p.Project), Resume: p.Resume, Host: p.Host, Terminal: Terminal(p.Terminal)}
+}
+
+func (i Identity) nameRecord(name string) string {
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(i.CLI+"\x00"+i.Cwd+"\x00"+name)))
+}
+
+// recordName notes that the session's CLI may be given this name again in its working folder.
+func (s *Session) recordName(name string) {
+	if s.identity.isOnThisMachine() && !s.identity.couldBeCalled(name) {
+		_ = s.mesh.private.Write(nameRecords, s.identity.nameRecord(name), name) // as in record
+	}
+}
+
+// hadName reports whether a name that the folder remembers for a session may be given to it.
+// A forged one would take another agent's place, and is told to the model as earshot's own words.
+func (m *Mesh) hadName(identity Identity, name string) bool {
+	return identity.couldBeCalled(name) || m.private.Read(nameRecords, identity.nameRecord(name), new(string)) == nil
+}
+
+// couldBeCalled reports whether a name is one that earshot itself makes for such a session.
+func (i Identity) couldBeCalled(name string) bool {
+	folder := regexp.QuoteMeta(ident.NameLike(filepath.Base(i.Cwd)))
+	pattern := `^` + regexp.QuoteMeta(i.CLI) + `(-` + folder + `)?(-\d+)?(\.` + regexp.QuoteMeta(i.Project.Name) + `(-\d+)?)?$`
+	matches, _ := regexp.MatchString(pattern, name) // a CLI's name that is no UTF-8 matches nothing
+	return matches
+}
