@@ -209,10 +209,24 @@ func TestOpenCodeIsRungThroughItsPlugin(t *testing.T) {
 	e := testenv.New(t).With(fmt.Sprint("EARSHOT_OPENCODE_BELL=", plugin.Addr().(*net.TCPAddr).Port, " plugin-token"))
 	e.Connect(testenv.Peer{Name: "opencode"}, e.Command("mcp", "--name", "bob"))
 	e.Run("send", "--as", "ann", "bob", "secret")
+	line := nextHeard(t, heard)
+	expectTexts(t, line, `"call":"hidden"`) // before any bell
+	for strings.Contains(line, `"call":"hidden"`) {
+		line = nextHeard(t, heard)
+	}
 	var request [2]string
-	testenv.Must(t, json.Unmarshal([]byte(nextHeard(t, heard)), &request))
+	testenv.Must(t, json.Unmarshal([]byte(line), &request))
 	expectTexts(t, request[0], "plugin-token")
 	expectBell(t, request[1])
+}
+
+func TestTheFirstSenderIsToldThatAPluginSeesNoScreen(t *testing.T) {
+	t.Parallel()
+	plugin, _ := listenForBells(t, "tcp", "127.0.0.1:0", 1, "unseen\n")
+	e := testenv.New(t).With(fmt.Sprint("EARSHOT_OPENCODE_BELL=", plugin.Addr().(*net.TCPAddr).Port, " plugin-token"))
+	e.Connect(testenv.Peer{Name: "opencode"}, e.Command("mcp", "--name", "bob"))
+	testenv.Eventually(t, "the roster says why", func() bool { return strings.Contains(e.Run("agents"), "no terminal") })
+	expectNextCall(t, e, "earshot setup opencode")
 }
 
 // fakeGemini starts a server as its child, shows the file "screen" whenever that
