@@ -17,8 +17,10 @@ type addressing struct {
 	from  string
 	// project is the sender's.
 	project ident.Project
-	// repliesTo is the sender of the message that the draft replies to, if there is one.
-	repliesTo string
+	// parent is the message that the draft replies to, if there is one.
+	parent mailbox.Message
+	// own is the sender's inbox. It may be nil.
+	own *mailbox.Inbox
 }
 
 // A target is one recipient of an address.
@@ -26,6 +28,8 @@ type target struct {
 	name string
 	// named is false if only a group or * brought it in.
 	named bool
+	// profile is set if it has just been read, which spares the send a second reading.
+	profile *presence.Profile
 }
 
 // IsBroadcast reports whether an address, as its sender wrote it, has only groups and * and names nobody.
@@ -76,13 +80,42 @@ func (a addressing) resolvePart(part string) ([]target, error) {
 	if err != nil {
 		return nil, err
 	}
-	if name != a.repliesTo {
-		name, err = a.mesh.whois(a.mesh.meantFrom(a.project, name))
-	}
+	t, err := a.meantBy(name)
 	if err != nil {
 		return nil, err
 	}
-	return []target{{name: name, named: true}}, a.mesh.checkRecipient(name, a.draft)
+	t.named = true
+	if t.profile != nil && t.profile.Claimed() {
+		return []target{t}, nil
+	}
+	return []target{t}, a.mesh.checkRecipient(t.name, a.draft)
+}
+
+// meantBy returns the recipient that a name stands for. Whoever is being answered comes before the sender's own project.
+func (a addressing) meantBy(name string) (target, error) {
+	if name == a.parent.From {
+		if !ident.IsAgent(name) || a.owes(name) { // a request stays with the name that made it
+			return target{name: name}, nil
+		}
+		return target{name: a.mesh.profiles.RenamedSince(name, a.parent.Time)}, nil
+	}
+	usual, err := a.mesh.recipientFrom(a.project, name)
+	switch {
+	case err == nil && (usual.name == name || usual.name == a.parent.From) || !a.owes(name):
+		return usual, err
+	case err == nil && a.owes(usual.name):
+		return target{}, fault.Refuse("both %q and %q await an answer from you, so nothing was sent: set reply_to (--reply-to) to the request that this is about", name, usual.name)
+	}
+	return target{name: name}, nil
+}
+
+// owes reports whether the sender has read a request of an asker's that is still open.
+func (a addressing) owes(asker string) bool {
+	if a.own == nil {
+		return false
+	}
+	isRead := func(request mailbox.Request) bool { return request.Peer == asker && !a.own.IsUnread(request.ID) }
+	return slices.ContainsFunc(a.own.Owed(), isRead)
 }
 
 func (m *Mesh) checkRecipient(name string, draft Draft) error {
@@ -130,7 +163,11 @@ func (a addressing) group(written string) ([]target, error) {
 		return nil, err
 	}
 	targets, err := a.reachable(func(p *presence.Profile) bool {
-		return slices.Contains(p.AllGroups(), group) || group == ownProject && p.Project.Is(a.project)
+		// The name of the sender's project means that project, even if another is called the same.
+		if group == ownProject || slices.Contains(a.project.Groups(), group) {
+			return slices.Contains(p.Groups, group) || p.Project.Is(a.project) && (group == ownProject || slices.Contains(p.Project.Groups(), group))
+		}
+		return slices.Contains(p.AllGroups(), group)
 	})
 	switch {
 	case err != nil || len(targets) > 0:

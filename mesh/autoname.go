@@ -1,7 +1,6 @@
 package mesh
 
 import (
-	"cmp"
 	"errors"
 	"iter"
 	"path/filepath"
@@ -105,8 +104,11 @@ func (m *Mesh) namesToOffer(identity Identity) iter.Seq[string] {
 				return
 			}
 		}
-		if !offer(m.qualified(cli, project)) {
-			return
+		// The second try is for when another project's session has taken the plain name just now.
+		for range 2 {
+			if !offer(m.qualified(cli, project)) {
+				return
+			}
 		}
 		longer := cli
 		if folder := NameLike(filepath.Base(identity.Cwd)); folder != "" && !ident.IsRemote(folder) {
@@ -122,17 +124,10 @@ func (m *Mesh) namesToOffer(identity Identity) iter.Seq[string] {
 
 // suits is false for a name that would bring a session another project's or another folder's work.
 func (m *Mesh) suits(name string, identity Identity) bool {
-	now := m.now()
-	p := m.profiles.Profile(name)
-	if _, err := ParseAgent(name); err != nil || p.Owned(now) {
+	if _, err := ParseAgent(name); err != nil || m.profiles.Profile(name).Owned(m.now()) {
 		return false
 	}
-	if home := m.profiles.ProjectOf(name, now); home.Name != "" && !home.Is(ident.Project(identity.Project)) {
-		return false
-	}
-	last, _ := m.profiles.LastNaming(name)
-	lastFolder := cmp.Or(p.Cwd, last.Cwd)
-	return lastFolder == "" || lastFolder == identity.Cwd || !m.hasMail(name)
+	return !m.staysElsewhere(name, ident.Project(identity.Project)) && !m.awaitsInOtherFolder(name, identity.Cwd)
 }
 
 // remember notes in the log of namings that the session has taken a name.

@@ -9,6 +9,7 @@ import (
 	"earshot/mesh/internal/fault"
 	"earshot/mesh/internal/ident"
 	"earshot/mesh/internal/mailbox"
+	"earshot/mesh/internal/presence"
 )
 
 // An outgoing is a message that is checked and addressed, and not stored yet.
@@ -17,6 +18,8 @@ type outgoing struct {
 	sent    mailbox.Record
 	names   []string
 	project ident.Project
+	// firstProfile is that of the first name, if it has been read.
+	firstProfile *presence.Profile
 	// repliesTo is the sender of the message that it replies to, if there is one.
 	repliesTo string
 	// answers lists the open requests that it closes.
@@ -55,15 +58,15 @@ func (m *Mesh) compose(from string, project ident.Project, draft Draft) (*outgoi
 	if err != nil {
 		return nil, err
 	}
-	targets, err := addressing{mesh: m, draft: draft, from: from, project: project, repliesTo: parent.From}.resolve()
-	if err != nil {
-		return nil, err
-	}
 	own, err := m.mail.Inbox(from)
 	if err != nil {
 		return nil, err
 	}
 	defer own.Close()
+	targets, err := addressing{mesh: m, draft: draft, from: from, project: project, parent: parent.Message, own: own}.resolve()
+	if err != nil {
+		return nil, err
+	}
 
 	message := Message{
 		From:        from,
@@ -79,6 +82,7 @@ func (m *Mesh) compose(from string, project ident.Project, draft Draft) (*outgoi
 	message.ID, message.Time = m.stamp()
 	out := &outgoing{sent: mailbox.Record{Kind: mailbox.KindSent, Message: mailbox.Message(message)}, project: project, since: own.End()}
 	out.repliesTo = parent.From
+	out.firstProfile = targets[0].profile
 	for _, t := range targets {
 		out.names = append(out.names, t.name)
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"earshot/logs"
 	"earshot/mesh/internal/ident"
 	"earshot/mesh/internal/mailbox"
 	"earshot/mesh/internal/presence"
@@ -97,7 +98,10 @@ func (m *Mesh) appendReceived(out *outgoing) []delivery {
 	first := ""
 	for i, name := range out.names {
 		d := &deliveries[i]
-		p := m.profiles.Profile(name)
+		p := out.firstProfile
+		if i > 0 || p == nil {
+			p = m.profiles.Profile(name)
+		}
 		d.profile = p
 		d.wasWaiting = p.Waiting(m.now()) && p.Wait.EndsFor(out.sent.From, out.sent.Quiet)
 		if !p.Project.Is(out.project) {
@@ -113,6 +117,9 @@ func (m *Mesh) appendReceived(out *outgoing) []delivery {
 		}
 		d.err = m.mail.Append(name, func(log *mailbox.Log) ([]byte, error) {
 			d.start = log.Size()
+			if i == 0 && !received.OneShot {
+				return logs.Encode(received), nil // nobody knows its id yet, so it cannot have been redacted
+			}
 			return m.mail.Redactions().Encode(received), nil
 		})
 		if d.err == nil && first == "" {

@@ -21,7 +21,8 @@ type Request struct {
 	Groups []string
 	// Force takes the name from a live session, and gives up one under which requests are open.
 	Force bool
-	// OrNumbered settles for name-2, name-3 and so on if the name is owned.
+	// OrNumbered settles for name-2, name-3 and so on if the name is owned, and
+	// for name.project if another project remembers the name and is using it.
 	OrNumbered bool
 	// Remember has the name stay with the session's project, and come back to its CLI in its working folder.
 	Remember bool
@@ -86,9 +87,9 @@ func (s *Session) Join(request Request) error {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if request.Qualify {
-		request.Name = s.mesh.qualified(request.Name, ident.Project(s.identity.Project))
-	}
+	asked := request
+	project := ident.Project(s.identity.Project)
+	request.Name = s.mesh.nameFor(asked, project)
 	if o, isOwner := s.member.(*owner); isOwner && o.name != request.Name && !request.Force && !request.OrNumbered {
 		if err := o.checkNoRequestIsOpen(); err != nil {
 			return err
@@ -97,8 +98,21 @@ func (s *Session) Join(request Request) error {
 	wanted := request.Name
 	for n := 2; ; n++ {
 		err := s.claim(request)
-		if !request.OrNumbered || !errors.Is(err, ErrHeld) {
+		if !errors.Is(err, ErrHeld) {
 			return err
+		}
+		// Another project's agent may have taken the name just now.
+		if again := s.mesh.nameFor(asked, project); again != wanted {
+			wanted = again
+			request.Name = again
+			n = 1
+			continue
+		}
+		if !request.OrNumbered {
+			return err
+		}
+		for s.mesh.hasMail(ident.Numbered(wanted, n)) && s.mesh.staysElsewhere(ident.Numbered(wanted, n), project) {
+			n++
 		}
 		request.Name = ident.Numbered(wanted, n)
 	}
@@ -197,6 +211,7 @@ func (s *Session) newOwner(request Request) (*owner, error) {
 			o.displaced = p.Owner.Token
 		}
 		o.pings.seenTo = p.PingsSeen
+		p.Expected = false
 		p.OnlyNamed = !hasMail && (p.OnlyNamed || !p.Claimed())
 		request.applyTo(p)
 		o.sign(p)

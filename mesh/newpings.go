@@ -48,7 +48,7 @@ func (m *membership) countPings(log *mailbox.Log, project ident.Project) {
 		if count.unseen >= MaxCount || tooOld {
 			break
 		}
-		if r.From != m.name && project.Matches(r.Origin()) {
+		if r.From != m.name && isFor(project, r) {
 			count.unseen++
 		}
 	}

@@ -88,7 +88,7 @@ func (m *Mesh) Pings(query PingQuery) ([]Ping, error) {
 	pings := []Ping{}
 	for line := range log.Backward(from, to, projectSieve(project)) {
 		r, ok := mailbox.ParsePing(line)
-		if !ok || !project.Matches(r.Origin()) {
+		if !ok || !isFor(project, r) {
 			continue
 		}
 		r.Summary = log.SummaryOf(r.Ping, line.End)
@@ -98,6 +98,13 @@ func (m *Mesh) Pings(query PingQuery) ([]Ping, error) {
 		}
 	}
 	return pings, log.Err()
+}
+
+// isFor allows for a ping from before its repository had a remote.
+func isFor(project ident.Project, ping mailbox.PingRecord) bool {
+	origin := ping.Origin()
+	origin.Folder = origin.Name
+	return project.Matches(origin) || project.Matches(origin.AsItIsNow())
 }
 
 // bounds returns the part of the log between Since and Before.

@@ -183,7 +183,29 @@ func (m *Mesh) Departed(written string) bool {
 }
 
 // Register puts an agent on the roster before it runs, and returns its name.
-func (m *Mesh) Register(request Request) (string, error) {
+func (m *Mesh) Register(request Request) (string, error) { return m.RegisterIn(Project{}, request) }
+
+// RegisterIn is [Mesh.Register] in a project. Until a session has had the name, its mail waits for an agent of that project.
+func (m *Mesh) RegisterIn(project Project, request Request) (string, error) {
+	return m.register(request, func(p *presence.Profile) {
+		if p.Owner == nil {
+			p.Project = ident.Project(project)
+		}
+	})
+}
+
+// Expect is [Mesh.Register] for an agent whose CLI is starting in a project. The name is that project's at once.
+func (m *Mesh) Expect(project Project, name string) error {
+	_, err := m.register(Request{Name: name}, func(p *presence.Profile) {
+		if !p.Owned(m.now()) {
+			p.Project = ident.Project(project)
+			p.Expected = true
+		}
+	})
+	return err
+}
+
+func (m *Mesh) register(request Request, place func(*presence.Profile)) (string, error) {
 	request, err := request.parse()
 	if err != nil {
 		return "", err
@@ -193,6 +215,7 @@ func (m *Mesh) Register(request Request) (string, error) {
 	}
 	return request.Name, m.profiles.Update(request.Name, func(p *presence.Profile) error {
 		request.applyTo(p)
+		place(p)
 		p.Touch(m.now())
 		return nil
 	})

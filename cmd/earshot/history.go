@@ -105,9 +105,15 @@ func (a *app) printHistory(query mesh.Query) error {
 // warnOfUnlisted follows the last page of a search, by which people find what to redact.
 func (a *app) warnOfUnlisted(search string, withAsks bool) {
 	ids, _ := a.mesh.Unlisted(search, withAsks) // the search has named any log that cannot be read
-	if len(ids) > 0 {
-		a.warn("the text is also in asks, pings, damaged lines or rotated logs, with the ids " + strings.Join(ids, " "))
+	if len(ids) == 0 {
+		return
 	}
+	const most = 20
+	list := strings.Join(ids[:min(len(ids), most)], " ")
+	if len(ids) > most {
+		list += fmt.Sprintf(" and %d more", len(ids)-most)
+	}
+	a.warn("the text is also in asks, pings, damaged lines or rotated logs, with the ids " + list)
 }
 
 // historyEnd has the fields of report.History that follow its entries.

@@ -40,8 +40,9 @@ func (a *app) linkCommand() *cobra.Command {
 		Short: "Join the agents of other machines, through a NATS server",
 		Long: "Join the agents of other machines, through a NATS server with JetStream.\n" +
 			"It runs until it is stopped. URL may list a cluster's servers, with commas, and defaults to $NATS_URL.",
-		Example: `  nats-server -js                    # on one machine
-  earshot link nats://buildbox:4222  # on each machine`,
+		Example: `  export NATS_TOKEN=...                 # one long secret, on each machine
+  nats-server -js --auth "$NATS_TOKEN"  # on one machine
+  earshot link nats://buildbox:4222     # on each machine`,
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}

@@ -68,7 +68,7 @@ func (a *app) run(ctx context.Context, written string, args []string, wait bool)
 		return err
 	}
 	// On the roster at once, so that the next line of a script can write to it.
-	if _, err := a.mesh.Register(mesh.Request{Name: name}); err != nil {
+	if err := a.mesh.Expect(mesh.FindProject(command.Dir), name); err != nil {
 		return err
 	}
 	if err := a.panes.SaveCommand(name, command); err != nil {

@@ -44,7 +44,7 @@ func (c *Client) ensureJoined() error {
 		defer c.noteCall()
 		return c.session.JoinAutomatically()
 	}
-	return c.claim(mesh.Request{Name: c.passingName(), OrNumbered: true})
+	return c.claim(mesh.Request{Name: c.passingName(), OrNumbered: true, Qualify: c.autoName})
 }
 
 // passingName is for a caller that earshot does not name. A one-shot run or a

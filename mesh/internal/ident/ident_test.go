@@ -38,18 +38,59 @@ func TestTypos(t *testing.T) {
 	}
 }
 
-func TestWorktreesAndClonesShareAProject(t *testing.T) {
-	root := t.TempDir()
-	git := func(args ...string) {
-		cmd := exec.Command("git", append([]string{"-c", "user.name=t", "-c", "user.email=t@example.com"}, args...)...)
-		cmd.Dir, cmd.Env = root, []string{"HOME=" + root}
+// gitIn returns a function that runs git in a folder.
+func gitIn(t *testing.T, root string) func(args ...string) {
+	if _, err := exec.LookPath("git"); err != nil {
+		t.Skip("git is not installed")
+	}
+	return func(args ...string) {
+		cmd := exec.Command("git", append([]string{"-c", "user.name=t", "-c", "user.email=t@example.com", "-c", "protocol.file.allow=always"}, args...)...)
+		cmd.Dir, cmd.Env = root, []string{"HOME=" + root, "PATH=" + os.Getenv("PATH")}
 		if out, err := cmd.CombinedOutput(); err != nil {
 			t.Fatalf("git %v: %v\n%s", args, err, out)
 		}
 	}
-	if _, err := exec.LookPath("git"); err != nil {
-		t.Skip("git is not installed")
+}
+
+func TestEveryLayoutGivesARepositoryItsOwnProject(t *testing.T) {
+	root := t.TempDir()
+	git := gitIn(t, root)
+	git("init", "seed")
+	git("-C", "seed", "commit", "--allow-empty", "-m", "start")
+	for _, bare := range []string{"shop/.bare", "blog/.bare", "wiki/.git", "docs/docs.git"} {
+		git("clone", "--bare", "seed", bare)
+		git("-C", bare, "remote", "remove", "origin")
+		git("-C", bare, "worktree", "add", "../work")
 	}
+	git("clone", "shop/.bare", "copy")
+	for _, top := range []string{"one", "two"} {
+		git("init", top+"/app")
+		git("-C", top+"/app", "remote", "add", "origin", "../store.git")
+	}
+	git("init", "apart")
+	git("init", "--separate-git-dir", "apart/meta", "apart")
+	git("-C", "one/app", "submodule", "add", filepath.Join(root, "seed"), "lib")
+
+	at := func(dir string) Project { return FindProject(filepath.Join(root, dir)) }
+	for dir, want := range map[string]string{
+		"shop/work": "shop", "blog/work": "blog", "wiki/work": "wiki", "docs/work": "docs", "copy": "shop", "apart": "apart", "one/app": "store", "one/app/lib": "seed",
+	} {
+		if got := at(dir).Name; got != want {
+			t.Errorf("%s is called %q, want %q", dir, got, want)
+		}
+	}
+	if at("one/app").Is(at("two/app")) {
+		t.Errorf("two repositories are both %+v", at("one/app"))
+	}
+	stored := Project{Name: "bare", Key: at("shop/work").Key, Folder: "bare"}
+	if got := stored.AsItIsNow(); got != at("shop/work") {
+		t.Errorf("what an earlier version recorded is now %+v", got)
+	}
+}
+
+func TestWorktreesAndClonesShareAProject(t *testing.T) {
+	root := t.TempDir()
+	git := gitIn(t, root)
 	git("init", "My Shop")
 	git("-C", "My Shop", "commit", "--allow-empty", "-m", "start")
 	git("-C", "My Shop", "worktree", "add", "../fix")

@@ -2,6 +2,7 @@ package ident
 
 import (
 	"cmp"
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -57,6 +58,9 @@ func (p Project) AsItIsNow() Project {
 	if !filepath.IsAbs(p.Key) {
 		return p
 	}
+	if _, err := os.Stat(filepath.Join(p.Key, "objects", "pack")); err == nil {
+		return projectAt(p.Key) // a git folder that is no worktree's .git
+	}
 	if current := FindProject(p.Key); current.Name != "" && current.Folder == p.Folder {
 		return current
 	}
@@ -102,14 +106,32 @@ func BranchIn(git string) string {
 }
 
 func projectAt(git string) Project {
-	top := git
+	key := git
 	if filepath.Base(git) == ".git" {
-		top = filepath.Dir(git)
+		key = filepath.Dir(git)
 	}
+	top := topOf(git)
 	folder := NameLike(strings.TrimSuffix(filepath.Base(top), ".git"))
-	remote := remoteProject(remoteOf(git))
-	return Project{Name: cmp.Or(remote.Name, folder), Key: cmp.Or(remote.Key, top), Folder: folder}
+	url := remoteOf(git)
+	if strings.HasPrefix(url, "./") || strings.HasPrefix(url, "../") {
+		url = filepath.Join(top, url)
+	}
+	remote := remoteProject(url)
+	return Project{Name: cmp.Or(remote.Name, folder), Key: cmp.Or(remote.Key, key), Folder: folder}
 }
+
+// topOf returns the folder that a repository is called after: the one above its git folder, unless that stands alone.
+func topOf(git string) string {
+	above := filepath.Dir(git)
+	target, _ := readPointer(filepath.Join(above, ".git"), "gitdir:")
+	target, _ = filepath.EvalSymlinks(target)
+	if isHiddenGitDir(filepath.Base(git)) || target == git {
+		return above
+	}
+	return git
+}
+
+func isHiddenGitDir(name string) bool { return name == ".git" || name == ".bare" }
 
 // ParseProject accepts a repository as a person names it: by a directory in it, its remote or its name.
 func ParseProject(written string) Project {
@@ -179,7 +201,11 @@ func remoteProject(url string) Project {
 		rest = strings.Replace(rest, ":", "/", 1)
 	}
 	key := strings.ToLower(strings.TrimSuffix(path.Clean(rest), ".git"))
-	if name := NameLike(path.Base(key)); name != "" {
+	last := path.Base(key)
+	if isHiddenGitDir(last) {
+		last = path.Base(path.Dir(key))
+	}
+	if name := NameLike(last); name != "" {
 		return Project{Name: name, Key: Clip(key, 512)}
 	}
 	return Project{}

@@ -1,6 +1,7 @@
 package presence
 
 import (
+	"cmp"
 	"encoding/json"
 	"iter"
 	"slices"
@@ -16,8 +17,8 @@ const (
 	NamingsLog = "_names"
 	kindNaming = "name"
 
-	// projectKeepsName is how long an unused name stays with its project.
-	projectKeepsName = 7 * 24 * time.Hour
+	// ProjectKeepsName is how long an unused name stays with its project.
+	ProjectKeepsName = 7 * 24 * time.Hour
 )
 
 // A Naming is the line that says that a session took a name, or that the name was forgotten.
@@ -42,14 +43,17 @@ func (n Naming) Encode() []byte {
 // namings yields, newest first, the lines in which a field has the given value.
 // A log that cannot be read has none, and names are then given out as if for the first time.
 func (s *Store) namings(field, value string) iter.Seq[Naming] {
+	quoted := logs.Encode(value)
+	return s.namingsPassing(logs.Containing(`"` + field + `":` + string(quoted[:len(quoted)-1])))
+}
+
+func (s *Store) namingsPassing(sieve logs.Sieve) iter.Seq[Naming] {
 	return func(yield func(Naming) bool) {
 		log, err := s.folder.Open(NamingsLog)
 		if err != nil {
 			return
 		}
 		defer log.Close()
-		quoted := logs.Encode(value)
-		sieve := logs.Containing(`"` + field + `":` + string(quoted[:len(quoted)-1]))
 		for line := range log.Backward(0, log.Size(), sieve) {
 			var n Naming
 			if json.Unmarshal(line.Text, &n) == nil && n.Kind == kindNaming && ident.IsSpelled(n.Name) && !yield(n) {
@@ -69,6 +73,45 @@ func (s *Store) LastNaming(name string) (Naming, bool) {
 	return Naming{}, false
 }
 
+// LastTenure returns where the last session under a name worked, and until when
+// mail to the name was for it. The time is zero if no session is known to have had the name.
+func (s *Store) LastTenure(name string) (last Naming, until time.Time) {
+	if p := s.Profile(name); p.Owner != nil {
+		return Naming{Name: name, Cwd: p.Cwd, Project: p.Project.AsItIsNow()}, p.Seen.Add(ProjectKeepsName)
+	}
+	for n := range s.namings("name", name) {
+		switch {
+		case n.Name != name:
+		case n.Forgotten:
+			until = n.Time.Add(time.Millisecond) // to which messages' times are cut
+		default:
+			n.Project = n.Project.AsItIsNow()
+			return n, cmp.Or(until, n.Time.Add(ProjectKeepsName))
+		}
+	}
+	return Naming{}, time.Time{}
+}
+
+// RenamedSince returns the present name of the session that had a name at some time.
+func (s *Store) RenamedSince(name string, then time.Time) string {
+	var since []Naming
+	for n := range s.namingsPassing(nil) {
+		if !n.Time.Truncate(time.Millisecond).After(then) {
+			break
+		}
+		since = append(since, n)
+	}
+	for _, n := range slices.Backward(since) {
+		if n.Name == name {
+			break // another session has had it since
+		}
+		if n.Former == name {
+			name = n.Name
+		}
+	}
+	return name
+}
+
 // ProjectOf returns the project that a name stays with, or the zero value if it is free for any.
 func (s *Store) ProjectOf(name string, now time.Time) ident.Project {
 	p := s.Profile(name)
@@ -81,7 +124,7 @@ func (s *Store) ProjectOf(name string, now time.Time) ident.Project {
 		case n.Forgotten:
 			return ident.Project{}
 		case n.Project.Name == "": // used outside any project, which takes it from none
-		case p.Owned(now) || now.Sub(n.Time) < projectKeepsName || now.Sub(p.Seen) < projectKeepsName:
+		case p.Owned(now) || now.Sub(n.Time) < ProjectKeepsName || now.Sub(p.Seen) < ProjectKeepsName:
 			return n.Project.AsItIsNow()
 		default:
 			return ident.Project{}

@@ -40,6 +40,8 @@ type Profile struct {
 	Forgotten bool      `json:"forgotten,omitempty"`
 	// OnlyNamed is set from an automatic naming until the name's first mail or call.
 	OnlyNamed bool `json:"only_named,omitempty"`
+	// Expected is set from the start of an agent's CLI in Project until that joins.
+	Expected bool `json:"expected,omitempty"`
 	// Branch is the one that was checked out in Cwd at the last heartbeat.
 	Branch string `json:"branch,omitempty"`
 
@@ -164,6 +166,9 @@ func (p *Profile) Online(now time.Time) bool { return p.Beating(now) || p.Waitin
 
 // Claimed tells a name that has joined or is registered from one that was only written to.
 func (p *Profile) Claimed() bool { return !p.Forgotten && (p.Joined || !p.Seen.IsZero()) }
+
+// IsExpected reports whether a session that was started under the name may still join.
+func (p *Profile) IsExpected(now time.Time) bool { return p.Expected && Within(Recently, p.Seen, now) }
 
 // WasForgotten tells a name that the person took off the roster from one that left it because it was only named.
 func (p *Profile) WasForgotten() bool { return p.Forgotten && !p.OnlyNamed }
