@@ -29,6 +29,7 @@ func (a *app) stopCommand() *cobra.Command {
 		Use:   "stop NAME...",
 		Short: "End agent CLIs that `earshot run` started",
 		Long: "End agent CLIs that `earshot run` started, and close their windows. It ends nothing else.\n" +
+			"A turn that runs in a CLI's daemon is ended too, and stop fails if it cannot be.\n" +
 			"A command gets SIGTERM, and SIGKILL after 5 s. Its mail stays, and `earshot run NAME` starts it again.",
 		Example:           "  earshot stop reviewer builder\n  earshot stop --all",
 		ValidArgsFunction: a.completeNames,
@@ -47,7 +48,7 @@ func (a *app) stop(ctx context.Context, args []string, all bool) error {
 		return err
 	}
 	ctx = interruptible(ctx)
-	if err := a.endSessions(ctx, running); err != nil {
+	if err := a.endSessions(ctx, running, a.orphanedSessions(names)); err != nil {
 		return err
 	}
 	failed, err := a.closeDeadWindows(ctx, names)
@@ -113,12 +114,23 @@ func (a *app) isVacant(name string) bool {
 	return err == nil
 }
 
-// endSessions ends the names' commands, and then the turns that those have left running in a daemon.
-func (a *app) endSessions(ctx context.Context, names []string) error {
-	if len(names) == 0 {
+// orphanedSessions lists the sessions of those that run had started and whose server was killed. Nobody else ends their turns.
+func (a *app) orphanedSessions(names []string) (ids []string) {
+	for _, name := range names {
+		_, wasRun := a.panes.LastCommand(name)
+		if id := a.mesh.LastSession(name).Resume; wasRun && id != "" && a.isVacant(name) {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
+// endSessions ends the names' commands, and then the turns that they and the orphans have left running in a daemon.
+func (a *app) endSessions(ctx context.Context, names, orphans []string) error {
+	if len(names)+len(orphans) == 0 {
 		return nil
 	}
-	endClosed := clis.NoteShownSessions(ctx)
+	endClosed := clis.NoteShownSessions(ctx, orphans)
 	if err := a.panes.Stop(ctx, names); err != nil {
 		return err
 	}
@@ -129,7 +141,7 @@ func (a *app) endSessions(ctx context.Context, names []string) error {
 		err = errors.Join(err, a.awaitLeaving(ctx, name))
 	}
 	if err != nil {
-		return fmt.Errorf("the command of %s has ended, but %w", strings.Join(names, ", "), err)
+		return fmt.Errorf("the commands have ended, but %w", err)
 	}
 	return nil
 }

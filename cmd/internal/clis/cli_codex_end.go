@@ -109,7 +109,7 @@ func (d *codexDaemon) dropBells(ctx context.Context, thread string) error {
 func codexShownSessions(ctx context.Context) (sessions []daemonSession, err error) {
 	for _, dir := range codexDirs() {
 		err := withCodexDaemon(ctx, dir, func(daemon *codexDaemon) error {
-			found, err := daemon.shownSessions(ctx, dir)
+			found, err := daemon.sessions(ctx, dir)
 			sessions = append(sessions, found...)
 			return err
 		})
@@ -120,8 +120,8 @@ func codexShownSessions(ctx context.Context) (sessions []daemonSession, err erro
 	return sessions, nil
 }
 
-// shownSessions includes those that a terminal has turned away from, which may work on in its Command Center.
-func (d *codexDaemon) shownSessions(ctx context.Context, dir string) (sessions []daemonSession, err error) {
+// sessions counts a thread as shown while its terminal lives, in whose Command Center it may work on.
+func (d *codexDaemon) sessions(ctx context.Context, dir string) (sessions []daemonSession, err error) {
 	threads, err := d.loadedThreads(ctx)
 	if err != nil {
 		return nil, err
@@ -131,10 +131,11 @@ func (d *codexDaemon) shownSessions(ctx context.Context, dir string) (sessions [
 		if err != nil {
 			return sessions, err
 		}
-		if terminal == "" || terminal.isClosed() {
+		if terminal == "" {
 			continue
 		}
 		sessions = append(sessions, daemonSession{
+			id:      thread.ID,
 			isShown: func() bool { return !terminal.isClosed() },
 			endTurn: func(ctx context.Context) error {
 				err := withCodexDaemon(ctx, dir, func(daemon *codexDaemon) error { return daemon.endWork(ctx, thread.ID) })

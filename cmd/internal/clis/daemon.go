@@ -4,11 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 )
 
 // A daemonSession is one that a CLI's daemon keeps running when its terminal ends.
 // Its functions are as in [Host].
 type daemonSession struct {
+	// id is needed only by a CLI that also lists sessions which are not shown.
+	id      string
 	isShown func() bool
 	endTurn func(context.Context) error
 }
@@ -16,11 +19,12 @@ type daemonSession struct {
 // NoteShownSessions is for a command that is about to end terminals. It notes which sessions of the CLIs'
 // daemons are on a terminal, and returns a function that ends the turns of those that no longer are.
 // It asks only the daemons, so it also finds a session that has no name, or whose earshot server is dead.
-func NoteShownSessions(ctx context.Context) (endClosed func(context.Context) error) {
+// The sessions with the given ids count as if they were on a terminal now.
+func NoteShownSessions(ctx context.Context, ids []string) (endClosed func(context.Context) error) {
 	var ends []func(context.Context) error
 	for _, c := range supported {
 		if c.shownSessions != nil {
-			ends = append(ends, c.noteShownSessions(ctx))
+			ends = append(ends, c.noteShownSessions(ctx, ids))
 		}
 	}
 	return func(ctx context.Context) error {
@@ -32,8 +36,9 @@ func NoteShownSessions(ctx context.Context) (endClosed func(context.Context) err
 	}
 }
 
-func (c *cli) noteShownSessions(ctx context.Context) func(context.Context) error {
+func (c *cli) noteShownSessions(ctx context.Context, ids []string) func(context.Context) error {
 	sessions, listErr := c.shownSessions(ctx)
+	sessions = slices.DeleteFunc(sessions, func(s daemonSession) bool { return !s.isShown() && !slices.Contains(ids, s.id) })
 	return func(ctx context.Context) error {
 		err := listErr
 		for _, session := range sessions {

@@ -52,8 +52,7 @@ type Client struct {
 	lastBell string
 	// isShown is the host's, once its screen is followed.
 	isShown func() bool
-	// isFromRun says that `earshot run` greeted the session, and hasPartInTurn that its turn began with a bell or has called a tool.
-	isFromRun, hasPartInTurn bool
+	turn    turnOrigin
 	// These are the names that the agent was last told, in a result and by a hook.
 	nameInResult, nameInContext string
 }

@@ -43,7 +43,7 @@ func (c *Client) answerEvent(event clis.Event, info *mcp.Implementation, meta mc
 	defer c.mu.Unlock()
 	meaning := clis.MeaningOf(cmp.Or(c.bell.Name, nameOf(info)), event)
 	if meaning.NameFromRun != "" {
-		c.isFromRun = true
+		c.turn.isFromRun = true
 		c.greet(meaning.NameFromRun)
 	}
 	// An event without a sign may come before a greeting, for which the naming must wait.
@@ -55,12 +55,9 @@ func (c *Client) answerEvent(event clis.Event, info *mcp.Implementation, meta mc
 	if isBell && (c.isHidden() || event.Text == c.lastBell && c.session.BellIsStale()) {
 		return clis.DropPrompt("earshot dropped a bell that is no longer needed.")
 	}
-	c.hasPartInTurn = c.hasPartInTurn || isBell
 	for _, sign := range meaning.Signs {
 		c.session.Observe(sign)
-		if sign.Kind == mesh.TurnEnded || sign.Kind == mesh.TurnInterrupted {
-			c.hasPartInTurn = false
-		}
+		c.turn.note(sign.Kind)
 	}
 	if meaning.Forgot {
 		c.nameInContext = ""

@@ -7,6 +7,7 @@ import (
 	"earshot/cmd/internal/clis"
 	"earshot/cmd/internal/clock"
 	"earshot/cmd/internal/refusal"
+	"earshot/mesh"
 )
 
 const (
@@ -59,11 +60,29 @@ func (c *Client) leaveScreen(host clis.Host) (hasLeft bool) {
 	return true
 }
 
-// isPersonsOwnTurn reports that earshot has no part in what the session does now.
+// A turnOrigin tells whether a session's last turn is the person's own: they typed it, and earshot had no part in it.
+type turnOrigin struct {
+	isFromRun, isRunning, involvesEarshot bool
+}
+
+func (t *turnOrigin) note(sign mesh.SignKind) {
+	switch sign {
+	case mesh.PersonPrompted: // which may only steer a turn that mail began
+		t.involvesEarshot = t.involvesEarshot && t.isRunning
+		t.isRunning = true
+	case mesh.OtherwisePrompted:
+		t.involvesEarshot = true
+		t.isRunning = true
+	case mesh.TurnEnded, mesh.TurnInterrupted:
+		t.isRunning = false
+	default:
+	}
+}
+
 func (c *Client) isPersonsOwnTurn() bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return !c.isFromRun && !c.hasPartInTurn
+	return !c.turn.isFromRun && !c.turn.involvesEarshot
 }
 
 // isHidden needs c.mu to be held.
@@ -76,6 +95,6 @@ func (c *Client) admitCall() error {
 	if c.isHidden() {
 		return refusal.Errorf("no terminal shows this session, so it can neither send nor fetch mail until the user opens it again")
 	}
-	c.hasPartInTurn = true
+	c.turn.involvesEarshot = true
 	return nil
 }

@@ -21,7 +21,7 @@ func grind(r request) (reply, bool) {
 	job := regexp.MustCompile(`(pass on )?grind-(\w+)`).FindStringSubmatch(r.all(fromUser) + r.all(fromTool))
 	calls := strings.Count(r.all(fromModel), "exec_command")
 	switch {
-	case job == nil || calls >= 40 || strings.Contains(r.fresh(fromUser), "enough"):
+	case job == nil || calls >= 40:
 		return reply{}, false
 	case job[1] == "":
 		return reply{tool: "exec_command", args: object{"cmd": "while echo x >>" + job[2] + "; do sleep 0.3; done", "yield_time_ms": 4000}}, true
@@ -127,6 +127,18 @@ func TestStopEndsCodexsTurnOnItsDaemon(t *testing.T) {
 	if out := elsewhere.Try("stop", "--all", "--json"); out.Stdout != `{"stopped":["bob"]}`+"\n" || out.Code != 0 || w.isGrinding("second") {
 		t.Fatalf("without a server, stop gave %+v, or the subagent's job goes on", out)
 	}
+
+	bob = w.run("bob", "codex")
+	bob.awaitWakeable("bob")
+	bob.grindByMail("bob", "third")
+	w.killServers()
+	w.Tmux("kill-pane", "-t", bob.pane)
+	if !w.isGrinding("third") {
+		t.Fatal("the job has ended by itself")
+	}
+	if out := w.Try("stop", "bob"); out.Code != 0 || w.isGrinding("third") {
+		t.Fatalf("without a server and a window, stop gave %+v, or the job goes on", out)
+	}
 }
 
 func TestStopEndsCodexsTurnWithoutHooks(t *testing.T) {
@@ -206,6 +218,16 @@ func TestCodexKeepsATurnThatATerminalStillShows(t *testing.T) {
 	}
 }
 
+// turnTo types a command that leads from a finished turn to another conversation.
+func (t *terminal) turnTo(command string) {
+	t.T.Helper()
+	words := regexp.MustCompile(`finished-\d+`).FindString(t.screen())
+	t.press("-l", command+" ") // the space closes the menu of commands
+	time.Sleep(time.Second)    // or Enter is taken for part of a paste
+	t.press("Enter")
+	t.await("the old conversation has gone", func() bool { return !strings.Contains(t.screen(), words) })
+}
+
 // expectJobOnScreen is for a terminal that has just turned to another conversation, and has had no prompt in it.
 func (t *terminal) expectJobOnScreen(name, token string) {
 	t.T.Helper()
@@ -230,12 +252,7 @@ func TestCodexsNameMovesToTheSessionOnScreen(t *testing.T) {
 			w := codexWorld(t, flag)
 			bob := w.open("bob", "codex").join()
 			for i, command := range []string{"/new", "/clear", "/resume " + w.thread()} {
-				bob.press("-l", command+" ")
-				time.Sleep(time.Second) // or its Enter is taken for part of a paste
-				shown := bob.screen()
-				bob.press("Enter")
-				words := regexp.MustCompile(`finished-\d+`).FindString(shown)
-				bob.await("the old conversation has gone", func() bool { return !strings.Contains(bob.screen(), words) })
+				bob.turnTo(command)
 				if flag == "--codex-unload" { // which ends the old server before it can pass the name on
 					bob.label = []string{"", "", "bob"}[i]
 					bob.prompt("hello")
@@ -244,4 +261,18 @@ func TestCodexsNameMovesToTheSessionOnScreen(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestMailWakesACodexSessionThatWasEndedAndResumed(t *testing.T) {
+	w := codexWorld(t)
+	bob := w.open("bob", "codex").join()
+	ended := w.thread()
+	w.Run("send", "bob", "task:endless:1")
+	bob.awaitEndlessWork()
+	bob.quit("bob")
+
+	again := w.open("again", "codex")
+	again.prompt("hello")
+	again.turnTo("/resume " + ended)
+	again.expectJobOnScreen("bob", "resumed")
 }
