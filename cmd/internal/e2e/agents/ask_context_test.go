@@ -94,11 +94,12 @@ func TestAskContinuesReadOnly(t *testing.T) {
 func (w *world) sessions(cli string) map[string]string {
 	saved := map[string]string{}
 	if askable[cli].transcripts == "" {
-		var profile struct{ Resume string }
-		content, err := os.ReadFile(filepath.Join(w.Dir, "agents", "bob.json"))
+		var session struct{ Resume string }
+		records, _ := filepath.Glob(filepath.Join(w.Home, ".local/state/earshot/folders/*/sessions/bob.json"))
+		content, err := os.ReadFile(strings.Join(records, " and "))
 		testenv.Must(w.T, err)
-		testenv.Must(w.T, json.Unmarshal(content, &profile))
-		saved["bob"] = w.sh(cli + " export --pure " + profile.Resume)
+		testenv.Must(w.T, json.Unmarshal(content, &session))
+		saved["bob"] = w.sh(cli + " export --pure " + session.Resume)
 		saved["list"] = w.sh(cli + " session list --pure --format json")
 		return saved
 	}
