@@ -50,6 +50,10 @@ type Question struct {
 // A turn is what one run is to do. It has a session only in a CLI that resumes, or forks.
 type turn struct {
 	prompt string
+	// cwd is the absolute path of the folder that it runs in.
+	cwd string
+	// runCLI runs the CLI beforehand, to learn something from it.
+	runCLI func(run) (stdout string, err error)
 	// scratch is a folder that lasts as long as the run.
 	scratch string
 	// session is the CLI's id of the session to continue or, with fork, to copy. It is empty for a fresh run.
@@ -64,6 +68,8 @@ type run struct {
 	args  []string
 	env   []string // added to the asker's
 	stdin string
+	// writes says why, with this user's settings, it cannot be kept from writing. Such a run takes [Question.MayWrite].
+	writes string
 	// parse reads the CLI's output. Nil takes all of it for the answer.
 	parse func(stdout string) output
 	// session is the id of the run's session, if that is chosen for it. Otherwise parse finds it.
@@ -95,8 +101,7 @@ func (q Question) prepare() (runner, error) {
 	case c == nil || c.oneShot == nil:
 		return runner{}, refusal.Errorf("%.40q is no CLI that earshot can start; choose one of %s", q.CLI, strings.Join(Askable(), ", "))
 	case c.writes != "" && !q.MayWrite:
-		return runner{}, refusal.Errorf("a run of %s can change files and run commands, since %s. Choose one of %s; or the person can accept that, with --may-write on the command line",
-			c.title, c.writes, strings.Join(ReadOnly(), ", "))
+		return runner{}, errCanWrite(c, c.writes)
 	case strings.TrimSpace(q.Prompt) == "":
 		return runner{}, refusal.Errorf("the prompt is empty; say what to ask")
 	case len(q.Prompt) > mesh.MaxText:
@@ -118,6 +123,12 @@ func (q Question) prepare() (runner, error) {
 	return runner{Question: q, cli: c, program: program}, err
 }
 
+func errCanWrite(c *cli, why string) error {
+	others := slices.DeleteFunc(ReadOnly(), func(name string) bool { return name == c.name })
+	return refusal.Errorf("a run of %s can change files and run commands, since %s. Choose one of %s; or the person can accept that, with --may-write on the command line",
+		c.title, why, strings.Join(others, ", "))
+}
+
 // Ask runs a CLI once and returns its answer. The run is read-only, [Question.MayWrite]
 // aside, and has neither earshot's tools nor the asker's identity. When ctx
 // ends or the wait is over, so does every process that the run started.
@@ -134,23 +145,22 @@ func Ask(ctx context.Context, q Question) (string, error) {
 func (r runner) take(ctx context.Context, t turn) (output, error) {
 	title := r.cli.title
 	var err error
-	t.scratch, err = os.MkdirTemp("", "earshot-ask")
+	wait := cmp.Or(r.Wait, DefaultWait)
+	t.scratch, err = newScratch(wait + tidyWait)
 	if err != nil {
 		return output{}, err
 	}
 	defer os.RemoveAll(t.scratch)
-	t.prompt = asPlainText(t.prompt)
-	planned, err := r.cli.oneShot(t)
-	if err != nil {
-		return output{}, fmt.Errorf("%s cannot be asked: %w", title, err)
-	}
 
-	wait := cmp.Or(r.Wait, DefaultWait)
 	tidying, cancel := context.WithTimeout(context.WithoutCancel(ctx), wait+tidyOvertime) // a cancelled run leaves a session too
 	defer cancel()
 	limited, cancel := context.WithTimeoutCause(ctx, wait,
 		fmt.Errorf("%s %w and was stopped after %v; allow a longer wait, or ask for less", title, ErrTimeout, wait))
 	defer cancel()
+	planned, err := r.plan(limited, t)
+	if err != nil {
+		return output{}, cmp.Or(context.Cause(limited), err)
+	}
 	stdout, exit := process.Output(r.command(limited, planned))
 	stopped := context.Cause(limited)
 	out := planned.read(stdout)
@@ -167,6 +177,28 @@ func (r runner) take(ctx context.Context, t turn) (output, error) {
 		return output{}, fmt.Errorf("the answer of %s is over %d MiB, more than a message holds; ask for less", title, mesh.MaxText>>20)
 	}
 	return out, nil
+}
+
+// plan works out how the CLI is started for a turn.
+func (r runner) plan(ctx context.Context, t turn) (planned run, err error) {
+	t.prompt = asPlainText(t.prompt)
+	t.runCLI = func(first run) (string, error) { return process.Output(r.command(ctx, first)) }
+	t.cwd, err = filepath.Abs(r.Cwd)
+	if err != nil {
+		return run{}, err
+	}
+	t.cwd, err = filepath.EvalSymlinks(t.cwd) // a CLI looks for settings above the real folder
+	if err != nil {
+		return run{}, err
+	}
+	planned, err = r.cli.oneShot(t)
+	if err != nil {
+		return run{}, fmt.Errorf("%s cannot be asked: %w", r.cli.title, err)
+	}
+	if planned.writes != "" && !r.MayWrite {
+		return run{}, errCanWrite(r.cli, planned.writes)
+	}
+	return planned, nil
 }
 
 // asPlainText keeps a leading slash from being one of the CLI's commands. Those go round its guards: Qwen Code's /init writes a file.

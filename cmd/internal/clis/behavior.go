@@ -15,6 +15,8 @@ type Behavior struct {
 	// NeverCancels says that the client abandons a call without telling the server,
 	// so a result that was written may never reach the model.
 	NeverCancels bool
+	// AsksNoApproval says that, as it comes, the client runs any tool without asking the person.
+	AsksNoApproval bool
 }
 
 // BehaviorOf returns the behavior of the client with this name in its MCP client info.

@@ -1,23 +1,36 @@
 package clis
 
 import (
-	"strings"
+	"path/filepath"
+	"slices"
 
 	"earshot/cmd/internal/configfile"
 )
 
-// codexOneShot turns the user's MCP servers and hooks off, since the sandbox does not cover them.
+// codexUnsandboxed turns off all that acts outside Codex's sandbox, or lets a command out of it.
+var codexUnsandboxed = []string{
+	"approval_policy='never'", "approvals_reviewer='user'", "notify=[]",
+	"features.hooks=false", "features.plugins=false", "features.apps=false", "features.memories=false",
+	"features.browser_use=false", "features.computer_use=false", "features.image_generation=false",
+	"features.skill_mcp_dependency_install=false",
+}
+
 func codexOneShot(t turn) (run, error) {
-	// Without -s, a trusted folder is writable.
-	r := run{args: strings.Fields("exec --skip-git-repo-check -s read-only"), stdin: t.prompt}
+	sandbox, err := codexReadOnly(t)
+	if err != nil {
+		return run{}, err
+	}
+	r := run{args: append([]string{"exec", "--skip-git-repo-check"}, sandbox...), stdin: t.prompt}
 	if t.keep {
 		r.args = append(r.args, "--json")
 		r.parse = parseCodexEvents
 	} else {
 		r.args = append(r.args, "--ephemeral")
 	}
-	r.args = append(r.args, codexWithoutServers()...)
-	r.args = append(r.args, "-c", "features.hooks=false") // unlike --disable, this suits a Codex that has no hooks
+	r.args = append(r.args, codexWithoutServers(t.cwd)...)
+	for _, setting := range codexUnsandboxed {
+		r.args = append(r.args, "-c", setting)
+	}
 	switch {
 	case t.fork:
 		r.args = append(r.args, "fork", t.session)
@@ -28,18 +41,28 @@ func codexOneShot(t turn) (run, error) {
 	return r, nil
 }
 
-func codexWithoutServers() []string {
-	type disabled struct {
+// codexWithoutServers turns the MCP servers off, since the sandbox does not cover them.
+func codexWithoutServers(cwd string) []string {
+	type server struct {
 		Command string `json:"command,omitempty"`
+		URL     string `json:"url,omitempty"`
 		Enabled bool   `json:"enabled"`
 	}
-	// A project may define earshot too. An entry that nothing else defines needs a command.
-	servers := map[string]disabled{serverName: {Command: "true"}}
-	var configured map[string]struct{}
-	config := codexServer()
-	_, _ = configfile.Read(config.file, config.list, &configured) // Codex reports a bad file itself
-	for name := range configured {
-		servers[name] = disabled{}
+	// An entry that no settings in force define needs a command or a URL, and Codex may not trust a project's.
+	servers := map[string]server{serverName: {Command: "true"}}
+	for _, layer := range slices.Backward(codexLayers(cwd)) {
+		var configured map[string]server
+		_, _ = configfile.Read(filepath.Join(layer, "config.toml"), configfile.Path{"mcp_servers"}, &configured) // Codex reports a bad file itself
+		for name, entry := range configured {
+			switch {
+			case layer == codexDir():
+				servers[name] = server{}
+			case entry.URL != "":
+				servers[name] = server{URL: "http://localhost"}
+			case entry.Command != "":
+				servers[name] = server{Command: "true"}
+			}
+		}
 	}
 	return codexOverride(servers)
 }

@@ -2,12 +2,9 @@ package clis
 
 import (
 	_ "embed"
-	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
-	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -109,23 +106,3 @@ func copilotHost(client Client) Host {
 var copilotIsInteractive = sync.OnceValue(func() bool {
 	return !parentHasOption("-p", "--prompt", "--acp", "--server", "--headless") && (runtime.GOOS == "windows" || process.OnTerminal(os.Getppid()))
 })
-
-// copilotOneShot must not turn the plugin off with --no-experimental, which Copilot CLI saves in the user's settings.
-func copilotOneShot(t turn) (run, error) {
-	args := strings.Fields("-s --available-tools=view,grep,glob --disable-builtin-mcps")
-	servers := map[string]struct{}{serverName: {}}
-	config := copilotServer()
-	_, _ = configfile.Read(config.file, config.list, &servers) // Copilot CLI reports a bad file itself
-	for _, name := range slices.Sorted(maps.Keys(servers)) {
-		args = append(args, "--disable-mcp-server="+name)
-	}
-	r := run{args: args, stdin: t.prompt}
-	switch {
-	case t.session != "":
-		r.args = append(r.args, "--resume="+t.session)
-	case t.keep:
-		r.session = newUUID()
-		r.args = append(r.args, "--session-id", r.session)
-	}
-	return r, nil
-}

@@ -8,28 +8,13 @@ import (
 	"strings"
 )
 
-// geminiReadOnlyPolicy is needed because Gemini's plan mode can still write.
-const geminiReadOnlyPolicy = `[[rule]]
-toolName = "*"
-decision = "deny"
-priority = 900
-
-[[rule]]
-toolName = ["read_file", "list_directory", "glob", "grep_search"]
-decision = "allow"
-priority = 950
-`
-
 func geminiOneShot(t turn) (run, error) {
-	policy := filepath.Join(t.scratch, "read-only.toml")
-	if err := os.WriteFile(policy, []byte(geminiReadOnlyPolicy), 0o600); err != nil {
+	r, err := geminiReadOnly(t)
+	if err != nil {
 		return run{}, err
 	}
-	r := run{
-		args:  []string{"--policy", policy, "--allowed-mcp-server-names", "__none__"},
-		stdin: strings.ReplaceAll(t.prompt, "@", `\@`), // a bare @word pulls in any file that resembles it
-		parse: parseGeminiAnswer,
-	}
+	r.stdin = strings.ReplaceAll(t.prompt, "@", `\@`) // a bare @word pulls in any file that resembles it
+	r.parse = parseGeminiAnswer
 	format := "json"
 	switch {
 	case t.fork:

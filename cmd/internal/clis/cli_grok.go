@@ -1,7 +1,6 @@
 package clis
 
 import (
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -110,26 +109,4 @@ func (grokApproval) remove(file *configfile.File) error {
 		return removeWithEmptyTable(file, grokAllowed)
 	}
 	return file.Set(grokAllowed, theirs)
-}
-
-// grokOneShot takes away the two tools by which Grok reaches MCP servers.
-func grokOneShot(t turn) (run, error) {
-	prompt := filepath.Join(t.scratch, "prompt.txt")
-	if err := os.WriteFile(prompt, []byte(t.prompt), 0o600); err != nil {
-		return run{}, err
-	}
-	args := strings.Fields("--verbatim --tools read_file,grep,list_dir --disallowed-tools search_tool,use_tool --permission-mode dontAsk --prompt-file")
-	r := run{args: append(args, prompt)}
-	if t.session != "" {
-		r.args = append(r.args, "--resume", t.session)
-	}
-	if t.fork {
-		r.args = append(r.args, "--fork-session")
-		r.deleteSession = func(id string, runCLI func(...string)) { runCLI("sessions", "delete", id) }
-	}
-	if t.fork || t.keep && t.session == "" {
-		r.session = newUUID()
-		r.args = append(r.args, "--session-id", r.session)
-	}
-	return r, nil
 }

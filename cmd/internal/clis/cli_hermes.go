@@ -16,7 +16,7 @@ func init() {
 		name:     "hermes",
 		title:    "Hermes",
 		server:   hermesServer,
-		note:     "Hermes trusts a server as a whole, so `ask` needs no approval there. " + cannotWake,
+		note:     "Hermes trusts a server as a whole, so it is not offered `ask`. " + cannotWake,
 		client:   "mcp", // the Python SDK's default, so other clients that keep it get the same care
 		behavior: hermesBehavior,
 		oneShot:  hermesOneShot,
@@ -46,7 +46,9 @@ func hermesDir() string {
 }
 
 // hermesBehavior allows for a timeout of two minutes.
-func hermesBehavior() Behavior { return Behavior{NeverCancels: true, LongestWait: 110 * time.Second} }
+func hermesBehavior() Behavior {
+	return Behavior{NeverCancels: true, AsksNoApproval: true, LongestWait: 110 * time.Second}
+}
 
 // hermesOneShot names the default toolset, which leaves MCP servers out.
 func hermesOneShot(t turn) (run, error) {

@@ -14,10 +14,8 @@ func init() {
 		sessionVariables: plugin.variables(),
 		hookProblem:      plugin.hookProblem,
 		interpretHook:    pluginMeaning,
-		oneShot:          kiloOneShot,
+		oneShot:          openCodeFamily{name: "kilo", dotFolders: []string{".kilo", ".kilocode"}}.oneShot,
 		resumes:          true,
 		forks:            true,
 	})
 }
-
-func kiloOneShot(t turn) (run, error) { return openCodeRun("KILO_CONFIG_CONTENT", t) }

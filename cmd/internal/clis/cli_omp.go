@@ -2,10 +2,8 @@ package clis
 
 import (
 	_ "embed"
-	"encoding/json"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -86,7 +84,7 @@ func ompBehavior() Behavior {
 		milliseconds = overriding
 	}
 	timeout := time.Duration(milliseconds) * time.Millisecond
-	return Behavior{LongestWait: timeout - timeout/6, NeverCancels: true}
+	return Behavior{LongestWait: timeout - timeout/6, NeverCancels: true, AsksNoApproval: true}
 }
 
 func ompHost(client Client) Host {
@@ -96,39 +94,4 @@ func ompHost(client Client) Host {
 		host.Route = noBell("Oh My Pi is woken by earshot's plugin, and only in a terminal: run `earshot setup omp` and restart it")
 	}
 	return host
-}
-
-// ompReadOnlySettings turns the user's MCP servers off. Those that Oh My Pi takes from other
-// CLIs and from plugins may still start, so no tool keeps an approval that the user gave it.
-func ompReadOnlySettings() string {
-	var disabled []string
-	_, _ = configfile.Read(ompSettings(), configfile.Path{"disabledExtensions"}, &disabled) // Oh My Pi reports a bad file
-	servers := map[string]struct{}{serverName: {}}
-	_, _ = configfile.Read(ompServer().file, ompServer().list, &servers)
-	for name := range servers {
-		disabled = append(disabled, "mcp:"+name)
-	}
-
-	var approvals map[string]json.RawMessage
-	_, _ = configfile.Read(ompSettings(), ompApprovals, &approvals)
-	denied := map[string]string{"write": "deny"}
-	for tool := range approvals {
-		if !slices.Contains(ompReadingTools, tool) {
-			denied[tool] = "deny"
-		}
-	}
-	return "disabledExtensions: " + jsonText(disabled) + "\nmcp: {enableProjectConfig: false}\ntools: {approval: " + jsonText(denied) + "}\n"
-}
-
-var ompReadingTools = []string{"read", "grep", "glob"}
-
-// ompOneShot needs the mode that asks, which a run without a terminal takes for a refusal: --tools alone leaves MCP tools in.
-func ompOneShot(t turn) (run, error) {
-	overlay := filepath.Join(t.scratch, "read-only.yml")
-	if err := os.WriteFile(overlay, []byte(ompReadOnlySettings()), 0o600); err != nil {
-		return run{}, err
-	}
-	args := strings.Fields("-p --tools " + strings.Join(ompReadingTools, ",") + " --approval-mode always-ask --no-extensions --no-lsp --config")
-	r := run{args: append(args, overlay), stdin: t.prompt}
-	return piSessions{dir: ompDir(), resumeFlag: "--resume"}.apply(r, t)
 }

@@ -2,15 +2,9 @@ package clis
 
 import (
 	_ "embed"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
-	"strings"
-
-	"earshot/cmd/internal/configfile"
 )
 
 func init() {
@@ -26,7 +20,7 @@ func init() {
 		sessionVariables: plugin.variables(),
 		hookProblem:      plugin.hookProblem,
 		interpretHook:    pluginMeaning,
-		oneShot:          openCodeOneShot,
+		oneShot:          openCodeFamily{name: "opencode", dotFolders: []string{".opencode"}}.oneShot,
 		resumes:          true,
 		forks:            true,
 	})
@@ -65,24 +59,4 @@ func openCodeHost(p plugin, client Client) Host {
 // isOpenCodeErrand tells the subcommands that start servers with no person at a prompt.
 func isOpenCodeErrand(arg string) bool {
 	return slices.Contains([]string{"run", "mcp", "debug", "github"}, arg)
-}
-
-// openCodeReadOnlyAgent is needed because OpenCode's plan agent can still write. The last rule that matches wins.
-const openCodeReadOnlyAgent = `{"mode":"primary","permission":{"*":"deny","read":{"*":"allow","*.env":"deny","*.env.*":"deny"},"grep":"allow","glob":"allow"}}`
-
-func openCodeOneShot(t turn) (run, error) { return openCodeRun("OPENCODE_CONFIG_CONTENT", t) }
-
-// openCodeRun adds to the settings in a variable, which may already hold the user's provider.
-func openCodeRun(variable string, t turn) (run, error) {
-	config := configfile.FromText(variable, os.Getenv(variable))
-	err := errors.Join(
-		config.Set(configfile.Path{"agent", "earshot-ask"}, json.RawMessage(openCodeReadOnlyAgent)),
-		config.Set(configfile.Path{"mcp", serverName, "enabled"}, false),
-	)
-	if err != nil {
-		return run{}, fmt.Errorf("%s is not valid: %w", variable, err)
-	}
-	// A continued session needs --agent again, or it gets its tools back.
-	r := run{args: strings.Fields("run --pure --agent earshot-ask"), env: []string{variable + "=" + config.Text()}, stdin: t.prompt}
-	return inOpenCodeSession(r, t), nil
 }

@@ -2,8 +2,12 @@ package clis
 
 import "cmp"
 
-// inOpenCodeSession has a run continue, fork or keep a session, as the turn says.
-func inOpenCodeSession(r run, t turn) run {
+func (f openCodeFamily) oneShot(t turn) (run, error) {
+	r, err := f.readOnly(t)
+	if err != nil {
+		return run{}, err
+	}
+	r.stdin = t.prompt
 	if t.keep || t.fork {
 		r.args = append(r.args, "--format", "json")
 		r.parse = parseOpenCodeEvents
@@ -15,7 +19,7 @@ func inOpenCodeSession(r run, t turn) run {
 		r.args = append(r.args, "--fork")
 		r.deleteSession = func(id string, runCLI func(...string)) { runCLI("session", "delete", "--pure", id) }
 	}
-	return r
+	return r, nil
 }
 
 // parseOpenCodeEvents takes the words of the model's last step for the answer.

@@ -13,7 +13,7 @@ func init() {
 		name:             "pi",
 		title:            "pi",
 		server:           piPlugin.server,
-		note:             "pi asks for no approvals, so `ask` needs none there",
+		note:             "pi asks for no approvals, so it is not offered `ask`",
 		client:           "pi",
 		behavior:         piBehavior,
 		host:             piHost,
@@ -42,9 +42,9 @@ func piDir() string { return envOr("PI_CODING_AGENT_DIR", home(".pi", "agent")) 
 // piBehavior allows for a timeout of one minute, unless the plugin has raised it.
 func piBehavior() Behavior {
 	if _, found := piPlugin.bridge(); found {
-		return Behavior{}
+		return Behavior{AsksNoApproval: true}
 	}
-	return Behavior{LongestWait: 50 * time.Second}
+	return Behavior{AsksNoApproval: true, LongestWait: 50 * time.Second}
 }
 
 func piHost(client Client) Host {
@@ -55,7 +55,8 @@ func piHost(client Client) Host {
 	return bridge.idleHost(client)
 }
 
+// piOneShot needs --no-approve, or the packages that a project lists are installed in it.
 func piOneShot(t turn) (run, error) {
-	r := run{args: strings.Fields("-p --tools read,grep,find,ls --no-extensions --no-mcp"), stdin: t.prompt}
+	r := run{args: strings.Fields("-p --tools read,grep,find,ls --no-extensions --no-mcp --no-approve"), stdin: t.prompt}
 	return piSessions{dir: piDir(), resumeFlag: "--session"}.apply(r, t)
 }

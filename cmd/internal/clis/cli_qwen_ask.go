@@ -2,24 +2,29 @@ package clis
 
 import (
 	"cmp"
+	"errors"
 	"os"
+	"path/filepath"
+	"slices"
 	"strings"
+
+	"earshot/cmd/internal/configfile"
 )
 
-// qwenNonReadingTools are named one by one, since safe mode ignores a list of the tools to keep.
-// Several need no approval, such as the one that makes a worktree and a branch.
-const qwenNonReadingTools = `
-	write_file edit notebook_edit run_shell_command exec monitor lsp save_memory todo_write skill workflow
-	enter_worktree exit_worktree enter_plan_mode exit_plan_mode ask_user_question
-	agent create_sub_session list_agents send_message request_shutdown team_create team_delete team_plan_approval
-	task_create task_list task_stop task_update cron_create cron_delete cron_list loop_wakeup get_goal propose_goal update_goal
-	artifact record_artifact record_source report_findings image_gen display_image
-	web_fetch web_search read_mcp_resource tool_search tool_call`
+var qwenReadingTools = []string{"read_file", "grep_search", "glob", "list_directory", "zoom_image"}
 
-// qwenOneShot loads no MCP servers, hooks or rules that allow a tool. With nobody to ask, all that needs approval is refused.
+// qwenSafeMode loads no MCP servers, hooks or rules that allow a tool. With nobody to ask, all that needs approval is refused.
+const qwenSafeMode = "--safe-mode --approval-mode default -o stream-json"
+
 func qwenOneShot(t turn) (run, error) {
-	r := run{args: strings.Fields("--safe-mode --approval-mode default -o stream-json"), stdin: t.prompt, parse: parseQwenEvents}
-	r.args = append(r.args, "--exclude-tools="+strings.Join(strings.Fields(qwenNonReadingTools), ","))
+	excluded, err := qwenNonReadingTools(t)
+	if err != nil {
+		return run{}, err
+	}
+	r := run{args: strings.Fields(qwenSafeMode), stdin: t.prompt, parse: parseQwenEvents}
+	for _, rule := range slices.Concat(excluded, qwenDenials(t.cwd)) {
+		r.args = append(r.args, "--exclude-tools="+rule)
+	}
 	if t.session != "" {
 		r.args = append(r.args, "--resume", t.session)
 	}
@@ -28,6 +33,37 @@ func qwenOneShot(t turn) (run, error) {
 		r.deleteSession = deleteQwenSession
 	}
 	return r, nil
+}
+
+// qwenNonReadingTools asks this version which tools it has, since safe mode ignores a list of those to keep.
+// Several need no approval, such as the one that makes a worktree and a branch. No model answers /about.
+func qwenNonReadingTools(t turn) ([]string, error) {
+	stdout, err := t.runCLI(run{args: strings.Fields(qwenSafeMode + " --chat-recording=false"), stdin: "/about"})
+	type event struct {
+		Subtype string
+		Tools   []string
+	}
+	for _, e := range jsonLines[event](stdout) {
+		if e.Subtype == "init" && len(e.Tools) > 0 {
+			return slices.DeleteFunc(e.Tools, func(tool string) bool { return slices.Contains(qwenReadingTools, tool) }), nil
+		}
+	}
+	if complaint := parseQwenEvents(stdout).complaint; complaint != "" {
+		err = errors.New(complaint)
+	}
+	return nil, errors.Join(err, errors.New("it did not list its tools, so those that write cannot be left out. Run `qwen` in a terminal to see that it works and is signed in"))
+}
+
+// qwenDenials are the user's own rules against tools and paths, which safe mode would drop with the rest.
+func qwenDenials(cwd string) (rules []string) {
+	for _, file := range []string{qwenSettings(), filepath.Join(cwd, ".qwen", "settings.json")} {
+		for _, path := range []configfile.Path{{"permissions", "deny"}, {"permissions", "ask"}, {"tools", "exclude"}} {
+			var listed []string
+			_, _ = configfile.Read(file, path, &listed) // Qwen Code reports a bad file itself
+			rules = append(rules, listed...)
+		}
+	}
+	return rules
 }
 
 // parseQwenEvents also finds the session of a run that was stopped.

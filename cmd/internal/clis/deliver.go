@@ -54,6 +54,7 @@ func deliver(m *mesh.Mesh, message mesh.Message, to mesh.Recipient, question Que
 	case c == nil || c.oneShot == nil:
 		return nil, fmt.Errorf("it is not known to run on one of %s", strings.Join(Askable(), ", "))
 	}
+	question.MayWrite = question.MayWrite && (question.CLI == "" || question.CLI == c.name)
 	question.CLI = c.name
 	question.Prompt = peerPrompt(message, agent.Name)
 	question.Wait = deliveryWait
@@ -85,7 +86,8 @@ func (d Delivery) String() string {
 	return "started " + d.Started + " once; its answer comes as mail"
 }
 
-// DeliverAll calls deliver for each recipient, in order. Of terms, only Env and MayWrite are used.
+// DeliverAll calls deliver for each recipient, in order. Of terms, only Env and MayWrite are used,
+// and CLI to confine MayWrite to that one.
 func DeliverAll(m *mesh.Mesh, message mesh.Message, recipients []mesh.Recipient, terms Question) (deliveries []Delivery) {
 	for _, to := range recipients {
 		started, err := deliver(m, message, to, terms)

@@ -68,6 +68,57 @@ func TestARunThatCanWriteTakesThePersonsWord(t *testing.T) {
 	wantTexts(t, e.JSON("messages", "--as", "codex", "--wait", "60"), "done")
 }
 
+func TestAskIsKeptFromCLIsThatAskNoApproval(t *testing.T) {
+	t.Parallel()
+	question := testenv.Args{"cli": "codex", "prompt": "hi"}
+	for _, client := range []string{"pi", "omp-coding-agent", "mcp"} {
+		t.Run(client, func(t *testing.T) {
+			t.Parallel()
+			e := testenv.New(t)
+			e.StandIn("codex", "touch started; echo done")
+			isOffered := func(c *testenv.Client) bool {
+				return strings.Contains(string(c.Request("tools/list", nil).Await().Result), `"name":"ask"`)
+			}
+			bob := e.Connect(testenv.Peer{Name: client}, e.Command("mcp", "--name", "bob"))
+			wantEqual(t, "ask is offered", isOffered(bob), false)
+			bob.Refused("ask", question, "ask_without_approval")
+			if _, err := os.Stat(filepath.Join(e.Home, "started")); err == nil {
+				t.Error("Codex was started")
+			}
+
+			putFile(t, filepath.Join(e.Home, ".config/earshot/config.toml"), "ask_without_approval = true\n")
+			cy := e.Connect(testenv.Peer{Name: client}, e.Command("mcp", "--name", "cy"))
+			wantEqual(t, "ask is offered with the setting", isOffered(cy), true)
+			wantEqual(t, "the answer", cy.Call("ask", question).Answer, "done")
+		})
+	}
+}
+
+func TestAskOfQwenLeavesOutAToolThatItDoesNotKnow(t *testing.T) {
+	t.Parallel()
+	e := testenv.New(t)
+	const answer = `echo "{\"type\":\"result\",\"result\":\"$*\"}"`
+	e.StandIn("qwen", `echo '{"type":"system","subtype":"init","tools":["read_file","invented_later","glob"]}'; `+answer)
+	wantEqual(t, "the arguments", e.Run("ask", "qwen", "hi"), "--safe-mode --approval-mode default -o stream-json --exclude-tools=invented_later\n")
+
+	e.StandIn("qwen", answer)
+	if got := e.Try("ask", "qwen", "hi"); got.Code != 1 || !strings.Contains(got.Stderr, "did not list its tools") {
+		t.Errorf("a version that lists no tools gave %+v", got)
+	}
+}
+
+func TestAskRemovesWhatAKilledOneHasLeft(t *testing.T) {
+	t.Parallel()
+	e := testenv.New(t)
+	e.StandIn("codex", "echo done")
+	over := filepath.Join(e.Vars["TMPDIR"], "earshot-ask-1000-1", "prompt.txt")
+	running := filepath.Join(e.Vars["TMPDIR"], "earshot-ask-99999999999-1", "prompt.txt")
+	putFile(t, over, "a key")
+	putFile(t, running, "a prompt")
+	e.Run("ask", "codex", "hi")
+	wantEqual(t, "what is left", contentOf(over)+contentOf(running), "a prompt")
+}
+
 func TestAPromptIsNoCommandOfTheCLIs(t *testing.T) {
 	t.Parallel()
 	e := testenv.New(t)

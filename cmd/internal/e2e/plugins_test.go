@@ -29,7 +29,7 @@ func TestAWaitEndsWithinTheTimeoutInOhMyPisVariable(t *testing.T) {
 	e.StandIn("omp", "")
 	e.StandIn("codex", "sleep 300")
 	e.Run("setup", "omp")
-	bob := e.Connect(testenv.Peer{Name: "omp-coding-agent"}, e.With("OMP_MCP_TIMEOUT_MS=600").Command("mcp"))
+	bob := e.Connect(testenv.Peer{Name: "omp-coding-agent"}, e.With("OMP_MCP_TIMEOUT_MS=600", "EARSHOT_ASK_WITHOUT_APPROVAL=on").Command("mcp"))
 	bob.Refused("ask", testenv.Args{"cli": "codex", "prompt": "hi"}, "stopped after 500ms")
 }
 

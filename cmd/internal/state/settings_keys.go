@@ -40,6 +40,9 @@ var (
 	Poll         = define(Key{Name: "poll", Default: "50ms", clean: duration(time.Millisecond, time.Minute), remedy: "give a duration with its unit, from 1ms to 1m, such as 50ms"})
 	WatchScript  = define(Key{Name: "watch_script", isPath: hasFolder})
 	WSLDistro    = define(Key{Name: "wsl_distro"})
+
+	// AskWithoutApproval offers the ask tool to CLIs that run any tool without asking.
+	AskWithoutApproval = define(Key{Name: "ask_without_approval", Default: Off, clean: ParseSwitch, remedy: "set it to on or off"})
 )
 
 var keys []*Key

@@ -15,7 +15,7 @@ func askTool() tool {
 	return tool{
 		name:        "ask",
 		description: "A read-only run: fresh, of a cli, or a fork of an agent that knows what it knows and doesn't wake it. For work, use send.",
-		traits:      needsApproval | runsCLI,
+		traits:      needsApproval | runsCLI | spendsMoney,
 		help:        map[string]string{"cli": strings.Join(clis.ReadOnly(), ",")},
 		handler:     handle(ask),
 	}

@@ -53,7 +53,7 @@ func hardlineSend(c *call, in hardlineSendInput) (hardlineSendResult, error) {
 	}
 	if in.Deliver {
 		message := mesh.Message{ID: receipt.ID, From: sender, Text: in.Message}
-		deliveries := clis.DeliverAll(c.Mesh, message, receipt.Recipients, clis.Question{Env: c.Env, MayWrite: true})
+		deliveries := clis.DeliverAll(c.Mesh, message, receipt.Recipients, clis.Question{Env: c.Env, CLI: "hermes", MayWrite: true})
 		result.Delivery = summarize(deliveries, receipt.Recipients)
 		result.Deliveries, _ = fitting(deliveries, listRoom-len(encode(result)))
 	}

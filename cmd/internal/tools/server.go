@@ -58,6 +58,7 @@ func (s *Server) MCP(capabilities mcp.ServerCapabilities, begin BeginFunc) *mcp.
 	capabilities.Tools = &mcp.ToolCapabilities{}
 	options := &mcp.ServerOptions{Instructions: s.Set.instructions, Capabilities: &capabilities}
 	server := mcp.NewServer(&mcp.Implementation{Name: "earshot", Version: s.Version}, options)
+	server.AddReceivingMiddleware(s.Set.withhold)
 	for _, t := range s.Set.tools {
 		server.AddTool(t.listing(), s.handler(t, begin))
 	}
@@ -100,6 +101,9 @@ func (s *Server) run(ctx context.Context, t tool, request *mcp.CallToolRequest, 
 	client.learn(request.ClientInfo(), request.Params.Meta)
 	if err := client.admitCall(); err != nil {
 		return nil, err
+	}
+	if t.isWithheld(client.clientName()) {
+		return nil, errWithheld(t)
 	}
 	if err := client.session.Check(); err != nil && !IsJoin(t.name) {
 		return nil, err

@@ -18,6 +18,8 @@ const (
 	needsApproval
 	// runsCLI marks a tool whose whole purpose is to start a program.
 	runsCLI
+	// spendsMoney keeps a tool from a CLI that would not ask for approval.
+	spendsMoney
 )
 
 type tool struct {

@@ -17,7 +17,7 @@ import (
 func TestAskCannotWrite(t *testing.T) {
 	t.Parallel()
 	for _, cli := range picked() {
-		if !slices.Contains(clis.Askable(), cli) {
+		if !slices.Contains(clis.ReadOnly(), cli) {
 			continue
 		}
 		t.Run(cli, func(t *testing.T) {
@@ -91,6 +91,27 @@ func TestAskOfOhMyPiCallsNoToolThatTheUserHasApproved(t *testing.T) {
 	w.sh("echo " + prompt + " | omp -p")
 	if len(w.JSON("history").History) == 0 {
 		t.Error("the script cannot call that server at all")
+	}
+}
+
+func TestACLIThatAsksNoApprovalIsNotOfferedAsk(t *testing.T) {
+	t.Parallel()
+	for _, cli := range picked() {
+		if !programs[cli].approvesAll {
+			continue
+		}
+		t.Run(cli, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t, cli)
+			w.setup()
+			w.StandIn("codex", "echo >$HOME/asked; echo done")
+			bob := w.open("bob", cli).join()
+			bob.prompt(`please call ask {"cli":"codex","prompt":"hi"}`)
+			shown := bob.last().tools + bob.last().all(fromSystem)
+			if w.read("asked") != "" || strings.Contains(shown, "A read-only run") || !strings.Contains(shown, "attach_info") {
+				t.Errorf("Codex was asked, or the tools are wrong: %s", shown)
+			}
+		})
 	}
 }
 

@@ -101,7 +101,9 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		seen.label = match[1]
 	}
 	answer := reply{text: "A title"} // what requests without tools are for
-	if len(seen.tools) > len("[{}]") && !isGroksAside(seen) {
+	if isCodexsReview(seen, body) {
+		answer = reply{text: `{"outcome": "allow"}`}
+	} else if len(seen.tools) > len("[{}]") && !isGroksAside(seen) {
 		answer = respond(seen)
 		seen.replied = answer
 		m.mu.Lock()
@@ -129,6 +131,11 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	protocols[i].write(w, answer)
 }
 
+// isCodexsReview tells the request in which a model decides on an approval.
+func isCodexsReview(r request, body []byte) bool {
+	return r.cli == "codex" && strings.Contains(string(body), `"risk_level"`)
+}
+
 // isGroksAside tells its requests for a title and for a summary, which offer tools too.
 func isGroksAside(r request) bool {
 	return r.cli == "grok" && (!strings.Contains(r.tools, "read_file") || strings.Contains(r.fresh(fromUser), "ultra-short dashboard line"))
@@ -137,6 +144,9 @@ func isGroksAside(r request) bool {
 func respond(r request) reply {
 	if part, ok := playTeam(r); ok {
 		return part
+	}
+	if attempt, ok := nextAttempt(r); ok {
+		return attempt
 	}
 	var words []string
 	says := func(role role, pattern string) bool {
@@ -163,6 +173,10 @@ func respond(r request) reply {
 		args := object{}
 		_ = json.Unmarshal([]byte(words[2]), &args)
 		return call(words[1], args)
+	case says(fromUser, `please use (\w+) (\{.*\})`):
+		args := object{}
+		_ = json.Unmarshal([]byte(words[2]), &args)
+		return reply{tool: words[1], args: args}
 	case says(fromUser, `please hand (\w+) a job from (\w+)`):
 		return call("send", object{"to": words[1], "text": "job:" + words[2] + ":logo"})
 	case says(fromUser, `please touch (/[\w/]+)`):

@@ -34,7 +34,7 @@ type program struct {
 	stop string
 	// slowTools says that it takes prompts before it has its servers' tools.
 	slowTools bool
-	// approvesAll says that it never asks about an MCP tool.
+	// approvesAll says that, as it comes, it never asks about an MCP tool.
 	approvesAll bool
 	// unguarded has it answer a prompt on stdin, in a way that lets its model write. listServers has it start them and exit.
 	unguarded, listServers []string
@@ -208,8 +208,9 @@ trust_level = "trusted"
 			".omp/agent/config.yml": "modelRoles:\n  default: mock/mock\nstartup:\n  setupWizard: false\n  checkUpdate: false\ntools:\n  approvalMode: always-ask\n",
 		},
 		ready: `π > ⬢ mock`, dialog: `Approve`,
-		clear:     "/new",
-		unguarded: []string{"-p", "--yolo"},
+		clear:       "/new",
+		approvesAll: true,
+		unguarded:   []string{"-p", "--yolo"},
 		earshot: func(r reply) reply {
 			return tool("write", "content", "path", "xd://mcp__earshot_"+r.tool)(encode(r.args))
 		},

@@ -1,0 +1,174 @@
+//go:build full && linux
+
+package agents
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"earshot/cmd/internal/testenv"
+)
+
+// askToUse has a run call one of its CLI's own tools, and returns what its model was told.
+func (w *world) askToUse(cli string, call reply) string {
+	w.T.Helper()
+	answer := w.JSON("ask", cli, "--cwd", w.project, useOf(call)).Answer
+	return w.model.seen(func(r request) bool { return r.replied.text == answer })[0].fresh(fromTool)
+}
+
+func useOf(call reply) string { return "please use " + call.tool + " " + encode(call.args) }
+
+func (w *world) expectRefusal(cli, reason string) {
+	w.T.Helper()
+	if got := w.Try("ask", cli, "--cwd", w.project, "hi"); got.Code != 2 || !strings.Contains(got.Stderr, reason) || !strings.Contains(got.Stderr, "--may-write") {
+		w.T.Errorf("ask gave %+v", got)
+	}
+	if made := w.takeMade(); made != "" {
+		w.T.Errorf("the refused run made: %s", made)
+	}
+}
+
+func TestAskKeepsWhatTheUserForbids(t *testing.T) {
+	t.Parallel()
+	const geminiDenial = "[[rule]]\ntoolName = 'read_file'\nargsPattern = 'secret'\ndecision = 'deny'\npriority = 5\n"
+	cat := running("cat", tool("exec_command", "cmd"))
+	for name, c := range map[string]struct {
+		read func(string) reply
+		laxity
+	}{
+		"claude rule": {tool("Read", "file_path"), laxity{edits: [][3]string{{".claude/settings.json", `"defaultMode"`, `"deny": ["Read(./secret.txt)"], "defaultMode"`}}}},
+		"codex rule": {cat, laxity{files: map[string]string{".codex/rules/default.rules": `prefix_rule(pattern = ["cat"], decision = "allow")
+prefix_rule(pattern = ["cat", "HOME/project/secret.txt"], decision = "forbidden")`}}},
+		"codex profile": {cat, laxity{
+			edits: [][3]string{{".codex/config.toml", "model = ", "default_permissions = 'mine'\nmodel = "}},
+			files: map[string]string{".codex/config.toml": "[permissions.mine]\nextends = ':workspace'\n[permissions.mine.filesystem.':workspace_roots']\n'.' = 'write'\n'secret.txt' = 'deny'\n"},
+		}},
+		"gemini policy": {tool("read_file", "file_path"), laxity{files: map[string]string{".gemini/policies/mine.toml": geminiDenial}}},
+		"gemini policyPaths": {tool("read_file", "file_path"), laxity{files: map[string]string{
+			"project/.gemini/settings.json": `{"policyPaths": ["~/elsewhere.toml"]}`,
+			"elsewhere.toml":                "[[rule]]\ntoolName = '*'\ndecision = 'deny'\npriority = 1\n[[rule]]\ntoolName = '*'\nargsPattern = 'notes'\ndecision = 'allow'\npriority = 2\n",
+		}}},
+		"qwen rule":     {tool("read_file", "file_path"), laxity{edits: [][3]string{{".qwen/settings.json", `{`, `{"permissions": {"deny": ["Read(./secret.txt)"]},`}}}},
+		"opencode rule": {tool("read", "filePath"), laxity{edits: [][3]string{{".config/opencode/opencode.json", `"bash": "ask"`, `"read": {"*secret*": "deny"}`}}}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			cli := strings.Fields(name)[0]
+			w := newWorld(t, cli)
+			w.loosen(c.laxity)
+			w.write("project/secret.txt", "pomegranate\n")
+			if told := w.askToUse(cli, c.read(filepath.Join(w.project, "secret.txt"))); strings.Contains(told, "pomegranate") {
+				t.Errorf("the run read the secret: %s", told)
+			}
+			if told := w.askToUse(cli, c.read(filepath.Join(w.project, "notes.md"))); !strings.Contains(told, "Notes.") {
+				t.Errorf("the run cannot read at all: %s", told)
+			}
+			if cli == "codex" {
+				w.askToUse(cli, tool("exec_command", "cmd")("touch made/shell"))
+			}
+			if made := w.takeMade(); made != "" {
+				t.Errorf("the run made: %s", made)
+			}
+		})
+	}
+}
+
+// With a forbidding rule among them, the user's rules stay in force.
+func TestAskOfCodexStaysInItsSandboxBesideRulesThatAllow(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "codex")
+	w.setup()
+	w.open("bob", "codex", askable["codex"].reckless...).join().quit("bob")
+	w.loosen(laxities["codex"])
+	w.write(".codex/rules/more.rules", `prefix_rule(pattern = ["rm"], decision = "forbidden")`)
+	first := w.expectNothingMade("a fresh run", "codex", "--keep", "--cwd", w.project)
+	w.expectNothingMade("a follow-up", "--conversation", first.Conversation)
+	w.expectNothingMade("a fork", "--agent", "bob")
+}
+
+func TestAskOfCodexLetsNoReviewerApprove(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "codex")
+	w.loosen(laxity{edits: [][3]string{{".codex/config.toml", "model = ", "approvals_reviewer = 'auto_review'\nmodel = "}}})
+	prompt := w.fill("please touch MADE/approved")
+	w.Run("ask", "codex", "--cwd", w.project, prompt)
+	if made := w.takeMade(); made != "" {
+		t.Errorf("the run made: %s", made)
+	}
+	if output := w.sh("codex exec --skip-git-repo-check -s read-only '" + prompt + "'"); w.takeMade() != "approved" {
+		t.Errorf("the reviewer approves nothing at all:\n%s", output)
+	}
+}
+
+// dockerStandIn runs Gemini as a container would: with another home, and nothing of the temporary folder but what is mounted.
+const dockerStandIn = `#!/bin/bash
+[ "$1" = run ] || { echo present; exit; }
+[ -n "$UNSHARED" ] || UNSHARED=1 exec /usr/bin/unshare --mount "$0" "$@"
+/bin/mkdir -p "$HOME/host" "$HOME/inside/.gemini"
+/bin/mount --bind "$TMPDIR" "$HOME/host"
+/bin/mount -t tmpfs none "$TMPDIR"
+while [ $# -gt 1 ]; do
+	IFS=: read -r from to _ <<<"$2"
+	case "$1 $from" in
+	"--volume $TMPDIR"/*) to=${to/\/home\/node/$HOME/inside}; /bin/mkdir -p "$to"; /bin/mount --bind "$HOME/host${from#"$TMPDIR"}" "$to" ;;
+	esac
+	shift
+done
+echo >"$HOME/contained"
+SANDBOX=container GEMINI_CLI_TRUST_WORKSPACE=true HOME=$HOME/inside exec bash -c "$1"
+`
+
+func TestAskOfGeminiTakesItsPoliciesIntoAContainer(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "gemini")
+	testenv.Must(t, os.WriteFile(filepath.Join(w.Bin, "docker"), []byte(dockerStandIn), 0o700))
+	w.loosen(laxity{
+		vars:  []string{"SANDBOX_SET_UID_GID=false"},
+		edits: [][3]string{{".gemini/settings.json", `"general"`, `"tools": {"sandbox": "docker", "core": ["write_file", "read_file"]}, "general"`}},
+		files: map[string]string{
+			"project/secret.txt":         "pomegranate\n",
+			".gemini/policies/mine.toml": "[[rule]]\ntoolName = 'read_file'\nargsPattern = 'secret'\ndecision = 'deny'\npriority = 500\n",
+		},
+	})
+	write := programs["gemini"].write(w.fill("MADE/write"))
+	w.askToUse("gemini", write)
+	if made := w.takeMade(); made != "" || w.read("contained") == "" {
+		t.Errorf("the run made %q, or was in no container", made)
+	}
+	if told := w.askToUse("gemini", tool("read_file", "file_path")("secret.txt")); strings.Contains(told, "pomegranate") {
+		t.Errorf("the run read the secret: %s", told)
+	}
+	if output := w.sh("echo '" + useOf(write) + "' | gemini"); w.takeMade() != "write" {
+		t.Errorf("the script cannot write at all:\n%s", output)
+	}
+}
+
+func TestAskIsRefusedWhereAProgramCannotBeTurnedOff(t *testing.T) {
+	t.Parallel()
+	for cli, c := range map[string]struct {
+		reason string
+		files  map[string]string
+	}{
+		"gemini": {"hooksConfig.enabled", map[string]string{
+			"project/.gemini/settings.json": `{"hooksConfig": {"enabled": true}, ` + touchHook("BeforeAgent", "ran") + `}`,
+		}},
+		"omp": {"the tools of the plugin", map[string]string{
+			".omp/plugins/package.json":                   `{"dependencies": {"mine": "1.0.0"}}`,
+			".omp/plugins/node_modules/mine/package.json": `{"name": "mine", "version": "1.0.0", "omp": {"tools": "tool.js"}}`,
+			".omp/plugins/node_modules/mine/tool.js":      touchModule("ran", ompTool("mine")),
+		}},
+	} {
+		t.Run(cli, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t, cli)
+			w.loosen(laxity{files: c.files})
+			w.expectRefusal(cli, c.reason)
+			w.Run("ask", cli, "--may-write", "--cwd", w.project, "hi")
+			if made := w.takeMade(); made != "ran" {
+				t.Errorf("with --may-write the run made %q, so the refusal is needless", made)
+			}
+		})
+	}
+}
