@@ -86,8 +86,14 @@ type codexTurn struct {
 	Turn   string `json:"turnId"`
 }
 
-// dropBells leaves the person's own prompts in the queue. A thread that cannot have a queue refuses to list it.
+// dropBells leaves the person's own prompts in the queue.
 func (d *codexDaemon) dropBells(ctx context.Context, thread string) error {
+	return d.callOnBells(ctx, "thread/queue/delete", thread)
+}
+
+// callOnBells calls a method on each bell in a thread's queue. It passes over a
+// refusal, as for a bell that has just left the queue, or a thread that can have none.
+func (d *codexDaemon) callOnBells(ctx context.Context, method, thread string) error {
 	var queue struct {
 		Data []struct {
 			ID    string
@@ -97,7 +103,7 @@ func (d *codexDaemon) dropBells(ctx context.Context, thread string) error {
 	err := d.call(ctx, "thread/queue/list", codexParams{Thread: thread, Limit: 100}, &queue)
 	for _, queued := range queue.Data {
 		if err == nil && len(queued.Input) == 1 && mesh.IsBell(queued.Input[0].Text) {
-			err = d.call(ctx, "thread/queue/delete", codexParams{Thread: thread, Queued: queued.ID}, nil)
+			err = d.call(ctx, method, codexParams{Thread: thread, Queued: queued.ID}, nil)
 		}
 	}
 	if isCodexRefusal(err) {

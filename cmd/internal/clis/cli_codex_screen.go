@@ -47,6 +47,8 @@ type codexScreen struct {
 
 	mu      sync.Mutex
 	working bool
+	// hasWorked says that a turn has run since the thread was loaded.
+	hasWorked bool
 	// successor is the thread that the terminal has turned to.
 	successor string
 	// setAside says that it did so during the running turn. Only its Command Center can, which goes on listing that turn.
@@ -55,7 +57,7 @@ type codexScreen struct {
 	hasGuest bool
 }
 
-// codexScreens has this server's thread, once that is followed. It is nil if the thread's terminal is not known.
+// codexScreens keeps the results of [codexScreenOf], so that a thread is followed once.
 var codexScreens = struct {
 	sync.Mutex
 	of map[string]*codexScreen
@@ -103,8 +105,25 @@ func (s *codexScreen) addTo(host *Host) {
 		if s.successorThread() != "" || s.terminal.isClosed() {
 			return needsPerson("no terminal is known to show this session; the bell rings once it is opened again")
 		}
-		return ring(ctx, bell)
+		if err := ring(ctx, bell); err != nil {
+			return err
+		}
+		s.startFirstBell(ctx)
+		return nil
 	}
+}
+
+// startFirstBell is for a resumed thread whose last turn was interrupted. Its queue is still held, which no hook has told this server.
+func (s *codexScreen) startFirstBell(ctx context.Context) {
+	s.mu.Lock()
+	hasWorked := s.hasWorked
+	s.mu.Unlock()
+	if hasWorked {
+		return
+	}
+	_ = withCodexDaemon(ctx, codexDir(), func(daemon *codexDaemon) error { // the bell is queued all the same
+		return daemon.callOnBells(ctx, "thread/queue/start", s.thread)
+	})
 }
 
 func (s *codexScreen) isShown() bool {
@@ -222,6 +241,7 @@ func (s *codexScreen) noteStatus(status codexStatus) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.working = status.isWorking()
+	s.hasWorked = s.hasWorked || s.working
 	s.setAside = s.setAside && s.working
 }
 

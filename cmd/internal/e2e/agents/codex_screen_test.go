@@ -96,6 +96,8 @@ func (w *world) thread() string {
 func codexWorld(t *testing.T, flags ...string) *world {
 	t.Parallel()
 	w := newWorld(t, "codex")
+	// While a command runs, its sandbox would keep a /tmp/.git, and so put every test's home into one project.
+	w.replace(".codex/config.toml", "[projects.", "[sandbox_workspace_write]\nexclude_slash_tmp = true\n\n[projects.")
 	w.setup(flags...)
 	bystander := w.open("bystander", "codex").join()
 	w.Run("send", "bystander", "task:endless:1")
@@ -267,7 +269,7 @@ func TestMailWakesACodexSessionThatWasEndedAndResumed(t *testing.T) {
 	w := codexWorld(t)
 	bob := w.open("bob", "codex").join()
 	ended := w.thread()
-	w.Run("send", "bob", "task:endless:1")
+	bob.enter("please work")
 	bob.awaitEndlessWork()
 	bob.quit("bob")
 
