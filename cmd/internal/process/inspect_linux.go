@@ -30,15 +30,22 @@ func ParentOf(pid int) (parent int) {
 	return parent
 }
 
+func childrenByParent() map[int][]int {
+	children := map[int][]int{}
+	folders, _ := filepath.Glob("/proc/[0-9]*") // a small Linux has no ps
+	for _, folder := range folders {
+		pid, _ := strconv.Atoi(filepath.Base(folder))
+		parent := ParentOf(pid)
+		children[parent] = append(children[parent], pid)
+	}
+	return children
+}
+
 // OnTerminal reports whether a process's input and output are both a terminal.
 func OnTerminal(pid int) bool {
 	input, _ := os.Readlink(procPath(pid, "fd/0"))
 	output, _ := os.Readlink(procPath(pid, "fd/1"))
 	return isTerminal(input) && isTerminal(output)
-}
-
-func isTerminal(device string) bool {
-	return strings.HasPrefix(device, "/dev/pts/") || strings.HasPrefix(device, "/dev/tty")
 }
 
 // ShowsNoUI reports that a process's terminal reads whole lines, as it does once a full-screen program has given it back.
@@ -60,12 +67,7 @@ func Folder(pid int) string {
 
 // Variable returns one variable of the environment that a process started with, or "".
 func Variable(pid int, name string) string {
-	for pair := range strings.SplitSeq(readProc(pid, "environ"), "\x00") {
-		if value, found := strings.CutPrefix(pair, name+"="); found {
-			return value
-		}
-	}
-	return ""
+	return start{env: strings.Split(readProc(pid, "environ"), "\x00")}.variable(name)
 }
 
 // Running lists the processes whose program's name begins with a prefix.

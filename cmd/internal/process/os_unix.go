@@ -3,12 +3,8 @@
 package process
 
 import (
-	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
-	"runtime"
-	"strings"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -32,29 +28,6 @@ func killFrom(pid int, children map[int][]int) {
 	for _, child := range children[pid] {
 		killFrom(child, children)
 	}
-}
-
-func childrenByParent() map[int][]int {
-	children := map[int][]int{}
-	add := func(pidAndParent string) {
-		var pid, parent int
-		if _, err := fmt.Sscan(pidAndParent, &pid, &parent); err == nil {
-			children[parent] = append(children[parent], pid)
-		}
-	}
-	if runtime.GOOS != "linux" {
-		table, _ := exec.Command("/bin/ps", "-A", "-o", "pid=", "-o", "ppid=").Output()
-		for line := range strings.Lines(string(table)) {
-			add(line)
-		}
-	}
-	files, _ := filepath.Glob("/proc/[0-9]*/status") // a small Linux has no ps
-	for _, file := range files {
-		status, _ := os.ReadFile(file)
-		_, parent, _ := strings.Cut(string(status), "\nPPid:")
-		add(filepath.Base(filepath.Dir(file)) + parent)
-	}
-	return children
 }
 
 // ParentReads tells whether keys typed on a terminal go to this process's parent.
