@@ -13,9 +13,15 @@ import (
 // from its children. A tmux server would hold such a pipe open for good, and
 // whoever reads the other end would wait as long.
 var withholdInheritedFiles = sync.OnceFunc(func() {
-	open, _ := os.ReadDir("/dev/fd")
-	for _, entry := range open {
-		if fd, _ := strconv.Atoi(entry.Name()); fd > syscall.Stderr {
+	folder, err := os.Open("/dev/fd")
+	if err != nil {
+		return
+	}
+	defer folder.Close()
+	// Only the names: on macOS, ReadDir examines each entry, and gives up at the first that is a kqueue.
+	open, _ := folder.Readdirnames(0)
+	for _, name := range open {
+		if fd, _ := strconv.Atoi(name); fd > syscall.Stderr {
 			syscall.CloseOnExec(fd)
 		}
 	}

@@ -127,6 +127,9 @@ func (s Session) create(ctx context.Context) error {
 	out, err := s.run(ctx,
 		placeholder.spawn("new-session", "-d", "-s", s.name(), "-x", "160", "-y", "48"),
 		command{"set-option", "-t", s.target(), "destroy-unattached", "off"},
+		// tmux 3.2 makes the first window 80 by 24, whatever it is told.
+		command{"resize-window", "-t", s.target(), "-x", "160", "-y", "48"},
+		command{"set-option", "-u", "-w", "-t", s.target(), "window-size"},
 		askIfExitsUnattached)
 	if exitsUnattached(out) {
 		return ErrExitsUnattached
@@ -146,6 +149,9 @@ func (s Session) changeIfAsRead(ctx context.Context, now state, script []command
 	out, err := s.change(ctx, s.withoutHooks(guarded)...)
 	return strings.Contains(out, done), err
 }
+
+// windowNamer replaces what tmux 3.7 refuses in a window's name, and what no target could name in any version.
+var windowNamer = strings.NewReplacer(".", "_", ":", "_")
 
 // startCommands start the pane in the best place that the session has for it.
 func (s Session) startCommands(now state, pane Pane, where placement, startID string) []command {
@@ -168,7 +174,7 @@ func (s Session) startCommands(now state, pane Pane, where placement, startID st
 		return script
 	}
 
-	windowName := literal(pane.Title)
+	windowName := literal(windowNamer.Replace(pane.Title))
 	if where == tiledWindow || where == newTiledWindow {
 		windowName = tiledPrefix + " " + windowName
 	}
@@ -184,6 +190,9 @@ func (s Session) startCommands(now state, pane Pane, where placement, startID st
 		script = append(script, pane.spawn("new-window", "-d", "-b", "-t", target, "-n", windowName))
 	} else {
 		script = append(script, pane.spawn("new-window", "-d", "-a", "-t", target, "-n", windowName))
+	}
+	if where == overviewWindow {
+		script = append(script, s.uncoverBanner())
 	}
 	script = append(script, windowStyleCommands(target, where)...)
 	script = append(script, pane.styleCommands(target, startID)...)

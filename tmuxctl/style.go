@@ -43,7 +43,7 @@ func (s Session) styleCommands() []command {
 	firstHint, _, _ := strings.Cut(s.Hint, " · ")
 	hint := when(atLeast(160), valueOf(hintOption), valueOf(shortHintOption))
 	keys := when(atLeast(100), valueOf(keysOption), "")
-	return setOptions(command{"-t", s.target()},
+	return append(s.statusLineCommands(), setOptions(command{"-t", s.target()},
 		"destroy-unattached", "off",
 		"mouse", "on",
 		"renumber-windows", "on",
@@ -55,7 +55,27 @@ func (s Session) styleCommands() []command {
 		"status-left", "#{W:"+bannerFormat()+"}",
 		"status-left-length", "120",
 		"status-right", "#[dim]"+when(tiledOption, " "+hint, "")+keys+" ",
-		"status-right-length", "80")
+		"status-right-length", "80")...)
+}
+
+// statusLineCommands give the session one status line with the usual three parts, whatever the user's has.
+func (s Session) statusLineCommands() []command {
+	side := func(name string) string { return "#{T;=/#{status-" + name + "-length}:status-" + name + "}" }
+	window := func(focus, option string) string {
+		return "#[range=window|#{window_index}" + focus + "]#{T:" + option + "}#[norange list=on default]#{window-status-separator}"
+	}
+	format := "#[align=left range=left]" + side("left") + "#[norange default]" +
+		"#[list=on align=left]#[list=left-marker]<#[list=right-marker]>#[list=on]" +
+		"#{W:" + window("", "window-status-format") + "," + window(" list=focus", "window-status-current-format") + "}" +
+		"#[nolist align=right range=right]" + side("right") + "#[norange default]"
+	return setOptions(command{"-t", s.target()}, "status", "on", "status-format[0]", format)
+}
+
+// uncoverBanner is for a session that this package did not style. It leaves a status line that has the list of windows.
+func (s Session) uncoverBanner() command {
+	listsWindows := "#{m:*window-status-format*,#{status-format[0]}}"
+	isHidden := when(listsWindows, "#{==:#{status},off}", "1")
+	return command{"if-shell", "-F", "-t", s.target(), isHidden, source(s.statusLineCommands()...)}
 }
 
 func windowStyleCommands(target string, where placement) []command {

@@ -76,7 +76,8 @@ func (w paneWorld) terminal(command string, vars ...string) tmuxView {
 	w.T.Cleanup(func() { outer.Tmux("kill-server") })
 	args := slices.Concat([]string{"-f", os.DevNull, "new-session", "-d", "-P", "-F", "#{pane_id}", "-x", "120", "-y", "40",
 		"env", "-i", "TMUX_TMPDIR=" + dir, "TERM=xterm-256color", "LANG=C.UTF-8", "HOME=" + w.Home, "PATH=" + w.Vars["PATH"]},
-		vars, []string{"sh", "-c", command + `; echo "ended $?"; sleep 600`})
+		vars, []string{"sh", "-c", command + `; echo "ended $?"; sleep 600`},
+		[]string{";", "resize-window", "-x", "120", "-y", "40"}) // tmux 3.2 ignores the size of a new session
 	return tmuxView{Env: outer, id: strings.TrimSpace(outer.Tmux(args...).Stdout)}
 }
 

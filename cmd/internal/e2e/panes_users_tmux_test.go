@@ -66,6 +66,42 @@ func TestPanesOpenInARestoredSession(t *testing.T) {
 	wantEqual(t, "the number of panes, with the shells", len(w.panes("#{pane_id}")), 4)
 }
 
+func TestPanesShowWhoNeedsYouWhateverTheStatusLine(t *testing.T) {
+	for name, settings := range map[string]string{
+		"a format of the user's": "set -g status-format[0] '#S %H:%M'",
+		"no status line":         "set -g status off",
+		"two status lines":       "set -g status 2\nset -g status-format[0] ''\nset -g status-format[1] '#S'",
+	} {
+		for _, session := range []string{"work", "earshot"} { // the second is one that was restored
+			t.Run(name+" and a session "+session, func(t *testing.T) {
+				w := newPaneWorld(t)
+				w.configure(settings)
+				w.Tmux("new-session", "-d", "-s", session, "sleep", "600")
+				global := w.Tmux("show-options", "-g").Stdout
+				w.Agent("ann").Send("human", "may I?")
+				w.pane("ann")
+				w.attach().shows("1 needs you: ann")
+				wantEqual(t, "the global options", w.Tmux("show-options", "-g").Stdout, global)
+				wantEqual(t, "the options of the user's session", w.Tmux("show-options", "-t", "=work:").Stdout, "")
+			})
+		}
+	}
+}
+
+// tmux 3.7 refuses a window's name that has a dot or a colon. A script before the real tmux does the same.
+func TestPanesOpenForANameWithADotOnTmux37(t *testing.T) {
+	w := newPaneWorld(t)
+	tmux, err := filepath.EvalSymlinks(filepath.Join(w.Bin, "tmux"))
+	testenv.Must(t, err)
+	w.StandIn("tmux", `if printf '%s\n' "$*" | tr -d '\\' | grep -Eq '("-n"|"rename-window" "-t" "[^"]*") "[^"]*[.:]'; then
+	echo "invalid window name" >&2; exit 1
+fi
+exec '`+tmux+`' "$@"`)
+	w.Run("run", "lead.blog", "--", "sh", "-c", "echo at work; sleep 600")
+	w.pane("lead.blog")
+	tmuxView{Env: w.Env, id: "=earshot:lead_blog"}.shows("at work")
+}
+
 func TestPanesHintsNameTheUsersKeys(t *testing.T) {
 	w := newPaneWorld(t)
 	w.configure("set -g prefix C-a\nunbind w\nbind T choose-tree -Zw\nunbind d\nbind Q detach")
