@@ -31,3 +31,7 @@ var (
 	freshSize = statSize
 	syncData  = (*os.File).Sync
 )
+
+// syncNames only hands a directory to the drive. File.Sync would also empty the drive's cache (F_FULLFSYNC),
+// which is slow. The log's own sync does that afterwards, outside the lock, for all that was handed over.
+func syncNames(dir *os.File) error { return os.NewSyscallError("fsync", unix.Fsync(int(dir.Fd()))) }

@@ -71,3 +71,5 @@ func statxSize(file *os.File, syncMode int) (int64, error) {
 func syncData(file *os.File) error {
 	return os.NewSyscallError("fdatasync "+file.Name(), unix.Fdatasync(int(file.Fd())))
 }
+
+func syncNames(dir *os.File) error { return dir.Sync() }

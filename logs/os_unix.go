@@ -16,7 +16,7 @@ func syncDir(path confined.Path) error {
 	}
 	defer dir.Close()
 	// Some mounts cannot sync a directory.
-	if err := dir.Sync(); !errors.Is(err, syscall.EINVAL) && !errors.Is(err, errors.ErrUnsupported) {
+	if err := syncNames(dir); !errors.Is(err, syscall.EINVAL) && !errors.Is(err, errors.ErrUnsupported) {
 		return err
 	}
 	return nil
