@@ -139,14 +139,22 @@ func (s Session) create(ctx context.Context) error {
 
 // changeIfAsRead runs a script, unless the session has changed since now was read.
 func (s Session) changeIfAsRead(ctx context.Context, now state, script []command) (bool, error) {
-	done := "changed " + rand.Text()
-	script = slices.Concat([]command{s.newRevision()}, script, []command{{"display-message", "-p", done}})
+	revision := rand.Text()
+	done := "changed " + revision
+	script = slices.Concat([]command{s.setRevision(revision)}, script, []command{{"display-message", "-p", done}})
 
 	// Without hooks the server runs a script without a pause, which makes this a
 	// compare-and-swap on the revision: there is no lock for a killed process to leave.
 	unchanged := fmt.Sprintf("#{==:#{%s},%s}", revisionOption, now.revision)
 	guarded := command{"if-shell", "-F", "-t", s.target(), unchanged, source(script...)}
 	out, err := s.change(ctx, s.withoutHooks(guarded)...)
+	if err != nil {
+		// A failing hook of the user's makes a lost race look like a refusal.
+		after, _ := s.readState(ctx)
+		if !slices.Contains([]string{"", now.revision, revision}, after.revision) {
+			err = nil
+		}
+	}
 	return strings.Contains(out, done), err
 }
 

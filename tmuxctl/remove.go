@@ -29,7 +29,7 @@ func (s Session) remove(ctx context.Context, match func(paneState) bool) error {
 	if !found {
 		return err
 	}
-	script := []command{s.newRevision(), {"kill-pane", "-t", pane.id}}
+	script := []command{s.setRevision(rand.Text()), {"kill-pane", "-t", pane.id}}
 	if pane.tiled && now.count(pane.window) > 1 {
 		script = append(script, retile(pane.window)...)
 	}
@@ -99,6 +99,6 @@ func (st state) packCommands() []command {
 	return nil
 }
 
-func (s Session) newRevision() command {
-	return command{"set-option", "-t", s.target(), revisionOption, rand.Text()}
+func (s Session) setRevision(revision string) command {
+	return command{"set-option", "-t", s.target(), revisionOption, revision}
 }

@@ -135,6 +135,7 @@ func Launch(file string) (status int, err error) {
 	if err != nil {
 		return 0, err
 	}
+	fmt.Println() // tmux 3.2 always adds a line when the pane dies, which scrolls the first row away
 	status, err = runInForeground(stopping, cmd)
 	if err != nil {
 		keepOwnPane()
