@@ -53,5 +53,10 @@ func (p Path) link(to Path) error {
 }
 
 func (p Path) remove() error {
-	return p.inRoot(func(root *os.Root) error { return root.Remove(p.name) })
+	err := p.inRoot(func(root *os.Root) error { return root.Remove(p.name) })
+	if errors.Is(err, windows.ERROR_INVALID_FUNCTION) {
+		// The root has reached the file, but the system lacks the call with which it deletes. A lock must still go.
+		return os.Remove(p.String())
+	}
+	return err
 }
