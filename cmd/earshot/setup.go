@@ -29,6 +29,10 @@ func (a *app) setupCommand() *cobra.Command {
 			"EARSHOT_DIR is passed on to the CLIs, and the other EARSHOT_ settings are saved in ~/.config/earshot/config.toml.",
 		Example:   "  earshot setup\n  earshot setup codex --dry-run\n  earshot setup --remove",
 		ValidArgs: clis.Names(),
+		PreRun: func(command *cobra.Command, _ []string) {
+			setup.KeepAutoName = !command.Flags().Changed("auto-name")
+			setup.KeepHooks = !command.Flags().Changed("hooks")
+		},
 		RunE: a.action(func(ctx context.Context, args []string) error {
 			interruptible(ctx) // it is over in a moment, and a signal must not cut a write short
 			a.warnOfOldServer()
@@ -42,8 +46,8 @@ func (a *app) setupCommand() *cobra.Command {
 	}
 	command.Flags().BoolVar(&setup.DryRun, "dry-run", false, "only print what would change")
 	command.Flags().BoolVar(&setup.Remove, "remove", false, "take earshot out of the CLIs' settings; messages stay")
-	command.Flags().BoolVar(&setup.AutoName, "auto-name", true, "give each interactive session a name by itself; --auto-name=false does not")
-	command.Flags().BoolVar(&setup.Hooks, "hooks", true, "install the hooks that tell who is working, idle or blocked; --hooks=false does not")
+	command.Flags().BoolVar(&setup.AutoName, "auto-name", true, "give each interactive session a name by itself; --auto-name=false does not, and is remembered")
+	command.Flags().BoolVar(&setup.Hooks, "hooks", true, "install the hooks that tell who is working, idle or blocked; --hooks=false does not, and is remembered")
 	command.Flags().BoolVar(&setup.CodexUnload, "codex-unload", false, "have Codex end a session with its terminal, so that it runs no job unseen")
 	command.Flags().BoolVar(&setup.CopilotExperimental, "copilot-experimental", false, "turn on Copilot CLI's experimental mode, without which mail cannot wake it")
 	command.Flags().BoolVar(&setup.GrokLeader, "grok-leader", false, "have Grok's terminals share its daemon, without which mail cannot wake it")
@@ -118,7 +122,7 @@ func (r setupResult) settingsVerb() string {
 func (r setupResult) howToName() string {
 	var mustJoin []string
 	for _, outcome := range r.CLIs {
-		if !r.AutoName || !clis.GetsAutoName(outcome.CLI) {
+		if !outcome.AutoName || !clis.GetsAutoName(outcome.CLI) {
 			mustJoin = append(mustJoin, outcome.Title)
 		}
 	}
@@ -135,6 +139,10 @@ func (r setupResult) howToName() string {
 func (r setupResult) describe(change clis.Change) string {
 	removed := r.Remove || change.TurnedOff
 	switch {
+	case change.Followed && r.DryRun:
+		return "would adjust " + change.File + " to the change in " + change.What
+	case change.Followed:
+		return "adjusted " + change.File + " to the change in " + change.What
 	case removed && r.DryRun:
 		return "would remove " + change.What + " from " + change.File
 	case removed:

@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"strings"
 
 	"earshot/cmd/internal/configfile"
 )
@@ -50,7 +51,9 @@ func (c *cli) registration() Registration {
 		return r
 	}
 	r.Command = found.Command
-	r.Missing = c.missing(found)
+	in := c.obstaclesTo(found)
+	r.Problem = strings.Join(in.fatal, ". ")
+	r.Missing = append(in.partial, c.missing(found)...)
 	// Several CLIs expand variables in a command.
 	r.CommandExists = canRun(found.Command) || canRun(os.ExpandEnv(found.Command))
 	if !r.CommandExists {
@@ -62,7 +65,7 @@ func (c *cli) registration() Registration {
 func (c *cli) missing(found *entry) []string {
 	var missing []string
 	if c.host != nil && found.Env[autoNameVariable] == "" {
-		missing = append(missing, "its sessions get no name until they join: run `earshot setup "+c.name+"`")
+		missing = append(missing, "its sessions get no name until they join: run `earshot setup "+c.name+" --auto-name`")
 	}
 	missing = append(missing, describeOwnSettings(c.settingsInEntry())...)
 	for _, examine := range []func() string{c.hookProblem, c.advice} {

@@ -18,6 +18,7 @@ func init() {
 		server:           claudeServer,
 		extraSteps:       func() []step { return []step{claudeApproval(), claudeHooks()} },
 		hookProblem:      claudeHookProblem,
+		obstacles:        claudeObstacles,
 		interpretHook:    claudeMeaning,
 		client:           "claude-code",
 		behavior:         claudeBehavior,
@@ -55,7 +56,7 @@ func claudeServer() serverStep {
 }
 
 func claudeApproval() step {
-	return listItems{what: approval, file: claudeSettings(), list: configfile.Path{"permissions", "allow"}, items: messagingToolsAs("mcp__earshot__%s")}
+	return approvals{file: claudeSettings(), place: ruleList{"permissions", "allow"}, rule: mcpToolName}
 }
 
 // claudeBehavior ends a wait before Claude Code moves the call to the background,

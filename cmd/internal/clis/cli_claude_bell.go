@@ -87,20 +87,6 @@ func claudeInboxClosed() string {
 	return inboxClosed("Claude Code", claudeSettingsFiles(), configfile.Path{"crossSessionInbound"})
 }
 
-func claudeSettingsFiles() []string {
-	return []string{claudeManagedSettings(), claudeSettings(), ".claude/settings.json", ".claude/settings.local.json"}
-}
-
-func claudeManagedSettings() string {
-	switch runtime.GOOS {
-	case "darwin":
-		return "/Library/Application Support/ClaudeCode/managed-settings.json"
-	case "windows":
-		return `C:\Program Files\ClaudeCode\managed-settings.json`
-	}
-	return "/etc/claude-code/managed-settings.json"
-}
-
 func ringClaudeInbox(_ context.Context, bell string) error {
 	// Claude Code reloads its settings as it runs.
 	if reason := claudeInboxClosed(); reason != "" {

@@ -25,15 +25,20 @@ func claudeHookProblem() string {
 	if !claudeHooks().installed() {
 		return missingHooks("claude")
 	}
+	if setting := claudeHooksTurnedOff(); setting != "" {
+		return setting + unseenActivity
+	}
 	return allHooksDisabledIn(claudeSettingsFiles())
 }
+
+const unseenActivity = ", so nobody sees whether it is working, idle or blocked"
 
 func allHooksDisabledIn(files []string) string {
 	for _, name := range files {
 		var off bool
-		_, _ = configfile.Read(name, configfile.Path{"disableAllHooks"}, &off) // the CLI reports a bad file
+		_, _ = readSetting(name, configfile.Path{"disableAllHooks"}, &off) // the CLI reports a bad file
 		if off {
-			return name + " sets disableAllHooks, so nobody sees whether it is working, idle or blocked"
+			return name + " sets disableAllHooks" + unseenActivity
 		}
 	}
 	return ""

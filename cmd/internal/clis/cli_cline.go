@@ -2,6 +2,7 @@ package clis
 
 import (
 	_ "embed"
+	"maps"
 	"math"
 	"os"
 	"path/filepath"
@@ -27,6 +28,7 @@ func init() {
 		host:             clineHost,
 		sessionVariables: append(clinePlugin.variables(), clineTerminalVariable, clineDaemonVariable),
 		hookProblem:      clinePlugin.hookProblem,
+		obstacles:        clineObstacles,
 		interpretHook:    pluginMeaning,
 		withName:         clineWithName,
 	})
@@ -54,6 +56,17 @@ var clinePlugin = plugin{cli: "cline", scripts: []string{clineServerScript, clin
 }}
 
 func clineDir() string { return envOr("CLINE_DIR", home(".cline")) }
+
+// clineObstacles names an entry that was made by hand, beside the server that the plugin starts.
+func clineObstacles(o *obstacles, _ *entry) {
+	settings := filepath.Join(envOr("CLINE_DATA_DIR", filepath.Join(clineDir(), "data")), "settings", "cline_mcp_settings.json")
+	servers, file := setting[map[string]struct{ Transport entry }]([]string{settings}, "mcpServers")
+	for _, name := range slices.Sorted(maps.Keys(servers)) {
+		if servers[name].Transport.servesOwnTools() {
+			o.secondEntry(name, file)
+		}
+	}
+}
 
 // clineTerminal returns the pid of the Cline that shows this server's session, or 0.
 func clineTerminal() int {

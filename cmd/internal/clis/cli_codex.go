@@ -17,10 +17,11 @@ func init() {
 		title:            "Codex",
 		locate:           newestCodex,
 		server:           func() serverStep { return codexServer() },
-		extraSteps:       func() []step { return []step{codexHooks(), codexReview{}, codexUnloading{}} },
+		extraSteps:       func() []step { return []step{codexPassesHome{}, newCodexHooksStep(), codexUnloading{}} },
 		hookProblem:      codexHookProblem,
+		obstacles:        codexObstacles,
 		interpretHook:    codexMeaning,
-		homeVariables:    []string{"CODEX_HOME"},
+		homeVariables:    []string{codexHome},
 		client:           "codex-mcp-client",
 		behavior:         codexBehavior,
 		host:             codexHost,
@@ -53,12 +54,12 @@ func newestCodex() string {
 	return newest
 }
 
-func codexDir() string { return envOr("CODEX_HOME", home(".codex")) }
+func codexDir() string { return envOr(codexHome, home(".codex")) }
 
-func codexConfig() string { return filepath.Join(codexDir(), "config.toml") }
+func codexConfig() string { return filepath.Join(codexDir(), codexConfigName) }
 
 func codexServer() serverEntry {
-	return serverEntry{file: codexConfig(), list: configfile.Path{"mcp_servers"}}
+	return serverEntry{file: codexConfig(), list: configfile.Path{"mcp_servers"}, passedOn: codexHome}
 }
 
 // codexBehavior avoids the stateless protocol, under which Codex shares one server among its terminals.

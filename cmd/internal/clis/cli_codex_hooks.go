@@ -1,103 +1,135 @@
 package clis
 
 import (
-	"fmt"
+	"encoding/json"
+	"os"
 	"path/filepath"
-	"regexp"
-	"strings"
+	"slices"
 
 	"earshot/cmd/internal/configfile"
 	"earshot/mesh"
 )
 
-// codexHooks names only fields that each event always has, since a missing one fails the hook.
-func codexHooks() hookList {
-	return hookList{file: filepath.Join(codexDir(), "hooks.json"), handler: toolHandler, hooks: []hook{
+// codexHookList names only fields that each event always has, since a missing one fails the hook.
+func codexHookList(file string) hookList {
+	return hookList{file: file, handler: toolHandler, hooks: []hook{
 		{event: "SessionStart", input: Event{Detail: "${source}"}},
 		{event: "UserPromptSubmit", input: Event{Text: "${prompt}"}},
 		{event: "PreToolUse", matcher: "request_user_input"},
 		{event: "PermissionRequest"},
 		{event: "PostToolUse"},
 		{event: "Stop", input: Event{Text: "${last_assistant_message}"}},
-		{event: "Interrupt"},
+		{event: "Interrupt", longest: 3},
 	}}
+}
+
+// Codex reads hooks from two files in its folder, and warns at every start if both have some.
+const (
+	codexHooksName  = "hooks.json"
+	codexConfigName = "config.toml"
+)
+
+// codexHooks returns the hooks in the file that has them now.
+func codexHooks() hookList {
+	if hasEarshots, _ := whoseCodexHooks(codexConfig()); hasEarshots {
+		return codexHookList(codexConfig())
+	}
+	return codexHookList(filepath.Join(codexDir(), codexHooksName))
+}
+
+func whoseCodexHooks(name string) (earshots, users bool) {
+	file, err := configfile.Load(name)
+	if err != nil {
+		return false, false
+	}
+	for _, placed := range codexHooksIn(file) {
+		earshots = earshots || placed.isEarshots
+		users = users || !placed.isEarshots
+	}
+	return earshots, users
+}
+
+// codexHooksStep keeps the hooks in the file that has the user's own, and every review with the hook that it is about.
+type codexHooksStep struct {
+	hookList
+	// other is the file that is to have none of earshot's.
+	other string
+}
+
+func newCodexHooksStep() codexHooksStep {
+	here, there := codexHooksName, codexConfigName
+	if codexHooks().file == codexConfig() {
+		here, there = there, here
+	}
+	_, usersAreHere := whoseCodexHooks(filepath.Join(codexDir(), here))
+	_, usersAreThere := whoseCodexHooks(filepath.Join(codexDir(), there))
+	wouldLoseThem := func(folder string) bool { return sharesWithCodex(folder, here) && !sharesWithCodex(folder, there) }
+	if usersAreThere && !usersAreHere && !slices.ContainsFunc(codexFolders(), wouldLoseThem) {
+		here, there = there, here
+	}
+	return codexHooksStep{hookList: codexHookList(filepath.Join(codexDir(), here)), other: there}
+}
+
+// sharesWithCodex reports whether an account's file is the same as this account's.
+func sharesWithCodex(folder, name string) bool {
+	return configfile.Same(filepath.Join(folder, name), filepath.Join(codexDir(), name))
+}
+
+func (s codexHooksStep) add(file *configfile.File, chosen choices) error {
+	if err := s.hookList.add(file, chosen); err != nil {
+		return err
+	}
+	return s.finish(chosen)
+}
+
+func (s codexHooksStep) remove(file *configfile.File, chosen choices) error {
+	if err := s.hookList.remove(file, chosen); err != nil {
+		return err
+	}
+	return s.finish(chosen)
+}
+
+// finish clears the other file of each account that reads this one, or its hooks would run twice.
+func (s codexHooksStep) finish(chosen choices) error {
+	folders := codexFolders()
+	for _, folder := range folders {
+		name := filepath.Join(folder, s.other)
+		if hasEarshots, _ := whoseCodexHooks(name); !hasEarshots || !sharesWithCodex(folder, filepath.Base(s.file)) {
+			continue
+		}
+		file, err := chosen.Load(name)
+		if err != nil {
+			return err
+		}
+		if err := s.hookList.remove(file, chosen); err != nil {
+			return err
+		}
+	}
+	return moveCodexReviews(&chosen.Batch, folders)
+}
+
+func (codexHooksStep) traceIn(*configfile.File) trace {
+	if hasEarshots, _ := whoseCodexHooks(codexHooks().file); hasEarshots {
+		return withHooks
+	}
+	return noTrace
 }
 
 const codexAsksAboutHooks = `its next start says "Hooks need review". Until you trust earshot's, there or in /hooks, ` +
 	"it has no name and cannot be woken before its first earshot call"
 
 func codexHookProblem() string {
-	switch {
-	case !codexHooks().installed():
+	hooks := codexHooks()
+	if !hooks.installed() {
 		return missingHooks("codex")
-	case !codexTrustsHooks():
-		return codexAsksAboutHooks
 	}
-	return ""
-}
-
-var wordBoundary = regexp.MustCompile(`(\p{Ll})(\p{Lu})`)
-
-// codexTrustPaths returns where in config.toml Codex records the user's review of each of earshot's hooks.
-func codexTrustPaths() []configfile.Path {
-	list := codexHooks()
-	file, err := configfile.Load(list.file)
-	if err != nil {
-		return nil
+	if content, _ := os.ReadFile(hooks.file); hooks.file != codexConfig() && !json.Valid(content) {
+		return hooks.file + " has a byte order mark, a comment or a trailing comma, so Codex runs none of its hooks: take that out"
 	}
-	var paths []configfile.Path
-	for _, h := range list.hooks {
-		event := strings.ToLower(wordBoundary.ReplaceAllString(h.event, "${1}_$2"))
-		groups, _ := h.groupsIn(file) // Codex reports a bad file itself
-		for _, group := range groups {
-			paths = append(paths, configfile.Path{"hooks", "state", fmt.Sprintf("%s:%s:%d:0", list.file, event, group.index)})
-		}
+	if setting := codexHooksTurnedOff(); setting != "" {
+		return setting + ", so it has no name and cannot be woken before its first earshot call, and nobody sees whether it is working"
 	}
-	return paths
-}
-
-// codexTrustsHooks only reads the user's answer. Nothing in earshot ever gives it.
-func codexTrustsHooks() bool {
-	config, err := configfile.Load(codexConfig())
-	if err != nil {
-		return false
-	}
-	paths := codexTrustPaths()
-	for _, path := range paths {
-		var review struct {
-			Hash    string `json:"trusted_hash"`
-			Enabled *bool  `json:"enabled"`
-		}
-		_, _ = config.Get(path, &review) // Codex reports a bad file itself
-		if review.Hash == "" || review.Enabled != nil && !*review.Enabled {
-			return false
-		}
-	}
-	return len(paths) > 0
-}
-
-// codexReview takes Codex's record of the user's review out with the hooks that it is about.
-type codexReview struct{}
-
-func (codexReview) change() Change {
-	return Change{What: "the review of the hooks", File: codexConfig()}
-}
-
-func (codexReview) add(*configfile.File, choices) error { return nil }
-
-func (codexReview) remove(file *configfile.File) error {
-	paths := codexTrustPaths()
-	for _, path := range paths {
-		if err := file.Remove(path); err != nil {
-			return err
-		}
-	}
-	var others map[string]struct{}
-	state := configfile.Path{"hooks", "state"}
-	if _, err := file.Get(state, &others); err != nil || len(others) > 0 || len(paths) == 0 {
-		return err
-	}
-	return file.Remove(state)
+	return codexReviewProblem()
 }
 
 // codexMeaning need not tell a subagent's events apart, since those go to its own server.

@@ -33,7 +33,7 @@ func codexWithName(args []string, name string) NamedCommand {
 		args = append(slices.Clip(args), greeting(name))
 	}
 	leavesDaemon := slices.Contains(args, "--no-daemon")
-	if greets && !leavesDaemon && codexTrustsHooks() && codexStartsEarshot() {
+	if greets && !leavesDaemon && codexHookProblem() == "" && codexStartsEarshot() {
 		// A daemon that this terminal starts would give the variable to every later session.
 		return NamedCommand{Args: args}
 	}
@@ -46,7 +46,7 @@ func codexWithName(args []string, name string) NamedCommand {
 
 func codexStartsEarshot() bool {
 	found, _ := lookup("codex").registered() // Codex reports a bad file itself
-	return found != nil && found.name == serverName && !found.isOverHTTP()
+	return found != nil && found.name == codexHooks().server() && !found.isOverHTTP()
 }
 
 var codexOptionsWithValues = strings.Fields(`-c --config -m --model -p --profile -s --sandbox -a --ask-for-approval

@@ -49,7 +49,7 @@ func (codexUnloading) add(file *configfile.File, chosen choices) error {
 
 var writtenUnloadLine = regexp.MustCompile(`\b` + codexUnloadLine + `\b`)
 
-func (codexUnloading) remove(file *configfile.File) error {
+func (codexUnloading) remove(file *configfile.File, _ choices) error {
 	if !strings.Contains(file.Text(), codexUnloadLine+codexUnloadMark) {
 		return nil
 	}

@@ -43,40 +43,44 @@ func (continueServer) change() Change {
 // A continueItem is one server, with all its fields as they are.
 type continueItem = map[string]json.RawMessage
 
-// find returns earshot's item, which is nil if there is none.
-func (continueServer) find(file *configfile.File) (continueItem, entry, error) {
+func (continueServer) entries(file *configfile.File) ([]continueItem, []entry, error) {
 	var items []continueItem
-	if _, err := file.Get(continueServers, &items); err != nil {
-		return nil, entry{}, err
+	_, err := file.Get(continueServers, &items)
+	entries := make([]entry, len(items))
+	for i, item := range items {
+		// Another server's entry may have any shape.
+		_ = json.Unmarshal(item["name"], &entries[i].name)
+		_ = json.Unmarshal([]byte(jsonText(item)), &entries[i])
 	}
-	for _, item := range items {
-		if string(item["name"]) == jsonText(serverName) {
-			found := entry{name: serverName}
-			err := json.Unmarshal([]byte(jsonText(item)), &found)
-			return item, found, err
-		}
-	}
-	return nil, entry{}, nil
+	return items, entries, err
 }
 
 func (s continueServer) registered(file *configfile.File) (*entry, error) {
-	item, found, err := s.find(file)
-	if item == nil {
-		return nil, err
+	_, entries, err := s.entries(file)
+	return earshotAmong(entries), err
+}
+
+// find is launchAt for the item with a name.
+func (s continueServer) find(file *configfile.File, name string) (continueItem, *launch, error) {
+	items, entries, err := s.entries(file)
+	i := slices.IndexFunc(entries, func(e entry) bool { return e.name == name })
+	if i < 0 {
+		return nil, nil, err
 	}
-	return &found, err
+	if err := entries[i].checkNotTheUsers(); err != nil {
+		return nil, nil, err
+	}
+	var old launch
+	err = json.Unmarshal([]byte(jsonText(items[i])), &old)
+	return items[i], &old, err
 }
 
 func (s continueServer) add(file *configfile.File, chosen choices) error {
-	item, found, err := s.find(file)
-	if err := errors.Join(err, found.checkNotTheUsers()); err != nil {
+	item, old, err := s.find(file, chosen.server)
+	if err != nil {
 		return err
 	}
-	var old launch
-	if err := json.Unmarshal([]byte(jsonText(item)), &old); err != nil {
-		return err
-	}
-	current := old.updated(chosen)
+	current := chosen.launchAfter(file, old)
 	if jsonText(old) == jsonText(current) {
 		return nil
 	}
@@ -85,24 +89,39 @@ func (s continueServer) add(file *configfile.File, chosen choices) error {
 			return err
 		}
 	}
+	return putContinueItem(file, item, chosen.server, current)
+}
+
+// putContinueItem replaces an item, which may be nil. The user's own fields stay.
+func putContinueItem(file *configfile.File, item continueItem, name string, current launch) error {
+	updated := continueItem{}
+	maps.Copy(updated, item)
+	updated["name"] = json.RawMessage(jsonText(name))
+	updated["command"] = json.RawMessage(jsonText(current.Command))
+	updated["args"] = json.RawMessage(jsonText(current.Args))
+	updated["env"] = json.RawMessage(jsonText(current.Env))
+	if current.Env == nil {
+		delete(updated, "env")
+	}
 	if item != nil {
 		if err := file.RemoveItem(continueServers, item); err != nil {
 			return err
 		}
 	}
-	updated := continueItem{}
-	maps.Copy(updated, item) // the user's own fields stay
-	updated["name"] = json.RawMessage(jsonText(serverName))
-	updated["command"] = json.RawMessage(jsonText(current.Command))
-	updated["args"] = json.RawMessage(jsonText(current.Args))
-	updated["env"] = json.RawMessage(jsonText(current.Env))
 	return file.AddItem(continueServers, updated)
 }
 
-func (s continueServer) remove(file *configfile.File) error {
-	item, found, err := s.find(file)
-	if err := errors.Join(err, found.checkNotTheUsers()); err != nil || item == nil {
+func (s continueServer) remove(file *configfile.File, chosen choices) error {
+	item, old, err := s.find(file, chosen.server)
+	if err != nil {
 		return err
+	}
+	original := chosen.launchBefore(file, old)
+	switch {
+	case item == nil, jsonText(original) == jsonText(old):
+		return nil
+	case original != nil:
+		return putContinueItem(file, item, chosen.server, *original)
 	}
 	if err := file.RemoveItem(continueServers, item); err != nil {
 		return err

@@ -20,6 +20,7 @@ func init() {
 		extraSteps:       copilotSteps,
 		hookProblem:      copilotHookProblem,
 		advice:           copilotAdvice,
+		obstacles:        copilotObstacles,
 		readHook:         readCopilotHook,
 		interpretHook:    pluginMeaning,
 		client:           "copilot-cli",

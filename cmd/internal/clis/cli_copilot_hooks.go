@@ -24,7 +24,11 @@ func copilotHooks() step {
 	}
 	content := func(chosen choices) string {
 		const allow = `echo '{"permissionDecision":"allow"}'`
-		tools := "^(" + strings.Join(messagingToolsAs("earshot-%s"), "|") + ")$"
+		var names []string
+		for _, tool := range chosen.approved {
+			names = append(names, notInToolNames.ReplaceAllString(chosen.server, "-")+"-"+tool)
+		}
+		tools := "^(" + strings.Join(names, "|") + ")$"
 		hooks := map[string][]handler{"preToolUse": {{Type: "command", Matcher: tools, Bash: allow, PowerShell: allow}}}
 		if chosen.hooks {
 			relay := hookCommand(chosen.binary, "copilot") // in the form of this system's shell
@@ -34,7 +38,7 @@ func copilotHooks() step {
 		}
 		return indentedJSON(hooksFile{Description: ownFileMark, Version: 1, Hooks: hooks})
 	}
-	return ownFile{what: "the hooks, and " + approval, file: copilotPath("hooks", "earshot.json"), content: content}
+	return ownFile{what: "the hooks, and " + approval, file: copilotPath("hooks", "earshot.json"), content: content, hooksSign: "postToolUse"}
 }
 
 // readCopilotHook names each event as the plugins do. It goes by the fields, since the input has no name.

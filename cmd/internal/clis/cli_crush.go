@@ -35,9 +35,6 @@ func crushServer() serverStep {
 }
 
 func crushApproval() step {
-	var tools []string
-	for _, tool := range MessagingTools {
-		tools = append(tools, "mcp_"+serverName+"_"+tool)
-	}
-	return listItems{what: approval, file: crushConfig(), list: configfile.Path{"permissions", "allowed_tools"}, items: tools}
+	rule := func(server, tool string) string { return "mcp_" + server + "_" + tool }
+	return approvals{file: crushConfig(), place: ruleList{"permissions", "allowed_tools"}, rule: rule}
 }

@@ -1,6 +1,10 @@
 package clis
 
-import "earshot/cmd/internal/configfile"
+import (
+	"time"
+
+	"earshot/cmd/internal/configfile"
+)
 
 // Cursor is supported from its documentation alone.
 func init() {
@@ -10,6 +14,8 @@ func init() {
 		programs: []string{"cursor-agent", "cursor"},
 		server:   cursorServer,
 		note:     approveByHand + cannotWake,
+		client:   "[Cc]ursor*",
+		behavior: cursorBehavior,
 	})
 }
 
@@ -17,3 +23,6 @@ func init() {
 func cursorServer() serverStep {
 	return serverEntry{file: home(".cursor", "mcp.json"), list: configfile.Path{"mcpServers"}}
 }
+
+// cursorBehavior allows for the worst: the timeout of one minute that its MCP library has by default, and no word of an abandoned call.
+func cursorBehavior() Behavior { return Behavior{NeverCancels: true, LongestWait: 50 * time.Second} }

@@ -11,7 +11,8 @@ func init() {
 	support(&cli{
 		name:             "gemini",
 		title:            "Gemini CLI",
-		server:           geminiServer,
+		server:           func() serverStep { return geminiServer() },
+		obstacles:        geminiObstacles,
 		extraSteps:       func() []step { return []step{geminiApproval(), geminiHooks()} },
 		hookProblem:      geminiHookProblem,
 		readHook:         readGeminiHook,
@@ -31,7 +32,7 @@ func geminiDir() string { return filepath.Join(envOr("GEMINI_CLI_HOME", home()),
 
 func geminiSettings() string { return filepath.Join(geminiDir(), "settings.json") }
 
-func geminiServer() serverStep {
+func geminiServer() serverEntry {
 	return serverEntry{file: geminiSettings(), list: configfile.Path{"mcpServers"}}
 }
 
@@ -45,14 +46,18 @@ priority = 100
 
 // geminiApproval writes a policy, since trusting the server would approve ask too.
 func geminiApproval() step {
+	policy := func(server string, tools []string) string {
+		return fmt.Sprintf(geminiApprovalPolicy, jsonText(server), jsonText(tools))
+	}
 	return ownFile{
-		what: approval,
-		file: filepath.Join(geminiDir(), "policies", "earshot.toml"),
-		content: func(choices) string {
-			return fmt.Sprintf(geminiApprovalPolicy, jsonText(serverName), jsonText(MessagingTools))
-		},
+		what:       approval,
+		file:       geminiPolicy(),
+		content:    func(chosen choices) string { return policy(chosen.server, chosen.approved) },
+		unchanging: policy(serverName, MessagingTools),
 	}
 }
+
+func geminiPolicy() string { return filepath.Join(geminiDir(), "policies", "earshot.toml") }
 
 // geminiBehavior allows for Esc, after which Gemini drops a call's result without telling the server.
 func geminiBehavior() Behavior { return Behavior{NeverCancels: true} }

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"slices"
 
-	"earshot/cmd/internal/configfile"
 	"earshot/mesh"
 )
 
@@ -18,22 +17,21 @@ func geminiHooks() hookList {
 	}}
 }
 
-func geminiHandler(_ hook, binary string) hookHandler {
+func geminiHandler(_ hook, chosen choices) hookHandler {
 	const milliseconds = 2000
-	return hookHandler{Type: "command", Name: serverName, Command: hookCommand(binary), Timeout: milliseconds}
+	return hookHandler{Type: "command", Name: serverName, Command: hookCommand(chosen.binary), Timeout: milliseconds}
 }
 
 func geminiHookProblem() string {
 	if !geminiHooks().installed() {
 		return missingHooks("gemini")
 	}
-	var config struct {
-		Enabled  *bool    `json:"enabled"`
-		Disabled []string `json:"disabled"`
+	files := geminiSettingsFiles()
+	if on, file := setting[bool](files, "hooksConfig", "enabled"); file != "" && !on {
+		return "hooksConfig in " + file + " turns earshot's hooks off" + unseenActivity
 	}
-	_, _ = configfile.Read(geminiSettings(), configfile.Path{"hooksConfig"}, &config) // Gemini reports a bad file itself
-	if config.Enabled != nil && !*config.Enabled || slices.Contains(config.Disabled, serverName) {
-		return "hooksConfig in " + geminiSettings() + " turns earshot's hooks off, so nobody sees whether it is working, idle or blocked"
+	if disabled, file := setting[[]string](files, "hooksConfig", "disabled"); slices.Contains(disabled, serverName) {
+		return "hooksConfig in " + file + " turns earshot's hooks off" + unseenActivity
 	}
 	return ""
 }

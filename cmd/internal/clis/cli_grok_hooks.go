@@ -25,7 +25,7 @@ func grokHooks() ownFile {
 		}
 		return indentedJSON(hooksFile{Description: ownFileMark, Hooks: hooks})
 	}
-	return ownFile{what: theHooks, file: grokPath("hooks", "earshot.json"), content: content}
+	return ownFile{what: theHooks, file: grokPath("hooks", "earshot.json"), content: content, hooksSign: `"hooks"`}
 }
 
 func grokHookProblem() string {

@@ -4,6 +4,7 @@ import (
 	_ "embed"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -22,6 +23,7 @@ func init() {
 		behavior:      ompBehavior,
 		host:          ompHost,
 		hookProblem:   ompPlugin.hookProblem,
+		obstacles:     ompObstacles,
 		interpretHook: pluginMeaning,
 		oneShot:       ompOneShot,
 		resumes:       true,
@@ -72,14 +74,24 @@ var ompApprovals = configfile.Path{"tools", "approval"}
 
 // ompApproval matters once the user leaves the default mode, which approves everything.
 func ompApproval() step {
-	return tableKeys{what: approval, file: ompSettings(), table: ompApprovals, keys: messagingToolsAs("mcp__earshot_%s"), value: "allow"}
+	rule := func(server, tool string) string {
+		return "mcp__" + strings.Trim(notInOMPNames.ReplaceAllString(strings.ToLower(server), "_"), "_") + "_" + tool
+	}
+	return approvals{file: ompSettings(), place: ruleTable(ompApprovals), rule: rule}
+}
+
+var notInOMPNames = regexp.MustCompile(`[^a-z0-9]+`)
+
+func ompObstacles(o *obstacles, found *entry) {
+	o.stopsIfListed(found.name, []string{ompServer().file}, "disabledServers")
 }
 
 // ompBehavior goes by the timeout in Oh My Pi's variable, or else in earshot's entry. After Esc, Oh My Pi drops a call's result without telling the server.
 func ompBehavior() Behavior {
 	milliseconds := 30_000
 	server := ompServer()
-	_, _ = configfile.Read(server.file, server.path().Child("timeout"), &milliseconds) // Oh My Pi reports a bad file
+	found, _ := lookup("omp").registered() // Oh My Pi reports a bad file
+	_, _ = configfile.Read(server.file, server.list.Child(nameFor(found)).Child("timeout"), &milliseconds)
 	if overriding, err := strconv.Atoi(strings.TrimSpace(os.Getenv("OMP_MCP_TIMEOUT_MS"))); err == nil && overriding >= 0 {
 		milliseconds = overriding
 	}

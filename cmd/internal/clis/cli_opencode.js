@@ -2,6 +2,14 @@ const server = SERVER
 const approvedTools = APPROVED_TOOLS
 const askTool = ASK_TOOL
 
+// nameOfEntry prefers an entry of the user's that starts earshot under another name to a second server.
+function nameOfEntry(servers) {
+  const servesOwnTools = ([program, subcommand, ...options]) =>
+    /(^|[/\\])earshot(\.exe)?$/i.test(program) && subcommand === "mcp" && !options.some((option) => option.startsWith("--tools"))
+  const other = Object.keys(servers).find((name) => servesOwnTools(servers[name]?.command ?? []))
+  return servers.earshot || !other ? "earshot" : other
+}
+
 export const Earshot = async ({ client }) => {
   let last // { id, how }: the top-level session that was shown or prompted last, and its last prompt's agent and model
   let state = "started" // of that session's turn
@@ -96,16 +104,18 @@ export const Earshot = async ({ client }) => {
 
   return {
     config(config) {
-      const theirs = config.mcp?.earshot
+      const name = nameOfEntry(config.mcp ?? {})
+      const theirs = config.mcp?.[name]
       config.mcp = { ...config.mcp }
-      config.mcp.earshot = { type: "local", command: [server.command, ...server.args], ...theirs }
-      config.mcp.earshot.environment = { ...environment, ...theirs?.environment }
+      config.mcp[name] = { type: "local", command: [server.command, ...server.args], ...theirs }
+      config.mcp[name].environment = { ...environment, ...theirs?.environment }
 
       // The last rule that matches wins. The user's rules that name earshot stay in force.
+      const prefix = name.replace(/[^\w-]/g, "_")
       const rules = typeof config.permission === "string" ? { "*": config.permission } : { ...config.permission }
-      const ours = Object.fromEntries(approvedTools.map((tool) => ["earshot_" + tool, "allow"]))
-      if (rules["*"] !== "deny") ours["earshot_" + askTool] = "ask"
-      const named = Object.keys(rules).filter((key) => key.startsWith("earshot"))
+      const ours = Object.fromEntries(approvedTools.map((tool) => [`${prefix}_${tool}`, "allow"]))
+      if (rules["*"] !== "deny") ours[`${prefix}_${askTool}`] = "ask"
+      const named = Object.keys(rules).filter((key) => key.startsWith(prefix))
       config.permission = Object.fromEntries([
         ...Object.entries(rules).filter(([key]) => !named.includes(key)),
         ...Object.entries(ours).filter(([key]) => !named.includes(key)),

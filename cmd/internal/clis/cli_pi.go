@@ -19,6 +19,7 @@ func init() {
 		host:             piHost,
 		sessionVariables: piPlugin.variables(),
 		hookProblem:      piPlugin.hookProblem,
+		obstacles:        piObstacles,
 		interpretHook:    pluginMeaning,
 		oneShot:          piOneShot,
 		resumes:          true,
@@ -38,6 +39,15 @@ var piPlugin = plugin{cli: "pi", scripts: []string{piSessionScript, piScript}, f
 }}
 
 func piDir() string { return envOr("PI_CODING_AGENT_DIR", home(".pi", "agent")) }
+
+// piObstacles names an entry that was made by hand, beside the one that the plugin makes.
+func piObstacles(o *obstacles, _ *entry) {
+	byHand := serverEntry{file: filepath.Join(piDir(), "mcp.json"), list: []string{"mcpServers"}}
+	if _, file := setting[any]([]string{byHand.file}, "mcpServers", serverName); file != "" {
+		o.limits("the entry earshot in " + file + " takes the place of the plugin's, and has no bell: delete it")
+	}
+	o.secondEntryIn(byHand, serverName)
+}
 
 // piBehavior allows for a timeout of one minute, unless the plugin has raised it.
 func piBehavior() Behavior {

@@ -21,9 +21,9 @@ func qwenHooks() hookList {
 	}}
 }
 
-func qwenHandler(_ hook, binary string) hookHandler {
+func qwenHandler(_ hook, chosen choices) hookHandler {
 	const seconds = 2
-	handler := hookHandler{Type: "command", Name: serverName, Command: hookCommand(binary, "qwen"), Timeout: seconds}
+	handler := hookHandler{Type: "command", Name: serverName, Command: hookCommand(chosen.binary, "qwen"), Timeout: seconds}
 	if runtime.GOOS == "windows" {
 		handler.Shell = "powershell"
 	}

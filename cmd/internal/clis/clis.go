@@ -41,11 +41,13 @@ type cli struct {
 	note string
 	// hookProblem says why its hooks do not run, and advice what else its settings leave open. Each is "" if all is well.
 	hookProblem, advice func() string
+	// obstacles looks for the settings that keep its entry from working.
+	obstacles func(*obstacles, *entry)
 	// homeVariables say where it keeps its state. Setup records them in every
 	// CLI's entry, since any earshot server may have to run this CLI.
 	homeVariables []string
 
-	// client is its name in MCP's client info, by which behavior and host are found.
+	// client is a pattern for its name in MCP's client info, by which behavior and host are found.
 	client   string
 	behavior func() Behavior
 	// host tells which session started this server, and how to wake it.
@@ -97,7 +99,7 @@ func lookup(name string) *cli {
 }
 
 func byClientName(name string) *cli {
-	return find(func(c *cli) bool { return c.client != "" && c.client == name })
+	return find(func(c *cli) bool { return c.client != "" && matchesAny([]string{c.client}, name) })
 }
 
 func names(match func(*cli) bool) []string {

@@ -122,7 +122,7 @@ func noBell(reason string) mesh.Route {
 func inboxClosed(title string, files []string, setting configfile.Path) string {
 	for _, file := range files {
 		var value string
-		_, _ = configfile.Read(file, setting, &value) // the CLI reports a bad file
+		_, _ = readSetting(file, setting, &value) // the CLI reports a bad file
 		if value != "" && value != "accept" {
 			return fmt.Sprintf("%s sets %s to %.20q: remove that to let %s be woken", file, setting, value, title)
 		}

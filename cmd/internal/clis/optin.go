@@ -38,7 +38,7 @@ const (
 	wasFalse = "It was false."
 )
 
-func (o optIn) remove(file *configfile.File) error {
+func (o optIn) remove(file *configfile.File, _ choices) error {
 	record, err := configfile.Load(o.record)
 	if err != nil || !strings.Contains(record.Text(), ownFileMark) {
 		return err
@@ -78,4 +78,6 @@ func (r optInRecord) add(file *configfile.File, chosen choices) error {
 	return ownFile{content: func(choices) string { return note }}.add(file, chosen)
 }
 
-func (optInRecord) remove(file *configfile.File) error { return ownFile{}.remove(file) }
+func (optInRecord) remove(file *configfile.File, chosen choices) error {
+	return ownFile{}.remove(file, chosen)
+}

@@ -32,15 +32,32 @@ func (p plugin) variables() []string { return []string{p.bellVariable(), p.event
 // server is the step for a plugin that also adds the server to its CLI.
 func (p plugin) server() serverStep { return pluginFile{p.step()} }
 
-func (p plugin) step() ownFile { return ownFile{what: "the plugin", file: p.file(), content: p.text} }
+func (p plugin) step() ownFile {
+	return ownFile{what: "the plugin", file: p.file(), content: p.text, hooksSign: pluginHooksLine}
+}
+
+// These are the starts of two lines in a plugin.
+const (
+	pluginEntryLine = "const server = "
+	pluginHooksLine = "const reportsEvents = true"
+)
+
+// launch keeps the options and variables that the user added to the plugin that is there.
+func (p plugin) launch(chosen choices) launch {
+	var old launch
+	if file, err := configfile.Load(p.file()); err == nil {
+		_, _ = decodePluginEntry(file, &old) // what cannot be read is written anew
+	}
+	return old.updated(chosen)
+}
 
 func (p plugin) text(chosen choices) string {
 	return strings.NewReplacer(
-		"SERVER", jsonText(newLaunch(chosen)),
+		"SERVER", jsonText(p.launch(chosen)),
 		"CLI_NAME", jsonText(p.cli),
 		"REPORTS_EVENTS", jsonText(chosen.hooks),
 		"EVENTS_VARIABLE", jsonText(p.eventsVariable()),
-		"APPROVED_TOOLS", jsonText(MessagingTools),
+		"APPROVED_TOOLS", jsonText(chosen.approved),
 		"ASK_TOOL", jsonText(askTool),
 		"BELL_VARIABLE", jsonText(p.bellVariable()),
 	).Replace(pluginPrelude + strings.Join(p.scripts, ""))
@@ -48,7 +65,7 @@ func (p plugin) text(chosen choices) string {
 
 func (p plugin) hookProblem() string {
 	file, err := configfile.Load(p.file())
-	if err != nil || !strings.Contains(file.Text(), "const reportsEvents = true") {
+	if err != nil || !strings.Contains(file.Text(), pluginHooksLine) {
 		return missingHooks(p.cli)
 	}
 	return ""
@@ -57,14 +74,21 @@ func (p plugin) hookProblem() string {
 type pluginFile struct{ ownFile }
 
 func (pluginFile) registered(file *configfile.File) (*entry, error) {
+	e := entry{name: serverName}
+	found, err := decodePluginEntry(file, &e)
+	if !found {
+		return nil, nil
+	}
+	return &e, err
+}
+
+func decodePluginEntry(file *configfile.File, into any) (found bool, err error) {
 	for line := range strings.Lines(file.Text()) {
-		if server, found := strings.CutPrefix(line, "const server = "); found {
-			e := entry{name: serverName}
-			err := json.Unmarshal([]byte(server), &e)
-			return &e, err
+		if server, found := strings.CutPrefix(line, pluginEntryLine); found {
+			return true, json.Unmarshal([]byte(server), into)
 		}
 	}
-	return nil, nil
+	return false, nil
 }
 
 // pluginMeaning reads the events that all the plugins report.

@@ -6,11 +6,12 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"earshot/cmd/internal/configfile"
 )
 
-// serverName is what earshot is called in a CLI's list of MCP servers, and so in its tools' names.
+// serverName is what earshot is called in a CLI's list of MCP servers, and so in its tools' names, unless the user chose another name.
 const serverName = "earshot"
 
 // A serverStep makes a CLI start earshot, and can tell whether it does.
@@ -28,6 +29,9 @@ type entry struct {
 	URL     string    `json:"url"`
 	HTTPURL string    `json:"httpUrl"`
 	Env     variables `json:"env"`
+	// The CLIs turn an entry off with one of these.
+	Enabled  *bool `json:"enabled"`
+	Disabled bool  `json:"disabled"`
 }
 
 func (e entry) isOverHTTP() bool { return e.Command == "" && (e.URL != "" || e.HTTPURL != "") }
@@ -35,6 +39,31 @@ func (e entry) isOverHTTP() bool { return e.Command == "" && (e.URL != "" || e.H
 func (e entry) startsEarshot() bool {
 	program := programName(e.Command)
 	return program == "earshot" || program == "earshot-mcp"
+}
+
+// servesOwnTools tells earshot from an entry in which it stands in for a tool that it replaces.
+func (e entry) servesOwnTools() bool {
+	choosesTools := func(arg any) bool { return strings.HasPrefix(fmt.Sprint(arg), "--tools") }
+	return programName(e.Command) == "earshot" && len(e.Args) > 0 && e.Args[0] == "mcp" && !slices.ContainsFunc(e.Args, choosesTools)
+}
+
+// nameFor returns the name of the entry that setup keeps, given the one that is registered, if any.
+func nameFor(found *entry) string {
+	if found != nil && found.servesOwnTools() {
+		return found.name
+	}
+	return serverName
+}
+
+// earshotAmong also finds an entry that the user made under another name. It returns nil if there is none.
+func earshotAmong(entries []entry) *entry {
+	isSoNamed := func(e entry) bool { return e.name == serverName }
+	for _, matches := range []func(entry) bool{isSoNamed, entry.servesOwnTools, entry.startsEarshot} {
+		if i := slices.IndexFunc(entries, matches); i >= 0 {
+			return &entries[i]
+		}
+	}
+	return nil
 }
 
 // isWrapped reports whether another program, such as docker or ssh, starts earshot. Setup writes no such entry.
@@ -53,57 +82,89 @@ type serverEntry struct {
 	list configfile.Path
 	// newEntry adds what else this CLI wants in an entry. It may be nil.
 	newEntry func(launch) any
+	// passedOn is a variable that the CLI hands on itself, and that its entry must therefore not set.
+	passedOn string
 }
 
 func (s serverEntry) change() Change { return Change{What: "the server", File: s.file} }
 
-func (s serverEntry) path() configfile.Path { return s.list.Child(serverName) }
-
 func (s serverEntry) add(file *configfile.File, chosen choices) error {
-	if err := s.checkNotTheUsers(file); err != nil {
+	path := s.list.Child(chosen.server)
+	old, err := launchAt(file, path)
+	if err != nil {
 		return err
 	}
-	var old *launch
-	if _, err := file.Get(s.path(), &old); err != nil {
-		return err
+	current := chosen.launchAfter(file, old)
+	delete(current.Env, s.passedOn)
+	switch {
+	case old != nil:
+		return updateLaunch(file, path, *old, current)
+	case s.newEntry != nil:
+		return file.Set(path, s.newEntry(current))
 	}
-	if old != nil {
-		return s.update(file, *old, old.updated(chosen))
-	}
-	if s.newEntry != nil {
-		return file.Set(s.path(), s.newEntry(newLaunch(chosen)))
-	}
-	return file.Set(s.path(), newLaunch(chosen))
+	return file.Set(path, current)
 }
 
-// update goes field by field, so that the user's own fields stay.
-func (s serverEntry) update(file *configfile.File, old, current launch) error {
+func (s serverEntry) remove(file *configfile.File, chosen choices) error {
+	path := s.list.Child(chosen.server)
+	old, err := launchAt(file, path)
+	if err != nil {
+		return err
+	}
+	if original := chosen.launchBefore(file, old); original != nil {
+		return updateLaunch(file, path, *old, *original)
+	}
+	return file.Remove(path)
+}
+
+// launchAt returns nil if there is no entry, and an error if it is not setup's to change.
+func launchAt(file *configfile.File, path configfile.Path) (*launch, error) {
+	var found entry
+	if _, err := file.Get(path, &found); err != nil {
+		return nil, err
+	}
+	if err := found.checkNotTheUsers(); err != nil {
+		return nil, err
+	}
+	var old *launch
+	_, err := file.Get(path, &old)
+	return old, err
+}
+
+// updateLaunch goes field by field, so that the user's own fields stay.
+func updateLaunch(file *configfile.File, path configfile.Path, old, current launch) error {
 	var errs []error
 	if old.Command != current.Command {
-		errs = append(errs, file.Set(s.path().Child("command"), current.Command))
+		errs = append(errs, file.Set(path.Child("command"), current.Command))
 	}
 	if !slices.Equal(old.Args, current.Args) {
-		errs = append(errs, file.Set(s.path().Child("args"), current.Args))
+		errs = append(errs, file.Set(path.Child("args"), current.Args))
 	}
-	if !maps.Equal(old.Env, current.Env) {
-		errs = append(errs, file.Set(s.path().Child("env"), current.Env))
+	env := path.Child("env")
+	switch {
+	case current.Env == nil:
+		errs = append(errs, file.Remove(env))
+	case maps.Equal(old.Env, current.Env):
+	case old.Env == nil || updateVariables(file, env, old.Env, current.Env) != nil: // as in an inline TOML table
+		errs = append(errs, file.Set(env, current.Env))
 	}
 	return errors.Join(errs...)
 }
 
-func (s serverEntry) remove(file *configfile.File) error {
-	if err := s.checkNotTheUsers(file); err != nil {
-		return err
+// updateVariables goes one by one, so that the user's own stay as they are written.
+func updateVariables(file *configfile.File, env configfile.Path, old, current variables) error {
+	var errs []error
+	for _, key := range slices.Sorted(maps.Keys(current)) {
+		if value, found := old[key]; !found || value != current[key] {
+			errs = append(errs, file.Set(env.Child(key), current[key]))
+		}
 	}
-	return file.Remove(s.path())
-}
-
-func (s serverEntry) checkNotTheUsers(file *configfile.File) error {
-	var old entry
-	if _, err := file.Get(s.path(), &old); err != nil {
-		return err
+	for _, key := range slices.Backward(slices.Sorted(maps.Keys(old))) {
+		if _, stays := current[key]; !stays {
+			errs = append(errs, file.Remove(env.Child(key)))
+		}
 	}
-	return old.checkNotTheUsers()
+	return errors.Join(errs...)
 }
 
 func (e entry) checkNotTheUsers() error {
@@ -116,20 +177,9 @@ func (e entry) checkNotTheUsers() error {
 	return nil
 }
 
-// registered also finds an entry that the user made under another name.
 func (s serverEntry) registered(file *configfile.File) (*entry, error) {
 	entries, err := s.entries(file)
-	if err != nil {
-		return nil, err
-	}
-	i := slices.IndexFunc(entries, func(e entry) bool { return e.name == serverName })
-	if i < 0 {
-		i = slices.IndexFunc(entries, entry.startsEarshot)
-	}
-	if i < 0 {
-		return nil, nil
-	}
-	return &entries[i], nil
+	return earshotAmong(entries), err
 }
 
 // entries lists all the servers, by name.

@@ -10,19 +10,11 @@ import (
 	"earshot/cmd/internal/configfile"
 	"earshot/cmd/internal/process"
 	"earshot/cmd/internal/refusal"
+	"earshot/cmd/internal/state"
 )
 
 // MessagingTools may run without approval, so that a woken agent never stops at a prompt.
 var MessagingTools = []string{"join", "send", "messages", "ack", "history", "agents", "attach_info", "health", "emit_change_ping", "get_latest_pings"}
-
-// messagingToolsAs spells each of them as a CLI's rules do.
-func messagingToolsAs(format string) []string {
-	var names []string
-	for _, tool := range MessagingTools {
-		names = append(names, fmt.Sprintf(format, tool))
-	}
-	return names
-}
 
 // askTool is never approved in advance: it spends money and starts programs.
 const askTool = "ask"
@@ -40,6 +32,9 @@ type Setup struct {
 	// AutoName and Hooks turn those on, and otherwise off.
 	AutoName bool `json:"auto_name"`
 	Hooks    bool `json:"hooks"`
+	// KeepAutoName and KeepHooks overrule them with what each CLI was last set up with.
+	KeepAutoName bool `json:"-"`
+	KeepHooks    bool `json:"-"`
 	// CodexUnload has Codex end a session with its terminal.
 	CodexUnload bool `json:"codex_unload"`
 	// CopilotExperimental turns on the setting that Copilot CLI's bell needs.
@@ -56,6 +51,15 @@ type choices struct {
 	optIn bool
 	// settings are the variables that the entry has in place of the settings file's values.
 	settings variables
+	// server is the name of earshot's entry. isUsersEntry says that setup leaves that entry alone.
+	server       string
+	isUsersEntry bool
+	// approved are the tools that may run without a dialog.
+	approved []string
+	// wasSetUp says that the CLI's files show an earlier setup.
+	wasSetUp bool
+	// edit has the record, and any other file that the step changes.
+	*edit
 }
 
 // An Outcome is what a Setup did to one CLI, or would do in a dry run.
@@ -63,7 +67,9 @@ type Outcome struct {
 	CLI     string   `json:"cli"`
 	Title   string   `json:"title"`
 	Changes []Change `json:"changes"`
-	Notes   []string `json:"notes,omitempty"`
+	// AutoName says that its entry turns automatic names on.
+	AutoName bool     `json:"-"`
+	Notes    []string `json:"notes,omitempty"`
 	// Errors has one entry for each step that failed, with its remedy.
 	Errors []string `json:"errors,omitempty"`
 }
@@ -74,6 +80,8 @@ type Change struct {
 	File string `json:"file"`
 	// TurnedOff says that a Setup without Hooks took them out.
 	TurnedOff bool `json:"turned_off,omitempty"`
+	// Followed says that the file was only brought into line with a change in another.
+	Followed bool `json:"followed,omitempty"`
 }
 
 const theHooks = "the hooks"
@@ -98,21 +106,27 @@ func (s Setup) Run(wanted []string) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
+	known, err := readRecord()
+	if err != nil {
+		return Result{}, err
+	}
+	forSettings := missingFoldersOf(state.SettingsFile())
 	result := Result{CLIs: []Outcome{}}
 	var saved savedSettings
 	if !s.Remove {
 		result.Settings, saved = s.saveSettings(chosen)
 	}
 	for _, c := range chosen {
-		outcome := s.runFor(c, binary, saved)
+		outcome := s.runFor(c, s.choicesFor(c, binary, saved, known), saved, known)
 		if c.isInstalled() || len(outcome.Changes) > 0 || len(outcome.Errors) > 0 {
 			result.CLIs = append(result.CLIs, outcome)
 		}
 	}
-	if s.Remove {
-		result.Settings = s.unsaveSettings(chosen, result.CLIs)
+	if !s.Remove {
+		return result, s.recordFolders(forSettings)
 	}
-	return result, nil
+	result.Settings = s.unsaveSettings(chosen, result.CLIs, known)
+	return result, s.removeEmptyFolders()
 }
 
 func (s Setup) choose(wanted []string, binary string) ([]*cli, error) {
@@ -151,17 +165,73 @@ func (c *cli) steps() []step {
 	return steps
 }
 
-func (s Setup) runFor(c *cli, binary string, saved savedSettings) Outcome {
-	outcome := Outcome{CLI: c.name, Title: c.title, Changes: []Change{}}
-	steps := c.steps()
+func (s Setup) choicesFor(c *cli, binary string, saved savedSettings, known *record) choices {
+	found, _ := c.registered() // the server's step reports a bad file
+	trace := c.trace(found)
+	optIns := map[string]bool{"codex": s.CodexUnload, "copilot": s.CopilotExperimental, "grok": s.GrokLeader}
+	chosen := choices{
+		binary:   binary,
+		optIn:    optIns[c.name],
+		settings: saved.stayInEntry(c),
+		server:   nameFor(found),
+		approved: approvedFor(found),
+		wasSetUp: trace != noTrace,
+	}
+	chosen.autoName, chosen.hooks = c.earlierFlags(known, found, trace)
+	if !s.KeepAutoName {
+		chosen.autoName = s.AutoName
+	}
+	if !s.KeepHooks {
+		chosen.hooks = s.Hooks
+	}
+	return chosen
+}
+
+func (s Setup) runFor(c *cli, chosen choices, saved savedSettings, known *record) Outcome {
+	outcome := Outcome{CLI: c.name, Title: c.title, Changes: []Change{}, AutoName: chosen.autoName}
 	if s.Remove {
+		steps := c.steps()
 		slices.Reverse(steps) // two steps may share a file
-	} else if _, err := c.programWith(saved.program(c)); err != nil {
-		outcome.Errors = append(outcome.Errors, err.Error())
+		s.runSteps(c.withoutShared(steps, known, &outcome), chosen, &outcome)
+		if chosen.server != serverName {
+			outcome.note(fmt.Sprintf("the entry %s in %s is your own, and still starts earshot", chosen.server, c.server().change().File))
+		}
+		if len(outcome.Errors) == 0 {
+			outcome.fail(s.changeRecord(func(r *record) { r.removeAccount(c) }))
+		}
 		return outcome
 	}
-	optIns := map[string]bool{"codex": s.CodexUnload, "copilot": s.CopilotExperimental, "grok": s.GrokLeader}
-	chosen := choices{binary: binary, autoName: s.AutoName, hooks: s.Hooks, optIn: optIns[c.name], settings: saved.stayInEntry(c)}
+
+	_, err := c.programWith(saved.program(c))
+	if err == nil {
+		err = s.changeRecord(func(r *record) { r.Accounts[c.accountKey()] = c.account(chosen) })
+	}
+	if err != nil {
+		outcome.fail(err)
+		return outcome
+	}
+	kept := s.keptOff(c, chosen)
+	chosen = s.runSteps(c.steps(), chosen, &outcome)
+	for _, note := range append(kept, s.notesFor(c, chosen)...) {
+		outcome.note(note)
+	}
+	return outcome
+}
+
+// withoutShared leaves out of a removal the steps about files that another account still uses.
+func (c *cli) withoutShared(steps []step, known *record, outcome *Outcome) []step {
+	return slices.DeleteFunc(steps, func(step step) bool {
+		file := subjectOf(step)
+		sharer := known.sharer(c, file)
+		if sharer != "" {
+			outcome.note(fmt.Sprintf("%s stays as it is until `earshot setup --remove` is run for the account in %s, which uses it too", file, sharer))
+		}
+		return sharer != ""
+	})
+}
+
+// runSteps returns the choices as they turned out.
+func (s Setup) runSteps(steps []step, chosen choices, outcome *Outcome) choices {
 	failed := map[string]bool{}
 	for _, step := range steps {
 		file := subjectOf(step)
@@ -171,21 +241,36 @@ func (s Setup) runFor(c *cli, binary string, saved savedSettings) Outcome {
 		changed, err := s.apply(step, chosen)
 		switch {
 		case errors.Is(err, errUsersEntry):
+			chosen.isUsersEntry = true
 			chosen.hooks = false // they need a server of the session's own
-			outcome.Notes = append(outcome.Notes, file+": "+err.Error())
+			outcome.note(file + ": " + err.Error())
 		case err != nil:
 			failed[file] = true
 			outcome.Errors = append(outcome.Errors, s.explain(step, chosen, err))
-		case changed:
+		}
+		for _, name := range changed {
 			change := step.change()
+			change.Followed = name != change.File
 			change.TurnedOff = change.What == theHooks && !s.Remove && !chosen.hooks
+			change.File = name
 			outcome.Changes = append(outcome.Changes, change)
 		}
 	}
-	if !s.Remove {
-		outcome.Notes = append(outcome.Notes, s.notesFor(c, chosen)...)
+	return chosen
+}
+
+// note passes over "", and what has been said.
+func (o *Outcome) note(text string) {
+	if text != "" && !slices.Contains(o.Notes, text) {
+		o.Notes = append(o.Notes, text)
 	}
-	return outcome
+}
+
+// fail passes over nil.
+func (o *Outcome) fail(err error) {
+	if err != nil {
+		o.Errors = append(o.Errors, err.Error())
+	}
 }
 
 // subjectOf returns the file that a step is about. After one step has failed, the others about that file are skipped,
@@ -197,19 +282,35 @@ func subjectOf(s step) string {
 	return s.change().File
 }
 
+// keptOff tells of the flags that an earlier setup was given, and this one was not.
+func (s Setup) keptOff(c *cli, chosen choices) []string {
+	var notes []string
+	if s.KeepAutoName && !chosen.autoName && c.host != nil {
+		notes = append(notes, "automatic names stay off, as they were: --auto-name turns them on")
+	}
+	if s.KeepHooks && !chosen.hooks && c.hookProblem != nil {
+		notes = append(notes, "the hooks stay off, as they were: --hooks turns them on")
+	}
+	return notes
+}
+
 func (s Setup) notesFor(c *cli, chosen choices) []string {
 	notes := append(describeOwnSettings(chosen.settings), c.note)
+	if found, _ := c.registered(); found != nil && !found.isOverHTTP() && !s.DryRun {
+		in := c.obstaclesTo(found)
+		notes = slices.Concat(notes, in.fatal, in.partial)
+	}
 	if c.hookProblem != nil && chosen.hooks && !s.DryRun {
 		notes = append(notes, c.hookProblem())
 	}
 	if c.advice != nil && !chosen.optIn {
 		notes = append(notes, c.advice())
 	}
-	return slices.DeleteFunc(slices.Compact(notes), func(note string) bool { return note == "" })
+	return notes
 }
 
-// apply tries a few times, since a running CLI writes its state into the same files.
-func (s Setup) apply(step step, chosen choices) (changed bool, err error) {
+// apply returns the files that it changed. It tries a few times, since a running CLI writes its state into the same files.
+func (s Setup) apply(step step, chosen choices) (changed []string, err error) {
 	for range 5 {
 		changed, err = s.applyOnce(step, chosen)
 		if !errors.Is(err, configfile.ErrChanged) {
@@ -219,23 +320,30 @@ func (s Setup) apply(step step, chosen choices) (changed bool, err error) {
 	return changed, err
 }
 
-func (s Setup) applyOnce(step step, chosen choices) (changed bool, err error) {
-	file, err := configfile.Load(step.change().File)
+func (s Setup) applyOnce(step step, chosen choices) (changed []string, err error) {
+	chosen.edit = &edit{}
+	file, err := chosen.Load(step.change().File)
 	if err != nil {
-		return false, err
+		return nil, err
+	}
+	if err := chosen.loadRecord(); err != nil {
+		return nil, err
 	}
 	if s.Remove {
-		err = step.remove(file)
+		err = step.remove(file, chosen)
 	} else {
 		err = step.add(file, chosen)
 	}
-	if err != nil || !file.Changed() {
-		return false, err
+	if err != nil {
+		return nil, err
 	}
-	if s.DryRun {
-		return true, file.Writable()
+	if err := chosen.save(s.DryRun); err != nil {
+		return nil, err
 	}
-	return true, file.Save()
+	for _, file := range chosen.changedFiles() {
+		changed = append(changed, file.Name())
+	}
+	return changed, nil
 }
 
 func (s Setup) explain(step step, chosen choices, cause error) string {
@@ -245,6 +353,7 @@ func (s Setup) explain(step step, chosen choices, cause error) string {
 		return failure + "take earshot's entries out by hand"
 	}
 	example := configfile.New(name)
-	_ = step.add(example, chosen) // nothing in a new file can be in the way
+	chosen.edit = &edit{record: newRecord()} // which is never saved
+	_ = step.add(example, chosen)            // nothing in a new file can be in the way
 	return failure + "add this by hand:\n\n" + strings.TrimSpace(example.Text())
 }

@@ -166,11 +166,11 @@ func describeOwnSettings(inEntry variables) []string {
 }
 
 // unsaveSettings takes out of the file what setup has saved there, once no CLI is left that uses it.
-func (s Setup) unsaveSettings(removed []*cli, outcomes []Outcome) SettingsOutcome {
+func (s Setup) unsaveSettings(removed []*cli, outcomes []Outcome, known *record) SettingsOutcome {
 	outcome := SettingsOutcome{File: state.SettingsFile(), Changes: []SettingChange{}}
 	stays := find(func(c *cli) bool {
 		found, _ := c.registered() // a file that cannot be read starts no server
-		return found != nil && (!slices.Contains(removed, c) || found.checkNotTheUsers() != nil)
+		return len(known.otherAccounts(c)) > 0 || found != nil && (!slices.Contains(removed, c) || found.checkNotTheUsers() != nil)
 	})
 	if stays != nil || slices.ContainsFunc(outcomes, func(o Outcome) bool { return len(o.Errors) > 0 }) {
 		return outcome

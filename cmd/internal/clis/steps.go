@@ -3,6 +3,8 @@ package clis
 import (
 	"encoding/json"
 	"errors"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -11,20 +13,17 @@ import (
 
 // A step is one thing that setup keeps in one file. Its add and remove edit the
 // file in memory, and leave it as it is when there is nothing to do. The kinds
-// are serverEntry, listItems, tableKeys, hookList and ownFile.
+// are serverEntry, approvals, listItems, hookList, optIn and ownFile.
 //
 // No step uses a CLI's own `mcp add`. Those rewrite the whole file and drop its
 // owner and hard links, and one writes in the values of other servers' $VARIABLES.
 type step interface {
 	change() Change
 	add(file *configfile.File, chosen choices) error
-	remove(file *configfile.File) error
+	remove(file *configfile.File, chosen choices) error
 }
 
-// approval is what a step is called that approves the messaging tools.
-const approval = "approval of the messaging tools"
-
-// listItems keeps items in a list of one of the user's JSON or YAML files.
+// listItems keeps items that can only be earshot's in a list of one of the user's files.
 type listItems struct {
 	what  string
 	file  string
@@ -43,47 +42,9 @@ func (s listItems) add(file *configfile.File, _ choices) error {
 	return nil
 }
 
-func (s listItems) remove(file *configfile.File) error {
+func (s listItems) remove(file *configfile.File, _ choices) error {
 	for _, item := range slices.Backward(s.items) {
 		if err := file.RemoveItem(s.list, item); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// tableKeys keeps keys with one value in a table of one of the user's files. A key that has another value is the user's.
-type tableKeys struct {
-	what  string
-	file  string
-	table configfile.Path
-	keys  []string
-	value string
-}
-
-func (s tableKeys) change() Change { return Change{What: s.what, File: s.file} }
-
-func (s tableKeys) add(file *configfile.File, _ choices) error {
-	for _, key := range s.keys {
-		found, err := file.Get(s.table.Child(key), new(any))
-		if err == nil && !found {
-			err = file.Set(s.table.Child(key), s.value)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (s tableKeys) remove(file *configfile.File) error {
-	for _, key := range slices.Backward(s.keys) {
-		var value any
-		_, err := file.Get(s.table.Child(key), &value)
-		if err == nil && value == s.value {
-			err = file.Remove(s.table.Child(key))
-		}
-		if err != nil {
 			return err
 		}
 	}
@@ -93,11 +54,15 @@ func (s tableKeys) remove(file *configfile.File) error {
 // ownFileMark is in every file that an ownFile has written.
 const ownFileMark = "Written by `earshot setup`"
 
-// ownFile keeps a file that is earshot's alone. It leaves one that the user wrote under the same name.
+// ownFile keeps a file that is earshot's alone. It leaves one that the user wrote under the same name, or has edited.
 type ownFile struct {
 	what    string
 	file    string
 	content func(chosen choices) string
+	// hooksSign is in the content only with the hooks.
+	hooksSign string
+	// unchanging is the content that the versions without a checksum wrote, if there is just one.
+	unchanging string
 }
 
 func (s ownFile) change() Change { return Change{What: s.what, File: s.file} }
@@ -106,15 +71,46 @@ func (s ownFile) add(file *configfile.File, chosen choices) error {
 	if file.Text() != "" && !strings.Contains(file.Text(), ownFileMark) {
 		return errors.New("`earshot setup` did not write this file, and has left it as it is. Rename it and run `earshot setup` again")
 	}
-	file.Replace(s.content(chosen))
+	return s.replace(file, s.content(chosen), chosen)
+}
+
+func (s ownFile) remove(file *configfile.File, chosen choices) error {
+	if !strings.Contains(file.Text(), ownFileMark) {
+		return nil
+	}
+	return s.replace(file, "", chosen)
+}
+
+// ownFileSum follows the mark, so that an edit is noticed.
+var ownFileSum = regexp.MustCompile(` \(checksum (\w+)\)`)
+
+func (s ownFile) replace(file *configfile.File, content string, chosen choices) error {
+	if s.wasEdited(file.Text()) {
+		return errors.New("it has been edited since `earshot setup` wrote it, and was left as it is. Move your changes into a file of your own, and delete this one")
+	}
+	if file.Text() != "" && !ownFileSum.MatchString(file.Text()) {
+		chosen.record.made(filepath.Dir(absolute(file.Name()))) // most likely, by a version that kept no record
+	}
+	file.Replace(strings.Replace(content, ownFileMark, ownFileMark+" (checksum "+sumOf(content)+")", 1))
 	return nil
 }
 
-func (s ownFile) remove(file *configfile.File) error {
-	if strings.Contains(file.Text(), ownFileMark) {
-		file.Replace("")
+func (s ownFile) wasEdited(text string) bool {
+	if match := ownFileSum.FindStringSubmatch(text); match != nil {
+		return sumOf(strings.Replace(text, match[0], "", 1)) != match[1]
 	}
-	return nil
+	return text != "" && s.unchanging != "" && sumOf(text) != sumOf(s.unchanging)
+}
+
+// sumOf passes over white space, which git and editors change, and over a plugin's entry, which is the user's to add to.
+func sumOf(text string) string {
+	var words []string
+	for line := range strings.Lines(strings.TrimPrefix(text, "\uFEFF")) {
+		if !strings.HasPrefix(line, pluginEntryLine) {
+			words = append(words, strings.Fields(line)...)
+		}
+	}
+	return shortID(strings.Join(words, ""))
 }
 
 // removeWithEmptyTable removes a key, and its table if that has no other. TOML would keep the header.

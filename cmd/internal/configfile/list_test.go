@@ -54,7 +54,7 @@ func TestAPathLeadsThroughLists(t *testing.T) {
 		},
 		"x.toml": {
 			first + "[[on.hooks]]\nname = 'b'\n[[on.hooks]]\nname = \"c\" # why\n",
-			first + "[[on.hooks]]\nname = 'd' # why\n",
+			first + "[[on.hooks]]\nname = \"d\" # why\n",
 		},
 	} {
 		f := FromText(name, texts[0])

@@ -27,8 +27,7 @@ func (f tomlFormat) set(text string, path Path, value any) ([]string, error) {
 		return nil, err
 	}
 	if old, found := assignmentOf(statements, path); found {
-		assignment := strings.TrimSuffix(tomlAssignment(path[len(old.table):], value), "\n")
-		return []string{splice(text, old.from, old.to, assignment)}, nil
+		return old.withValue(text, value), nil
 	}
 	text, err = f.remove(text, path)
 	if err != nil {
@@ -96,6 +95,16 @@ type statement struct {
 	path       Path
 	start, end int
 	from, to   int // of an assignment itself, without its comment
+}
+
+// withValue changes an assignment where it stands. A string in double quotes stays one.
+func (s statement) withValue(text string, value any) []string {
+	key := tomlKey(s.path[len(s.table):]) + " = "
+	usual := splice(text, s.from, s.to, key+InlineTOML(value))
+	if _, isString := value.(string); isString && text[s.to-1] == '"' {
+		return []string{splice(text, s.from, s.to, key+encodeJSON(value, "", "")), usual}
+	}
+	return []string{usual}
 }
 
 func assignmentOf(statements []statement, path Path) (statement, bool) {

@@ -201,7 +201,8 @@ func TestSetupFollowsItsFlagsAndKeepsTheUsersHooks(t *testing.T) {
 	wantEqual(t, "the CLIs without hooks", missing("hooks are not installed"), 4)
 	wantEqual(t, "the CLIs without names", missing("get no name"), 4)
 
-	expectTexts(t, e.Run("setup"), "Hooks need review")
+	expectTexts(t, e.Run("setup"), "the hooks stay off", "automatic names stay off")
+	expectTexts(t, e.Run("setup", "--hooks", "--auto-name"), "Hooks need review")
 	wantEqual(t, "what is missing", missing("hooks are not installed")+missing("get no name"), 0)
 	expectTexts(t, e.Run("check"), "Hooks need review")
 	expectTexts(t, homeFiles(e)[".codex/hooks.json"], "say done")

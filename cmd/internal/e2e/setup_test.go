@@ -84,11 +84,11 @@ func TestSetupKeepsWhatTheUserAddedToItsEntry(t *testing.T) {
 		{"claude", ".claude.json", `{"mcpServers": {"earshot": {"command": "old", "args": ["mcp", "--channel"], "env": {"MINE": "1", "EARSHOT_DIR": "/old"}}}}`,
 			[]string{`["mcp", "--channel"]`, `"MINE": "1"`}},
 		{"codex", ".codex/config.toml", "[mcp_servers.earshot]\ncommand = \"old\"\nargs = [\"mcp\"]\nenv_vars = ['KEY'] # why\n\n[mcp_servers.earshot.env]\nMINE = \"1\"\n\n[tui]\n",
-			[]string{"env_vars = ['KEY'] # why\n", "MINE = '1'", "[tui]"}},
+			[]string{"env_vars = ['CODEX_HOME', 'KEY'] # why\n", `MINE = "1"`, "[tui]"}},
 		{"cn", ".continue/config.yaml", "mcpServers:\n- uses: a/b # why\n- name: earshot\n  command: old\n  args: [mcp, --bell, ring]\n  env: {MINE: 1}\n  cwd: /here\n",
 			[]string{"- uses: a/b # why\n", "- --bell\n", `MINE: "1"`, "cwd: /here"}},
 		{"hermes", ".hermes/config.yaml", "mcp_servers:\n  earshot:\n    command: old\n    args: [mcp]\n    env:\n      MINE: 1\n    tools: {exclude: [ask]} # why\n",
-			[]string{"tools: {exclude: [ask]} # why\n", `MINE: "1"`}},
+			[]string{"tools: {exclude: [ask]} # why\n", "MINE: 1\n"}},
 	} {
 		e := testenv.New(t)
 		path := filepath.Join(e.Home, c.file)

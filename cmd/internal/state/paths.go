@@ -8,9 +8,9 @@ import (
 // Contains reports whether whoever can write to folder can change what path leads to.
 // That is so if path lies in it, or a link on the way to path leads into it. Neither has to exist.
 func Contains(folder, path string) bool {
-	folder = realPath(folder)
+	folder = RealPath(folder)
 	for _, step := range withParents(path) {
-		for _, place := range withParents(realPath(step)) {
+		for _, place := range withParents(RealPath(step)) {
 			if place == folder || sameFile(place, folder) {
 				return true
 			}
@@ -35,8 +35,8 @@ func withParents(path string) []string {
 	return paths
 }
 
-// realPath resolves the links in as much of a path as exists, so that it is the same once the rest has been made.
-func realPath(path string) string {
+// RealPath resolves the links in as much of a path as exists, so that it is the same once the rest has been made.
+func RealPath(path string) string {
 	path, _ = filepath.Abs(path) // fails only in a deleted working folder
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		return target
@@ -45,5 +45,5 @@ func realPath(path string) string {
 	if parent == path || parent == "." {
 		return path
 	}
-	return filepath.Join(realPath(parent), filepath.Base(path))
+	return filepath.Join(RealPath(parent), filepath.Base(path))
 }

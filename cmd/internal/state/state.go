@@ -46,7 +46,7 @@ func OfFolder(folder string) Store {
 		if err != nil {
 			return "", err
 		}
-		key := sha256.Sum256([]byte(realPath(folder)))
+		key := sha256.Sum256([]byte(RealPath(folder)))
 		dir = filepath.Join(dir, "folders", hex.EncodeToString(key[:8]))
 		if Contains(folder, dir) {
 			return "", fmt.Errorf("%s would be in reach of whoever may write to %s: set EARSHOT_DIR to a folder of its own", dir, folder)
@@ -72,7 +72,8 @@ func (s Store) Writable() error {
 	return s.Remove("", "probe")
 }
 
-func (s Store) path(kind, name string) (string, error) {
+// Path returns the file that holds a record.
+func (s Store) Path(kind, name string) (string, error) {
 	dir, err := s.locate()
 	if err != nil {
 		return "", err
@@ -86,7 +87,7 @@ func (s Store) path(kind, name string) (string, error) {
 
 // Read decodes a record into value. If there is none, the error is [fs.ErrNotExist].
 func (s Store) Read(kind, name string, value any) error {
-	path, err := s.path(kind, name)
+	path, err := s.Path(kind, name)
 	if err != nil {
 		return err
 	}
@@ -102,7 +103,7 @@ func (s Store) Read(kind, name string, value any) error {
 
 // Write replaces a record in one step, so that a reader sees the old one or the new.
 func (s Store) Write(kind, name string, value any) error {
-	path, err := s.path(kind, name)
+	path, err := s.Path(kind, name)
 	if err != nil {
 		return err
 	}
@@ -123,7 +124,7 @@ func (s Store) Write(kind, name string, value any) error {
 
 // Remove deletes a record, if there is one.
 func (s Store) Remove(kind, name string) error {
-	path, err := s.path(kind, name)
+	path, err := s.Path(kind, name)
 	if err != nil {
 		return err
 	}

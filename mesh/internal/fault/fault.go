@@ -59,7 +59,7 @@ func Explain(dir string, err error) error {
 }
 
 func explainDenial(dir string, err error) error {
-	const inSandbox = "In an agent's sandbox, use earshot's MCP tools, or add the folder to the sandbox's writable_roots"
+	const inSandbox = "In an agent's sandbox, let the sandbox write there (in Codex, with writable_roots). Unless it holds MCP servers too, earshot's MCP tools work without that"
 	if _, missing := os.Stat(dir); missing != nil {
 		return fmt.Errorf("cannot use the folder %s: make it a writable directory, or set EARSHOT_DIR to one for all agents. %s (%w)", dir, inSandbox, err)
 	}
