@@ -153,6 +153,6 @@ func TestAlertsProgramsInTheDocsKeepTheMessageAsText(t *testing.T) {
 		e.StandIn("notify", script)
 		e.Run("send", "--as", "ann", "human", text)
 		alertsSoFar(e)
-		wantEqual(t, script, contentOf(got), want[i])
+		testenv.EventuallyValue(t, script+" has shown "+want[i], func() string { return contentOf(got) }, func(shown string) bool { return shown == want[i] })
 	}
 }

@@ -104,7 +104,7 @@ func removeLeftLaunches(dir confined.Path) {
 func (m *Manager) checkCanRun() error {
 	switch {
 	case m.settings.Off:
-		return errors.New("run and stop need tmux: unset EARSHOT_TMUX, or start the command yourself with EARSHOT_NAME set")
+		return errors.New("run and stop need tmux: unset EARSHOT_TMUX and take `tmux` out of the settings file, or start the command yourself with EARSHOT_NAME set")
 	case tmuxctl.InWSL || m.settings.OnHost:
 		return errors.New("run and stop need tmux on this system itself: start the command yourself, with EARSHOT_NAME set")
 	}
