@@ -56,7 +56,7 @@ func grokHost(Client) Host {
 
 func grokRoute() mesh.Route {
 	if !slices.Contains(parentArgs(), "leader") {
-		return noBell("Grok is woken through its leader, a daemon that it uses only with use_leader: run `earshot setup grok --grok-leader` and restart it")
+		return noBell("Grok is woken through its leader, a daemon that it uses only with use_leader, and never with a sandbox: run `earshot setup grok --grok-leader` and restart it")
 	}
 	return mesh.Route{Name: "grok-leader", Why: "Grok's leader starts a turn in this session once it is idle.", Ring: ringGrok}
 }
