@@ -19,6 +19,8 @@ func init() {
 		interpretHook:    grokMeaning,
 		client:           "grok-shell-*",
 		host:             grokHost,
+		shownSessions:    grokShownSessions,
+		withName:         grokWithName,
 		sessionVariables: []string{grokSession},
 		oneShot:          grokOneShot,
 		resumes:          true,

@@ -18,18 +18,23 @@ export const Earshot = async ({ client }) => {
   let hasQueuedPrompt = false // which the model has not been shown yet
   let idleTimer
   let wasRung = false // a bell has started or joined that turn
+  let hasUsedEarshot = false // in that turn
+  let prefix = "earshot" // of its tools' names
+  const away = new Set() // the sessions whose turns the person has left running
   const ending = new Set() // the sessions whose turns are to end, since they have left the screen
 
   const terminals = new Terminals(client, (before, after) => {
-    if (before?.session) leave(before)
+    if (before?.session) leave(before, after)
     if (after?.session) ending.delete(after.session)
     if (after && !(last && terminals.shows(last.id))) follow(after.session)
   })
 
-  // A server of its own is there to run sessions without a terminal, so only a bell's turn is ended in it.
-  function leave({ session: id, pid }) {
-    const isInTurn = id === last?.id && (wasRung || (state === "busy" && pid === process.pid))
+  function leave({ session: id, pid }, after) {
+    const isInTurn = id === last?.id && (wasRung || state === "busy")
     if (!isInTurn || terminals.shows(id)) return
+    // People look at another session while their own turn runs, and a server of its own is there to run one without a terminal.
+    const mayBeLeftRunning = after?.session || pid !== process.pid
+    if (mayBeLeftRunning && !wasRung && !hasUsedEarshot) return void away.add(id)
     ending.add(id)
     client.session.abort({ path: { id } })
     client.tui.showToast({ body: { message: "earshot ended the turn of the session that you left, since nobody would see it.", variant: "warning" } })
@@ -41,11 +46,12 @@ export const Earshot = async ({ client }) => {
   function follow(id) {
     if (id === last?.id) return
     last = id ? { id } : { ...last, id }
-    state = "started"
+    state = away.has(id) ? "busy" : "started"
     wasRung = false
+    hasUsedEarshot = false
     hasQueuedPrompt = false
     clearTimeout(idleTimer)
-    bridge.report("started")
+    bridge.report(state)
   }
 
   // The server calls this every second.
@@ -78,6 +84,12 @@ export const Earshot = async ({ client }) => {
     return howOf(data.findLast(({ info }) => info.role === "user")?.info ?? {})
   }
 
+  // A subagent has a session of its own.
+  async function topOf(id) {
+    const { data } = await client.session.get({ path: { id } })
+    return data?.parentID ? topOf(data.parentID) : id
+  }
+
   const howOf = ({ agent, model }) => ({ agent, model, variant: model?.variant })
 
   const bridge = new Bridge({ ring, hidden, id: () => last?.id, state: () => state })
@@ -98,6 +110,7 @@ export const Earshot = async ({ client }) => {
     } else if (state === "busy") {
       state = "idle"
       wasRung = false
+      hasUsedEarshot = false
       bridge.report("idle", { text: lastWords, detail: failure })
     }
   }
@@ -111,7 +124,7 @@ export const Earshot = async ({ client }) => {
       config.mcp[name].environment = { ...environment, ...theirs?.environment }
 
       // The last rule that matches wins. The user's rules that name earshot stay in force.
-      const prefix = name.replace(/[^\w-]/g, "_")
+      prefix = name.replace(/[^\w-]/g, "_")
       const rules = typeof config.permission === "string" ? { "*": config.permission } : { ...config.permission }
       const ours = Object.fromEntries(approvedTools.map((tool) => [`${prefix}_${tool}`, "allow"]))
       if (rules["*"] !== "deny") ours[`${prefix}_${askTool}`] = "ask"
@@ -141,11 +154,18 @@ export const Earshot = async ({ client }) => {
       // Some providers refuse a second system message.
       if (name) system.push([system.pop(), name].join("\n"))
     },
+    async "tool.execute.before"({ tool, sessionID }) {
+      if (!tool.startsWith(prefix + "_")) return
+      const id = await topOf(sessionID)
+      if (away.has(id) && !terminals.shows(id)) throw new Error("No terminal shows this session, so it can neither send nor fetch mail until the user opens it again.")
+      if (id === last?.id) hasUsedEarshot = true
+    },
     async "experimental.text.complete"({ sessionID }, { text }) {
       if (sessionID === last?.id) lastWords = text
     },
     async event({ event: { type, properties } }) {
       if (type === "tui.command.execute") terminals.hear(properties.command)
+      if (type === "session.status" && properties.status.type === "idle") away.delete(properties.sessionID)
       // A prompt that was under way when its session left the screen begins a turn only now.
       if (type === "session.status" && ending.has(properties.sessionID)) {
         if (properties.status.type === "idle") ending.delete(properties.sessionID)

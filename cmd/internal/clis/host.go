@@ -6,8 +6,6 @@ import (
 	"encoding/hex"
 	"fmt"
 	"os"
-	"slices"
-	"strings"
 	"sync"
 
 	"earshot/cmd/internal/configfile"
@@ -95,12 +93,7 @@ func onlyIfShown(isShown func() bool, ring func(context.Context, string) error) 
 var parentArgs = sync.OnceValue(func() []string { return process.Args(os.Getppid()) })
 
 // parentHasOption reports whether the CLI was started with any of these, with or without a value.
-func parentHasOption(options ...string) bool {
-	return slices.ContainsFunc(parentArgs(), func(arg string) bool {
-		option, _, _ := strings.Cut(arg, "=")
-		return slices.Contains(options, option)
-	})
-}
+func parentHasOption(options ...string) bool { return hasOption(parentArgs(), options...) }
 
 var parentID = sync.OnceValue(func() string { return processID(os.Getppid()) })
 

@@ -181,6 +181,8 @@ func respond(r request) reply {
 		return call("send", object{"to": words[1], "text": "job:" + words[2] + ":logo"})
 	case says(fromUser, `please touch (/[\w/]+)`):
 		return touch(r, words[1])
+	case says(fromUser, `please do a chore`):
+		return programs[r.cli].shell("touch begun; sh chore.sh chore")
 	case says(fromUser, `please write (/[\w/]+)`):
 		return write(r, words[1])
 	case says(fromUser, `please make a worktree`):

@@ -24,12 +24,18 @@ type chore struct {
 func (t *terminal) startChore(name, file string) chore {
 	t.T.Helper()
 	t.write("project/chore.sh", "while :; do echo x >>$1; sleep 0.2; done\n")
-	c := chore{terminal: t, file: filepath.Join("project", file)}
 	t.Run("send", "--as", "ann", name, "task:touch:begun; sh chore.sh "+file)
+	return t.approveChore(file)
+}
+
+func (t *terminal) approveChore(file string) chore {
+	t.T.Helper()
+	c := chore{terminal: t, file: filepath.Join("project", file)}
 	t.awaitScreen(programs[t.cli].dialog)
 	time.Sleep(time.Second) // a dialog ignores the keys of its first moment
 	t.approve()
 	t.await("the command runs", func() bool { return t.read(c.file) != "" })
+	time.Sleep(settle) // keys are lost while the dialog closes
 	return c
 }
 
@@ -124,6 +130,31 @@ func TestATurnInADaemonEndsWithAKilledTerminal(t *testing.T) {
 	})
 }
 
+// Nothing of earshot's runs in these sessions, so stop itself must end their turns.
+func TestStopEndsATurnInADaemonAndSparesTheOthers(t *testing.T) {
+	forEachOf(t, "cline grok", func(w *world, cli string) {
+		other := w.open("other", cli).join() // which starts the daemon
+		spared := other.startChore("other", "spared")
+		w.Run("setup", "--remove")
+		if cli == "grok" {
+			w.write(".grok/config.toml", w.read(".grok/config.toml")+"\n[cli]\nuse_leader = true\n")
+		}
+		w.sh(testenv.Binary + " run idle -- env " + cli)
+		w.sh(testenv.Binary + " run bob -- env " + cli)
+		bob := &terminal{world: w, cli: cli, label: "bob", pane: w.paneOf("bob")}
+		bob.awaitReady()
+		bob.enter("seat-bob please do a chore")
+		job := bob.approveChore("chore")
+		w.Run("stop", "bob", "idle")
+		if job.isRunning() {
+			w.T.Error("the command still runs")
+		}
+		if cli == "grok" && !spared.isRunning() { // Cline ends a command after 30 s
+			w.T.Error("another terminal's command was ended")
+		}
+	})
+}
+
 // expectHeldBell sends mail that must start no turn, and whose sender must be told why.
 func (t *terminal) expectHeldBell(name, text, why string) {
 	t.T.Helper()
@@ -152,8 +183,9 @@ func TestMailWaitsBehindAWelcomeScreen(t *testing.T) {
 
 func TestRunSkipsTheWelcomeScreenAlsoWithOptions(t *testing.T) {
 	forEachOf(t, "cline grok", func(w *world, cli string) {
-		w.sh(testenv.Binary + " run --wait bob -- " + cli + " --model mock")
+		w.sh(testenv.Binary + " run bob -- " + cli + " --model mock")
 		bob := &terminal{world: w, cli: cli, pane: w.paneOf("bob")}
+		bob.await("it can be woken", func() bool { return w.agent("bob").Wake == programs[cli].route })
 		w.Run("send", "bob", "note:run")
 		bob.awaitMail("note:run")
 	})
@@ -204,6 +236,37 @@ func TestMailWakesAResumedOpenCodeInItsOwnSession(t *testing.T) {
 			w.T.Errorf("the sessions are\n%s", sessions)
 		}
 	})
+}
+
+func TestSwitchingOpenCodesSessionsEndsOnlyTheWorkOfMail(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "opencode")
+	w.setup()
+	first := w.open("bob", "opencode").join()
+	first.command("/new")
+	first.awaitScreen("Ask anything")
+	second := *first
+	second.label = "second"
+	second.prompt("hello")
+	switchSession := func(to *terminal) {
+		first.command("/sessions")
+		first.awaitScreen("Search")
+		first.press("Down", "Enter")
+		first.awaitScreen("seat-" + to.label)
+	}
+
+	job := second.startChore("bob", "switched")
+	switchSession(first)
+	job.expectEnded("another session was chosen")
+
+	first.enter("please work")
+	first.awaitEndlessWork()
+	switchSession(&second)
+	w.Run("send", "bob", "note:switched")
+	second.awaitMail("note:switched")
+	switchSession(first)
+	w.model.release <- struct{}{}
+	first.awaitScreen("worked")
 }
 
 func TestOpenCodeIsNotRungWithoutThePluginForItsScreen(t *testing.T) {
