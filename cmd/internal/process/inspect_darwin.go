@@ -44,12 +44,3 @@ func OnTerminal(pid int) bool {
 	files := parseOpenFiles(string(out))
 	return isTerminal(files["0"]) && isTerminal(files["1"])
 }
-
-// ShowsNoUI is known only on Linux.
-func ShowsNoUI(int) bool { return false }
-
-// Folder is known only on Linux.
-func Folder(int) string { return "" }
-
-// Running is known only on Linux.
-func Running(string) []int { return nil }

@@ -39,14 +39,5 @@ func ParentOf(pid int) int {
 // OnTerminal is false, because Windows does not show what another process's handles are.
 func OnTerminal(int) bool { return false }
 
-// ShowsNoUI is known only on Linux.
-func ShowsNoUI(int) bool { return false }
-
-// Folder is known only on Linux.
-func Folder(int) string { return "" }
-
 // Variable is known only on Linux.
 func Variable(int, string) string { return "" }
-
-// Running is known only on Linux.
-func Running(string) []int { return nil }
