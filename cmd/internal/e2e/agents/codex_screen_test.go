@@ -18,10 +18,14 @@ import (
 // grind is the model's part in "grind-FILE": 40 commands, each of which outlasts
 // its call and writes to that file until it is ended. With "pass on" a subagent runs them.
 func grind(r request) (reply, bool) {
-	job := regexp.MustCompile(`(pass on )?grind-(\w+)`).FindStringSubmatch(r.all(fromUser) + r.all(fromTool))
+	jobs := regexp.MustCompile(`(pass on )?grind-(\w+)`).FindAllStringSubmatch(r.all(fromUser)+r.all(fromTool), -1)
+	if jobs == nil {
+		return reply{}, false
+	}
+	job := jobs[len(jobs)-1]
 	calls := strings.Count(r.all(fromModel), "exec_command")
 	switch {
-	case job == nil || calls >= 40:
+	case calls >= 40:
 		return reply{}, false
 	case job[1] == "":
 		return reply{tool: "exec_command", args: object{"cmd": "while echo x >>" + job[2] + "; do sleep 0.3; done", "yield_time_ms": 4000}}, true
@@ -42,11 +46,14 @@ func (t *terminal) grindByMail(name, file string) {
 	t.awaitGrinding(file)
 }
 
+// requestsFor counts how often the model was asked in a job.
+func (w *world) requestsFor(file string) int {
+	return len(w.model.seen(func(r request) bool { return strings.Contains(r.all(fromUser)+r.all(fromTool), "grind-"+file) }))
+}
+
 // isGrinding watches for longer than a command's call lasts.
 func (w *world) isGrinding(file string) bool {
-	progress := func() int {
-		return len(w.read("project/"+file)) + len(w.model.seen(func(r request) bool { return strings.Contains(r.all(fromModel), ">>"+file) }))
-	}
+	progress := func() int { return len(w.read("project/"+file)) + w.requestsFor(file) }
 	before := progress()
 	time.Sleep(2 * settle)
 	return progress() != before
@@ -277,4 +284,21 @@ func TestMailWakesACodexSessionThatWasEndedAndResumed(t *testing.T) {
 	again.prompt("hello")
 	again.turnTo("/resume " + ended)
 	again.expectJobOnScreen("bob", "resumed")
+}
+
+func TestStopEndsAGoalAndASideConversationOfCodex(t *testing.T) {
+	w := codexWorld(t)
+	bob := w.run("bob", "codex")
+	bob.awaitWakeable("bob")
+	bob.prompt("hello")
+	for _, command := range []string{"/goal grind-goal", "/side grind-side"} {
+		bob.press("-l", command)
+		time.Sleep(time.Second) // or Enter is taken for part of a paste
+		bob.press("Enter")
+		_, file, _ := strings.Cut(command, "-")
+		bob.await("it works on "+file, func() bool { return w.requestsFor(file) > 1 }) // a side conversation may not write
+	}
+	if out := w.Try("stop", "bob"); out.Code != 0 || w.isGrinding("goal") || w.isGrinding("side") {
+		t.Fatalf("stop gave %+v, or a job goes on", out)
+	}
 }
