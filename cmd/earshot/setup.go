@@ -48,7 +48,7 @@ func (a *app) setupCommand() *cobra.Command {
 	command.Flags().BoolVar(&setup.Remove, "remove", false, "take earshot out of the CLIs' settings; messages stay")
 	command.Flags().BoolVar(&setup.AutoName, "auto-name", true, "give each interactive session a name by itself; --auto-name=false does not, and is remembered")
 	command.Flags().BoolVar(&setup.Hooks, "hooks", true, "install the hooks that tell who is working, idle or blocked; --hooks=false does not, and is remembered")
-	command.Flags().BoolVar(&setup.CodexUnload, "codex-unload", false, "have Codex end a session with its terminal, so that it runs no job unseen")
+	command.Flags().BoolVar(&setup.CodexUnload, "codex-unload", false, "have Codex's daemon drop a closed session at once, and not after a minute")
 	command.Flags().BoolVar(&setup.CopilotExperimental, "copilot-experimental", false, "turn on Copilot CLI's experimental mode, without which mail cannot wake it")
 	command.Flags().BoolVar(&setup.GrokLeader, "grok-leader", false, "have Grok's terminals share its daemon, without which mail cannot wake it")
 	return command

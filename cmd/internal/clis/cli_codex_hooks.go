@@ -136,7 +136,7 @@ func codexHookProblem() string {
 func codexMeaning(event Event) Meaning {
 	switch event.Name {
 	case "SessionStart": // which waits for the next prompt
-		return Meaning{Forgot: true, Replaces: event.Detail == "clear", CanTellName: event.Detail == "compact"}
+		return Meaning{Forgot: true, CanTellName: event.Detail == "compact"}
 	case "UserPromptSubmit":
 		return codexPrompted(event.Text)
 	case "PreToolUse", "PermissionRequest":

@@ -52,7 +52,7 @@ type cli struct {
 	behavior func() Behavior
 	// host tells which session started this server, and how to wake it.
 	host func(Client) Host
-	// shownSessions lists the sessions of its daemon that a terminal shows. Without a daemon there are none, and no error.
+	// shownSessions lists the sessions of its daemon that a terminal shows, and may list others. Without a daemon there are none, and no error.
 	shownSessions func(context.Context) ([]daemonSession, error)
 	// readHook decodes the input of a hook that is a command.
 	readHook func(*json.Decoder) (hookCall, error)

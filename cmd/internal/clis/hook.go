@@ -28,8 +28,6 @@ type Meaning struct {
 	Identifies bool
 	// Forgot says that the model's context is new, and no longer holds its name.
 	Forgot bool
-	// Replaces says that this session takes the place of another in its terminal, whose server may still run.
-	Replaces bool
 	// CanTellName and CanTellHint say that the hook's [Answer] can tell the model its name, or of its mail.
 	CanTellName, CanTellHint bool
 	// MayDropBell says that the event is a prompt which waited in a queue, and which the answer can drop.
