@@ -3,8 +3,8 @@ import { isatty } from "node:tty"
 const approvedTools = APPROVED_TOOLS.map((tool) => "earshot__" + tool)
 const inDaemon = daemonRecord?.pid === process.pid
 
-// The ids of the sessions in which the person has typed /earshot or a prompt. Tab replaces a session's copy of this module.
-const pastWelcome = (globalThis[Symbol.for("earshot.pastWelcome")] ??= new Set())
+// It holds the last sessions in which the person has typed /earshot or a prompt, since Tab replaces a session's copy of this module.
+const pastWelcomeFile = join(homedir(), ".local", "state", "earshot", "cline", "past-welcome.json")
 const stayLoadedWord = "--stay-loaded"
 
 // Each session has a copy of this module.
@@ -17,6 +17,7 @@ let followed // resolves once that server hears the events
 let terminalWatch
 
 let state = "started"
+let isPastWelcome = false
 let wasRung = false // the next turn is a bell's
 let dialogWatch
 let leadAgent
@@ -113,7 +114,19 @@ async function findTerminal() {
 
 // A session that has a prompt on record was resumed, and that shows it too.
 function hidden() {
-  if (!pastWelcome.has(session.id) && !readRecord()?.prompt) return "welcome"
+  isPastWelcome ||= readJSON(pastWelcomeFile)?.includes(session.id) || Boolean(readRecord()?.prompt)
+  if (!isPastWelcome) return "welcome"
+}
+
+function notePastWelcome() {
+  if (isPastWelcome || !session) return
+  isPastWelcome = true
+  try {
+    mkdirSync(dirname(pastWelcomeFile), { recursive: true, mode: 0o700 })
+    writeFileSync(pastWelcomeFile, JSON.stringify([...(readJSON(pastWelcomeFile) ?? []), session.id].slice(-100)))
+  } catch {
+    // After Tab the bell then waits for a prompt.
+  }
 }
 
 function readRecord() {
@@ -163,7 +176,7 @@ export default {
   async setup(api, context) {
     // Like a prompt, this starts a session and leaves the welcome screen. It needs no model.
     const handler = (words) => {
-      if (words !== stayLoadedWord) pastWelcome.add(session?.id)
+      if (words !== stayLoadedWord) notePastWelcome()
       return "The turns that mail starts are shown here."
     }
     api.registerCommand({ name: "earshot", description: "Let mail start turns here", handler })
@@ -194,7 +207,7 @@ export default {
       const event = wasRung ? "continued" : "prompt"
       state = "busy"
       wasRung = false
-      pastWelcome.add(session.id)
+      if (terminal) notePastWelcome()
       clearInterval(dialogWatch)
       dialogWatch = watchForDialogs()
       await briefly(findTerminal().then(() => followed))

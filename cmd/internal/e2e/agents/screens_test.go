@@ -186,6 +186,12 @@ func TestRunSkipsTheWelcomeScreenAlsoWithOptions(t *testing.T) {
 		w.sh(testenv.Binary + " run bob -- " + cli + " --model mock")
 		bob := &terminal{world: w, cli: cli, pane: w.paneOf("bob")}
 		bob.await("it can be woken", func() bool { return w.agent("bob").Wake == programs[cli].route })
+		if cli == "cline" { // which then loads the plugin anew
+			bob.awaitScreen("are shown here")
+			bob.press("Tab")
+			bob.awaitScreen("● Plan")
+			time.Sleep(2 * settle)
+		}
 		w.Run("send", "bob", "note:run")
 		bob.awaitMail("note:run")
 	})
