@@ -53,6 +53,12 @@ func (p Path) locate() (place, error) {
 }
 
 func (p Path) openAny(flags int) (int, error) {
+	if filepath.IsLocal(p.name) {
+		fd, err := openLinkless(p.String(), flags)
+		if err == nil || errors.Is(err, unix.ENOENT) {
+			return fd, err
+		}
+	}
 	at, err := p.locate()
 	if err != nil {
 		return 0, err

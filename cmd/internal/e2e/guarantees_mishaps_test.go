@@ -61,7 +61,7 @@ func TestAHolderSuspendedWithTheLockOnlyDelaysOthers(t *testing.T) {
 	e := testenv.New(t)
 	e.Run("register", "bob")
 	lock := strings.TrimSuffix(e.Log("bob"), "jsonl") + "lock"
-	sleeper := underStrace(e, "-o /dev/null -P "+lock+" -e trace=linkat -e inject=linkat:signal=SIGSTOP:when=1", "send", "bob", "from the sleeper")
+	sleeper := underStrace(e, "-o /dev/null -P "+filepath.Base(lock)+" -e trace=linkat -e inject=linkat:signal=SIGSTOP:when=1", "send", "bob", "from the sleeper")
 	sleeper.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	testenv.Must(t, sleeper.Start())
 	ended := make(chan error, 1)
