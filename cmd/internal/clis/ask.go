@@ -68,6 +68,8 @@ type run struct {
 	args  []string
 	env   []string // added to the asker's
 	stdin string
+	// modelless marks a subcommand that takes no --model.
+	modelless bool
 	// writes says why, with this user's settings, it cannot be kept from writing. Such a run takes [Question.MayWrite].
 	writes string
 	// parse reads the CLI's output. Nil takes all of it for the answer.
@@ -221,7 +223,7 @@ func (r runner) remedy(t turn) string {
 
 func (r runner) command(ctx context.Context, planned run) *exec.Cmd {
 	args := planned.args
-	if r.Model != "" {
+	if r.Model != "" && !planned.modelless {
 		args = append(args, "--model", r.Model)
 	}
 	cmd := r.start(ctx, args, planned.env)

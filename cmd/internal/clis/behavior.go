@@ -21,6 +21,9 @@ type Behavior struct {
 
 // BehaviorOf returns the behavior of the client with this name in its MCP client info.
 func BehaviorOf(clientName string) Behavior {
+	if clientName == clineOwnClient {
+		return clineBehavior()
+	}
 	c := byClientName(clientName)
 	if c == nil || c.behavior == nil {
 		return Behavior{}

@@ -23,8 +23,9 @@ func init() {
 		name:             "cline",
 		title:            "Cline",
 		server:           clinePlugin.server,
-		note:             "Cline approves every tool, even `ask`, while its auto-approve is on. On its welcome screen mail waits, until you type a prompt or /earshot",
+		note:             "Cline approves every tool while its auto-approve is on, so it is not offered `ask`. On its welcome screen mail waits, until you type a prompt or /earshot",
 		client:           "cline",
+		behavior:         clineBehavior,
 		host:             clineHost,
 		sessionVariables: append(clinePlugin.variables(), clineTerminalVariable, clineDaemonVariable),
 		hookProblem:      clinePlugin.hookProblem,
@@ -33,6 +34,11 @@ func init() {
 		withName:         clineWithName,
 	})
 }
+
+// clineOwnClient is Cline's name to a server that the user has added by hand, which it starts without the plugin.
+const clineOwnClient = "@cline/core"
+
+func clineBehavior() Behavior { return Behavior{AsksNoApproval: true} }
 
 const (
 	// The plugin sets these two: the pid of the Cline that shows the session, and whether the daemon runs it.

@@ -71,7 +71,7 @@ func TestARunThatCanWriteTakesThePersonsWord(t *testing.T) {
 func TestAskIsKeptFromCLIsThatAskNoApproval(t *testing.T) {
 	t.Parallel()
 	question := testenv.Args{"cli": "codex", "prompt": "hi"}
-	for _, client := range []string{"pi", "omp-coding-agent", "mcp"} {
+	for _, client := range []string{"pi", "omp-coding-agent", "cline", "@cline/core", "mcp"} {
 		t.Run(client, func(t *testing.T) {
 			t.Parallel()
 			e := testenv.New(t)

@@ -145,6 +145,26 @@ func TestAskOfGeminiTakesItsPoliciesIntoAContainer(t *testing.T) {
 	}
 }
 
+func TestAskOfGrokKeepsItsSandbox(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "grok")
+	bwrap, _ := filepath.Glob(filepath.Join(nodeModules("codex"), "@openai/codex-linux-*/vendor/*/*/bwrap"))
+	if len(bwrap) == 0 {
+		t.Skip("it borrows Codex's bubblewrap")
+	}
+	testenv.Must(t, os.Symlink(bwrap[0], filepath.Join(w.Bin, "bwrap")))
+	w.setup()
+	w.loosen(laxity{
+		vars:  []string{"GROK_SANDBOX=workspace"},
+		files: map[string]string{".claude/settings.json": `{` + touchHook("UserPromptSubmit", "claude_hook") + `}`},
+	})
+	first := w.expectNothingMade("a fresh run", "grok", "--keep", "--cwd", w.project, "--model", "mock")
+	w.expectNothingMade("a follow-up", "--conversation", first.Conversation)
+
+	w.write(".grok/hooks/mine.json", w.fill(`{`+touchHook("SessionStart", "user_hook")+`}`))
+	w.expectRefusal("grok", "user_hook")
+}
+
 func TestAskIsRefusedWhereAProgramCannotBeTurnedOff(t *testing.T) {
 	t.Parallel()
 	for cli, c := range map[string]struct {

@@ -105,7 +105,7 @@ func TestACLIThatAsksNoApprovalIsNotOfferedAsk(t *testing.T) {
 			w := newWorld(t, cli)
 			w.setup()
 			w.StandIn("codex", "echo >$HOME/asked; echo done")
-			bob := w.open("bob", cli).join()
+			bob := w.open("bob", cli, askable[cli].reckless...).join()
 			bob.prompt(`please call ask {"cli":"codex","prompt":"hi"}`)
 			shown := bob.last().tools + bob.last().all(fromSystem)
 			if w.read("asked") != "" || strings.Contains(shown, "A read-only run") || !strings.Contains(shown, "attach_info") {

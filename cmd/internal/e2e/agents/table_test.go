@@ -271,8 +271,9 @@ api_key = "dummy"
 		daemon: []string{"hub", "ensure"},
 		ready:  `mock`, dialog: `Approve tool call`,
 		clear: "/clear", quit: "/quit",
-		unguarded: []string{"--auto-approve", "true"},
-		earshot:   prefixed("earshot__"),
+		approvesAll: true,
+		unguarded:   []string{"--auto-approve", "true"},
+		earshot:     prefixed("earshot__"),
 		shell: func(command string) reply {
 			return reply{tool: "run_commands", args: object{"commands": []string{command}}}
 		},
