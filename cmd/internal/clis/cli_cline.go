@@ -27,6 +27,7 @@ func init() {
 		client:           "cline",
 		behavior:         clineBehavior,
 		host:             clineHost,
+		shownSessions:    clineShownSessions,
 		sessionVariables: append(clinePlugin.variables(), clineTerminalVariable, clineDaemonVariable),
 		hookProblem:      clinePlugin.hookProblem,
 		obstacles:        clineObstacles,

@@ -1,0 +1,137 @@
+package clis
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"time"
+
+	"github.com/coder/websocket"
+	"github.com/coder/websocket/wsjson"
+
+	"earshot/cmd/internal/clock"
+	"earshot/cmd/internal/configfile"
+)
+
+// A clineHub is a connection to Cline's daemon, for `earshot stop`. The plugin has its own: see cli_cline_daemon.js.
+type clineHub struct {
+	conn *websocket.Conn
+	id   string
+}
+
+var errNoClineSession = errors.New("the daemon has no such session")
+
+// withClineHub does nothing if no daemon runs.
+func withClineHub(ctx context.Context, use func(context.Context, clineHub) error) error {
+	var record struct {
+		URL   string `json:"url"`
+		Token string `json:"authToken"`
+		PID   int    `json:"pid"`
+	}
+	file := filepath.Join(envOr("CLINE_DATA_DIR", filepath.Join(clineDir(), "data")), "locks", "hub", "production.json")
+	_, _ = configfile.Read(envOr("CLINE_HUB_DISCOVERY_PATH", file), nil, &record) // without it, Cline finds no daemon either
+	if record.PID <= 0 || hasEnded(record.PID) {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	conn, _, err := websocket.Dial(ctx, record.URL, &websocket.DialOptions{Subprotocols: []string{"cline-hub-auth." + record.Token}}) //nolint:bodyclose // the connection owns it
+	if nobodyListens(err) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	defer conn.CloseNow() //nolint:errcheck // all is said
+	conn.SetReadLimit(-1) // each session comes with its system prompt
+	hub := clineHub{conn: conn, id: "earshot-" + newUUID()}
+	client := map[string]string{"clientId": hub.id, "clientType": "earshot", "transport": "native"}
+	if err := hub.call(ctx, "client.register", "", client, new(any)); err != nil {
+		return err
+	}
+	return use(ctx, hub)
+}
+
+func (h clineHub) call(ctx context.Context, command, session string, payload map[string]string, result any) error {
+	const frame = `{"kind":"command","envelope":{"version":"v1","command":%q,"requestId":%q,"clientId":%q,"sessionId":%s,"payload":%s}}`
+	request := newUUID()
+	err := h.conn.Write(ctx, websocket.MessageText, fmt.Appendf(nil, frame, command, request, h.id, jsonText(session), jsonText(payload)))
+	for err == nil {
+		var reply struct {
+			Envelope struct {
+				RequestID string
+				Payload   json.RawMessage
+				Error     *struct{ Code, Message string }
+			}
+		}
+		err = wsjson.Read(ctx, h.conn, &reply)
+		switch answer := reply.Envelope; {
+		case answer.RequestID != request:
+		case answer.Error != nil && answer.Error.Code == "session_not_found":
+			return errNoClineSession
+		case answer.Error != nil:
+			return errors.New(answer.Error.Message)
+		case answer.Payload == nil:
+			return nil
+		default:
+			return json.Unmarshal(answer.Payload, result)
+		}
+	}
+	return err
+}
+
+func clineShownSessions(ctx context.Context) (shown []daemonSession, err error) {
+	var lists struct {
+		Clients []struct {
+			ClientID, ClientType string
+			Metadata             struct{ PID int }
+		}
+		Sessions []struct {
+			SessionID    string
+			Participants []struct{ ClientID string }
+		}
+	}
+	err = withClineHub(ctx, func(ctx context.Context, hub clineHub) error {
+		none := map[string]string{}
+		return errors.Join(hub.call(ctx, "client.list", "", none, &lists), hub.call(ctx, "session.list", "", none, &lists))
+	})
+	terminals := map[string]int{}
+	for _, client := range lists.Clients {
+		if pid := client.Metadata.PID; client.ClientType == "cli" && pid > 0 && !hasEnded(pid) {
+			terminals[client.ClientID] = pid
+		}
+	}
+	for _, session := range lists.Sessions {
+		for _, participant := range session.Participants {
+			if pid, found := terminals[participant.ClientID]; found {
+				shown = append(shown, daemonSession{
+					isShown: func() bool { return !hasEnded(pid) },
+					endTurn: func(ctx context.Context) error { return endClineTurn(ctx, session.SessionID) },
+				})
+			}
+		}
+	}
+	return shown, err
+}
+
+func endClineTurn(ctx context.Context, session string) error {
+	return withClineHub(ctx, func(ctx context.Context, hub clineHub) error {
+		reason := map[string]string{"reason": "No terminal shows this session."}
+		for {
+			var record struct{ Session struct{ Status string } }
+			if err := hub.call(ctx, "run.abort", session, reason, new(any)); err != nil {
+				return err
+			}
+			err := hub.call(ctx, "session.get", session, map[string]string{}, &record)
+			if errors.Is(err, errNoClineSession) { // one that never had a prompt may be gone
+				return nil
+			}
+			if status := record.Session.Status; status != "running" && status != "pending" {
+				return err
+			}
+			clock.Sleep(ctx, 100*time.Millisecond)
+		}
+	})
+}
