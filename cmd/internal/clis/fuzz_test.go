@@ -43,13 +43,14 @@ func FuzzCLIOutput(f *testing.F) {
 
 // plannedRuns has each CLI's one-shot run, in the form that has most to parse.
 func plannedRuns(f *testing.F) map[string]run {
-	scratch := f.TempDir()
-	for _, variable := range []string{"HOME", "USERPROFILE", "XDG_CONFIG_HOME", "CODEX_HOME"} {
-		f.Setenv(variable, scratch)
+	empty := f.TempDir()
+	for _, variable := range strings.Fields("HOME USERPROFILE XDG_CONFIG_HOME CODEX_HOME COPILOT_HOME GEMINI_CLI_HOME GROK_HOME QWEN_HOME") {
+		f.Setenv(variable, empty)
 	}
+	listTools := func(run) (string, error) { return `{"subtype":"init","tools":["read_file"]}`, nil }
 	runs := map[string]run{}
 	for _, name := range Askable() {
-		planned, err := lookup(name).oneShot(turn{prompt: "hi", scratch: scratch, keep: lookup(name).resumes})
+		planned, err := lookup(name).oneShot(turn{prompt: "hi", cwd: empty, scratch: f.TempDir(), runCLI: listTools, keep: lookup(name).resumes})
 		if err != nil {
 			f.Fatalf("%s: %v", name, err)
 		}
