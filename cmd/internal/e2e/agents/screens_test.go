@@ -223,8 +223,12 @@ func TestMailAfterANewSessionIsShownWithNoPrompt(t *testing.T) {
 func TestMailWakesAResumedOpenCodeInItsOwnSession(t *testing.T) {
 	forEachOf(t, "opencode kilo", func(w *world, cli string) {
 		bob := w.open("bob", cli).join()
-		bob.press("Tab")
-		bob.awaitScreen(`Plan · mock`)
+		agent := map[string]string{"opencode": "Plan", "kilo": "Debug"}[cli]
+		bob.await(agent+" is chosen", func() bool {
+			bob.press("Tab")
+			time.Sleep(settle)
+			return strings.Contains(bob.screen(), agent+" · mock")
+		})
 		bob.prompt("hello")
 		bob.quit("bob")
 		session := regexp.MustCompile(`ses_\w+`).FindString(w.sh(cli + " session list"))
@@ -233,8 +237,8 @@ func TestMailWakesAResumedOpenCodeInItsOwnSession(t *testing.T) {
 			w.Run("send", "bob", text)
 			bob = w.open("bob", cli, args...)
 			bob.awaitMail(text)
-			if screen := bob.screen(); !strings.HasPrefix(strings.Trim(screen[strings.LastIndex(screen, "▣"):], "▣ "), "Plan") {
-				w.T.Errorf("the bell's turn left Plan mode:\n%s", screen)
+			if screen := bob.screen(); !strings.HasPrefix(strings.Trim(screen[strings.LastIndex(screen, "▣"):], "▣ "), agent) {
+				w.T.Errorf("the bell's turn left the agent %s:\n%s", agent, screen)
 			}
 			bob.quit("bob")
 		}
