@@ -227,7 +227,7 @@ func TestMailWakesAResumedOpenCodeInItsOwnSession(t *testing.T) {
 		bob.await(agent+" is chosen", func() bool {
 			bob.press("Tab")
 			time.Sleep(settle)
-			return strings.Contains(bob.screen(), agent+" · mock")
+			return regexp.MustCompile(agent + `\W+mock`).MatchString(bob.screen())
 		})
 		bob.prompt("hello")
 		bob.quit("bob")
