@@ -78,7 +78,7 @@ func (s Session) prepareView(ctx context.Context) {
 	if pane, found := now.firstTiled(); found && !now.showsOwnWindow() {
 		script = append(script, command{"select-window", "-t", pane.window})
 	}
-	_, _ = s.run(ctx, script...)
+	_, _ = s.change(ctx, script...)
 }
 
 func (s Session) attachScript(only *Pane) []command {

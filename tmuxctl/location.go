@@ -54,12 +54,12 @@ func (s Session) Locate(ctx context.Context, key string) (Location, error) {
 
 // Back returns from an overview pane to the window that was shown before, or else to the tiled panes.
 func (s Session) Back(ctx context.Context) error {
-	if _, err := s.run(ctx, command{"last-window", "-t", s.target()}); err == nil {
+	if _, err := s.change(ctx, command{"last-window", "-t", s.target()}); err == nil {
 		return nil
 	}
 	now, err := s.readState(ctx)
 	if pane, found := now.firstTiled(); found {
-		_, err = s.run(ctx, command{"select-window", "-t", pane.window})
+		_, err = s.change(ctx, command{"select-window", "-t", pane.window})
 	}
 	return err
 }

@@ -33,7 +33,7 @@ func (s Session) remove(ctx context.Context, match func(paneState) bool) error {
 	if pane.tiled && now.count(pane.window) > 1 {
 		script = append(script, retile(pane.window)...)
 	}
-	_, killErr := s.run(ctx, script...)
+	_, killErr := s.change(ctx, script...)
 
 	// The error may be a hook's, or come from a session that ended with its last pane.
 	now, err = s.readState(ctx)

@@ -10,6 +10,8 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+
+	"golang.org/x/text/encoding/unicode"
 )
 
 // InWSL is true on Windows, where tmux and its panes run in a WSL distribution.
@@ -58,12 +60,18 @@ func (s Session) wslProcess(ctx context.Context, args ...string) *exec.Cmd {
 // own failures go to stdout, and in UTF-16 from versions that predate WSL_UTF8.
 func complaintInWSL(stdout, stderr string, failed bool) string {
 	notices := regexp.MustCompile(`(?m)^(wsl:|<\d>WSL) .*\s*`)
-	stderr = strings.ReplaceAll(stderr, "\x00", "")
-	stderr = notices.ReplaceAllString(stderr, "")
+	stderr = notices.ReplaceAllString(fromWSL(stderr), "")
 	if stderr == "" && failed {
-		return strings.ToValidUTF8(strings.ReplaceAll(stdout, "\x00", ""), "")
+		return fromWSL(stdout)
 	}
 	return stderr
+}
+
+// fromWSL decodes the lines of wsl.exe's own, which end in a NUL and come before the program's.
+func fromWSL(output string) string {
+	end := strings.LastIndexByte(output, 0) + 1
+	own, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewDecoder().String(output[:end]) // it replaces what is not valid
+	return own + output[end:]
 }
 
 // wslAttachCommand writes a line that PowerShell and cmd read alike.

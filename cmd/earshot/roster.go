@@ -41,11 +41,10 @@ func (a *app) writeRoster(out *strings.Builder, agents []mesh.Agent) {
 	if len(agents) == 0 {
 		return
 	}
-	rows, below := fitRoster(agents, a.printer.Width)
-	widths := columnWidths(rows)
-	fmt.Fprintln(out, alignRow(rows[0], widths, func(_ int, cell string) string { return a.printer.Dim(cell) }))
+	rows, widths, below := a.fitRoster(agents)
+	fmt.Fprintln(out, a.printer.Dim(render.Row(rows[0], widths)))
 	for i, agent := range agents {
-		fmt.Fprintln(out, alignRow(rows[i+1], widths, func(column int, cell string) string { return a.colourCell(agent, column, cell) }))
+		fmt.Fprintln(out, render.Row(rows[i+1], widths))
 		if rest := lineBelow(agent, below); rest != "" {
 			a.writeWrapped(out, "  ", rest, a.printer.Dim)
 		}
@@ -65,47 +64,39 @@ func (a *app) writeWrapped(out *strings.Builder, margin, text string, colour fun
 	}
 }
 
-// fitRoster returns the table for a terminal of that width, and the columns that it has no room for.
-// A pipe, whose width is zero, gets one line for each agent however long.
-func fitRoster(agents []mesh.Agent, width int) (rows [][]string, below []rosterColumn) {
+// fitRoster returns the titles and a row for each agent, the widths of the columns that the terminal
+// has room for, and the other columns. A pipe, whose width is zero, gets one line for each agent however long.
+func (a *app) fitRoster(agents []mesh.Agent) (rows [][]string, widths []int, below []rosterColumn) {
 	columns := slices.DeleteFunc(slices.Clone(rosterColumns), func(column rosterColumn) bool {
 		return column.optional && !slices.ContainsFunc(agents, func(agent mesh.Agent) bool { return column.cell(agent) != "" })
 	})
-	for last := len(columns) - 1; ; last-- {
-		rows = rosterTable(agents, columns[:last+1])
-		excess := tableWidth(rows) - width
-		if width == 0 || excess <= 0 || columns[last].below == nil {
-			return rows, columns[last+1:]
-		}
-		if room := columnWidths(rows)[last] - excess; columns[last].least > 0 && room >= columns[last].least {
-			for _, row := range rows {
-				row[last] = render.Fit(row[last], room)
-			}
-			return rows, columns[last+1:]
-		}
-	}
-}
-
-// rosterTable returns the titles, and then a row for each agent.
-func rosterTable(agents []mesh.Agent, columns []rosterColumn) [][]string {
-	rows := make([][]string, 1+len(agents))
-	for _, column := range columns {
+	rows = make([][]string, 1+len(agents))
+	for c, column := range columns {
 		rows[0] = append(rows[0], column.title)
+		widths = append(widths, len(column.title))
 		for i, agent := range agents {
-			rows[i+1] = append(rows[i+1], cmp.Or(render.Line(column.cell(agent)), "-"))
+			cell := cmp.Or(render.Line(column.cell(agent)), "-")
+			rows[i+1] = append(rows[i+1], a.colourCell(agent, c, cell))
+			widths[c] = max(widths[c], render.Width(cell))
 		}
 	}
-	return rows
+	for last := len(columns) - 1; a.printer.Width > 0 && columns[last].below != nil; last-- {
+		room := widths[last] + a.printer.Width - render.TableWidth(widths)
+		if room >= min(widths[last], cmp.Or(columns[last].least, widths[last])) {
+			widths[last] = min(widths[last], room)
+			break
+		}
+		widths = widths[:last]
+	}
+	return rows, widths, columns[len(widths):]
 }
 
 func lineBelow(agent mesh.Agent, columns []rosterColumn) string {
 	var parts []string
 	for _, column := range columns {
-		if part := column.below(agent); part != "" {
-			parts = append(parts, part)
-		}
+		parts = append(parts, column.below(agent))
 	}
-	return strings.Join(parts, " · ")
+	return render.Join(" · ", parts...)
 }
 
 func (a *app) colourCell(agent mesh.Agent, column int, cell string) string {

@@ -49,7 +49,7 @@ func (b *Board) Print(out io.Writer) error {
 	defer f.monitor.Close()
 	now := f.snapshot()
 	plain := new(render.Printer)
-	lines := []string{now.headline(plain).draw(0)}
+	lines := []string{now.headline(plain)}
 	if len(now.rows) > 0 {
 		titles, rows := drawTable(plain, now.rows, 0)
 		lines = append(append(lines, "", titles), rows...)
@@ -60,7 +60,7 @@ func (b *Board) Print(out io.Writer) error {
 	if waiting := now.waiting(); len(waiting) > 0 {
 		lines = append(lines, "", "Mail to you")
 		for _, l := range waiting {
-			lines = append(lines, l.summary(plain).draw(0)+"  "+render.Line(l.ID))
+			lines = append(lines, l.summary(plain)+"  "+render.Line(l.ID))
 		}
 	}
 	_, err = io.WriteString(out, strings.Join(lines, "\n")+"\n")

@@ -40,14 +40,14 @@ func newKeys(inWindow bool) keys {
 }
 
 // listKeys lists keys with their meanings. If they do not fit in width, the first ones go, which are the easiest to guess.
-func listKeys(p *render.Printer, width int, bindings ...key.Binding) line {
-	var listed line
+func listKeys(p *render.Printer, width int, bindings ...key.Binding) string {
+	var listed []string
 	for _, binding := range bindings {
-		help := binding.Help()
-		listed = append(listed, span{text: help.Key, paint: p.Bold}, span{text: " " + help.Desc + "  ", paint: p.Dim})
+		listed = append(listed, p.Bold(binding.Help().Key)+p.Dim(" "+binding.Help().Desc))
 	}
-	if listed.width()-2 > width && len(bindings) > 1 {
+	line := render.Join("  ", listed...)
+	if render.Width(line) > width && len(bindings) > 1 {
 		return listKeys(p, width, bindings[1:]...)
 	}
-	return listed.fit(width + 2)
+	return line
 }

@@ -14,32 +14,30 @@ const (
 )
 
 // header says when a letter came, from whom, and how it stands.
-func (l letter) header(p *render.Printer) line {
-	from := nameSpan(p, l.From)
-	from.text = render.Fit(from.text, 24)
-	state := span{text: "read", paint: p.Dim}
+func (l letter) header(p *render.Printer) string {
+	state := p.Dim("read")
 	switch {
 	case l.waits && l.Calls():
-		state = span{text: render.Call(asks(l.Entry)), paint: p.Alert}
+		state = p.Alert(render.Call(asks(l.Entry)))
 	case l.waits && l.Request != mesh.RequestWithdrawn:
-		state = span{text: "unread"}
+		state = "unread"
 	case l.Request != "" && l.Request != mesh.RequestOpen:
-		state.text = string(l.Request)
+		state = p.Dim(string(l.Request))
 	}
-	label := span{paint: p.Warn}
+	label := ""
 	if l.Notice != "" {
-		label.text = strings.TrimSpace(render.NoticeLabel)
+		label = strings.TrimSpace(render.NoticeLabel)
 	}
-	return join(" ", span{text: render.Clock(l.Time, "15:04"), paint: p.Dim}, label, from, state)
+	return render.Join(" ", p.Dim(render.Clock(l.Time, "15:04")), p.Warn(label), render.Fit(p.Name(l.From), 24), state)
 }
 
 // summary is a letter on one line.
-func (l letter) summary(p *render.Printer) line {
-	text := span{text: strings.Join(strings.Fields(render.Line(startOf(l.Text, summaryBytes))), " ")}
+func (l letter) summary(p *render.Printer) string {
+	text := strings.Join(strings.Fields(render.Line(startOf(l.Text, summaryBytes))), " ")
 	if !l.waits {
-		text.paint = p.Dim
+		text = p.Dim(text)
 	}
-	return append(l.header(p), span{text: " │ ", paint: p.Dim}, text)
+	return l.header(p) + p.Dim(" │ ") + text
 }
 
 // body returns the rows of a letter's text, within width columns.
@@ -51,7 +49,7 @@ func (l letter) body(p *render.Printer, width int) []string {
 	}
 	rows := narrower.Body(margin, startOf(l.Text, shownBytes))
 	if len(l.Text) > shownBytes {
-		rows = append(rows, line{{text: "the rest: earshot history --id " + render.Line(l.ID), paint: p.Dim}}.draw(width))
+		rows = append(rows, p.Dim(render.Fit("the rest: earshot history --id "+render.Line(l.ID), width)))
 	}
 	return rows
 }
@@ -85,10 +83,10 @@ func (m *model) mailRows(room int) (rows []screenRow, openAt int) {
 			openAt = len(rows)
 		}
 		if bodies[l.ID] == nil {
-			rows = append(rows, screenRow{text: m.pointer(of) + l.summary(m.printer).draw(m.innerWidth()), of: of})
+			rows = append(rows, m.choosableRow(of, l.summary(m.printer)))
 			continue
 		}
-		rows = append(rows, screenRow{text: m.pointer(of) + l.header(m.printer).draw(m.innerWidth()), of: of})
+		rows = append(rows, m.choosableRow(of, l.header(m.printer)))
 		for _, text := range bodies[l.ID] {
 			rows = append(rows, screenRow{text: margin + text, of: of})
 		}

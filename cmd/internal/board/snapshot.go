@@ -207,19 +207,16 @@ func (s *snapshot) foldedNote() string {
 	return fmt.Sprintf("%d more offline: `earshot agents --all` lists them", s.folded)
 }
 
-func (s *snapshot) headline(p *render.Printer) line {
-	parts := []span{{text: "Nobody needs you", paint: p.Bold}}
+func (s *snapshot) headline(p *render.Printer) string {
+	needs := p.Bold("Nobody needs you")
 	if s.banner.Alert != "" {
-		parts = []span{{text: render.Fit(s.banner.Alert, max(p.Width/2, 40)), paint: p.Alert}}
+		needs = p.Alert(render.Fit(s.banner.Alert, max(p.Width/2, 40)))
 	} else if len(s.rows) > 0 && s.rows[0].Activity == mesh.Blocked {
-		parts = []span{{text: render.Line(s.rows[0].Name) + " is on a dialog", paint: p.Warn}}
+		needs = p.Warn(render.Line(s.rows[0].Name) + " is on a dialog")
 	}
+	paused := ""
 	if s.paused {
-		parts = append(parts, span{text: "all bells paused", paint: p.Warn})
+		paused = "all bells paused"
 	}
-	parts = append(parts,
-		span{text: s.banner.Busy, paint: p.Good},
-		span{text: s.banner.Pending, paint: p.Warn},
-		span{text: fmt.Sprintf("%d online", s.online), paint: p.Dim})
-	return join("  ", parts...)
+	return render.Join("  ", needs, p.Warn(paused), p.Good(s.banner.Busy), p.Warn(s.banner.Pending), p.Dim(fmt.Sprintf("%d online", s.online)))
 }

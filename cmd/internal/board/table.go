@@ -9,12 +9,10 @@ import (
 	"earshot/mesh"
 )
 
-const columnGap = 2
-
 // A column is left out if it is empty in every row.
 type column struct {
 	title string
-	cell  func(*render.Printer, row) line
+	cell  func(*render.Printer, row) string
 	// least is the width that it keeps in a narrow terminal, for as long as others can give way.
 	least int
 }
@@ -30,78 +28,69 @@ var columns = []column{
 	{title: "ABOUT", cell: aboutCell},
 }
 
-func nameCell(p *render.Printer, r row) line {
+func nameCell(p *render.Printer, r row) string {
 	if !r.Online {
-		return line{{text: render.Line(r.Name), paint: p.Dim}}
+		return p.Dim(render.Line(r.Name))
 	}
-	return line{nameSpan(p, r.Name)}
+	return p.Name(r.Name)
 }
 
-func stateCell(p *render.Printer, r row) line {
-	state := span{text: strings.TrimSpace(render.State(r.Agent) + " " + r.age), paint: p.Dim}
+func stateCell(p *render.Printer, r row) string {
+	state := strings.TrimSpace(render.State(r.Agent) + " " + r.age)
 	switch r.Activity {
 	case mesh.Blocked:
-		state.paint = p.Alert
+		return p.Alert(state)
 	case mesh.Working:
-		state.paint = p.Good
+		return p.Good(state)
 	}
-	return line{state}
+	return p.Dim(state)
 }
 
-func waitingCell(p *render.Printer, r row) line {
-	paused := span{paint: p.Warn}
+func waitingCell(p *render.Printer, r row) string {
+	paused := ""
 	if r.Held != "" {
-		paused.text = "bell off"
+		paused = "bell off"
 	}
-	return join(" ", span{text: r.call, paint: p.Alert}, paused, span{text: r.debts, paint: p.Warn})
+	return render.Join(" ", p.Alert(r.call), p.Warn(paused), p.Warn(r.debts))
 }
 
-func cliCell(p *render.Printer, r row) line { return line{{text: render.Line(r.CLI), paint: p.Dim}} }
+func cliCell(p *render.Printer, r row) string { return p.Dim(render.Line(r.CLI)) }
 
-func projectCell(p *render.Printer, r row) line {
-	return join(":", span{text: render.Line(r.Project)}, span{text: render.Line(r.Branch), paint: p.Dim})
+func projectCell(p *render.Printer, r row) string {
+	return render.Join(":", render.Line(r.Project), p.Dim(render.Line(r.Branch)))
 }
 
-func unreadCell(_ *render.Printer, r row) line {
+func unreadCell(_ *render.Printer, r row) string {
 	switch {
 	case r.Unread >= mesh.MaxCount:
-		return line{{text: fmt.Sprintf("%d+ unread", r.Unread)}}
+		return fmt.Sprintf("%d+ unread", r.Unread)
 	case r.Unread > 0:
-		return line{{text: fmt.Sprintf("%d unread", r.Unread)}}
+		return fmt.Sprintf("%d unread", r.Unread)
 	}
-	return nil
+	return ""
 }
 
-func aboutCell(p *render.Printer, r row) line {
-	return line{{text: render.Line(r.About), paint: p.Dim}}
-}
+func aboutCell(p *render.Printer, r row) string { return p.Dim(render.Line(r.About)) }
 
 // drawTable returns the titles, and a line for each row, within width columns unless that is zero.
 func drawTable(p *render.Printer, rows []row, width int) (titles string, drawn []string) {
-	cells := make([][]line, len(columns))
+	cells := make([][]string, 1+len(rows))
 	widths := make([]int, len(columns))
 	for c, column := range columns {
-		cells[c] = []line{{{text: column.title, paint: p.Dim}}}
-		for _, r := range rows {
+		cells[0] = append(cells[0], p.Dim(column.title))
+		for i, r := range rows {
 			cell := column.cell(p, r)
-			cells[c] = append(cells[c], cell)
-			if cell.width() > 0 {
-				widths[c] = max(widths[c], cell.width(), len(column.title))
+			cells[1+i] = append(cells[1+i], cell)
+			if cell != "" {
+				widths[c] = max(widths[c], render.Width(cell), len(column.title))
 			}
 		}
 	}
 	if width > 0 {
 		narrow(widths, width)
 	}
-	for i := range 1 + len(rows) {
-		var whole line
-		for c := range columns {
-			if widths[c] > 0 {
-				whole = append(whole, cells[c][i].pad(widths[c])...)
-				whole = append(whole, span{text: strings.Repeat(" ", columnGap)})
-			}
-		}
-		drawn = append(drawn, whole.draw(width))
+	for _, row := range cells {
+		drawn = append(drawn, render.Row(row, widths))
 	}
 	return drawn[0], drawn[1:]
 }
@@ -109,15 +98,7 @@ func drawTable(p *render.Printer, rows []row, width int) (titles string, drawn [
 // narrow takes room from the columns until they fit: first what they can spare, and then whole columns.
 func narrow(widths []int, room int) {
 	const narrowest = 8
-	excess := func() int {
-		total := -columnGap
-		for _, width := range widths {
-			if width > 0 {
-				total += width + columnGap
-			}
-		}
-		return total - room
-	}
+	excess := func() int { return render.TableWidth(widths) - room }
 	for _, mayDrop := range []bool{false, true} {
 		for c, column := range slices.Backward(columns) {
 			if excess() <= 0 {

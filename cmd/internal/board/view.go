@@ -38,17 +38,19 @@ func (m *model) View() tea.View {
 
 func (m *model) innerWidth() int { return max(m.printer.Width-len(margin)-1, 8) }
 
-func (m *model) plainRow(l line) screenRow { return screenRow{text: margin + l.draw(m.innerWidth())} }
-
-func (m *model) dimRow(text string) screenRow {
-	return m.plainRow(line{{text: text, paint: m.printer.Dim}})
+func (m *model) plainRow(text string) screenRow {
+	return screenRow{text: margin + render.Fit(text, m.innerWidth())}
 }
 
-func (m *model) pointer(at choice) string {
-	if at == m.chosen {
-		return m.printer.Bold("❯ ")
+func (m *model) dimRow(text string) screenRow { return m.plainRow(m.printer.Dim(text)) }
+
+// choosableRow has the pointer in its margin while it is chosen.
+func (m *model) choosableRow(of choice, text string) screenRow {
+	pointer := margin
+	if of == m.chosen {
+		pointer = m.printer.Bold("❯ ")
 	}
-	return margin
+	return screenRow{text: pointer + render.Fit(text, m.innerWidth()), of: of}
 }
 
 // body returns exactly height rows: the headline, the table, and the mail.
@@ -81,8 +83,7 @@ func (m *model) body(height int) []screenRow {
 func (m *model) tableRows() (titles screenRow, rows []screenRow) {
 	text, drawn := drawTable(m.printer, m.now.rows, m.innerWidth())
 	for i, r := range m.now.rows {
-		of := choice{agent: r.Name}
-		rows = append(rows, screenRow{text: m.pointer(of) + drawn[i], of: of})
+		rows = append(rows, m.choosableRow(choice{agent: r.Name}, drawn[i]))
 	}
 	if m.now.folded > 0 {
 		rows = append(rows, m.dimRow(m.now.foldedNote()))
@@ -90,7 +91,7 @@ func (m *model) tableRows() (titles screenRow, rows []screenRow) {
 	if len(rows) == 0 {
 		rows = append(rows, m.dimRow("Nobody is here yet. Run `earshot setup`, then start an agent CLI."))
 	}
-	return screenRow{text: margin + text}, rows
+	return m.plainRow(text), rows
 }
 
 // tableWindow returns as many rows as there is room for, among them the chosen one.
@@ -157,12 +158,12 @@ func (m *model) footer() (rows []screenRow, column int) {
 			k.write.SetHelp("Enter", "write")
 		}
 		listed := listKeys(p, m.innerWidth(), k.up, k.write, k.terminal, k.mail, k.markRead, k.pause, k.leave)
-		return append(rows, screenRow{text: margin + listed.draw(0)}), 0
+		return append(rows, m.plainRow(listed)), 0
 	}
-	prompt := append(line{nameSpan(p, m.writing.agent)}.fit(m.innerWidth()/3), span{text: " › "})
-	typed, column := m.draft.Window(max(m.innerWidth()-prompt.width(), 2))
+	prompt := render.Fit(p.Name(m.writing.agent), m.innerWidth()/3) + " › "
+	typed, column := m.draft.Window(max(m.innerWidth()-render.Width(prompt), 2))
 	rows = append(rows,
-		screenRow{text: margin + prompt.draw(0) + " " + typed},
+		screenRow{text: margin + prompt + typed},
 		m.plainRow(listKeys(p, m.innerWidth(), k.send, k.cancel)))
-	return rows, len(margin) + prompt.width() + column
+	return rows, len(margin) + render.Width(prompt) + column
 }

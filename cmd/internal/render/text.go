@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/charmbracelet/x/ansi"
 	"github.com/rivo/uniseg"
 )
 
@@ -33,12 +34,12 @@ func Inert(text string) string {
 // Line is Inert for text that must stay on one line.
 func Line(text string) string { return strings.ReplaceAll(Inert(text), "\n", " ") }
 
-// Width counts the terminal columns of text that has no colours.
+// Width counts the terminal columns of text.
 func Width(text string) int {
 	if isPlain(text) {
 		return len(text)
 	}
-	return uniseg.StringWidth(text)
+	return ansi.StringWidth(text)
 }
 
 // isPlain tells text in which each byte is one column, as most is.
@@ -46,14 +47,8 @@ func isPlain(text string) bool {
 	return !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' })
 }
 
-// Fit shortens text that has no colours to at most width columns.
-func Fit(text string, width int) string {
-	if _, rest := cut(text, width); rest == "" {
-		return text
-	}
-	head, _ := cut(text, width-1)
-	return head + "…"
-}
+// Fit shortens text to at most width columns.
+func Fit(text string, width int) string { return ansi.Truncate(text, width, "…") }
 
 // cut splits text after the last whole character that fits in width, or after the first.
 func cut(text string, width int) (head, rest string) {

@@ -170,16 +170,16 @@ func (t *terminal) press(k key) {
 	}
 	to, _ := t.addressee()
 	switch {
-	case k.name() == "tab" && t.GoToBoard != nil:
+	case k.name == "tab" && t.GoToBoard != nil:
 		t.report("", t.GoToBoard())
 	case t.Name == mesh.Changes:
-	case k.name() == "ctrl+t" && t.GoToTerminal != nil && to != "":
+	case k.name == "ctrl+t" && t.GoToTerminal != nil && to != "":
 		t.report("", t.GoToTerminal(to))
-	case k.name() == "up":
+	case k.name == "up":
 		t.choose(-1)
-	case k.name() == "down":
+	case k.name == "down":
 		t.choose(1)
-	case k.name() == "enter":
+	case k.name == "enter" || k.name == "ctrl+j":
 		t.report("Not sent: ", t.enter())
 	default:
 		k.edit(&t.draft)

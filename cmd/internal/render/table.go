@@ -1,0 +1,38 @@
+package render
+
+import (
+	"slices"
+	"strings"
+)
+
+// ColumnGap is the space between a table's columns.
+const ColumnGap = 2
+
+// Join puts a separator between the texts that are not empty.
+func Join(separator string, texts ...string) string {
+	return strings.Join(slices.DeleteFunc(texts, func(text string) bool { return text == "" }), separator)
+}
+
+// TableWidth is that of a table whose columns have these widths.
+func TableWidth(widths []int) int {
+	total := -ColumnGap
+	for _, width := range widths {
+		if width > 0 {
+			total += width + ColumnGap
+		}
+	}
+	return total
+}
+
+// Row cuts or pads each cell to its column's width, and leaves out the columns that have none.
+// text/tabwriter would miscount wide characters and colours.
+func Row(cells []string, widths []int) string {
+	var row strings.Builder
+	for column, width := range widths {
+		if width > 0 {
+			cell := Fit(cells[column], width)
+			row.WriteString(cell + strings.Repeat(" ", max(width-Width(cell), 0)+ColumnGap))
+		}
+	}
+	return strings.TrimRight(row.String(), " ")
+}
