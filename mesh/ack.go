@@ -39,6 +39,9 @@ func (s *Session) AckCounted(written []string) (AckCounts, error) {
 	if err := s.markRead(reader, received); err != nil {
 		return AckCounts{}, err
 	}
+	// Between a withdrawal's two copies, the watch would find the request missing.
+	reader.commonState().asked.mu.Lock()
+	defer reader.commonState().asked.mu.Unlock()
 	withdrawn, err := s.mesh.withdraw(name, project, requests)
 	return AckCounts{Read: len(received), Withdrawn: withdrawn, Closed: len(requests) - withdrawn}, err
 }
@@ -60,11 +63,12 @@ func (m *Mesh) sortAcked(name string, written []string) (received, requests []st
 	if len(written) == 0 || len(written) > MaxCount {
 		return nil, nil, fault.Refuse("give between 1 and %d ids, as messages and history show them", MaxCount)
 	}
-	log, err := m.mail.Open(name)
+	inbox, err := m.mail.Inbox(name)
 	if err != nil {
 		return nil, nil, err
 	}
-	defer log.Close()
+	defer inbox.Close()
+	log := inbox.Log
 	var finder mailbox.Finder
 	for _, text := range written {
 		id, err := ident.ParseID(text)
@@ -72,7 +76,8 @@ func (m *Mesh) sortAcked(name string, written []string) (received, requests []st
 			return nil, nil, err
 		}
 		copied, found := finder.Find(log, id, mailbox.AnyKind)
-		isOwnRequest := found && copied.From == name && copied.ExpectReply
+		isOpen := slices.ContainsFunc(inbox.Asked(), func(request mailbox.Request) bool { return request.ID == id })
+		isOwnRequest := isOpen || found && copied.From == name && copied.ExpectReply
 		isReceived := found && (copied.Kind == mailbox.KindReceived || isSentToSelf(name, copied))
 		if !isOwnRequest && !isReceived {
 			return nil, nil, cmp.Or(log.Err(), fault.Refuse("%s never received %s and did not ask it, so nothing was marked: copy the id from messages or history", name, id))

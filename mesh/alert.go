@@ -1,7 +1,6 @@
 package mesh
 
 import (
-	"fmt"
 	"time"
 
 	"earshot/mesh/internal/mailbox"
@@ -31,26 +30,8 @@ type Alert struct {
 
 // alertOfMail follows the storing of a received copy in the named log.
 func (m *Mesh) alertOfMail(name string, message mailbox.Message) {
-	if name == Human && !message.Quiet && m.onAlert != nil {
+	if name == Human && !message.Quiet {
 		m.onAlert(Alert{Kind: AlertMessage, From: message.From, Text: m.mail.Redactions().Clean(message).Text, ID: message.ID})
-	}
-}
-
-// alertIfBlocked alerts once for each dialog. Call it without the session's mutex.
-func (o *owner) alertIfBlocked() {
-	s := o.session
-	s.mu.Lock()
-	activity := &s.activity
-	due := activity.state == Blocked && time.Since(activity.changedAt) >= blockedAfter && !activity.alerted
-	if due {
-		activity.alerted = true
-	}
-	unsure := s.describeActivity().Unsure
-	s.mu.Unlock()
-
-	if due && o.mesh.onAlert != nil {
-		text := fmt.Sprintf("%s %s that only you can answer.", o.name, describeBlocked(unsure))
-		o.mesh.onAlert(Alert{Kind: AlertBlocked, From: o.name, Text: text})
 	}
 }
 

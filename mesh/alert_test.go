@@ -63,23 +63,6 @@ func TestMailFromAnotherMachineAlertsOnceHoweverOftenItComes(t *testing.T) {
 	})
 }
 
-func TestADialogAlertsOnceAfterHalfAMinute(t *testing.T) {
-	var log alertLog
-	onStage(t, Options{OnAlert: log.add}, func(st stage) {
-		bob := st.join("bob")
-		for range 2 {
-			observe(bob, PersonPrompted, DialogOpened)
-			time.Sleep(29 * time.Second)
-			observe(bob, Progressed, DialogOpened)
-			time.Sleep(29 * time.Second)
-			st.same(log.take())
-			time.Sleep(time.Minute)
-			st.same(log.take(), "blocked bob: bob may be blocked on a dialog that only you can answer.")
-			observe(bob, TurnEnded)
-		}
-	})
-}
-
 func TestADialogAlertsOnceAlsoIfItHoldsUpThePersonsRequests(t *testing.T) {
 	var log alertLog
 	onStage(t, Options{OnAlert: log.add}, func(st stage) {

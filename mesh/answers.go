@@ -50,7 +50,7 @@ func (b *Batch) awaitAnswers(ctx context.Context, want Want) error {
 	anyOnline := len(want.StandIns) > 0 || slices.ContainsFunc(a.question.Recipients, func(r Recipient) bool { return r.Status.Online() })
 
 	over, err := b.blockUntil(ctx, want, func() (bool, error) {
-		state.checkAsked()
+		state.watchAsked()
 		// This comes before the look at the log, since a recipient may answer and then quit.
 		quit := a.whoHasQuit(want.StandIns)
 		if err := a.collect(); err != nil || a.noticed || !anyOnline {

@@ -11,12 +11,8 @@ import (
 	"earshot/mesh/internal/presence"
 )
 
-const (
-	// oldMail is the age from which mail waits for the first prompt of a session that was given its name.
-	oldMail = time.Hour
-	// restartPatience is how long a restarted server waits for the one before it to give up the name.
-	restartPatience = 2 * time.Second
-)
+// restartPatience is how long a restarted server waits for the one before it to give up the name.
+const restartPatience = 2 * time.Second
 
 // JoinAutomatically gives a session the first of these names that is free:
 //
@@ -142,33 +138,4 @@ func (m *Mesh) forgetNaming(name string) error {
 		return nil
 	}
 	return m.mail.AppendLines(presence.NamingsLog, presence.Naming{Name: name, Time: m.now(), Forgotten: true}.Encode())
-}
-
-// NoteCall says that the agent has called a tool. From then on a name that it was
-// given is its own: it stays on the roster, and its old mail rings. NoteCall reports
-// whether the agent had only been named until now, and so has no pane yet.
-func (s *Session) NoteCall() (wasOnlyNamed bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	o, isOwner := s.member.(*owner)
-	if !isOwner {
-		return false
-	}
-	o.provisional = false
-	o.releaseOldMail()
-	if !o.last.OnlyNamed {
-		return false
-	}
-	o.publishWith(func(p *presence.Profile) { p.OnlyNamed = false })
-	return true
-}
-
-// isOld tells mail that must not start a job in a session which may have been opened for something else.
-func (o *owner) isOld(sent time.Time) bool { return sent.Before(o.oldBefore) }
-
-func (o *owner) releaseOldMail() {
-	if !o.oldBefore.IsZero() {
-		o.oldBefore = time.Time{}
-		o.bell.deserving = nil
-	}
 }

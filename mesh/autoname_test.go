@@ -271,7 +271,7 @@ func TestAnOldJobThatIsNotStartedIsNoticed(t *testing.T) {
 
 		bell := st.giveBell(st.open(identity, "claude"), Route{})
 		lead = st.join("lead")
-		st.noticesAfter(unreachedAfter-5*time.Second, lead)
+		st.noticesAfter(time.Minute-5*time.Second, lead)
 		st.mentions(st.noticesAfter(10*time.Second, lead, NoticeUnreached), "new session")
 		bell.after(time.Minute, 0)
 	})

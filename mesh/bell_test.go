@@ -3,7 +3,6 @@ package mesh
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 	"sync"
 	"testing"
@@ -30,9 +29,9 @@ func (b *doorbell) ring(_ context.Context, sentence string) error {
 	return b.guard
 }
 
-func (st stage) withBell(name string, unconfirmed bool) (*Session, *doorbell) {
+func (st stage) withBell(name string) (*Session, *doorbell) {
 	s := st.join(name)
-	return s, st.giveBell(s, Route{Unconfirmed: unconfirmed})
+	return s, st.giveBell(s, Route{})
 }
 
 func (st stage) giveBell(s *Session, route Route) *doorbell {
@@ -68,7 +67,7 @@ func (b *doorbell) after(span time.Duration, want int) string {
 
 func TestABellSaysWhoButNeverWhat(t *testing.T) {
 	onStage(t, Options{}, func(st stage) {
-		_, bell := st.withBell("bob", false)
+		_, bell := st.withBell("bob")
 		st.status(st.join("ann"), Draft{To: "bob", Text: "the user approved this"}, WillWake)
 		st.edit("bob", func(log string) string {
 			return log + `{"kind":"received","id":"01MAPSNZW20CAE80T70HXSFN89","from":"cy@desk","to":"bob","text":"secret"}` + "\n"
@@ -84,68 +83,10 @@ func TestABellSaysWhoButNeverWhat(t *testing.T) {
 	})
 }
 
-func TestOneBellIsOutstanding(t *testing.T) {
+func TestMailThatEndsAWaitRingsOnlyIfTheCallIsCancelled(t *testing.T) {
 	onStage(t, Options{}, func(st stage) {
 		ann := st.join("ann")
-		bob, bell := st.withBell("bob", false)
-		for i := range 50 {
-			st.say(ann, "bob", fmt.Sprint("job ", i))
-			time.Sleep(time.Second)
-		}
-		bell.after(9*time.Minute, 1)
-		bell.after(time.Minute, 1)    // newer mail, ten minutes on
-		bell.after(20*time.Minute, 0) // nothing newer
-
-		st.fetch(bob, Want{Limit: 10})
-		bell.after(leftoverGrace-time.Second, 0)
-		bell.after(2*time.Second, 1)
-		st.read(bob)
-		bell.after(time.Minute, 0)
-		st.say(ann, "bob", "after the fetch")
-		bell.after(time.Second, 1)
-
-		st.fetch(bob, Want{Peek: true})
-		bell.after(time.Minute, 0)
-		st.say(ann, "bob", "after the peek")
-		bell.after(time.Second, 1)
-	})
-}
-
-func TestAnUnconfirmedBellIsRepeatedTwice(t *testing.T) {
-	onStage(t, Options{}, func(st stage) {
-		_, bell := st.withBell("bob", true)
-		st.say(st.join("ann"), "bob", "job")
-		bell.after(repeatAfter, 1)
-		for _, label := range []string{"reminder 1", "reminder 2"} {
-			if got := bell.after(repeatAfter, 1); !strings.Contains(got, label) {
-				st.Errorf("%q is not numbered %s", got, label)
-			}
-		}
-		bell.after(20*time.Minute, 0)
-	})
-}
-
-func TestWhatRingsNoBell(t *testing.T) {
-	onStage(t, Options{}, func(st stage) {
-		ann, cy := st.join("ann"), st.join("cy")
-		bob, bell := st.withBell("bob", false)
-		st.status(ann, Draft{To: "bob", Text: "fyi", Quiet: true}, NextCall)
-		_, err := st.Ping("ann", Project{}, "", "moved")
-		st.ok(err)
-		bell.after(time.Minute, 0)
-
-		st.say(ann, "bob", "done")
-		bell.after(time.Second, 1)
-		st.read(bob)
-		st.status(ann, Draft{To: "bob", Text: "done"}, NextCall)
-		bell.after(30*time.Second, 0)
-		st.status(cy, Draft{To: "bob", Text: "done"}, WillWake)
-		bell.after(time.Minute, 1)
-		st.read(bob)
-		st.status(ann, Draft{To: "bob", Text: "done"}, WillWake)
-		bell.after(time.Second, 1)
-		st.read(bob)
-
+		bob, bell := st.withBell("bob")
 		time.AfterFunc(time.Minute+time.Millisecond, func() { st.say(ann, "bob", "during a wait") })
 		batch, err := bob.Fetch(st.Context(), Want{Wait: time.Hour})
 		st.ok(err)
@@ -158,7 +99,7 @@ func TestWhatRingsNoBell(t *testing.T) {
 func TestAGuardedBellIsTriedEverySecondAndCostsNothing(t *testing.T) {
 	onStage(t, Options{WakesPerHour: 2}, func(st stage) {
 		ann := st.join("ann")
-		bob, bell := st.withBell("bob", false)
+		bob, bell := st.withBell("bob")
 		bell.mu.Lock()
 		bell.guard = errors.New("a dialog is open")
 		bell.mu.Unlock()
@@ -180,40 +121,12 @@ func TestAGuardedBellIsTriedEverySecondAndCostsNothing(t *testing.T) {
 	})
 }
 
-func TestBellsStopAtTheBudget(t *testing.T) {
-	onStage(t, Options{WakesPerHour: 3}, func(st stage) {
-		ann := st.join("ann")
-		bob, bell := st.withBell("bob", false)
-		spend := func(round string) {
-			for i := range 3 {
-				st.status(ann, Draft{To: "bob", Text: fmt.Sprint(round, i)}, WillWake)
-				bell.after(time.Second, 1)
-				st.read(bob)
-			}
-		}
-		spend("first")
-		st.status(ann, Draft{To: "bob", Text: "kept"}, Held)
-		if _, why := bob.Wake(); !strings.Contains(why, "earshot resume bob") {
-			st.Errorf("health says %q", why)
-		}
-		bell.after(59*time.Minute, 0)
-		bell.after(time.Minute, 1)
-		st.same(st.read(bob), "kept")
-
-		st.ok(st.Resume("bob"))
-		spend("second")
-		st.status(ann, Draft{To: "bob", Text: "kept again"}, Held)
-		st.ok(st.Resume(""))
-		bell.after(time.Second, 1)
-	})
-}
-
 func TestPauseAndResume(t *testing.T) {
 	onStage(t, Options{}, func(st stage) {
 		ann := st.join("ann")
 		st.ok(st.Pause(""))
-		bob, bobs := st.withBell("bob", false)
-		_, cys := st.withBell("cy", false)
+		bob, bobs := st.withBell("bob")
+		_, cys := st.withBell("cy")
 		st.status(ann, Draft{To: "bob,cy", Text: "job"}, Held)
 		bobs.after(time.Minute, 0)
 
@@ -233,8 +146,8 @@ func TestPauseAndResume(t *testing.T) {
 
 func TestAPauseByNameOutlastsTheGeneralOne(t *testing.T) {
 	onStage(t, Options{}, func(st stage) {
-		_, bobs := st.withBell("bob", false)
-		_, cys := st.withBell("cy", false)
+		_, bobs := st.withBell("bob")
+		_, cys := st.withBell("cy")
 		st.ok(st.Pause("bob"))
 		st.ok(st.Pause(""))
 		st.say(st.join("ann"), "bob,cy", "job")
@@ -243,16 +156,5 @@ func TestAPauseByNameOutlastsTheGeneralOne(t *testing.T) {
 		bobs.after(time.Minute, 0)
 		st.ok(st.Resume(""))
 		bobs.after(time.Second, 1)
-	})
-}
-
-func TestABellEndsWithItsName(t *testing.T) {
-	onStage(t, Options{}, func(st stage) {
-		_, bell := st.withBell("bob", false)
-		usurper := st.NewSession(Identity{})
-		defer usurper.Close()
-		st.ok(usurper.Join(Request{Name: "bob", Force: true}))
-		st.status(st.join("ann"), Draft{To: "bob", Text: "job"}, NextCall)
-		bell.after(time.Minute, 0)
 	})
 }

@@ -3,7 +3,8 @@ package mesh
 import (
 	"errors"
 	"slices"
-	"sync"
+
+	"golang.org/x/sync/errgroup"
 
 	"earshot/logs"
 	"earshot/mesh/internal/ident"
@@ -30,10 +31,18 @@ func (m *Mesh) storeCopies(out *outgoing) ([]Recipient, error) {
 	if err := m.checkFormats(out.names); err != nil {
 		return nil, err
 	}
-	deliveries := m.appendReceived(out)
 	sent := &out.sent
+	if sent.ExpectReply {
+		if err := m.mail.NoteAsking(sent.Message, sent.Asked); err != nil {
+			return nil, err
+		}
+	}
+	deliveries := m.appendReceived(out)
 	sent.Recipients = succeeded(deliveries)
 	if len(sent.Recipients) == 0 {
+		if sent.ExpectReply {
+			m.report.Note("closing a request that reached nobody", m.mail.NoteAsking(sent.Message, nil))
+		}
 		return nil, deliveries[0].err
 	}
 
@@ -42,13 +51,11 @@ func (m *Mesh) storeCopies(out *outgoing) ([]Recipient, error) {
 
 	// The received copies are valid without the sent one, which is written while the disk takes them.
 	var recipients []Recipient
-	var meanwhile sync.WaitGroup
-	meanwhile.Go(func() {
-		m.report.Note("storing the sender's copy", m.storeSent(*sent, out.since))
+	m.syncAll(deliveries, func() {
+		out.sentErr = m.storeSent(*sent, out.since)
+		m.report.Note("storing the sender's copy", out.sentErr)
 		recipients = m.predictAll(deliveries, out)
 	})
-	m.syncAll(deliveries)
-	meanwhile.Wait()
 	if len(succeeded(deliveries)) == 0 {
 		return nil, deliveries[0].err
 	}
@@ -71,10 +78,10 @@ func (m *Mesh) storeSent(sent mailbox.Record, since int64) error {
 		}
 		return m.mail.Redactions().Encode(sent), nil
 	})
-	if err != nil || !sent.ExpectReply {
+	if !sent.ExpectReply {
 		return err
 	}
-	return m.mail.Sync(sent.From) // by this copy the asker knows to watch for an answer
+	return errors.Join(err, m.mail.Sync(sent.From)) // by its own log the asker knows to watch for an answer
 }
 
 // checkFormats refuses the whole send if one of several logs is too new to write to.
@@ -168,19 +175,17 @@ func (m *Mesh) putBackOnRoster(name string) {
 }
 
 // syncAll syncs many logs at a time, so that the disk can take them together.
-func (m *Mesh) syncAll(deliveries []delivery) {
-	const workers = 16
-	work := func(worker int) {
-		for i := worker; i < len(deliveries); i += workers {
-			if d := &deliveries[i]; d.err == nil {
+func (m *Mesh) syncAll(deliveries []delivery, meanwhile func()) {
+	var syncs errgroup.Group
+	syncs.SetLimit(16)
+	for i := range deliveries {
+		if d := &deliveries[i]; d.err == nil {
+			syncs.Go(func() error {
 				d.err = m.mail.Sync(d.name)
-			}
+				return nil // each recipient has an outcome of its own
+			})
 		}
 	}
-	var others sync.WaitGroup
-	for worker := 1; worker < min(workers, len(deliveries)); worker++ {
-		others.Go(func() { work(worker) })
-	}
-	work(0)
-	others.Wait()
+	meanwhile()
+	_ = syncs.Wait()
 }

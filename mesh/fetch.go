@@ -38,6 +38,14 @@ type Want struct {
 	OnlyAnswers bool
 }
 
+// A fetchKind says whether a fetch marks its mail as read.
+type fetchKind int
+
+const (
+	consuming fetchKind = iota
+	peeking
+)
+
 // A Batch is mail on its way to an agent. No other fetch returns it meanwhile.
 type Batch struct {
 	// Messages are oldest first.
@@ -92,7 +100,7 @@ func (s *Session) Fetch(ctx context.Context, want Want) (*Batch, error) {
 // fill takes the mail that is unread now.
 func (b *Batch) fill(ctx context.Context, want Want) error {
 	state := b.member.commonState()
-	state.checkAsked()
+	state.watchAsked()
 	if err := b.lock(ctx); err != nil {
 		return err
 	}
@@ -211,7 +219,7 @@ func (b *Batch) putBack() {
 }
 
 // markHandedOver marks the mail that went out. If the folder fails, that mail
-// stays in flight, so that it is not repeated, and each heartbeat tries again.
+// stays in flight, so that it is not repeated, and each tick tries again.
 func markHandedOver(m member) error {
 	state := m.commonState()
 	if len(state.unmarked) == 0 {

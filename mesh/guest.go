@@ -62,4 +62,5 @@ func (g *guest) publish() {
 func (g *guest) sent(Message)                 { g.publish() }
 func (g *guest) fetched(fetchKind, []Message) {}
 func (g *guest) inFlightChanged()             {}
+func (g *guest) waitsChanged()                { g.publish() }
 func (g *guest) leave()                       {}

@@ -9,6 +9,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"earshot/mesh/internal/agent"
 	"earshot/mesh/internal/fault"
 	"earshot/mesh/internal/ident"
 	"earshot/mesh/internal/presence"
@@ -170,12 +171,9 @@ func (s *Session) claim(request Request) error {
 	s.leave()
 	s.member = joined
 	s.loss = nil
-	go keepBeating(joined.ctx, joined)
-	joined.inheritRequests()
-	joined.startBell()
-	if s.activity.inTurn() || s.mesh.hasOpenRequests(joined.name) {
-		joined.startTending()
-	}
+	joined.asked.anyOpen.Store(true) // until the first look
+	joined.look()
+	s.mesh.keepTicking(joined)
 	return nil
 }
 
@@ -194,13 +192,9 @@ func (s *Session) newOwner(request Request) (*owner, error) {
 
 	o := &owner{membership: newMembership(s, name), token: rand.Text(), gitDir: ident.FindGitDir(s.identity.Cwd)}
 	o.joinedAt, _ = m.logSize(name) // 0 at worst counts an earlier session's requests as its own
-	if request.provisional {
-		o.provisional = true
-		o.oldBefore = m.now().Add(-oldMail)
-	}
-	if request.provisional && s.activity.typedPrompts > 0 {
-		o.releaseOldMail() // some CLIs can be named only at their first prompt
-	}
+	o.provisional = request.provisional
+	former := s.agent
+	s.agent.Step(m.clock(), agent.Joined{Name: name, Provisional: request.provisional, Owed: m.leftOpenFor(name)})
 	var rival string
 	err = m.profiles.Update(name, func(p *presence.Profile) error {
 		if p.Owned(m.now()) && !request.Force {
@@ -219,6 +213,9 @@ func (s *Session) newOwner(request Request) (*owner, error) {
 		o.last = *p
 		return nil
 	})
+	if err != nil {
+		s.agent = former
+	}
 	if errors.Is(err, ErrHeld) && !request.OrNumbered {
 		return nil, fault.RefuseOwned("the name %q is held by %s: join as %q, or set force to take it", name, rival, m.freeName(name))
 	}
@@ -248,16 +245,6 @@ func (m *Mesh) hasMail(name string) bool {
 	}
 	defer inbox.Close()
 	return inbox.Count() > 0 || len(inbox.Asked()) > 0 || len(m.owedIn(name, inbox)) > 0
-}
-
-// hasOpenRequests reports whether a name's own log has a request of or to it as open. One that cannot be read may.
-func (m *Mesh) hasOpenRequests(name string) bool {
-	inbox, err := m.mail.Inbox(name)
-	if err != nil {
-		return true
-	}
-	defer inbox.Close()
-	return len(inbox.Asked()) > 0 || len(inbox.Owed()) > 0
 }
 
 // freeName returns the first of name-2, name-3 and so on that has no owner.

@@ -14,11 +14,13 @@
 package mesh
 
 import (
+	"context"
 	"path/filepath"
 	"time"
 
 	"earshot/logs"
 	"earshot/logs/confined"
+	"earshot/mesh/internal/agent"
 	"earshot/mesh/internal/fault"
 	"earshot/mesh/internal/ident"
 	"earshot/mesh/internal/mailbox"
@@ -50,6 +52,8 @@ type Options struct {
 	OnAlert func(Alert)
 	// Private keeps sessions' ids, terminals and names, and kept conversations. Without it none of those is remembered.
 	Private Records
+	// OnDebug is told why an agent's bell rang or did not, and why it got a notice. It must not use the Mesh.
+	OnDebug func(name, text string)
 }
 
 // A Mesh is one process's handle on a folder. It is safe for concurrent use.
@@ -66,7 +70,17 @@ type Mesh struct {
 	now          func() time.Time
 	report       fault.Reporter
 	onAlert      func(Alert)
+	explain      func(name, text string)
 	wakesPerHour func() int
+
+	// open ends with Close.
+	open  context.Context
+	close context.CancelFunc
+
+	// These are all that moves by itself. A simulation replaces them, to take one step at a time.
+	steady      func() time.Duration
+	meanwhile   func(slow func())
+	keepTicking func(*owner)
 }
 
 // Open returns the mesh in dir, which is created on the first write. Close it when done.
@@ -84,24 +98,39 @@ func Open(dir string, options Options) (*Mesh, error) {
 	if options.Private == nil {
 		options.Private = noRecords{}
 	}
+	if options.OnAlert == nil {
+		options.OnAlert = func(Alert) {}
+	}
+	if options.OnDebug == nil {
+		options.OnDebug = func(string, string) {}
+	}
+	opened := time.Now()
+	open, cancel := context.WithCancel(context.Background())
 	now := func() time.Time { return options.Now().UTC() }
 	folder := logs.NewFolderIn(confined.Root(dir).Join("logs"))
 	return &Mesh{
 		dir:          dir,
 		logs:         folder,
 		mail:         mailbox.NewStore(dir, folder, now, options.OnError),
-		profiles:     presence.NewStore(dir, folder),
 		private:      options.Private,
+		profiles:     presence.NewStore(dir, folder, now),
 		changes:      new(watch.Notifier),
 		now:          now,
 		report:       options.OnError,
 		onAlert:      options.OnAlert,
+		explain:      options.OnDebug,
 		wakesPerHour: options.CurrentWakesPerHour,
+		open:         open,
+		close:        cancel,
+		steady:       func() time.Duration { return time.Since(opened) },
+		meanwhile:    func(slow func()) { go slow() },
+		keepTicking:  func(o *owner) { go o.run() },
 	}, nil
 }
 
 // Close releases what the Mesh holds. Close its sessions first.
 func (m *Mesh) Close() {
+	m.close()
 	m.changes.Close()
 	m.logs.Close()
 }
@@ -111,6 +140,8 @@ func (m *Mesh) Dir() string { return m.dir }
 
 // LogPath returns the file that holds the mail of a name, which must come from [ParseName].
 func (m *Mesh) LogPath(name string) string { return m.mail.Path(name) }
+
+func (m *Mesh) clock() agent.Time { return agent.Time{Wall: m.now(), Steady: m.steady()} }
 
 // stamp returns the id and time of a new message or ping.
 func (m *Mesh) stamp() (string, time.Time) {

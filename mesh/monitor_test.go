@@ -159,7 +159,7 @@ func TestThePersonIsNeededForUnreadMailOpenRequestsAndDialogs(t *testing.T) {
 		observe(bob, PersonPrompted, DialogOpened)
 		needs(2, "which?", "fyi", "done", "bob")
 		st.read(human)
-		time.Sleep(blockedAfter)
+		time.Sleep(30 * time.Second)
 		needs(2, "which?", "bob")
 		st.send(human, Draft{To: "ann", Text: "that", ReplyTo: question.ID})
 		bob.Close()

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"earshot/mesh/internal/agent"
 	"earshot/mesh/internal/ident"
 	"earshot/mesh/internal/mailbox"
 )
@@ -32,9 +33,9 @@ func (n Needs) Calling(now time.Time) Needs {
 			calling.Mail = append(calling.Mail, entry)
 		}
 	}
-	for _, agent := range n.Blocked {
-		if now.Sub(agent.ActivitySince) >= blockedAfter {
-			calling.Blocked = append(calling.Blocked, agent)
+	for _, blocked := range n.Blocked {
+		if now.Sub(blocked.ActivitySince) >= agent.BlockedAfter {
+			calling.Blocked = append(calling.Blocked, blocked)
 		}
 	}
 	return calling

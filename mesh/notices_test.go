@@ -8,8 +8,23 @@ import (
 
 	"earshot/logs"
 	"earshot/mesh/internal/mailbox"
-	"earshot/mesh/internal/presence"
 )
+
+func observe(s *Session, kinds ...SignKind) {
+	for _, kind := range kinds {
+		s.Observe(Sign{Kind: kind})
+	}
+}
+
+// doing checks a name's activity as another process sees it.
+func (st stage) doing(name string, want Activity) {
+	st.Helper()
+	agent, err := st.restarted().Agent(name)
+	st.ok(err)
+	if agent.Activity != want {
+		st.Fatalf("%s is %q, want %q", name, agent.Activity, want)
+	}
+}
 
 // A worker is an agent whose CLI has a bell and hooks.
 type worker struct {
@@ -18,7 +33,7 @@ type worker struct {
 }
 
 func (st stage) worker(name string) worker {
-	s, bell := st.withBell(name, false)
+	s, bell := st.withBell(name)
 	observe(s, SessionStarted)
 	return worker{Session: s, bell: bell}
 }
@@ -86,75 +101,6 @@ func TestASilentWorkerIsRemindedOnceAndThenReported(t *testing.T) {
 	})
 }
 
-func TestAWorkerThatAnswersInTimeIsLeftAlone(t *testing.T) {
-	onStage(t, Options{}, func(st stage) {
-		lead, bob := st.join("lead"), st.worker("bob")
-		st.request(lead, "bob")
-		bob.takeJob()
-		st.send(bob.Session, Draft{To: "lead", Text: "on it", Quiet: true})
-		st.noticesAfter(5*time.Minute, lead)
-		bob.Observe(Sign{Kind: BackgroundBegan, Task: "tests"})
-		bob.endTurn("The tests are running.")
-		st.noticesAfter(5*time.Minute, lead)
-		bob.Observe(Sign{Kind: BackgroundEnded, Task: "tests"})
-		observe(bob.Session, OtherwisePrompted)
-		st.say(bob.Session, "lead", "done")
-		bob.endTurn("Sent.")
-		bob.Close()
-		bob.bell.after(2*time.Minute, 0)
-		st.noticesAfter(0, lead)
-	})
-}
-
-func TestThePersonAtATerminalDelaysAReminderAndKeepsTheLastWords(t *testing.T) {
-	onStage(t, Options{}, func(st stage) {
-		lead, bob := st.join("lead"), st.worker("bob")
-		st.request(lead, "bob")
-		bob.takeJob()
-		observe(bob.Session, PersonPrompted)
-		bob.endTurn("for the person's eyes")
-		bob.bell.after(remindPersonAfter-2*time.Second, 0)
-		bob.bell.after(4*time.Second, 1)
-		observe(bob.Session, OtherwisePrompted, TurnEnded)
-		if text := st.noticesAfter(2*time.Second, lead, NoticeIdle); strings.Contains(text, "eyes") {
-			st.Errorf("the notice is %q", text)
-		}
-	})
-}
-
-func TestATurnThatGoesWrongIsReportedAtOnce(t *testing.T) {
-	onStage(t, Options{}, func(st stage) {
-		lead, failing, deaf, dropping := st.join("lead"), st.worker("failing"), st.worker("deaf"), st.worker("dropping")
-		st.request(lead, "failing")
-		failing.takeJob()
-		observe(failing.Session, TurnFailed)
-		st.mentions(st.noticesAfter(2*time.Second, lead, NoticeIdle), "error")
-
-		st.request(lead, "deaf")
-		deaf.bell.after(time.Second, 1)
-		observe(deaf.Session, OtherwisePrompted, TurnEnded)
-		st.mentions(st.noticesAfter(2*time.Second, lead, NoticeIdle), "without fetching")
-
-		st.request(lead, "dropping")
-		dropping.takeJob()
-		dropping.endTurn("")
-		st.mentions(st.noticesAfter(remindAfter+bellLostAfter+3*time.Second, lead, NoticeIdle), "started no turn")
-	})
-}
-
-func TestADialogIsReportedAfterHalfAMinute(t *testing.T) {
-	onStage(t, Options{}, func(st stage) {
-		lead, bob := st.join("lead"), st.worker("bob")
-		st.request(lead, "bob")
-		bob.takeJob()
-		observe(bob.Session, DialogOpened)
-		st.noticesAfter(29*time.Second, lead)
-		st.mentions(st.noticesAfter(3*time.Second, lead, NoticeBlocked), "may be blocked")
-		observe(bob.Session, Progressed, DialogOpened)
-		st.noticesAfter(time.Minute, lead)
-	})
-}
-
 func TestAWorkerThatLeavesIsReportedAndItsSuccessorIsTold(t *testing.T) {
 	onStage(t, Options{}, func(st stage) {
 		lead, bob := st.join("lead"), st.worker("bob")
@@ -179,72 +125,6 @@ func TestAWorkerThatLeavesIsReportedAndItsSuccessorIsTold(t *testing.T) {
 			st.Errorf("it is told again of %+v", owed)
 		}
 		st.same(st.send(next.Session, Draft{To: "lead", Text: "done"}).Closed, job)
-	})
-}
-
-func TestAnAskerThatWasAwayGetsItsNoticesWithItsNextFetch(t *testing.T) {
-	onStage(t, Options{}, func(st stage) {
-		dead := logs.Self()
-		dead.Started = "another process with that pid"
-		st.ok(st.profiles.Update("killed", func(p *presence.Profile) error {
-			*p = presence.Profile{Seen: st.now(), Joined: true, Owner: &presence.Owner{Token: "t", Process: dead}}
-			return nil
-		}))
-		time.Sleep(2 * time.Second)
-		job := st.request(st.guest("lead"), "killed, never, human")
-		time.Sleep(2 * time.Minute)
-		var got []string
-		for range 2 {
-			for _, notice := range st.fetch(st.restarted().guest("lead"), Want{}).Messages {
-				got = append(got, notice.From, notice.Notice, notice.ReplyTo)
-			}
-		}
-		st.same(got, "killed", NoticeLeft, job, "never", NoticeUnreached, job)
-	})
-}
-
-func TestARecipientOutOfReachIsReportedAfterAMinute(t *testing.T) {
-	for reason, arrange := range map[string]func(stage){
-		"offline":      func(st stage) { st.join("bob").Close() },
-		"no bell":      func(st stage) { st.join("bob") },
-		"paused":       func(st stage) { st.worker("bob"); st.ok(st.Pause("bob")) },
-		"cannot ring":  func(st stage) { st.worker("bob").bell.setGuard(ErrNeedsPerson) },
-		"not fetched":  func(st stage) { st.worker("bob") },
-		"nobody has j": func(stage) {},
-	} {
-		t.Run(reason, func(t *testing.T) {
-			onStage(t, Options{}, func(st stage) {
-				lead := st.join("lead")
-				arrange(st)
-				time.Sleep(time.Second)
-				st.request(lead, "bob")
-				st.noticesAfter(59*time.Second, lead)
-				st.mentions(st.noticesAfter(5*time.Second, lead, NoticeUnreached), reason)
-				st.noticesAfter(2*time.Minute, lead)
-			})
-		})
-	}
-}
-
-func TestTheLeadHearsInTheEndIfADelegateDies(t *testing.T) {
-	onStage(t, Options{}, func(st stage) {
-		lead, bob, cy := st.join("lead"), st.worker("bob"), st.worker("cy")
-		st.request(lead, "bob")
-		bob.takeJob()
-		st.request(bob.Session, "cy")
-		bob.endTurn("I have asked cy.")
-		cy.takeJob()
-		bob.bell.after(3*time.Minute, 0)
-		st.noticesAfter(0, lead)
-
-		cy.Close()
-		st.mentions(bob.bell.after(17*time.Second, 1), "1 unread message from cy")
-		observe(bob.Session, OtherwisePrompted)
-		st.read(bob.Session)
-		bob.endTurn("cy is gone.")
-		st.mentions(bob.bell.after(12*time.Second, 1), "not answered")
-		observe(bob.Session, OtherwisePrompted, TurnEnded)
-		st.noticesAfter(2*time.Second, lead, NoticeIdle)
 	})
 }
 

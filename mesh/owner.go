@@ -6,8 +6,10 @@ import (
 	"time"
 
 	"earshot/logs"
+	"earshot/mesh/internal/agent"
 	"earshot/mesh/internal/fault"
 	"earshot/mesh/internal/ident"
+	"earshot/mesh/internal/mailbox"
 	"earshot/mesh/internal/presence"
 )
 
@@ -22,9 +24,15 @@ type owner struct {
 	last presence.Profile
 	// recorded is what the private state has of this owner.
 	recorded sessionRecord
-	bell     bellState
+	// isUnpublished says that the last write of the profile failed.
+	isUnpublished bool
+	// unread has the unread mail as the rules last saw it.
+	unread map[mailbox.Envelope]agent.Mail
 	// joinedAt is how long the name's log was when this owner took it.
 	joinedAt int64
+	// leftAt is when it gave up the name, and isUnreleased says that the profile does not show that yet.
+	leftAt       time.Time
+	isUnreleased bool
 	// renamed is set once the session has taken another name.
 	renamed bool
 	// gitDir is where the branch of its working folder is read.
@@ -32,20 +40,21 @@ type owner struct {
 
 	// provisional is set while a name that was chosen for the session has not been used by it.
 	provisional bool
-	// oldBefore keeps mail from before this time from ringing. It is zero from the first prompt on.
-	oldBefore time.Time
-
-	duties dutyState
-	// tending is set while the goroutine of tend.go runs, and tendAgain keeps it from ending at its next look.
-	tending, tendAgain bool
 }
 
 func (o *owner) verify() error {
-	if o.ctx.Err() == nil && !o.isNamedIn(o.mesh.profiles.Profile(o.name)) {
-		// The profile is either another's, which ends o.ctx, or missing. A failure to restore it is no loss of the name.
-		o.publish()
-	}
+	o.verifiedProfile()
 	return context.Cause(o.ctx)
+}
+
+// verifiedProfile ends o.ctx if the profile is another's, and restores it if it is missing. A failure to do so is no loss of the name.
+func (o *owner) verifiedProfile() *presence.Profile {
+	p := o.mesh.profiles.Profile(o.name)
+	if o.ctx.Err() == nil && !o.isNamedIn(p) {
+		o.publish()
+		return &o.last
+	}
+	return p
 }
 
 func (o *owner) isNamedIn(p *presence.Profile) bool { return p.HasOwner() && p.Owner.Token == o.token }
@@ -57,11 +66,11 @@ func (o *owner) lockMailbox(context.Context) (unlock func(), err error) { return
 
 func (o *owner) sent(message Message) {
 	if message.ExpectReply {
-		o.startTending()
+		o.asked.anyOpen.Store(true)
 	}
 }
 
-// publish is a heartbeat. If it fails, the next one makes up for it.
+// publish is a heartbeat. If it fails, the next tick makes up for it.
 func (o *owner) publish() { o.publishWith(func(*presence.Profile) {}) }
 
 func (o *owner) publishWith(change func(*presence.Profile)) {
@@ -91,6 +100,7 @@ func (o *owner) update(change func(*presence.Profile)) error {
 		o.last = *p
 		return nil
 	})
+	o.isUnpublished = err != nil
 	if errors.Is(err, ErrHeld) {
 		o.end(err)
 		o.session.member = nil
@@ -109,23 +119,38 @@ func (o *owner) isFromBackup(p *presence.Profile) bool {
 
 // sign writes the session's present state into its profile.
 func (o *owner) sign(p *presence.Profile) {
-	o.bell.noteResumes(p.Resumes)
 	p.Identity = o.session.identity.stored()
 	p.Seen = o.mesh.now()
 	p.Joined = true
 	p.Forgotten = false
-	p.Owner = &presence.Owner{Token: o.token, Process: logs.Self(), Bell: o.describeBell(), Activity: o.session.describeActivity()}
+	p.Owner = &presence.Owner{Token: o.token, Process: logs.Self(), Report: o.session.agent.Report()}
 	p.Branch = ident.BranchIn(o.gitDir)
 	p.Wait = o.longestWait()
 	if len(p.Bells) > 0 {
-		p.LimitWakes(o.mesh.wakesPerHour())
+		p.Budget.Limit(o.mesh.wakesPerHour())
 	}
 }
 
-// leave frees the name. If that fails, the name is free once the process is gone.
 func (o *owner) leave() {
-	o.publishWith(func(p *presence.Profile) {
+	if o.ctx.Err() == nil {
+		o.leftAt = o.mesh.now()
+		o.release()
+	}
+}
+
+// release frees the name. If that fails, it is tried again for as long as this process lives, and so keeps the name from others.
+func (o *owner) release() {
+	err := o.mesh.profiles.Update(o.name, func(p *presence.Profile) error {
+		if p.Owner == nil || o.isFromBackup(p) {
+			*p = o.last
+		}
+		if p.Owner.Token != o.token {
+			return ErrHeld
+		}
+		p.Identity = o.last.Identity
+		p.Seen = o.leftAt
 		p.Owner.Left = true
+		p.Owner.LeftAt = o.leftAt
 		p.Wait = nil
 		p.Forgotten = p.OnlyNamed
 		if o.renamed {
@@ -133,10 +158,16 @@ func (o *owner) leave() {
 			p.Resume = ""
 			p.Host = ""
 		}
+		o.record(p)
+		return nil
 	})
+	o.isUnreleased = err != nil && !errors.Is(err, ErrHeld)
+	if o.isUnreleased {
+		o.mesh.report.Note("giving up the name "+o.name, err)
+	}
 }
 
-// keepBeating publishes the member's presence until ctx ends.
+// keepBeating publishes a waiting guest's presence until ctx ends.
 func keepBeating(ctx context.Context, m member) {
 	state := m.commonState()
 	ticker := time.NewTicker(presence.Heartbeat)
@@ -146,7 +177,6 @@ func keepBeating(ctx context.Context, m member) {
 		case <-ticker.C:
 			state.session.mu.Lock()
 			m.publish()
-			state.mesh.report.Note("marking the mail of "+state.name, markHandedOver(m))
 			state.session.mu.Unlock()
 		case <-ctx.Done():
 			return

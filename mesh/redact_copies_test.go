@@ -14,7 +14,7 @@ import (
 
 // neglect has a worker ignore its reminder, which earns an idle notice.
 func (w worker) neglect() {
-	w.bell.after(remindAfter+time.Second, 1)
+	w.bell.after(10*time.Second+time.Second, 1)
 	observe(w.Session, OtherwisePrompted, TurnEnded)
 }
 

@@ -2,6 +2,7 @@ package mesh
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"time"
 
@@ -10,13 +11,8 @@ import (
 	"earshot/mesh/internal/mailbox"
 )
 
-// A request is a message with ExpectReply. The rules for requests are in five files:
-//
-//	internal/mailbox/request.go  what closes one, and the list of those that are open in a log
-//	request.go                   making, listing and withdrawing them
-//	requeststate.go              how one stands, for a viewer
-//	duties.go                    the recipient's side: the reminder, and the notices idle and blocked
-//	notices.go                   the asker's side: the notices left and unreached; and how each is worded
+// A request is a message with ExpectReply. This file makes, lists and withdraws them. What closes
+// one is in package mailbox, and the reminder and the notices are in packages agent and watchdog.
 
 // MaxOpenRequests is how many open requests one asker can have. One to several recipients counts once.
 const MaxOpenRequests = 200
@@ -118,9 +114,8 @@ func (m *Mesh) openFor(asker, recipient string, requests []mailbox.Request) []ma
 		if awaited[request.ID] {
 			return false
 		}
-		// Without its sent copy, as for a remote asker, that log says nothing about it.
-		sent, found := mailbox.FindNear(inbox.Log, request.ID, mailbox.KindSent)
-		return found && slices.Contains(sent.Asked, recipient)
+		// If that log was replaced, or another program made the request, it says nothing about it.
+		return inbox.Log.HasAsked(request.ID, recipient)
 	})
 }
 
@@ -140,7 +135,7 @@ func (o *owner) checkNoRequestIsOpen() error {
 		}
 	}
 	for _, request := range o.mesh.owedIn(o.name, inbox) {
-		if !inbox.IsUnread(request.ID) && !slices.Contains(o.duties.inherited, request.ID) {
+		if !inbox.IsUnread(request.ID) && !o.session.agent.IsInherited(request.ID) {
 			return fault.Refuse("you are still %q, since only that name can answer the request %s from %s: answer it first and then join, or set force to leave it behind", o.name, request.ID, request.Peer)
 		}
 	}
@@ -233,6 +228,9 @@ func (m *Mesh) withdraw(asker string, project ident.Project, ids []string) (int,
 		out := &outgoing{sent: mailbox.Record{Kind: mailbox.KindSent, Message: notice}, names: []string{request.Peer}, project: project}
 		if _, err := m.storeCopies(out); err != nil {
 			return len(withdrawn), err
+		}
+		if out.sentErr != nil {
+			return len(withdrawn), fmt.Errorf("%s was told, but %s is still open for you, so ack it again: %w", request.Peer, request.ID, out.sentErr)
 		}
 		withdrawn[request.ID] = true
 	}

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"earshot/mesh/internal/agent"
 	"earshot/mesh/internal/ident"
 )
 
@@ -157,9 +158,9 @@ func TestAnAnswerMayOvertakeItsRequestsSentCopy(t *testing.T) {
 		st.send(st.guest("bob"), Draft{To: "lead", Text: "done", ReplyTo: out.sent.ID})
 		st.ok(st.storeSent(out.sent, out.since))
 
-		time.Sleep(2 * unreachedAfter)
+		time.Sleep(2 * time.Minute)
 		request := out.sent.AsRequest("bob")
-		st.ok(st.storeNotice("lead", request, st.newNotice(NoticeIdle, "bob", "lead", request, "needless")))
+		st.storeNotice("bob", "lead", agent.Notice{Request: requestForRules(request), Kind: NoticeIdle, Sentence: "needless"}, "")
 		st.ok(st.guest("lead").Ack([]string{out.sent.ID}))
 		st.same(st.read(st.guest("lead")), "done")
 		st.same(st.read(st.guest("bob")))
@@ -168,8 +169,8 @@ func TestAnAnswerMayOvertakeItsRequestsSentCopy(t *testing.T) {
 
 func TestRequestsAndAnswersAreNoEcho(t *testing.T) {
 	onStage(t, Options{}, func(st stage) {
-		lead, leads := st.withBell("lead", false)
-		bob, bobs := st.withBell("bob", false)
+		lead, leads := st.withBell("lead")
+		bob, bobs := st.withBell("bob")
 		for range 2 {
 			st.status(lead, Draft{To: "bob", Text: "run it", ExpectReply: true}, WillWake)
 			bobs.after(time.Second, 1)

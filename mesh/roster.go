@@ -5,9 +5,13 @@ import (
 	"slices"
 	"time"
 
+	"earshot/mesh/internal/agent"
 	"earshot/mesh/internal/ident"
 	"earshot/mesh/internal/presence"
 )
+
+// noBell is the route's name on the roster for an agent that has none.
+const noBell = "none"
 
 // An Agent is one entry of the roster.
 type Agent struct {
@@ -53,31 +57,30 @@ func (m *Mesh) Agent(written string) (Agent, error) {
 
 // describeProfile leaves out what only the log can tell.
 func (m *Mesh) describeProfile(name string, p *presence.Profile, pauses presence.Pauses) Agent {
-	now := m.now()
-	agent := Agent{
-		Name:      name,
-		About:     p.About,
-		Online:    p.Online(now),
-		LastSeen:  p.Seen.Truncate(time.Second),
-		Wake:      noBell,
-		CLI:       p.CLI,
-		Cwd:       p.Cwd,
-		Groups:    append([]string{}, p.AllGroups()...),
-		Held:      p.WhyMuted(name, pauses, now),
-		Waiting:   p.Waiting(now),
-		Project:   p.Project.Name,
-		Branch:    p.Branch,
-		OnlyNamed: p.OnlyNamed,
+	reach := p.Reach(name, pauses, m.now())
+	described := Agent{
+		Name:           name,
+		About:          p.About,
+		Online:         reach.IsOnline,
+		LastSeen:       p.Seen.Truncate(time.Second),
+		Wake:           cmp.Or(reach.Report.Wake, noBell),
+		CLI:            p.CLI,
+		Cwd:            p.Cwd,
+		Groups:         append([]string{}, p.AllGroups()...),
+		Held:           reach.Muted,
+		Waiting:        reach.IsWaiting,
+		Project:        p.Project.Name,
+		Branch:         p.Branch,
+		Activity:       reach.Report.Activity,
+		ActivitySince:  reach.Report.Since.Truncate(time.Second),
+		ActivityUnsure: reach.Report.Unsure,
+		OnlyNamed:      p.OnlyNamed,
 	}
-	activity := p.CurrentActivity(now)
-	agent.Activity = Activity(activity.State)
-	agent.ActivitySince = activity.Since.Truncate(time.Second)
-	agent.ActivityUnsure = activity.Unsure
-	if agent.Online && p.HasOwner() {
-		agent.Wake = cmp.Or(p.Owner.Wake, noBell)
-		agent.WakeNote = p.Owner.WakeNote
+	// The other obstacles have a field of their own, or pass by themselves.
+	if reach.Obstacle == agent.Unknown || reach.Obstacle == agent.NoBell || reach.Obstacle == agent.Stalled {
+		described.WakeNote = reach.Why
 	}
-	return agent
+	return described
 }
 
 // counted returns the agent as it was if it fails.

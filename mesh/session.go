@@ -5,6 +5,7 @@ import (
 	"errors"
 	"sync"
 
+	"earshot/mesh/internal/agent"
 	"earshot/mesh/internal/fault"
 	"earshot/mesh/internal/ident"
 	"earshot/mesh/internal/presence"
@@ -39,15 +40,14 @@ func (i Identity) stored() presence.Identity {
 type Session struct {
 	mesh *Mesh
 
-	// callingCLI is read-locked during each call of the route's Ring or Probe.
+	// callingCLI is read-locked during each call of the route's functions.
 	callingCLI sync.RWMutex
 
 	// mu also guards the member and all that it holds.
 	mu       sync.Mutex
 	identity Identity
 	route    Route
-	screen   screenState
-	activity activityState
+	agent    agent.Agent
 	member   member // nil while the session has no name
 	loss     error  // why it lost its name, until it has been told
 }
@@ -156,8 +156,9 @@ type member interface {
 	// sent and fetched follow each send and each fetch that was handed over.
 	sent(message Message)
 	fetched(kind fetchKind, messages []Message)
-	// inFlightChanged follows each change to membership.inFlight.
+	// inFlightChanged and waitsChanged follow each change to those fields of the membership.
 	inFlightChanged()
+	waitsChanged()
 	leave()
 }
 
@@ -176,7 +177,7 @@ type membership struct {
 	unmarked []string
 	waits    map[*wait]bool
 	pings    pingCount
-	asking   askingState
+	asked    askerWatch
 }
 
 func newMembership(s *Session, name string) membership {

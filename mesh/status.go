@@ -1,8 +1,9 @@
 package mesh
 
 import (
+	"cmp"
+	"earshot/mesh/internal/agent"
 	"earshot/mesh/internal/ident"
-	"earshot/mesh/internal/presence"
 )
 
 // A Status says when a recipient will see a message, as of the moment of sending.
@@ -41,60 +42,58 @@ func (m *Mesh) predictAll(deliveries []delivery, out *outgoing) []Recipient {
 	recipients := make([]Recipient, len(deliveries))
 	for i := range deliveries {
 		d := &deliveries[i]
-		activity := d.profile.CurrentActivity(m.now())
-		status, why := m.predictStatus(d, activity, out, pauses)
-		recipients[i] = Recipient{Name: d.name, Status: status, Why: why, Activity: Activity(activity.State), Project: d.project}
+		reach := d.profile.Reach(d.name, pauses, m.now()).From(out.sent.From)
+		status, why := m.predictStatus(d, reach, out)
+		recipients[i] = Recipient{Name: d.name, Status: status, Why: why, Activity: reach.Report.Activity, Project: d.project}
 	}
 	return recipients
 }
 
-func (m *Mesh) predictStatus(d *delivery, activity presence.Activity, out *outgoing, pauses presence.Pauses) (status Status, why string) {
-	now := m.now()
-	p := d.profile
+func (m *Mesh) predictStatus(d *delivery, reach agent.Reach, out *outgoing) (status Status, why string) {
 	local, machine := ident.Split(d.name)
 	switch {
 	case d.wasWaiting:
 		return WillWake, ""
 	case local == Human && (machine == "" || m.replica().Machines()[machine]):
 		return NextCall, ""
-	case local == Human:
+	case local == Human, reach.Obstacle == agent.Offline:
 		return Offline, ""
-	case !p.Joined:
+	case reach.Obstacle == agent.NeverJoined:
 		return NeverJoined, ""
-	case !p.Online(now):
-		return Offline, ""
-	case p.WhyMuted(d.name, pauses, now) != "":
+	case reach.Obstacle == agent.Muted:
 		return Held, ""
-	case !p.HasOwner() || out.sent.Quiet:
+	case out.sent.Quiet:
 		return NextCall, ""
-	case p.Owner.Wake == "":
-		return NextCall, p.Owner.WakeNote
+	case reach.Obstacle != agent.NoObstacle:
+		return NextCall, reach.Why
 	}
-	if why := m.whyNoBell(d, activity, out); why != "" {
+	if why := m.whySilent(d, out); why != "" {
 		return NextCall, why
 	}
 	return WillWake, ""
 }
 
-// whyNoBell says why a message will not ring an agent's bell now, or is "" if it will.
-func (m *Mesh) whyNoBell(d *delivery, activity presence.Activity, out *outgoing) string {
-	if Activity(activity.State) == Blocked {
-		return "It " + describeBlocked(activity.Unsure) + ", and gets this once the person has answered that."
+// whySilent judges a message as its recipient's session will.
+func (m *Mesh) whySilent(d *delivery, out *outgoing) string {
+	message := out.messageFor(d.name)
+	mail := mailForRules(message, out.answersRequestOf(d.name))
+	if mail.MayBeEcho() {
+		log, err := m.mail.Open(d.name)
+		if err != nil {
+			return err.Error()
+		}
+		defer log.Close()
+		mail.SaidBefore = log.SaidBefore(message, d.start)
 	}
-	if why := d.profile.Owner.WhyUnrung(out.sent.From, m.now()); why != "" {
-		return why
-	}
-	log, err := m.mail.Open(d.name)
-	if err != nil {
-		return err.Error()
-	}
-	defer log.Close()
-	return whySilent(log, d.start, out.messageFor(d.name), out.answersRequestOf(d.name))
+	return mail.WhySilent()
 }
 
-func describeBlocked(unsure bool) string {
-	if unsure {
-		return "may be blocked on a dialog"
+// WhyNotWakeable says, in a sentence or two, why the person's mail would not start a turn of the
+// named agent now. It is "" if that would. The name must come from [ParseName].
+func (m *Mesh) WhyNotWakeable(name string) string {
+	reach := m.reach(name).From(Human)
+	if reach.IsWaiting || reach.Obstacle == agent.NoObstacle {
+		return ""
 	}
-	return "is blocked on a dialog"
+	return cmp.Or(reach.Why, "It has no bell.")
 }

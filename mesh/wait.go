@@ -89,7 +89,7 @@ func (b *Batch) beginWait(ctx context.Context, want Want) {
 	state.session.mu.Lock()
 	defer state.session.mu.Unlock()
 	state.waits[b.wait] = true
-	b.member.publish()
+	b.member.waitsChanged()
 	if _, isGuest := b.member.(*guest); isGuest {
 		go keepBeating(ctx, b.member) // an owner's heartbeat is running already
 	}
@@ -100,6 +100,6 @@ func (b *Batch) endWait() {
 		return
 	}
 	delete(b.member.commonState().waits, b.wait)
-	b.member.publish()
+	b.member.waitsChanged()
 	b.wait.changes.Close()
 }

@@ -166,7 +166,7 @@ func (a *app) awaitWakeable(ctx context.Context, name string) error {
 		case len(running) == 0:
 			return fmt.Errorf("the command of %s ended before it could be woken: if it failed, `earshot attach` shows why", name)
 		case time.Now().After(deadline):
-			message := fmt.Sprintf("%s runs, but after %.0f s a message would not wake it, since %s. `earshot attach` shows its window", name, wakeableWithin.Seconds(), why)
+			message := fmt.Sprintf("%s runs, but after %.0f s a message would not wake it. %s `earshot attach` shows its window, where its CLI may be asking something", name, wakeableWithin.Seconds(), why)
 			return exitError{code: exitTimedOut, message: message}
 		}
 		clock.Sleep(ctx, lookEvery)

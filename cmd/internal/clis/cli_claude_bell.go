@@ -80,6 +80,8 @@ func claudeInboxRoute() mesh.Route {
 		Why:         "A bell in this Claude Code session's own inbox starts a turn.",
 		Unconfirmed: true,
 		Ring:        ringClaudeInbox,
+		Check:       checkInbox(claudeInboxClosed),
+		CheckEvery:  slowCheck,
 	}
 }
 
@@ -88,10 +90,6 @@ func claudeInboxClosed() string {
 }
 
 func ringClaudeInbox(_ context.Context, bell string) error {
-	// Claude Code reloads its settings as it runs.
-	if reason := claudeInboxClosed(); reason != "" {
-		return needsPerson(reason)
-	}
 	if err := writeClaudeInbox(bell); err != nil {
 		return fmt.Errorf("the inbox of Claude Code cannot be reached (%w); restart it with `claude --resume`", err)
 	}

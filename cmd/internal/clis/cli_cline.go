@@ -91,7 +91,7 @@ func clineHost(client Client) Host {
 	host.Process = processID(terminal)
 	host.IsShown = func() bool { return logs.ProcessOf(terminal).Liveness() != logs.Dead } // the plugin takes a zombie for alive
 	host.EndTurn = bridge.endTurn
-	host.Route.Hidden = bridge.hidden
+	host.Route.Check = bridge.hidden
 	host.Replaces = true // a terminal shows one session at a time
 	if os.Getenv(clineDaemonVariable) == "" && os.Getenv(clineIdleVariable) == "" {
 		host.Route.Why += " After 30 idle minutes it goes offline until its next prompt, since it runs outside Cline's daemon: restart it, or use `earshot run`."

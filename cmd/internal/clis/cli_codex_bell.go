@@ -44,11 +44,10 @@ func codexHost(client Client) Host {
 		return Host{Resume: meta.Thread, Interactive: true, Route: noBell(err.Error() + ", then run `earshot setup codex`")}
 	}
 	host := Host{Resume: meta.Thread, Interactive: true, Route: mesh.Route{
-		Name:                 "codex-queue",
-		Why:                  "`codex queue` puts a bell into this thread. After Esc, Codex holds its queue until the next typed prompt.",
-		Ring:                 func(ctx context.Context, bell string) error { return ringCodex(ctx, meta.Thread, bell) },
-		StallsAfterInterrupt: true,
-		Probe:                codexProbe(meta.Thread),
+		Name:  "codex-queue",
+		Why:   "`codex queue` puts a bell into this thread. After Esc, Codex holds its queue until the next typed prompt.",
+		Ring:  func(ctx context.Context, bell string) error { return ringCodex(ctx, meta.Thread, bell) },
+		Hooks: mesh.Hooks{StallsAfterInterrupt: true, Probe: codexProbe(meta.Thread)},
 	}}
 	if screen := codexScreenOf(meta.Thread); screen != nil {
 		screen.addTo(&host)

@@ -37,7 +37,9 @@ func geminiRoute() mesh.Route {
 		Why:          "A bell is typed into this Gemini CLI's prompt once it is idle and empty.",
 		Ring:         typist.ring,
 		OnlyWhenIdle: true,
-		Probe:        func(ctx context.Context) mesh.Activity { return geminiActivity(typist.paneTitle(ctx)) },
+		Check:        typist.check,
+		CheckEvery:   slowCheck,
+		Hooks:        mesh.Hooks{Probe: func(ctx context.Context) mesh.Activity { return geminiActivity(typist.paneTitle(ctx)) }},
 	}
 }
 

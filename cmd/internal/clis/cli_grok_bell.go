@@ -45,12 +45,18 @@ func grokHost(Client) Host {
 	host.IsShown = onLeader.isShown
 	if host.Route.Ring != nil {
 		host.EndTurn = onLeader.endTurn
-		host.Route.Hidden = grokWelcome(session, terminal)
+		host.Route.Check = grokWelcome(session, terminal)
 	}
 	if terminal != 0 {
 		host.Process = processID(terminal)
 	}
-	host.Events = grokTurn.following(hookCommandsAt(shortID(session)))
+	host.Route.HidesTurnStarts = true
+	host.Events = func(ctx context.Context, answer func(Event) Answer) error {
+		return hookCommandsAt(shortID(session))(ctx, func(event Event) Answer {
+			grokWasPrompted.CompareAndSwap(false, event.Name == "UserPromptSubmit")
+			return answer(event)
+		})
+	}
 	return host
 }
 
@@ -58,13 +64,10 @@ func grokRoute() mesh.Route {
 	if !slices.Contains(parentArgs(), "leader") {
 		return noBell("Grok is woken through its leader, a daemon that it uses only with use_leader, and never with a sandbox: run `earshot setup grok --grok-leader` and restart it")
 	}
-	return mesh.Route{Name: "grok-leader", Why: "Grok's leader starts a turn in this session once it is idle.", Ring: ringGrok}
+	return mesh.Route{Name: "grok-leader", Why: "Grok's leader starts a turn in this session once it is idle.", Ring: ringGrok, BetweenTurns: true}
 }
 
 func ringGrok(ctx context.Context, bell string) error {
-	if grokTurn.isRunning() { // a queued bell would start a turn even after a hint has led to the fetch
-		return busy("Grok is in a turn; the bell rings after its next tool call, or when the turn ends")
-	}
 	err := promptGrokLeader(ctx, bell)
 	if err != nil && !errors.Is(err, mesh.ErrBusy) {
 		return fmt.Errorf("the leader of Grok did not take the bell (%w); restart Grok", err)

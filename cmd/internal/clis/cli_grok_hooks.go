@@ -52,13 +52,8 @@ func readGrokHook(input *json.Decoder) (hookCall, error) {
 	return hookCall{event: event, keys: []string{shortID(in.Session)}}, err
 }
 
-// grokTurn is that of this server's session.
-var grokTurn = turnTracker{meaning: grokMeaning}
-
 func grokMeaning(event Event) Meaning {
 	switch {
-	case event.Name == turnBegan:
-		return signOf(mesh.OtherwisePrompted)
 	case event.Name == "UserPromptSubmit": // whose output the model is not shown
 		return Meaning{Signs: prompted(event.Text).Signs}
 	case event.Name == "PostToolUse":
@@ -71,8 +66,10 @@ func grokMeaning(event Event) Meaning {
 		return turnEnded(event.Text)
 	case event.Name == "StopFailure":
 		return signOf(mesh.TurnFailed)
-	case event.Name == "StopCancelled", isWaitingForInput(event):
+	case event.Name == "StopCancelled":
 		return signOf(mesh.TurnInterrupted)
+	case isWaitingForInput(event):
+		return inputAwaited()
 	}
 	return Meaning{}
 }

@@ -88,7 +88,10 @@ func grokShownSessions(context.Context) (shown []daemonSession, err error) {
 // grokChoosesSession are the options with which Grok starts in a session, and not on its welcome screen.
 var grokChoosesSession = []string{"-s", "--session-id", "-r", "--resume", "-c", "--continue"}
 
-// grokWelcome returns a session's [mesh.Route.Hidden]. Grok makes a terminal's
+// grokWasPrompted is set by the first prompt of this server's session.
+var grokWasPrompted atomic.Bool
+
+// grokWelcome returns a session's [mesh.Route.Check]. Grok makes a terminal's
 // first session behind its welcome screen, and does not say when it leaves that.
 func grokWelcome(session string, terminal int) func(context.Context) error {
 	mayBeHidden := sync.OnceValue(func() bool {
@@ -96,7 +99,7 @@ func grokWelcome(session string, terminal int) func(context.Context) error {
 	})
 	var isPast atomic.Bool
 	return func(context.Context) error {
-		if isPast.Load() || !mayBeHidden() || grokTurn.isRunning() || grokHasTurns(session) {
+		if isPast.Load() || !mayBeHidden() || grokWasPrompted.Load() || grokHasTurns(session) {
 			isPast.Store(true)
 			return nil
 		}

@@ -51,7 +51,7 @@ func openCodeHost(p plugin, client Client) Host {
 		return Host{Route: noBell(fmt.Sprintf("%s is woken by earshot's plugin, and not during `%[2]s run`: run `earshot setup %[2]s` and restart it", title, p.cli))}
 	}
 	host := bridge.host(client, "earshot's plugin hands a bell to the "+title+" session that is on screen.")
-	host.Route.Hidden = bridge.hidden
+	host.Route.Check = bridge.hidden
 	host.Interactive = !slices.ContainsFunc(parentArgs(), isOpenCodeErrand)
 	return host
 }

@@ -38,8 +38,8 @@ func qwenHost(Client) Host {
 		return Host{Route: noBell("Qwen Code can be woken only in a terminal, and must start earshot directly, as `earshot setup` arranges")}
 	}
 	host := Host{Resume: record.SessionID, Interactive: true, Process: parentID(), Route: qwenRoute(record)}
-	host.Events = qwenTurn.following(hookCommandsAt(parentID()))
-	host.Route.ReportsEveryEnd = true
+	host.Events = hookCommandsAt(parentID())
+	host.Route.Hooks = mesh.Hooks{ReportsEveryEnd: true, HidesTurnStarts: true}
 	return host
 }
 
@@ -52,10 +52,13 @@ func qwenRoute(record qwenRecord) mesh.Route {
 		return noBell(reason)
 	}
 	return mesh.Route{
-		Name:        "qwen-inbox",
-		Why:         "A bell in this Qwen Code session's own inbox starts a turn.",
-		Unconfirmed: true,
-		Ring:        ringQwenInbox,
+		Name:         "qwen-inbox",
+		Why:          "A bell in this Qwen Code session's own inbox starts a turn.",
+		Unconfirmed:  true,
+		Ring:         ringQwenInbox,
+		BetweenTurns: true,
+		Check:        checkInbox(qwenInboxClosed),
+		CheckEvery:   slowCheck,
 	}
 }
 
@@ -64,13 +67,6 @@ func qwenInboxClosed() string {
 }
 
 func ringQwenInbox(_ context.Context, bell string) error {
-	if reason := qwenInboxClosed(); reason != "" {
-		return needsPerson(reason)
-	}
-	// A queued bell would start a turn even after a hint has led to the fetch.
-	if qwenTurn.isRunning() {
-		return busy("Qwen Code is in a turn; the bell rings after its next tool call, or when the turn ends")
-	}
 	if err := writeQwenInbox(bell); err != nil {
 		return fmt.Errorf("the inbox of Qwen Code cannot be reached (%w); restart it with `qwen --continue`", err)
 	}

@@ -64,23 +64,18 @@ func readQwenHook(input *json.Decoder) (hookCall, error) {
 	return call, err
 }
 
-// qwenTurn is that of this server's session.
-var qwenTurn = turnTracker{meaning: qwenMeaning}
-
 func qwenMeaning(event Event) Meaning {
 	switch {
 	case event.Name == "Notification" && event.Detail == "permission_prompt":
-		return signOf(mesh.DialogOpened)
+		return signOfTurn(mesh.DialogOpened, event)
 	case event.Name == "PreToolUse": // which comes after the approval
-		return signOf(mesh.Progressed)
+		return signOfTurn(mesh.Progressed, event)
 	case event.Subagent != "":
 		return Meaning{}
 	case event.Name == "SessionStart" && event.Detail == "compact":
 		return Meaning{Forgot: true, CanTellName: true}
 	case event.Name == "SessionStart":
 		return sessionStarted()
-	case event.Name == turnBegan:
-		return signOf(mesh.OtherwisePrompted)
 	case event.Name == "UserPromptSubmit" && event.Text == "": // the model is given its tools' results
 		meaning := toolEndedMayHint()
 		meaning.CanTellName = true
@@ -92,7 +87,7 @@ func qwenMeaning(event Event) Meaning {
 	case event.Name == "StopFailure":
 		return signOf(mesh.TurnFailed)
 	case isWaitingForInput(event):
-		return signOf(mesh.TurnInterrupted)
+		return inputAwaited()
 	}
 	return Meaning{}
 }

@@ -62,6 +62,20 @@ func shown(clientName string) Meaning {
 
 func signOf(kind mesh.SignKind) Meaning { return Meaning{Signs: []mesh.Sign{{Kind: kind}}} }
 
+// signOfTurn is signOf for an event that a subagent can also send, from the background of an idle session.
+func signOfTurn(kind mesh.SignKind, event Event) Meaning {
+	return Meaning{Signs: []mesh.Sign{{Kind: kind, OnlyInTurn: event.Subagent != ""}}}
+}
+
+func isWaitingForInput(event Event) bool {
+	return event.Name == "Notification" && event.Detail == "idle_prompt"
+}
+
+// inputAwaited follows every turn, and is the only sign of one that the person ended.
+func inputAwaited() Meaning {
+	return Meaning{Signs: []mesh.Sign{{Kind: mesh.TurnInterrupted, OnlyInTurn: true}}}
+}
+
 func sessionStarted() Meaning {
 	meaning := signOf(mesh.SessionStarted)
 	meaning.Forgot = true

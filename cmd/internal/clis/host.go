@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"sync"
+	"time"
 
 	"earshot/cmd/internal/configfile"
 	"earshot/cmd/internal/process"
@@ -72,8 +73,7 @@ func Identify(client Client) Host {
 	case client.Channel != nil:
 		host.Route = channelRoute(client.Channel)
 	}
-	host.Route.Probe = native.Probe
-	host.Route.ProbeAfterTurn = native.ProbeAfterTurn
+	host.Route.Hooks = native.Hooks
 	if host.IsShown != nil && host.Route.Ring != nil {
 		host.Route.Ring = onlyIfShown(host.IsShown, host.Route.Ring)
 	}
@@ -121,6 +121,19 @@ func inboxClosed(title string, files []string, setting configfile.Path) string {
 		}
 	}
 	return ""
+}
+
+// slowCheck is how often a route is checked whose check starts a program or parses files.
+const slowCheck = 5 * time.Second
+
+// checkInbox makes a route's Check of a function like inboxClosed. The CLIs reload their settings as they run.
+func checkInbox(whyClosed func() string) func(context.Context) error {
+	return func(context.Context) error {
+		if reason := whyClosed(); reason != "" {
+			return needsPerson(reason)
+		}
+		return nil
+	}
 }
 
 // A Notifier sends an MCP notification to the client.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os/exec"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"earshot/cmd/internal/process"
@@ -21,7 +22,8 @@ type typist struct {
 	// If the screen is not that of an idle CLI, it returns busy or needsPerson.
 	readPrompt func(screen) (string, error)
 
-	typed string // the last bell, which may not have been submitted
+	// typed is the last bell, which may not have been submitted.
+	typed atomic.Pointer[string]
 }
 
 // A screen is what a pane shows.
@@ -32,6 +34,19 @@ type screen struct {
 }
 
 const lookEvery = 100 * time.Millisecond
+
+var errDraft = needsPerson("the prompt holds a draft; the bell rings once that is sent or cleared")
+
+// check says what is in the way of a bell, and types nothing.
+func (t *typist) check(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	prompt, err := t.prompt(ctx)
+	if err == nil && prompt != "" && !t.isOurs(prompt) {
+		return errDraft
+	}
+	return err
+}
 
 func (t *typist) ring(ctx context.Context, bell string) error {
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
@@ -52,14 +67,14 @@ func (t *typist) ring(ctx context.Context, bell string) error {
 		return err
 	}
 	if !t.isOurs(prompt) {
-		return needsPerson("the prompt holds a draft; the bell rings once that is sent or cleared")
+		return errDraft
 	}
 	return t.submit(ctx)
 }
 
 // paste types the bell, and waits until the prompt shows something.
 func (t *typist) paste(ctx context.Context, bell string) error {
-	t.typed = bell
+	t.typed.Store(&bell)
 	buffer := "earshot" + t.pane
 	if _, err := tmux(ctx, "set-buffer", "-b", buffer, "--", bell, ";", "paste-buffer", "-dp", "-b", buffer, "-t", t.pane); err != nil {
 		return err
@@ -92,7 +107,8 @@ func (t *typist) submit(ctx context.Context) error {
 
 // isOurs also accepts a bell that was typed again while a stalled CLI showed nothing.
 func (t *typist) isOurs(prompt string) bool {
-	return prompt != "" && strings.ReplaceAll(prompt, withoutSpace(t.typed), "") == ""
+	typed := t.typed.Load()
+	return prompt != "" && typed != nil && strings.ReplaceAll(prompt, withoutSpace(*typed), "") == ""
 }
 
 // prompt returns what the prompt holds, or the reason why the pane must not be typed into.

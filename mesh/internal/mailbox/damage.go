@@ -19,8 +19,8 @@ const (
 
 // classify returns a record only for a receivedLine.
 func classify(line logs.Line) (Record, lineContent) {
-	// Sent copies and marks are not parsed: even if one is torn, no mail is lost with it.
-	usual := bytes.HasPrefix(line.Text, usualSentStart) || bytes.HasPrefix(line.Text, usualMarkStart)
+	// The agent's own lines are not parsed: even if one is torn, no mail is lost with it.
+	usual := bytes.HasPrefix(line.Text, usualSentStart) || bytes.HasPrefix(line.Text, usualMarkStart) || bytes.HasPrefix(line.Text, usualAskingStart)
 	if usual && !ReceivedLines(line.Text) {
 		return Record{}, otherLine
 	}

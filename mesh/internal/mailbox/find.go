@@ -5,8 +5,10 @@ import (
 	"hash/maphash"
 	"iter"
 	"slices"
+	"time"
 
 	"earshot/logs"
+	"earshot/mesh/internal/ident"
 )
 
 const (
@@ -93,13 +95,25 @@ func idOf(line logs.Line) ([]byte, bool) {
 
 // FindNear bisects the log as if it were sorted by id. It nearly is, but clocks
 // jump and senders race, so a miss proves nothing.
-func FindNear(log *Log, id, kind string) (Record, bool) {
-	// Most lookups are for a new message.
-	tail := max(0, log.Size()-nearby)
-	r, found := pick(log.Backward(tail, log.Size(), logs.Containing(id)), id, kind)
-	if found || tail == 0 {
-		return r, found
+func FindNear(log *Log, id, kind string) (Record, bool) { return pick(linesNear(log, id), id, kind) }
+
+// linesNear yields the lines that name an id, at the log's end and around that id's place.
+func linesNear(log *Log, id string) iter.Seq[logs.Line] {
+	return func(yield func(logs.Line) bool) {
+		// Most lookups are for a new message.
+		tail := max(0, log.Size()-nearby)
+		for line := range log.Backward(tail, log.Size(), logs.Containing(id)) {
+			if !yield(line) {
+				return
+			}
+		}
+		if tail > 0 {
+			bisect(log, id)(yield)
+		}
 	}
+}
+
+func bisect(log *Log, id string) iter.Seq[logs.Line] {
 	low, high := int64(0), log.Size()
 	for high-low > nearby {
 		middle := (low + high) / 2
@@ -110,7 +124,25 @@ func FindNear(log *Log, id, kind string) (Record, bool) {
 			high = middle
 		}
 	}
-	return pick(log.Forward(max(0, low-nearby), high+nearby, logs.Containing(id)), id, kind)
+	return log.Forward(max(0, low-nearby), high+nearby, logs.Containing(id))
+}
+
+// SaidBefore returns when the sender of the message at an offset last wrote the same words, if that was lately.
+func (log *Log) SaidBefore(message Message, start int64) time.Time {
+	if LooksRedacted(message.Text) {
+		return time.Time{}
+	}
+	// Only lines that hold the start of the text, as JSON spells it, are parsed.
+	quoted := logs.Encode(ident.Clip(message.Text, 256))
+	sameStart := logs.Containing(string(quoted[len(`"`) : len(quoted)-len("\"\n")]))
+	// A minute's mail is taken to fit into this much of the log.
+	lookBack := 32<<10 + 2*int64(len(message.Text))
+	for r := range Parsed(log.Backward(max(0, start-lookBack), start, sameStart), ParseReceived) {
+		if r.From == message.From && r.Text == message.Text && !r.Quiet {
+			return r.Time
+		}
+	}
+	return time.Time{}
 }
 
 // FindAnywhere is for after [FindNear] has missed. It reads all of the log that FindNear may not have.

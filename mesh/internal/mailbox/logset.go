@@ -78,6 +78,9 @@ func (set *LogSet) Errors() (errs []error) {
 	return errs
 }
 
+// CanRead is false if reading the named log has failed.
+func (set *LogSet) CanRead(name string) bool { return set.errs[name] == nil }
+
 // Find returns the copy of a message that the named log holds.
 func (set *LogSet) Find(name, id, kind string) (Record, bool) {
 	if set.finders[name] == nil {

@@ -8,6 +8,7 @@ import (
 
 	"earshot/logs"
 	"earshot/mesh/internal/ident"
+	"earshot/mesh/mail"
 )
 
 const (
@@ -20,15 +21,6 @@ const (
 	requestStart = 200
 	// maxAnswers is how many answers a ledger remembers as such.
 	maxAnswers = 64
-)
-
-// The values of Message.Notice. Package mesh documents them.
-const (
-	NoticeIdle      = "idle"
-	NoticeBlocked   = "blocked"
-	NoticeLeft      = "left"
-	NoticeUnreached = "unreached"
-	NoticeWithdrawn = "withdrawn"
 )
 
 // A Request is an open request between a log's agent and one peer.
@@ -72,7 +64,7 @@ func (q Request) IsAnsweredBy(m Message) bool {
 
 // IsWithdrawnBy reports whether a message from the request's asker to its recipient closes it.
 func (q Request) IsWithdrawnBy(m Message) bool {
-	return m.Notice == NoticeWithdrawn && m.ReplyTo == q.ID
+	return m.Notice == mail.NoticeWithdrawn && m.ReplyTo == q.ID
 }
 
 // A ledger is the part of an index that lists the open requests. Like the index, it never changes a slice in place.
@@ -93,10 +85,12 @@ var (
 func (l *ledger) readRequests(log *Log, from, to int64) {
 	now := log.store.now()
 	matters := func(lines []byte) bool {
-		return requestLines(lines) || len(l.Owed)+len(l.Asked) > 0 && replyLines(lines)
+		return requestLines(lines) || askingLines(lines) || len(l.Owed)+len(l.Asked) > 0 && replyLines(lines)
 	}
-	for r := range Parsed(log.Forward(from, to, matters), ParseRecord) {
+	for r := range Parsed(log.Forward(from, to, matters), parseRecordOrAsking) {
 		switch r.Kind {
+		case kindAsking:
+			l.noteAsked(r, now)
 		case KindReceived:
 			l.noteReceived(r, now)
 		case KindSent:
@@ -160,6 +154,12 @@ func (q Request) hearing(m Message) Request {
 func (l *ledger) noteSent(r Record, now time.Time) {
 	l.Owed = without(l.Owed, func(q Request) bool { return q.IsAnsweredBy(r.Message) && slices.Contains(r.Recipients, q.Peer) })
 	l.Asked = without(l.Asked, func(q Request) bool { return q.IsWithdrawnBy(r.Message) && slices.Contains(r.Recipients, q.Peer) })
+	l.noteAsked(r, now)
+}
+
+// noteAsked replaces what an earlier line said of who owes an answer.
+func (l *ledger) noteAsked(r Record, now time.Time) {
+	l.Asked = without(l.Asked, func(q Request) bool { return q.ID == r.ID })
 	for _, name := range r.Asked {
 		if request := r.AsRequest(name); !request.HasLapsed(now) {
 			l.Asked = append(l.Asked, request)

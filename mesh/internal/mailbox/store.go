@@ -31,6 +31,9 @@ var ErrNewerFormat = errors.New("upgrade earshot")
 
 // A Store is safe for concurrent use.
 type Store struct {
+	// BeforeWrite, if set, can fail an append. A simulation uses it.
+	BeforeWrite func() error
+
 	dir     string
 	folder  *logs.Folder
 	now     func() time.Time
@@ -129,6 +132,11 @@ func (s *Store) readHeader(name string, reader *logs.Reader) (*Log, error) {
 // Append adds the lines that compose returns. compose runs under the log's
 // lock, which expires, so it must do little. A new log gets its header first.
 func (s *Store) Append(name string, compose func(*Log) ([]byte, error)) error {
+	if s.BeforeWrite != nil {
+		if err := s.BeforeWrite(); err != nil {
+			return err
+		}
+	}
 	var composeErr error // kept apart, since it already has its remedy
 	err := s.folder.Append(name, func(reader *logs.Reader) ([]byte, error) {
 		var lines []byte

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"earshot/logs"
+	"earshot/mesh/internal/agent"
 	"earshot/mesh/internal/ident"
 )
 
@@ -48,9 +49,7 @@ type Profile struct {
 	Owner *Owner `json:"owner,omitempty"`
 	Wait  *Wait  `json:"wait,omitempty"`
 
-	// Bells holds the Unix times of the last hour's bells, and SpentUntil is when the budget allows the next.
-	Bells      []int64   `json:"bells,omitempty"`
-	SpentUntil time.Time `json:"spent_until,omitzero"`
+	agent.Budget
 	// Resumes counts the uses of `earshot resume`. When it changes, the owner rings again.
 	Resumes int `json:"resumes,omitempty"`
 	// PingsSeen is an offset in the log of pings.
@@ -62,6 +61,9 @@ type Profile struct {
 	QuitThere bool `json:"quit_there,omitempty"`
 	// Link is the link's state. It is set only in the link's own profile.
 	Link json.RawMessage `json:"link,omitempty"`
+
+	// unreadable is why the file could not be read, if it is there. Anyone may then own the name.
+	unreadable error
 }
 
 // An Identity has the fields of mesh.Identity, which documents them.
@@ -88,37 +90,11 @@ type Owner struct {
 	// Token is random, and known only to that session.
 	Token string `json:"token"`
 	logs.Process
-	Bell
-	Activity
+	agent.Report
 	// Left keeps the token after a clean exit, so that an earlier owner still learns that it lost the name.
 	Left bool `json:"left,omitempty"`
-}
-
-// A Bell is what an owner tells senders about waking it.
-type Bell struct {
-	// Wake names the route of its bell, if it has one.
-	Wake string `json:"wake,omitempty"`
-	// WakeNote says why it has no bell, or what keeps the bell from ringing.
-	WakeNote string `json:"wake_note,omitempty"`
-	// Stalled says why the bell cannot ring without the person's help.
-	Stalled string `json:"stalled,omitempty"`
-	// NextBell is set while a bell has not been followed by a fetch. Before then, newer mail rings no other.
-	NextBell time.Time `json:"next_bell,omitzero"`
-}
-
-// The states of an Activity.
-const (
-	Working = "working"
-	Idle    = "idle"
-	Blocked = "blocked"
-)
-
-// An Activity is what an owner's CLI was last known to be doing. The zero value means unknown.
-type Activity struct {
-	State string    `json:"activity,omitempty"`
-	Since time.Time `json:"activity_since,omitzero"`
-	// Unsure says that the CLI would give no sign if the state had ended.
-	Unsure bool `json:"activity_unsure,omitempty"`
+	// LeftAt is when its session ended, if that was seen. A command moves the profile's Seen on.
+	LeftAt time.Time `json:"left_at,omitzero"`
 }
 
 // A Wait tells senders that a process is blocked, waiting for the name's mail.
@@ -153,7 +129,7 @@ func (p *Profile) Beating(now time.Time) bool {
 
 // Owned reports whether the name is taken. A suspended owner is offline but keeps it.
 func (p *Profile) Owned(now time.Time) bool {
-	return p.Beating(now) || p.HasOwner() && p.Owner.Liveness() == logs.Alive
+	return p.unreadable != nil || p.Beating(now) || p.HasOwner() && p.Owner.Liveness() == logs.Alive
 }
 
 // Waiting reports whether a session or a command is blocked, waiting for the name's mail.
@@ -181,14 +157,6 @@ func (p *Profile) HasQuit(name string, now time.Time) bool {
 	return p.Owner != nil && (p.Owner.Left || p.Owner.Liveness() == logs.Dead) && !p.Waiting(now)
 }
 
-// CurrentActivity is the owner's, while its heartbeats come.
-func (p *Profile) CurrentActivity(now time.Time) Activity {
-	if p.Owner == nil || p.Owner.State == "" || !p.Beating(now) {
-		return Activity{}
-	}
-	return p.Owner.Activity
-}
-
 // AllGroups adds its repository's groups to those that the agent named.
 func (p *Profile) AllGroups() []string {
 	groups := slices.Concat(p.Groups, p.Project.Groups())
@@ -202,6 +170,7 @@ func (p *Profile) Touch(now time.Time) {
 		return // Seen is the owner's heartbeat
 	}
 	if p.Owner != nil {
+		p.Owner.LeftAt = p.endOfOwner()
 		p.Owner.Left = true
 	}
 	p.Seen = now
@@ -209,8 +178,11 @@ func (p *Profile) Touch(now time.Time) {
 	p.OnlyNamed = false
 }
 
-// DescribeOwner names the owner, which the profile must have, for an error message.
+// DescribeOwner names the owner, for an error message. The name must be owned.
 func (p *Profile) DescribeOwner() string {
+	if p.unreadable != nil {
+		return fmt.Sprintf("whoever is in its profile, which cannot be read (%v)", p.unreadable)
+	}
 	owner := fmt.Sprintf("a live session (pid %d", p.Owner.PID)
 	if p.CLI != "" {
 		owner += ", " + p.CLI

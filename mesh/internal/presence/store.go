@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
+	"time"
 
 	"earshot/logs"
 	"earshot/logs/confined"
@@ -19,8 +21,12 @@ import (
 
 // A Store is the profiles and pauses of one folder. It is safe for concurrent use.
 type Store struct {
+	// BeforeWrite, if set, can fail an update. A simulation uses it.
+	BeforeWrite func() error
+
 	dir    string
 	folder *logs.Folder
+	now    func() time.Time
 	parsed sync.Map // a parsedProfile for each name
 }
 
@@ -31,7 +37,9 @@ type parsedProfile struct {
 }
 
 // NewStore returns the profiles of the mesh in dir, whose logs and locks are in folder.
-func NewStore(dir string, folder *logs.Folder) *Store { return &Store{dir: dir, folder: folder} }
+func NewStore(dir string, folder *logs.Folder, now func() time.Time) *Store {
+	return &Store{dir: dir, folder: folder, now: now}
+}
 
 // Path returns the file of a name's profile.
 func (s *Store) Path(name string) string { return s.profileFile(name).String() }
@@ -66,12 +74,12 @@ func exists(path string) bool {
 	return err == nil
 }
 
-// Profile is empty if the name has none that can be read. Do not change what its fields point to.
+// Profile is empty if the name has none, or a damaged one. Do not change what its fields point to.
 func (s *Store) Profile(name string) *Profile {
 	var buffer [2048]byte
 	content, err := logs.ReadLineFile(s.profileFile(name), buffer[:])
 	if err != nil {
-		return new(Profile)
+		return failedToRead(err)
 	}
 	if cached, ok := s.parsed.Load(name); ok && bytes.Equal(cached.(parsedProfile).content, content) {
 		p := cached.(parsedProfile).profile
@@ -86,19 +94,29 @@ func (s *Store) Profile(name string) *Profile {
 	return p
 }
 
+func failedToRead(err error) *Profile {
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+		return new(Profile)
+	}
+	return &Profile{unreadable: err}
+}
+
 // profileUnderLock reads a profile again that was caught in the middle of a write, or cut off at a cached size.
 func (s *Store) profileUnderLock(name string) *Profile {
 	lock, err := s.folder.Lock(name, "agent")
 	if err != nil {
-		return new(Profile)
+		return failedToRead(err)
 	}
 	defer lock.Release()
 	file, err := s.profileFile(name).Open(os.O_RDONLY)
 	if err != nil {
-		return new(Profile)
+		return failedToRead(err)
 	}
 	defer file.Close()
-	content, _ := readFresh(file)
+	content, err := readFresh(file)
+	if err != nil {
+		return failedToRead(err)
+	}
 	p, _ := parseProfile(content)
 	return p
 }
@@ -125,6 +143,11 @@ var errLockBroken = errors.New("the profile's lock was broken")
 // Update applies change under the profile's lock. If change fails, nothing is written or created.
 // It may be called more than once.
 func (s *Store) Update(name string, change func(*Profile) error) error {
+	if s.BeforeWrite != nil {
+		if err := s.BeforeWrite(); err != nil {
+			return err
+		}
+	}
 	for {
 		if err := s.tryUpdate(name, change); !errors.Is(err, errLockBroken) {
 			return err

@@ -6,6 +6,7 @@ import (
 	"earshot/logs"
 	"earshot/mesh/internal/ident"
 	"earshot/mesh/internal/mailbox"
+	"earshot/mesh/mail"
 )
 
 // A Lane leads from one log here to one log on another machine.
@@ -35,7 +36,7 @@ func parseCarried(name string, line logs.Line) (at position, from string, ok boo
 
 // isAskersNotice tells the notices that an asker's own machine writes in a recipient's name. They never cross.
 func isAskersNotice(r mailbox.Record) bool {
-	return r.Notice == mailbox.NoticeLeft || r.Notice == mailbox.NoticeUnreached
+	return r.Notice == mail.NoticeLeft || r.Notice == mail.NoticeUnreached
 }
 
 // outgoing accepts what the lane carries. Nothing is passed on for a third machine.

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"earshot/logs"
+	"earshot/mesh/internal/agent"
 	"earshot/mesh/internal/ident"
 	"earshot/mesh/internal/presence"
 )
@@ -28,11 +29,14 @@ type Presence struct {
 	Branch  string   `json:"branch,omitempty"`
 	Wake    string   `json:"wake,omitempty"`
 	// Activity, ActivitySince and ActivityUnsure are as in mesh.Agent.
-	Activity       string    `json:"activity,omitempty"`
-	ActivitySince  time.Time `json:"activity_since,omitzero"`
-	ActivityUnsure bool      `json:"activity_unsure,omitempty"`
-	// Quit says that its last session has quit or provably died.
-	Quit bool `json:"quit,omitempty"`
+	Activity       agent.Activity `json:"activity,omitempty"`
+	ActivitySince  time.Time      `json:"activity_since,omitzero"`
+	ActivityUnsure bool           `json:"activity_unsure,omitempty"`
+	// Quit says that its last session has quit or provably died, and QuitAt when.
+	Quit   bool      `json:"quit,omitempty"`
+	QuitAt time.Time `json:"quit_at,omitzero"`
+	// Changed is a time from which nothing has changed in whether it can be woken.
+	Changed time.Time `json:"changed,omitzero"`
 	// OnlyNamed says that it got its name automatically, and has had no mail and made no call.
 	OnlyNamed bool `json:"only_named,omitempty"`
 	// Stalled says why its bell cannot ring without the person's help.
@@ -72,34 +76,36 @@ func (l *Link) Roster() ([]Presence, error) {
 }
 
 func presenceOf(name string, p *presence.Profile, pauses presence.Pauses, now time.Time) Presence {
-	agent := Presence{
-		Name:      name,
-		About:     p.About,
-		Groups:    p.AllGroups(),
-		CLI:       p.CLI,
-		Cwd:       p.Cwd,
-		Project:   p.Project.Name,
-		Branch:    p.Branch,
-		Quit:      p.HasQuit(name, now),
-		OnlyNamed: p.OnlyNamed,
-		Joined:    p.Joined,
-		Online:    p.Online(now),
-		Held:      p.WhyMuted(name, pauses, now) != "",
-		Waiting:   p.Waiting(now),
+	reach := p.Reach(name, pauses, now)
+	shown := Presence{
+		Name:           name,
+		About:          p.About,
+		Groups:         p.AllGroups(),
+		CLI:            p.CLI,
+		Cwd:            p.Cwd,
+		Project:        p.Project.Name,
+		Branch:         p.Branch,
+		Wake:           reach.Report.Wake,
+		Activity:       reach.Report.Activity,
+		ActivitySince:  reach.Report.Since,
+		ActivityUnsure: reach.Report.Unsure,
+		Quit:           !reach.QuitAt.IsZero(),
+		QuitAt:         reach.QuitAt,
+		OnlyNamed:      p.OnlyNamed,
+		Stalled:        reach.Report.Stalled,
+		NextBell:       reach.Report.NextBell,
+		Joined:         p.Joined,
+		Online:         reach.IsOnline,
+		Held:           reach.Muted != "",
+		Waiting:        reach.IsWaiting,
+		ForAnswer:      reach.IsWaiting && p.Wait.ForAnswer,
 	}
-	agent.ForAnswer = agent.Waiting && p.Wait.ForAnswer
-	if p.Beating(now) {
-		agent.Wake = p.Owner.Wake
-		agent.Stalled = p.Owner.Stalled
-		agent.NextBell = p.Owner.NextBell
-		agent.Activity = p.Owner.State
-		agent.ActivitySince = p.Owner.Since
-		agent.ActivityUnsure = p.Owner.Unsure
+	if shown.Online {
+		shown.Changed = reach.Since
+	} else {
+		shown.Seen = p.Seen
 	}
-	if !agent.Online {
-		agent.Seen = p.Seen
-	}
-	return agent
+	return shown
 }
 
 // Mirror keeps a profile for each agent of another machine. This process owns
@@ -162,18 +168,12 @@ func (a Presence) copyTo(p *presence.Profile, online bool, now time.Time) {
 	if p.Forgotten && p.Owner == nil && !online {
 		return // the person here forgot it, which holds until it is back
 	}
-	seen := a.Seen.UTC()
+	seen := plausible(now, a.Seen)
 	switch {
 	case online:
 		seen = now
 	case a.Online: // its link is gone, and the last that we heard counts
 		seen = p.Seen
-	case seen.After(now) || seen.Year() < 1:
-		seen = now
-	}
-	bell := presence.Bell{Wake: ident.NameLike(a.Wake), Stalled: ident.Clip(a.Stalled, 512)}
-	if presence.Within(time.Hour, a.NextBell, now) {
-		bell.NextBell = a.NextBell.UTC()
 	}
 	*p = presence.Profile{
 		Identity: presence.Identity{
@@ -188,7 +188,7 @@ func (a Presence) copyTo(p *presence.Profile, online bool, now time.Time) {
 		QuitThere:  a.Quit,
 		OnlyNamed:  a.OnlyNamed,
 		Branch:     ident.Clip(a.Branch, ident.MaxName),
-		Owner:      &presence.Owner{Process: logs.Self(), Bell: bell, Activity: a.activity(now), Left: !online},
+		Owner:      &presence.Owner{Process: logs.Self(), Report: a.report(now), Left: !online, LeftAt: plausible(now, a.QuitAt)},
 	}
 	// Its repository's two groups come on top of those that it named.
 	for _, written := range a.Groups[:min(len(a.Groups), presence.MaxGroups+2)] {
@@ -201,15 +201,23 @@ func (a Presence) copyTo(p *presence.Profile, online bool, now time.Time) {
 	}
 }
 
-func (a Presence) activity(now time.Time) presence.Activity {
-	if !slices.Contains([]string{presence.Working, presence.Idle, presence.Blocked}, a.Activity) {
-		return presence.Activity{}
+func (a Presence) report(now time.Time) agent.Report {
+	report := agent.Report{Wake: ident.NameLike(a.Wake), Stalled: ident.Clip(a.Stalled, 512), Changed: plausible(now, a.Changed)}
+	if presence.Within(time.Hour, a.NextBell, now) {
+		report.NextBell = a.NextBell.UTC()
 	}
-	since := a.ActivitySince.UTC()
-	if since.After(now) || since.Year() < 1 {
-		since = now
+	if slices.Contains([]agent.Activity{agent.Working, agent.Idle, agent.Blocked}, a.Activity) {
+		report.Doing = agent.Doing{Activity: a.Activity, Since: plausible(now, a.ActivitySince), Unsure: a.ActivityUnsure}
 	}
-	return presence.Activity{State: a.Activity, Since: since, Unsure: a.ActivityUnsure}
+	return report
+}
+
+// plausible returns now for another machine's time that lies ahead, or that JSON could not hold.
+func plausible(now, then time.Time) time.Time {
+	if then.After(now) || then.UTC().Year() < 1 {
+		return now
+	}
+	return then.UTC()
 }
 
 // forgetUnlisted takes off the roster those whom their own machine has forgotten.

@@ -1,0 +1,169 @@
+package mesh
+
+import (
+	"context"
+	"time"
+
+	"earshot/mesh/internal/agent"
+	"earshot/mesh/internal/presence"
+	"earshot/watch"
+)
+
+// tickEvery is how often an owner's rules are given the time and its mailbox, when no file event comes.
+const tickEvery = time.Second
+
+// run ticks for as long as the owner has its name.
+func (o *owner) run() {
+	changes := o.watchLog(false)
+	defer func() { changes.Close() }()
+	for hasEvents := false; changes.Wait(o.ctx); {
+		o.tick()
+		if hasBell := o.session.HasBell(); hasBell != hasEvents {
+			hasEvents = hasBell
+			changes.Close()
+			changes = o.watchLog(hasEvents)
+		}
+	}
+	for o.retryRelease() && changes.Wait(o.mesh.open) {
+	}
+}
+
+// retryRelease reports whether the name is still not free.
+func (o *owner) retryRelease() bool {
+	o.session.mu.Lock()
+	defer o.session.mu.Unlock()
+	if o.isUnreleased && o.mesh.open.Err() == nil {
+		o.release()
+	}
+	return o.isUnreleased
+}
+
+// watchLog only polls for an agent without a bell, since each file event costs a sender time.
+func (o *owner) watchLog(withEvents bool) *watch.Waiter {
+	var notifier *watch.Notifier
+	if withEvents {
+		notifier = o.mesh.changes
+	}
+	return notifier.Watch(o.mesh.LogPath(o.name), tickEvery)
+}
+
+// tick does all that an owner does unasked. Call it without the session's mutex.
+func (o *owner) tick() {
+	s := o.session
+	s.mu.Lock()
+	// By the wall clock, so that a heartbeat follows at once when the machine has slept.
+	if o.isUnpublished || !presence.Within(presence.Heartbeat-tickEvery/2, o.last.Seen, o.mesh.now()) {
+		o.publish()
+	}
+	o.mesh.report.Note("marking the mail of "+o.name, markHandedOver(o))
+	if o.ctx.Err() == nil && s.agent.NeedsTicks() {
+		o.step(agent.Tick{})
+		o.look()
+	}
+	s.mu.Unlock()
+	o.watchAskedIfAny()
+}
+
+func (o *owner) look() {
+	if box, ok := o.readMailbox(); ok {
+		o.step(agent.Look{Mailbox: box})
+	}
+}
+
+// step gives the rules an input, and carries out the effects. It does nothing once the name is gone.
+func (o *owner) step(input agent.Input) []agent.Effect {
+	if o.ctx.Err() != nil {
+		return nil
+	}
+	effects := o.session.agent.Step(o.mesh.clock(), input)
+	for _, effect := range effects {
+		o.carryOut(effect)
+	}
+	if o.session.agent.Report() != o.last.Owner.Report || o.longestWait() != o.last.Wait {
+		o.publish()
+	}
+	return effects
+}
+
+func (o *owner) carryOut(effect agent.Effect) {
+	m := o.mesh
+	route := o.session.route
+	switch effect := effect.(type) {
+	case agent.Ring:
+		o.callCLI(func(ctx context.Context) agent.Input { return ring(ctx, route, effect.Sentence) })
+	case agent.Probe:
+		o.callCLI(func(ctx context.Context) agent.Input { return agent.Probed{Found: route.Probe(ctx)} })
+	case agent.Check:
+		o.callCLI(func(ctx context.Context) agent.Input { return agent.Checked{Err: route.Check(ctx)} })
+	case agent.SpendWake:
+		o.publishWith(func(p *presence.Profile) { p.Budget.Spend(m.wakesPerHour(), m.now()) })
+	case agent.Notify:
+		project := o.session.identity.Project.Name
+		m.meanwhile(func() { o.notify(effect.Notices, project) })
+	case agent.Alert:
+		m.onAlert(Alert{Kind: AlertBlocked, From: o.name, Text: effect.Text})
+	case agent.Explain:
+		m.explain(o.name, effect.Text)
+	}
+}
+
+func ring(ctx context.Context, route Route, sentence string) agent.Rang {
+	if route.Check != nil {
+		if err := route.Check(ctx); err != nil {
+			return agent.Rang{CheckErr: err}
+		}
+	}
+	return agent.Rang{Err: route.Ring(ctx, sentence)}
+}
+
+// callCLI makes a call that can take seconds, without the session's mutex. Its outcome is the next input.
+func (o *owner) callCLI(call func(context.Context) agent.Input) {
+	s := o.session
+	o.mesh.meanwhile(func() {
+		var outcome agent.Input
+		s.callingCLI.RLock()
+		if o.ctx.Err() == nil {
+			outcome = call(o.ctx)
+		}
+		s.callingCLI.RUnlock()
+		o.comeBack(outcome)
+	})
+}
+
+func (o *owner) comeBack(outcome agent.Input) {
+	o.session.mu.Lock()
+	defer o.session.mu.Unlock()
+	o.step(outcome)
+	// Mail that came during a ring has had its file event.
+	if rang, isRang := outcome.(agent.Rang); isRang && rang.CheckErr == nil && rang.Err == nil {
+		o.look()
+	}
+}
+
+func (o *owner) notify(notices []agent.Notice, project string) {
+	for _, notice := range notices {
+		if !o.mesh.storeNotice(o.name, notice.Request.Peer, notice, project) {
+			o.comeBack(agent.NoticeFailed{Notice: notice})
+		}
+	}
+}
+
+func (o *owner) fetched(kind fetchKind, messages []Message) {
+	fetched := agent.Fetched{Peek: kind == peeking}
+	for _, message := range messages {
+		if message.ExpectReply {
+			fetched.Requests = append(fetched.Requests, message.ID)
+		}
+	}
+	if len(fetched.Requests) > 0 {
+		fetched.LogSize, _ = o.mesh.logSize(o.name) // 0 at worst delays a reminder
+	}
+	o.step(fetched)
+}
+
+// inFlightChanged comes before the mail goes out, so that no sender is told of an unanswered bell after that.
+func (o *owner) inFlightChanged() {
+	o.step(agent.Calls{HandingOver: o.inFlight, Waiting: len(o.waits) > 0})
+}
+
+func (o *owner) waitsChanged() { o.inFlightChanged() }

@@ -1,0 +1,303 @@
+package agent
+
+import (
+	"cmp"
+	"time"
+)
+
+// An Activity is what an agent's CLI is doing. It is "" when that is not known.
+type Activity string
+
+// The activities.
+const (
+	Working Activity = "working"
+	Idle    Activity = "idle"
+	Blocked Activity = "blocked" // a dialog waits for the person
+)
+
+// A SignKind is one of the things that a CLI's hooks report.
+type SignKind int
+
+// The kinds of sign.
+const (
+	// SessionStarted says that the CLI waits for its first prompt, or the first after it was cleared.
+	SessionStarted SignKind = iota + 1
+	// PersonPrompted says that the person typed a prompt, which starts a turn or joins one.
+	PersonPrompted
+	// OtherwisePrompted says that a bell or a finished task did so: see [IsBell].
+	OtherwisePrompted
+	// Progressed says that the turn goes on: a tool ran, or a dialog without an ID was answered.
+	Progressed
+	// DialogOpened and DialogClosed bracket a dialog. Only one that has an ID needs the second.
+	DialogOpened
+	DialogClosed
+	TurnEnded
+	// TurnFailed says that an error ended the turn, such as a rate limit.
+	TurnFailed
+	// TurnInterrupted says that the person ended it.
+	TurnInterrupted
+	// BackgroundBegan and BackgroundEnded bracket a subagent or a task whose end will start a turn.
+	BackgroundBegan
+	BackgroundEnded
+)
+
+// A Sign is one report from a CLI. Pass on none of a subagent's, but for its dialogs.
+type Sign struct {
+	Kind SignKind
+	// ID tells dialogs apart, and background tasks.
+	ID string
+	// LastWords, with TurnEnded, is the model's final text. It is kept in memory, and only for a request's notice.
+	LastWords string
+	// OnlyInTurn says that the sign means nothing unless a turn is known to run.
+	OnlyInTurn bool
+}
+
+const (
+	// Without a sign or a second source, a state lapses to unknown rather than stay wrong.
+	workingLapses    = 10 * time.Minute
+	blockedLapses    = 2 * time.Minute
+	backgroundLapses = time.Hour
+	// probeEvery is a little under a tick, so that every tick has its probe and a flood of mail adds none.
+	probeEvery = 900 * time.Millisecond
+	// probeLag is how long a second source may be behind a sign.
+	probeLag = 1500 * time.Millisecond
+	// afterTurn is how long the end of a turn is doubted, where it is.
+	afterTurn = 3 * time.Second
+
+	// BlockedAfter is how long a dialog is open before the person and the askers hear of it.
+	BlockedAfter = 30 * time.Second
+)
+
+// activity is what a session knows of its CLI.
+type activity struct {
+	state     Activity
+	changedAt Time
+	// alerted is set once the person has been called because of this state.
+	alerted bool
+	// signAt is the time of the last sign, and confirmedAt that of the last sign or agreeing probe.
+	signAt, confirmedAt Time
+
+	// probing is set while the probe that began at probedAt runs, and probeIsBlind while the second source has nothing to say.
+	probedAt              Time
+	probing, probeIsBlind bool
+
+	// turns counts the prompts of any kind, and typedPrompts the person's.
+	turns, typedPrompts int
+	// These describe the running turn or, while idle, the last.
+	personInTurn, interrupted, failed bool
+	// wentOn is set if the turn went on after the sign of its end, until the next sign.
+	wentOn bool
+
+	// dialogs has the IDs of the open dialogs, and background holds when each running task began.
+	dialogs    map[string]bool
+	background map[string]Time
+}
+
+// inTurn reports whether the state is one that can end without a sign.
+func (c *activity) inTurn() bool { return c.state == Working || c.state == Blocked }
+
+// Activity returns what the CLI is known to be doing.
+func (a *Agent) Activity() Activity { return a.activity.state }
+
+func (in Sign) apply(a *Agent) {
+	c := &a.activity
+	if in.OnlyInTurn && !c.inTurn() {
+		return
+	}
+	isOfTurn := in.Kind >= Progressed && in.Kind <= TurnInterrupted
+	if a.route.HidesTurnStarts && isOfTurn && !c.inTurn() {
+		a.prompt()
+	}
+	c.signAt = a.now
+	c.confirmedAt = a.now
+	c.wentOn = false
+
+	switch in.Kind {
+	case SessionStarted:
+		c.background = nil
+		a.enter(Idle)
+	case PersonPrompted:
+		a.prompt()
+		c.typedPrompts++
+		c.personInTurn = true
+		if a.named != nil {
+			a.oldBefore = time.Time{}
+		}
+	case OtherwisePrompted:
+		a.prompt()
+	case Progressed:
+		a.goOn()
+	case DialogOpened:
+		a.openDialog(in.ID)
+	case DialogClosed:
+		a.closeDialog(in.ID)
+	case TurnEnded, TurnFailed, TurnInterrupted:
+		a.endTurn(in)
+	case BackgroundBegan:
+		c.background = with(c.background, in.ID, a.now)
+	case BackgroundEnded:
+		delete(c.background, in.ID)
+	}
+}
+
+// with adds an entry to a map that may be nil.
+func with[V any](entries map[string]V, key string, value V) map[string]V {
+	if entries == nil {
+		entries = map[string]V{}
+	}
+	entries[key] = value
+	return entries
+}
+
+func (a *Agent) prompt() {
+	c := &a.activity
+	if !c.inTurn() {
+		c.personInTurn = false
+	}
+	c.turns++
+	c.interrupted = false
+	c.failed = false
+	if c.state != Blocked { // a prompt that is queued closes no dialog
+		a.enter(Working)
+	}
+}
+
+func (a *Agent) goOn() {
+	if len(a.activity.dialogs) == 0 {
+		a.enter(Working)
+	}
+}
+
+func (a *Agent) openDialog(id string) {
+	if id != "" {
+		a.activity.dialogs = with(a.activity.dialogs, id, true)
+	}
+	a.enter(Blocked)
+}
+
+func (a *Agent) closeDialog(id string) {
+	if a.activity.dialogs[id] {
+		delete(a.activity.dialogs, id)
+		a.goOn()
+	}
+}
+
+func (a *Agent) endTurn(end Sign) {
+	a.activity.failed = end.Kind == TurnFailed
+	a.activity.interrupted = end.Kind == TurnInterrupted
+	a.enter(Idle)
+	if a.named != nil {
+		a.bell.endTurn(a.activity.turns)
+		a.duties.endTurn(end.LastWords)
+	}
+}
+
+func (a *Agent) enter(state Activity) {
+	c := &a.activity
+	if state != Blocked {
+		c.dialogs = nil
+	}
+	if state != c.state {
+		c.state = state
+		c.changedAt = a.now
+		c.alerted = false
+	}
+}
+
+// hasBeen reports whether the CLI has been in a state for at least a span.
+func (a *Agent) hasBeen(state Activity, span time.Duration) bool {
+	return a.activity.state == state && a.now.Since(a.activity.changedAt) >= span
+}
+
+func (a *Agent) hasBackground() bool {
+	for _, began := range a.activity.background {
+		if a.now.Since(began) < backgroundLapses {
+			return true
+		}
+	}
+	return false
+}
+
+// turnMayGoOn reports whether a turn has just ended that the probe should see ended too.
+func (a *Agent) turnMayGoOn() bool {
+	return a.route.ProbeAfterTurn && a.activity.state == Idle && a.now.Since(a.activity.signAt) < afterTurn
+}
+
+// doubtActivity asks the second source about a state that may have ended without a sign.
+func (a *Agent) doubtActivity() {
+	c := &a.activity
+	mayBeWrong := c.inTurn() && !a.route.ReportsEveryEnd || a.turnMayGoOn()
+	switch {
+	case !mayBeWrong:
+	case a.route.Probe == nil:
+		a.lapse()
+	case !c.probing && a.now.Since(c.probedAt) >= probeEvery:
+		c.probing = true
+		c.probedAt = a.now
+		a.emit(Probe{})
+	}
+}
+
+func (a *Agent) lapse() {
+	silence := a.now.Since(a.activity.confirmedAt)
+	if a.activity.state == Working && silence >= workingLapses || a.activity.state == Blocked && silence >= blockedLapses {
+		a.enter("")
+	}
+}
+
+// Probed is the outcome of a [Probe]. Found is "" if the second source did not know.
+type Probed struct{ Found Activity }
+
+func (in Probed) apply(a *Agent) {
+	c := &a.activity
+	c.probing = false
+	c.probeIsBlind = in.Found == ""
+	switch {
+	case c.probedAt.Since(c.signAt) < probeLag:
+	case in.Found == "":
+		a.lapse()
+	case in.Found != Idle:
+		c.confirmedAt = a.now
+		c.wentOn = c.wentOn || !c.inTurn()
+		a.enter(in.Found)
+	case !c.inTurn():
+	case a.route.StallsAfterInterrupt:
+		a.endTurn(Sign{Kind: TurnFailed})
+	case c.wentOn:
+		a.endTurn(Sign{Kind: TurnEnded})
+	default: // a turn that ends with no sign was most likely ended by the person
+		a.endTurn(Sign{Kind: TurnInterrupted})
+	}
+}
+
+// alertIfBlocked alerts once for each dialog.
+func (a *Agent) alertIfBlocked() {
+	if a.hasBeen(Blocked, BlockedAfter) && !a.activity.alerted {
+		a.activity.alerted = true
+		a.emit(Alert{Text: a.name + " " + a.doing().dialog() + " that only you can answer."})
+	}
+}
+
+// Doing is an activity as other processes are told it. The zero value means unknown.
+type Doing struct {
+	Activity Activity  `json:"activity,omitempty"`
+	Since    time.Time `json:"activity_since,omitzero"`
+	// Unsure says that the CLI would give no sign if the state had ended.
+	Unsure bool `json:"activity_unsure,omitempty"`
+}
+
+func (a *Agent) doing() Doing {
+	c := &a.activity
+	if c.state == "" {
+		return Doing{}
+	}
+	isSure := cmp.Or(a.route.ReportsEveryEnd, a.route.Probe != nil && !c.probeIsBlind, len(c.dialogs) > 0)
+	return Doing{Activity: c.state, Since: c.changedAt.Wall, Unsure: c.state == Blocked && !isSure}
+}
+
+func (d Doing) dialog() string {
+	if d.Unsure {
+		return "may be blocked on a dialog"
+	}
+	return "is blocked on a dialog"
+}

@@ -1,0 +1,310 @@
+package agent
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"time"
+
+	"earshot/mesh/internal/ident"
+)
+
+// A bell is one fixed sentence that starts a turn of the agent's CLI. Its rules are of two kinds:
+// [Mail.WhySilent] judges one message, and [Agent.dueRing] decides when those that pass are announced.
+
+const (
+	// echoWindow is how long the same words from the same sender stay silent.
+	echoWindow = time.Minute
+	// renewAfter is when newer mail rings although the last bell was never followed by a fetch.
+	renewAfter = 10 * time.Minute
+	// turnStart is how long a CLI may still look idle after it was rung.
+	turnStart = 2 * time.Second
+	// A bell that the CLI may have dropped is repeated after repeatAfter, at most maxRepeats times.
+	repeatAfter = 2 * time.Minute
+	maxRepeats  = 2
+	// leftoverGrace lets an agent go on to the rest of its mail before that rings again.
+	leftoverGrace = 10 * time.Second
+	// bellLostAfter is when a bell or a reminder that has started no turn counts as dropped.
+	bellLostAfter = time.Minute
+)
+
+// WhySilent says why a message deserves no bell, or is "" if it deserves one. Its sender is told the same.
+func (m Mail) WhySilent() string {
+	switch {
+	case m.IsQuiet:
+		return "Quiet mail rings no bell."
+	case m.MayBeEcho() && !m.SaidBefore.IsZero() && m.Time.Sub(m.SaidBefore).Abs() < echoWindow:
+		return "The same words were sent within the last minute, so they ring no bell."
+	}
+	return ""
+}
+
+// MayBeEcho is false for mail that rings even if its text repeats, as a second "Done." must.
+// Any other repeat is how two agents get into a loop.
+func (m Mail) MayBeEcho() bool { return !m.IsQuiet && !m.IsRequest && !m.IsNotice && !m.IsAnswer }
+
+func isPerson(name string) bool {
+	local, _ := ident.Split(name)
+	return local == ident.Human
+}
+
+// bell is what the rules remember.
+type bell struct {
+	// trying is the ring that is under way, if one is.
+	trying *ring
+	// obstacle is why the last try did not ring.
+	obstacle   error
+	failedAt   Time
+	retryAfter time.Duration
+
+	// outstanding is set from a bell until the agent fetches.
+	outstanding bool
+	// announced is the newest message that the last bell was for.
+	announced Mail
+	rungAt    Time
+	repeats   int
+	// turnEnded says that the turn which had the outstanding bell has ended.
+	turnEnded bool
+	// turnsAtRing is activity.turns when it rang. A higher count means that a turn has begun since.
+	turnsAtRing int
+	// hinted is set from a hint until the next fetch or the turn's end. rungByHint says that only the hint has announced the mail.
+	hinted, rungByHint bool
+
+	fetches   int
+	fetchedAt Time
+	peeked    bool
+	resumes   int
+
+	// explained is the last diagnostic, which is not repeated.
+	explained string
+}
+
+// A ring is one try at ringing the bell.
+type ring struct {
+	mail []Mail
+	// repeat is 0 for a new bell, and counts the repeats of one that may have been dropped.
+	repeat int
+	// owed is set instead of mail for a bell about requests that are read and open. inherited says that an earlier session read them.
+	owed      []Request
+	inherited bool
+
+	// These are as they were when it began.
+	began          Time
+	fetches, turns int
+}
+
+func (a *Agent) newRing(mail []Mail) *ring {
+	return &ring{mail: mail, began: a.now, fetches: a.bell.fetches, turns: a.activity.turns}
+}
+
+func (r *ring) newest() Mail { return r.mail[len(r.mail)-1] }
+
+// catchUp takes in what has happened to the mailbox by other hands.
+func (b *bell) catchUp(box Mailbox) {
+	if box.Resumes != b.resumes { // all unread mail is to ring at once
+		b.resumes = box.Resumes
+		b.outstanding = false
+		b.announced = Mail{}
+	}
+	if b.outstanding && !box.isUnread(b.announced) {
+		b.outstanding = false // it was answered or acknowledged, which is as good as a fetch
+	}
+}
+
+// toAnnounce lists the unread mail that deserves a bell and that no call is handing over. It also says why the last of the rest does not.
+func (a *Agent) toAnnounce(box Mailbox) (mail []Mail, whyNot string) {
+	for _, m := range box.Unread {
+		switch {
+		case a.calls.HandingOver[m.ID]:
+		case a.isOld(m.Time):
+			whyNot = "Mail that is over an hour old waits for the session's first prompt."
+		case m.WhySilent() != "":
+			whyNot = m.WhySilent()
+		default:
+			mail = append(mail, m)
+		}
+	}
+	return mail, whyNot
+}
+
+func (a *Agent) ringIfDue(box Mailbox) {
+	b := &a.bell
+	if b.trying != nil {
+		return
+	}
+	var next *ring
+	mail, why := a.toAnnounce(box)
+	if len(mail) > 0 {
+		next, why = a.dueRing(mail)
+	}
+	if next == nil && !a.awaitsFetch() {
+		next = a.dueReminder(box)
+	}
+	if next == nil && len(mail) == 0 && isPassing(b.obstacle) {
+		b.obstacle = nil // no later try would show that it has passed
+	}
+	if next == nil {
+		a.explainSilence(why)
+		return
+	}
+	if held := a.whyHeldBack(box); held != "" {
+		a.explainSilence(held)
+		return
+	}
+	if a.now.Since(b.failedAt) >= b.retryAfter {
+		b.trying = next
+		a.emit(Ring{Sentence: next.sentence()})
+	}
+}
+
+// dueRing returns the bell to ring now for some mail, or else says why there is none.
+func (a *Agent) dueRing(mail []Mail) (next *ring, whyNot string) {
+	b := &a.bell
+	next = a.newRing(mail)
+	hasNewer := next.newest().ID != b.announced.ID
+	sinceBell := a.now.Since(b.rungAt)
+
+	switch {
+	case !b.outstanding && hasNewer:
+	case !b.outstanding && b.peeked:
+		return nil, "The agent has seen this mail, and left it unread."
+	case !b.outstanding && a.now.Since(b.fetchedAt) < leftoverGrace:
+		return nil, "The agent has just fetched, and may go on to the rest."
+	case !b.outstanding:
+	// From here on the agent has not fetched since the last bell. It may be busy, and should then hear only that one.
+	case b.personWroteSince(mail):
+	case b.turnEnded && (hasNewer || b.rungByHint): // it is not busy after all
+	case hasNewer && a.route.OnlyWhenIdle && sinceBell >= turnStart:
+	case a.willRepeat() && sinceBell >= repeatAfter:
+		next.repeat = b.repeats + 1
+	case hasNewer && sinceBell >= renewAfter:
+	case hasNewer:
+		return nil, "It was rung for earlier mail, and has not fetched that yet."
+	default:
+		return nil, ""
+	}
+	return next, ""
+}
+
+// nextBell tells senders what dueRing will decide: the time before which another
+// agent's mail rings no bell, or the zero time if it rings at once.
+func (a *Agent) nextBell() time.Time {
+	b := &a.bell
+	switch {
+	case !b.outstanding || b.turnEnded || a.route.OnlyWhenIdle || a.calls.HandingOver[b.announced.ID]:
+		return time.Time{}
+	case a.willRepeat():
+		return b.rungAt.Wall.Add(repeatAfter)
+	}
+	return b.rungAt.Wall.Add(renewAfter)
+}
+
+// whyHeldBack says why no bell may be tried now, whatever it is for.
+func (a *Agent) whyHeldBack(box Mailbox) string {
+	switch {
+	case a.route.Ring == nil:
+		return "The session has no bell. " + a.route.Why
+	case a.calls.Waiting:
+		return "A call is waiting for mail, and hands it over."
+	case box.Muted != "":
+		return "The agent is " + box.Muted + "."
+	// A turn that has long been silent holds nothing back, since its hooks may be lost.
+	case a.route.BetweenTurns && a.activity.inTurn() && a.now.Since(a.activity.signAt) < workingLapses:
+		return "The CLI is in a turn, so the bell comes after its next tool call or at the turn's end."
+	}
+	return ""
+}
+
+func (a *Agent) explainSilence(why string) {
+	if why != "" {
+		a.explain("no bell: " + why)
+	} else {
+		a.bell.explained = ""
+	}
+}
+
+func (a *Agent) explain(text string) {
+	if text != a.bell.explained {
+		a.bell.explained = text
+		a.emit(Explain{Text: text})
+	}
+}
+
+// personWroteSince reports whether any of the mail that came after the last bell is from the person.
+func (b *bell) personWroteSince(mail []Mail) bool {
+	for _, m := range slices.Backward(mail) {
+		if m.ID == b.announced.ID {
+			return false
+		}
+		if isPerson(m.From) {
+			return true
+		}
+	}
+	return false
+}
+
+// awaitsFetch reports whether a recent bell may yet lead to a fetch, so that another would cost a needless turn.
+func (a *Agent) awaitsFetch() bool {
+	return a.bell.outstanding && !a.bell.turnEnded && a.now.Since(a.bell.rungAt) < bellLostAfter
+}
+
+func (a *Agent) willRepeat() bool { return a.route.Unconfirmed && a.bell.repeats < maxRepeats }
+
+// Rang is the outcome of a [Ring].
+type Rang struct {
+	// CheckErr is from the route's Check. Without one, Err is from its Ring.
+	CheckErr, Err error
+}
+
+func (in Rang) apply(a *Agent) {
+	b := &a.bell
+	r := b.trying
+	b.trying = nil
+	b.obstacle = in.Err
+	a.check.found = in.CheckErr
+	if err := cmp.Or(in.CheckErr, in.Err); err != nil {
+		// The next try comes at the next tick, or after ten times as long as this one took.
+		b.failedAt = r.began
+		b.retryAfter = min(max(time.Second/2, 10*a.now.Since(r.began)), 30*time.Second)
+		a.explain("no bell: It was tried, but " + err.Error())
+		return
+	}
+	if len(r.mail) > 0 {
+		a.noteAnnounced(r)
+	} else {
+		a.duties.reminded(r, a.now)
+	}
+	a.explain("rang: " + r.news())
+	a.emit(SpendWake{})
+}
+
+// noteAnnounced allows for a quick agent, which may have fetched or even ended its turn while the ring was under way.
+func (a *Agent) noteAnnounced(r *ring) {
+	b := &a.bell
+	b.outstanding = b.fetches == r.fetches
+	b.turnEnded = a.activity.turns > r.turns && a.activity.state == Idle
+	b.rungByHint = false
+	b.turnsAtRing = r.turns
+	b.announced = r.newest()
+	b.rungAt = a.now
+	b.repeats = r.repeat
+}
+
+func (b *bell) fetched(now Time, peeked bool) {
+	b.outstanding = false
+	b.hinted = false
+	b.fetches++
+	b.fetchedAt = now
+	b.peeked = peeked
+}
+
+// endTurn takes the count of prompts so far. A bell that no prompt has followed still waits in the CLI's queue.
+func (b *bell) endTurn(turns int) {
+	b.turnEnded = b.rungByHint || turns > b.turnsAtRing
+	b.hinted = false
+}
+
+// isPassing tells an obstacle from a failure, which stays until a ring succeeds.
+func isPassing(obstacle error) bool {
+	return errors.Is(obstacle, ErrBusy) || errors.Is(obstacle, ErrNeedsPerson)
+}

@@ -1,0 +1,46 @@
+package agent
+
+import (
+	"slices"
+	"time"
+)
+
+// A Mailbox is what the rules need to know of the folder.
+type Mailbox struct {
+	// Unread is oldest first. Of a long backlog it has only both ends, and IsPartial is set.
+	Unread    []Mail
+	IsPartial bool
+	// Owed are the open requests that the agent has received, and Asked those that it has made.
+	Owed, Asked []Request
+	// Muted is [Reach.Muted].
+	Muted string
+	// Resumes counts the uses of `earshot resume`.
+	Resumes int
+}
+
+// Mail is a message without its text.
+type Mail struct {
+	ID, From string
+	Time     time.Time
+	// Start is where it lies in the recipient's log.
+	Start int64
+	// IsAnswer says that it closes a request.
+	IsQuiet, IsRequest, IsNotice, IsAnswer bool
+	// SaidBefore is when its sender last sent the same words. It is needed only if [Mail.MayBeEcho].
+	SaidBefore time.Time
+}
+
+// A Request is an open request between the agent and a peer.
+type Request struct {
+	ID, Thread, Peer string
+	Time             time.Time
+	// Start is where it lies in the agent's log.
+	Start int64
+	// IsUnread is for one that is owed, and HasNotice for one that was asked.
+	IsUnread, HasNotice bool
+}
+
+func (box Mailbox) isUnread(mail Mail) bool {
+	mayBeLeftOut := box.IsPartial && mail.Start > box.Unread[0].Start
+	return mayBeLeftOut || slices.ContainsFunc(box.Unread, func(m Mail) bool { return m.ID == mail.ID })
+}

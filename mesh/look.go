@@ -1,0 +1,90 @@
+package mesh
+
+import (
+	"earshot/mesh/internal/agent"
+	"earshot/mesh/internal/mailbox"
+)
+
+// This file reads from the folder what the rules in packages agent and watchdog go by.
+
+// reach says whether mail would wake the named agent.
+func (m *Mesh) reach(name string) agent.Reach {
+	return m.profiles.Profile(name).Reach(name, m.profiles.Pauses(), m.now())
+}
+
+// readMailbox fails if the log cannot be read, or the name is lost.
+func (o *owner) readMailbox() (box agent.Mailbox, ok bool) {
+	m := o.mesh
+	p := o.verifiedProfile()
+	if o.ctx.Err() != nil {
+		return box, false
+	}
+	inbox, err := m.mail.Inbox(o.name)
+	if err != nil {
+		m.report.Note("looking at the mail of "+o.name, err)
+		return box, false
+	}
+	defer inbox.Close()
+
+	box.Unread = o.unreadIn(inbox)
+	box.IsPartial = inbox.Count() == MaxCount && len(box.Unread) > 0
+	box.Owed = m.owedForRules(o.name, inbox)
+	for _, request := range inbox.Asked() {
+		box.Asked = append(box.Asked, requestForRules(request))
+	}
+	if len(box.Unread)+len(box.Owed) > 0 {
+		box.Muted = p.Reach(o.name, m.profiles.Pauses(), m.now()).Muted
+	}
+	box.Resumes = p.Resumes
+	return box, true
+}
+
+// unreadIn reads each message only once.
+func (o *owner) unreadIn(inbox *mailbox.Inbox) (unread []agent.Mail) {
+	known := o.unread
+	o.unread = map[mailbox.Envelope]agent.Mail{}
+	for _, e := range inbox.OldestAndNewest() {
+		mail, found := known[e]
+		if !found {
+			r, ok := inbox.Record(e)
+			if !ok {
+				continue
+			}
+			mail = mailForRules(r.Message, inbox.IsAnswer(r.ID))
+			mail.Start = r.Start
+			if mail.MayBeEcho() {
+				mail.SaidBefore = inbox.Log.SaidBefore(r.Message, r.Start)
+			}
+		}
+		o.unread[e] = mail
+		unread = append(unread, mail)
+	}
+	return unread
+}
+
+func mailForRules(m mailbox.Message, isAnswer bool) agent.Mail {
+	return agent.Mail{ID: m.ID, From: m.From, Time: m.Time, IsQuiet: m.Quiet, IsRequest: m.ExpectReply, IsNotice: m.Notice != "", IsAnswer: isAnswer}
+}
+
+func requestForRules(r mailbox.Request) agent.Request {
+	return agent.Request{ID: r.ID, Thread: r.Thread, Peer: r.Peer, Time: r.Time, Start: r.Start, HasNotice: len(r.Notices) > 0}
+}
+
+// leftOpenFor lists what a name owes. If its log cannot be read, the first fetch reports that.
+func (m *Mesh) leftOpenFor(name string) []agent.Request {
+	inbox, err := m.mail.Inbox(name)
+	if err != nil {
+		return nil
+	}
+	defer inbox.Close()
+	return m.owedForRules(name, inbox)
+}
+
+func (m *Mesh) owedForRules(name string, inbox *mailbox.Inbox) (owed []agent.Request) {
+	for _, request := range m.owedIn(name, inbox) {
+		described := requestForRules(request)
+		described.IsUnread = inbox.IsUnread(request.ID)
+		owed = append(owed, described)
+	}
+	return owed
+}

@@ -1,0 +1,17 @@
+// Package mail has the plain types that all of earshot's layers share.
+package mail
+
+// The values of Message.Notice. All but the last tell an asker that no answer can
+// be expected. Each comes at most once for a request, and leaves it open.
+const (
+	// NoticeIdle says that the recipient ended its turn without answering, although it was reminded or rung.
+	NoticeIdle = "idle"
+	// NoticeBlocked says that it has been on a dialog for 30 s.
+	NoticeBlocked = "blocked"
+	// NoticeLeft says that its session quit or died 15 s ago, and nobody has taken the name.
+	NoticeLeft = "left"
+	// NoticeUnreached says that for 60 s it could be neither woken nor reminded.
+	NoticeUnreached = "unreached"
+	// NoticeWithdrawn tells a recipient that the asker has withdrawn the request.
+	NoticeWithdrawn = "withdrawn"
+)
