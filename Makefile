@@ -11,19 +11,16 @@ FUZZTIME ?= 5m
 FUZZCHECKS ?= 2000
 FUZZPACKAGES ?= ./...
 SEED ?= 1
+SIMULATIONS ?= 300
 # The agent CLIs that test-agents and bench-wake run.
 AGENTS ?= $(FIRST_AGENTS) crush $(basename $(notdir $(wildcard $(E2E)/agents/packages/*.json)))
 
 TARGETS = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 E2E = cmd/internal/e2e
 
-# The commit of the last release, with which every later build stays compatible.
-RELEASE = a4e752f
-
 LINT_VERSION = 2.12.2
 NATS_VERSION = v2.15.3
 LINT = .cache/golangci-lint-$(LINT_VERSION)/bin/golangci-lint
-RELEASED = .cache/earshot-$(RELEASE)/bin/earshot
 NATS = .cache/nats-server-$(NATS_VERSION)/nats-server
 NEW_TMUX = .cache/tmux-3.6a/bin/tmux
 NEW_NODE = .cache/node-22/bin/node
@@ -37,7 +34,7 @@ HTTP_CLIENTS = .cache/http/package.json
 
 # ---- Building
 
-.PHONY: build install dist cross record-release FORCE
+.PHONY: build install dist cross FORCE
 
 # Everything that is built to be run takes these settings, and so shares its compiled packages.
 STATIC = CGO_ENABLED=0 GOFLAGS=-trimpath
@@ -58,10 +55,6 @@ dist: $(TARGETS:%=release/%)
 
 release/%: FORCE
 	$(FOR_TARGET) $(BUILD) -o bin/$*/ ./cmd/earshot
-
-# Records what RELEASE offers. `make test` fails if any of that goes.
-record-release: $(RELEASED)
-	EARSHOT_TEST_BINARY='$(abspath $<)' $(GO) test -count=1 ./$(E2E)/released -record '$(abspath $(<D)/..)'
 
 cross: $(TARGETS:%=cross/%)
 
@@ -88,7 +81,7 @@ lint: $(LINT)
 
 # ---- Slow suites
 
-SLOW = test-platforms test-tmux test-agents test-link test-release test-page test-page-scale test-sdk test-conformance soak test-limits
+SLOW = test-platforms test-tmux test-agents test-link test-page test-page-scale test-sdk test-conformance soak test-limits
 .PHONY: test-full $(SLOW)
 
 SLOW_TEST = $(GO) test -tags full -count=1
@@ -109,16 +102,12 @@ test-tmux: $(NEW_TMUX)
 	EARSHOT_TEST_TMUX='$(abspath $<)' $(GO) test -count=1 $(TESTFLAGS) -run '^TestPanes' ./$(E2E)
 
 # The real agent CLIs against scripted models. Needs Linux. AGENTS="kilo qwen" picks some.
-test-agents: tmux build agent-clis $(RELEASED)
+test-agents: tmux build agent-clis
 	@scripts/need.sh zip # for `make dist`, since the tests have no network
 	EARSHOT_TEST_AGENTS='$(AGENTS)' $(SLOW_TEST) -parallel 3 -timeout 60m $(TESTFLAGS) ./$(E2E)/agents
 
-test-link: tmux $(NATS) $(RELEASED)
+test-link: tmux $(NATS)
 	$(SLOW_TEST) $(TESTFLAGS) ./$(E2E)/linked ./$(E2E)/chaos
-
-# The last release and this build, side by side in one folder.
-test-release: $(RELEASED)
-	$(SLOW_TEST) $(TESTFLAGS) ./$(E2E)/released
 
 # These four try `earshot serve` with a real browser and the official TypeScript clients.
 test-page: build chromium $(HTTP_CLIENTS)
@@ -135,6 +124,7 @@ test-conformance: build $(HTTP_CLIENTS) $(NEW_NODE)
 
 soak:
 	$(SLOW_TEST) -v -timeout 1h -skip Short ./$(E2E)/soak -seed $(SEED)
+	$(GO) test -count=1 -timeout 1h ./mesh -run Simulation -simulation.runs $(SIMULATIONS) -simulation.seed $$(($(SEED) * $(SIMULATIONS)))
 
 test-limits:
 	$(SLOW_TEST) ./$(E2E)/limits
@@ -178,7 +168,7 @@ bin/demo: $(wildcard cmd/internal/demo/*.go)
 
 # ---- What the targets above need
 
-.PHONY: tmux chromium agent-clis nats-server released-binary test-tools
+.PHONY: tmux chromium agent-clis nats-server test-tools
 
 GO_INSTALL = $(STATIC) GOBIN='$(abspath $(@D))' $(GO) install -ldflags '-s -w'
 CONDA_INSTALL = micromamba create -q -y -p '$(abspath $(@D)/..)' -c conda-forge
@@ -199,18 +189,9 @@ agent-clis: $(AGENT_NODE) $(AGENT_PACKAGES)
 # What CI downloads, which it can do while it compiles.
 test-tools: $(LINT) tmux chromium $(HTTP_CLIENTS)
 
-# The tests ask these two targets where the programs are.
+# The tests ask this target where the program is.
 nats-server: $(NATS)
 	@echo '$(abspath $<)'
-
-released-binary: $(RELEASED)
-	@echo '$(abspath $<)'
-
-$(RELEASED):
-	@git cat-file -e '$(RELEASE)^{commit}' || { echo 'This needs the commit $(RELEASE): run git fetch --unshallow.' >&2; exit 1; }
-	mkdir -p $(@D)
-	git archive $(RELEASE) | tar -x -C $(@D)/..
-	cd $(@D)/.. && $(STATIC) $(GO) build -buildvcs=false -ldflags '-s -w -X main.version=$(RELEASE)' -o bin/earshot ./cmd/earshot
 
 $(NATS):
 	$(GO_INSTALL) github.com/nats-io/nats-server/v2@$(NATS_VERSION)

@@ -42,6 +42,8 @@ type Options struct {
 	WakesPerHour int
 	// CurrentWakesPerHour, if set, replaces WakesPerHour with a limit that may change. It must not use the Mesh.
 	CurrentWakesPerHour func() int
+	// Version names this build in the profiles of its sessions, for [Mesh.OnOtherVersions].
+	Version string
 	// Now replaces the wall clock, which stamps messages and heartbeats.
 	Now func() time.Time
 	// OnError is told of failures that no call returns, because the work goes on
@@ -61,6 +63,7 @@ type Options struct {
 // Its locks are taken in the order that docs/architecture.md gives.
 type Mesh struct {
 	dir          string
+	version      string
 	logs         *logs.Folder
 	mail         *mailbox.Store
 	profiles     *presence.Store
@@ -110,6 +113,7 @@ func Open(dir string, options Options) (*Mesh, error) {
 	folder := logs.NewFolderIn(confined.Root(dir).Join("logs"))
 	return &Mesh{
 		dir:          dir,
+		version:      options.Version,
 		logs:         folder,
 		mail:         mailbox.NewStore(dir, folder, now, options.OnError),
 		private:      options.Private,

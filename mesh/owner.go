@@ -123,7 +123,7 @@ func (o *owner) sign(p *presence.Profile) {
 	p.Seen = o.mesh.now()
 	p.Joined = true
 	p.Forgotten = false
-	p.Owner = &presence.Owner{Token: o.token, Process: logs.Self(), Report: o.session.agent.Report()}
+	p.Owner = &presence.Owner{Token: o.token, Version: o.mesh.version, Process: logs.Self(), Report: o.session.agent.Report()}
 	p.Branch = ident.BranchIn(o.gitDir)
 	p.Wait = o.longestWait()
 	if len(p.Bells) > 0 {

@@ -21,6 +21,8 @@ type checkup struct {
 	DamagedLines int           `json:"damaged_lines"`
 	Damage       []mesh.Damage `json:"damage,omitempty"`
 	Warning      string        `json:"warning,omitempty"`
+	// Restart names the agents whose server is another version of earshot.
+	Restart []string `json:"restart,omitempty"`
 	// PrivateProblem says why the private state cannot be written.
 	PrivateProblem string              `json:"private_problem,omitempty"`
 	CLIs           []clis.Registration `json:"clis"`
@@ -78,6 +80,7 @@ func (a *app) checkup(ctx context.Context) checkup {
 	result := checkup{Health: report.HealthOf(ctx, a.mesh, a.panes, buildVersion(), a.mesh.Agents), CLIs: clis.Registrations()}
 	result.Name, _ = mesh.ParseName(a.speaker())
 	result.Damage, _ = a.mesh.Check() // a folder that cannot be listed is already the Problem
+	result.Restart = a.mesh.OnOtherVersions()
 	result.Alerts = a.checkAlerts()
 	result.Settings = settingsCheck{File: state.SettingsFile(), Values: a.settings.Chosen(), Mistakes: a.settings.Mistakes}
 	result.Warning = a.oldServerWarning()
@@ -102,6 +105,9 @@ func (c checkup) usable() bool {
 func (a *app) writeCheckup(out *strings.Builder, result checkup) {
 	rows := checkRows{out: out, printer: a.printer}
 	rows.plain("version", "%s", result.Version)
+	if len(result.Restart) > 0 {
+		rows.warn("version", "restart these agents, which run another version of earshot: %s", strings.Join(result.Restart, ", "))
+	}
 	rows.folder(result)
 	rows.settings(result.Settings)
 	rows.plain("tmux", "%s", result.Tmux)

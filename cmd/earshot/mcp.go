@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"earshot/cmd/internal/mcpstdio"
-	"earshot/cmd/internal/process"
 	"earshot/cmd/internal/refusal"
 	"earshot/cmd/internal/tools"
 )
@@ -32,7 +31,6 @@ func (a *app) mcpCommand() *cobra.Command {
 			}
 			options.Name = cmp.Or(options.Name, a.as, a.settings.name)
 			options.AutoName = a.settings.autoName
-			process.ReleaseCode()
 			return mcpstdio.Serve(interruptible(ctx), tools.NewServer(config), options)
 		}),
 	}

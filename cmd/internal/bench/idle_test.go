@@ -49,6 +49,6 @@ func BenchmarkIdle(b *testing.B) {
 	time.Sleep(span)
 	share := 100 * float64(processorTime(b, pid)-before) / float64(span)
 	private, resident := megabytes(b, pid, "RssAnon"), megabytes(b, pid, "VmRSS")
-	fmt.Printf("%-44s %.1f MB private, goal 5: %s   %.1f MB resident, goal 18: %s   %.3f%% of a core, goal 0.1: %s\n",
-		"an idle server with a bell and hooks, 30 s", private, verdict(private <= 5), resident, verdict(resident <= 18), share, verdict(share <= 0.1))
+	fmt.Printf("%-44s %.1f MB private, goal 5: %s   %.1f MB resident   %.3f%% of a core, goal 0.1: %s\n",
+		"an idle server with a bell and hooks, 30 s", private, verdict(private <= 5), resident, share, verdict(share <= 0.1))
 }

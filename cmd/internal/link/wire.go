@@ -17,8 +17,7 @@ const (
 	// partHeader is "<frame's id> <number> <of how many>" on the parts of a frame that is too large for one message.
 	partHeader = "Earshot-Part"
 	// partBytes is the size of a part. A sender cannot know how slow the receiver's line is,
-	// and beacons must get through between two parts. Much smaller ones would make too
-	// many for an earlier earshot, which keeps a frame's parts unacknowledged, 1,000 at most.
+	// and beacons must get through between two parts.
 	partBytes = 16 << 10
 )
 

@@ -60,14 +60,7 @@ func (m *Manager) Stop(ctx context.Context, names []string) error {
 	if err := errors.Join(errs...); err != nil {
 		return withRemedy(err)
 	}
-	if err := m.awaitEnd(ctx, names); err != nil {
-		return err
-	}
-	for _, name := range names {
-		_, err := m.CloseDeadWindow(ctx, name) // as the launch of an older version leaves it
-		errs = append(errs, err)
-	}
-	return errors.Join(errs...)
+	return m.awaitEnd(ctx, names)
 }
 
 func (m *Manager) awaitEnd(ctx context.Context, names []string) error {

@@ -29,7 +29,6 @@ type Env struct {
 	// Vars is the whole environment of the commands that the Env starts.
 	Vars map[string]string
 
-	binary string // what Command runs
 	shared *shared
 }
 
@@ -55,7 +54,6 @@ func New(t testing.TB) *Env {
 		Home:   filepath.Join(root, "home"),
 		Dir:    filepath.Join(root, "mesh"),
 		Bin:    filepath.Join(root, "bin"),
-		binary: Binary,
 		shared: new(shared),
 	}
 	e.Cleanup(func() {
@@ -130,7 +128,7 @@ func (e *Env) Program(path string, args ...string) *exec.Cmd {
 }
 
 // Command prepares earshot with the given arguments.
-func (e *Env) Command(args ...string) *exec.Cmd { return e.Program(e.binary, args...) }
+func (e *Env) Command(args ...string) *exec.Cmd { return e.Program(Binary, args...) }
 
 // An Outcome is what a finished program left.
 type Outcome struct {

@@ -89,6 +89,8 @@ type Terminal struct {
 type Owner struct {
 	// Token is random, and known only to that session.
 	Token string `json:"token"`
+	// Version is that of the program behind the session.
+	Version string `json:"version,omitempty"`
 	logs.Process
 	agent.Report
 	// Left keeps the token after a clean exit, so that an earlier owner still learns that it lost the name.

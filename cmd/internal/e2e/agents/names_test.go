@@ -215,7 +215,7 @@ func worktreesAndProjectsKeepTheirOwnNames(t *testing.T, cli string) {
 	}
 }
 
-func TestHooksAreHarmlessWithoutThisBinary(t *testing.T) {
+func TestHooksAreHarmlessWithoutTheBinary(t *testing.T) {
 	t.Parallel()
 	for _, cli := range picked() {
 		t.Run(cli, func(t *testing.T) {
@@ -233,15 +233,6 @@ func TestHooksAreHarmlessWithoutThisBinary(t *testing.T) {
 			if !strings.Contains(alone.last().all(fromTool), "step-6-") {
 				t.Errorf("its tools did not run:\n%s", alone.screen())
 			}
-			alone.press("C-c")
-
-			testenv.Must(t, os.Symlink(w.Released().Command().Path, link))
-			older := w.open("older", cli).join()
-			w.Run("send", "older", "note:older")
-			if !slices.Contains(four, cli) { // which are all that it can wake
-				older.prompt("please call messages")
-			}
-			older.awaitMail("note:older")
 		})
 	}
 }

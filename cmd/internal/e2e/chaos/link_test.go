@@ -1,6 +1,6 @@
 //go:build full
 
-// Package chaos tries the link with failing servers, clusters, very slow lines and the last release.
+// Package chaos tries the link with failing servers, clusters and very slow lines.
 package chaos
 
 import (

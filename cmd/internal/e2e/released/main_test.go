@@ -1,8 +1,7 @@
 // Package released keeps the promise that whatever the last release offered goes on working.
 //
 // testdata holds a record of that release, so the check needs no git history. Additions pass.
-// To record a later release, set RELEASE in the Makefile and run `make record-release`.
-// With the build tag full, the release's own binary also runs beside this one.
+// To record a later release, run these tests with -record and its binary in EARSHOT_TEST_BINARY.
 package released
 
 import (
@@ -14,7 +13,7 @@ import (
 	"earshot/cmd/internal/testenv"
 )
 
-var recordFrom = flag.String("record", "", "record the release whose source is in this `folder`; EARSHOT_TEST_BINARY names its binary")
+var record = flag.Bool("record", false, "record what the binary offers, in place of checking it")
 
 func TestMain(m *testing.M) { testenv.Main(m) }
 
@@ -22,7 +21,7 @@ func TestMain(m *testing.M) { testenv.Main(m) }
 func recorded(t *testing.T, name, current string) string {
 	t.Helper()
 	path := filepath.Join("testdata", name)
-	if *recordFrom != "" {
+	if *record {
 		testenv.Must(t, os.WriteFile(path, []byte(current), 0o600))
 	}
 	content, err := os.ReadFile(path)
