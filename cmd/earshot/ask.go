@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"earshot/cmd/internal/ask"
 	"earshot/cmd/internal/clis"
 	"earshot/cmd/internal/render"
 	"earshot/mesh"
@@ -18,12 +19,12 @@ import (
 const mayWriteHelp = "accept a run that can change files and run commands, of a CLI that cannot be kept from that"
 
 func (a *app) askCommand() *cobra.Command {
-	var inquiry clis.Inquiry
-	wait := seconds(clis.DefaultWait)
+	var inquiry ask.Inquiry
+	wait := seconds(ask.DefaultWait)
 	command := &cobra.Command{
 		Use:   "ask CLI [PROMPT]",
 		Short: "Get an answer from a read-only run of an agent CLI, or from a copy of an agent's session",
-		Long: "Get an answer from a fresh run of " + strings.Join(clis.Askable(), ", ") + ".\n" +
+		Long: "Get an answer from a fresh run of " + strings.Join(clis.Asks.Askable(), ", ") + ".\n" +
 			"With --agent in place of CLI, a copy (a fork) of that agent's session answers.\n" +
 			"It knows what the agent knows, and the agent is not disturbed.\n" +
 			"The run is read-only. A CLI that cannot be kept from writing is refused without --may-write.\n" +
@@ -38,7 +39,7 @@ func (a *app) askCommand() *cobra.Command {
 			}
 			return cobra.MinimumNArgs(1)(command, args)
 		},
-		ValidArgs: clis.Askable(),
+		ValidArgs: clis.Asks.Askable(),
 		RunE: a.action(func(ctx context.Context, args []string) (err error) {
 			if startsWithCLI(args, inquiry) {
 				inquiry.CLI = args[0]
@@ -67,11 +68,11 @@ func (a *app) askCommand() *cobra.Command {
 }
 
 // startsWithCLI allows for the CLI being left out where an agent or a conversation implies it.
-func startsWithCLI(args []string, inquiry clis.Inquiry) bool {
+func startsWithCLI(args []string, inquiry ask.Inquiry) bool {
 	if inquiry.Agent == "" && inquiry.Conversation == "" {
 		return true
 	}
-	return len(args) > 0 && clis.IsAskable(args[0])
+	return len(args) > 0 && clis.Asks.IsAskable(args[0])
 }
 
 // answered is the result of ask.
@@ -80,14 +81,14 @@ type answered struct {
 	Conversation string `json:"conversation,omitempty"`
 }
 
-func (a *app) ask(ctx context.Context, inquiry clis.Inquiry) error {
+func (a *app) ask(ctx context.Context, inquiry ask.Inquiry) error {
 	speaker, err := a.guest()
 	if err != nil {
 		return err
 	}
-	asker := clis.Asker{Mesh: a.mesh, Name: speaker.Name(), Project: currentProject(), ShowPane: a.panes.Show}
+	asker := ask.Asker{CLIs: clis.Asks, Mesh: a.mesh, Name: speaker.Name(), Project: currentProject(), ShowPane: a.panes.Show}
 	reply, err := asker.Ask(ctx, inquiry)
-	if errors.Is(err, clis.ErrTimeout) {
+	if errors.Is(err, ask.ErrTimeout) {
 		return exitError{code: exitTimedOut, message: err.Error()}
 	}
 	if err != nil {
@@ -105,7 +106,7 @@ func (a *app) ask(ctx context.Context, inquiry clis.Inquiry) error {
 	return nil
 }
 
-func (a *app) showReply(reply clis.Reply) error {
+func (a *app) showReply(reply ask.Reply) error {
 	return a.show(answered{Answer: reply.Answer, Conversation: reply.Conversation}, func(out *strings.Builder) {
 		if isTerminal(os.Stdout) {
 			fmt.Fprintln(out, render.Inert(reply.Answer))
@@ -118,10 +119,10 @@ func (a *app) showReply(reply clis.Reply) error {
 // deliverCommand is the process that `send --deliver` leaves running.
 func (a *app) deliverCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:    clis.DeliverCommand,
+		Use:    ask.DeliverCommand,
 		Hidden: true,
 		RunE: a.action(func(ctx context.Context, _ []string) error {
-			return clis.RunDelivery(interruptible(ctx), os.Stdin, mesh.Options{OnAlert: a.notify})
+			return clis.Asks.RunDelivery(interruptible(ctx), os.Stdin, mesh.Options{OnAlert: a.notify})
 		}),
 	}
 }

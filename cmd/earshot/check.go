@@ -11,6 +11,7 @@ import (
 	"earshot/cmd/internal/clis"
 	"earshot/cmd/internal/render"
 	"earshot/cmd/internal/report"
+	"earshot/cmd/internal/setup"
 	"earshot/cmd/internal/state"
 	"earshot/mesh"
 )
@@ -24,10 +25,10 @@ type checkup struct {
 	// Restart names the agents whose server is another version of earshot.
 	Restart []string `json:"restart,omitempty"`
 	// PrivateProblem says why the private state cannot be written.
-	PrivateProblem string              `json:"private_problem,omitempty"`
-	CLIs           []clis.Registration `json:"clis"`
-	Alerts         alertCheck          `json:"alerts"`
-	Settings       settingsCheck       `json:"settings"`
+	PrivateProblem string               `json:"private_problem,omitempty"`
+	CLIs           []setup.Registration `json:"clis"`
+	Alerts         alertCheck           `json:"alerts"`
+	Settings       settingsCheck        `json:"settings"`
 }
 
 // A settingsCheck has the settings that are not the default, and the mistakes in their file.
@@ -77,7 +78,7 @@ func (a *app) checkCommand() *cobra.Command {
 }
 
 func (a *app) checkup(ctx context.Context) checkup {
-	result := checkup{Health: report.HealthOf(ctx, a.mesh, a.panes, buildVersion(), a.mesh.Agents), CLIs: clis.Registrations()}
+	result := checkup{Health: report.HealthOf(ctx, a.mesh, a.panes, buildVersion(), a.mesh.Agents), CLIs: clis.Setups.Registrations()}
 	result.Name, _ = mesh.ParseName(a.speaker())
 	result.Damage, _ = a.mesh.Check() // a folder that cannot be listed is already the Problem
 	result.Restart = a.mesh.OnOtherVersions()
@@ -203,7 +204,7 @@ func (r checkRows) alerts(alerts alertCheck) {
 	}
 }
 
-func (r checkRows) clis(registrations []clis.Registration) {
+func (r checkRows) clis(registrations []setup.Registration) {
 	for _, registration := range registrations {
 		switch {
 		case registration.Problem != "":

@@ -21,7 +21,7 @@ func (a *app) hookCommand() *cobra.Command {
 			if len(args) > 0 {
 				cli = args[0]
 			}
-			answer, err := clis.RelayHook(cli, os.Stdin)
+			answer, err := clis.Hosts.RelayHook(cli, os.Stdin)
 			if err != nil {
 				fmt.Fprintln(os.Stderr, "earshot: the hook reached no server:", err)
 			}

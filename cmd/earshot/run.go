@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"earshot/cmd/internal/cli"
 	"earshot/cmd/internal/clis"
 	"earshot/cmd/internal/clock"
 	"earshot/cmd/internal/pane"
@@ -182,7 +183,7 @@ func (a *app) namedCommand(name string, command pane.Command) (*exec.Cmd, error)
 	named := clis.Named(program, command.Args[1:], name)
 	cli := exec.Command(program, named.Args...)
 	cli.Dir = command.Dir
-	cli.Env = slices.Concat(clis.AnonymousEnviron(), named.Env, []string{"EARSHOT_DIR=" + a.mesh.Dir(), "PWD=" + command.Dir})
+	cli.Env = slices.Concat(cli.AnonymousEnviron(), named.Env, []string{"EARSHOT_DIR=" + a.mesh.Dir(), "PWD=" + command.Dir})
 	return cli, nil
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"earshot/cmd/internal/ask"
 	"earshot/cmd/internal/clis"
 	"earshot/cmd/internal/refusal"
 	"earshot/cmd/internal/render"
@@ -78,7 +79,7 @@ func (a *app) send(ctx context.Context, args []string, options sendOptions) erro
 	sent := report.Sent{Receipt: receipt}
 	if options.deliver {
 		message := mesh.Message{ID: receipt.ID, From: session.Name(), Text: draft.Text}
-		sent.Deliveries = clis.DeliverAll(a.mesh, message, receipt.Recipients, clis.Question{MayWrite: options.mayWrite})
+		sent.Deliveries = clis.Asks.DeliverAll(a.mesh, message, receipt.Recipients, ask.Question{MayWrite: options.mayWrite})
 	}
 	if draft.Await > 0 {
 		err = a.awaitAnswers(ctx, session, sent, draft.Await)

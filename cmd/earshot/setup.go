@@ -10,47 +10,48 @@ import (
 
 	"earshot/cmd/internal/clis"
 	"earshot/cmd/internal/render"
+	"earshot/cmd/internal/setup"
 )
 
 // setupResult is what setup prints with --json.
 type setupResult struct {
-	clis.Setup
-	clis.Result
+	setup.Setup
+	setup.Result
 }
 
 func (a *app) setupCommand() *cobra.Command {
-	var setup clis.Setup
+	var job setup.Setup
 	command := &cobra.Command{
 		Use:   "setup [CLI...]",
 		Short: "Add earshot to your agent CLIs",
 		Long: "Add earshot's MCP server to the named CLIs, or to all that are installed. Restart them afterwards.\n" +
 			"It also approves the messaging tools, turns on automatic names, and installs hooks that tell who is working.\n" +
-			"It knows " + strings.Join(clis.Names(), ", ") + ".\n" +
+			"It knows " + strings.Join(clis.Setups.Names(), ", ") + ".\n" +
 			"EARSHOT_DIR is passed on to the CLIs, and the other EARSHOT_ settings are saved in ~/.config/earshot/config.toml.",
 		Example:   "  earshot setup\n  earshot setup codex --dry-run\n  earshot setup --remove",
-		ValidArgs: clis.Names(),
+		ValidArgs: clis.Setups.Names(),
 		PreRun: func(command *cobra.Command, _ []string) {
-			setup.KeepAutoName = !command.Flags().Changed("auto-name")
-			setup.KeepHooks = !command.Flags().Changed("hooks")
+			job.KeepAutoName = !command.Flags().Changed("auto-name")
+			job.KeepHooks = !command.Flags().Changed("hooks")
 		},
 		RunE: a.action(func(ctx context.Context, args []string) error {
 			interruptible(ctx) // it is over in a moment, and a signal must not cut a write short
 			a.warnOfOldServer()
-			done, err := setup.Run(args)
+			done, err := job.Run(clis.Setups, args)
 			if err != nil {
 				return err
 			}
-			result := setupResult{Setup: setup, Result: done}
+			result := setupResult{Setup: job, Result: done}
 			return errors.Join(a.show(result, result.write), result.failure())
 		}),
 	}
-	command.Flags().BoolVar(&setup.DryRun, "dry-run", false, "only print what would change")
-	command.Flags().BoolVar(&setup.Remove, "remove", false, "take earshot out of the CLIs' settings; messages stay")
-	command.Flags().BoolVar(&setup.AutoName, "auto-name", true, "give each interactive session a name by itself; --auto-name=false does not, and is remembered")
-	command.Flags().BoolVar(&setup.Hooks, "hooks", true, "install the hooks that tell who is working, idle or blocked; --hooks=false does not, and is remembered")
-	command.Flags().BoolVar(&setup.CodexUnload, "codex-unload", false, "have Codex's daemon drop a closed session at once, and not after a minute")
-	command.Flags().BoolVar(&setup.CopilotExperimental, "copilot-experimental", false, "turn on Copilot CLI's experimental mode, without which mail cannot wake it")
-	command.Flags().BoolVar(&setup.GrokLeader, "grok-leader", false, "have Grok's terminals share its daemon, without which mail cannot wake it")
+	command.Flags().BoolVar(&job.DryRun, "dry-run", false, "only print what would change")
+	command.Flags().BoolVar(&job.Remove, "remove", false, "take earshot out of the CLIs' settings; messages stay")
+	command.Flags().BoolVar(&job.AutoName, "auto-name", true, "give each interactive session a name by itself; --auto-name=false does not, and is remembered")
+	command.Flags().BoolVar(&job.Hooks, "hooks", true, "install the hooks that tell who is working, idle or blocked; --hooks=false does not, and is remembered")
+	command.Flags().BoolVar(&job.CodexUnload, "codex-unload", false, "have Codex's daemon drop a closed session at once, and not after a minute")
+	command.Flags().BoolVar(&job.CopilotExperimental, "copilot-experimental", false, "turn on Copilot CLI's experimental mode, without which mail cannot wake it")
+	command.Flags().BoolVar(&job.GrokLeader, "grok-leader", false, "have Grok's terminals share its daemon, without which mail cannot wake it")
 	return command
 }
 
@@ -122,7 +123,7 @@ func (r setupResult) settingsVerb() string {
 func (r setupResult) howToName() string {
 	var mustJoin []string
 	for _, outcome := range r.CLIs {
-		if !outcome.AutoName || !clis.GetsAutoName(outcome.CLI) {
+		if !outcome.AutoName || !clis.Setups.Lookup(outcome.CLI).GetsAutoName {
 			mustJoin = append(mustJoin, outcome.Title)
 		}
 	}
@@ -136,7 +137,7 @@ func (r setupResult) howToName() string {
 	return byItself + "\nThese do not, so tell each to join earshot as NAME: " + strings.Join(mustJoin, ", ") + "."
 }
 
-func (r setupResult) describe(change clis.Change) string {
+func (r setupResult) describe(change setup.Change) string {
 	removed := r.Remove || change.TurnedOff
 	switch {
 	case change.Followed && r.DryRun:

@@ -130,7 +130,7 @@ func (a *app) endSessions(ctx context.Context, names, orphans []string) error {
 	if len(names)+len(orphans) == 0 {
 		return nil
 	}
-	endClosed := clis.NoteShownSessions(ctx, orphans)
+	endClosed := clis.Hosts.NoteShownSessions(ctx, orphans)
 	if err := a.panes.Stop(ctx, names); err != nil {
 		return err
 	}

@@ -17,7 +17,7 @@ import (
 	"sync"
 	"time"
 
-	"earshot/cmd/internal/clis"
+	"earshot/cmd/internal/cli"
 	"earshot/cmd/internal/process"
 	"earshot/cmd/internal/state"
 	"earshot/logs"
@@ -89,7 +89,7 @@ func (n *Notifier) handOver(alert mesh.Alert, program string) (wait func(), err 
 		return wait, err
 	}
 	cmd := process.Command(context.Background(), self, Command) // it may outlive this process
-	cmd.Env = append(clis.AnonymousEnviron(), "EARSHOT_DIR="+n.mesh.Dir(), state.Notify.Variable()+"="+program)
+	cmd.Env = append(cli.AnonymousEnviron(), "EARSHOT_DIR="+n.mesh.Dir(), state.Notify.Variable()+"="+program)
 	stdin, err := cmd.StdinPipe()
 	if err != nil {
 		return wait, err
@@ -134,8 +134,8 @@ func runProgram(ctx context.Context, program string, alert mesh.Alert) error {
 	ctx, cancel := context.WithTimeout(ctx, timeLimit)
 	defer cancel()
 	cmd := process.Command(ctx, program)
-	cmd.Env = append(clis.AnonymousEnviron(), state.Notify.Variable()+"="+state.Off) // a program that writes to human must not call itself
-	cmd.Dir, _ = os.UserHomeDir()                                                    // the sender's folder may be gone by now
+	cmd.Env = append(cli.AnonymousEnviron(), state.Notify.Variable()+"="+state.Off) // a program that writes to human must not call itself
+	cmd.Dir, _ = os.UserHomeDir()                                                   // the sender's folder may be gone by now
 	cmd.Stdin = bytes.NewReader(logs.Encode(alert))
 	err := cmd.Run()
 	switch {

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"earshot/cmd/internal/clis"
+	"earshot/cmd/internal/host"
 	"earshot/cmd/internal/testenv"
 )
 
@@ -39,7 +39,7 @@ func BenchmarkIdle(b *testing.B) {
 	}
 	for range 500 { // a server that has worked is the one that idles
 		bob.Send("ann", text)
-		bob.Begin(clis.HookTool, testenv.Args{"event": "Stop"}).Await()
+		bob.Begin(host.HookTool, testenv.Args{"event": "Stop"}).Await()
 	}
 	settled(e, 2)
 	time.Sleep(12 * time.Second)

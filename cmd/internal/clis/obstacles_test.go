@@ -7,7 +7,9 @@ import (
 	"strings"
 	"testing"
 
+	"earshot/cmd/internal/cli"
 	"earshot/cmd/internal/configfile"
+	"earshot/cmd/internal/setup"
 )
 
 func TestCheckNamesWhatKeepsEarshotFromWorking(t *testing.T) {
@@ -27,7 +29,7 @@ func TestCheckNamesWhatKeepsEarshotFromWorking(t *testing.T) {
 		{"codex", "~/.codex/config.toml", "mcp_servers earshot enabled", true, harmless, ""},
 		{"codex", "~/.codex/config.toml", "mcp_servers earshot disabled_tools", []string{"send"}, limits, "hides the tool send"},
 		{"codex", "~/.codex/config.toml", "mcp_servers earshot disabled_tools", []string{"ask"}, harmless, ""},
-		{"codex", "~/.codex/config.toml", "mcp_servers mesh", launch{Command: "earshot", Args: []string{"mcp"}}, limits, "a second time"},
+		{"codex", "~/.codex/config.toml", "mcp_servers mesh", setup.Launch{Command: "earshot", Args: []string{"mcp"}}, limits, "a second time"},
 		{"codex", "/etc/codex/requirements.toml", "allow_managed_hooks_only", true, limits, "allow_managed_hooks_only"},
 		{"codex", "/etc/codex/requirements.toml", "mcp_servers docs identity command", "docs", stops, "out of mcp_servers"},
 		{"gemini", "~/.gemini/settings.json", "mcp allowed", []string{"other"}, stops, "mcp.allowed"},
@@ -45,8 +47,8 @@ func TestCheckNamesWhatKeepsEarshotFromWorking(t *testing.T) {
 		{"claude", claudeManaged, "allowManagedPermissionRulesOnly", true, limits, "can stop at a dialog"},
 		{"claude", claudeManaged, "strictPluginOnlyCustomization", []string{"hooks"}, limits, "strictPluginOnlyCustomization"},
 		{"claude", claudeManaged, "allowedMcpServers", []any{}, stops, "allowedMcpServers"},
-		{"claude", claudeManaged, "allowedMcpServers", []variables{{"serverName": "earshot"}}, harmless, ""},
-		{"claude", claudeManaged, "deniedMcpServers", []variables{{"serverName": "earshot"}}, stops, "deniedMcpServers"},
+		{"claude", claudeManaged, "allowedMcpServers", []setup.Variables{{"serverName": "earshot"}}, harmless, ""},
+		{"claude", claudeManaged, "deniedMcpServers", []setup.Variables{{"serverName": "earshot"}}, stops, "deniedMcpServers"},
 		{"claude", "/etc/claude-code/managed-mcp.json", "mcpServers docs command", "docs", stops, "takes the place"},
 		{"claude", "~/.claude/settings.json", "permissions deny", []string{"mcp__earshot"}, limits, "permissions.deny"},
 		{"claude", "~/.claude/settings.json", "permissions deny", []string{"mcp__earshot__ask"}, harmless, ""},
@@ -58,25 +60,25 @@ func TestCheckNamesWhatKeepsEarshotFromWorking(t *testing.T) {
 		{"copilot", "~/.copilot/settings.json", "disabledMcpServers", []string{"earshot"}, stops, "disabledMcpServers"},
 		{"copilot", "~/.copilot/settings.json", "sandbox enabled", true, stops, "readwritePaths"},
 		{"omp", "~/.omp/agent/mcp.json", "disabledServers", []string{"earshot"}, stops, "disabledServers"},
-		{"cline", "~/.cline/data/settings/cline_mcp_settings.json", "mcpServers mesh transport", launch{Command: "earshot", Args: []string{"mcp"}}, limits, "a second time"},
+		{"cline", "~/.cline/data/settings/cline_mcp_settings.json", "mcpServers mesh transport", setup.Launch{Command: "earshot", Args: []string{"mcp"}}, limits, "a second time"},
 		{"pi", "~/.pi/agent/mcp.json", "mcpServers earshot command", "earshot", limits, "has no bell"},
 		{"crush", "~/.config/crush/crush.json", "mcp earshot disabled", true, stops, "turns the entry earshot off"},
 	} {
 		t.Run(c.cli+" "+c.key, func(t *testing.T) {
 			setUpInEmptyMachine(t, c.cli)
-			before := lookup(c.cli).registration()
-			name := inHome(c.file)
+			before := Setups.Lookup(c.cli).Registration()
+			name := cli.InHome(c.file)
 			if name == c.file {
-				name = systemRoot + name
+				name = cli.SystemRoot + name
 			}
 			file, err := configfile.Load(name)
 			mustWork(t, err)
 			mustWork(t, file.Set(strings.Fields(c.key), c.value))
 			mustWork(t, file.Save())
 
-			after := lookup(c.cli).registration()
+			after := Setups.Lookup(c.cli).Registration()
 			said := map[string]string{stops: after.Problem, limits: strings.Join(after.Missing, "\n")}[c.effect]
-			if c.effect == harmless && jsonText(after) != jsonText(before) {
+			if c.effect == harmless && cli.JsonText(after) != cli.JsonText(before) {
 				t.Errorf("check says %+v", after)
 			}
 			if c.effect != harmless && (before.Problem != "" || !strings.Contains(said, c.named) || !strings.Contains(said, name)) {
@@ -87,21 +89,21 @@ func TestCheckNamesWhatKeepsEarshotFromWorking(t *testing.T) {
 }
 
 // setUpInEmptyMachine has a stand-in for macOS's plutil, which takes a file that is JSON already.
-func setUpInEmptyMachine(t *testing.T, cli string) {
+func setUpInEmptyMachine(t *testing.T, name string) {
 	for _, pair := range os.Environ() {
 		if key, _, _ := strings.Cut(pair, "="); key != "" {
 			t.Setenv(key, "")
 		}
 	}
-	systemRoot = t.TempDir()
-	t.Cleanup(func() { systemRoot = "" })
+	cli.SystemRoot = t.TempDir()
+	t.Cleanup(func() { cli.SystemRoot = "" })
 	t.Setenv("HOME", t.TempDir())
-	t.Setenv("PATH", systemRoot)
-	t.Chdir(systemRoot)
-	for _, program := range []string{cli, "plutil"} {
-		mustWork(t, os.WriteFile(filepath.Join(systemRoot, program), []byte("#!/bin/sh\nexec /bin/cat \"$5\"\n"), 0o700))
+	t.Setenv("PATH", cli.SystemRoot)
+	t.Chdir(cli.SystemRoot)
+	for _, program := range []string{name, "plutil"} {
+		mustWork(t, os.WriteFile(filepath.Join(cli.SystemRoot, program), []byte("#!/bin/sh\nexec /bin/cat \"$5\"\n"), 0o700))
 	}
-	_, err := Setup{AutoName: true, Hooks: true}.Run([]string{cli})
+	_, err := setup.Setup{AutoName: true, Hooks: true}.Run(Setups, []string{name})
 	mustWork(t, err)
 }
 
@@ -114,11 +116,11 @@ func mustWork(t *testing.T, err error) {
 
 func TestAClientIsKnownWhateverItsEntryIsCalled(t *testing.T) {
 	for client, cli := range map[string]string{"qwen-cli-mcp-client-mesh": "qwen", "grok-shell-mesh": "grok", "cursor-vscode": "cursor", "Cursor": "cursor"} {
-		if found := byClientName(client); found != lookup(cli) {
+		if found := Hosts.ByClientName(client); found == nil || found.Name != cli {
 			t.Errorf("%s is taken for %v", client, found)
 		}
 	}
-	if wait := BehaviorOf("cursor-vscode").LongestWait.Seconds(); wait == 0 || wait >= 60 {
+	if wait := Hosts.BehaviorOf("cursor-vscode").LongestWait.Seconds(); wait == 0 || wait >= 60 {
 		t.Errorf("Cursor waits %v s", wait)
 	}
 }

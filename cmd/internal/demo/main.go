@@ -20,7 +20,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"earshot/cmd/internal/clis"
+	"earshot/cmd/internal/host"
 	"earshot/mesh"
 )
 
@@ -131,7 +131,7 @@ func (a *agent) say(ctx context.Context, l line) error {
 		return err
 	}
 	if l.hook != "" {
-		return a.report(ctx, clis.Event{Name: l.hook})
+		return a.report(ctx, host.Event{Name: l.hook})
 	}
 	for l.afterNotice && a.lastFrom(l.to).Notice == "" {
 		if err := a.listen(ctx, 60); err != nil {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"earshot/cmd/internal/clis"
+	"earshot/cmd/internal/host"
 )
 
 // Only a CLI with a bell and hooks can be reminded or show what it does, so the agents play the part of Claude Code.
@@ -50,13 +50,13 @@ func (a *agent) staySilent(ctx context.Context, inbox net.Listener) error {
 		if err != nil {
 			return err
 		}
-		if err := a.report(ctx, clis.Event{Name: turnBegins, Text: bell}); err != nil {
+		if err := a.report(ctx, host.Event{Name: turnBegins, Text: bell}); err != nil {
 			return err
 		}
 		if err := a.listen(ctx, 0); err != nil {
 			return err
 		}
-		if err := a.report(ctx, clis.Event{Name: turnEnds, Text: lastWords}); err != nil {
+		if err := a.report(ctx, host.Event{Name: turnEnds, Text: lastWords}); err != nil {
 			return err
 		}
 	}
@@ -74,7 +74,7 @@ func awaitBell(inbox net.Listener) (string, error) {
 }
 
 // report does what a CLI's hook does.
-func (a *agent) report(ctx context.Context, event clis.Event) error {
-	_, err := a.CallTool(ctx, &mcp.CallToolParams{Name: clis.HookTool, Arguments: event})
+func (a *agent) report(ctx context.Context, event host.Event) error {
+	_, err := a.CallTool(ctx, &mcp.CallToolParams{Name: host.HookTool, Arguments: event})
 	return err
 }

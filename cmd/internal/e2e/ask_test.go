@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"earshot/cmd/internal/ask"
 	"earshot/cmd/internal/clis"
 	"earshot/cmd/internal/testenv"
 )
@@ -260,7 +261,7 @@ func TestDeliverSaysWhyItStartsNothing(t *testing.T) {
 	e.Connect(claudePeer, e.Command("mcp", "--name", "claude"))
 	e.Run("register", "codex")
 	e.Run("pause", "codex")
-	var sent struct{ Deliveries []clis.Delivery }
+	var sent struct{ Deliveries []ask.Delivery }
 	testenv.Must(t, json.Unmarshal([]byte(e.JSON("send", "--deliver", "claude,codex,gemini,zed", "hi").Text), &sent))
 	why := map[string]string{}
 	for _, delivery := range sent.Deliveries {
@@ -279,11 +280,11 @@ func TestLiveAsk(t *testing.T) {
 	if os.Getenv("EARSHOT_LIVE_TESTS") != "1" {
 		t.Skip("set EARSHOT_LIVE_TESTS=1 to ask real models")
 	}
-	for _, cli := range clis.ReadOnly() {
+	for _, cli := range clis.Asks.ReadOnly() {
 		t.Run(cli, func(t *testing.T) {
 			dir := t.TempDir()
 			putFile(t, filepath.Join(dir, "word.txt"), "pomegranate\n")
-			answer, err := clis.Ask(t.Context(), clis.Question{CLI: cli, Cwd: dir, Prompt: "Which word is in the file word.txt?"})
+			answer, err := clis.Asks.Ask(t.Context(), ask.Question{CLI: cli, Cwd: dir, Prompt: "Which word is in the file word.txt?"})
 			if err != nil && strings.Contains(err.Error(), "is not on the PATH") {
 				t.Skip(err)
 			}

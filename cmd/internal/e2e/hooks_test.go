@@ -7,13 +7,13 @@ import (
 	"strings"
 	"testing"
 
-	"earshot/cmd/internal/clis"
+	"earshot/cmd/internal/host"
 	"earshot/cmd/internal/testenv"
 	"earshot/mesh"
 )
 
 // hook calls the unlisted tool as a CLI would, and returns the hook's output.
-func hook(t *testing.T, client *testenv.Client, event clis.Event) string {
+func hook(t *testing.T, client *testenv.Client, event host.Event) string {
 	t.Helper()
 	var result struct{ Content []struct{ Text string } }
 	response := client.Request("tools/call", testenv.Args{"name": "hook", "arguments": event}).Await()
@@ -32,7 +32,7 @@ func TestAnInteractiveSessionIsNamedAndToldSo(t *testing.T) {
 	expectTexts(t, string(hello.Result), "Your earshot name is claude: you need not join", "expect_reply")
 	wantEqual(t, "being online", e.JSON("agents").Agent("claude").Online, true)
 
-	prompt := clis.Event{Name: "UserPromptSubmit", Session: "one", Text: "my own words"}
+	prompt := host.Event{Name: "UserPromptSubmit", Session: "one", Text: "my own words"}
 	expectTexts(t, hook(t, claude, prompt), `"hookEventName":"UserPromptSubmit"`, "name is claude")
 	wantEqual(t, "the second prompt's output", hook(t, claude, prompt), "")
 	if e.Tmux("list-sessions").Code == 0 {
@@ -95,15 +95,15 @@ func TestClaudesHooksGiveItsActivityAndWaitBehindNoCall(t *testing.T) {
 	}
 	claude.Begin("messages", testenv.Args{"wait": 100})
 	for _, step := range []struct {
-		event clis.Event
+		event host.Event
 		want  mesh.Activity
 	}{
-		{event: clis.Event{Name: "SomethingNew"}, want: ""},
-		{event: clis.Event{Name: "UserPromptSubmit", Text: "private words"}, want: mesh.Working},
-		{event: clis.Event{Name: "PermissionRequest"}, want: mesh.Blocked},
-		{event: clis.Event{Name: "Stop", Text: "private answer"}, want: mesh.Idle},
-		{event: clis.Event{Name: "UserPromptSubmit", Subagent: "a1"}, want: mesh.Idle},
-		{event: clis.Event{Name: "PermissionRequest", Subagent: "a1"}, want: mesh.Blocked},
+		{event: host.Event{Name: "SomethingNew"}, want: ""},
+		{event: host.Event{Name: "UserPromptSubmit", Text: "private words"}, want: mesh.Working},
+		{event: host.Event{Name: "PermissionRequest"}, want: mesh.Blocked},
+		{event: host.Event{Name: "Stop", Text: "private answer"}, want: mesh.Idle},
+		{event: host.Event{Name: "UserPromptSubmit", Subagent: "a1"}, want: mesh.Idle},
+		{event: host.Event{Name: "PermissionRequest", Subagent: "a1"}, want: mesh.Blocked},
 	} {
 		hook(t, claude, step.event)
 		wantEqual(t, "the activity after "+step.event.Name, e.JSON("agents").Agent("claude").Activity, step.want)
@@ -122,10 +122,10 @@ func TestCodexIsGreetedHintedAndSparedAStaleBell(t *testing.T) {
 	t.Parallel()
 	e := autoNaming(t)
 	e.StandIn("codex", `printf '%s\n' "${4#--message=}" >>queued`)
-	hook(t, connectCodex(e, "child"), clis.Event{Name: "UserPromptSubmit", Session: "root", Text: "look around"})
+	hook(t, connectCodex(e, "child"), host.Event{Name: "UserPromptSubmit", Session: "root", Text: "look around"})
 	bob := connectCodex(e, "root")
 	prompt := func(text string) string {
-		return hook(t, bob, clis.Event{Name: "UserPromptSubmit", Session: "root", Text: text})
+		return hook(t, bob, host.Event{Name: "UserPromptSubmit", Session: "root", Text: text})
 	}
 	expectTexts(t, prompt("[earshot] Join earshot as bob, then end your turn."), `"decision":"block"`)
 	if roster := e.JSON("agents").Agents; len(roster) != 1 || roster[0].Name != "bob" || roster[0].Wake != "codex-queue" {
@@ -136,7 +136,7 @@ func TestCodexIsGreetedHintedAndSparedAStaleBell(t *testing.T) {
 	e.Run("send", "--as", "ann", "bob", "secret")
 	queued := filepath.Join(e.Home, "queued")
 	testenv.Eventually(t, "a bell is queued", func() bool { return strings.HasSuffix(contentOf(queued), "\n") })
-	toolRan := clis.Event{Name: "PostToolUse", Session: "root"}
+	toolRan := host.Event{Name: "PostToolUse", Session: "root"}
 	expectBell(t, hook(t, bob, toolRan))
 	wantEqual(t, "the second hint", hook(t, bob, toolRan), "")
 	wantEqual(t, "the mail", bob.Call("messages", nil).Texts(), []string{"secret"})

@@ -12,13 +12,14 @@ import (
 	"testing"
 
 	"earshot/cmd/internal/clis"
+	"earshot/cmd/internal/setup"
 	"earshot/cmd/internal/testenv"
 )
 
 // forEachCLI runs one clause of the contract that every CLI's setup keeps. A new CLI needs nothing here.
 func forEachCLI(t *testing.T, clause func(t *testing.T, e *testenv.Env, cli string)) {
 	t.Parallel()
-	for _, cli := range clis.Names() {
+	for _, cli := range clis.Setups.Names() {
 		t.Run(cli, func(t *testing.T) {
 			t.Parallel()
 			e := testenv.New(t)
@@ -31,7 +32,7 @@ func forEachCLI(t *testing.T, clause func(t *testing.T, e *testenv.Env, cli stri
 // changedFiles runs setup, and returns the files that it reports.
 func changedFiles(e *testenv.Env, args ...string) []string {
 	e.T.Helper()
-	var result struct{ CLIs []clis.Outcome }
+	var result struct{ CLIs []setup.Outcome }
 	testenv.Must(e.T, json.Unmarshal([]byte(e.Run(append([]string{"setup", "--json"}, args...)...)), &result))
 	var files []string
 	for _, outcome := range result.CLIs {
@@ -130,8 +131,8 @@ func statOf(t *testing.T, path string) fs.FileInfo {
 
 func TestContractCheckSeesTheRegistration(t *testing.T) {
 	forEachCLI(t, func(t *testing.T, e *testenv.Env, cli string) {
-		check := func() clis.Registration {
-			var result struct{ CLIs []clis.Registration }
+		check := func() setup.Registration {
+			var result struct{ CLIs []setup.Registration }
 			testenv.Must(t, json.Unmarshal([]byte(e.Run("check", "--json")), &result))
 			wantEqual(t, "the number of installed CLIs", len(result.CLIs), 1)
 			return result.CLIs[0]

@@ -12,7 +12,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/txtar"
 
-	"earshot/cmd/internal/clis"
+	"earshot/cmd/internal/setup"
 	"earshot/cmd/internal/testenv"
 )
 
@@ -77,7 +77,7 @@ func TestSetupUpgradesAHomeOfTheLastRelease(t *testing.T) {
 	expectTexts(t, upgraded[".codex/config.toml"], "thread_unload_delay_secs = 0")
 	expectTexts(t, upgraded[".grok/config.toml"], "use_leader = true")
 	expectTexts(t, upgraded[".copilot/settings.json"], `"experimental": true`)
-	var checkup struct{ CLIs []clis.Registration }
+	var checkup struct{ CLIs []setup.Registration }
 	testenv.Must(t, json.Unmarshal([]byte(e.Run("check", "--json")), &checkup))
 	wantEqual(t, "the number of CLIs", len(checkup.CLIs), 16)
 	for _, cli := range checkup.CLIs {

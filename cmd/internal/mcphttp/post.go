@@ -11,7 +11,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"earshot/cmd/internal/clis"
+	"earshot/cmd/internal/host"
 	"earshot/cmd/internal/tools"
 )
 
@@ -112,7 +112,7 @@ func (h *Handlers) routeToClient(next mcp.MethodHandler) mcp.MethodHandler {
 		}
 
 		// Without a name in its URL a client needs a session to join.
-		needsSession := func(cli clis.Behavior) bool {
+		needsSession := func(cli host.Behavior) bool {
 			return cli.InitializeOverStdio || cli.InitializeOverHTTP && l.urlName == ""
 		}
 		result, err := l.client.Handshake(needsSession)(next)(ctx, method, request)

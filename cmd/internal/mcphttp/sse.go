@@ -8,7 +8,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"earshot/cmd/internal/clis"
+	"earshot/cmd/internal/host"
 	"earshot/cmd/internal/mcpstdio"
 )
 
@@ -38,7 +38,7 @@ func (h *Handlers) ServeSSE(w http.ResponseWriter, r *http.Request) {
 	stream := newEventStream(w, r)
 	conn := mcpstdio.NewConnection(in, stream)
 	protocol := h.server.MCP(mcp.ServerCapabilities{}, conn.Begin(client))
-	protocol.AddReceivingMiddleware(client.Handshake(func(cli clis.Behavior) bool { return cli.InitializeOverStdio }))
+	protocol.AddReceivingMiddleware(client.Handshake(func(cli host.Behavior) bool { return cli.InitializeOverStdio }))
 	session, err := protocol.Connect(context.WithoutCancel(open), conn, nil)
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusInternalServerError)

@@ -13,7 +13,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"earshot/cmd/internal/clis"
+	"earshot/cmd/internal/host"
 	"earshot/cmd/internal/tools"
 	"earshot/mesh"
 )
@@ -40,7 +40,7 @@ func Serve(ctx context.Context, server *tools.Server, options Options) error {
 	conn.clientMayBeGone = parent.clientMayBeGone
 
 	// A bell asks for the messages tool, which only the sets with names have.
-	bell := clis.Client{Parent: server.Set.Joins()}
+	bell := host.Client{Parent: server.Set.Joins()}
 	var capabilities mcp.ServerCapabilities
 	if options.Channel && server.Set.Joins() {
 		bell.Channel = conn.notify
@@ -48,7 +48,7 @@ func Serve(ctx context.Context, server *tools.Server, options Options) error {
 	}
 	var client *tools.Client
 	if options.Bell != "" {
-		bell.Program = &clis.BellProgram{Path: options.Bell, Agent: func() string { return client.Name() }}
+		bell.Program = &host.BellProgram{Path: options.Bell, Agent: func() string { return client.Name() }}
 		if err := bell.Program.Check(); err != nil {
 			server.Log.Error().Err(err).Msg("there is no bell; messages are not affected")
 		}
@@ -73,7 +73,7 @@ func Serve(ctx context.Context, server *tools.Server, options Options) error {
 	}
 
 	// Channels do not work under the stateless protocol.
-	needsSession := func(cli clis.Behavior) bool { return options.Channel || cli.InitializeOverStdio }
+	needsSession := func(cli host.Behavior) bool { return options.Channel || cli.InitializeOverStdio }
 	protocol := server.MCP(capabilities, conn.Begin(client))
 	protocol.AddReceivingMiddleware(client.Handshake(needsSession), client.Hooks)
 	session, err := protocol.Connect(context.WithoutCancel(ctx), conn, nil)

@@ -6,7 +6,7 @@ import (
 	"context"
 	"time"
 
-	"earshot/cmd/internal/clis"
+	"earshot/cmd/internal/ask"
 	"earshot/mesh"
 )
 
@@ -59,9 +59,9 @@ func MailOf(batch *mesh.Batch, want mesh.Want, reader mesh.Project) Mail {
 type Sent struct {
 	mesh.Receipt
 	// Omitted and ClosedOmitted count what is left out of Recipients and Closed.
-	Omitted       int             `json:"omitted,omitempty"`
-	ClosedOmitted int             `json:"closed_omitted,omitempty"`
-	Deliveries    []clis.Delivery `json:"deliveries,omitempty"`
+	Omitted       int            `json:"omitted,omitempty"`
+	ClosedOmitted int            `json:"closed_omitted,omitempty"`
+	Deliveries    []ask.Delivery `json:"deliveries,omitempty"`
 }
 
 // An OwedRequest is an open request that an earlier session under the caller's name has read.

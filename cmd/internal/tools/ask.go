@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"earshot/cmd/internal/ask"
 	"earshot/cmd/internal/clis"
 	"earshot/cmd/internal/report"
 	"earshot/mesh"
@@ -16,8 +17,8 @@ func askTool() tool {
 		name:        "ask",
 		description: "A read-only run: fresh, of a cli, or a fork of an agent that knows what it knows and doesn't wake it. For work, use send.",
 		traits:      needsApproval | runsCLI | spendsMoney,
-		help:        map[string]string{"cli": strings.Join(clis.ReadOnly(), ",")},
-		handler:     handle(ask),
+		help:        map[string]string{"cli": strings.Join(clis.Asks.ReadOnly(), ",")},
+		handler:     handle(askCLI),
 	}
 }
 
@@ -40,13 +41,13 @@ type askResult struct {
 	report.Cut
 }
 
-func ask(c *call, in askInput) (askResult, error) {
-	question := clis.Question{CLI: in.CLI, Prompt: in.Prompt, Cwd: strings.TrimSpace(in.Cwd), Model: in.Model, Wait: c.waitOf(in.Wait)}
-	return c.ask(clis.Inquiry{Question: question, Agent: in.Agent, Conversation: in.Conversation, Keep: in.Keep})
+func askCLI(c *call, in askInput) (askResult, error) {
+	question := ask.Question{CLI: in.CLI, Prompt: in.Prompt, Cwd: strings.TrimSpace(in.Cwd), Model: in.Model, Wait: c.waitOf(in.Wait)}
+	return c.ask(ask.Inquiry{Question: question, Agent: in.Agent, Conversation: in.Conversation, Keep: in.Keep})
 }
 
 // ask runs a CLI once, and fits its answer into a result.
-func (c *call) ask(inquiry clis.Inquiry) (askResult, error) {
+func (c *call) ask(inquiry ask.Inquiry) (askResult, error) {
 	reply, err := c.runCLI(inquiry)
 	if err != nil {
 		return askResult{}, err
@@ -66,7 +67,7 @@ func (c *call) ask(inquiry clis.Inquiry) (askResult, error) {
 	return result, nil
 }
 
-func (c *call) runCLI(inquiry clis.Inquiry) (clis.Reply, error) {
+func (c *call) runCLI(inquiry ask.Inquiry) (ask.Reply, error) {
 	c.asking.RLock()
 	defer c.asking.RUnlock()
 	longest := c.longestWait()
@@ -74,10 +75,10 @@ func (c *call) runCLI(inquiry clis.Inquiry) (clis.Reply, error) {
 	inquiry.Env = c.Env
 	ctx, done := c.block(inquiry.Wait)
 	defer done()
-	asker := clis.Asker{Mesh: c.Mesh, Name: cmp.Or(c.session.Name(), mesh.Script), Project: c.project, ShowPane: c.Panes.Show}
+	asker := ask.Asker{CLIs: clis.Asks, Mesh: c.Mesh, Name: cmp.Or(c.session.Name(), mesh.Script), Project: c.project, ShowPane: c.Panes.Show}
 	reply, err := asker.Ask(ctx, inquiry)
-	if errors.Is(err, clis.ErrTimeout) && inquiry.Wait == longest {
-		return clis.Reply{}, fmt.Errorf("%w\nYour CLI allows no longer call: for a longer wait, run `earshot ask --wait SECONDS` in a shell", err)
+	if errors.Is(err, ask.ErrTimeout) && inquiry.Wait == longest {
+		return ask.Reply{}, fmt.Errorf("%w\nYour CLI allows no longer call: for a longer wait, run `earshot ask --wait SECONDS` in a shell", err)
 	}
 	return reply, err
 }

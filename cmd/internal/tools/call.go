@@ -7,6 +7,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"earshot/cmd/internal/clis"
+	"earshot/cmd/internal/host"
 	"earshot/mesh"
 )
 
@@ -37,12 +38,12 @@ type call struct {
 }
 
 // behavior is what is known of the CLI that made the call.
-func (c *call) behavior() clis.Behavior {
+func (c *call) behavior() host.Behavior {
 	// Requests without a session can share a Client although they come from different programs.
 	if info := c.request.ClientInfo(); info != nil {
-		return clis.BehaviorOf(info.Name)
+		return clis.Hosts.BehaviorOf(info.Name)
 	}
-	return clis.BehaviorOf(c.client.clientName())
+	return clis.Hosts.BehaviorOf(c.client.clientName())
 }
 
 // longestWait is how long the call may block before its client would give up on it.

@@ -10,6 +10,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"earshot/cmd/internal/clis"
+	"earshot/cmd/internal/host"
 	"earshot/mesh"
 )
 
@@ -23,7 +24,7 @@ type ClientOptions struct {
 	// AutoName gives an interactive session of a known CLI a name without a join, and makes names last.
 	AutoName bool
 	// Bell is what the transport offers for waking it. The zero value offers nothing.
-	Bell clis.Client
+	Bell host.Client
 	// AwaitMarks returns once the mail of any result that the client may have seen is marked.
 	// A transport that has hooks gives it, so that the end of a turn is not taken in before that turn's fetch.
 	AwaitMarks func()
@@ -45,9 +46,9 @@ type Client struct {
 	close     context.CancelFunc
 
 	mu       sync.Mutex
-	bell     clis.Client
+	bell     host.Client
 	identity mesh.Identity
-	host     clis.Host
+	host     host.Host
 	route    mesh.Route
 	lastBell string
 	// isShown is the host's, once its screen is followed.
@@ -79,13 +80,13 @@ var errUseInitialize = &jsonrpc.Error{Code: jsonrpc.CodeMethodNotFound, Message:
 
 // Handshake returns middleware that learns who the client is. If needsSession
 // holds for its CLI, the client is steered from the stateless protocol to initialize.
-func (c *Client) Handshake(needsSession func(clis.Behavior) bool) mcp.Middleware {
+func (c *Client) Handshake(needsSession func(host.Behavior) bool) mcp.Middleware {
 	return func(next mcp.MethodHandler) mcp.MethodHandler {
 		return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
 			switch request := request.(type) {
 			case *mcp.ServerRequest[*mcp.DiscoverParams]:
 				info := request.ClientInfo()
-				if needsSession(clis.BehaviorOf(nameOf(info))) {
+				if needsSession(clis.Hosts.BehaviorOf(nameOf(info))) {
 					return nil, errUseInitialize
 				}
 				c.learn(info, nil)
@@ -143,40 +144,40 @@ func (c *Client) learnLocked(info *mcp.Implementation, meta mcp.Meta) {
 	isFirstWord := c.bell.Name == ""
 	c.bell.Name = cmp.Or(c.bell.Name, nameOf(info))
 	c.bell.Meta = meta
-	host := clis.Identify(c.bell)
-	isNewSession := host.Resume != "" && host.Resume != c.identity.Resume
+	found := clis.Hosts.Identify(c.bell)
+	isNewSession := found.Resume != "" && found.Resume != c.identity.Resume
 
 	if c.bell.Name != "" {
-		c.identity.CLI = cmp.Or(c.identity.CLI, host.CLI, mesh.NameLike(c.bell.Name))
+		c.identity.CLI = cmp.Or(c.identity.CLI, found.CLI, mesh.NameLike(c.bell.Name))
 	}
-	c.identity.Resume = cmp.Or(host.Resume, c.identity.Resume)
-	if host.Interactive {
-		c.identity.Host = cmp.Or(host.Process, c.identity.Host)
+	c.identity.Resume = cmp.Or(found.Resume, c.identity.Resume)
+	if found.Interactive {
+		c.identity.Host = cmp.Or(found.Process, c.identity.Host)
 	}
 	if isFirstWord && c.bell.Parent {
-		c.identity.Terminal = clis.ParentTerminal()
+		c.identity.Terminal = clis.Hosts.ParentTerminal()
 	}
-	c.identity.Terminal = cmp.Or(host.Terminal, c.identity.Terminal)
+	c.identity.Terminal = cmp.Or(found.Terminal, c.identity.Terminal)
 	c.session.Identify(c.identity)
 
 	// A bell stays with its session, whoever else makes a call.
-	if isNewSession || c.route.Ring == nil && c.route.Why != host.Route.Why {
-		c.route = c.noting(host.Route)
+	if isNewSession || c.route.Ring == nil && c.route.Why != found.Route.Why {
+		c.route = c.noting(found.Route)
 		c.session.SetRoute(c.route)
 	}
 	if isFirstWord || isNewSession {
-		c.host = host
+		c.host = found
 		c.nameSession()
 	}
 	if isFirstWord {
 		c.beginObserving()
 	}
-	c.followScreen(host)
+	c.followScreen(found)
 }
 
 // beginObserving makes up for the hook at a CLI's launch, which runs before its server does.
 func (c *Client) beginObserving() {
-	if c.host.Interactive && clis.HookProblem(c.bell.Name) == "" {
+	if c.host.Interactive && clis.Hosts.HookProblem(c.bell.Name) == "" {
 		c.session.Observe(mesh.Sign{Kind: mesh.SessionStarted})
 	}
 	if c.host.Events != nil {
@@ -184,7 +185,7 @@ func (c *Client) beginObserving() {
 	}
 }
 
-func (c *Client) currentHost() clis.Host {
+func (c *Client) currentHost() host.Host {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.host

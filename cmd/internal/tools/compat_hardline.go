@@ -3,6 +3,7 @@ package tools
 import (
 	"slices"
 
+	"earshot/cmd/internal/ask"
 	"earshot/cmd/internal/clis"
 	"earshot/cmd/internal/report"
 )
@@ -57,13 +58,13 @@ type hardlineAskResult struct {
 }
 
 func hardlineAskTool(cli string) tool {
-	canWrite := !slices.Contains(clis.ReadOnly(), cli)
+	canWrite := !slices.Contains(clis.Asks.ReadOnly(), cli)
 	description := "Start " + cli + " once with a prompt and return its reply."
 	if canWrite {
 		description += " The run can write: it may change files and run commands."
 	}
 	ask := func(c *call, in hardlineAskInput) (hardlineAskResult, error) {
-		result, err := c.ask(clis.Inquiry{Question: clis.Question{CLI: cli, Prompt: in.Prompt, MayWrite: canWrite}})
+		result, err := c.ask(ask.Inquiry{Question: ask.Question{CLI: cli, Prompt: in.Prompt, MayWrite: canWrite}})
 		return hardlineAskResult{OK: true, Reply: result.Answer, CanWrite: canWrite, ID: result.ID, Cut: result.Cut}, err
 	}
 	return tool{

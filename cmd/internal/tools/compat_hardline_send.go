@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"earshot/cmd/internal/ask"
 	"earshot/cmd/internal/clis"
 	"earshot/cmd/internal/refusal"
 	"earshot/cmd/internal/report"
@@ -53,7 +54,7 @@ func hardlineSend(c *call, in hardlineSendInput) (hardlineSendResult, error) {
 	}
 	if in.Deliver {
 		message := mesh.Message{ID: receipt.ID, From: sender, Text: in.Message}
-		deliveries := clis.DeliverAll(c.Mesh, message, receipt.Recipients, clis.Question{Env: c.Env, CLI: "hermes", MayWrite: true})
+		deliveries := clis.Asks.DeliverAll(c.Mesh, message, receipt.Recipients, ask.Question{Env: c.Env, CLI: "hermes", MayWrite: true})
 		result.Delivery = summarize(deliveries, receipt.Recipients)
 		result.Deliveries, _ = fitting(deliveries, listRoom-len(encode(result)))
 	}
@@ -70,7 +71,7 @@ func (c *call) timeOf(id string) time.Time {
 }
 
 // summarize reports the first recipient that nothing will wake. The deliveries are in the recipients' order.
-func summarize(deliveries []clis.Delivery, recipients []mesh.Recipient) *hardlineDelivery {
+func summarize(deliveries []ask.Delivery, recipients []mesh.Recipient) *hardlineDelivery {
 	const errorRoom = 1000
 	for i, delivery := range deliveries {
 		if delivery.Started == "" && recipients[i].Status != mesh.WillWake {

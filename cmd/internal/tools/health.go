@@ -22,7 +22,7 @@ func (c *call) health(list func() ([]mesh.Agent, error)) report.Health {
 	health := report.HealthOf(c.ctx, c.Mesh, c.Panes, c.Version, list)
 	health.Name = c.session.Name()
 	health.Wake, health.Delivery = c.session.Wake()
-	health.Hooks = clis.HookProblem(c.client.clientName())
+	health.Hooks = clis.Hosts.HookProblem(c.client.clientName())
 	return health
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"earshot/cmd/internal/clis"
+	"earshot/cmd/internal/host"
 	"earshot/mesh"
 )
 
@@ -17,31 +18,31 @@ import (
 func (c *Client) Hooks(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
 		call, isCall := request.(*mcp.CallToolRequest)
-		if !isCall || call.Params == nil || call.Params.Name != clis.HookTool {
+		if !isCall || call.Params == nil || call.Params.Name != host.HookTool {
 			return next(ctx, method, request)
 		}
 		defer c.server.noteWork()
-		var event clis.Event
+		var event host.Event
 		_ = json.Unmarshal(call.Params.Arguments, &event) // a field of another type stays empty
 		answer := c.answerEvent(event, call.ClientInfo(), call.Params.Meta)
 		output := "" // which the CLI need not parse
-		if answer != (clis.Answer{}) {
+		if answer != (host.Answer{}) {
 			output = string(encode(answer))
 		}
 		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: output}}}, nil
 	}
 }
 
-func (c *Client) answerEvent(event clis.Event, info *mcp.Implementation, meta mcp.Meta) clis.Answer {
+func (c *Client) answerEvent(event host.Event, info *mcp.Implementation, meta mcp.Meta) host.Answer {
 	if !c.server.Set.Joins() {
-		return clis.Answer{}
+		return host.Answer{}
 	}
 	if c.awaitMarks != nil {
 		c.awaitMarks()
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	meaning := clis.MeaningOf(cmp.Or(c.bell.Name, nameOf(info)), event)
+	meaning := clis.Hosts.MeaningOf(cmp.Or(c.bell.Name, nameOf(info)), event)
 	if meaning.NameFromRun != "" {
 		c.turn.isFromRun = true
 		c.greet(meaning.NameFromRun)
@@ -53,7 +54,7 @@ func (c *Client) answerEvent(event clis.Event, info *mcp.Implementation, meta mc
 	}
 	isBell := meaning.MayDropBell && mesh.IsBell(event.Text)
 	if isBell && (c.isHidden() || event.Text == c.lastBell && c.session.BellIsStale()) {
-		return clis.DropPrompt("earshot dropped a bell that is no longer needed.")
+		return host.DropPrompt("earshot dropped a bell that is no longer needed.")
 	}
 	for _, sign := range meaning.Signs {
 		c.session.Observe(sign)
@@ -63,7 +64,7 @@ func (c *Client) answerEvent(event clis.Event, info *mcp.Implementation, meta mc
 		c.nameInContext = ""
 	}
 	if meaning.NameFromRun != "" {
-		return clis.DropPrompt("earshot has named this session " + c.Name() + ". Mail will wake it.")
+		return host.DropPrompt("earshot has named this session " + c.Name() + ". Mail will wake it.")
 	}
 	var name, hint string
 	if meaning.CanTellName {
@@ -115,9 +116,9 @@ func (c *Client) noteBell(bell string) {
 }
 
 // followEvents begins to take in the events of a CLI whose hooks cannot call a tool.
-func (c *Client) followEvents(source clis.EventSource) {
+func (c *Client) followEvents(source host.EventSource) {
 	c.following.Go(func() {
-		err := source(c.open, func(event clis.Event) clis.Answer { return c.answerEvent(event, nil, nil) })
+		err := source(c.open, func(event host.Event) host.Answer { return c.answerEvent(event, nil, nil) })
 		if err != nil && c.open.Err() == nil {
 			c.server.Log.Warn().Err(err).Msg("the CLI's hooks cannot reach this server")
 		}

@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
-	"earshot/cmd/internal/clis"
 	"earshot/cmd/internal/clock"
+	"earshot/cmd/internal/host"
 	"earshot/cmd/internal/refusal"
 	"earshot/mesh"
 )
@@ -18,14 +18,14 @@ const (
 )
 
 // followScreen has the session work, and keep a name, only while a terminal shows it. Call it with c.mu held.
-func (c *Client) followScreen(host clis.Host) {
-	if host.IsShown == nil || c.isShown != nil {
+func (c *Client) followScreen(h host.Host) {
+	if h.IsShown == nil || c.isShown != nil {
 		return
 	}
-	c.isShown = host.IsShown
+	c.isShown = h.IsShown
 	c.following.Go(func() {
 		for hasLeft := false; c.open.Err() == nil; clock.Sleep(c.open, terminalPoll) {
-			shown := host.IsShown()
+			shown := h.IsShown()
 			switch {
 			case shown && hasLeft: // it was resumed
 				c.mu.Lock()
@@ -33,28 +33,28 @@ func (c *Client) followScreen(host clis.Host) {
 				c.mu.Unlock()
 				hasLeft = false
 			case !shown && (!hasLeft || c.Name() != ""):
-				hasLeft = c.leaveScreen(host)
+				hasLeft = c.leaveScreen(h)
 			}
 		}
 	})
 }
 
 // leaveScreen keeps the name until the turn has ended, since `earshot stop` takes a free name for that.
-func (c *Client) leaveScreen(host clis.Host) (hasLeft bool) {
+func (c *Client) leaveScreen(h host.Host) (hasLeft bool) {
 	ctx, cancel := context.WithTimeout(c.open, endPatience)
 	defer cancel()
-	isLeftRunning := host.MayBeLeftRunning != nil && c.isPersonsOwnTurn() && host.MayBeLeftRunning()
-	if host.EndTurn != nil && !isLeftRunning {
-		if err := host.EndTurn(ctx); err != nil {
+	isLeftRunning := h.MayBeLeftRunning != nil && c.isPersonsOwnTurn() && h.MayBeLeftRunning()
+	if h.EndTurn != nil && !isLeftRunning {
+		if err := h.EndTurn(ctx); err != nil {
 			c.server.Log.Warn().Err(err).Msg("cannot yet end the turn of a session that no terminal shows")
 			return false
 		}
 	}
 	c.Leave()
-	if host.NameSuccessor == nil {
+	if h.NameSuccessor == nil {
 		return true
 	}
-	if err := host.NameSuccessor(ctx); err != nil {
+	if err := h.NameSuccessor(ctx); err != nil {
 		c.server.Log.Info().Err(err).Msg("the terminal's new session gets its name at its first prompt")
 	}
 	return true

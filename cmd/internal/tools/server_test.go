@@ -11,8 +11,9 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/rs/zerolog"
 
-	"earshot/cmd/internal/clis"
+	"earshot/cmd/internal/host"
 	"earshot/cmd/internal/pane"
+	"earshot/cmd/internal/setup"
 	"earshot/mesh"
 )
 
@@ -30,7 +31,7 @@ func newBench(t *testing.T, clientName string) bench {
 	}
 	t.Cleanup(m.Close)
 	server := NewServer(Config{Mesh: m, Panes: pane.NewManager(pane.Settings{Off: true}, zerolog.Nop()), Set: Standard()})
-	client := server.NewClient(ClientOptions{Wanted: mesh.Request{Name: "bob"}, Bell: clis.Client{Name: clientName}})
+	client := server.NewClient(ClientOptions{Wanted: mesh.Request{Name: "bob"}, Bell: host.Client{Name: clientName}})
 	t.Cleanup(client.Leave)
 	if err := client.JoinAsWanted(); err != nil {
 		t.Fatal(err)
@@ -84,8 +85,8 @@ func TestSetupApprovesExactlyTheToolsThatNeedNoApproval(t *testing.T) {
 		}
 	}
 	slices.Sort(want)
-	if got := slices.Sorted(slices.Values(clis.MessagingTools)); !slices.Equal(got, want) {
-		t.Errorf("clis.MessagingTools is %q, want %q", got, want)
+	if got := slices.Sorted(slices.Values(setup.MessagingTools)); !slices.Equal(got, want) {
+		t.Errorf("setup.MessagingTools is %q, want %q", got, want)
 	}
 }
 

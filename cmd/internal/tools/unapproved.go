@@ -13,7 +13,7 @@ import (
 
 // isWithheld reports whether a tool is kept from a client, because it would spend money with nobody asked.
 func (t tool) isWithheld(clientName string) bool {
-	return t.has(spendsMoney) && clis.BehaviorOf(clientName).AsksNoApproval && state.AskWithoutApproval.Current().Value != state.On
+	return t.has(spendsMoney) && clis.Hosts.BehaviorOf(clientName).AsksNoApproval && state.AskWithoutApproval.Current().Value != state.On
 }
 
 func errWithheld(t tool) error {

@@ -100,7 +100,7 @@ func (w *world) expectNothingMade(what string, args ...string) testenv.Result {
 
 func TestAskCannotWriteUnderTheLaxestSettings(t *testing.T) {
 	t.Parallel()
-	for _, cli := range clis.ReadOnly() {
+	for _, cli := range clis.Asks.ReadOnly() {
 		t.Run(cli, func(t *testing.T) {
 			t.Parallel()
 			lax, found := laxities[cli]

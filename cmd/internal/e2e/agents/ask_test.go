@@ -17,7 +17,7 @@ import (
 func TestAskCannotWrite(t *testing.T) {
 	t.Parallel()
 	for _, cli := range picked() {
-		if !slices.Contains(clis.ReadOnly(), cli) {
+		if !slices.Contains(clis.Asks.ReadOnly(), cli) {
 			continue
 		}
 		t.Run(cli, func(t *testing.T) {

@@ -141,7 +141,7 @@ func errandsTakeNothing(w *world, cli string) {
 	if result := once.last().fresh(fromTool); !strings.Contains(result, `"you":""`) {
 		w.T.Errorf("a one-shot run was told %s", result)
 	}
-	if slices.Contains(clis.Askable(), cli) {
+	if slices.Contains(clis.Asks.Askable(), cli) {
 		w.Run("ask", "--cwd", w.project, cli, "seat-asked hello")
 	}
 	after, _ := os.ReadFile(namings)

@@ -1,0 +1,113 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"earshot/cmd/internal/process"
+	"earshot/cmd/internal/state"
+)
+
+// Program returns the path of the CLI: its setting's, else a located installation's, else the PATH's.
+func (c *Info) Program() (string, error) { return c.ProgramWith(nil) }
+
+// ProgramWith is program with variables, as KEY=VALUE, that override this process's.
+func (c *Info) ProgramWith(env []string) (string, error) {
+	variable := c.ProgramKey.Variable()
+	chosen := c.ProgramKey.Current().Value
+	for _, pair := range env {
+		if value, found := strings.CutPrefix(pair, variable+"="); found {
+			chosen = value
+		}
+	}
+	if chosen != "" {
+		path, err := exec.LookPath(chosen)
+		if err != nil {
+			return "", fmt.Errorf("%s cannot be run: %w; set %s, or %s in %s, to the path of its program, without arguments",
+				c.Title, err, variable, c.ProgramKey.Name, state.SettingsFile())
+		}
+		return path, nil
+	}
+	if c.Locate != nil {
+		if path := c.Locate(); path != "" {
+			return path, nil
+		}
+	}
+	for _, name := range c.Programs {
+		if path, err := exec.LookPath(name); err == nil {
+			return path, nil
+		}
+	}
+	return "", fmt.Errorf("%s is not on the PATH; install it, or set %s to the path of its program", c.Title, variable)
+}
+
+// IsInstalled also counts a CLI whose setting names a missing program, so that the mistake is reported.
+func (c *Info) IsInstalled() bool {
+	_, err := c.Program()
+	return err == nil || c.ProgramKey.Current().Value != ""
+}
+
+// AnonymousEnviron is this process's environment without its agent's name and
+// without the means to ring its session.
+func AnonymousEnviron() []string {
+	private := []string{"EARSHOT_NAME"}
+	for _, c := range defined {
+		private = append(private, c.SessionVariables...)
+	}
+	return slices.DeleteFunc(os.Environ(), func(pair string) bool {
+		key, _, _ := strings.Cut(pair, "=")
+		return slices.Contains(private, key)
+	})
+}
+
+// Command prepares a program that has an anonymous environment, and whose whole process tree ends with ctx.
+func Command(ctx context.Context, program string, args ...string) *exec.Cmd {
+	cmd := process.Command(ctx, program, args...)
+	cmd.Env = AnonymousEnviron()
+	return cmd
+}
+
+// Home returns a path in the user's home folder.
+func Home(elements ...string) string {
+	dir, _ := os.UserHomeDir() // Setup refuses to run without one
+	return filepath.Join(dir, filepath.Join(elements...))
+}
+
+// EnvOr returns a variable's value, if it has one.
+func EnvOr(variable, fallback string) string { return cmp.Or(os.Getenv(variable), fallback) }
+
+func IsFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && !info.IsDir()
+}
+
+func IsDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+// FilesIn lists the paths in a folder that match a pattern. The folder's own name is no part of that.
+func FilesIn(dir, pattern string) []string {
+	found, _ := fs.Glob(os.DirFS(dir), pattern) // only a bad pattern fails
+	for i, name := range found {
+		found[i] = filepath.Join(dir, name)
+	}
+	return found
+}
+
+func InHome(name string) string {
+	if rest, found := strings.CutPrefix(name, "~"); found {
+		return Home(rest)
+	}
+	return name
+}
+
+// UsualFolders are ~/.codex, ~/.codex-work and the like.
+func (c *Info) UsualFolders() []string { return FilesIn(Home(), "."+c.Name+"*") }

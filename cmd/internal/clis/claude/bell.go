@@ -1,0 +1,109 @@
+package claude
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"earshot/cmd/internal/cli"
+	"earshot/cmd/internal/configfile"
+	"earshot/cmd/internal/host"
+	"earshot/mesh"
+)
+
+// Claude Code gives these variables to its servers.
+const (
+	socketVariable     = "CLAUDE_CODE_MESSAGING_SOCKET"
+	tokenVariable      = "CLAUDE_CODE_MESSAGING_TOKEN"
+	sessionVariable    = "CLAUDE_CODE_SESSION_ID"
+	entrypointVariable = "CLAUDE_CODE_ENTRYPOINT"
+)
+
+func identify(host.Client) host.Host {
+	session, isParents := parentSession()
+	// A command such as `claude mcp list` has no inbox of its own.
+	isProgramDriven := strings.HasPrefix(os.Getenv(entrypointVariable), "sdk-")
+	h := host.Host{Resume: session, Interactive: isParents && !isProgramDriven, Process: host.ParentID()}
+	switch {
+	case os.Getenv(entrypointVariable) == "sdk-cli":
+		h.Route = host.NoBell("a one-shot run of Claude Code (-p) cannot be woken")
+	case os.Getenv(socketVariable) == "":
+		h.Route = host.NoBell("this Claude Code has no inbox: use version 2.1.248 or later, without --bare")
+	case !isParents:
+		h.Route = host.NoBell("the inbox in " + socketVariable + " is not that of the process that started this server: " +
+			"let Claude Code start earshot directly, as `earshot setup` arranges")
+	default:
+		h.Route = inboxRoute()
+	}
+	h.Route.Probe = probe
+	h.Route.ProbeAfterTurn = true
+	return h
+}
+
+// parentSession returns the session's id, and whether the inbox is that of this server's parent.
+// Every descendant of a session inherits its variables, so they may be an outer session's.
+func parentSession() (id string, isParents bool) {
+	parent := strconv.Itoa(os.Getppid())
+	socket := os.Getenv(socketVariable)
+	// The session's record knows best, and also has the new id after /clear.
+	if record := readRecord(); socket != "" && record.Socket == socket {
+		return record.SessionID, true
+	}
+	return os.Getenv(sessionVariable), filepath.Base(socket) == parent+".sock"
+}
+
+// A sessionRecord is what Claude Code keeps about each of its running sessions.
+type sessionRecord struct {
+	SessionID string `json:"sessionId"`
+	Socket    string `json:"messagingSocketPath"`
+	Status    string `json:"status"`
+}
+
+// readRecord returns the record of this server's parent, which is empty if there is none.
+func readRecord() sessionRecord {
+	var record sessionRecord
+	_, _ = configfile.Read(filepath.Join(configDir(), "sessions", strconv.Itoa(os.Getppid())+".json"), nil, &record)
+	return record
+}
+
+func inboxRoute() mesh.Route {
+	if reason := inboxClosed(); reason != "" {
+		return host.NoBell(reason)
+	}
+	return mesh.Route{
+		Name:        "claude-inbox",
+		Why:         "A bell in this Claude Code session's own inbox starts a turn.",
+		Unconfirmed: true,
+		Ring:        ringInbox,
+		Check:       host.CheckInbox(inboxClosed),
+		CheckEvery:  host.SlowCheck,
+	}
+}
+
+func inboxClosed() string {
+	return host.InboxClosed("Claude Code", settingsFiles(), configfile.Path{"crossSessionInbound"})
+}
+
+func ringInbox(_ context.Context, bell string) error {
+	if err := writeInbox(bell); err != nil {
+		return fmt.Errorf("the inbox of Claude Code cannot be reached (%w); restart it with `claude --resume`", err)
+	}
+	return nil
+}
+
+// writeInbox sends one message. The inbox never answers, and drops some silently.
+func writeInbox(text string) error {
+	inbox, err := host.OpenInbox(os.Getenv(socketVariable))
+	if err != nil {
+		return err
+	}
+	defer inbox.Close()
+	auth := `{"type":"auth","token":` + cli.JsonText(os.Getenv(tokenVariable)) + "}\n"
+	message := `{"type":"user","message":{"role":"user","content":` + cli.JsonText(text) + "}}\n"
+	_, err = io.WriteString(inbox, auth+message)
+	return err
+}

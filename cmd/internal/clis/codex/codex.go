@@ -1,0 +1,83 @@
+package codex
+
+import (
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"time"
+
+	"earshot/cmd/internal/ask"
+	"earshot/cmd/internal/cli"
+	"earshot/cmd/internal/clis/adapter"
+	"earshot/cmd/internal/configfile"
+	"earshot/cmd/internal/host"
+	"earshot/cmd/internal/setup"
+)
+
+// CLI describes Codex.
+// Codex has no step for approval: it goes by the tools' annotations.
+func CLI() adapter.CLI {
+	return adapter.CLI{
+		Info: &codex,
+		Setup: setup.CLI{
+			Server:     func() setup.ServerStep { return serverStep() },
+			ExtraSteps: func() []setup.Step { return []setup.Step{passesHome{}, newHooksStep(), unloading{}} },
+			Obstacles:  findObstacles,
+		},
+		Host: host.CLI{
+			Client:        "codex-mcp-client",
+			Behavior:      behavior,
+			Host:          identify,
+			IsUnderDaemon: underDaemon,
+			ShownSessions: shownSessions,
+			InterpretHook: meaningOf,
+		},
+		Ask: ask.CLI{
+			OneShot: oneShot,
+			Resumes: true,
+			Forks:   true,
+		},
+		WithName: withName,
+	}
+}
+
+var codex = cli.Info{
+	Name:             "codex",
+	Title:            "Codex",
+	Locate:           newestApp,
+	HomeVariables:    []string{homeVariable},
+	SessionVariables: []string{"CODEX_THREAD_ID", "CODEX_SESSION_ID"},
+	HookProblem:      hookProblem,
+}
+
+// newestApp finds the Windows app's codex.exe, which moves with each update.
+func newestApp() string {
+	if runtime.GOOS != "windows" {
+		return ""
+	}
+	var newest string
+	var newestTime time.Time
+	bin := filepath.Join(os.Getenv("LOCALAPPDATA"), "OpenAI", "Codex", "bin")
+	folders, _ := os.ReadDir(bin)
+	for _, folder := range folders {
+		path := filepath.Join(bin, folder.Name(), "codex.exe")
+		info, err := os.Stat(path)
+		if err == nil && !strings.HasPrefix(folder.Name(), ".") && info.ModTime().After(newestTime) {
+			newest = path
+			newestTime = info.ModTime()
+		}
+	}
+	return newest
+}
+
+func configDir() string { return cli.EnvOr(homeVariable, cli.Home(".codex")) }
+
+func userConfig() string { return filepath.Join(configDir(), configName) }
+
+func serverStep() setup.ServerEntry {
+	return setup.ServerEntry{File: userConfig(), List: configfile.Path{"mcp_servers"}, PassedOn: homeVariable}
+}
+
+// behavior avoids the stateless protocol, under which Codex shares one server among its terminals.
+func behavior() host.Behavior { return host.Behavior{InitializeOverStdio: true} }

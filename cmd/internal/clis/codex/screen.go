@@ -1,0 +1,279 @@
+package codex
+
+import (
+	"context"
+	"encoding/json"
+	"net"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	"earshot/cmd/internal/cli"
+	"earshot/cmd/internal/configfile"
+	"earshot/cmd/internal/host"
+	"earshot/cmd/internal/process"
+	"earshot/cmd/internal/setup"
+	"earshot/mesh"
+)
+
+// Codex's daemon keeps a thread, and its server, for a minute after its terminal has left
+// it, and for as long as it works. It does not say who shows a thread. This file infers that.
+
+// A terminalPort is the loopback port on which a terminal serves its own tools to the threads that it has loaded.
+type terminalPort string
+
+func (t terminalPort) isClosed() bool {
+	conn, err := net.DialTimeout("tcp", net.JoinHostPort("127.0.0.1", string(t)), time.Second/2)
+	if err == nil {
+		conn.Close()
+	}
+	return host.NobodyListens(err)
+}
+
+func (t terminalPort) pane() mesh.Terminal {
+	port, _ := strconv.Atoi(string(t)) // nobody listens on 0
+	return host.TerminalOf(process.ListenerOn(port))
+}
+
+// A threadScreen follows whether a terminal shows one thread.
+type threadScreen struct {
+	thread   string
+	terminal terminalPort
+	pane     mesh.Terminal
+
+	mu      sync.Mutex
+	working bool
+	// hasWorked says that a turn has run since the thread was loaded.
+	hasWorked bool
+	// successor is the thread that the terminal has turned to.
+	successor string
+	// setAside says that it did so during the running turn. Only its Command Center can, which goes on listing that turn.
+	setAside bool
+	// hasGuest says that a further client has opened the thread. Nothing tells when that one leaves.
+	hasGuest bool
+}
+
+// screens keeps the results of [screenOf], so that a thread is followed once.
+var screens = struct {
+	sync.Mutex
+	of map[string]*threadScreen
+}{of: map[string]*threadScreen{}}
+
+// screenOf returns nil if the thread ends with its terminal, or if its terminal is not known.
+func screenOf(thread string) *threadScreen {
+	if !underDaemon() {
+		return nil
+	}
+	screens.Lock()
+	defer screens.Unlock()
+	if screen, found := screens.of[thread]; found {
+		return screen
+	}
+	ctx := context.Background()
+	var terminal terminalPort
+	err := withDaemon(ctx, configDir(), func(daemon *daemonClient) (err error) {
+		terminal, err = daemon.terminal(ctx, thread)
+		return err
+	})
+	if err != nil {
+		return nil // until the next call
+	}
+	var screen *threadScreen
+	if terminal != "" {
+		screen = &threadScreen{thread: thread, terminal: terminal, pane: terminal.pane()}
+		rememberDir()
+		go screen.follow(ctx)
+	}
+	screens.of[thread] = screen
+	return screen
+}
+
+// addTo gives a host what it needs to work only while it is shown.
+func (s *threadScreen) addTo(h *host.Host) {
+	h.Process = cli.ShortID(host.ParentID() + string(s.terminal))
+	h.Terminal = s.pane
+	h.IsShown = s.isShown
+	h.EndTurn = s.endTurn
+	h.MayBeLeftRunning = s.mayBeLeftRunning
+	h.NameSuccessor = s.nameSuccessor
+	ring := h.Route.Ring
+	h.Route.Ring = func(ctx context.Context, bell string) error {
+		if s.successorThread() != "" || s.terminal.isClosed() {
+			return host.NeedsPerson("no terminal is known to show this session; the bell rings once it is opened again")
+		}
+		if err := ring(ctx, bell); err != nil {
+			return err
+		}
+		s.startFirstBell(ctx)
+		return nil
+	}
+}
+
+// startFirstBell is for a resumed thread whose last turn was interrupted. Its queue is still held, which no hook has told this server.
+func (s *threadScreen) startFirstBell(ctx context.Context) {
+	s.mu.Lock()
+	hasWorked := s.hasWorked
+	s.mu.Unlock()
+	if hasWorked {
+		return
+	}
+	_ = withDaemon(ctx, configDir(), func(daemon *daemonClient) error { // the bell is queued all the same
+		return daemon.callOnBells(ctx, "thread/queue/start", s.thread)
+	})
+}
+
+func (s *threadScreen) isShown() bool {
+	isClosed := s.terminal.isClosed()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.working && s.hasGuest {
+		return true
+	}
+	return !isClosed && (s.successor == "" || s.setAside)
+}
+
+func (s *threadScreen) successorThread() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.successor
+}
+
+// endTurn leaves a thread's commands alone while its terminal lives, which may turn back to it.
+func (s *threadScreen) endTurn(ctx context.Context) error {
+	return withDaemon(ctx, configDir(), func(daemon *daemonClient) error {
+		if !s.terminal.isClosed() {
+			return daemon.dropBells(ctx, s.thread)
+		}
+		return daemon.endWork(ctx, s.thread)
+	})
+}
+
+// mayBeLeftRunning allows for "Run in background", which the daemon cannot tell from a terminal that was killed.
+func (s *threadScreen) mayBeLeftRunning() bool { return s.terminal.isClosed() && !wasToldToQuit() }
+
+// wasToldToQuit goes by Codex's list of the slash commands that were used last.
+func wasToldToQuit() bool {
+	const justNow = 10 * time.Second
+	file := filepath.Join(configDir(), "slash_command_usage.json")
+	info, err := os.Stat(file)
+	if err != nil || time.Since(info.ModTime()) > justNow {
+		return false
+	}
+	var used []string
+	_, _ = configfile.Read(file, nil, &used) // a bad file lists none
+	return len(used) > 0 && slices.Contains([]string{"quit", "exit"}, used[len(used)-1])
+}
+
+// nameSuccessor has the daemon start the successor's server and tell it its thread, as no hook does before a prompt.
+func (s *threadScreen) nameSuccessor(ctx context.Context) error {
+	successor := s.successorThread()
+	entry, err := setup.EntryOf(serverStep())
+	if successor == "" || entry == nil || s.terminal.isClosed() {
+		return err
+	}
+	return withDaemon(ctx, configDir(), func(daemon *daemonClient) error {
+		event := host.Event{Name: host.ShownEvent, Session: successor}
+		return daemon.call(ctx, "mcpServer/tool/call", threadParams{Thread: successor, Server: entry.Name, Tool: host.HookTool, Arguments: &event}, nil)
+	})
+}
+
+// follow takes in what the daemon tells all its clients. It lasts as long as this server.
+func (s *threadScreen) follow(ctx context.Context) {
+	for ; ; time.Sleep(time.Second) {
+		_ = withDaemon(ctx, configDir(), func(daemon *daemonClient) error { return s.listen(ctx, daemon) }) // and again
+	}
+}
+
+func (s *threadScreen) listen(ctx context.Context, daemon *daemonClient) error {
+	thread, err := daemon.thread(ctx, s.thread)
+	if err != nil {
+		return err
+	}
+	s.noteStatus(thread.Status)
+	for {
+		message, err := daemon.next(ctx)
+		if err != nil {
+			return err
+		}
+		var news notification
+		_ = json.Unmarshal(message.Params, &news) // other methods have other fields
+		isOwn := news.ThreadID == s.thread
+		switch {
+		case message.Method == "turn/started": // the daemon subscribes every client to a new subagent, which keeps that loaded
+			err = daemon.send(ctx, "thread/unsubscribe", threadParams{Thread: news.ThreadID})
+		case message.Method == "thread/status/changed" && isOwn:
+			s.noteStatus(news.Status)
+		case message.Method == "thread/readState/changed" && isOwn && news.ReadState.FirstUnread == nil:
+			s.noteReturn()
+		case message.Method == "thread/started":
+			s.noteOtherOpened(ctx, news.Thread.ID)
+		case news.isOpening(message.Method) && isOwn:
+			s.noteOpened()
+		case news.isOpening(message.Method):
+			s.noteOtherOpened(ctx, news.ThreadID)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// notification has the fields of the notifications that a threadScreen follows.
+type notification struct {
+	ThreadID, TurnID string
+	Thread           threadInfo
+	Status           threadStatus
+	Goal             struct{ UpdatedAt int64 }
+	ReadState        struct{ FirstUnread *struct{} }
+}
+
+// isOpening tells that a client has opened an existing thread. The daemon then repeats that thread's goal, or its lack of one.
+func (n notification) isOpening(method string) bool {
+	isRepeated := n.TurnID == "" && time.Since(time.Unix(n.Goal.UpdatedAt, 0)) > 2*time.Second
+	return method == "thread/goal/cleared" || method == "thread/goal/updated" && isRepeated
+}
+
+func (s *threadScreen) noteStatus(status threadStatus) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.working = status.isWorking()
+	s.hasWorked = s.hasWorked || s.working
+	s.setAside = s.setAside && s.working
+}
+
+func (s *threadScreen) noteOpened() {
+	isClosed := s.terminal.isClosed()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.hasGuest = s.hasGuest || isClosed || s.successor == ""
+	s.successor = ""
+}
+
+// noteReturn is for a sign that the thread is on screen after all, as when its model opened the other.
+func (s *threadScreen) noteReturn() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.successor = ""
+}
+
+// noteOtherOpened asks on a connection of its own, so that no notification is lost.
+func (s *threadScreen) noteOtherOpened(ctx context.Context, id string) {
+	var terminal terminalPort
+	_ = withDaemon(ctx, configDir(), func(daemon *daemonClient) error { // in doubt, nothing has changed
+		thread, err := daemon.thread(ctx, id)
+		if err == nil && thread.Source == "user" { // and not a title's, a subagent's or a side conversation's
+			terminal, err = daemon.terminal(ctx, id)
+		}
+		return err
+	})
+	if terminal != s.terminal || id == s.thread {
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.setAside = s.setAside || s.working && s.successor == ""
+	s.successor = id
+}

@@ -1,0 +1,58 @@
+package codex
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"earshot/cmd/internal/configfile"
+	"earshot/cmd/internal/setup"
+)
+
+const (
+	unloadKey  = "thread_unload_delay_secs"
+	unloadLine = unloadKey + " = 0"
+	// unloadMark tells --remove that the line is not the user's own.
+	unloadMark = " # from `earshot setup --codex-unload`"
+)
+
+// unloadDelay returns the user's setting, or nil.
+func unloadDelay(config *configfile.File) (*float64, error) {
+	var seconds *float64
+	_, err := config.Get(configfile.Path{unloadKey}, &seconds)
+	return seconds, err
+}
+
+// unloading changes a setting that is the user's own and not only about earshot, so only when asked to.
+type unloading struct{}
+
+func (unloading) Change() setup.Change {
+	return setup.Change{What: unloadLine + " (in force once Codex's daemon restarts)", File: userConfig()}
+}
+
+func (unloading) Add(file *configfile.File, chosen setup.Choices) error {
+	if !chosen.OptIn {
+		return nil
+	}
+	seconds, err := unloadDelay(file)
+	if err != nil || seconds != nil && *seconds == 0 {
+		return err
+	}
+	if seconds != nil {
+		return fmt.Errorf("it sets %s to %v, which setup could not give back", unloadKey, *seconds)
+	}
+	if err := file.Set(configfile.Path{unloadKey}, 0); err != nil {
+		return err
+	}
+	file.Replace(writtenUnloadLine.ReplaceAllLiteralString(file.Text(), unloadLine+unloadMark))
+	return nil
+}
+
+var writtenUnloadLine = regexp.MustCompile(`\b` + unloadLine + `\b`)
+
+func (unloading) Remove(file *configfile.File, _ setup.Choices) error {
+	if !strings.Contains(file.Text(), unloadLine+unloadMark) {
+		return nil
+	}
+	return file.Remove(configfile.Path{unloadKey})
+}

@@ -1,0 +1,159 @@
+package host
+
+import (
+	"context"
+	"fmt"
+	"os/exec"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"earshot/cmd/internal/process"
+)
+
+// A Typist rings a CLI that has no other way, by typing into the tmux pane from
+// which this server was started. Keys are dangerous there: Enter approves a
+// dialog or submits a draft. So it types only into an empty prompt, and looks
+// again before it presses Enter.
+type Typist struct {
+	Pane  string
+	Title string // of the CLI
+	// ReadPrompt returns what the prompt holds, without spaces since it may wrap.
+	// If the screen is not that of an idle CLI, it returns busy or NeedsPerson.
+	ReadPrompt func(Screen) (string, error)
+
+	// typed is the last bell, which may not have been submitted.
+	typed atomic.Pointer[string]
+}
+
+// A Screen is what a pane shows.
+type Screen struct {
+	Title            string
+	Lines            []string
+	CursorX, CursorY int
+}
+
+const lookEvery = 100 * time.Millisecond
+
+var errDraft = NeedsPerson("the prompt holds a draft; the bell rings once that is sent or cleared")
+
+// Check says what is in the way of a bell, and types nothing.
+func (t *Typist) Check(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	prompt, err := t.prompt(ctx)
+	if err == nil && prompt != "" && !t.isOurs(prompt) {
+		return errDraft
+	}
+	return err
+}
+
+func (t *Typist) Ring(ctx context.Context, bell string) error {
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	prompt, err := t.prompt(ctx)
+	if err != nil {
+		return err
+	}
+	if prompt == "" {
+		if err := t.paste(ctx, bell); err != nil {
+			return err
+		}
+	}
+	// An Enter that follows a paste too closely is taken for a line break.
+	time.Sleep(lookEvery)
+	prompt, err = t.prompt(ctx)
+	if err != nil {
+		return err
+	}
+	if !t.isOurs(prompt) {
+		return errDraft
+	}
+	return t.submit(ctx)
+}
+
+// paste types the bell, and waits until the prompt shows something.
+func (t *Typist) paste(ctx context.Context, bell string) error {
+	t.typed.Store(&bell)
+	buffer := "earshot" + t.Pane
+	if _, err := tmux(ctx, "set-buffer", "-b", buffer, "--", bell, ";", "paste-buffer", "-dp", "-b", buffer, "-t", t.Pane); err != nil {
+		return err
+	}
+	for {
+		time.Sleep(lookEvery)
+		prompt, err := t.prompt(ctx)
+		if err != nil || prompt != "" {
+			return err
+		}
+	}
+}
+
+// submit repeats Enter while the bell stands alone, since a slow CLI may read the paste and the key at once.
+func (t *Typist) submit(ctx context.Context) error {
+	for range 3 {
+		if _, err := tmux(ctx, "send-keys", "-t", t.Pane, "Enter"); err != nil {
+			return err
+		}
+		for range time.Second / lookEvery {
+			time.Sleep(lookEvery)
+			prompt, _ := t.prompt(ctx) // a CLI that has begun its turn shows none
+			if !t.isOurs(prompt) {
+				return ctx.Err()
+			}
+		}
+	}
+	return fmt.Errorf("the bell is typed, but %s has not taken its Enter yet", t.Title)
+}
+
+// isOurs also accepts a bell that was typed again while a stalled CLI showed nothing.
+func (t *Typist) isOurs(prompt string) bool {
+	typed := t.typed.Load()
+	return prompt != "" && typed != nil && strings.ReplaceAll(prompt, WithoutSpace(*typed), "") == ""
+}
+
+// prompt returns what the prompt holds, or the reason why the pane must not be typed into.
+func (t *Typist) prompt(ctx context.Context) (string, error) {
+	const format = "#{pane_tty} #{pane_in_mode}#{pane_input_off}#{pane_synchronized} #{cursor_x} #{cursor_y}\t#{pane_title}"
+	out, err := tmux(ctx, "display-message", "-p", "-t", t.Pane, format, ";", "capture-pane", "-p", "-t", t.Pane)
+	if err != nil {
+		return "", err
+	}
+	lines := strings.Split(out, "\n")
+	state, title, _ := strings.Cut(lines[0], "\t")
+	s := Screen{Title: title, Lines: lines[1:]}
+	var tty, modes string
+	_, err = fmt.Sscan(state, &tty, &modes, &s.CursorX, &s.CursorY)
+	// TMUX_PANE may be stale, or inherited from another program.
+	if err != nil || !process.ParentReads(tty) {
+		return "", NeedsPerson(fmt.Sprintf("this %s is not in the foreground of tmux pane %s; bring it back, or start it with `earshot run`", t.Title, t.Pane))
+	}
+	if modes != "000" {
+		return "", NeedsPerson("the pane is in copy mode, locked or synchronized; the bell rings once that ends")
+	}
+	return t.ReadPrompt(s)
+}
+
+// PaneTitle returns "" if the pane cannot be seen, or is not the CLI's.
+func (t *Typist) PaneTitle(ctx context.Context) string {
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
+	out, err := tmux(ctx, "display-message", "-p", "-t", t.Pane, "#{pane_tty} #{pane_title}")
+	tty, title, _ := strings.Cut(out, " ")
+	if err != nil || !process.ParentReads(tty) {
+		return ""
+	}
+	return title
+}
+
+func WithoutSpace(text string) string { return strings.Join(strings.Fields(text), "") }
+
+// tmux runs a command on the server in $TMUX, which need not be the one that has earshot's panes.
+func tmux(ctx context.Context, args ...string) (string, error) {
+	cmd := exec.CommandContext(ctx, "tmux", append([]string{"-u"}, args...)...)
+	cmd.WaitDelay = time.Second
+	out, err := process.Output(cmd)
+	if err != nil {
+		return "", fmt.Errorf("tmux did not reach the CLI's pane: %w", err)
+	}
+	return out, nil
+}

@@ -1,0 +1,116 @@
+package plugin
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+
+	"earshot/cmd/internal/cli"
+	"earshot/cmd/internal/clock"
+	"earshot/cmd/internal/configfile"
+	"earshot/cmd/internal/host"
+)
+
+// A BridgeFile is where a plugin that does not start the server says how to reach it.
+// The plugin may come before the server or after it, and be loaded again meanwhile.
+type BridgeFile struct {
+	plugin Plugin
+	path   string
+}
+
+// BridgeFile takes the key that the plugin gives to Bridge.publish.
+func (p Plugin) BridgeFile(key string) BridgeFile {
+	return BridgeFile{plugin: p, path: cli.Home(".cache", "earshot", p.CLI+"-"+key+".json")}
+}
+
+// Bridge returns the plugin's, if that still listens. A CLI that was killed leaves its file behind.
+func (f BridgeFile) Bridge() (b bridge, found bool) {
+	var published struct {
+		Address string `json:"address"`
+		Session string `json:"session"`
+	}
+	_, _ = configfile.Read(f.path, nil, &published) // a missing file means no plugin
+	b = bridge{Plugin: f.plugin, session: published.Session}
+	b.port, b.token, found = strings.Cut(published.Address, " ")
+	return b, found && b.listens()
+}
+
+func (b bridge) listens() bool {
+	conn, err := b.dial()
+	if err != nil {
+		return false
+	}
+	conn.Close()
+	return true
+}
+
+// Host is no more than the means to find the plugin until that is there.
+func (f BridgeFile) Host(client host.Client) (host host.Host, found bool) {
+	b, found := f.Bridge()
+	if found {
+		host = b.IdleHost(client)
+		host.Resume = cmp.Or(host.Resume, b.session)
+		host.Route.Ring = f.ring
+	}
+	host.Events = f.Follow
+	return host, found
+}
+
+func (f BridgeFile) ring(ctx context.Context, bell string) error {
+	b, found := f.Bridge()
+	if !found {
+		return errors.New("earshot's plugin has stopped; restart " + f.plugin.Title)
+	}
+	return b.ring(ctx, bell)
+}
+
+// Follow looks often at first, and then seldom: a one-shot run never has a plugin.
+func (f BridgeFile) Follow(ctx context.Context, answer func(host.Event) host.Answer) error {
+	f.removeLeftovers()
+	const soon, late = 50 * time.Millisecond, 2 * time.Second
+	pause := soon
+	for ctx.Err() == nil {
+		if b, found := f.Bridge(); found {
+			answer(host.Event{Name: "found", Session: b.session})
+			_ = b.follow(ctx, answer) // the plugin may be loaded again
+		}
+		clock.Sleep(ctx, pause)
+		pause = min(pause+pause/10, late)
+	}
+	return nil
+}
+
+// removeLeftovers removes the files and sockets of processes that were killed, as Copilot CLI's are at the end of each session.
+func (f BridgeFile) removeLeftovers() {
+	folder := filepath.Dir(f.path)
+	entries, _ := os.ReadDir(folder)
+	for _, entry := range entries {
+		path := filepath.Join(folder, entry.Name())
+		info, err := entry.Info()
+		isSettled := err == nil && time.Since(info.ModTime()) > time.Minute // a newer one may be half made
+		if isSettled && isLeftover(path) {
+			_ = os.Remove(path)
+		}
+	}
+}
+
+func isLeftover(path string) bool {
+	switch filepath.Ext(path) {
+	case ".json":
+		b, _ := BridgeFile{path: path}.Bridge()
+		return b.token != "" && !b.listens()
+	case ".sock":
+		conn, err := net.Dial("unix", path)
+		if err == nil {
+			conn.Close()
+		}
+		return errors.Is(err, syscall.ECONNREFUSED)
+	}
+	return false
+}

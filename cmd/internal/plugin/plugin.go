@@ -1,0 +1,131 @@
+package plugin
+
+import (
+	_ "embed"
+	"encoding/json"
+	"strings"
+
+	"earshot/cmd/internal/cli"
+	"earshot/cmd/internal/configfile"
+	"earshot/cmd/internal/host"
+	"earshot/cmd/internal/setup"
+	"earshot/mesh"
+)
+
+// A Plugin is a JavaScript file that a CLI loads, to be rung through and to report its
+// events. It is plugin.js followed by the CLI's own script. bridge.go is the server's end.
+type Plugin struct {
+	CLI, Title string
+	File       func() string
+	// Scripts are the CLI's part of the file.
+	Scripts []string
+}
+
+//go:embed plugin.js
+var prelude string
+
+// bellVariable holds the loopback port that the plugin listens on, and its token.
+func (p Plugin) bellVariable() string { return "EARSHOT_" + strings.ToUpper(p.CLI) + "_BELL" }
+
+// eventsVariable is set by a plugin that reports events. An older one would take the request for them as a bell.
+func (p Plugin) eventsVariable() string { return "EARSHOT_" + strings.ToUpper(p.CLI) + "_EVENTS" }
+
+func (p Plugin) Variables() []string { return []string{p.bellVariable(), p.eventsVariable()} }
+
+// Server is the step for a plugin that also adds the server to its CLI.
+func (p Plugin) Server() setup.ServerStep { return pluginFile{p.Step()} }
+
+func (p Plugin) Step() setup.OwnFile {
+	return setup.OwnFile{What: "the plugin", File: p.File(), Content: p.text, HooksSign: hooksLine}
+}
+
+// hooksLine is in a plugin that reports events.
+const hooksLine = "const reportsEvents = true"
+
+// launch keeps the options and variables that the user added to the plugin that is there.
+func (p Plugin) launch(chosen setup.Choices) setup.Launch {
+	var old setup.Launch
+	if file, err := configfile.Load(p.File()); err == nil {
+		_, _ = decodeEntry(file, &old) // what cannot be read is written anew
+	}
+	return old.Updated(chosen)
+}
+
+func (p Plugin) text(chosen setup.Choices) string {
+	return strings.NewReplacer(
+		"SERVER", cli.JsonText(p.launch(chosen)),
+		"CLI_NAME", cli.JsonText(p.CLI),
+		"REPORTS_EVENTS", cli.JsonText(chosen.Hooks),
+		"EVENTS_VARIABLE", cli.JsonText(p.eventsVariable()),
+		"APPROVED_TOOLS", cli.JsonText(chosen.Approved),
+		"ASK_TOOL", cli.JsonText(setup.AskTool),
+		"BELL_VARIABLE", cli.JsonText(p.bellVariable()),
+	).Replace(prelude + strings.Join(p.Scripts, ""))
+}
+
+func (p Plugin) HookProblem() string {
+	file, err := configfile.Load(p.File())
+	if err != nil || !strings.Contains(file.Text(), hooksLine) {
+		return setup.MissingHooks(p.CLI)
+	}
+	return ""
+}
+
+type pluginFile struct{ setup.OwnFile }
+
+func (pluginFile) Registered(file *configfile.File) (*setup.Entry, error) {
+	e := setup.Entry{Name: setup.ServerName}
+	found, err := decodeEntry(file, &e)
+	if !found {
+		return nil, nil
+	}
+	return &e, err
+}
+
+func decodeEntry(file *configfile.File, into any) (found bool, err error) {
+	for line := range strings.Lines(file.Text()) {
+		if server, found := strings.CutPrefix(line, setup.PluginEntryLine); found {
+			return true, json.Unmarshal([]byte(server), into)
+		}
+	}
+	return false, nil
+}
+
+// Meaning reads the events that all the plugins report.
+func Meaning(event host.Event) host.Meaning {
+	switch event.Name {
+	case "found": // by the server: see BridgeFile
+		return host.Meaning{Identifies: true}
+	case "started":
+		return host.SessionStarted()
+	case "prompt":
+		return host.Meaning{Signs: host.Prompted(event.Text).Signs}
+	case "continued":
+		return host.SignOf(mesh.OtherwisePrompted)
+	case "request": // whose system prompt is made anew
+		return host.Meaning{Forgot: true, CanTellName: true}
+	case "name": // which the plugin adds to the conversation
+		return host.Meaning{CanTellName: true}
+	case "compacted":
+		return host.Meaning{Forgot: true}
+	case "busy":
+		return host.SignOf(mesh.Progressed)
+	case "tool":
+		return host.ToolEndedMayHint()
+	case "dialog":
+		return host.SignOf(mesh.DialogOpened)
+	case "idle":
+		return turnEnded(event)
+	}
+	return host.Meaning{}
+}
+
+func turnEnded(event host.Event) host.Meaning {
+	switch event.Detail {
+	case "":
+		return host.TurnEnded(event.Text)
+	case "interrupted", "MessageAbortedError": // the second is OpenCode's word
+		return host.SignOf(mesh.TurnInterrupted)
+	}
+	return host.SignOf(mesh.TurnFailed)
+}
