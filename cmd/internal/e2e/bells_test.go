@@ -254,7 +254,7 @@ func TestGeminiIsTypedIntoOnlyAtItsEmptyPrompt(t *testing.T) {
 		"a draft":      {screen: geminiReady + " > half a thought", why: "draft"},
 		"a dialog":     {screen: geminiReady + "│ ● 1. Allow once │", why: "plain prompt"},
 		"shell mode":   {screen: geminiReady + " !   Type your shell command\r\x1b[3C", why: "shell mode"},
-		"a busy turn":  {screen: "\x1b]2;✦  Working\a" + geminiEmpty, why: "busy", busy: true},
+		"a busy turn":  {screen: "\x1b]2;✦  Working\a" + geminiEmpty, busy: true},
 		"copy mode":    {screen: geminiReady + geminiEmpty, hold: []string{"copy-mode"}, undo: []string{"send-keys", "-X", "cancel"}, why: "copy mode"},
 		"synchronized": {screen: geminiReady + geminiEmpty, hold: []string{"set", "-w", "synchronize-panes", "on"}, undo: []string{"set", "-w", "synchronize-panes", "off"}, why: "synchronized"},
 	} {
@@ -273,10 +273,13 @@ func TestGeminiIsTypedIntoOnlyAtItsEmptyPrompt(t *testing.T) {
 			if c.hold != nil {
 				e.Tmux(c.hold...)
 			}
-			e.Run("send", "--as", "ann", "bob", "secret")
-			testenv.Eventually(t, "the roster says why the bell is held", func() bool { return strings.Contains(e.Run("agents"), c.why) })
+			// That is known before any mail comes, so that even the first sender is told.
+			testenv.Eventually(t, "the roster says whether the bell can ring", func() bool {
+				roster := e.Run("agents")
+				return strings.Contains(roster, c.why) && strings.Contains(roster, "cannot ring") != c.busy
+			})
 			if c.busy {
-				wantEqual(t, "the status", e.JSON("send", "--as", "ann", "bob", "secret, again").Recipients[0].Status, mesh.WillWake)
+				wantEqual(t, "the status", e.JSON("send", "--as", "ann", "bob", "secret").Recipients[0].Status, mesh.WillWake)
 			} else {
 				expectNextCall(t, e, c.why)
 			}

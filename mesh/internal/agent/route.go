@@ -79,7 +79,11 @@ type check struct {
 // checkRoute looks for an obstacle before any mail meets it, and again whenever the activity has changed.
 func (a *Agent) checkRoute() {
 	c := &a.check
-	isDue := a.now.Since(c.began) >= max(a.route.CheckEvery, probeEvery) || a.activity.changedAt.Since(c.began) > 0
+	every := max(a.route.CheckEvery, probeEvery)
+	if c.found != nil && !errors.Is(c.found, ErrBusy) {
+		every = probeEvery // senders are being told that it will not wake
+	}
+	isDue := a.now.Since(c.began) >= every || a.activity.changedAt.Since(c.began) > 0
 	if a.route.Check != nil && isDue && !c.isRunning && a.bell.trying == nil {
 		c.isRunning = true
 		c.began = a.now
