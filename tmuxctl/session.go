@@ -61,6 +61,9 @@ func (s Session) Ensure(ctx context.Context, panes ...Pane) error {
 
 // Start runs the pane's program in a window of its own, named by its title.
 func (s Session) Start(ctx context.Context, pane Pane) error {
+	if live, _ := s.Live(ctx, "*", []string{pane.Key}); len(live) > 0 { // place reports a failing tmux
+		return ErrRunning
+	}
 	started, err := s.place(ctx, []Pane{pane}, ownWindow)
 	if err == nil && started == 0 {
 		return ErrRunning

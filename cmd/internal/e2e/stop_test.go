@@ -54,6 +54,20 @@ func TestStopEndsWhatRunStartedAndNothingElse(t *testing.T) {
 	testenv.Eventually(t, "the window has closed", func() bool { return !slices.Contains(w.panes("#W"), "stubborn") })
 }
 
+func TestStopFindsACommandThatIsNoLongerInEarshotsSession(t *testing.T) {
+	w := newPaneWorld(t)
+	moved := w.runScript("moved", ":")
+	renamed := w.runScript("renamed", ":")
+	w.Tmux("new-session", "-d", "-s", "mine", "sleep 600")
+	w.Tmux("join-pane", "-d", "-s", "=earshot:moved", "-t", "=mine:")
+	w.Tmux("rename-session", "-t", "=earshot", "team")
+
+	expectTexts(t, w.Try("run", "moved").Stderr, "already running")
+	wantEqual(t, "the result", w.Run("stop", "moved"), "stopped moved\n")
+	wantEqual(t, "the result of --all", w.Run("stop", "--all"), "stopped renamed\n")
+	wantEqual(t, "who runs", []bool{isRunning(w.Env, moved), isRunning(w.Env, renamed)}, []bool{false, false})
+}
+
 func TestRunWaitsUntilTheAgentCanBeWokenAndRunsItAgainInItsFolder(t *testing.T) {
 	w := newPaneWorld(t)
 	project := filepath.Join(w.Home, "my project")
