@@ -281,6 +281,7 @@ func TestARepositoryKeepsItsNamesWhenItGetsARemote(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "shop")
 	onStage(t, Options{}, func(st stage) {
 		st.ok(os.MkdirAll(filepath.Join(dir, ".git"), 0o700))
+		st.ok(os.WriteFile(filepath.Join(dir, ".git", "HEAD"), nil, 0o600))
 		first := st.open(claudeIn(FindProject(dir), dir), "claude")
 		st.rename(first, "auth", "auth")
 		first.Close()

@@ -308,6 +308,7 @@ func TestAProjectKeepsItsAgentsAndPingsWhenItGetsARemote(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "blog")
 	onStage(t, Options{}, func(st stage) {
 		st.ok(os.MkdirAll(filepath.Join(dir, ".git"), 0o700))
+		st.ok(os.WriteFile(filepath.Join(dir, ".git", "HEAD"), nil, 0o600))
 		st.start(shop, "reviewer", "reviewer")
 		st.start(FindProject(dir), "reviewer", "reviewer.blog")
 		_, err := st.Ping("ann", FindProject(dir), "", "the API has moved")

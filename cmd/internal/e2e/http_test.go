@@ -255,7 +255,7 @@ func TestHTTPSessionThatHangsUpGivesUpItsName(t *testing.T) {
 func TestHTTPClientTakesNothingFromTheServersProcess(t *testing.T) {
 	t.Parallel()
 	e, _ := claudeInbox(t, testenv.New(t).With("EARSHOT_NAME=server"))
-	testenv.Must(t, os.Mkdir(filepath.Join(e.Home, ".git"), 0o700))
+	putFile(t, filepath.Join(e.Home, ".git", "HEAD"), "")
 	server := e.Serve()
 	askHTTP(t, "POST", server.URL("/mcp", "name=bob"), strings.Replace(initializeBody, "byhand", "claude-code", 1))
 	bob := e.JSON("agents").Agent("bob")
@@ -413,7 +413,7 @@ func TestPingsAreTheSameEverywhere(t *testing.T) {
 	t.Parallel()
 	e := testenv.New(t)
 	e.Home = filepath.Join(e.Home, "shop")
-	testenv.Must(t, os.MkdirAll(filepath.Join(e.Home, ".git"), 0o700))
+	putFile(t, filepath.Join(e.Home, ".git", "HEAD"), "")
 	type caller interface {
 		Call(string, testenv.Args) testenv.Result
 	}

@@ -113,3 +113,16 @@ func TestWorktreesAndClonesShareAProject(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEmptyGitFolderIsNoRepository(t *testing.T) {
+	root := t.TempDir()
+	gitIn(t, root)("init", "shop")
+	for dir, want := range map[string]string{".": "", "shop/docs": "shop"} {
+		if err := os.MkdirAll(filepath.Join(root, dir, ".git"), 0o700); err != nil {
+			t.Fatal(err)
+		}
+		if got := FindProject(filepath.Join(root, dir)).Name; got != want {
+			t.Errorf("%s is in the project %q, want %q", dir, got, want)
+		}
+	}
+}

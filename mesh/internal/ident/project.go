@@ -81,7 +81,9 @@ func FindGitDir(dir string) string {
 		if target, ok := readPointer(git, "gitdir:"); ok {
 			git = target
 		}
-		if git, err := filepath.EvalSymlinks(git); err == nil {
+		// Git goes by HEAD too. Codex's sandbox leaves an empty .git where it may write, as in /tmp.
+		if _, err := os.Lstat(filepath.Join(git, "HEAD")); err == nil {
+			git, _ = filepath.EvalSymlinks(git)
 			return git
 		}
 		parent := filepath.Dir(dir)

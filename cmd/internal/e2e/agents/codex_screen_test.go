@@ -103,8 +103,6 @@ func (w *world) thread() string {
 func codexWorld(t *testing.T, flags ...string) *world {
 	t.Parallel()
 	w := newWorld(t, "codex")
-	// While a command runs, its sandbox would keep a /tmp/.git, and so put every test's home into one project.
-	w.replace(".codex/config.toml", "[projects.", "[sandbox_workspace_write]\nexclude_slash_tmp = true\n\n[projects.")
 	w.setup(flags...)
 	bystander := w.open("bystander", "codex").join()
 	w.Run("send", "bystander", "task:endless:1")

@@ -103,6 +103,8 @@ func TestLinkRingsABellWithinItsBudget(t *testing.T) {
 func TestLinkCarriesPingsWithinARepository(t *testing.T) {
 	t.Parallel()
 	_, laptop, gpu := linkTwo(t)
+	putFile(t, filepath.Join(laptop.Home, ".git", "HEAD"), "")
+	putFile(t, filepath.Join(gpu.Home, ".git", "HEAD"), "")
 	putFile(t, filepath.Join(laptop.Home, ".git", "config"), "[remote \"origin\"]\nurl = git@example.com:acme/shop.git\n")
 	putFile(t, filepath.Join(gpu.Home, ".git", "config"), "[remote \"origin\"]\nurl = https://example.com/acme/shop\n")
 	laptop.Run("ping", "--as", "ann", "[API] orders page")
