@@ -18,7 +18,17 @@ func (m *Mesh) NameIn(project Project, written string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return m.qualified(name, ident.Project(project)), nil
+	return m.nameFor(Request{Name: name, Qualify: true}, ident.Project(project)), nil
+}
+
+// SpeakerIn returns the name that a session which was started under the written one has in a project.
+// The commands in its shell inherit the written one.
+func (m *Mesh) SpeakerIn(project Project, written string) string {
+	name, err := ParseAgent(written)
+	if err != nil {
+		return written
+	}
+	return m.meantFrom(ident.Project(project), name)
 }
 
 // homeOf returns the project of the agent that has a name, is about to, or had it within the week.
@@ -57,6 +67,12 @@ func (m *Mesh) qualified(name string, project ident.Project) string {
 // nameFor returns the name that a request comes to in a project.
 func (m *Mesh) nameFor(request Request, project ident.Project) string {
 	name := request.Name
+	if project.Name == "" && (request.Qualify || request.Remember && request.OrNumbered) {
+		// Outside a project there is no name.project, so a number keeps the work apart.
+		for n := 2; m.hasWorkLeftInAProject(name); n++ {
+			name = ident.Numbered(request.Name, n)
+		}
+	}
 	if request.Qualify {
 		return m.qualified(name, project)
 	}

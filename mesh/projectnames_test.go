@@ -182,15 +182,29 @@ func TestAOneShotsNameBringsNoOtherProjectsAnswer(t *testing.T) {
 	})
 }
 
+func TestAJobGoesToNoSessionOutsideAnyProject(t *testing.T) {
+	onStage(t, Options{}, func(st stage) {
+		lead := st.start(shop, "lead", "lead")
+		st.start(shop, "worker", "worker").Close()
+		st.say(lead, "worker", "shop's job")
+		st.same(st.read(st.start(Project{}, "worker", "worker-2")))
+		st.same(st.read(st.startAs(Project{}, "worker", "worker-3")))
+		st.same(st.read(st.start(shop, "worker", "worker")), "shop's job")
+
+		// Mail that is sent ahead may well be for a client that has no folder.
+		st.say(lead, "desktop", "hello")
+		st.same(st.read(st.start(Project{}, "desktop", "desktop")), "hello")
+	})
+}
+
 func TestANameIsItsProjectsWhileItsAgentStarts(t *testing.T) {
 	onStage(t, Options{}, func(st stage) {
 		for _, c := range []struct {
 			project Project
 			want    string
 		}{{shop, "reviewer"}, {blog, "reviewer.blog"}} {
-			name, err := st.NameIn(c.project, "reviewer")
+			_, err := st.Expect(c.project, "reviewer")
 			st.ok(err)
-			st.ok(st.Expect(c.project, name))
 			script := st.guest(Script)
 			script.Identify(Identity{Project: c.project})
 			st.goesTo(script, Draft{To: "reviewer"}, c.want)

@@ -197,15 +197,30 @@ func (m *Mesh) RegisterIn(project Project, request Request) (string, error) {
 	})
 }
 
-// Expect is [Mesh.Register] for an agent whose CLI is starting in a project. The name is that project's at once.
-func (m *Mesh) Expect(project Project, name string) error {
-	_, err := m.register(Request{Name: name}, func(p *presence.Profile) {
-		if !p.Owned(m.now()) {
-			p.Project = ident.Project(project)
-			p.Expected = true
+// Expect is [Mesh.Register] for an agent whose CLI is about to start in a project. It returns
+// the name that the agent is to have, as [Mesh.NameIn] does, which is that project's at once.
+func (m *Mesh) Expect(project Project, written string) (string, error) {
+	here := ident.Project(project)
+	for {
+		name, err := m.NameIn(project, written)
+		if err != nil {
+			return "", err
 		}
-	})
-	return err
+		if _, err := m.Vacant(name); err != nil {
+			return "", err
+		}
+		isAnothers := false // as it may have become just now
+		_, err = m.register(Request{Name: name}, func(p *presence.Profile) {
+			isAnothers = p.IsExpected(m.now()) && p.Project.Name != "" && !p.Project.AsItIsNow().Is(here)
+			if !isAnothers && !p.Owned(m.now()) {
+				p.Project = here
+				p.Expected = true
+			}
+		})
+		if err != nil || !isAnothers || here.Name == "" {
+			return name, err
+		}
+	}
 }
 
 func (m *Mesh) register(request Request, place func(*presence.Profile)) (string, error) {

@@ -98,6 +98,12 @@ func (m *Mesh) awaitsInOtherFolder(name, cwd string) bool {
 	return at.cwd != "" && at.cwd != cwd
 }
 
+// hasWorkLeftInAProject reports whether a name is free, and has work from its time in a repository.
+func (m *Mesh) hasWorkLeftInAProject(name string) bool {
+	at, _ := mailbox.FirstOf(m.placesAwaiting(name))
+	return at.cwd != "" && at.project.Name != "" && !m.profiles.Profile(name).Owned(m.now())
+}
+
 // isVacant tells, where automatic names are in use, a name that is only a mailbox
 // for whoever comes: nobody has or expects it, and no command reads it.
 func (m *Mesh) isVacant(name string, p *presence.Profile) bool {

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -129,10 +128,15 @@ func (a *app) close() {
 
 // speaker is the name that a command acts under.
 func (a *app) speaker() string {
-	if isTerminal(os.Stderr) {
-		return cmp.Or(a.as, a.settings.name, mesh.Human)
+	switch {
+	case a.as != "":
+		return a.as
+	case a.settings.name != "":
+		return a.mesh.SpeakerIn(currentProject(), a.settings.name)
+	case isTerminal(os.Stderr):
+		return mesh.Human
 	}
-	return cmp.Or(a.as, a.settings.name, mesh.Script)
+	return mesh.Script
 }
 
 // guest returns the speaker's session, in the project of the working folder.

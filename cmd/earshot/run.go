@@ -49,27 +49,27 @@ func (a *app) runCommand() *cobra.Command {
 }
 
 func (a *app) run(ctx context.Context, written string, args []string, wait bool) error {
-	name, command, err := a.whatToRun(written, args)
+	written, command, err := a.whatToRun(written, args)
 	if err != nil {
 		return err
 	}
 	if err := a.mesh.Writable(); err != nil {
 		return err
 	}
-	cli, err := a.namedCommand(name, command)
+	if err := a.panes.CheckCanRun(); err != nil {
+		return err
+	}
+	// On the roster at once, so that another project's run gets another name, and the next line of a script can write to it.
+	name, err := a.mesh.Expect(mesh.FindProject(command.Dir), written)
 	if err != nil {
 		return err
 	}
 	ctx = interruptible(ctx)
-	err = a.panes.Run(ctx, name, cli)
+	err = a.panes.Run(ctx, name, a.namedCommand(name, command))
 	if errors.Is(err, tmuxctl.ErrRunning) {
 		return refusal.Errorf("%v", err)
 	}
 	if err != nil {
-		return err
-	}
-	// On the roster at once, so that the next line of a script can write to it.
-	if err := a.mesh.Expect(mesh.FindProject(command.Dir), name); err != nil {
 		return err
 	}
 	if err := a.panes.SaveCommand(name, command); err != nil {
@@ -84,7 +84,7 @@ func (a *app) run(ctx context.Context, written string, args []string, wait bool)
 	return a.awaitWakeable(ctx, name)
 }
 
-// whatToRun returns the name that the agent gets, if that is free, and its command.
+// whatToRun returns who is meant, and its command if that can be started.
 func (a *app) whatToRun(written string, args []string) (string, pane.Command, error) {
 	command := pane.Command{Args: args}
 	var err error
@@ -96,12 +96,10 @@ func (a *app) whatToRun(written string, args []string) (string, pane.Command, er
 	if err != nil {
 		return "", command, err
 	}
-	name, err := a.mesh.NameIn(mesh.FindProject(command.Dir), written)
-	if err != nil {
-		return "", command, err
+	if _, err := exec.LookPath(command.Args[0]); err != nil {
+		return "", command, refusal.Errorf("cannot start %q (%v): give a program on the PATH or its path, then its arguments", command.Args[0], errors.Unwrap(err))
 	}
-	name, err = a.mesh.Vacant(name)
-	return name, command, err
+	return written, command, nil
 }
 
 // lastCommand returns who is meant and what it last ran, and moves this process to that folder.
@@ -175,16 +173,13 @@ func (a *app) awaitWakeable(ctx context.Context, name string) error {
 }
 
 // namedCommand prepares a CLI to run as the named agent, in this shell's environment.
-func (a *app) namedCommand(name string, command pane.Command) (*exec.Cmd, error) {
+func (a *app) namedCommand(name string, command pane.Command) *exec.Cmd {
 	program := command.Args[0]
-	if _, err := exec.LookPath(program); err != nil {
-		return nil, refusal.Errorf("cannot start %q (%v): give a program on the PATH or its path, then its arguments", program, errors.Unwrap(err))
-	}
 	named := clis.Named(program, command.Args[1:], name)
-	cli := exec.Command(program, named.Args...)
-	cli.Dir = command.Dir
-	cli.Env = slices.Concat(cli.AnonymousEnviron(), named.Env, []string{"EARSHOT_DIR=" + a.mesh.Dir(), "PWD=" + command.Dir})
-	return cli, nil
+	child := exec.Command(program, named.Args...)
+	child.Dir = command.Dir
+	child.Env = slices.Concat(cli.AnonymousEnviron(), named.Env, []string{"EARSHOT_DIR=" + a.mesh.Dir(), "PWD=" + command.Dir})
+	return child
 }
 
 // wayToWindows says how to reach a window, with the person's own keys.

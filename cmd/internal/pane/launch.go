@@ -40,7 +40,7 @@ var terminalVariables = []string{"TMUX", "TMUX_PANE", "TERM", "TERM_PROGRAM", "T
 
 // Run starts cmd in a tmux window named after the agent, and returns once that has taken it over.
 func (m *Manager) Run(ctx context.Context, name string, cmd *exec.Cmd) error {
-	if err := m.checkCanRun(); err != nil {
+	if err := m.CheckCanRun(); err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, checkLimit)
@@ -101,7 +101,8 @@ func removeLeftLaunches(dir confined.Path) {
 	}
 }
 
-func (m *Manager) checkCanRun() error {
+// CheckCanRun returns why the settings or the system rule out [Manager.Run], if they do.
+func (m *Manager) CheckCanRun() error {
 	switch {
 	case m.settings.Off:
 		return errors.New("run and stop need tmux: unset EARSHOT_TMUX and take `tmux` out of the settings file, or start the command yourself with EARSHOT_NAME set")

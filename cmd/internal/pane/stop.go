@@ -21,7 +21,7 @@ func (p *tmuxPaths) windowKey(name string) string { return p.key("run " + name) 
 
 // Started returns those of the names whose command from [Manager.Run] still runs.
 func (m *Manager) Started(ctx context.Context, names []string) ([]string, error) {
-	if err := m.checkCanRun(); err != nil {
+	if err := m.CheckCanRun(); err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, checkLimit)
@@ -80,7 +80,7 @@ func (m *Manager) awaitEnd(ctx context.Context, names []string) error {
 
 // CloseDeadWindow closes the window in which a name's command has failed, if there is one.
 func (m *Manager) CloseDeadWindow(ctx context.Context, name string) (found bool, err error) {
-	if m.checkCanRun() != nil {
+	if m.CheckCanRun() != nil {
 		return false, nil
 	}
 	paths, err := m.paths(ctx)
