@@ -35,6 +35,8 @@ type owner struct {
 	isUnreleased bool
 	// renamed is set once the session has taken another name.
 	renamed bool
+	// isLeftRunning is set by [Session.NoteLeftRunning].
+	isLeftRunning bool
 	// gitDir is where the branch of its working folder is read.
 	gitDir string
 

@@ -39,11 +39,13 @@ type sessionRecord struct {
 	Identity
 	// Token ties it to the profile. Once that has another owner or none, the record is out of date.
 	Token string `json:"token"`
+	// LeftRunning says that the person chose to have its turn go on without a terminal.
+	LeftRunning bool `json:"left_running,omitempty"`
 }
 
 // record keeps the identity that the owner is about to publish. Call it under the profile's lock, so that the last owner's record stays.
 func (o *owner) record(p *presence.Profile) {
-	current := sessionRecord{Identity: o.session.identity, Token: o.token}
+	current := sessionRecord{Identity: o.session.identity, Token: o.token, LeftRunning: o.isLeftRunning}
 	current.Resume = p.Resume // which a rename clears
 	current.Host = p.Host
 	if current == o.recorded || !o.session.identity.isOnThisMachine() {
@@ -74,6 +76,25 @@ func (m *Mesh) vouchedProfile(name string) *presence.Profile {
 func (m *Mesh) LastSession(name string) Identity {
 	p := m.vouchedProfile(name)
 	return Identity{CLI: p.CLI, Cwd: p.Cwd, Project: Project(p.Project), Resume: p.Resume, Host: p.Host, Terminal: Terminal(p.Terminal)}
+}
+
+// SessionToEnd returns the id of the last session on this side under a name, unless its turn was left running on purpose.
+// It asks no profile, so that nobody can keep a session at work by spoiling one.
+func (m *Mesh) SessionToEnd(name string) string {
+	var record sessionRecord
+	if m.private.Read(sessionRecords, name, &record) != nil || record.LeftRunning {
+		return ""
+	}
+	return record.Resume
+}
+
+// NoteLeftRunning is for a session that is about to close while its turn, the person's own, goes on.
+func (s *Session) NoteLeftRunning() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if o, isOwner := s.member.(*owner); isOwner {
+		o.isLeftRunning = true
+	}
 }
 
 func (i Identity) nameRecord(name string) string {

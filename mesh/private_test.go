@@ -5,8 +5,10 @@ import (
 	"io/fs"
 	"path"
 	"sync"
+	"testing"
 
 	"earshot/logs"
+	"earshot/mesh/internal/presence"
 )
 
 var allRecords sync.Map
@@ -30,4 +32,23 @@ func (m memoryRecords) Write(kind, name string, value any) error {
 func (m memoryRecords) Remove(kind, name string) error {
 	allRecords.Delete(path.Join(string(m), kind, name))
 	return nil
+}
+
+func TestOnlyThePersonKeepsASessionFromBeingEnded(t *testing.T) {
+	onStage(t, Options{}, func(st stage) {
+		join := func(name string) *Session {
+			s := st.NewSession(Identity{CLI: "codex", Resume: "thread-of-" + name})
+			st.ok(s.Join(Request{Name: name}))
+			return s
+		}
+		join("bob").Close()
+		st.ok(st.profiles.Update("bob", func(p *presence.Profile) error {
+			p.Owner.Token = "spoiled"
+			return nil
+		}))
+		cy := join("cy")
+		cy.NoteLeftRunning()
+		cy.Close()
+		st.same([]string{st.SessionToEnd("bob"), st.SessionToEnd("cy"), st.LastSession("cy").Resume}, "thread-of-bob", "", "thread-of-cy")
+	})
 }

@@ -72,6 +72,8 @@ func (a *app) stop(ctx context.Context, args []string, all bool) error {
 func (a *app) runningAmong(ctx context.Context, args []string) (names, running []string, err error) {
 	if len(args) == 0 {
 		names, err = a.mesh.Names()
+		// The folder may have been emptied.
+		names = slices.Compact(slices.Sorted(slices.Values(append(names, a.panes.NamesRun()...))))
 	} else {
 		names, err = resolveNames(args, a.knownHere)
 	}
@@ -114,11 +116,11 @@ func (a *app) isVacant(name string) bool {
 	return err == nil
 }
 
-// orphanedSessions lists the sessions of those that run had started and whose server was killed. Nobody else ends their turns.
+// orphanedSessions lists the sessions of those that run had started. If one's server and window were killed, nobody else ends its turn.
 func (a *app) orphanedSessions(names []string) (ids []string) {
 	for _, name := range names {
 		_, wasRun := a.panes.LastCommand(name)
-		if id := a.mesh.LastSession(name).Resume; wasRun && id != "" && a.isVacant(name) {
+		if id := a.mesh.SessionToEnd(name); wasRun && id != "" {
 			ids = append(ids, id)
 		}
 	}

@@ -135,3 +135,10 @@ func TestStopFailsWhileTheSessionIsOnline(t *testing.T) {
 	wantEqual(t, "the result", out.Stdout, "")
 	expectTexts(t, out.Stderr, "bob is still online")
 }
+
+func TestStopEndsAllAlsoOnceTheFolderIsGone(t *testing.T) {
+	w := newPaneWorld(t)
+	w.runScript("bob", ":")
+	testenv.Must(t, os.Rename(w.Dir, w.Dir+".old"))
+	wantEqual(t, "the result", w.Run("stop", "--all"), "stopped bob\n")
+}

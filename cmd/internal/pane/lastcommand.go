@@ -37,6 +37,9 @@ func (m *Manager) LastCommand(name string) (Command, bool) {
 	return command, err == nil && len(command.Args) > 0
 }
 
+// NamesRun lists the names that have a [Manager.LastCommand].
+func (m *Manager) NamesRun() []string { return m.private().Names(commandRecords) }
+
 // ForgetCommand undoes [Manager.SaveCommand].
 func (m *Manager) ForgetCommand(name string) {
 	// Most names have neither.

@@ -85,6 +85,21 @@ func (s Store) Path(kind, name string) (string, error) {
 	return filepath.Join(dir, kind, file), nil
 }
 
+// Names lists the records of a kind. A store that cannot be read has none.
+func (s Store) Names(kind string) (names []string) {
+	dir, err := s.locate()
+	if err != nil {
+		return nil
+	}
+	files, _ := os.ReadDir(filepath.Join(dir, kind))
+	for _, file := range files {
+		if name, isRecord := strings.CutSuffix(file.Name(), extension); isRecord {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
 // Read decodes a record into value. If there is none, the error is [fs.ErrNotExist].
 func (s Store) Read(kind, name string, value any) error {
 	path, err := s.Path(kind, name)

@@ -44,7 +44,9 @@ func (c *Client) leaveScreen(h host.Host) (hasLeft bool) {
 	ctx, cancel := context.WithTimeout(c.open, endPatience)
 	defer cancel()
 	isLeftRunning := h.MayBeLeftRunning != nil && c.isPersonsOwnTurn() && h.MayBeLeftRunning()
-	if h.EndTurn != nil && !isLeftRunning {
+	if isLeftRunning {
+		c.session.NoteLeftRunning()
+	} else if h.EndTurn != nil {
 		if err := h.EndTurn(ctx); err != nil {
 			c.server.Log.Warn().Err(err).Msg("cannot yet end the turn of a session that no terminal shows")
 			return false

@@ -188,6 +188,7 @@ func TestCodexsTurnEndsWithItsTerminal(t *testing.T) {
 
 func TestCodexKeepsThePersonsOwnTurnInTheBackground(t *testing.T) {
 	w := codexWorld(t)
+	w.Run("run", "bob", "--", "true") // stop is for a name that was run once
 	bob := w.open("bob", "codex").join()
 	bob.enter("grind-own")
 	bob.awaitGrinding("own")
@@ -198,6 +199,7 @@ func TestCodexKeepsThePersonsOwnTurnInTheBackground(t *testing.T) {
 	bob.press("Enter")
 	bob.await("it is offline", func() bool { return !w.agent("bob").Online })
 	w.Run("send", "--as", "ann", "bob", "note:later")
+	w.Run("stop", "--all")
 	if !w.isGrinding("own") || w.agent("bob").Unread != 1 {
 		t.Fatalf("the turn was ended, or took mail: %+v", w.agent("bob"))
 	}
