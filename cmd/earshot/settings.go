@@ -53,6 +53,9 @@ func readSettings(env fallbacks) (settings, error) {
 	if err != nil {
 		return s, err
 	}
+	if err := state.CheckFolder(dir); err != nil {
+		return s, refusal.Errorf("%v", err)
+	}
 	s.autoName = autoName == state.On
 	s.logLevel, _ = zerolog.ParseLevel(s.Get(state.Log).Value)
 	s.panes = pane.Settings{

@@ -258,3 +258,15 @@ func TestWithoutPrivateStateMailFlowsAndNothingIsRun(t *testing.T) {
 		bob.Close()
 	}
 }
+
+func TestAFolderThatHoldsWhatHooksTrustIsRefused(t *testing.T) {
+	t.Parallel()
+	e := testenv.New(t)
+	for dir, code := range map[string]int{"~/.cache/earshot": 2, "~/.cache": 2, "~/.local/state/earshot": 2, "~/.cache/earshot/mail": 0, "~/.cache/mail": 0} {
+		out := e.With("EARSHOT_DIR="+dir).Try("send", "bob", "hello")
+		wantEqual(t, "the exit code with "+dir, out.Code, code)
+		if code != 0 {
+			expectTexts(t, out.Stderr, "a folder of its own")
+		}
+	}
+}

@@ -1,9 +1,26 @@
 package state
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 )
+
+// CheckFolder refuses an earshot folder that holds what hooks, plugins and setup trust. They cannot know where that folder is.
+// One that holds the whole home is let through, since whoever may write there needs no help from earshot.
+func CheckFolder(folder string) error {
+	dir, err := userDir()
+	if err != nil {
+		return nil //nolint:nilerr // without a home there is nothing to protect
+	}
+	home, _ := os.UserHomeDir()
+	for _, trusted := range []string{dir, filepath.Join(home, ".cache", "earshot")} {
+		if Contains(folder, trusted) && !Contains(folder, home) {
+			return fmt.Errorf("whoever may write to %s could change %s, which earshot trusts: set EARSHOT_DIR to a folder of its own, move logs/ there, and run `earshot setup`", folder, trusted)
+		}
+	}
+	return nil
+}
 
 // Contains reports whether whoever can write to folder can change what path leads to.
 // That is so if path lies in it, or a link on the way to path leads into it. Neither has to exist.
