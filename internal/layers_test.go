@@ -19,6 +19,7 @@ var mayImport = map[string][]string{
 	"watch":                  {"logs", "logs/confined"},
 	"tmuxctl":                {},
 	"mesh/mail":              {},
+	"mesh/internal/ident":    {"internal/", "logs/confined", "mesh/mail", "mesh/internal/fault"},
 	"mesh/internal/agent":    {"mesh/mail", "mesh/internal/ident"},
 	"mesh/internal/watchdog": {"mesh/mail", "mesh/internal/ident", "mesh/internal/agent"},
 	"mesh/internal/mailbox":  {"logs", "logs/confined", "mesh/mail", "mesh/internal/ident", "mesh/internal/fault"},

@@ -10,13 +10,6 @@ import (
 	"earshot/mesh/internal/mailbox"
 )
 
-// Ack marks messages as read, in any order and any number of times. The id of
-// one of the session's own requests withdraws it. One id that is neither refuses them all.
-func (s *Session) Ack(written []string) error {
-	_, err := s.AckCounted(written)
-	return err
-}
-
 // AckCounts says what the ids of one ack were. A request to oneself is both mail and a request.
 type AckCounts struct {
 	// Read counts the received mail.
@@ -25,8 +18,9 @@ type AckCounts struct {
 	Withdrawn, Closed int
 }
 
-// AckCounted is [Session.Ack] for a caller that tells what it did.
-func (s *Session) AckCounted(written []string) (AckCounts, error) {
+// Ack marks messages as read, in any order and any number of times. The id of
+// one of the session's own requests withdraws it. One id that is neither refuses them all.
+func (s *Session) Ack(written []string) (AckCounts, error) {
 	reader, project, err := s.verified()
 	if err != nil {
 		return AckCounts{}, err

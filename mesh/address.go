@@ -16,9 +16,9 @@ type addressing struct {
 	draft Draft
 	from  string
 	// project is the sender's.
-	project ident.Project
+	project Project
 	// parent is the message that the draft replies to, if there is one.
-	parent mailbox.Message
+	parent Message
 	// own is the sender's inbox. It may be nil.
 	own *mailbox.Inbox
 }

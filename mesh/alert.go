@@ -3,7 +3,6 @@ package mesh
 import (
 	"time"
 
-	"earshot/mesh/internal/mailbox"
 	"earshot/mesh/internal/presence"
 )
 
@@ -29,7 +28,7 @@ type Alert struct {
 }
 
 // alertOfMail follows the storing of a received copy in the named log.
-func (m *Mesh) alertOfMail(name string, message mailbox.Message) {
+func (m *Mesh) alertOfMail(name string, message Message) {
 	if name == Human && !message.Quiet {
 		m.onAlert(Alert{Kind: AlertMessage, From: message.From, Text: m.mail.Redactions().Clean(message).Text, ID: message.ID})
 	}

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"earshot/mesh/internal/replica"
+	"earshot/mesh/replica"
 )
 
 // An alertLog collects what Options.OnAlert is told.
@@ -86,7 +86,7 @@ func TestAWithdrawnQuestionNoLongerCalls(t *testing.T) {
 	onStage(t, Options{}, func(st stage) {
 		ann := st.join("ann")
 		question := st.send(ann, Draft{To: Human, Text: "which?", ExpectReply: true})
-		st.ok(ann.Ack([]string{question.ID}))
+		st.ok(errorOf(ann.Ack([]string{question.ID})))
 		needs, err := st.Needs()
 		st.ok(err)
 		if calling := needs.Calling(time.Now()); len(needs.Mail) == 0 || calling.Count() != 0 {

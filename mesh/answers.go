@@ -31,7 +31,7 @@ type answers struct {
 
 	unanswered []string
 	// found holds the answers, and any notices about the question.
-	found   []mailbox.Message
+	found   []Message
 	noticed bool
 	// rivals holds, for each recipient, the asker's earlier messages that have had no answer. A message
 	// that does not say what it replies to may be meant for one of those. It is nil without Want.OnlyAnswers.
@@ -97,7 +97,7 @@ func (b *Batch) interrupted(want Want, a *answers) (bool, error) {
 }
 
 // fillWithAnswers takes the answers and nothing else, also those that someone has read meanwhile.
-func (b *Batch) fillWithAnswers(ctx context.Context, found []mailbox.Message) error {
+func (b *Batch) fillWithAnswers(ctx context.Context, found []Message) error {
 	if len(found) == 0 {
 		return nil
 	}
@@ -137,7 +137,7 @@ func (a *answers) whoHasQuit(standIns []string) (names []string) {
 }
 
 func (a *answers) has(id string) bool {
-	return slices.ContainsFunc(a.found, func(answer mailbox.Message) bool { return answer.ID == id })
+	return slices.ContainsFunc(a.found, func(answer Message) bool { return answer.ID == id })
 }
 
 // collect reads what was appended since the last call.

@@ -59,25 +59,25 @@ func (m *Mesh) ConversationOf(from Project, written string) (Conversation, error
 	if err != nil {
 		return Conversation{}, err
 	}
-	name, err = m.whois(m.meantFrom(ident.Project(from), name))
+	name, err = m.whois(m.meantFrom(from, name))
 	if err != nil {
 		return Conversation{}, err
 	}
-	name, err = m.Known(name)
+	name, err = m.Known(Project{}, name)
 	if err != nil {
 		return Conversation{}, err
 	}
-	p := m.vouchedProfile(name)
 	switch {
 	case ident.IsRemote(name):
 		return Conversation{}, fault.Refuse("%s is on another machine, and only local agents can be forked: send it a message instead", name)
 	case !ident.IsAgent(name):
 		return Conversation{}, fault.Refuse("%s is no agent, and has no session to fork: agents lists the names", name)
-	case p.OnlyNamed:
+	case m.profiles.Profile(name).OnlyNamed:
 		// The person may have opened it for something that is no other agent's business.
 		return Conversation{}, fault.Refuse("%s was only named, and cannot be forked until it has had mail or made an earshot call: send it a message instead", name)
 	}
-	return Conversation{Agent: name, CLI: p.CLI, Session: p.Resume, Cwd: p.Cwd}, nil
+	last := m.LastSession(name)
+	return Conversation{Agent: name, CLI: last.CLI, Session: last.Resume, Cwd: last.Cwd}, nil
 }
 
 // ErrUnconfirmed comes with a conversation that only a log describes, as earlier versions kept them.
@@ -129,7 +129,7 @@ func (m *Mesh) NewAsk(asker string, project Project, of Conversation, prompt str
 	if err := mailbox.CheckText(prompt); err != nil {
 		return nil, err
 	}
-	message := mailbox.Message{From: asker, To: to, Text: prompt, ReplyTo: of.ID, Thread: of.thread, Project: project.Name}
+	message := Message{From: asker, To: to, Text: prompt, ReplyTo: of.ID, Thread: of.thread, Project: project.Name}
 	message.ID, message.Time = m.stamp()
 	return &Ask{mesh: m, prompt: mailbox.Record{Kind: mailbox.KindAsk, Message: message, Fork: of.Agent != ""}}, nil
 }
@@ -164,7 +164,7 @@ func (a *Ask) End(text string) (id string, err error) {
 		return "", err
 	}
 	prompt := a.prompt
-	message := mailbox.Message{
+	message := Message{
 		From:    prompt.To,
 		To:      prompt.From,
 		Text:    text,

@@ -49,8 +49,8 @@ func TestAnAskIsShownButIsNobodysMail(t *testing.T) {
 		st.same(st.history(Query{WithAsks: true, Agent: "bob"}))
 		st.same(st.read(ann))
 		st.same(st.read(bob))
-		st.refused(ann.Ack([]string{id}), "never received")
-		_, err = st.Known("codex")
+		st.refused(errorOf(ann.Ack([]string{id})), "never received")
+		_, err = st.Known(Project{}, "codex")
 		st.refused(err, "nobody is called")
 	})
 }

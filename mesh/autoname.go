@@ -30,7 +30,7 @@ func (s *Session) JoinAutomatically() error {
 	if s.member != nil && (!isOwner || !o.provisional) {
 		return nil
 	}
-	for _, name := range s.mesh.namesWhere(s.identity.wasSessionOf) {
+	for _, name := range s.mesh.namesOf(s.identity, isSameSession) {
 		if isOwner && name == o.name {
 			continue
 		}
@@ -54,20 +54,20 @@ func (s *Session) JoinAutomatically() error {
 func (s *Session) TakeOver() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	names := s.mesh.namesWhere(s.identity.hasHostOf)
+	names := s.mesh.namesOf(s.identity, hasSameHost)
 	if s.member != nil || len(names) != 1 {
 		return nil
 	}
 	return s.claim(Request{Name: names[0], Force: true, Remember: true, automatic: true})
 }
 
-func (i Identity) wasSessionOf(p *presence.Profile) bool {
-	return i.Resume != "" && p.Resume == i.Resume || i.hasHostOf(p)
+func isSameSession(a, b Identity) bool {
+	return hasSameResume(a, b) || hasSameHost(a, b)
 }
 
-func (i Identity) hasHostOf(p *presence.Profile) bool {
-	return i.Host != "" && p.Host == i.Host && p.Cwd == i.Cwd
-}
+func hasSameResume(a, b Identity) bool { return a.Resume != "" && a.Resume == b.Resume }
+
+func hasSameHost(a, b Identity) bool { return a.Host != "" && a.Host == b.Host && a.Cwd == b.Cwd }
 
 // awaitFormerServer gives the CLI's last server a moment to exit, since some CLIs start the new one first.
 func (s *Session) awaitFormerServer() {
@@ -79,7 +79,7 @@ func (s *Session) awaitFormerServer() {
 		return
 	}
 	deadline := time.Now().Add(restartPatience)
-	for _, name := range s.mesh.namesWhere(identity.hasHostOf) {
+	for _, name := range s.mesh.namesOf(identity, hasSameHost) {
 		for s.mesh.profiles.Profile(name).Owned(s.mesh.now()) && time.Now().Before(deadline) {
 			time.Sleep(20 * time.Millisecond)
 		}
@@ -88,7 +88,7 @@ func (s *Session) awaitFormerServer() {
 
 // namesToOffer yields, best first and without end, the names that a new session could take.
 func (m *Mesh) namesToOffer(identity Identity) iter.Seq[string] {
-	project := ident.Project(identity.Project)
+	project := identity.Project
 	return func(yield func(string) bool) {
 		offer := func(name string) bool { return !m.suits(name, identity) || yield(name) }
 		cli, err := ParseAgent(identity.CLI)
@@ -123,13 +123,13 @@ func (m *Mesh) suits(name string, identity Identity) bool {
 	if _, err := ParseAgent(name); err != nil || m.profiles.Profile(name).Owned(m.now()) {
 		return false
 	}
-	return !m.staysElsewhere(name, ident.Project(identity.Project)) && !m.awaitsInOtherFolder(name, identity.Cwd)
+	return !m.staysElsewhere(name, identity.Project) && !m.awaitsInOtherFolder(name, identity.Cwd)
 }
 
 // remember notes in the log of namings that the session has taken a name.
 func (s *Session) remember(name, former string) {
 	s.recordName(name)
-	naming := presence.Naming{Name: name, Time: s.mesh.now(), CLI: s.identity.CLI, Cwd: s.identity.Cwd, Project: ident.Project(s.identity.Project), Former: former}
+	naming := presence.Naming{Name: name, Time: s.mesh.now(), CLI: s.identity.CLI, Cwd: s.identity.Cwd, Project: s.identity.Project, Former: former}
 	s.mesh.report.Note("remembering the name "+name, s.mesh.mail.AppendLines(presence.NamingsLog, naming.Encode()))
 }
 

@@ -84,7 +84,7 @@ func TestNamesComeBackTheNextDay(t *testing.T) {
 		time.Sleep(time.Minute)
 		first.Close()
 		st.open(auth, "auth").Close()
-		_, err := st.Forget("auth")
+		_, err := st.Forget("auth", false)
 		st.ok(err)
 		st.open(auth, "tester")
 	})
@@ -302,7 +302,7 @@ func TestProjectsThatAreCalledAlikeShareNoName(t *testing.T) {
 			st.same(st.send(s, Draft{To: "reviewer", Text: "look"}).Stored(), want)
 			s.Close()
 		}
-		known, err := st.Known("reviewer.api")
+		known, err := st.Known(Project{}, "reviewer.api")
 		st.ok(err)
 		st.same([]string{known}, "reviewer.api")
 	})
@@ -314,7 +314,7 @@ func TestMailToAProjectsNameWaitsForWhoeverTakesIt(t *testing.T) {
 		st.rename(st.open(claudeIn(shop, "/src/shop"), "claude"), "tester", "tester.shop")
 
 		st.rename(st.open(claudeIn(shop, "/src/shop"), "claude"), "reviewer", "reviewer")
-		known, err := st.Known("reviewer.shop")
+		known, err := st.Known(Project{}, "reviewer.shop")
 		st.ok(err)
 		st.same([]string{known}, "reviewer")
 	})

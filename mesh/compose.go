@@ -7,7 +7,6 @@ import (
 
 	"earshot/logs"
 	"earshot/mesh/internal/fault"
-	"earshot/mesh/internal/ident"
 	"earshot/mesh/internal/mailbox"
 	"earshot/mesh/internal/presence"
 )
@@ -17,7 +16,7 @@ type outgoing struct {
 	// sent is the sender's copy. Its Recipients are filled in as the other copies are stored.
 	sent    mailbox.Record
 	names   []string
-	project ident.Project
+	project Project
 	// firstProfile is that of the first name, if it has been read.
 	firstProfile *presence.Profile
 	// repliesTo is the sender of the message that it replies to, if there is one.
@@ -31,7 +30,7 @@ type outgoing struct {
 }
 
 // messageFor returns the message as one recipient gets it.
-func (out *outgoing) messageFor(name string) mailbox.Message {
+func (out *outgoing) messageFor(name string) Message {
 	message := out.sent.Message
 	message.ExpectReply = message.ExpectReply && slices.Contains(out.sent.Asked, name)
 	return message
@@ -49,7 +48,7 @@ func (out *outgoing) answersRequestOf(name string) bool {
 }
 
 // compose makes a message of a draft, or refuses it. It stores nothing.
-func (m *Mesh) compose(from string, project ident.Project, draft Draft) (*outgoing, error) {
+func (m *Mesh) compose(from string, project Project, draft Draft) (*outgoing, error) {
 	if err := mailbox.CheckText(draft.Text); err != nil {
 		return nil, err
 	}
@@ -82,7 +81,7 @@ func (m *Mesh) compose(from string, project ident.Project, draft Draft) (*outgoi
 		ExpectReply: draft.ExpectReply,
 	}
 	message.ID, message.Time = m.stamp()
-	out := &outgoing{sent: mailbox.Record{Kind: mailbox.KindSent, Message: mailbox.Message(message)}, project: project, since: own.End()}
+	out := &outgoing{sent: mailbox.Record{Kind: mailbox.KindSent, Message: message}, project: project, since: own.End()}
 	out.repliesTo = parent.From
 	out.firstProfile = targets[0].profile
 	for _, t := range targets {

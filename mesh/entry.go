@@ -61,7 +61,7 @@ func (m *Mesh) newLookup() lookup { return lookup{LogSet: m.mail.LogSet(), mesh:
 // entry completes a record of the named log with what other logs know.
 func (l lookup) entry(name string, r mailbox.Record) Entry {
 	r.Text = l.textOf(name, r)
-	entry := Entry{Message: Message(r.Message), Ask: askKindOf(r), Recipients: r.Recipients, ToProjects: r.ToProjects}
+	entry := Entry{Message: r.Message, Ask: askKindOf(r), Recipients: r.Recipients, ToProjects: r.ToProjects}
 	if r.Kind == mailbox.KindReceived {
 		entry.Recipients = []string{name}
 		if sent, found := l.sentToSeveral(name, r); found {
@@ -102,7 +102,7 @@ func (l lookup) unreadAmong(names []string, id string) []string {
 
 // sentCopy finds the sender's copy. That of a new message may not be written yet,
 // which is no reason to read a whole log.
-func (l lookup) sentCopy(message mailbox.Message) (mailbox.Record, bool) {
+func (l lookup) sentCopy(message Message) (mailbox.Record, bool) {
 	if presence.Within(time.Minute, message.Time, l.mesh.now()) {
 		return mailbox.FindRecent(l.Log(message.From), message.ID, mailbox.KindSent)
 	}

@@ -112,10 +112,7 @@ func (f *Feed) eachLog(visit func(name string, log *mailbox.Log, at *feedPositio
 func (f *Feed) position(name string, log *mailbox.Log) *feedPosition {
 	at := f.positions[name]
 	if at == nil {
-		offset, found := f.resumed[feedKey(name, log.ID)]
-		if !found {
-			offset = f.resumed[logKey(name)] // as earlier versions wrote it
-		}
+		offset := f.resumed[feedKey(name, log.ID)]
 		at = &feedPosition{logID: log.ID, offset: offset, checksum: log.Checksum(offset), newestID: f.startID}
 		f.positions[name] = at
 	}
@@ -205,7 +202,7 @@ func (l lookup) isBeingSent(name string, entry *Entry) bool {
 	if !presence.Within(time.Second, entry.Time, l.mesh.now()) {
 		return false
 	}
-	_, sent := l.sentCopy(mailbox.Message(entry.Message))
+	_, sent := l.sentCopy(entry.Message)
 	return !sent
 }
 

@@ -133,7 +133,7 @@ func (want Want) choice(inFlight map[string]bool) mailbox.Choice {
 		choice.From = want.After.end
 	}
 	if want.Fits != nil {
-		choice.Fits = func(message mailbox.Message) bool { return want.Fits(Message(message)) }
+		choice.Fits = func(message Message) bool { return want.Fits(message) }
 	}
 	return choice
 }
@@ -161,11 +161,11 @@ func (b *Batch) checkAccess() error {
 }
 
 // take puts messages into the batch and, unless it is a peek, hides them from the session's other fetches.
-func (b *Batch) take(messages []mailbox.Message, ids []string) {
+func (b *Batch) take(messages []Message, ids []string) {
 	b.ids = ids
 	state := b.member.commonState()
 	for _, message := range messages {
-		b.Messages = append(b.Messages, Message(message))
+		b.Messages = append(b.Messages, message)
 		if b.kind == consuming {
 			state.inFlight[message.ID] = true
 		}

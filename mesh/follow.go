@@ -42,7 +42,7 @@ func otherEvent(name string, line logs.Line) (Event, bool) {
 		return Event{ReadBy: name}, mailbox.IsMark(line)
 	}
 	r, ok := mailbox.ParsePing(line)
-	return Event{Ping: new(Ping(r.Ping))}, ok
+	return Event{Ping: new(r.Ping)}, ok
 }
 
 // ownEvent interprets a line for the view of its own log. It reads no other log,
@@ -59,7 +59,7 @@ func ownEvent(name string, line logs.Line) (Event, bool) {
 	if r.Kind == mailbox.KindReceived {
 		recipients = []string{name}
 	}
-	entry := &Entry{Message: Message(r.Message), Ask: askKindOf(r), Recipients: recipients, UnreadBy: recipients}
+	entry := &Entry{Message: r.Message, Ask: askKindOf(r), Recipients: recipients, UnreadBy: recipients}
 	if r.ExpectReply {
 		entry.Request = RequestOpen
 		entry.OwedBy = recipients
@@ -150,10 +150,10 @@ func (m *Mesh) lastEvents(name string, count int) (events []Event, end int64, er
 			continue
 		}
 		if ping := event.Ping; ping != nil {
-			ping.Summary = log.SummaryOf(mailbox.Ping(*ping), line.End)
+			ping.Summary = log.SummaryOf(*ping, line.End)
 		}
 		if entry := event.Entry; entry != nil {
-			entry.Text = log.TextOf(mailbox.Record{Message: mailbox.Message(entry.Message), End: line.End})
+			entry.Text = log.TextOf(mailbox.Record{Message: entry.Message, End: line.End})
 			entry.UnreadBy = l.unreadAmong(entry.Recipients, entry.ID)
 			entry.Request, entry.OwedBy = l.requestState(*entry)
 		}

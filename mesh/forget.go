@@ -8,16 +8,22 @@ import (
 	"earshot/mesh/internal/presence"
 )
 
-// Forget takes a name off the roster and returns its spelling. Its log stays.
-// It refuses a name that is running or has unread mail.
-func (m *Mesh) Forget(written string) (string, error) {
-	name, err := m.Known(written)
+// Forget takes a name off the roster. Its log stays. It refuses a name that is running, or that has
+// unread mail, unless force has it mark a local name's mail as read. It returns how many messages it marked.
+func (m *Mesh) Forget(written string, force bool) (marked int, err error) {
+	name, err := m.Known(Project{}, written)
 	if err != nil {
-		return "", err
+		return 0, err
+	}
+	if force && !ident.IsRemote(name) {
+		marked, err = m.markAllRead(name)
+		if err != nil {
+			return 0, err
+		}
 	}
 	agent, err := m.Agent(name)
 	if err != nil {
-		return "", err
+		return marked, err
 	}
 	err = m.profiles.Update(name, func(p *presence.Profile) error {
 		if err := m.checkForgettable(agent, p); err != nil {
@@ -28,9 +34,9 @@ func (m *Mesh) Forget(written string) (string, error) {
 		return nil
 	})
 	if err != nil {
-		return name, err
+		return marked, err
 	}
-	return name, m.forgetNaming(name)
+	return marked, m.forgetNaming(name)
 }
 
 func (m *Mesh) checkForgettable(agent Agent, p *presence.Profile) error {
@@ -45,22 +51,6 @@ func (m *Mesh) checkForgettable(agent Agent, p *presence.Profile) error {
 		return fault.Refuse("%s has unread mail (%d): read it first, with `earshot messages --as %s`, or add --force to mark it as read", name, agent.Unread, name)
 	}
 	return nil
-}
-
-// ForceForget is [Mesh.Forget], but first marks a local name's unread mail as read. It returns how many messages those were.
-func (m *Mesh) ForceForget(written string) (name string, marked int, err error) {
-	name, err = m.Known(written)
-	if err != nil {
-		return "", 0, err
-	}
-	if !ident.IsRemote(name) {
-		marked, err = m.markAllRead(name)
-		if err != nil {
-			return name, 0, err
-		}
-	}
-	_, err = m.Forget(name)
-	return name, marked, err
 }
 
 func (m *Mesh) markAllRead(name string) (int, error) {

@@ -5,7 +5,7 @@ import (
 	"testing"
 )
 
-func TestForceForgetMarksAllMailButNeverARunningAgents(t *testing.T) {
+func TestAForcedForgetMarksAllMailButNeverARunningAgents(t *testing.T) {
 	onStage(t, Options{}, func(st stage) {
 		ann, bob := st.join("ann"), st.join("bob")
 		st.join("cat")
@@ -16,16 +16,16 @@ func TestForceForgetMarksAllMailButNeverARunningAgents(t *testing.T) {
 		}
 		bob.Close()
 
-		_, _, err := st.ForceForget("cat")
+		_, err := st.Forget("cat", true)
 		st.refused(err, "cat is running")
 		st.same(st.read(st.guest(Human)), "hello")
 		offline, err := st.Offline()
 		st.ok(err)
 		st.same(offline, "bob")
 
-		name, marked, err := st.ForceForget(" Bob")
-		if name != "bob" || marked != MaxCount+5 || err != nil {
-			t.Fatal(name, marked, err)
+		marked, err := st.Forget(" Bob", true)
+		if marked != MaxCount+5 || err != nil {
+			t.Fatal(marked, err)
 		}
 		agents, err := st.Agents()
 		st.ok(err)

@@ -88,7 +88,7 @@ func (p *pager) logsToRead() ([]string, error) {
 	if p.query.Agent == "" {
 		return p.mesh.mail.Names()
 	}
-	name, err := p.mesh.Known(p.query.Agent)
+	name, err := p.mesh.Known(Project{}, p.query.Agent)
 	if err != nil {
 		return nil, err
 	}

@@ -89,7 +89,7 @@ func (s *Session) Join(request Request) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	asked := request
-	project := ident.Project(s.identity.Project)
+	project := s.identity.Project
 	request.Name = s.mesh.nameFor(asked, project)
 	if o, isOwner := s.member.(*owner); isOwner && o.name != request.Name && !request.Force && !request.OrNumbered {
 		if err := o.checkNoRequestIsOpen(); err != nil {
@@ -127,8 +127,7 @@ func (s *Session) Rejoin() bool {
 	if s.identity.Resume == "" || s.member != nil {
 		return false
 	}
-	resumed := func(p *presence.Profile) bool { return p.Resume == s.identity.Resume }
-	for _, name := range s.mesh.namesWhere(resumed) {
+	for _, name := range s.mesh.namesOf(s.identity, hasSameResume) {
 		if err := s.claim(Request{Name: name}); err == nil {
 			return true
 		}
@@ -136,11 +135,11 @@ func (s *Session) Rejoin() bool {
 	return false
 }
 
-// namesWhere lists the local names whose profile is wanted.
-func (m *Mesh) namesWhere(wanted func(*presence.Profile) bool) []string {
+// namesOf lists the local names whose last session matches an identity.
+func (m *Mesh) namesOf(identity Identity, matches func(a, b Identity) bool) []string {
 	names, err := m.profiles.Names()
 	m.report.Note("looking for the session's earlier name", err)
-	return slices.DeleteFunc(names, func(name string) bool { return ident.IsRemote(name) || !wanted(m.vouchedProfile(name)) })
+	return slices.DeleteFunc(names, func(name string) bool { return ident.IsRemote(name) || !matches(identity, m.LastSession(name)) })
 }
 
 // claim takes exactly the name in the request.
@@ -209,7 +208,7 @@ func (s *Session) newOwner(request Request) (*owner, error) {
 		p.OnlyNamed = !hasMail && (p.OnlyNamed || !p.Claimed())
 		request.applyTo(p)
 		o.sign(p)
-		o.record(p)
+		o.record()
 		o.last = *p
 		return nil
 	})

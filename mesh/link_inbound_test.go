@@ -10,15 +10,15 @@ import (
 
 	"earshot/logs"
 	"earshot/mesh/internal/mailbox"
-	"earshot/mesh/internal/replica"
+	"earshot/mesh/replica"
 )
 
 func TestRemoteMailShowsWhateverItSaysOfItsOtherCopies(t *testing.T) {
 	onStage(t, Options{}, func(st stage) {
 		c := cross(st)
 		arrive := func(id, name string, recipients ...string) {
-			line := logs.Encode(mailbox.Record{Kind: mailbox.KindReceived, Message: mailbox.Message{ID: id, From: "ann", To: "*", Text: id}, Recipients: recipients})
-			c.accept(Parcel{Name: name, Through: id, Settled: true, Lines: []json.RawMessage{line}})
+			line := logs.Encode(mailbox.Record{Kind: mailbox.KindReceived, Message: Message{ID: id, From: "ann", To: "*", Text: id}, Recipients: recipients})
+			c.accept(replica.Parcel{Name: name, Through: id, Settled: true, Lines: []json.RawMessage{line}})
 		}
 		feed, err := c.far.Feed("")
 		st.ok(err)
@@ -42,7 +42,7 @@ func TestBadLinesAreSetAsideOnceAndWithinABound(t *testing.T) {
 	onStage(t, Options{}, func(st stage) {
 		l := st.link("near")
 		var reasons []error
-		parcel := Parcel{Name: "bob", Through: "x", Lines: slices.Repeat([]json.RawMessage{[]byte("0")}, 1000)}
+		parcel := replica.Parcel{Name: "bob", Through: "x", Lines: slices.Repeat([]json.RawMessage{[]byte("0")}, 1000)}
 		_, stored, err := l.Accept("far", parcel, func(_ []byte, reason error) { reasons = append(reasons, reason) })
 		if err != nil || stored || len(reasons) != 1 || !strings.Contains(reasons[0].Error(), "1000 of 1000") {
 			st.Fatalf("stored: %v, with %v and %d reasons", stored, err, len(reasons))
@@ -60,9 +60,9 @@ func TestBadLinesAreSetAsideOnceAndWithinABound(t *testing.T) {
 
 func TestOnlyStoredAgentsArePresent(t *testing.T) {
 	onStage(t, Options{}, func(st stage) {
-		roster := slices.Repeat([]Presence{{Name: "away"}}, replica.MaxShown-1)
+		roster := slices.Repeat([]replica.Presence{{Name: "away"}}, replica.MaxShown-1)
 		for i := range 3 {
-			roster = append(roster, Presence{Name: fmt.Sprint("agent", i), Online: true})
+			roster = append(roster, replica.Presence{Name: fmt.Sprint("agent", i), Online: true})
 		}
 		st.same(st.mirror(st.link("near"), "far", roster), "agent0@far")
 	})

@@ -128,7 +128,7 @@ func TestALaneGoesOnAfterAParcelOfBadLines(t *testing.T) {
 		c := cross(st)
 		ann := st.guest("ann")
 		st.say(ann, "bob", "before")
-		blank := mailbox.Record{Kind: mailbox.KindReceived, Message: mailbox.Message{ID: "blank", From: "ann", To: "bob", Text: strings.Repeat(" ", 200_000)}}
+		blank := mailbox.Record{Kind: mailbox.KindReceived, Message: Message{ID: "blank", From: "ann", To: "bob", Text: strings.Repeat(" ", 200_000)}}
 		st.ok(st.mail.AppendLines("bob@far", logs.Encode(blank)))
 		carry := func() {
 			for range 5 {

@@ -13,26 +13,26 @@ import (
 	"earshot/logs"
 	"earshot/mesh/internal/mailbox"
 	"earshot/mesh/internal/presence"
-	"earshot/mesh/internal/replica"
+	"earshot/mesh/replica"
 )
 
 // A crossing carries the lane to bob from the machine "near" to the machine "far" by hand.
 type crossing struct {
 	near, far stage
-	from, to  *Link
-	outbox    *Outbox
-	lane      Lane
+	from, to  *replica.Link
+	outbox    *replica.Outbox
+	lane      replica.Lane
 }
 
 func cross(st stage) *crossing {
-	c := &crossing{near: st, far: openStage(st.T, st.TempDir(), Options{}), lane: Lane{Machine: "far", Name: "bob"}}
+	c := &crossing{near: st, far: openStage(st.T, st.TempDir(), Options{}), lane: replica.Lane{Machine: "far", Name: "bob"}}
 	c.restartNear()
 	c.restartFar()
-	st.mirror(c.from, "far", []Presence{{Name: "bob"}})
+	st.mirror(c.from, "far", []replica.Presence{{Name: "bob"}})
 	return c
 }
 
-func (st stage) link(machine string) *Link {
+func (st stage) link(machine string) *replica.Link {
 	st.ok(os.RemoveAll(st.profiles.Path(replica.LinkLog))) // as if its holder had died
 	l, err := st.restarted().OpenLink(machine, "")
 	st.ok(err)
@@ -41,7 +41,7 @@ func (st stage) link(machine string) *Link {
 	return l
 }
 
-func (st stage) mirror(l *Link, machine string, roster []Presence) []string {
+func (st stage) mirror(l *replica.Link, machine string, roster []replica.Presence) []string {
 	present, err := l.Mirror(machine, roster, true)
 	st.ok(err)
 	return present
@@ -54,13 +54,13 @@ func (c *crossing) restartNear() {
 	c.outbox = c.from.Outbox(c.lane)
 }
 
-func (c *crossing) pack() Parcel {
+func (c *crossing) pack() replica.Parcel {
 	parcel, err := c.outbox.Next()
 	c.near.ok(err)
 	return parcel
 }
 
-func (c *crossing) accept(parcel Parcel) Note {
+func (c *crossing) accept(parcel replica.Parcel) replica.Note {
 	note, _, err := c.to.Accept("near", parcel, func(_ []byte, reason error) { c.far.Error(reason) })
 	c.far.ok(err)
 	return note
@@ -100,8 +100,8 @@ func TestMailCrossesOnceAndInOrderWhateverTheCarrierDoes(t *testing.T) {
 				dice := rand.New(rand.NewPCG(seed, 0))
 				st.ok(st.mail.AppendLines("bob@far", nil))
 				var sent []string
-				var parcels []Parcel
-				var notes []Note
+				var parcels []replica.Parcel
+				var notes []replica.Note
 				recent := func(of int) int { return of - 1 - dice.IntN(min(of, 4)) }
 				for step := range 400 {
 					switch roll := dice.IntN(20); {
@@ -178,7 +178,7 @@ func TestReadTicksCrossInAnyOrder(t *testing.T) {
 		ids := st.say(st.guest("ann"), "bob", "1", "2", "3")
 		c.flush()
 		for _, step := range []struct{ read, unread int }{{1, 2}, {0, 1}, {2, 0}} {
-			st.ok(bob.Ack(ids[step.read : step.read+1]))
+			st.ok(errorOf(bob.Ack(ids[step.read : step.read+1])))
 			ticks, err := c.to.Ticks([]string{"near", "other"})
 			st.ok(err)
 			st.ok(c.from.Heed("far", ticks["near"][0]))
@@ -199,7 +199,7 @@ func TestANewMachineGetsADaysPingsAndNoLocalRepository(t *testing.T) {
 			_, err := st.Ping("ann", unpushed, "", summary)
 			st.ok(err)
 		}
-		c.outbox = c.from.Outbox(Lane{Machine: "far", Name: Changes})
+		c.outbox = c.from.Outbox(replica.Lane{Machine: "far", Name: Changes})
 		c.flush()
 		all, _ := c.far.Pings(PingQuery{})
 		if own, _ := c.far.Pings(PingQuery{Project: unpushed}); len(all) != 1 || all[0].Summary != "new" || len(own) != 0 {
@@ -212,7 +212,7 @@ func TestRemoteNamesAndPresence(t *testing.T) {
 	onStage(t, Options{}, func(st stage) {
 		l := st.link("near")
 		ann := st.join("ann")
-		st.mirror(l, "far", []Presence{{Name: "robert", Online: true, Joined: true}, {Name: Human, Seen: time.Now()}})
+		st.mirror(l, "far", []replica.Presence{{Name: "robert", Online: true, Joined: true}, {Name: Human, Seen: time.Now()}})
 		goesTo := func(to string, want ...string) {
 			st.Helper()
 			st.same(st.send(ann, Draft{To: to, Text: "hi"}).Stored(), want...)
@@ -226,10 +226,10 @@ func TestRemoteNamesAndPresence(t *testing.T) {
 		}
 		st.refused(st.Pause("robert"), "on far")
 
-		_, err := st.Register(Request{Name: "robert"})
+		_, err := st.Register(Project{}, Request{Name: "robert"})
 		st.ok(err)
-		name, _ := st.Known("robert")
-		_, err = st.Forget("robert")
+		name, _ := st.Known(Project{}, "robert")
+		_, err = st.Forget("robert", false)
 		st.ok(err)
 		st.same([]string{name}, "robert")
 		goesTo("robert", "robert@far")
@@ -239,13 +239,13 @@ func TestRemoteNamesAndPresence(t *testing.T) {
 		st.status(ann, Draft{To: "robert", Text: "hi"}, Offline)
 		st.status(ann, Draft{To: "human@far", Text: "hi"}, Offline)
 
-		st.mirror(l, "far", []Presence{{Name: "gone"}})
+		st.mirror(l, "far", []replica.Presence{{Name: "gone"}})
 		st.mirror(l, "far", nil)
 		if agents, _ := st.Agents(); slices.ContainsFunc(agents, func(a Agent) bool { return a.Name == "gone@far" }) {
 			st.Fatal("an agent that its own machine forgot is still listed")
 		}
-		st.mirror(l, "far", []Presence{{Name: "gone"}})
-		name, _ = st.Known("gone")
+		st.mirror(l, "far", []replica.Presence{{Name: "gone"}})
+		name, _ = st.Known(Project{}, "gone")
 		st.same([]string{name}, "gone@far")
 	})
 }
@@ -279,11 +279,11 @@ func TestANewLinkDoesNotSearchALongLogAgain(t *testing.T) {
 		id := st.say(st.guest("ann"), "bob", "first")[0]
 		c.flush()
 		c.far.say(c.far.guest("cy"), "bob", strings.Repeat("x", MaxText), strings.Repeat("y", MaxText))
-		c.accept(Parcel{Name: "bob", After: id, Through: id})
+		c.accept(replica.Parcel{Name: "bob", After: id, Through: id})
 		// Only a link that went back to the start could notice this.
 		c.far.edit("bob", func(log string) string { return strings.Replace(log, "ann@near", "ann@nEEr", 1) })
 		c.restartFar()
-		if note := c.accept(Parcel{Name: "bob", After: id, Through: id}); note.Gap {
+		if note := c.accept(replica.Parcel{Name: "bob", After: id, Through: id}); note.Gap {
 			st.Fatal("the saved place was not used")
 		}
 	})
@@ -294,13 +294,13 @@ func TestOldPingsAreLookedForOnce(t *testing.T) {
 		c := cross(st)
 		var newest string
 		ping := func(from string) {
-			r := mailbox.PingRecord{Kind: mailbox.KindPing, Ping: mailbox.Ping{From: from, Summary: "moved"}}
+			r := mailbox.PingRecord{Kind: mailbox.KindPing, Ping: Ping{From: from, Summary: "moved"}}
 			r.ID, r.Time = st.stamp()
 			newest = r.ID
 			st.ok(st.mail.AppendLines(Changes, logs.Encode(r)))
 		}
 		ping("cy@third")
-		c.outbox = c.from.Outbox(Lane{Machine: "far", Name: Changes})
+		c.outbox = c.from.Outbox(replica.Lane{Machine: "far", Name: Changes})
 		c.pack()
 		ping("ann")
 		time.Sleep(25 * time.Hour)
@@ -309,7 +309,7 @@ func TestOldPingsAreLookedForOnce(t *testing.T) {
 		}
 		ping("cy@third")
 		time.Sleep(25 * time.Hour)
-		c.outbox = c.from.Outbox(Lane{Machine: "far", Name: Changes})
+		c.outbox = c.from.Outbox(replica.Lane{Machine: "far", Name: Changes})
 		if parcel := c.pack(); len(parcel.Lines) > 0 || parcel.After != newest {
 			st.Fatalf("the search went on to %q", parcel.After)
 		}
@@ -325,9 +325,9 @@ func TestAMailboxDoesNotShadowARemoteAgent(t *testing.T) {
 			st.same(st.send(ann, Draft{To: "bob", Text: text}).Stored(), want)
 		}
 		goesTo("early", "bob")
-		st.mirror(l, "third", []Presence{{Name: "bob"}}) // only a mailbox, too
+		st.mirror(l, "third", []replica.Presence{{Name: "bob"}}) // only a mailbox, too
 		goesTo("still early", "bob")
-		st.mirror(l, "far", []Presence{{Name: "bob", Joined: true}})
+		st.mirror(l, "far", []replica.Presence{{Name: "bob", Joined: true}})
 		goesTo("late", "bob@far")
 
 		st.same(st.history(Query{Agent: "bob"}), "still early", "early")
@@ -335,10 +335,10 @@ func TestAMailboxDoesNotShadowARemoteAgent(t *testing.T) {
 			st.Fatalf("the stranded mail does not show in %+v", agents)
 		}
 		st.same(st.read(st.guest("bob")), "early", "still early")
-		_, err := st.Forget("bob")
+		_, err := st.Forget("bob", false)
 		st.ok(err)
 		goesTo("later", "bob@far")
-		_, err = st.Register(Request{Name: "bob"})
+		_, err = st.Register(Project{}, Request{Name: "bob"})
 		st.ok(err)
 		goesTo("here", "bob")
 	})

@@ -62,7 +62,7 @@ func (o *owner) unreadIn(inbox *mailbox.Inbox) (unread []agent.Mail) {
 	return unread
 }
 
-func mailForRules(m mailbox.Message, isAnswer bool) agent.Mail {
+func mailForRules(m Message, isAnswer bool) agent.Mail {
 	return agent.Mail{ID: m.ID, From: m.From, Time: m.Time, IsQuiet: m.Quiet, IsRequest: m.ExpectReply, IsNotice: m.Notice != "", IsAnswer: isAnswer}
 }
 

@@ -26,7 +26,7 @@ func TestAddresses(t *testing.T) {
 
 		st.join("bob", "Team")
 		st.join("cy")
-		_, err = st.Register(Request{Name: "dee"})
+		_, err = st.Register(Project{}, Request{Name: "dee"})
 		st.ok(err)
 		st.say(st.guest(Human), "ann", "from the person")
 		for address, want := range map[string][]string{
@@ -85,10 +85,10 @@ func TestAckRepliesAndThreads(t *testing.T) {
 	onStage(t, Options{}, func(st stage) {
 		ann, bob := st.join("ann"), st.join("bob")
 		ids := st.say(ann, "bob", "one", "two", "three", "four")
-		st.refused(bob.Ack([]string{ids[0], "01ARZ3NDEKTSV4RRFFQ69G5FAV"}), "never received")
-		st.refused(ann.Ack(ids[:1]), "never received")
+		st.refused(errorOf(bob.Ack([]string{ids[0], "01ARZ3NDEKTSV4RRFFQ69G5FAV"})), "never received")
+		st.refused(errorOf(ann.Ack(ids[:1])), "never received")
 		for range 2 {
-			st.ok(bob.Ack([]string{" " + strings.ToLower(ids[2])}))
+			st.ok(errorOf(bob.Ack([]string{" " + strings.ToLower(ids[2])})))
 		}
 		answer := st.send(bob, Draft{To: "ann", Text: "re two", ReplyTo: ids[1]})
 		st.send(ann, Draft{To: "cy", Text: "re re two", ReplyTo: answer.ID})
@@ -127,7 +127,7 @@ func TestAQueueLongerThanTheIndex(t *testing.T) {
 		const total = 2*MaxCount + 500
 		ids := st.backlog(total)
 		bob := st.guest("bob")
-		st.ok(bob.Ack([]string{ids[total-2], ids[3]}))
+		st.ok(errorOf(bob.Ack([]string{ids[total-2], ids[3]})))
 		ids = slices.Delete(slices.Delete(ids, total-2, total-1), 3, 4)
 
 		for len(ids) > 0 {
@@ -208,7 +208,7 @@ func TestOneSessionOwnsAName(t *testing.T) {
 		st.refused(usurper.Join(Request{Name: "Bob"}), `join as "bob-2"`)
 		_, err := st.guest("bob").Fetch(st.Context(), Want{})
 		st.refused(err, "only peek")
-		_, err = st.Forget("bob")
+		_, err = st.Forget("bob", false)
 		st.refused(err, "running")
 
 		var ended error
@@ -335,8 +335,8 @@ func TestAFeedWaitsToLearnAllRecipients(t *testing.T) {
 			}
 			return names
 		}
-		halfSend := func() mailbox.Message {
-			message := mailbox.Message{From: "ann", To: "bob,cy", Text: "hi"}
+		halfSend := func() Message {
+			message := Message{From: "ann", To: "bob,cy", Text: "hi"}
 			message.ID, message.Time = st.stamp()
 			st.ok(st.mail.AppendLines("bob", logs.Encode(mailbox.Record{Kind: mailbox.KindReceived, Message: message})))
 			st.same(recipients())
@@ -396,7 +396,7 @@ func TestMailLeftUnreadDoesNotLengthenLaterMarks(t *testing.T) {
 		for i := range 200 {
 			last = st.say(ann, "bob", fmt.Sprint(i))[0]
 			if i != 0 && i != 90 {
-				st.ok(bob.Ack([]string{last}))
+				st.ok(errorOf(bob.Ack([]string{last})))
 			}
 		}
 		st.say(ann, "bob", "new")

@@ -4,10 +4,9 @@
 // [Open] a folder, get a [Session] from [Mesh.NewSession] or [Mesh.Guest], then
 // [Session.Send] and [Session.Fetch]. Fetching consumes nothing by itself: call
 // [Batch.Done] once the mail has really been handed over. To watch without
-// consuming, use [Mesh.History], [Mesh.Follow] or a [Feed].
+// consuming, use [Mesh.History], [Mesh.Follow] or a [Monitor].
 //
-// Most programs can ignore [Route], which wakes an agent's CLI, and [Link] with
-// its [Lane], [Outbox], [Parcel], [Note] and [Presence], which carry mail between machines.
+// Most programs can ignore [Route], which wakes an agent's CLI, and [Mesh.OpenLink], which carries mail between machines.
 //
 // Any number of processes may use one folder, and none of them is special. The
 // package knows nothing of MCP, tmux or HTTP.

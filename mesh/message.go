@@ -1,9 +1,17 @@
 package mesh
 
 import (
-	"time"
-
 	"earshot/mesh/internal/mailbox"
+	"earshot/mesh/mail"
+)
+
+// The plain types that most callers need. Package mail describes them.
+type (
+	Message  = mail.Message
+	Ping     = mail.Ping
+	Project  = mail.Project
+	Identity = mail.Identity
+	Terminal = mail.Terminal
 )
 
 const (
@@ -12,43 +20,3 @@ const (
 	// MaxCount is where counts of unread mail and pings may stop.
 	MaxCount = mailbox.MaxCount
 )
-
-// A Message is what one agent said to others. Its JSON form is the one that
-// logs hold and tool results carry.
-type Message struct {
-	// A new field also goes into mailbox.Message, and into Draft if a sender sets it.
-	// whySilent sees the whole message, but bellState.due sees only mailbox.Envelope.
-	// Terminals show only what cmd/internal/render prints.
-
-	ID   string    `json:"id"`
-	Time time.Time `json:"time"`
-	From string    `json:"from"`
-	// To is the address as the sender wrote it: a name, a list, a group or "*".
-	To   string `json:"to"`
-	Text string `json:"text"`
-
-	// ReplyTo is the id of the message that this one answers.
-	ReplyTo string `json:"reply_to,omitempty"`
-	// Thread is the id of the message that began the exchange.
-	Thread string `json:"thread,omitempty"`
-	// Quiet mail rings no bell.
-	Quiet bool `json:"quiet,omitempty"`
-	// OneShot marks the answer of a fresh run of the sender's CLI, which had
-	// none of the real session's context.
-	OneShot bool `json:"one_shot,omitempty"`
-
-	// Project is the name of the repository in which it was sent, if there was one.
-	Project string `json:"project,omitempty"`
-	// ExpectReply makes it a request, which stays open until it is answered, withdrawn or a week old.
-	ExpectReply bool `json:"expect_reply,omitempty"`
-	// Notice is one of the Notice constants, such as [NoticeIdle], if earshot wrote the message about the request in ReplyTo.
-	Notice string `json:"notice,omitempty"`
-}
-
-// SeenFrom returns the message as a reader in a project is shown it: its Project only if that is another.
-func (m Message) SeenFrom(reader Project) Message {
-	if m.Project == reader.Name {
-		m.Project = ""
-	}
-	return m
-}

@@ -187,7 +187,8 @@ func (x *mailboxModel) actions() map[string]func(*rapid.T) {
 		},
 		"ack": func(t *rapid.T) {
 			m := x.anyMessage(t)
-			x.must(x.bob.Ack([]string{m.id}))
+			_, err := x.bob.Ack([]string{m.id})
+			x.must(err)
 			x.markRead(m)
 		},
 		"reply": func(t *rapid.T) {
@@ -296,7 +297,7 @@ func TestHistoryPagesShowEachMessageOnce(t *testing.T) {
 		}
 		m := w.open()
 		defer m.Close()
-		_, err := m.Register(mesh.Request{Name: "ann"})
+		_, err := m.Register(mesh.Project{}, mesh.Request{Name: "ann"})
 		w.must(err)
 		for range rapid.IntRange(0, 16).Draw(t, "messages") {
 			if id, place, wanted := send(); wanted {

@@ -46,7 +46,7 @@ func (st stage) sameRoster(w *Monitor) {
 
 func (st stage) registerMany(count int) {
 	for i := range count {
-		_, err := st.Register(Request{Name: fmt.Sprint("old", i)})
+		_, err := st.Register(Project{}, Request{Name: fmt.Sprint("old", i)})
 		st.ok(err)
 	}
 }
@@ -72,7 +72,7 @@ func TestAMonitorFindsByPollingWhatNamesThatWereNotInUseDo(t *testing.T) {
 		st.say(st.guest("old1"), "old99", "one")
 		st.join("old50")
 		st.join("stranger")
-		_, err := st.Forget("old2")
+		_, err := st.Forget("old2", false)
 		st.ok(err)
 		st.ok(os.Remove(st.LogPath("old3")))
 		st.ok(os.Remove(st.profiles.Path("old3")))
@@ -193,7 +193,7 @@ func TestAMonitorThatSkipsEventsKeepsItsRoster(t *testing.T) {
 func TestTheRosterListsWhatAgentsDoes(t *testing.T) {
 	onStage(t, Options{}, func(st stage) {
 		st.registerMany(3)
-		_, err := st.Forget("old0")
+		_, err := st.Forget("old0", false)
 		st.ok(err)
 		st.say(st.join("ann"), "old1,script", "mail keeps script on the roster")
 		roster, err := st.Roster()

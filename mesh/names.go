@@ -27,19 +27,8 @@ func ParseMachine(written string) (string, error) { return ident.ParseMachine(wr
 // client's name. It returns "" if nothing usable is left.
 func NameLike(text string) string { return ident.NameLike(text) }
 
-// A Project is a repository. The zero value means none.
-type Project struct {
-	// Name is the remote's last part or, without a remote, the folder's name.
-	Name string `json:"name"`
-	// Key tells apart repositories of one name: the remote, else the path. It is
-	// empty if only the name is known.
-	Key string `json:"key,omitempty"`
-	// Folder is the main worktree's name, which is a group too.
-	Folder string `json:"folder,omitempty"`
-}
-
 // FindProject returns the git repository that a directory lies in. Worktrees share one.
-func FindProject(dir string) Project { return Project(ident.FindProject(dir)) }
+func FindProject(dir string) Project { return ident.FindProject(dir) }
 
 // ParseProject accepts a repository as a person names it: by a directory in it, its remote or its name.
-func ParseProject(written string) Project { return Project(ident.ParseProject(written)) }
+func ParseProject(written string) Project { return ident.ParseProject(written) }

@@ -1,7 +1,6 @@
 package mesh
 
 import (
-	"earshot/mesh/internal/ident"
 	"earshot/mesh/internal/mailbox"
 	"earshot/mesh/internal/presence"
 )
@@ -30,12 +29,12 @@ func (s *Session) NewPings() int {
 	}
 	defer log.Close()
 	if state.pings.offset != log.Size() {
-		state.countPings(log, ident.Project(s.identity.Project))
+		state.countPings(log, s.identity.Project)
 	}
 	return state.pings.unseen
 }
 
-func (m *membership) countPings(log *mailbox.Log, project ident.Project) {
+func (m *membership) countPings(log *mailbox.Log, project Project) {
 	count := &m.pings
 	from, end := max(count.offset, count.seenTo), log.End()
 	if from > end { // the log was edited

@@ -28,8 +28,8 @@ const (
 )
 
 // newNotice returns a notice about a request. Its text is the sentence behind a fixed prefix.
-func (m *Mesh) newNotice(kind, from, to string, request mailbox.Request, sentence string) mailbox.Message {
-	notice := mailbox.Message{From: from, To: to, Text: mailbox.NoticePrefix + " " + sentence, ReplyTo: request.ID, Thread: request.Thread, Notice: kind}
+func (m *Mesh) newNotice(kind, from, to string, request mailbox.Request, sentence string) Message {
+	notice := Message{From: from, To: to, Text: mailbox.NoticePrefix + " " + sentence, ReplyTo: request.ID, Thread: request.Thread, Notice: kind}
 	notice.ID, notice.Time = m.stamp()
 	return notice
 }

@@ -8,6 +8,7 @@ import (
 
 	"earshot/logs"
 	"earshot/mesh/internal/mailbox"
+	"earshot/mesh/replica"
 )
 
 func observe(s *Session, kinds ...SignKind) {
@@ -59,7 +60,7 @@ func (st stage) noticesAfter(span time.Duration, asker *Session, kinds ...string
 		if message.Notice != "" {
 			got = append(got, message.Notice)
 			texts += message.Text
-			st.ok(asker.Ack([]string{message.ID}))
+			st.ok(errorOf(asker.Ack([]string{message.ID})))
 		}
 	}
 	st.same(got, kinds...)
@@ -188,7 +189,7 @@ func TestAWaitOnARequestEndsWithItsAnswerOrANotice(t *testing.T) {
 func TestRequestsAndNoticesCrossTheLink(t *testing.T) {
 	onStage(t, Options{}, func(st stage) {
 		c, lead := cross(st), st.join("lead")
-		back := c.to.Outbox(Lane{Machine: "near", Name: "lead"})
+		back := c.to.Outbox(replica.Lane{Machine: "near", Name: "lead"})
 		defer back.Close()
 		carry := func() {
 			c.flush()
@@ -204,7 +205,7 @@ func TestRequestsAndNoticesCrossTheLink(t *testing.T) {
 			}
 			roster, err := c.to.Roster()
 			st.ok(err)
-			var sent []Presence
+			var sent []replica.Presence
 			st.ok(json.Unmarshal(logs.Encode(roster), &sent))
 			st.mirror(c.from, "far", sent)
 		}

@@ -98,7 +98,7 @@ func (o *owner) update(change func(*presence.Profile)) error {
 		}
 		o.sign(p)
 		change(p)
-		o.record(p)
+		o.record()
 		o.last = *p
 		return nil
 	})
@@ -121,7 +121,9 @@ func (o *owner) isFromBackup(p *presence.Profile) bool {
 
 // sign writes the session's present state into its profile.
 func (o *owner) sign(p *presence.Profile) {
-	p.Identity = o.session.identity.stored()
+	p.CLI = o.session.identity.CLI
+	p.Cwd = o.session.identity.Cwd
+	p.Project = o.session.identity.Project
 	p.Seen = o.mesh.now()
 	p.Joined = true
 	p.Forgotten = false
@@ -149,18 +151,12 @@ func (o *owner) release() {
 		if p.Owner.Token != o.token {
 			return ErrHeld
 		}
-		p.Identity = o.last.Identity
 		p.Seen = o.leftAt
 		p.Owner.Left = true
 		p.Owner.LeftAt = o.leftAt
 		p.Wait = nil
 		p.Forgotten = p.OnlyNamed
-		if o.renamed {
-			// A resumed session is to get the new name.
-			p.Resume = ""
-			p.Host = ""
-		}
-		o.record(p)
+		o.record()
 		return nil
 	})
 	o.isUnreleased = err != nil && !errors.Is(err, ErrHeld)

@@ -77,7 +77,7 @@ func (m *Mesh) pausable(written string) (string, error) {
 	if written == "" {
 		return "", nil
 	}
-	name, err := m.Known(written)
+	name, err := m.Known(Project{}, written)
 	if _, machine := ident.Split(name); machine != "" {
 		return "", fault.Refuse("the bell of %s rings on %s: pause and resume it there", name, machine)
 	}

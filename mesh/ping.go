@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"time"
 
 	"earshot/logs"
 	"earshot/mesh/internal/fault"
@@ -15,16 +14,6 @@ import (
 
 // defaultPings is how many pings a query returns unless it says otherwise.
 const defaultPings = 20
-
-// A Ping is a short note that a shared contract moved. It wakes nobody.
-type Ping struct {
-	ID      string    `json:"id"`
-	Time    time.Time `json:"time"`
-	From    string    `json:"from"`
-	Tag     string    `json:"tag"`
-	Summary string    `json:"summary"`
-	Project string    `json:"project"`
-}
 
 // Ping stores a change ping and returns once it is synced. The sender need not have joined.
 func (m *Mesh) Ping(from string, project Project, tag, summary string) (Ping, error) {
@@ -41,7 +30,7 @@ func (m *Mesh) Ping(from string, project Project, tag, summary string) (Ping, er
 	}
 	ping := Ping{From: from, Tag: tag, Summary: summary, Project: project.Name}
 	ping.ID, ping.Time = m.stamp()
-	record := mailbox.PingRecord{Kind: mailbox.KindPing, Ping: mailbox.Ping(ping), Repository: project.Key}
+	record := mailbox.PingRecord{Kind: mailbox.KindPing, Ping: ping, Repository: project.Key}
 	if err := m.mail.AppendLines(Changes, logs.Encode(record)); err != nil {
 		return Ping{}, err
 	}
@@ -84,7 +73,7 @@ func (m *Mesh) Pings(query PingQuery) ([]Ping, error) {
 	if err != nil {
 		return nil, err
 	}
-	project := ident.Project(query.Project)
+	project := query.Project
 	pings := []Ping{}
 	for line := range log.Backward(from, to, projectSieve(project)) {
 		r, ok := mailbox.ParsePing(line)
@@ -92,7 +81,7 @@ func (m *Mesh) Pings(query PingQuery) ([]Ping, error) {
 			continue
 		}
 		r.Summary = log.SummaryOf(r.Ping, line.End)
-		pings = append(pings, Ping(r.Ping))
+		pings = append(pings, r.Ping)
 		if len(pings) >= cmp.Or(query.Limit, defaultPings) {
 			break
 		}
@@ -101,10 +90,10 @@ func (m *Mesh) Pings(query PingQuery) ([]Ping, error) {
 }
 
 // isFor allows for a ping from before its repository had a remote.
-func isFor(project ident.Project, ping mailbox.PingRecord) bool {
+func isFor(project Project, ping mailbox.PingRecord) bool {
 	origin := ping.Origin()
 	origin.Folder = origin.Name
-	return project.Matches(origin) || project.Matches(origin.AsItIsNow())
+	return project.Matches(origin) || project.Matches(ident.AsItIsNow(origin))
 }
 
 // bounds returns the part of the log between Since and Before.
@@ -141,7 +130,7 @@ func findPing(log *mailbox.Log, written string) (logs.Line, error) {
 }
 
 // projectSieve passes over other projects' pings without parsing them.
-func projectSieve(project ident.Project) logs.Sieve {
+func projectSieve(project Project) logs.Sieve {
 	if project.Name == "" {
 		return nil
 	}

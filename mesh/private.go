@@ -8,7 +8,6 @@ import (
 	"regexp"
 
 	"earshot/mesh/internal/ident"
-	"earshot/mesh/internal/presence"
 )
 
 // Records keeps JSON values where the folder's other writers, such as containers and sandboxes, cannot reach them.
@@ -44,11 +43,14 @@ type sessionRecord struct {
 }
 
 // record keeps the identity that the owner is about to publish. Call it under the profile's lock, so that the last owner's record stays.
-func (o *owner) record(p *presence.Profile) {
+func (o *owner) record() {
 	current := sessionRecord{Identity: o.session.identity, Token: o.token, LeftRunning: o.isLeftRunning}
-	current.Resume = p.Resume // which a rename clears
-	current.Host = p.Host
-	if current == o.recorded || !o.session.identity.isOnThisMachine() {
+	if o.renamed {
+		// A resumed session is to get the new name.
+		current.Resume = ""
+		current.Host = ""
+	}
+	if current == o.recorded || !isOnThisMachine(o.session.identity) {
 		return
 	}
 	// A container may have no home. Without the record mail still flows, and `earshot check` says what does not.
@@ -58,24 +60,17 @@ func (o *owner) record(p *presence.Profile) {
 }
 
 // isOnThisMachine is false for a client that only says which CLI it is, as any holder of the HTTP token can.
-func (i Identity) isOnThisMachine() bool { return i.Cwd != "" || i.Resume != "" || i.Host != "" }
-
-// vouchedProfile returns a name's profile with the identity that its session recorded, or with none.
-func (m *Mesh) vouchedProfile(name string) *presence.Profile {
-	p := m.profiles.Profile(name)
-	var record sessionRecord
-	if p.Owner == nil || m.private.Read(sessionRecords, name, &record) != nil || record.Token != p.Owner.Token {
-		record = sessionRecord{}
-	}
-	p.Identity = record.stored()
-	return p
-}
+func isOnThisMachine(i Identity) bool { return i.Cwd != "" || i.Resume != "" || i.Host != "" }
 
 // LastSession returns the identity of the current or last session under a name, which must come from [ParseName].
 // Unlike the fields of an [Agent] it is fit to act on. It is empty for a session in a container or over HTTP.
 func (m *Mesh) LastSession(name string) Identity {
-	p := m.vouchedProfile(name)
-	return Identity{CLI: p.CLI, Cwd: p.Cwd, Project: Project(p.Project), Resume: p.Resume, Host: p.Host, Terminal: Terminal(p.Terminal)}
+	p := m.profiles.Profile(name)
+	var record sessionRecord
+	if p.Owner == nil || m.private.Read(sessionRecords, name, &record) != nil || record.Token != p.Owner.Token {
+		return Identity{}
+	}
+	return record.Identity
 }
 
 // SessionToEnd returns the id of the last session on this side under a name, unless its turn was left running on purpose.
@@ -97,25 +92,34 @@ func (s *Session) NoteLeftRunning() {
 	}
 }
 
-func (i Identity) nameRecord(name string) string {
+// TerminalOf returns the terminal of the session that has a name now, as that session reported it.
+func (m *Mesh) TerminalOf(written string) Terminal {
+	name, err := ParseName(written)
+	if err != nil || !m.profiles.Profile(name).Owned(m.now()) {
+		return Terminal{}
+	}
+	return m.LastSession(name).Terminal
+}
+
+func nameRecord(i Identity, name string) string {
 	return fmt.Sprintf("%x", sha256.Sum256([]byte(i.CLI+"\x00"+i.Cwd+"\x00"+name)))
 }
 
 // recordName notes that the session's CLI may be given this name again in its working folder.
 func (s *Session) recordName(name string) {
-	if s.identity.isOnThisMachine() && !s.identity.couldBeCalled(name) {
-		_ = s.mesh.private.Write(nameRecords, s.identity.nameRecord(name), name) // as in record
+	if isOnThisMachine(s.identity) && !couldBeCalled(s.identity, name) {
+		_ = s.mesh.private.Write(nameRecords, nameRecord(s.identity, name), name) // as in record
 	}
 }
 
 // hadName reports whether a name that the folder remembers for a session may be given to it.
 // A forged one would take another agent's place, and is told to the model as earshot's own words.
 func (m *Mesh) hadName(identity Identity, name string) bool {
-	return identity.couldBeCalled(name) || m.private.Read(nameRecords, identity.nameRecord(name), new(string)) == nil
+	return couldBeCalled(identity, name) || m.private.Read(nameRecords, nameRecord(identity, name), new(string)) == nil
 }
 
 // couldBeCalled reports whether a name is one that earshot itself makes for such a session.
-func (i Identity) couldBeCalled(name string) bool {
+func couldBeCalled(i Identity, name string) bool {
 	folder := regexp.QuoteMeta(ident.NameLike(filepath.Base(i.Cwd)))
 	pattern := `^` + regexp.QuoteMeta(i.CLI) + `(-` + folder + `)?(-\d+)?(\.` + regexp.QuoteMeta(i.Project.Name) + `(-\d+)?)?$`
 	matches, _ := regexp.MatchString(pattern, name) // a CLI's name that is no UTF-8 matches nothing

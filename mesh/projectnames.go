@@ -18,7 +18,7 @@ func (m *Mesh) NameIn(project Project, written string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return m.nameFor(Request{Name: name, Qualify: true}, ident.Project(project)), nil
+	return m.nameFor(Request{Name: name, Qualify: true}, project), nil
 }
 
 // SpeakerIn returns the name that a session which was started under the written one has in a project.
@@ -28,21 +28,21 @@ func (m *Mesh) SpeakerIn(project Project, written string) string {
 	if err != nil {
 		return written
 	}
-	return m.meantFrom(ident.Project(project), name)
+	return m.meantFrom(project, name)
 }
 
 // homeOf returns the project of the agent that has a name, is about to, or had it within the week.
-func (m *Mesh) homeOf(name string) ident.Project {
+func (m *Mesh) homeOf(name string) Project {
 	now := m.now()
 	p := m.profiles.Profile(name)
 	if p.Project.Name != "" && (p.Owned(now) || p.IsExpected(now)) {
-		return p.Project.AsItIsNow()
+		return ident.AsItIsNow(p.Project)
 	}
 	return m.profiles.ProjectOf(name, now)
 }
 
 // staysElsewhere reports whether a name is another project's, or would bring that project's work.
-func (m *Mesh) staysElsewhere(name string, project ident.Project) bool {
+func (m *Mesh) staysElsewhere(name string, project Project) bool {
 	if home := m.homeOf(name); home.Name != "" {
 		return !home.Is(project)
 	}
@@ -54,7 +54,7 @@ func (m *Mesh) staysElsewhere(name string, project ident.Project) bool {
 	return false
 }
 
-func (m *Mesh) qualified(name string, project ident.Project) string {
+func (m *Mesh) qualified(name string, project Project) string {
 	if project.Name == "" {
 		return name
 	}
@@ -65,7 +65,7 @@ func (m *Mesh) qualified(name string, project ident.Project) string {
 }
 
 // nameFor returns the name that a request comes to in a project.
-func (m *Mesh) nameFor(request Request, project ident.Project) string {
+func (m *Mesh) nameFor(request Request, project Project) string {
 	name := request.Name
 	if project.Name == "" && (request.Qualify || request.Remember && request.OrNumbered) {
 		// Outside a project there is no name.project, so a number keeps the work apart.
@@ -100,7 +100,7 @@ func qualify(name, project string) string {
 
 // givenTo returns the qualified form of a name, and whether it stays with the project.
 // That form is numbered if other projects are called the same.
-func (m *Mesh) givenTo(project ident.Project, name string) (string, bool) {
+func (m *Mesh) givenTo(project Project, name string) (string, bool) {
 	own := qualify(name, project.Name)
 	// Every send asks this, and the loop's test costs it two system calls.
 	for n := 2; m.profiles.IsUsed(own); n++ {
@@ -122,7 +122,7 @@ func (m *Mesh) givenTo(project ident.Project, name string) (string, bool) {
 }
 
 // meantFrom returns whom a sender in a project means by a name.
-func (m *Mesh) meantFrom(project ident.Project, name string) string {
+func (m *Mesh) meantFrom(project Project, name string) string {
 	if !ident.IsAgent(name) || ident.IsRemote(name) {
 		return name
 	}
@@ -147,7 +147,7 @@ func (m *Mesh) meantFrom(project ident.Project, name string) string {
 	})
 }
 
-func (m *Mesh) runsIn(project ident.Project, name string) bool {
+func (m *Mesh) runsIn(project Project, name string) bool {
 	p := m.profiles.Profile(name)
 	return p.Project.Is(project) && p.Owned(m.now())
 }
@@ -163,7 +163,7 @@ func withoutProject(name string, projectOf func(plain string) string) string {
 }
 
 // recipientFrom returns to whom, here or on another machine, a sender in a project writes by a name.
-func (m *Mesh) recipientFrom(project ident.Project, written string) (target, error) {
+func (m *Mesh) recipientFrom(project Project, written string) (target, error) {
 	name, err := m.whois(m.meantFrom(project, written))
 	switch {
 	case err != nil || !ident.IsAgent(name):
@@ -185,7 +185,7 @@ func (m *Mesh) recipientFrom(project ident.Project, written string) (target, err
 }
 
 // meantThere is meantFrom for name@machine, of whose projects only the names are known.
-func (m *Mesh) meantThere(project ident.Project, name string) string {
+func (m *Mesh) meantThere(project Project, name string) string {
 	local, machine := ident.Split(name)
 	projectOf := func(local string) string { return m.profiles.Profile(local + "@" + machine).Project.Name }
 	if own := qualify(local, project.Name); project.Name != "" && projectOf(own) == project.Name {
@@ -204,7 +204,7 @@ func (m *Mesh) remoteSpelledOut(name string) string {
 	}
 	var found []string
 	for machine := range m.replica().Machines() {
-		found = append(found, m.meantThere(ident.Project{}, name+"@"+machine))
+		found = append(found, m.meantThere(Project{}, name+"@"+machine))
 	}
 	found = slices.DeleteFunc(found, func(remote string) bool { return !m.profiles.Profile(remote).Claimed() })
 	if len(found) != 1 {

@@ -9,6 +9,8 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"earshot/mesh/replica"
 )
 
 func sessionIn(project Project) Identity { return claudeIn(project, project.Key) }
@@ -56,7 +58,7 @@ func TestAJobStaysWithItsProjectAfterForget(t *testing.T) {
 		job := st.request(lead, "claude")
 		st.read(worker)
 		worker.Close()
-		_, err := st.Forget("claude")
+		_, err := st.Forget("claude", false)
 		st.ok(err)
 
 		st.open(sessionIn(blog), "claude.blog")
@@ -75,7 +77,7 @@ func TestAnAnswerStaysWithItsAskersProjectAfterForget(t *testing.T) {
 		lead := st.open(sessionIn(shop), "claude")
 		job := st.request(lead, "writer")
 		lead.Close()
-		_, err := st.Forget("claude")
+		_, err := st.Forget("claude", false)
 		st.ok(err)
 		time.Sleep(time.Second)
 		st.goesTo(writer, Draft{To: "claude", ReplyTo: job}, "claude")
@@ -107,7 +109,7 @@ func TestMailThatIsSentAheadWaitsForItsProject(t *testing.T) {
 		st.say(shopLead, "claude, tester", "for shop's")
 		st.goesTo(blogLead, Draft{To: "tester"}, "tester.blog")
 		st.goesTo(blogLead, Draft{To: "writer.shop"}, "writer.shop")
-		_, err := st.RegisterIn(blog, Request{Name: "editor"})
+		_, err := st.Register(blog, Request{Name: "editor"})
 		st.ok(err)
 		st.goesTo(shopLead, Draft{To: "editor"}, "editor")
 		st.same(st.read(st.start(shop, "editor", "editor.shop")))
@@ -135,7 +137,7 @@ func TestANameThatNoProjectKeepsIsShared(t *testing.T) {
 
 		// A command reads this one, and the other is registered outside any project.
 		st.read(st.guest("bot"))
-		_, err := st.Register(Request{Name: "ci"})
+		_, err := st.Register(Project{}, Request{Name: "ci"})
 		st.ok(err)
 		st.goesTo(from(shop), Draft{To: "bot, ci"}, "bot", "ci")
 		st.goesTo(from(blog), Draft{To: "bot, ci"}, "bot", "ci")
@@ -304,7 +306,7 @@ func TestAProjectsGroupLeavesOutAnotherOfItsName(t *testing.T) {
 
 func TestAProjectReachesItsOwnAgentOnAnotherMachine(t *testing.T) {
 	onStage(t, Options{}, func(st stage) {
-		st.mirror(st.link("near"), "far", []Presence{
+		st.mirror(st.link("near"), "far", []replica.Presence{
 			{Name: "reviewer", Project: "shop", Joined: true, Online: true},
 			{Name: "reviewer.blog", Project: "blog", Joined: true, Online: true},
 		})

@@ -19,7 +19,7 @@ import (
 func (st stage) backlog(count int) (ids []string) {
 	var lines []byte
 	for i := range count {
-		message := mailbox.Message{From: "ann", To: "bob", Text: fmt.Sprint(i, strings.Repeat(" ", 100))}
+		message := Message{From: "ann", To: "bob", Text: fmt.Sprint(i, strings.Repeat(" ", 100))}
 		message.ID, message.Time = st.stamp()
 		ids = append(ids, message.ID)
 		lines = append(lines, logs.Encode(mailbox.Record{Kind: mailbox.KindReceived, Message: message})...)
@@ -44,7 +44,7 @@ func TestALongBacklogFollowsItsModel(t *testing.T) {
 				all := st.backlog(2*MaxCount + 300)
 				unread := slices.Clone(all)
 				ack := func(ids []string) {
-					st.ok(st.guest("bob").Ack(ids))
+					st.ok(errorOf(st.guest("bob").Ack(ids)))
 					unread = slices.DeleteFunc(unread, func(id string) bool { return slices.Contains(ids, id) })
 				}
 				for step := 0; len(unread) > 0; step++ {
@@ -88,13 +88,13 @@ func TestALineLostBehindASavedIndexIsNotCounted(t *testing.T) {
 		bob := st.join("bob")
 		ids := st.say(st.guest("ann"), "bob", "one", "two", "three")
 		st.edit("bob", func(log string) string { return log + strings.Repeat("#", 270_000) + "\n" })
-		st.ok(bob.Ack(ids[1:2]))
+		st.ok(errorOf(bob.Ack(ids[1:2])))
 		st.edit("bob", func(log string) string {
 			lines := slices.Collect(strings.Lines(log))
 			lines[2] = strings.Repeat("#", len(lines[2])-1) + "\n"
 			return strings.Join(lines, "")
 		})
-		st.ok(bob.Ack(ids[:1]))
+		st.ok(errorOf(bob.Ack(ids[:1])))
 		if agent, _ := st.restarted().Agent("bob"); agent.Unread != 1 {
 			st.Errorf("another process counts %d unread", agent.Unread)
 		}
@@ -108,7 +108,7 @@ func TestAMarkTellsWhenMailWasRead(t *testing.T) {
 		readAt := map[string]time.Time{}
 		for _, acked := range [][]string{ids[2:3], ids[:2]} {
 			time.Sleep(time.Minute)
-			st.ok(bob.Ack(acked))
+			st.ok(errorOf(bob.Ack(acked)))
 			for _, id := range acked {
 				readAt[id] = time.Now()
 			}

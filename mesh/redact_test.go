@@ -51,7 +51,7 @@ func TestRedactLeavesReadStateAndPagingAsTheyWere(t *testing.T) {
 	onStage(t, Options{}, func(st stage) {
 		ann, bob, cat := st.join("ann"), st.join("bob"), st.join("cat")
 		ids := st.say(ann, "bob,cat", "one", secret, "hunter2", "***", "five")
-		st.ok(bob.Ack(ids[:2]))
+		st.ok(errorOf(bob.Ack(ids[:2])))
 		page, err := st.History(Query{Limit: 2})
 		st.ok(err)
 
@@ -107,7 +107,7 @@ func TestRedactReachesRotatedLogsBadInputAndPings(t *testing.T) {
 		id := st.say(st.guest("ann"), "bob", secret)[0]
 		ping, err := st.Ping("ann", Project{}, "", strings.Repeat("é", 400)+" hunter2")
 		st.ok(err)
-		line := logs.Encode(mailbox.Record{Kind: mailbox.KindReceived, Message: mailbox.Message{ID: id, Text: secret}})
+		line := logs.Encode(mailbox.Record{Kind: mailbox.KindReceived, Message: Message{ID: id, Text: secret}})
 		st.ok(st.link("near").SetAside("far", line, errors.New("it has no sender")))
 		st.ok(os.Rename(st.LogPath("bob"), st.LogPath("bob")+".1"))
 		st.ok(os.Mkdir(filepath.Join(st.dir, "old"), 0o700))
@@ -176,7 +176,7 @@ func TestAFeedGoesOnPastARedaction(t *testing.T) {
 		id := st.say(st.guest("ann"), "bob", secret)[0]
 		st.same(next(), secret)
 		// A feed that took the log for a restored one would drop this, for its low id.
-		late := mailbox.Message{ID: strings.Repeat("0", 26), From: "eve@far", To: "bob", Text: "late"}
+		late := Message{ID: strings.Repeat("0", 26), From: "eve@far", To: "bob", Text: "late"}
 		st.ok(st.mail.AppendLines("bob", logs.Encode(mailbox.Record{Kind: mailbox.KindReceived, Message: late})))
 		st.redact(id)
 		st.same(slices.Sorted(slices.Values(next())), "-"+id, "-"+id, "late")

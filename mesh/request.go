@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"earshot/mesh/internal/fault"
-	"earshot/mesh/internal/ident"
 	"earshot/mesh/internal/mailbox"
 )
 
@@ -35,7 +34,7 @@ func describeRequest(to string, request mailbox.Request, inbox *mailbox.Inbox) O
 // Requests lists the open requests, oldest first: those that a name made or owes or, for "", all.
 func (m *Mesh) Requests(name string) ([]OpenRequest, error) {
 	if name != "" {
-		known, err := m.Known(name)
+		known, err := m.Known(Project{}, name)
 		if err != nil {
 			return nil, err
 		}
@@ -208,7 +207,7 @@ func (m *Mesh) whomToAsk(targets []target, own *mailbox.Inbox) (asked []string, 
 
 // withdraw closes some of an asker's requests, with a quiet notice to each who still owes one.
 // It returns how many of them were open.
-func (m *Mesh) withdraw(asker string, project ident.Project, ids []string) (int, error) {
+func (m *Mesh) withdraw(asker string, project Project, ids []string) (int, error) {
 	if len(ids) == 0 {
 		return 0, nil
 	}

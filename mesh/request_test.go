@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"earshot/mesh/internal/agent"
-	"earshot/mesh/internal/ident"
 )
 
 func (st stage) request(from *Session, to string) string {
@@ -76,7 +75,7 @@ func TestAReplyIsFilledInOnlyIfOneRequestCanBeMeant(t *testing.T) {
 		}
 		first, second, third := st.request(lead, "bob"), st.request(lead, "bob"), st.request(lead, "bob")
 		done()
-		st.ok(bob.Ack([]string{first}))
+		st.ok(errorOf(bob.Ack([]string{first})))
 		st.same(st.send(bob, Draft{To: "*", Text: "to all"}).Closed)
 		done(first)
 		st.read(bob)
@@ -108,12 +107,12 @@ func TestOnlyTheAskerWithdrawsARequest(t *testing.T) {
 	onStage(t, Options{}, func(st stage) {
 		lead, bob, cy := st.join("lead"), st.join("bob"), st.join("cy")
 		job := st.request(lead, "bob,cy")
-		st.refused(st.join("dee").Ack([]string{job}), "did not ask it")
-		st.ok(bob.Ack([]string{job}))
+		st.refused(errorOf(st.join("dee").Ack([]string{job})), "did not ask it")
+		st.ok(errorOf(bob.Ack([]string{job})))
 		st.send(cy, Draft{To: "lead", Text: "done", ReplyTo: job})
 		st.stands(job, RequestOpen, "bob")
 		for range 2 {
-			st.ok(lead.Ack([]string{job}))
+			st.ok(errorOf(lead.Ack([]string{job})))
 		}
 		st.stands(job, RequestWithdrawn)
 		st.same(st.read(cy))
@@ -135,7 +134,7 @@ func TestBadRequestsAreRefused(t *testing.T) {
 		}
 		_, err = lead.Send(Draft{To: "cy", Text: "one more", ExpectReply: true})
 		st.refused(err, "withdraw some")
-		st.ok(lead.Ack([]string{last}))
+		st.ok(errorOf(lead.Ack([]string{last})))
 		st.request(lead, "cy")
 	})
 }
@@ -152,7 +151,7 @@ func TestAnAnswerCountsAlthoughItsSentCopyIsLost(t *testing.T) {
 
 func TestAnAnswerMayOvertakeItsRequestsSentCopy(t *testing.T) {
 	onStage(t, Options{}, func(st stage) {
-		out, err := st.compose("lead", ident.Project{}, Draft{To: "bob", Text: "a job", ExpectReply: true})
+		out, err := st.compose("lead", Project{}, Draft{To: "bob", Text: "a job", ExpectReply: true})
 		st.ok(err)
 		out.sent.Recipients = succeeded(st.appendReceived(out))
 		st.send(st.guest("bob"), Draft{To: "lead", Text: "done", ReplyTo: out.sent.ID})
@@ -161,7 +160,7 @@ func TestAnAnswerMayOvertakeItsRequestsSentCopy(t *testing.T) {
 		time.Sleep(2 * time.Minute)
 		request := out.sent.AsRequest("bob")
 		st.storeNotice("bob", "lead", agent.Notice{Request: requestForRules(request), Kind: NoticeIdle, Sentence: "needless"}, "")
-		st.ok(st.guest("lead").Ack([]string{out.sent.ID}))
+		st.ok(errorOf(st.guest("lead").Ack([]string{out.sent.ID})))
 		st.same(st.read(st.guest("lead")), "done")
 		st.same(st.read(st.guest("bob")))
 	})
@@ -221,11 +220,11 @@ func TestRequestsFollowTheirModel(t *testing.T) {
 					case roll == 6:
 						st.send(st.guest(request.to), Draft{To: request.from, Text: "on it", ReplyTo: request.id, Quiet: true})
 					case roll == 7:
-						st.ok(st.guest(request.from).Ack([]string{request.id}))
+						st.ok(errorOf(st.guest(request.from).Ack([]string{request.id})))
 						request.closed = true
 					case roll == 8:
 						st.read(st.guest(request.from)) // which also writes the notices that are due
-						st.ok(st.guest(request.to).Ack([]string{request.id}))
+						st.ok(errorOf(st.guest(request.to).Ack([]string{request.id})))
 					case roll == 9:
 						skew.Add(int64(time.Duration(dice.IntN(72)) * time.Hour))
 					case roll == 10:

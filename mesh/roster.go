@@ -186,13 +186,11 @@ func (m *Mesh) Departed(written string) bool {
 }
 
 // Register puts an agent on the roster before it runs, and returns its name.
-func (m *Mesh) Register(request Request) (string, error) { return m.RegisterIn(Project{}, request) }
-
-// RegisterIn is [Mesh.Register] in a project. Until a session has had the name, its mail waits for an agent of that project.
-func (m *Mesh) RegisterIn(project Project, request Request) (string, error) {
+// Until a session has had the name, its mail waits for an agent of the project, if one is given.
+func (m *Mesh) Register(project Project, request Request) (string, error) {
 	return m.register(request, func(p *presence.Profile) {
 		if p.Owner == nil {
-			p.Project = ident.Project(project)
+			p.Project = project
 		}
 	})
 }
@@ -200,7 +198,6 @@ func (m *Mesh) RegisterIn(project Project, request Request) (string, error) {
 // Expect is [Mesh.Register] for an agent whose CLI is about to start in a project. It returns
 // the name that the agent is to have, as [Mesh.NameIn] does, which is that project's at once.
 func (m *Mesh) Expect(project Project, written string) (string, error) {
-	here := ident.Project(project)
 	for {
 		name, err := m.NameIn(project, written)
 		if err != nil {
@@ -211,13 +208,13 @@ func (m *Mesh) Expect(project Project, written string) (string, error) {
 		}
 		isAnothers := false // as it may have become just now
 		_, err = m.register(Request{Name: name}, func(p *presence.Profile) {
-			isAnothers = p.IsExpected(m.now()) && p.Project.Name != "" && !p.Project.AsItIsNow().Is(here)
+			isAnothers = p.IsExpected(m.now()) && p.Project.Name != "" && !p.Project.AsItIsNow().Is(project)
 			if !isAnothers && !p.Owned(m.now()) {
-				p.Project = here
+				p.Project = project
 				p.Expected = true
 			}
 		})
-		if err != nil || !isAnothers || here.Name == "" {
+		if err != nil || !isAnothers || project.Name == "" {
 			return name, err
 		}
 	}

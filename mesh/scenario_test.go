@@ -90,7 +90,7 @@ type actor struct {
 func newScenario(t *testing.T) *scenario {
 	s := &scenario{world: newWorld(t), actors: map[string]*actor{}}
 	s.onAlert = func(alert Alert) { s.timed("the person is alerted: %s", strings.Replace(alert.Text, stillOpen, "", 1)) }
-	s.onNotice = func(asker string, notice mailbox.Message) {
+	s.onNotice = func(asker string, notice Message) {
 		text := strings.NewReplacer(mailbox.NoticePrefix+" ", "", stillOpen, "", "\n\n", " ").Replace(notice.Text)
 		s.ids = append(s.ids, notice.ID)
 		s.timed("%s gets %s, the notice %s about %s: %s", asker, notice.ID, notice.Notice, notice.ReplyTo, text)
@@ -155,7 +155,7 @@ func (s *scenario) playAlone(verb, object string) bool {
 	case "resume":
 		s.succeeded(s.folder.Resume(object))
 	case "run":
-		_, err := s.folder.Register(Request{Name: object})
+		_, err := s.folder.Register(Project{}, Request{Name: object})
 		s.succeeded(err)
 	case "budget":
 		s.wakesPerHour, _ = strconv.Atoi(object)
@@ -228,7 +228,7 @@ func (s *scenario) playAs(name, verb string, args []string, text string) {
 	case "hands-over", "puts-back":
 		s.succeeded(a.inHand.Done(verb == "hands-over"))
 	case "acks":
-		s.succeeded(a.session.Ack([]string{s.id(args[0])}))
+		s.succeeded(errorOf(a.session.Ack([]string{s.id(args[0])})))
 	case "reports":
 		kind, known := scenarioSigns[args[0]]
 		if !known {

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"time"
 
-	"earshot/mesh/internal/ident"
 	"earshot/mesh/internal/mailbox"
 )
 
@@ -84,14 +83,14 @@ func (s *Session) Send(draft Draft) (Receipt, error) {
 }
 
 // verified returns the session's member and project, having checked that it still has its name.
-func (s *Session) verified() (member, ident.Project, error) {
+func (s *Session) verified() (member, Project, error) {
 	m, err := s.current()
 	if err != nil {
-		return nil, ident.Project{}, err
+		return nil, Project{}, err
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return m, ident.Project(s.identity.Project), m.verify()
+	return m, s.identity.Project, m.verify()
 }
 
 func (m *Mesh) logSize(name string) (int64, error) {
@@ -105,7 +104,7 @@ func (m *Mesh) logSize(name string) (int64, error) {
 
 // afterSend does the bookkeeping that must not fail a send, since the message is already stored.
 func (s *Session) afterSend(sender member, out *outgoing) {
-	message := Message(out.sent.Message)
+	message := out.sent.Message
 	if message.OneShot {
 		return // the real session has neither been here nor read anything
 	}

@@ -7,34 +7,7 @@ import (
 
 	"earshot/mesh/internal/agent"
 	"earshot/mesh/internal/fault"
-	"earshot/mesh/internal/ident"
-	"earshot/mesh/internal/presence"
 )
-
-// An Identity is what a session knows of the program it serves.
-type Identity struct {
-	CLI     string  `json:"cli,omitempty"`
-	Cwd     string  `json:"cwd,omitempty"`
-	Project Project `json:"project,omitzero"`
-	// Resume is the CLI's own id for its session, by which a resumed one gets its name back.
-	Resume string `json:"resume,omitempty"`
-	// Host identifies the CLI's process, if that has only this session. By it a
-	// server that the CLI restarts gets its name back, under [Session.JoinAutomatically].
-	Host string `json:"host,omitempty"`
-	// Terminal is where the CLI runs, if that is in tmux.
-	Terminal Terminal `json:"terminal,omitzero"`
-}
-
-func (i Identity) stored() presence.Identity {
-	return presence.Identity{
-		CLI:      i.CLI,
-		Cwd:      i.Cwd,
-		Project:  ident.Project(i.Project),
-		Resume:   i.Resume,
-		Host:     i.Host,
-		Terminal: presence.Terminal(i.Terminal),
-	}
-}
 
 // A Session speaks for one agent. It is safe for concurrent use.
 type Session struct {

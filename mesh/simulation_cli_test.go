@@ -183,7 +183,7 @@ func (c *simulatedCLI) work() {
 	case roll < 13:
 		s.send(c.process, Draft{To: s.address(), Quiet: s.oneIn(3)})
 	case roll < 14 && len(c.asked) > 0:
-		s.note("%s withdraws %s: %v", c.name(), c.asked[0], c.session.Ack(c.asked[:1]))
+		s.note("%s withdraws %s: %v", c.name(), c.asked[0], errorOf(c.session.Ack(c.asked[:1])))
 		c.asked = c.asked[1:]
 	case roll < 15:
 		c.enter(Blocked, DialogOpened)

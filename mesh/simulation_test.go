@@ -134,7 +134,7 @@ func (s *simulation) interfere() {
 		s.sleep(pickOne(s, 40*time.Second, 20*time.Minute, 8*time.Hour))
 	case roll < 21 && c == nil:
 		s.note("run %s, whose CLI does not come up", name)
-		_, _ = s.folder.Register(Request{Name: name})
+		_, _ = s.folder.Register(Project{}, Request{Name: name})
 	case roll < 27 && (c == nil || s.oneIn(10)):
 		s.startCLI(name, c != nil)
 	case c == nil:

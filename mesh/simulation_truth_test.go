@@ -243,7 +243,7 @@ func (s *simulation) couldNotMark(h handing, name string) bool {
 	return h.by.isDead || h.by.owner != nil && (c == nil || c.process != h.by) || hasFailed && failedAt >= h.at
 }
 
-func (s *simulation) checkNotice(asker string, notice mailbox.Message) {
+func (s *simulation) checkNotice(asker string, notice Message) {
 	key := notice.ReplyTo + notice.From + notice.Notice
 	if s.noticed[key] || s.hasAnswer(asker, notice.From, notice.ReplyTo) {
 		s.fail("%s got a needless notice: %+v", asker, notice)
@@ -255,7 +255,7 @@ func (s *simulation) checkNotice(asker string, notice mailbox.Message) {
 }
 
 // isTrue allows a notice the second that it may take to be written.
-func (s *simulation) isTrue(notice mailbox.Message) bool {
+func (s *simulation) isTrue(notice Message) bool {
 	name := notice.From
 	c := s.cliOf(name)
 	says := func(words string) bool { return strings.Contains(notice.Text, words) }

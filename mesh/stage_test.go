@@ -125,3 +125,5 @@ func (st stage) edit(name string, change func(string) string) {
 	content, _ := os.ReadFile(st.LogPath(name))
 	st.ok(os.WriteFile(st.LogPath(name), []byte(change(string(content))), 0o600))
 }
+
+func errorOf[T any](_ T, err error) error { return err }

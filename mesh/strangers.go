@@ -35,7 +35,7 @@ func (m *Mesh) StrangeProject(project Project) ([]Stranger, error) {
 	stranger := Stranger{Name: project.Name}
 	for _, name := range names {
 		known := m.profiles.Profile(name).Project
-		if known.Is(ident.Project(project)) {
+		if known.Is(project) {
 			return []Stranger{}, nil
 		}
 		if slices.ContainsFunc(known.Groups(), func(group string) bool { return ident.OneTypoApart(project.Name, group) }) {

@@ -15,7 +15,7 @@ import (
 
 // A place is where the agent works for whom something waits. Either part may be unknown.
 type place struct {
-	project ident.Project
+	project Project
 	cwd     string
 	// ofSender is set if no agent had the name, so that only the message says where.
 	ofSender bool
@@ -39,7 +39,7 @@ func (m *Mesh) placesAwaiting(name string) iter.Seq[place] {
 			return
 		}
 		if p := m.profiles.Profile(name); p.Claimed() && !p.Joined { // registered
-			yield(place{project: p.Project.AsItIsNow()})
+			yield(place{project: ident.AsItIsNow(p.Project)})
 			return
 		}
 		for _, r := range work {
@@ -73,7 +73,7 @@ func (m *Mesh) oldestWork(name string, inbox *mailbox.Inbox) (work []mailbox.Rec
 }
 
 // projectMeantBy returns the project of a message's sender or, for a reply, of the one who asked.
-func (m *Mesh) projectMeantBy(r mailbox.Record, log *mailbox.Log) ident.Project {
+func (m *Mesh) projectMeantBy(r mailbox.Record, log *mailbox.Log) Project {
 	if r.Kind == mailbox.KindReceived && r.ReplyTo != "" {
 		if question, found := mailbox.FindNear(log, r.ReplyTo, mailbox.KindSent); found {
 			r = question
@@ -83,11 +83,11 @@ func (m *Mesh) projectMeantBy(r mailbox.Record, log *mailbox.Log) ident.Project 
 	if whole := m.profiles.Profile(r.From).Project; whole.Name == r.Project {
 		return whole
 	}
-	return ident.Project{Name: r.Project}
+	return Project{Name: r.Project}
 }
 
 // isOtherThan is false for an unknown project, and for mail that anybody sent ahead to name.project.
-func (at place) isOtherThan(project ident.Project, name string) bool {
+func (at place) isOtherThan(project Project, name string) bool {
 	spelledOut := at.ofSender && strings.HasSuffix(name, "."+project.Name)
 	return at.project.Name != "" && !at.project.Is(project) && !spelledOut
 }

@@ -9,13 +9,14 @@ import (
 )
 
 // Known returns the spelling of a name that has been used, and refuses any other.
-func (m *Mesh) Known(written string) (string, error) {
+// It takes the name as someone in a project means it, if one is given: reviewer may be reviewer.blog.
+func (m *Mesh) Known(project Project, written string) (string, error) {
 	name, err := ParseName(written)
 	if err != nil {
 		return "", err
 	}
-	if !m.profiles.IsUsed(name) {
-		name = m.meantFrom(ident.Project{}, name)
+	if project.Name != "" || !m.profiles.IsUsed(name) {
+		name = m.meantFrom(project, name)
 	}
 	// Unlike a sender, someone who looks at a name finds a local mailbox even if nobody has claimed it.
 	if ident.IsRemote(name) || !m.hasMailbox(name) {
@@ -28,15 +29,6 @@ func (m *Mesh) Known(written string) (string, error) {
 		return "", fault.Refuse("nobody is called %q: did you mean %q?", name, meant)
 	}
 	return "", fault.Refuse("nobody is called %q: agents lists the names", name)
-}
-
-// KnownIn is [Mesh.Known] for a name as a sender in a project means it: reviewer may be reviewer.blog.
-func (m *Mesh) KnownIn(project Project, written string) (string, error) {
-	name, err := ParseName(written)
-	if err != nil {
-		return "", err
-	}
-	return m.Known(m.meantFrom(ident.Project(project), name))
 }
 
 // Names lists every name that has been used, also those that are off the roster.

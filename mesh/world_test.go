@@ -25,7 +25,7 @@ type world struct {
 	// slow has the effects that have been asked for, and have not yet been carried out.
 	slow []func()
 
-	onNotice func(asker string, notice mailbox.Message)
+	onNotice func(asker string, notice Message)
 	onAlert  func(Alert)
 	onDebug  func(name, text string)
 }

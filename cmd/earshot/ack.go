@@ -28,7 +28,7 @@ func (a *app) ack(ids []string) error {
 	if err != nil {
 		return err
 	}
-	counts, err := session.AckCounted(ids)
+	counts, err := session.Ack(ids)
 	if err != nil {
 		return err
 	}

@@ -24,7 +24,7 @@ func (a *app) attachCommand() *cobra.Command {
 		RunE: a.action(func(ctx context.Context, args []string) error {
 			name, err := a.viewed(args)
 			if err == nil && name != "" {
-				name, err = a.mesh.Known(name)
+				name, err = a.known(name)
 			}
 			if err != nil {
 				return err

@@ -14,6 +14,7 @@ import (
 	"earshot/cmd/internal/setup"
 	"earshot/cmd/internal/state"
 	"earshot/mesh"
+	"earshot/mesh/replica"
 )
 
 // A checkup is the health tool's result, with the slower checks that only the command makes.
@@ -220,7 +221,7 @@ func (r checkRows) clis(registrations []setup.Registration) {
 	}
 }
 
-func (r checkRows) link(link *mesh.LinkStatus) {
+func (r checkRows) link(link *replica.LinkStatus) {
 	switch link.State {
 	case "connected":
 		r.plain("link", "connected to %s as %s, in the mesh %s", link.Server, link.Machine, link.Mesh)

@@ -48,7 +48,7 @@ func (a *app) forget(ctx context.Context, args []string, options forgetOptions) 
 	result := forgotten{Forgotten: []string{}}
 	var kept []error
 	for _, name := range names {
-		marked, err := a.forgetOne(name, options)
+		marked, err := a.mesh.Forget(name, options.force)
 		result.MarkedRead += marked
 		if err != nil {
 			kept = append(kept, err)
@@ -75,7 +75,7 @@ func (a *app) namesToForget(ctx context.Context, args []string, options forgetOp
 	case options.offline:
 		return a.offlineAndEnded(ctx)
 	}
-	return resolveNames(args, a.mesh.Known)
+	return resolveNames(args, a.known)
 }
 
 // offlineAndEnded leaves out those whose command still runs: a CLI that has yet to join may have its first job waiting.
@@ -91,15 +91,6 @@ func (a *app) offlineAndEnded(ctx context.Context) ([]string, error) {
 		a.remark("Kept %s, whose command still runs: `earshot stop %s` ends it.", name, name)
 	}
 	return slices.DeleteFunc(offline, func(name string) bool { return slices.Contains(running, name) }), nil
-}
-
-func (a *app) forgetOne(name string, options forgetOptions) (marked int, err error) {
-	if options.force {
-		_, marked, err = a.mesh.ForceForget(name)
-	} else {
-		_, err = a.mesh.Forget(name)
-	}
-	return marked, err
 }
 
 func (a *app) writeForgotten(out *strings.Builder, result forgotten) {

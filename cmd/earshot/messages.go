@@ -69,7 +69,7 @@ func (a *app) messages(ctx context.Context, want mesh.Want) error {
 }
 
 func (a *app) remarkOnEmptyMailbox(name string) {
-	if _, unknown := a.mesh.Known(name); unknown != nil && name != mesh.Script {
+	if _, unknown := a.known(name); unknown != nil && name != mesh.Script {
 		a.remark("There is no unread mail, and %v", unknown)
 	} else {
 		a.remark("%s has no unread mail.", name)

@@ -3,6 +3,8 @@ package main
 import (
 	"slices"
 	"strings"
+
+	"earshot/mesh"
 )
 
 // resolveNames spells each name that the arguments list, once. They may also be joined by commas, as for send.
@@ -22,7 +24,10 @@ func resolveNames(args []string, resolve func(written string) (string, error)) (
 	return names, nil
 }
 
+// known spells a name that has been used, whatever the working folder.
+func (a *app) known(written string) (string, error) { return a.mesh.Known(mesh.Project{}, written) }
+
 // knownHere spells a name that has been used, as it is meant in the working folder's project.
 func (a *app) knownHere(written string) (string, error) {
-	return a.mesh.KnownIn(currentProject(), written)
+	return a.mesh.Known(currentProject(), written)
 }

@@ -25,7 +25,7 @@ func (a *app) registerCommand() *cobra.Command {
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: a.action(func(_ context.Context, args []string) error {
 			request.Name = args[0]
-			name, err := a.mesh.RegisterIn(currentProject(), request)
+			name, err := a.mesh.Register(currentProject(), request)
 			if err != nil {
 				return err
 			}

@@ -14,6 +14,7 @@ import (
 
 	"earshot/cmd/internal/testenv"
 	"earshot/mesh"
+	"earshot/mesh/replica"
 )
 
 // bareJetStream is the least that a delivery could cost: a synced append, a publish, its consumption and another synced append.
@@ -101,7 +102,7 @@ func BenchmarkLinkTwentyFolders(b *testing.B) {
 		all.Wait()
 		for _, m := range meshes {
 			testenv.Eventually(b, "nothing is owed", func() bool {
-				return !slices.ContainsFunc(m.LinkStatus().Machines, func(far mesh.Machine) bool { return far.Owed > 0 })
+				return !slices.ContainsFunc(m.LinkStatus().Machines, func(far replica.Machine) bool { return far.Owed > 0 })
 			})
 		}
 	}

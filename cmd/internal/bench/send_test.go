@@ -111,7 +111,7 @@ func BenchmarkBroadcast(b *testing.B) {
 	testenv.Must(b, err)
 	defer m.Close()
 	for i := range crowd {
-		_, err := m.Register(mesh.Request{Name: fmt.Sprint("agent-", i)})
+		_, err := m.Register(mesh.Project{}, mesh.Request{Name: fmt.Sprint("agent-", i)})
 		testenv.Must(b, err)
 	}
 	ann := e.Agent("ann")

@@ -44,7 +44,10 @@ func (m *model) markRead() outcome {
 	if !found {
 		return outcome{text: "No mail from " + m.chosen.agent + " waits for you."}
 	}
-	err := m.asPerson(func(person *mesh.Session) error { return person.Ack([]string{open.ID}) })
+	err := m.asPerson(func(person *mesh.Session) error {
+		_, err := person.Ack([]string{open.ID})
+		return err
+	})
 	if asks(open.Entry) {
 		return outcomeOf(err, "Marked as read. A request waits until you answer it.")
 	}

@@ -365,7 +365,7 @@ func TestResultsStayWithinTheCap(t *testing.T) { // which the client checks on e
 	defer m.Close()
 	const crowd = 120
 	for i := range crowd {
-		_, err := m.Register(mesh.Request{Name: fmt.Sprint(strings.Repeat("long-name-", 8), i), About: strings.Repeat("é", 200)})
+		_, err := m.Register(mesh.Project{}, mesh.Request{Name: fmt.Sprint(strings.Repeat("long-name-", 8), i), About: strings.Repeat("é", 200)})
 		testenv.Must(t, err)
 	}
 	zed := e.Agent("zed")

@@ -11,7 +11,7 @@ import (
 	"earshot/cmd/internal/clock"
 	"earshot/cmd/internal/refusal"
 	"earshot/logs"
-	"earshot/mesh"
+	"earshot/mesh/replica"
 )
 
 const (
@@ -29,10 +29,10 @@ type beacon struct {
 	Link string `json:"link"`
 	// Session is empty until the link watches the bucket. The others answer
 	// a change of it with a beacon, which must not come before that.
-	Session string          `json:"session"`
-	Process logs.Process    `json:"process"`
-	Left    bool            `json:"left,omitempty"`
-	Agents  []mesh.Presence `json:"agents"`
+	Session string             `json:"session"`
+	Process logs.Process       `json:"process"`
+	Left    bool               `json:"left,omitempty"`
+	Agents  []replica.Presence `json:"agents"`
 }
 
 // awaitFreeName returns the revision of the machine's key once no other link
@@ -86,7 +86,7 @@ type announcer struct {
 	claimed  bool
 	watching bool
 	revision uint64
-	roster   []mesh.Presence // as last stored
+	roster   []replica.Presence // as last stored
 	due      time.Time
 	// unechoedSince is when the oldest beacon that has not come back was stored.
 	unechoedSince time.Time

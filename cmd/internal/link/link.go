@@ -1,6 +1,6 @@
 // Package link joins a folder to those of other machines through NATS JetStream.
 //
-// It only carries things for [mesh.Link], which holds the rules. One work-queue
+// It only carries things for [replica.Link], which holds the rules. One work-queue
 // stream has subjects for each pair of machines, and one bucket has a key for
 // each machine's presence. Nothing in either is relied on: after any fault the
 // link starts a new session, which makes them again if need be, and whatever
@@ -21,6 +21,7 @@ import (
 
 	"earshot/cmd/internal/clock"
 	"earshot/mesh"
+	"earshot/mesh/replica"
 )
 
 // retryPause lies between a failed session and the next.
@@ -46,7 +47,7 @@ type Options struct {
 type link struct {
 	id      string
 	address address
-	folder  *mesh.Link
+	folder  *replica.Link
 	broker  broker
 	log     zerolog.Logger
 	show    func(names ...string)
@@ -75,7 +76,7 @@ func Run(ctx context.Context, m *mesh.Mesh, options Options) error {
 	return newLink(folder, server, options).run(ctx)
 }
 
-func newLink(folder *mesh.Link, server broker, options Options) *link {
+func newLink(folder *replica.Link, server broker, options Options) *link {
 	l := &link{
 		id:         rand.Text(),
 		address:    addressOf(folder),

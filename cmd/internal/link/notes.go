@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"earshot/cmd/internal/clock"
-	"earshot/mesh"
+	"earshot/mesh/replica"
 )
 
 const (
@@ -107,13 +107,13 @@ func (s *session) sendNotes(ctx context.Context) error {
 
 // sentTicks is the last note on a topic of read ticks.
 type sentTicks struct {
-	note mesh.Note
+	note replica.Note
 	at   time.Time
 	// peerSession is the machine's session then. One that starts another may have lost the note.
 	peerSession string
 }
 
-func (last sentTicks) isOutdated(current mesh.Note, p peer) bool {
+func (last sentTicks) isOutdated(current replica.Note, p peer) bool {
 	if !reflect.DeepEqual(current, last.note) {
 		return true
 	}

@@ -7,13 +7,14 @@ import (
 	"time"
 
 	"earshot/mesh"
+	"earshot/mesh/replica"
 )
 
 func TestABeaconGoesOutEachHeartbeatAndOnAChange(t *testing.T) {
 	onStage(t, func(t *testing.T, laptop, _ *machine) {
 		laptop.start()
 		pass(16 * time.Second)
-		_, err := laptop.mesh.Register(mesh.Request{Name: "ann"})
+		_, err := laptop.mesh.Register(mesh.Project{}, mesh.Request{Name: "ann"})
 		must(t, err)
 		pass(7 * time.Second)
 		// The second beacon asks the other machines for theirs.
@@ -59,7 +60,7 @@ func TestAStoredBeaconIsNoSignOfLife(t *testing.T) {
 	onStage(t, func(t *testing.T, laptop, gpu *machine) {
 		gpu.line.server.forge("gpu")
 		laptop.start()
-		if machines := laptop.mesh.LinkStatus().Machines; !slices.Equal(machines, []mesh.Machine{{Name: "gpu"}}) {
+		if machines := laptop.mesh.LinkStatus().Machines; !slices.Equal(machines, []replica.Machine{{Name: "gpu"}}) {
 			t.Errorf("the machines are %+v", machines)
 		}
 	})

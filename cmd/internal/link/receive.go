@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"earshot/mesh"
+	"earshot/mesh/replica"
 )
 
 // maxBatch is how many messages can share one sync.
@@ -96,7 +97,7 @@ func (s *session) receiveFrame(machine string, data []byte, unsynced answers) {
 	for _, n := range f.Notes {
 		err = cmp.Or(err, s.folder.Heed(machine, n.Note))
 		if n.Gap {
-			s.senders.turnAway(mesh.Lane{Machine: machine, Name: n.Name}, n.Round)
+			s.senders.turnAway(replica.Lane{Machine: machine, Name: n.Name}, n.Round)
 		}
 	}
 	if errors.Is(err, mesh.ErrRefused) {

@@ -6,6 +6,7 @@ import (
 
 	"earshot/cmd/internal/clock"
 	"earshot/mesh"
+	"earshot/mesh/replica"
 )
 
 // maxParcelsInMemory bounds the memory that a large message to many recipients takes.
@@ -17,14 +18,14 @@ type senders struct {
 	inMemory chan struct{}
 
 	mu     sync.Mutex
-	byLane map[mesh.Lane]*sender
+	byLane map[replica.Lane]*sender
 }
 
 func newSenders() *senders {
-	return &senders{inMemory: make(chan struct{}, maxParcelsInMemory), byLane: map[mesh.Lane]*sender{}}
+	return &senders{inMemory: make(chan struct{}, maxParcelsInMemory), byLane: map[replica.Lane]*sender{}}
 }
 
-func (all *senders) open(folder *mesh.Link, lane mesh.Lane) *sender {
+func (all *senders) open(folder *replica.Link, lane replica.Lane) *sender {
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	if all.byLane[lane] == nil {
@@ -34,7 +35,7 @@ func (all *senders) open(folder *mesh.Link, lane mesh.Lane) *sender {
 }
 
 // turnAway tells a lane's sender that a parcel of the given round did not fit on the far side.
-func (all *senders) turnAway(lane mesh.Lane, round int64) {
+func (all *senders) turnAway(lane replica.Lane, round int64) {
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	if s := all.byLane[lane]; s != nil {
@@ -42,10 +43,10 @@ func (all *senders) turnAway(lane mesh.Lane, round int64) {
 	}
 }
 
-func (all *senders) lanes() []mesh.Lane {
+func (all *senders) lanes() []replica.Lane {
 	all.mu.Lock()
 	defer all.mu.Unlock()
-	var lanes []mesh.Lane
+	var lanes []replica.Lane
 	for lane := range all.byLane {
 		lanes = append(lanes, lane)
 	}
@@ -67,8 +68,8 @@ func (s *session) sendParcels(ctx context.Context) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 
-	started := map[mesh.Lane]bool{}
-	start := func(lanes ...mesh.Lane) {
+	started := map[replica.Lane]bool{}
+	start := func(lanes ...replica.Lane) {
 		for _, lane := range lanes {
 			if started[lane] || s.address.checkPeer(lane.Machine) != nil {
 				continue
@@ -86,7 +87,7 @@ func (s *session) sendParcels(ctx context.Context) error {
 		}
 		start(lanes...)
 		for machine := range s.peers.all() {
-			start(mesh.Lane{Machine: machine, Name: mesh.Changes})
+			start(replica.Lane{Machine: machine, Name: mesh.Changes})
 		}
 		if !clock.Sleep(ctx, scanInterval) {
 			return ctx.Err()

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"earshot/cmd/internal/clock"
-	"earshot/mesh"
+	"earshot/mesh/replica"
 )
 
 const (
@@ -30,8 +30,8 @@ const (
 // A sender carries one lane. It publishes all that the lane owes, whether or
 // not the far machine is online, and rewinds when something is known to be lost.
 type sender struct {
-	lane   mesh.Lane
-	outbox *mesh.Outbox
+	lane   replica.Lane
+	outbox *replica.Outbox
 	// turnedAway is the round of the last parcel that did not fit on the far side.
 	// It is the only field that another goroutine touches.
 	turnedAway atomic.Int64
@@ -66,7 +66,7 @@ type round struct {
 	paused bool
 }
 
-func newSender(lane mesh.Lane, outbox *mesh.Outbox) *sender {
+func newSender(lane replica.Lane, outbox *replica.Outbox) *sender {
 	// A random first round keeps an earlier link's notes from matching.
 	first := round{id: 1 + rand.Int64N(1<<52), began: time.Now()}
 	return &sender{lane: lane, outbox: outbox, round: first, patience: firstPatience, allowance: unlimited}
@@ -229,7 +229,7 @@ func (s *sender) pack(ctx context.Context) error {
 
 // nextParcel returns mail or else, once for each session of the far link, a
 // probe. That finds a restored backup without waiting for the next message.
-func (s *sender) nextParcel() (parcel mesh.Parcel, due bool, err error) {
+func (s *sender) nextParcel() (parcel replica.Parcel, due bool, err error) {
 	parcel, err = s.outbox.Next()
 	if err != nil || len(parcel.Lines) > 0 {
 		return parcel, err == nil, err

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"earshot/mesh"
+	"earshot/mesh/replica"
 )
 
 func TestLostParcelsAreSentAgainEverMoreRarely(t *testing.T) {
@@ -101,7 +101,7 @@ func TestAReceiverWorksWhileItCannotWriteAndAnswersLater(t *testing.T) {
 		gpu.line.setFaults(faults{})
 		pass(2 * time.Second)
 		machines := laptop.mesh.LinkStatus().Machines
-		if !slices.Equal(machines, []mesh.Machine{{Name: "gpu", Online: true}}) || len(laptop.line.snapshot().parcelStarts) != 1 {
+		if !slices.Equal(machines, []replica.Machine{{Name: "gpu", Online: true}}) || len(laptop.line.snapshot().parcelStarts) != 1 {
 			t.Errorf("the answer did not come by itself: %+v", machines)
 		}
 	})

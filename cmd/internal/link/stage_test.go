@@ -12,6 +12,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"earshot/mesh"
+	"earshot/mesh/replica"
 )
 
 // A machine is a real folder with a real link, on virtual time and a fake server.
@@ -47,7 +48,7 @@ func pollingMesh(t *testing.T) *mesh.Mesh {
 	must(t, err)
 	folder, err := m.OpenLink("any", "")
 	must(t, err)
-	folder.Outbox(mesh.Lane{}).Close()
+	folder.Outbox(replica.Lane{}).Close()
 	m.Close()
 	must(t, os.RemoveAll(m.Dir()))
 	return m
@@ -88,7 +89,7 @@ func (m *machine) stop() {
 
 // linkBoth starts both links, with the agent bob on gpu.
 func linkBoth(laptop, gpu *machine) {
-	_, err := gpu.mesh.Register(mesh.Request{Name: "bob"})
+	_, err := gpu.mesh.Register(mesh.Project{}, mesh.Request{Name: "bob"})
 	must(gpu.t, err)
 	laptop.start()
 	gpu.start()
@@ -109,7 +110,7 @@ func (m *machine) mailCount() int {
 }
 
 func (m *machine) sees(other *machine) bool {
-	return slices.ContainsFunc(m.mesh.LinkStatus().Machines, func(far mesh.Machine) bool {
+	return slices.ContainsFunc(m.mesh.LinkStatus().Machines, func(far replica.Machine) bool {
 		return far.Name == other.name && far.Online
 	})
 }

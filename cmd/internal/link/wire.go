@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"earshot/mesh"
+	"earshot/mesh/replica"
 )
 
 const (
@@ -24,15 +25,15 @@ const (
 // A frame is what one machine says to another. Who that is stands in the
 // subject alone, where the server's permissions can vouch for it.
 type frame struct {
-	Version int          `json:"v"`
-	Parcel  *mesh.Parcel `json:"parcel,omitempty"`
+	Version int             `json:"v"`
+	Parcel  *replica.Parcel `json:"parcel,omitempty"`
 	// Round changes each time that a lane goes back to its last confirmed line.
 	Round int64  `json:"round,omitempty"`
 	Notes []note `json:"notes,omitempty"`
 }
 
 type note struct {
-	mesh.Note
+	replica.Note
 	// Round is that of the parcel which it answers.
 	Round int64 `json:"round,omitempty"`
 }
@@ -53,7 +54,7 @@ type address struct {
 	machine, mesh string
 }
 
-func addressOf(folder *mesh.Link) address {
+func addressOf(folder *replica.Link) address {
 	machine, meshName := folder.Names()
 	return address{machine: machine, mesh: meshName}
 }
@@ -66,7 +67,7 @@ func (a address) subject(to, from, topic string) string {
 }
 
 // parcelSubject ends in a hash, since an agent's name may hold dots.
-func (a address) parcelSubject(lane mesh.Lane) string {
+func (a address) parcelSubject(lane replica.Lane) string {
 	hash := crc32.ChecksumIEEE([]byte(lane.Name))
 	return a.subject(lane.Machine, a.machine, fmt.Sprintf("%08x", hash))
 }

@@ -8,6 +8,7 @@ import (
 
 	"earshot/cmd/internal/ask"
 	"earshot/mesh"
+	"earshot/mesh/replica"
 )
 
 // Cut says that a text goes on, and at which byte history continues it.
@@ -187,7 +188,7 @@ type Health struct {
 	Paused   bool   `json:"paused,omitempty"`
 	Tmux     string `json:"tmux"`
 	// Link is nil for a folder that has never had one.
-	Link *mesh.LinkStatus `json:"link,omitempty"`
+	Link *replica.LinkStatus `json:"link,omitempty"`
 	Roster
 }
 

@@ -1,5 +1,7 @@
 package tools
 
+import "earshot/mesh"
+
 var attachInfoTool = tool{
 	name:        "attach_info",
 	description: "The command that shows the user an agent's live pane, or all.",
@@ -18,7 +20,7 @@ type attachResult struct {
 func attachInfo(c *call, in attachInput) (attachResult, error) {
 	name := ""
 	if in.Agent != "" {
-		known, err := c.Mesh.Known(in.Agent)
+		known, err := c.Mesh.Known(mesh.Project{}, in.Agent)
 		if err != nil {
 			return attachResult{}, err
 		}

@@ -74,7 +74,7 @@ func (c *call) guestPage(query mesh.Query, format entryFormat) (messageList, err
 		if _, err := mesh.ParseName(query.Agent); err != nil {
 			return messageList{}, err
 		}
-		if _, err := c.Mesh.Known(query.Agent); err != nil {
+		if _, err := c.Mesh.Known(mesh.Project{}, query.Agent); err != nil {
 			return listOf(report.History{}, format), nil
 		}
 	}

@@ -96,5 +96,6 @@ func (c *call) ackAs(name, id string) error {
 	if err != nil {
 		return err
 	}
-	return guest.Ack([]string{id})
+	_, err = guest.Ack([]string{id})
+	return err
 }

@@ -67,7 +67,7 @@ type oracleAgent struct {
 }
 
 func oracleRegister(c *call, in oracleAgent) (oracleAgent, error) {
-	name, err := c.Mesh.Register(mesh.Request{Name: in.Name})
+	name, err := c.Mesh.Register(mesh.Project{}, mesh.Request{Name: in.Name})
 	if err != nil {
 		return oracleAgent{}, err
 	}

@@ -47,5 +47,6 @@ func ack(c *call, in ackInput) (report.Acked, error) {
 	if err := c.client.ensureJoined(); err != nil {
 		return report.Acked{}, err
 	}
-	return report.Acked{Acked: len(in.IDs)}, c.session.Ack(in.IDs)
+	_, err := c.session.Ack(in.IDs)
+	return report.Acked{Acked: len(in.IDs)}, err
 }

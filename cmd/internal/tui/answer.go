@@ -51,7 +51,10 @@ func (t *terminal) enter() error {
 	t.draft = lineedit.Line{}
 	ids := t.transcript.unreadBy(mesh.Human)
 	if t.Name == mesh.Human && len(ids) > 0 {
-		_ = t.asPerson(func(person *mesh.Session) error { return person.Ack(ids) }) // at worst it stays unread
+		_ = t.asPerson(func(person *mesh.Session) error { // at worst it stays unread
+			_, err := person.Ack(ids)
+			return err
+		})
 	}
 	return nil
 }

@@ -92,7 +92,8 @@ func (a *api) ack(_ context.Context, in ackRequest) (ackRequest, error) {
 	if err != nil {
 		return in, err
 	}
-	return in, human.Ack(in.IDs)
+	_, err = human.Ack(in.IDs)
+	return in, err
 }
 
 type pingRequest struct {

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"earshot/mesh/mail"
 )
 
 func TestNamesHaveOneSpelling(t *testing.T) {
@@ -71,7 +73,7 @@ func TestEveryLayoutGivesARepositoryItsOwnProject(t *testing.T) {
 	git("init", "--separate-git-dir", "apart/meta", "apart")
 	git("-C", "one/app", "submodule", "add", filepath.Join(root, "seed"), "lib")
 
-	at := func(dir string) Project { return FindProject(filepath.Join(root, dir)) }
+	at := func(dir string) mail.Project { return FindProject(filepath.Join(root, dir)) }
 	for dir, want := range map[string]string{
 		"shop/work": "shop", "blog/work": "blog", "wiki/work": "wiki", "docs/work": "docs", "copy": "shop", "apart": "apart", "one/app": "store", "one/app/lib": "seed",
 	} {
@@ -82,8 +84,8 @@ func TestEveryLayoutGivesARepositoryItsOwnProject(t *testing.T) {
 	if at("one/app").Is(at("two/app")) {
 		t.Errorf("two repositories are both %+v", at("one/app"))
 	}
-	stored := Project{Name: "bare", Key: at("shop/work").Key, Folder: "bare"}
-	if got := stored.AsItIsNow(); got != at("shop/work") {
+	stored := mail.Project{Name: "bare", Key: at("shop/work").Key, Folder: "bare"}
+	if got := AsItIsNow(stored); got != at("shop/work") {
 		t.Errorf("what an earlier version recorded is now %+v", got)
 	}
 }
@@ -103,7 +105,7 @@ func TestWorktreesAndClonesShareAProject(t *testing.T) {
 	}
 
 	git("-C", "My Shop", "remote", "add", "origin", "https://me:secret@example.com:8443/Acme/Store.git")
-	want := Project{Name: "store", Key: "example.com/acme/store", Folder: "my-shop"}
+	want := mail.Project{Name: "store", Key: "example.com/acme/store", Folder: "my-shop"}
 	if got := FindProject(filepath.Join(root, "fix")); got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}

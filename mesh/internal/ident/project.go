@@ -5,56 +5,30 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"earshot/logs/confined"
+	"earshot/mesh/mail"
 )
 
-// A Project is a repository. It has the fields of mesh.Project, which documents them.
-type Project struct {
-	Name   string `json:"name"`
-	Key    string `json:"key,omitempty"`
-	Folder string `json:"folder,omitempty"`
-}
-
-// Groups lists the groups that an agent is in by working in the project.
-func (p Project) Groups() []string {
-	return slices.DeleteFunc([]string{p.Name, p.Folder}, func(group string) bool { return group == "" })
-}
-
-// Matches reports whether two projects are the same. An empty project matches every project.
-func (p Project) Matches(other Project) bool {
-	switch {
-	case p.Name == "" || other.Name == "":
-		return true
-	case p.Key != "" && other.Key != "":
-		return p.Key == other.Key
-	}
-	return slices.Contains(p.Groups(), other.Name) || slices.Contains(other.Groups(), p.Name)
-}
-
-// Is reports whether two projects are the same one. An empty project is none.
-func (p Project) Is(other Project) bool { return p.Name != "" && other.Name != "" && p.Matches(other) }
-
 // FindProject returns the git repository that a directory lies in. Worktrees share one.
-func FindProject(dir string) Project {
+func FindProject(dir string) mail.Project {
 	git := FindGitDir(dir)
 	if git == "" {
-		return Project{}
+		return mail.Project{}
 	}
 	// A worktree's own git folder points to the one that all share.
 	if common, ok := readPointer(filepath.Join(git, "commondir"), ""); ok {
 		git, _ = filepath.EvalSymlinks(common)
 	}
 	if git == "" {
-		return Project{}
+		return mail.Project{}
 	}
 	return projectAt(git)
 }
 
 // AsItIsNow allows for a repository that has been given a remote since it was recorded, and so a new key.
-func (p Project) AsItIsNow() Project {
+func AsItIsNow(p mail.Project) mail.Project {
 	if !filepath.IsAbs(p.Key) {
 		return p
 	}
@@ -107,7 +81,7 @@ func BranchIn(git string) string {
 	return Clip(branch, MaxName)
 }
 
-func projectAt(git string) Project {
+func projectAt(git string) mail.Project {
 	key := git
 	if filepath.Base(git) == ".git" {
 		key = filepath.Dir(git)
@@ -119,7 +93,7 @@ func projectAt(git string) Project {
 		url = filepath.Join(top, url)
 	}
 	remote := remoteProject(url)
-	return Project{Name: cmp.Or(remote.Name, folder), Key: cmp.Or(remote.Key, key), Folder: folder}
+	return mail.Project{Name: cmp.Or(remote.Name, folder), Key: cmp.Or(remote.Key, key), Folder: folder}
 }
 
 // topOf returns the folder that a repository is called after: the one above its git folder, unless that stands alone.
@@ -136,15 +110,15 @@ func topOf(git string) string {
 func isHiddenGitDir(name string) bool { return name == ".git" || name == ".bare" }
 
 // ParseProject accepts a repository as a person names it: by a directory in it, its remote or its name.
-func ParseProject(written string) Project {
+func ParseProject(written string) mail.Project {
 	written = strings.TrimSpace(written)
 	if filepath.IsAbs(written) {
-		return cmp.Or(FindProject(written), Project{Name: NameLike(filepath.Base(written))})
+		return cmp.Or(FindProject(written), mail.Project{Name: NameLike(filepath.Base(written))})
 	}
 	if strings.ContainsAny(written, ":@") {
 		return remoteProject(written)
 	}
-	return Project{Name: NameLike(path.Base(written))}
+	return mail.Project{Name: NameLike(path.Base(written))}
 }
 
 // readRegular waits for no pipe and reads no device, since a project's path may come from earshot's folder.
@@ -189,7 +163,7 @@ func remoteOf(git string) (url string) {
 }
 
 // remoteProject reduces the spellings of a remote to host/path, without any credentials.
-func remoteProject(url string) Project {
+func remoteProject(url string) mail.Project {
 	_, rest, hasScheme := strings.Cut(url, "://")
 	if !hasScheme {
 		rest = url
@@ -208,7 +182,7 @@ func remoteProject(url string) Project {
 		last = path.Base(path.Dir(key))
 	}
 	if name := NameLike(last); name != "" {
-		return Project{Name: name, Key: Clip(key, 512)}
+		return mail.Project{Name: name, Key: Clip(key, 512)}
 	}
-	return Project{}
+	return mail.Project{}
 }

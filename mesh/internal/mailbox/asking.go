@@ -8,6 +8,7 @@ import (
 
 	"earshot/logs"
 	"earshot/mesh/internal/ident"
+	"earshot/mesh/mail"
 )
 
 const kindAsking = "asking"
@@ -28,7 +29,7 @@ var (
 )
 
 // NoteAsking says in a request's sender's log who is asked. A later line, or the sent copy, replaces that.
-func (s *Store) NoteAsking(request Message, asked []string) error {
+func (s *Store) NoteAsking(request mail.Message, asked []string) error {
 	line := asking{Kind: kindAsking, ID: request.ID, Time: request.Time, Thread: request.Thread, Asked: asked}
 	return s.AppendLines(request.From, logs.Encode(line))
 }
@@ -41,7 +42,7 @@ func parseRecordOrAsking(line logs.Line) (Record, bool) {
 	var a asking
 	isValid := json.Unmarshal(line.Text, &a) == nil && ident.ValidID(a.ID) && (a.Thread == "" || ident.ValidID(a.Thread))
 	isValid = isValid && !slices.ContainsFunc(a.Asked, func(name string) bool { return !ident.IsSpelled(name) })
-	return Record{Kind: kindAsking, Message: Message{ID: a.ID, Time: a.Time, Thread: a.Thread}, Asked: a.Asked, Start: line.Start}, isValid
+	return Record{Kind: kindAsking, Message: mail.Message{ID: a.ID, Time: a.Time, Thread: a.Thread}, Asked: a.Asked, Start: line.Start}, isValid
 }
 
 // HasAsked reports whether the log's agent made a request of a recipient, whether or not that is still open.

@@ -9,6 +9,7 @@ import (
 
 	"earshot/logs"
 	"earshot/mesh/internal/ident"
+	"earshot/mesh/mail"
 )
 
 const (
@@ -128,7 +129,7 @@ func bisect(log *Log, id string) iter.Seq[logs.Line] {
 }
 
 // SaidBefore returns when the sender of the message at an offset last wrote the same words, if that was lately.
-func (log *Log) SaidBefore(message Message, start int64) time.Time {
+func (log *Log) SaidBefore(message mail.Message, start int64) time.Time {
 	if LooksRedacted(message.Text) {
 		return time.Time{}
 	}

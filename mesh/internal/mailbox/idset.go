@@ -53,17 +53,6 @@ func (s idSet) with(ids []string) idSet {
 	return idSet(merged.String())
 }
 
-// upTo lists the ids, unless there are more than count.
-func (s idSet) upTo(count int) (ids []string, ok bool) {
-	for id := range strings.FieldsSeq(string(s)) {
-		if len(ids) == count {
-			return nil, false
-		}
-		ids = append(ids, id)
-	}
-	return ids, true
-}
-
 func setOf(ids []string) map[string]bool {
 	set := make(map[string]bool, len(ids))
 	for _, id := range ids {

@@ -49,7 +49,6 @@ func (s *Store) indexCache(name string) *indexCache {
 	return cache.(*indexCache)
 }
 
-// path differs from NAME.index, which older versions write in another form.
 func (c *indexCache) path() confined.Path {
 	return confined.Root(c.store.dir).Join("agents/" + c.name + ".unread")
 }

@@ -8,10 +8,6 @@ import (
 	"earshot/logs"
 )
 
-// maxRepeated is how many ids a mark repeats from earlier ones so as to hold the
-// whole read state, which is the only kind of mark that older versions follow.
-const maxRepeated = 16
-
 // errOutdated means that the read state changed between planning a mark and writing it.
 var errOutdated = errors.New("another mark came first")
 
@@ -90,9 +86,8 @@ func (in *Inbox) planMark(ids []string) (m mark, changes bool) {
 	}
 
 	m = mark{Kind: kindRead, Through: front.Through.ID, Offset: front.Through.Start, Next: next.ID, Last: next.ID == ""}
-	earlier, short := ix.readBeyond(front, m.Last)
-	m.Also = sorted(append(also, earlier...))
-	m.More = !short
+	m.Also = sorted(also)
+	m.More = !m.Last && ix.hasReadBeyond(front.Offset)
 	return m, len(also) > 0 || front != ix.Frontier
 }
 
@@ -121,24 +116,10 @@ func (in *Inbox) firstStillUnread(wanted map[string]int) (next Envelope, passedA
 	return Envelope{Start: in.End()}, passedAny
 }
 
-// readBeyond lists the mail after a frontier that is already read, if that list is short.
-func (ix *index) readBeyond(front frontier, nothingUnread bool) (ids []string, short bool) {
-	if nothingUnread {
-		return nil, true
-	}
-	ids, short = ix.readUnscanned.upTo(maxRepeated)
-	if !short || ix.DroppedTo > front.Offset {
-		return nil, false
-	}
-	for _, e := range ix.ReadEarly {
-		if e.Start >= front.Offset {
-			ids = append(ids, e.ID)
-		}
-	}
-	if len(ids) > maxRepeated {
-		return nil, false
-	}
-	return ids, true
+// hasReadBeyond reports whether any mail after an offset is already read.
+func (ix *index) hasReadBeyond(offset int64) bool {
+	isBeyond := func(e Envelope) bool { return e.Start >= offset }
+	return ix.readUnscanned != "" || ix.DroppedTo > offset || slices.ContainsFunc(ix.ReadEarly, isBeyond)
 }
 
 // encode splits a mark with many ids into several, which keeps each far below the longest line.

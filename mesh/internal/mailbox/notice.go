@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"earshot/logs"
+	"earshot/mesh/mail"
 )
 
 // errNeedless keeps a notice from being written.
@@ -14,7 +15,7 @@ var errNeedless = errors.New("the notice is not needed")
 // has one of the same kind, or the answer. So each comes once, whichever process
 // writes it. The request's Peer is ignored: the recipient is the notice's From.
 // After a redaction it takes the last words out of the notice.
-func (s *Store) AppendNotice(asker string, request Request, notice *Message) (written bool, err error) {
+func (s *Store) AppendNotice(asker string, request Request, notice *mail.Message) (written bool, err error) {
 	settles := func(r Record) bool {
 		if r.Kind == KindSent {
 			return request.IsWithdrawnBy(r.Message)

@@ -1,12 +1,12 @@
 package mailbox
 
 import (
-	"time"
 	"unicode/utf8"
 
 	"earshot/logs"
 	"earshot/mesh/internal/fault"
 	"earshot/mesh/internal/ident"
+	"earshot/mesh/mail"
 )
 
 // The limits of a ping, in characters.
@@ -15,26 +15,16 @@ const (
 	MaxTag     = 40
 )
 
-// A Ping has the fields of mesh.Ping, and converts into it.
-type Ping struct {
-	ID      string    `json:"id"`
-	Time    time.Time `json:"time"`
-	From    string    `json:"from"`
-	Tag     string    `json:"tag"`
-	Summary string    `json:"summary"`
-	Project string    `json:"project"`
-}
-
 // A PingRecord is a line of the log of change pings.
 type PingRecord struct {
 	Kind string `json:"kind"`
-	Ping
+	mail.Ping
 	// Repository is the Key of the project.
 	Repository string `json:"repository,omitempty"`
 }
 
 // Origin returns the project in which the ping was sent.
-func (r PingRecord) Origin() ident.Project { return ident.Project{Name: r.Project, Key: r.Repository} }
+func (r PingRecord) Origin() mail.Project { return mail.Project{Name: r.Project, Key: r.Repository} }
 
 // ParsePing returns false for other kinds of line and for damaged ones.
 func ParsePing(line logs.Line) (PingRecord, bool) {

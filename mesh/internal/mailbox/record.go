@@ -9,6 +9,7 @@ import (
 	"earshot/logs"
 	"earshot/mesh/internal/fault"
 	"earshot/mesh/internal/ident"
+	"earshot/mesh/mail"
 )
 
 // The kinds of line that this package reads and writes.
@@ -33,30 +34,11 @@ const (
 	MaxAddress = 4096
 )
 
-// A Message has the fields of mesh.Message, which documents them. The two types
-// convert into each other, so the compiler insists that a new field is added to both.
-type Message struct {
-	ID   string    `json:"id"`
-	Time time.Time `json:"time"`
-	From string    `json:"from"`
-	To   string    `json:"to"`
-	Text string    `json:"text"`
-
-	ReplyTo string `json:"reply_to,omitempty"`
-	Thread  string `json:"thread,omitempty"`
-	Quiet   bool   `json:"quiet,omitempty"`
-	OneShot bool   `json:"one_shot,omitempty"`
-
-	Project     string `json:"project,omitempty"`
-	ExpectReply bool   `json:"expect_reply,omitempty"`
-	Notice      string `json:"notice,omitempty"`
-}
-
 // A Record is one copy of a message, as a log holds it. Each recipient's log has
 // a received copy, and the sender's log has the sent one.
 type Record struct {
 	Kind string `json:"kind"`
-	Message
+	mail.Message
 	// First is set on every received copy but the first, and names the log that has that one.
 	First string `json:"first,omitempty"`
 	// Recipients is set on the sent copy. A copy for another machine lists the recipients there.

@@ -7,6 +7,7 @@ import (
 
 	"earshot/logs"
 	"earshot/mesh/internal/ident"
+	"earshot/mesh/mail"
 )
 
 // Redacted is what a text reads once it has been overwritten.
@@ -88,8 +89,8 @@ func (log *Log) TextOf(r Record) string {
 }
 
 // SummaryOf is [Log.TextOf] for a ping whose line ends at an offset.
-func (log *Log) SummaryOf(ping Ping, end int64) string {
-	return log.TextOf(Record{Message: Message{ID: ping.ID, Text: ping.Summary}, End: end})
+func (log *Log) SummaryOf(ping mail.Ping, end int64) string {
+	return log.TextOf(Record{Message: mail.Message{ID: ping.ID, Text: ping.Summary}, End: end})
 }
 
 // IsRedactedBefore reports whether a redaction explains a change in the bytes just

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"earshot/logs"
+	"earshot/mesh/mail"
 )
 
 const (
@@ -69,7 +70,7 @@ func (list Redactions) anySince(then time.Time) bool {
 
 // Clean returns a message as it may still be stored. A one-shot's answer goes
 // with its prompt, since nobody has looked at it before earshot stores it.
-func (list Redactions) Clean(m Message) Message {
+func (list Redactions) Clean(m mail.Message) mail.Message {
 	if list.Has(m.ID) || m.OneShot && list.Has(m.ReplyTo) {
 		m.Text = m.Text[:KeptByRedaction([]byte(m.Text))] + Redacted
 	}
@@ -83,7 +84,7 @@ func (list Redactions) Encode(r Record) []byte {
 }
 
 // cleanNotice drops the last words if anything was redacted since the request, since they may repeat any mail.
-func (list Redactions) cleanNotice(notice Message, request Request) Message {
+func (list Redactions) cleanNotice(notice mail.Message, request Request) mail.Message {
 	if list.Has(request.ID) || list.anySince(request.Time) {
 		notice.Text, _, _ = strings.Cut(notice.Text, LastWordsHeading)
 	}

@@ -51,19 +51,19 @@ func (r Record) AsRequest(peer string) Request {
 func (q Request) HasLapsed(now time.Time) bool { return now.Sub(q.Time) >= RequestLife }
 
 // isRepliedToBy reports whether a message replies to the request, or to a later message of its thread.
-func (q Request) isRepliedToBy(m Message) bool {
+func (q Request) isRepliedToBy(m mail.Message) bool {
 	later := q.ID == q.Thread || m.ReplyTo > q.ID
 	return m.ReplyTo == q.ID || m.Thread == q.Thread && later
 }
 
 // IsAnsweredBy reports whether a message from the request's recipient to its asker closes it.
-func (q Request) IsAnsweredBy(m Message) bool {
+func (q Request) IsAnsweredBy(m mail.Message) bool {
 	finishes := !m.Quiet && !m.OneShot && !m.ExpectReply && m.Notice == "" && !strings.HasPrefix(m.Text, NoticePrefix)
 	return finishes && q.isRepliedToBy(m)
 }
 
 // IsWithdrawnBy reports whether a message from the request's asker to its recipient closes it.
-func (q Request) IsWithdrawnBy(m Message) bool {
+func (q Request) IsWithdrawnBy(m mail.Message) bool {
 	return m.Notice == mail.NoticeWithdrawn && m.ReplyTo == q.ID
 }
 
@@ -141,7 +141,7 @@ func (l *ledger) noteReply(r Record) {
 }
 
 // hearing returns the request as it is after its recipient has written about it without answering.
-func (q Request) hearing(m Message) Request {
+func (q Request) hearing(m mail.Message) Request {
 	switch {
 	case m.Notice == "":
 		q.Heard = m.Time

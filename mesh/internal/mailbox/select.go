@@ -1,5 +1,7 @@
 package mailbox
 
+import "earshot/mesh/mail"
+
 // A Choice says which unread mail to take. The zero value takes it all.
 type Choice struct {
 	// From passes over the mail before this offset.
@@ -9,12 +11,12 @@ type Choice struct {
 	// Limit, if above zero, is the most messages to take.
 	Limit int
 	// Fits, if set, is asked about each message in turn. The first one that it declines ends the selection.
-	Fits func(Message) bool
+	Fits func(mail.Message) bool
 }
 
 // A Selection is unread mail, oldest first.
 type Selection struct {
-	Messages []Message
+	Messages []mail.Message
 	// IDs are those to mark once the mail is handed over: the messages', and once more for each exact repeat that was left out.
 	IDs []string
 	// End is the offset after the last of them.

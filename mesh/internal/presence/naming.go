@@ -9,11 +9,11 @@ import (
 
 	"earshot/logs"
 	"earshot/mesh/internal/ident"
+	"earshot/mesh/mail"
 )
 
 const (
-	// NamingsLog remembers who took which name under automatic naming. It is a
-	// log because older versions erase what they do not know from a profile.
+	// NamingsLog remembers who took which name under automatic naming.
 	NamingsLog = "_names"
 	kindNaming = "name"
 
@@ -23,12 +23,12 @@ const (
 
 // A Naming is the line that says that a session took a name, or that the name was forgotten.
 type Naming struct {
-	Kind    string        `json:"kind"`
-	Name    string        `json:"name"`
-	Time    time.Time     `json:"time"`
-	CLI     string        `json:"cli,omitempty"`
-	Cwd     string        `json:"cwd,omitempty"`
-	Project ident.Project `json:"project,omitzero"`
+	Kind    string       `json:"kind"`
+	Name    string       `json:"name"`
+	Time    time.Time    `json:"time"`
+	CLI     string       `json:"cli,omitempty"`
+	Cwd     string       `json:"cwd,omitempty"`
+	Project mail.Project `json:"project,omitzero"`
 	// Former is the name that the session gave up for this one.
 	Former    string `json:"former,omitempty"`
 	Forgotten bool   `json:"forgotten,omitempty"`
@@ -77,7 +77,7 @@ func (s *Store) LastNaming(name string) (Naming, bool) {
 // mail to the name was for it. The time is zero if no session is known to have had the name.
 func (s *Store) LastTenure(name string) (last Naming, until time.Time) {
 	if p := s.Profile(name); p.Owner != nil {
-		return Naming{Name: name, Cwd: p.Cwd, Project: p.Project.AsItIsNow()}, p.Seen.Add(ProjectKeepsName)
+		return Naming{Name: name, Cwd: p.Cwd, Project: ident.AsItIsNow(p.Project)}, p.Seen.Add(ProjectKeepsName)
 	}
 	for n := range s.namings("name", name) {
 		switch {
@@ -85,7 +85,7 @@ func (s *Store) LastTenure(name string) (last Naming, until time.Time) {
 		case n.Forgotten:
 			until = n.Time.Add(time.Millisecond) // to which messages' times are cut
 		default:
-			n.Project = n.Project.AsItIsNow()
+			n.Project = ident.AsItIsNow(n.Project)
 			return n, cmp.Or(until, n.Time.Add(ProjectKeepsName))
 		}
 	}
@@ -113,24 +113,24 @@ func (s *Store) RenamedSince(name string, then time.Time) string {
 }
 
 // ProjectOf returns the project that a name stays with, or the zero value if it is free for any.
-func (s *Store) ProjectOf(name string, now time.Time) ident.Project {
+func (s *Store) ProjectOf(name string, now time.Time) mail.Project {
 	p := s.Profile(name)
 	if p.WasForgotten() {
-		return ident.Project{}
+		return mail.Project{}
 	}
 	for n := range s.namings("name", name) {
 		switch {
 		case n.Name != name:
 		case n.Forgotten:
-			return ident.Project{}
+			return mail.Project{}
 		case n.Project.Name == "": // used outside any project, which takes it from none
 		case p.Owned(now) || now.Sub(n.Time) < ProjectKeepsName || now.Sub(p.Seen) < ProjectKeepsName:
-			return n.Project.AsItIsNow()
+			return ident.AsItIsNow(n.Project)
 		default:
-			return ident.Project{}
+			return mail.Project{}
 		}
 	}
-	return ident.Project{}
+	return mail.Project{}
 }
 
 // NamesUsedIn lists the names that a CLI has had in a working folder, the most recently used first.

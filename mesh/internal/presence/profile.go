@@ -14,6 +14,7 @@ import (
 	"earshot/logs"
 	"earshot/mesh/internal/agent"
 	"earshot/mesh/internal/ident"
+	"earshot/mesh/mail"
 )
 
 const (
@@ -31,7 +32,11 @@ const (
 
 // A Profile is the file agents/NAME.json.
 type Profile struct {
-	Identity
+	// These are the public part of its session's identity.
+	CLI     string       `json:"cli,omitempty"`
+	Cwd     string       `json:"cwd,omitempty"`
+	Project mail.Project `json:"project,omitzero"`
+
 	About  string   `json:"about,omitempty"`
 	Groups []string `json:"groups,omitempty"`
 
@@ -64,25 +69,6 @@ type Profile struct {
 
 	// unreadable is why the file could not be read, if it is there. Anyone may then own the name.
 	unreadable error
-}
-
-// An Identity has the fields of mesh.Identity, which documents them.
-type Identity struct {
-	CLI     string        `json:"cli,omitempty"`
-	Cwd     string        `json:"cwd,omitempty"`
-	Project ident.Project `json:"project,omitzero"`
-
-	// These are private, so a profile that was read from the folder lacks them.
-	Resume   string   `json:"-"`
-	Host     string   `json:"-"`
-	Terminal Terminal `json:"-"`
-}
-
-// A Terminal has the fields of mesh.Terminal.
-type Terminal struct {
-	Socket string `json:"socket"`
-	Server string `json:"server"`
-	Pane   string `json:"pane"`
 }
 
 // An Owner is the session that has a name, or last had it.

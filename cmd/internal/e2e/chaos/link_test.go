@@ -20,6 +20,7 @@ import (
 
 	"earshot/cmd/internal/testenv"
 	"earshot/mesh"
+	"earshot/mesh/replica"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }
@@ -185,7 +186,7 @@ func (w *world) settle(after string) {
 	began := time.Now()
 	for _, m := range w.machines {
 		testenv.Eventually(w, m.name+" owes nothing after "+after, func() bool {
-			return !slices.ContainsFunc(m.mesh.LinkStatus().Machines, func(far mesh.Machine) bool { return far.Owed > 0 })
+			return !slices.ContainsFunc(m.mesh.LinkStatus().Machines, func(far replica.Machine) bool { return far.Owed > 0 })
 		})
 	}
 	w.Logf("settled %.1f s after %s", time.Since(began).Seconds(), after)

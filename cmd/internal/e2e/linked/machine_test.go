@@ -10,6 +10,7 @@ import (
 
 	"earshot/cmd/internal/testenv"
 	"earshot/mesh"
+	"earshot/mesh/replica"
 )
 
 // A linkedMachine is a folder with its running link.
@@ -49,8 +50,8 @@ func (m linkedMachine) seesOnline(names ...string) {
 	}
 }
 
-func (m linkedMachine) status() mesh.LinkStatus {
-	var checkup struct{ Link mesh.LinkStatus }
+func (m linkedMachine) status() replica.LinkStatus {
+	var checkup struct{ Link replica.LinkStatus }
 	testenv.Must(m.T, json.Unmarshal([]byte(m.Run("check", "--json")), &checkup))
 	return checkup.Link
 }
@@ -58,7 +59,7 @@ func (m linkedMachine) status() mesh.LinkStatus {
 func (m linkedMachine) owesNothing() {
 	m.T.Helper()
 	testenv.Eventually(m.T, "nothing is owed", func() bool {
-		return !slices.ContainsFunc(m.status().Machines, func(far mesh.Machine) bool { return far.Owed > 0 })
+		return !slices.ContainsFunc(m.status().Machines, func(far replica.Machine) bool { return far.Owed > 0 })
 	})
 }
 

@@ -22,6 +22,7 @@ import (
 
 	"earshot/cmd/internal/testenv"
 	"earshot/mesh"
+	"earshot/mesh/replica"
 )
 
 func jetStreamOf(t *testing.T, url string) jetstream.JetStream {
@@ -117,7 +118,7 @@ func crossOnce(t *testing.T, from, to linkedMachine, text string) {
 	from.Run("send", "bob@"+to.status().Machine, text)
 	expectTexts(t, to.Run("messages", "--as", "bob", "--wait", "60"), text)
 	testenv.Eventually(t, "the mail is confirmed", func() bool {
-		return slices.Contains(from.status().Machines, mesh.Machine{Name: to.status().Machine, Online: true})
+		return slices.Contains(from.status().Machines, replica.Machine{Name: to.status().Machine, Online: true})
 	})
 }
 

@@ -13,6 +13,7 @@ import (
 	"earshot/mesh/internal/agent"
 	"earshot/mesh/internal/ident"
 	"earshot/mesh/internal/presence"
+	"earshot/mesh/mail"
 )
 
 // MaxShown is how many of its agents one machine shows to the others.
@@ -176,11 +177,9 @@ func (a Presence) copyTo(p *presence.Profile, online bool, now time.Time) {
 		seen = p.Seen
 	}
 	*p = presence.Profile{
-		Identity: presence.Identity{
-			CLI:     ident.Clip(a.CLI, ident.MaxName),
-			Cwd:     ident.Clip(a.Cwd, 512),
-			Project: ident.Project{Name: ident.NameLike(a.Project)},
-		},
+		CLI:        ident.Clip(a.CLI, ident.MaxName),
+		Cwd:        ident.Clip(a.Cwd, 512),
+		Project:    mail.Project{Name: ident.NameLike(a.Project)},
 		About:      fmt.Sprintf("%.*s", presence.MaxAbout, a.About),
 		Seen:       seen,
 		Joined:     a.Joined,

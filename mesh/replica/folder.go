@@ -1,9 +1,8 @@
 // Package replica is a folder's end of the link to other machines. It decides
 // what is owed to them and what is let in, and knows no network.
 //
-// [Folder.OpenLink] returns the [Link] that a carrier drives. The other methods of
-// [Folder] tell any process about the link. Package mesh exports the types
-// that a carrier needs under the same names.
+// A carrier, such as `earshot link`, drives the [Link] that mesh.Mesh.OpenLink returns.
+// [Folder] is for package mesh, which asks it about the link.
 package replica
 
 import (
@@ -18,6 +17,7 @@ import (
 	"earshot/mesh/internal/ident"
 	"earshot/mesh/internal/mailbox"
 	"earshot/mesh/internal/presence"
+	"earshot/mesh/mail"
 	"earshot/watch"
 )
 
@@ -43,7 +43,7 @@ type Folder struct {
 	Now      func() time.Time
 	Report   fault.Reporter
 	// OnMail is told of each message from another machine, once it is in the named log.
-	OnMail func(name string, message mailbox.Message)
+	OnMail func(name string, message mail.Message)
 }
 
 // An enrolment is the line that remembers a folder's place in a mesh. It lies
