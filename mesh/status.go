@@ -27,6 +27,7 @@ type Recipient struct {
 	Name   string `json:"name"`
 	Status Status `json:"status"`
 	// Why says, with NextCall, why a bell that the sender might count on will not start a turn.
+	// With WillWake it says when an agent that is already working hears of the message.
 	Why string `json:"why,omitempty"`
 	// Activity is what it was doing, if that is known.
 	Activity Activity `json:"activity,omitempty"`
@@ -51,7 +52,10 @@ func (m *Mesh) predictAll(deliveries []delivery, out *outgoing) []Recipient {
 
 func (m *Mesh) predictStatus(d *delivery, reach agent.Reach, out *outgoing) (status Status, why string) {
 	local, machine := ident.Split(d.name)
+	isWorking := reach.Report.Activity == Working
 	switch {
+	case d.wasWaiting && isWorking:
+		return WillWake, "Its turn is waiting for mail, and gets this at once."
 	case d.wasWaiting:
 		return WillWake, ""
 	case local == Human && (machine == "" || m.replica().Machines()[machine]):
@@ -69,6 +73,9 @@ func (m *Mesh) predictStatus(d *delivery, reach agent.Reach, out *outgoing) (sta
 	}
 	if why := m.whySilent(d, out); why != "" {
 		return NextCall, why
+	}
+	if isWorking {
+		return WillWake, "It is in a turn, and hears of this during that turn or right after it."
 	}
 	return WillWake, ""
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"earshot/cmd/internal/alert"
 	"earshot/cmd/internal/ask"
 	"earshot/cmd/internal/clis"
 	"earshot/cmd/internal/refusal"
@@ -75,6 +76,7 @@ func (a *app) send(ctx context.Context, args []string, options sendOptions) erro
 	if err != nil {
 		return err
 	}
+	alert.Explain(a.mesh, draft, receipt.Recipients)
 
 	sent := report.Sent{Receipt: receipt}
 	if options.deliver {

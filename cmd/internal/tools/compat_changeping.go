@@ -6,7 +6,9 @@ import "earshot/cmd/internal/report"
 func ChangePing() Set {
 	emit := emitPingTool
 	emit.handler = handle(emitChangePing)
-	return Set{callers: guests, tools: []tool{emit, latestPingsTool}}
+	latest := latestPingsTool // whose callers have no names, and so get no new_pings
+	latest.description = "Recent changes to shared contracts, newest first. Look before you touch one."
+	return Set{callers: guests, tools: []tool{emit, latest}}
 }
 
 // changePingInput is pingInput with every argument listed.

@@ -14,7 +14,7 @@ var healthTool = tool{
 }
 
 func health(c *call, _ struct{}) (report.Health, error) {
-	return c.fitHealth(c.health(c.Mesh.Roster), listRoom), nil
+	return c.fitHealth(c.health(c.allAgents), listRoom), nil
 }
 
 // health examines the folder and the caller, and leaves every list whole.

@@ -15,8 +15,9 @@ const (
 	unansweredRoom = 500
 )
 
-// fetchHint goes with a count of mail that a call would have handed over, had it trusted the client to be listening.
-const fetchHint = "Mail has come: call messages to read it."
+// fetchHint goes with a bare count of mail, which a model may take for a count of something else.
+// A subagent shares its parent's server, and would take the parent's mail.
+const fetchHint = "Unread mail waits: call messages, unless you are a subagent."
 
 // A mailRole is what mail is to a call.
 type mailRole int
@@ -51,6 +52,9 @@ func (c *call) withMail(result []byte) ([]byte, error) {
 	if c.mailRole == mailRides {
 		mail = withoutEmptyFields(mail)
 	}
+	if len(mail.Messages) == 0 && mail.Remaining != nil && *mail.Remaining > 0 {
+		mail.Hint = fetchHint
+	}
 	mail.NewPings = c.session.NewPings()
 	return joinObjects(result, encode(mail)), nil
 }
@@ -77,7 +81,7 @@ func (c *call) collectMail(room int) (report.Mail, error) {
 		// Only a call that asks gets the mail, so that a subagent's other calls cannot swallow it.
 		return c.countMail(room)
 	case mayDropResult && c.blocked:
-		return c.announceMail(room)
+		return c.countMail(room)
 	case mayDropResult && c.want.Wait > 0:
 		return c.takeMailOrAwaitIt(room)
 	}
@@ -107,7 +111,7 @@ func (c *call) takeMailOrAwaitIt(room int) (report.Mail, error) {
 	if err := batch.Done(false); err != nil {
 		return report.Mail{}, err
 	}
-	return c.announceMail(room)
+	return c.countMail(room)
 }
 
 // tryWait fetches without blocking, and reports whether that was all that the wait asked for.
@@ -124,15 +128,6 @@ func (c *call) tryWait(want mesh.Want) (batch *mesh.Batch, over bool, err error)
 		return batch, !batch.TimedOut, nil
 	}
 	return batch, len(batch.Messages) > 0, nil
-}
-
-// announceMail is countMail for a model that expected the mail itself.
-func (c *call) announceMail(room int) (report.Mail, error) {
-	mail, err := c.countMail(room)
-	if err == nil && *mail.Remaining > 0 {
-		mail.Hint = fetchHint
-	}
-	return mail, err
 }
 
 // countMail counts the unread mail, after any wait. The mail stays unread, so its bell still rings.

@@ -47,7 +47,7 @@ func senderName(sender string) string {
 
 var latestPingsTool = tool{
 	name:        "get_latest_pings",
-	description: "Recent changes to shared contracts, newest first. Look before you touch one, and when a result has new_pings.",
+	description: "Recent changes to shared contracts, newest first. Look when a result has new_pings, or before you touch one. If you have a name, a fresh result without it means none is new.",
 	traits:      readOnly,
 	handler:     handle(latestPings),
 }

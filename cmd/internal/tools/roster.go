@@ -1,6 +1,8 @@
 package tools
 
 import (
+	"slices"
+	"strings"
 	"time"
 
 	"earshot/cmd/internal/report"
@@ -69,7 +71,7 @@ func (in joinInput) request() mesh.Request {
 
 var agentsTool = tool{
 	name:        "agents",
-	description: "Who is here: project, what each is good at, and who is working, idle or blocked on a dialog.",
+	description: `Who is here: project, what each is good at, and who is working, idle or blocked on a dialog. cwd "." is your folder and branch.`,
 	traits:      readOnly,
 	handler:     handle(agents),
 }
@@ -85,13 +87,30 @@ func (c *call) roster() (report.Roster, error) {
 	return c.fitRoster(all, listRoom-len(c.session.Name())), err
 }
 
-// allAgents returns the roster in the order that suits the caller.
+// allAgents returns the roster in the order and the form that suit the caller.
 func (c *call) allAgents() ([]mesh.Agent, error) {
 	all, err := c.Mesh.Roster()
-	if err != nil || !c.client.AutoNamed() {
-		return all, err
+	if c.client.AutoNamed() {
+		all = report.ProjectFirst(all, c.project)
 	}
-	return report.ProjectFirst(all, c.project), nil
+	shortenPlaces(all, c.session.Name())
+	return all, err
+}
+
+// shortenPlaces puts "." for the folder, project and branch of each peer that shares all three with the caller.
+func shortenPlaces(agents []mesh.Agent, caller string) {
+	i := slices.IndexFunc(agents, func(agent mesh.Agent) bool { return agent.Name == caller })
+	if i < 0 || agents[i].Cwd == "" {
+		return
+	}
+	own := agents[i]
+	for i := range agents {
+		peer := &agents[i]
+		isLocalPeer := peer.Name != caller && !strings.Contains(peer.Name, "@")
+		if isLocalPeer && peer.Cwd == own.Cwd && peer.Project == own.Project && peer.Branch == own.Branch {
+			peer.Cwd, peer.Project, peer.Branch = ".", "", ""
+		}
+	}
 }
 
 // fitRoster counts the mail of those agents that fit, and reads no other log.

@@ -3,6 +3,7 @@ package tools
 import (
 	"slices"
 
+	"earshot/cmd/internal/alert"
 	"earshot/cmd/internal/report"
 	"earshot/mesh"
 )
@@ -47,6 +48,7 @@ func (c *call) send(in sendInput) (mesh.Receipt, error) {
 	if err != nil {
 		return mesh.Receipt{}, err
 	}
+	alert.Explain(c.Mesh, draft, receipt.Recipients)
 	if in.Wait > 0 {
 		c.askForMail(mailFollows, mesh.Want{Wait: c.waitOf(in.Wait), AnswersTo: &receipt})
 	}
