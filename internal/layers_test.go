@@ -24,6 +24,7 @@ var mayImport = map[string][]string{
 	"mesh/internal/watchdog": {"mesh/mail", "mesh/internal/ident", "mesh/internal/agent"},
 	"mesh/internal/mailbox":  {"logs", "logs/confined", "mesh/mail", "mesh/internal/ident", "mesh/internal/fault"},
 	"mesh/internal/presence": {"logs", "logs/confined", "mesh/mail", "mesh/internal/ident", "mesh/internal/fault", "mesh/internal/agent"},
+	"mesh/view":              {"logs", "watch", "mesh/mail", "mesh/internal/ident", "mesh/internal/fault", "mesh/internal/agent", "mesh/internal/mailbox", "mesh/internal/presence"},
 	"mesh":                   {"internal/", "logs", "logs/confined", "watch", "mesh/"},
 }
 

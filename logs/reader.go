@@ -27,19 +27,6 @@ type Line struct {
 	Start, End int64
 }
 
-// A Sieve lets a scan skip what cannot interest it. It is shown blocks of whole
-// lines and then single lines, and must pass any block that holds a line it would pass.
-// A nil Sieve passes everything.
-type Sieve func([]byte) bool
-
-func (s Sieve) passes(text []byte) bool { return s == nil || s(text) }
-
-// Containing returns the Sieve that passes lines which hold text.
-func Containing(text string) Sieve {
-	needle := []byte(text)
-	return func(lines []byte) bool { return bytes.Contains(lines, needle) }
-}
-
 // A Reader sees a log as long as it was when opened. It is not safe for concurrent use.
 type Reader struct {
 	path confined.Path

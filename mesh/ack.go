@@ -3,7 +3,6 @@ package mesh
 import (
 	"cmp"
 	"slices"
-	"time"
 
 	"earshot/mesh/internal/fault"
 	"earshot/mesh/internal/ident"
@@ -72,7 +71,7 @@ func (m *Mesh) sortAcked(name string, written []string) (received, requests []st
 		copied, found := finder.Find(log, id, mailbox.AnyKind)
 		isOpen := slices.ContainsFunc(inbox.Asked(), func(request mailbox.Request) bool { return request.ID == id })
 		isOwnRequest := isOpen || found && copied.From == name && copied.ExpectReply
-		isReceived := found && (copied.Kind == mailbox.KindReceived || isSentToSelf(name, copied))
+		isReceived := found && (copied.Kind == mailbox.KindReceived || copied.IsSentToSelf(name))
 		if !isOwnRequest && !isReceived {
 			return nil, nil, cmp.Or(log.Err(), fault.Refuse("%s never received %s and did not ask it, so nothing was marked: copy the id from messages or history", name, id))
 		}
@@ -84,14 +83,4 @@ func (m *Mesh) sortAcked(name string, written []string) (received, requests []st
 		}
 	}
 	return received, requests, nil
-}
-
-// ReadAt returns when an agent's copy of a message was marked as read. It
-// returns false if that is unread, or was marked by a version that noted no time.
-func (m *Mesh) ReadAt(name, id string) (time.Time, bool) {
-	name, err := ParseName(name)
-	if err != nil {
-		return time.Time{}, false
-	}
-	return m.mail.ReadAt(name, id)
 }

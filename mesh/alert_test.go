@@ -74,8 +74,7 @@ func TestADialogAlertsOnceAlsoIfItHoldsUpThePersonsRequests(t *testing.T) {
 		observe(bob.Session, DialogOpened)
 		time.Sleep(time.Minute)
 		st.same(log.take(), "blocked bob: bob may be blocked on a dialog that only you can answer.")
-		needs, err := st.Needs()
-		st.ok(err)
+		needs := st.monitor("").Needs()
 		if calling := needs.Calling(time.Now()); len(needs.Mail) != 2 || len(calling.Mail) != 0 || len(calling.Blocked) != 1 {
 			t.Fatalf("of %+v, these call: %+v", needs, calling)
 		}
@@ -87,8 +86,7 @@ func TestAWithdrawnQuestionNoLongerCalls(t *testing.T) {
 		ann := st.join("ann")
 		question := st.send(ann, Draft{To: Human, Text: "which?", ExpectReply: true})
 		st.ok(errorOf(ann.Ack([]string{question.ID})))
-		needs, err := st.Needs()
-		st.ok(err)
+		needs := st.monitor("").Needs()
 		if calling := needs.Calling(time.Now()); len(needs.Mail) == 0 || calling.Count() != 0 {
 			t.Fatalf("of %+v, these call: %+v", needs, calling)
 		}

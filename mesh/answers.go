@@ -151,7 +151,7 @@ func (a *answers) collect() error {
 	changed := end < a.offset || a.logID != "" && (a.logID != log.ID || a.checksum != log.Checksum(a.offset))
 	if changed && !a.mesh.mail.IsRedactedBefore(a.asker, a.logID, a.offset) {
 		// The log was replaced, by a backup or a new file. An answer in it is newer than the question.
-		a.offset = startOfNewer(log, a.question.ID)
+		a.offset = log.StartOfNewer(a.question.ID)
 		a.since = a.offset
 	}
 	for r := range mailbox.Parsed(log.Forward(a.offset, end, nil), mailbox.ParseRecord) {

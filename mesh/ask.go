@@ -15,27 +15,6 @@ import (
 // CLI. It tells which session a run can start from, and notes the prompt and the
 // answer in the asker's log, where viewers show them. They are nobody's mail.
 
-// An AskKind says what an ask was put to.
-type AskKind string
-
-// The values of [Entry.Ask].
-const (
-	// AskOfCLI went to a run of the CLI that the entry names.
-	AskOfCLI AskKind = "cli"
-	// AskOfFork went to a copy of the session of the agent that the entry names.
-	AskOfFork AskKind = "fork"
-)
-
-func askKindOf(r mailbox.Record) AskKind {
-	switch {
-	case r.Kind != mailbox.KindAsk:
-		return ""
-	case r.Fork:
-		return AskOfFork
-	}
-	return AskOfCLI
-}
-
 // A Conversation is what an ask is put to. A new one has only CLI.
 type Conversation struct {
 	// ID is set once it has been kept. It is the id of its first answer.
@@ -89,9 +68,9 @@ func (m *Mesh) Confirm(c Conversation) error { return m.private.Write(conversati
 
 // KeptConversation returns the conversation with an id that [Ask.Keep] gave.
 func (m *Mesh) KeptConversation(id string) (Conversation, error) {
-	l := m.newLookup()
+	l := m.mail.LogSet()
 	defer l.Close()
-	_, r, err := l.locate(id)
+	_, r, err := l.Locate(id)
 	if errs := l.Errors(); err != nil && len(errs) > 0 {
 		return Conversation{}, err
 	}

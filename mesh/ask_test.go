@@ -4,6 +4,8 @@ import (
 	"errors"
 	"testing"
 	"time"
+
+	"earshot/mesh/view"
 )
 
 func (st stage) beginAsk(of Conversation, prompt string) *Ask {
@@ -14,7 +16,7 @@ func (st stage) beginAsk(of Conversation, prompt string) *Ask {
 	return ask
 }
 
-func describeAsks(events []Event) (described []string) {
+func describeAsks(events []view.Event) (described []string) {
 	for _, event := range events {
 		e := event.Entry
 		described = append(described, string(e.Ask)+" "+e.From+">"+e.To+" "+e.Text)
@@ -26,8 +28,7 @@ func TestAnAskIsShownButIsNobodysMail(t *testing.T) {
 	onStage(t, Options{}, func(st stage) {
 		ann := st.join("ann")
 		bob := st.join("bob")
-		feed, err := st.Feed("")
-		st.ok(err)
+		feed := st.feed("")
 		id, err := st.beginAsk(Conversation{Agent: "bob", CLI: "claude"}, "why?").End("because")
 		st.ok(err)
 		st.ok(st.beginAsk(Conversation{CLI: "codex"}, "how?").Fail(errors.New("no credit")))
@@ -39,14 +40,14 @@ func TestAnAskIsShownButIsNobodysMail(t *testing.T) {
 		inPane, _, err := st.lastEvents("ann", 10)
 		st.ok(err)
 		st.same(describeAsks(inPane), want...)
-		st.same(st.history(Query{WithAsks: true, Thread: id}), "because", "why?")
+		st.same(st.history(view.Query{WithAsks: true, Thread: id}), "because", "why?")
 
 		_, err = st.Redact([]string{id})
 		st.ok(err)
-		st.same(st.history(Query{WithAsks: true, Thread: id}), RedactedText, "why?")
+		st.same(st.history(view.Query{WithAsks: true, Thread: id}), RedactedText, "why?")
 
-		st.same(st.history(Query{}))
-		st.same(st.history(Query{WithAsks: true, Agent: "bob"}))
+		st.same(st.history(view.Query{}))
+		st.same(st.history(view.Query{WithAsks: true, Agent: "bob"}))
 		st.same(st.read(ann))
 		st.same(st.read(bob))
 		st.refused(errorOf(ann.Ack([]string{id})), "never received")
@@ -83,7 +84,7 @@ func TestAKeptConversationOutlastsItsProcess(t *testing.T) {
 		st.same([]string{kept.ID, kept.Agent, kept.CLI, kept.Session, kept.Cwd, kept.Model}, id, "bob", "claude", "s1", "/shop", "big")
 		second, err := st.beginAsk(kept, "sure?").End("yes")
 		st.ok(err)
-		st.same(st.history(Query{WithAsks: true, Thread: id}), "yes", "sure?", "because", "why?")
+		st.same(st.history(view.Query{WithAsks: true, Thread: id}), "yes", "sure?", "because", "why?")
 
 		for _, other := range []string{second, st.say(st.join("ann"), "bob", "hi")[0], "s1", "--yolo"} {
 			_, err := st.KeptConversation(other)

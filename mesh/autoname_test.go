@@ -40,7 +40,7 @@ func (st stage) rename(s *Session, name, want string) {
 }
 
 func (st stage) roster() (names []string) {
-	agents, err := st.Agents()
+	agents, err := st.View().Agents()
 	st.ok(err)
 	for _, agent := range agents {
 		names = append(names, agent.Name)
@@ -152,13 +152,13 @@ func TestASessionThatWasOnlyNamedLeavesNoTrace(t *testing.T) {
 		glanced := st.open(claudeIn(shop, "/src/a"), "claude")
 		called := st.open(claudeIn(shop, "/src/b"), "claude-b")
 		written := st.open(claudeIn(shop, "/src/c"), "claude-c")
-		st.same(st.Engaged(), "lead")
+		st.same(st.View().Engaged(), "lead")
 
 		if !called.NoteCall() || called.NoteCall() {
 			st.Error("only the first call ends being only named")
 		}
 		st.say(lead, "claude-c", "hello")
-		st.same(st.Engaged(), "claude-b", "claude-c", "lead")
+		st.same(st.View().Engaged(), "claude-b", "claude-c", "lead")
 		st.same(st.send(lead, Draft{To: "*", Text: "all of you"}).Stored(), "claude-b", "claude-c")
 		st.read(written)
 		for _, s := range []*Session{glanced, called, written} {

@@ -77,7 +77,7 @@ func TestABellSaysWhoButNeverWhat(t *testing.T) {
 		if got := bell.after(time.Second, 1); got != want {
 			st.Errorf("the bell is %q", got)
 		}
-		if agent, _ := st.Agent("bob"); agent.Unread != 2 || agent.Wake != "test" {
+		if agent, _ := st.View().Agent("bob"); agent.Unread != 2 || agent.Wake != "test" {
 			st.Errorf("got %+v", agent)
 		}
 	})

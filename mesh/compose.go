@@ -102,8 +102,8 @@ func (m *Mesh) parentOf(from string, draft Draft) (mailbox.Record, error) {
 	if strings.TrimSpace(draft.ReplyTo) == "" {
 		return mailbox.Record{}, nil
 	}
-	l := m.newLookup()
+	l := m.mail.LogSet()
 	defer l.Close()
-	_, parent, err := l.locate(draft.ReplyTo, from)
+	_, parent, err := l.Locate(draft.ReplyTo, from)
 	return parent, err
 }

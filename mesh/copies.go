@@ -90,7 +90,7 @@ func (m *Mesh) checkFormats(names []string) error {
 		return nil // the append itself will tell
 	}
 	for _, name := range names {
-		if _, err := m.logSize(name); errors.Is(err, mailbox.ErrNewerFormat) {
+		if _, err := m.mail.Size(name); errors.Is(err, mailbox.ErrNewerFormat) {
 			return err
 		}
 	}

@@ -156,7 +156,7 @@ func (o *owner) fetched(kind fetchKind, messages []Message) {
 		}
 	}
 	if len(fetched.Requests) > 0 {
-		fetched.LogSize, _ = o.mesh.logSize(o.name) // 0 at worst delays a reminder
+		fetched.LogSize, _ = o.mesh.mail.Size(o.name) // 0 at worst delays a reminder
 	}
 	o.step(fetched)
 }

@@ -6,6 +6,7 @@ import (
 	"earshot/mesh/internal/fault"
 	"earshot/mesh/internal/ident"
 	"earshot/mesh/internal/presence"
+	"earshot/mesh/view"
 )
 
 // Forget takes a name off the roster. Its log stays. It refuses a name that is running, or that has
@@ -21,7 +22,7 @@ func (m *Mesh) Forget(written string, force bool) (marked int, err error) {
 			return 0, err
 		}
 	}
-	agent, err := m.Agent(name)
+	agent, err := m.View().Agent(name)
 	if err != nil {
 		return marked, err
 	}
@@ -39,7 +40,7 @@ func (m *Mesh) Forget(written string, force bool) (marked int, err error) {
 	return marked, m.forgetNaming(name)
 }
 
-func (m *Mesh) checkForgettable(agent Agent, p *presence.Profile) error {
+func (m *Mesh) checkForgettable(agent view.Agent, p *presence.Profile) error {
 	name := agent.Name
 	now := m.now()
 	switch {
@@ -69,21 +70,8 @@ func (m *Mesh) markAllRead(name string) (int, error) {
 	for envelope := range inbox.Unread() {
 		ids = append(ids, envelope.ID)
 	}
-	if err := m.checkForgettable(Agent{Name: name}, m.profiles.Profile(name)); err != nil {
+	if err := m.checkForgettable(view.Agent{Name: name}, m.profiles.Profile(name)); err != nil {
 		return 0, err
 	}
 	return len(ids), m.mail.MarkRead(name, ids)
-}
-
-// Offline lists the names on the roster that nobody is running under. The person is never among them.
-func (m *Mesh) Offline() (names []string, err error) {
-	agents, err := m.Roster()
-	for _, agent := range agents {
-		local, _ := ident.Split(agent.Name)
-		suspended := m.profiles.Profile(agent.Name).Owned(m.now())
-		if !agent.Online && !suspended && local != Human {
-			names = append(names, agent.Name)
-		}
-	}
-	return names, err
 }

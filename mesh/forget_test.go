@@ -19,7 +19,7 @@ func TestAForcedForgetMarksAllMailButNeverARunningAgents(t *testing.T) {
 		_, err := st.Forget("cat", true)
 		st.refused(err, "cat is running")
 		st.same(st.read(st.guest(Human)), "hello")
-		offline, err := st.Offline()
+		offline, err := st.View().Offline()
 		st.ok(err)
 		st.same(offline, "bob")
 
@@ -27,7 +27,7 @@ func TestAForcedForgetMarksAllMailButNeverARunningAgents(t *testing.T) {
 		if marked != MaxCount+5 || err != nil {
 			t.Fatal(marked, err)
 		}
-		agents, err := st.Agents()
+		agents, err := st.View().Agents()
 		st.ok(err)
 		var roster []string
 		for _, agent := range agents {

@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"earshot/mesh"
+	"earshot/mesh/view"
 )
 
 // FuzzName checks that whatever passes for a name has one spelling, and is safe as a file's name and on a screen.
@@ -84,21 +85,21 @@ func FuzzLog(f *testing.F) {
 		must(os.MkdirAll(filepath.Dir(m.LogPath("bob")), 0o700))
 		must(os.WriteFile(m.LogPath("bob"), []byte(before+last), 0o600))
 
-		page, err := m.History(mesh.Query{Limit: 1})
+		page, err := m.View().History(view.Query{Limit: 1})
 		must(err)
 		if len(page.Entries) != 1 || page.Entries[0].ID != lastID || !slices.Equal(page.Entries[0].UnreadBy, []string{"bob"}) {
 			t.Fatalf("the history begins with %+v", page.Entries)
 		}
-		_, err = m.History(mesh.Query{Before: page.NextBefore})
+		_, err = m.View().History(view.Query{Before: page.NextBefore})
 		must(err)
 		_, err = m.Check()
 		must(err)
 
-		expectLastOpen := func(read bool) (earlier []mesh.OpenRequest) {
+		expectLastOpen := func(read bool) (earlier []view.OpenRequest) {
 			t.Helper()
-			open, err := m.Owed("bob")
+			open, err := m.View().Owed("bob")
 			must(err)
-			i := slices.IndexFunc(open, func(request mesh.OpenRequest) bool { return request.ID == lastID })
+			i := slices.IndexFunc(open, func(request view.OpenRequest) bool { return request.ID == lastID })
 			if i < 0 || i != len(open)-1 || open[i].Read != read || open[i].Text != "last" {
 				t.Fatalf("the open requests are %+v", open)
 			}
@@ -131,9 +132,9 @@ func FuzzLog(f *testing.F) {
 		must(err)
 		defer newcomer.Close()
 		for _, reader := range []*mesh.Mesh{m, newcomer} {
-			open, err := reader.Owed("bob")
+			open, err := reader.View().Owed("bob")
 			must(err)
-			if !slices.EqualFunc(open, earlier, func(a, b mesh.OpenRequest) bool { return a.ID == b.ID && a.Read == b.Read && a.Text == b.Text }) {
+			if !slices.EqualFunc(open, earlier, func(a, b view.OpenRequest) bool { return a.ID == b.ID && a.Read == b.Read && a.Text == b.Text }) {
 				t.Fatalf("after the answer, %+v are open, want %+v", open, earlier)
 			}
 		}

@@ -190,7 +190,7 @@ func (s *Session) newOwner(request Request) (*owner, error) {
 	defer unlock()
 
 	o := &owner{membership: newMembership(s, name), token: rand.Text(), gitDir: ident.FindGitDir(s.identity.Cwd)}
-	o.joinedAt, _ = m.logSize(name) // 0 at worst counts an earlier session's requests as its own
+	o.joinedAt, _ = m.mail.Size(name) // 0 at worst counts an earlier session's requests as its own
 	o.provisional = request.provisional
 	former := s.agent
 	s.agent.Step(m.clock(), agent.Joined{Name: name, Provisional: request.provisional, Owed: m.leftOpenFor(name)})
@@ -243,7 +243,7 @@ func (m *Mesh) hasMail(name string) bool {
 		return true
 	}
 	defer inbox.Close()
-	return inbox.Count() > 0 || len(inbox.Asked()) > 0 || len(m.owedIn(name, inbox)) > 0
+	return inbox.Count() > 0 || len(inbox.Asked()) > 0 || len(inbox.StillOwed()) > 0
 }
 
 // freeName returns the first of name-2, name-3 and so on that has no owner.

@@ -11,6 +11,7 @@ import (
 	"earshot/logs"
 	"earshot/mesh/internal/mailbox"
 	"earshot/mesh/replica"
+	"earshot/mesh/view"
 )
 
 func TestRemoteMailShowsWhateverItSaysOfItsOtherCopies(t *testing.T) {
@@ -20,8 +21,7 @@ func TestRemoteMailShowsWhateverItSaysOfItsOtherCopies(t *testing.T) {
 			line := logs.Encode(mailbox.Record{Kind: mailbox.KindReceived, Message: Message{ID: id, From: "ann", To: "*", Text: id}, Recipients: recipients})
 			c.accept(replica.Parcel{Name: name, Through: id, Settled: true, Lines: []json.RawMessage{line}})
 		}
-		feed, err := c.far.Feed("")
-		st.ok(err)
+		feed := c.far.feed("")
 		arrive("1", "bob", "ghost", "bob")
 		arrive("2", "bob", "bob", "cy")
 		arrive("2", "cy", "bob", "cy")
@@ -31,10 +31,10 @@ func TestRemoteMailShowsWhateverItSaysOfItsOtherCopies(t *testing.T) {
 		st.ok(err)
 		var ids []string
 		for _, event := range events {
-			ids = append(ids, event.id())
+			ids = append(ids, event.Entry.ID)
 		}
 		st.same(ids, "1", "2", "3", "3")
-		st.same(c.far.history(Query{}), "3", "2", "1")
+		st.same(c.far.history(view.Query{}), "3", "2", "1")
 	})
 }
 

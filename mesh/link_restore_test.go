@@ -10,6 +10,7 @@ import (
 
 	"earshot/logs"
 	"earshot/mesh/internal/mailbox"
+	"earshot/mesh/view"
 )
 
 // backUp returns the function that puts a log back as it is now.
@@ -108,7 +109,7 @@ func TestNoMailShowsAsReadUnseenWhicheverSideIsRestored(t *testing.T) {
 				}
 				c.probe()
 				seen = append(seen, c.readAll()...)
-				for _, text := range st.history(Query{Agent: "bob@far", Limit: 200}) {
+				for _, text := range st.history(view.Query{Agent: "bob@far", Limit: 200}) {
 					if !slices.Contains(seen, text) {
 						st.Errorf("bob never saw %s", text)
 					}

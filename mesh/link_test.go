@@ -14,6 +14,7 @@ import (
 	"earshot/mesh/internal/mailbox"
 	"earshot/mesh/internal/presence"
 	"earshot/mesh/replica"
+	"earshot/mesh/view"
 )
 
 // A crossing carries the lane to bob from the machine "near" to the machine "far" by hand.
@@ -182,8 +183,8 @@ func TestReadTicksCrossInAnyOrder(t *testing.T) {
 			ticks, err := c.to.Ticks([]string{"near", "other"})
 			st.ok(err)
 			st.ok(c.from.Heed("far", ticks["near"][0]))
-			entry, _ := st.Lookup(ids[step.read], 0)
-			if agent, _ := st.Agent("bob@far"); agent.Unread != step.unread || len(entry.UnreadBy) > 0 || len(ticks) != 1 {
+			entry, _ := st.View().Lookup(ids[step.read], 0)
+			if agent, _ := st.View().Agent("bob@far"); agent.Unread != step.unread || len(entry.UnreadBy) > 0 || len(ticks) != 1 {
 				st.Fatalf("after %+v, %d are unread and the ticks are %v", step, agent.Unread, ticks)
 			}
 		}
@@ -201,8 +202,8 @@ func TestANewMachineGetsADaysPingsAndNoLocalRepository(t *testing.T) {
 		}
 		c.outbox = c.from.Outbox(replica.Lane{Machine: "far", Name: Changes})
 		c.flush()
-		all, _ := c.far.Pings(PingQuery{})
-		if own, _ := c.far.Pings(PingQuery{Project: unpushed}); len(all) != 1 || all[0].Summary != "new" || len(own) != 0 {
+		all, _ := c.far.View().Pings(view.PingQuery{})
+		if own, _ := c.far.View().Pings(view.PingQuery{Project: unpushed}); len(all) != 1 || all[0].Summary != "new" || len(own) != 0 {
 			st.Fatalf("all pings are %v, and those of the same path %v", all, own)
 		}
 	})
@@ -241,7 +242,7 @@ func TestRemoteNamesAndPresence(t *testing.T) {
 
 		st.mirror(l, "far", []replica.Presence{{Name: "gone"}})
 		st.mirror(l, "far", nil)
-		if agents, _ := st.Agents(); slices.ContainsFunc(agents, func(a Agent) bool { return a.Name == "gone@far" }) {
+		if agents, _ := st.View().Agents(); slices.ContainsFunc(agents, func(a view.Agent) bool { return a.Name == "gone@far" }) {
 			st.Fatal("an agent that its own machine forgot is still listed")
 		}
 		st.mirror(l, "far", []replica.Presence{{Name: "gone"}})
@@ -330,8 +331,8 @@ func TestAMailboxDoesNotShadowARemoteAgent(t *testing.T) {
 		st.mirror(l, "far", []replica.Presence{{Name: "bob", Joined: true}})
 		goesTo("late", "bob@far")
 
-		st.same(st.history(Query{Agent: "bob"}), "still early", "early")
-		if agents, _ := st.Agents(); !slices.ContainsFunc(agents, func(a Agent) bool { return a.Name == "bob" && a.Unread == 2 }) {
+		st.same(st.history(view.Query{Agent: "bob"}), "still early", "early")
+		if agents, _ := st.View().Agents(); !slices.ContainsFunc(agents, func(a view.Agent) bool { return a.Name == "bob" && a.Unread == 2 }) {
 			st.Fatalf("the stranded mail does not show in %+v", agents)
 		}
 		st.same(st.read(st.guest("bob")), "early", "still early")

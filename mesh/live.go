@@ -6,6 +6,7 @@ import (
 
 	"earshot/mesh/internal/agent"
 	"earshot/mesh/internal/presence"
+	"earshot/mesh/view"
 )
 
 // This file passes on to package agent what a session's CLI reports and asks. effects.go carries out the answers.
@@ -56,7 +57,7 @@ func (s *Session) Wake() (route, why string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.route.Ring == nil {
-		return noBell, cmp.Or(s.route.Why, "Nothing can wake this client: mail rides on the next tool result, or ends a messages wait.")
+		return view.NoBell, cmp.Or(s.route.Why, "Nothing can wake this client: mail rides on the next tool result, or ends a messages wait.")
 	}
 	if o, isOwner := s.member.(*owner); isOwner {
 		if reach := s.mesh.reach(o.name); reach.Obstacle == agent.Muted || reach.Obstacle == agent.Stalled {
@@ -122,16 +123,16 @@ func (s *Session) NoteCall() (wasOnlyNamed bool) {
 // Inherited lists the open requests that an earlier session under this name has
 // read, and that no fetch will therefore return. Once the agent has been shown
 // them, call [Session.SawInherited].
-func (s *Session) Inherited() []OpenRequest {
+func (s *Session) Inherited() []view.OpenRequest {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	o, isOwner := s.member.(*owner)
 	if !isOwner || !s.agent.HasInherited() {
 		return nil
 	}
-	owed, err := s.mesh.Owed(o.name)
+	owed, err := s.mesh.View().Owed(o.name)
 	s.mesh.report.Note("listing what "+o.name+" owes", err)
-	return slices.DeleteFunc(owed, func(request OpenRequest) bool { return !s.agent.IsInherited(request.ID) })
+	return slices.DeleteFunc(owed, func(request view.OpenRequest) bool { return !s.agent.IsInherited(request.ID) })
 }
 
 // SawInherited empties the list of [Session.Inherited]. From then on those requests count as read in this turn.

@@ -28,7 +28,7 @@ func (o *owner) readMailbox() (box agent.Mailbox, ok bool) {
 
 	box.Unread = o.unreadIn(inbox)
 	box.IsPartial = inbox.Count() == MaxCount && len(box.Unread) > 0
-	box.Owed = m.owedForRules(o.name, inbox)
+	box.Owed = owedForRules(inbox)
 	for _, request := range inbox.Asked() {
 		box.Asked = append(box.Asked, requestForRules(request))
 	}
@@ -77,11 +77,11 @@ func (m *Mesh) leftOpenFor(name string) []agent.Request {
 		return nil
 	}
 	defer inbox.Close()
-	return m.owedForRules(name, inbox)
+	return owedForRules(inbox)
 }
 
-func (m *Mesh) owedForRules(name string, inbox *mailbox.Inbox) (owed []agent.Request) {
-	for _, request := range m.owedIn(name, inbox) {
+func owedForRules(inbox *mailbox.Inbox) (owed []agent.Request) {
+	for _, request := range inbox.StillOwed() {
 		described := requestForRules(request)
 		described.IsUnread = inbox.IsUnread(request.ID)
 		owed = append(owed, described)

@@ -14,6 +14,7 @@ import (
 	"earshot/logs"
 	"earshot/mesh/internal/mailbox"
 	"earshot/mesh/internal/presence"
+	"earshot/mesh/view"
 )
 
 func TestAddresses(t *testing.T) {
@@ -42,7 +43,7 @@ func TestAddresses(t *testing.T) {
 			_, err := ann.Send(Draft{To: address, Text: "never stored"})
 			st.refused(err, mention)
 		}
-		st.same(st.history(Query{Search: "never"}))
+		st.same(st.history(view.Query{Search: "never"}))
 		if st.profiles.IsUsed("bbo") {
 			st.Error("a refused name is on the roster")
 		}
@@ -59,7 +60,7 @@ func TestOneFailedCopyDoesNotFailTheOthers(t *testing.T) {
 			st.Errorf("got %+v", failed)
 		}
 		st.same(st.read(cy), "hello")
-		st.same(st.history(Query{}), "hello")
+		st.same(st.history(view.Query{}), "hello")
 		if _, err := ann.Send(Draft{To: "broken", Text: "hello"}); err == nil || errors.Is(err, ErrRefused) {
 			st.Errorf("a send that stored nothing returned %v", err)
 		}
@@ -95,7 +96,7 @@ func TestAckRepliesAndThreads(t *testing.T) {
 		_, err := bob.Send(Draft{To: "ann", Text: "re what", ReplyTo: "01ARZ3NDEKTSV4RRFFQ69G5FAV"})
 		st.refused(err, "no message")
 
-		st.same(st.history(Query{Thread: answer.ID}), "re re two", "re two", "two")
+		st.same(st.history(view.Query{Thread: answer.ID}), "re re two", "re two", "two")
 		bob.Close()
 		again := st.restarted()
 		st.same(again.read(again.join("bob")), "one", "four")
@@ -113,12 +114,12 @@ func TestMailIsReadOnlyOnceHandedOver(t *testing.T) {
 		st.same(st.read(bob), "two")
 		st.ok(lost.Done(false))
 
-		page, err := st.History(Query{Agent: "cy"})
+		page, err := st.View().History(view.Query{Agent: "cy"})
 		st.ok(err)
 		st.same(page.Entries[0].UnreadBy, "cy")
 		st.same(page.Entries[1].UnreadBy, "bob", "cy")
 		st.same(st.read(bob), "one")
-		st.same(st.UnreadBy(page.Entries[1]), "cy")
+		st.same(st.View().UnreadBy(page.Entries[1]), "cy")
 	})
 }
 
@@ -239,13 +240,13 @@ func TestPresence(t *testing.T) {
 			}))
 		}
 		time.Sleep(presence.OfflineAfter - time.Second)
-		st.same(st.Online(), "ann", "boxed", "suspended")
+		st.same(st.View().Online(), "ann", "boxed", "suspended")
 		newcomer := st.NewSession(Identity{})
 		defer newcomer.Close()
 		st.refused(newcomer.Join(Request{Name: "boxed"}), "held")
 
 		time.Sleep(2 * time.Second)
-		st.same(st.Online(), "ann")
+		st.same(st.View().Online(), "ann")
 		st.refused(newcomer.Join(Request{Name: "suspended"}), "held")
 		st.ok(newcomer.Join(Request{Name: "boxed"}))
 
@@ -253,7 +254,7 @@ func TestPresence(t *testing.T) {
 		time.Sleep(presence.Heartbeat + time.Second)
 		st.same(st.send(newcomer, Draft{To: "group:team", Text: "still there"}).Stored(), "ann")
 		ann.Close()
-		st.same(st.Online(), "boxed")
+		st.same(st.View().Online(), "boxed")
 	})
 }
 
@@ -270,7 +271,7 @@ func TestAResumedSessionGetsItsNameBack(t *testing.T) {
 		if other.Rejoin() || !resumed.Rejoin() || resumed.Name() != "painter" {
 			st.Errorf("the other is %q, the resumed %q", other.Name(), resumed.Name())
 		}
-		if agent, _ := st.Agent("painter"); agent.About != "draws" {
+		if agent, _ := st.View().Agent("painter"); agent.About != "draws" {
 			st.Errorf("got %+v", agent)
 		}
 	})
@@ -284,9 +285,9 @@ func TestSearchIgnoresCaseAndEscapes(t *testing.T) {
 			return log + `{"kind": "received", "id": "by-hand", "from": "Py", "to": "bob", "text": "\u4e2d\u6587"}` + "\n"
 		})
 		for search, want := range map[string]string{`"hi" IN c:\t`: texts[0], "привет": texts[1], "本語": texts[2], "o\nl": texts[3], "中文": "中文"} {
-			st.same(st.history(Query{Search: search}), want)
+			st.same(st.history(view.Query{Search: search}), want)
 		}
-		st.same(st.history(Query{Search: "received"}))
+		st.same(st.history(view.Query{Search: "received"}))
 	})
 }
 
@@ -294,8 +295,7 @@ func TestAFeedMissesAndRepeatsNothing(t *testing.T) {
 	onStage(t, Options{}, func(st stage) {
 		ann := st.join("ann")
 		st.say(ann, "bob", "before")
-		feed, err := st.Feed("")
-		st.ok(err)
+		feed := st.feed("")
 		next := func() (seen []string) {
 			events, err := feed.Next()
 			st.ok(err)
@@ -312,12 +312,11 @@ func TestAFeedMissesAndRepeatsNothing(t *testing.T) {
 			return seen
 		}
 		st.say(ann, "zed,bob,ann", "to three")
-		_, err = st.Ping("ann", Project{}, "", "a ping")
+		_, err := st.Ping("ann", Project{}, "", "a ping")
 		st.ok(err)
 		st.same(next(), "to three", "a ping")
 		st.read(ann)
-		feed, err = st.restarted().Feed(feed.Cursor())
-		st.ok(err)
+		feed = st.restarted().feed(feed.Cursor())
 		st.same(next(), "ann read")
 		st.same(next())
 	})
@@ -325,8 +324,8 @@ func TestAFeedMissesAndRepeatsNothing(t *testing.T) {
 
 func TestAFeedWaitsToLearnAllRecipients(t *testing.T) {
 	onStage(t, Options{}, func(st stage) {
-		feed, err := st.Feed("")
-		st.ok(err)
+		feed := st.feed("")
+		feed.pause = 100 * time.Millisecond
 		recipients := func() (names []string) {
 			events, err := feed.Next()
 			st.ok(err)
@@ -358,8 +357,8 @@ func TestPingsKeepToTheirProject(t *testing.T) {
 			st.ok(err)
 			return ping
 		}
-		summaries := func(query PingQuery) (all []string) {
-			pings, err := st.Pings(query)
+		summaries := func(query view.PingQuery) (all []string) {
+			pings, err := st.View().Pings(query)
 			st.ok(err)
 			for _, ping := range pings {
 				all = append(all, ping.Tag+":"+ping.Summary)
@@ -376,8 +375,8 @@ func TestPingsKeepToTheirProject(t *testing.T) {
 		emit("bob", Project{}, "for all")
 		emit("ann", shop, "her own")
 
-		st.same(summaries(PingQuery{Project: shop, Since: stale.ID}), ":her own", ":for all", "API_UPDATED:orders page")
-		st.same(summaries(PingQuery{Limit: 3}), ":her own", ":for all", ":elsewhere")
+		st.same(summaries(view.PingQuery{Project: shop, Since: stale.ID}), ":her own", ":for all", "API_UPDATED:orders page")
+		st.same(summaries(view.PingQuery{Limit: 3}), ":her own", ":for all", ":elsewhere")
 		before := ann.NewPings()
 		ann.SawPings()
 		emit("bob", shop, "one more")

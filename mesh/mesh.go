@@ -1,10 +1,10 @@
 // Package mesh holds earshot's rules: names, presence, sending, reading,
-// history, change pings, and when to ring a bell.
+// change pings, and when to ring a bell.
 //
 // [Open] a folder, get a [Session] from [Mesh.NewSession] or [Mesh.Guest], then
 // [Session.Send] and [Session.Fetch]. Fetching consumes nothing by itself: call
 // [Batch.Done] once the mail has really been handed over. To watch without
-// consuming, use [Mesh.History], [Mesh.Follow] or a [Monitor].
+// consuming, use [Mesh.View].
 //
 // Most programs can ignore [Route], which wakes an agent's CLI, and [Mesh.OpenLink], which carries mail between machines.
 //
@@ -24,6 +24,7 @@ import (
 	"earshot/mesh/internal/ident"
 	"earshot/mesh/internal/mailbox"
 	"earshot/mesh/internal/presence"
+	"earshot/mesh/view"
 	"earshot/watch"
 )
 
@@ -143,6 +144,17 @@ func (m *Mesh) Dir() string { return m.dir }
 
 // LogPath returns the file that holds the mail of a name, which must come from [ParseName].
 func (m *Mesh) LogPath(name string) string { return m.mail.Path(name) }
+
+// View returns the folder for looking at, which consumes nothing.
+func (m *Mesh) View() view.Folder {
+	known := func(written string) (string, error) { return m.Known(Project{}, written) }
+	return view.Folder{Mail: m.mail, Profiles: m.profiles, Changes: m.changes, Now: m.now, Report: m.report, Known: known}
+}
+
+// Follow returns the last messages of one log, and then what is appended to it, as [view.Folder.Follow] does.
+func (m *Mesh) Follow(ctx context.Context, name string, recent int, poll time.Duration) (past []view.Event, live <-chan view.Event, err error) {
+	return m.View().Follow(ctx, name, recent, poll)
+}
 
 func (m *Mesh) clock() agent.Time { return agent.Time{Wall: m.now(), Steady: m.steady()} }
 

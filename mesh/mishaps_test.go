@@ -89,7 +89,7 @@ func TestAJumpingClockNeitherEndsNorProlongsAWait(t *testing.T) {
 	go func() {
 		for w.Context().Err() == nil {
 			time.Sleep(5 * time.Millisecond)
-			if bob, _ := w.Agent("bob"); bob.Waiting {
+			if bob, _ := w.View().Agent("bob"); bob.Waiting {
 				w.skew.Store(int64(1000 * time.Hour))
 				time.Sleep(300 * time.Millisecond) // past the wait's next look
 				_, _ = w.ann.Send(mesh.Draft{To: "bob", Text: "still waiting"})
@@ -138,7 +138,7 @@ func TestMailIsMarkedAlthoughItsProfileCannotBeRestored(t *testing.T) {
 	w.must(os.RemoveAll(profiles))
 	w.must(os.WriteFile(profiles, nil, 0o600))
 	w.must(batch.Done(true))
-	if bob, err := w.Agent("bob"); err != nil || bob.Unread != 0 {
+	if bob, err := w.View().Agent("bob"); err != nil || bob.Unread != 0 {
 		t.Errorf("bob has %d unread (%v)", bob.Unread, err)
 	}
 }

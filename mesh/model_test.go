@@ -14,6 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"earshot/mesh"
+	"earshot/mesh/view"
 )
 
 // A modelWorld is a folder whose clock a test moves at will.
@@ -254,7 +255,7 @@ func (x *mailboxModel) actions() map[string]func(*rapid.T) {
 		"count": func(t *rapid.T) {
 			other := x.open()
 			defer other.Close()
-			agent, err := other.Agent("bob")
+			agent, err := other.View().Agent("bob")
 			x.must(err)
 			if unread := slices.DeleteFunc(slices.Clone(x.mail), func(m *modelMessage) bool { return m.read }); agent.Unread != len(unread) {
 				t.Fatalf("another process counts %d unread, not %d", agent.Unread, len(unread))
@@ -279,7 +280,7 @@ func TestHistoryPagesShowEachMessageOnce(t *testing.T) {
 	names := []string{"ann", "bob", "cyril", "dorothy"}
 	rapid.Check(t, func(t *rapid.T) {
 		w := newModelWorld(t)
-		query := mesh.Query{
+		query := view.Query{
 			Agent:  rapid.SampledFrom([]string{"", "", "ann"}).Draw(t, "agent"),
 			Search: rapid.SampledFrom([]string{"", "", "needle"}).Draw(t, "search"),
 		}
@@ -308,7 +309,7 @@ func TestHistoryPagesShowEachMessageOnce(t *testing.T) {
 		var shown []string
 		for pages := 0; pages == 0 || query.Before != ""; pages++ {
 			query.Limit = rapid.IntRange(1, 5).Draw(t, "limit")
-			page, err := m.History(query)
+			page, err := m.View().History(query)
 			w.must(err)
 			if len(page.Entries) > query.Limit || page.NextBefore != "" && len(page.Entries) < query.Limit {
 				t.Fatalf("a page of %d has %d entries, and goes on at %q", query.Limit, len(page.Entries), page.NextBefore)

@@ -5,20 +5,34 @@ import (
 	"fmt"
 	"os"
 	"reflect"
-	"runtime"
 	"testing"
 	"time"
+
+	"earshot/mesh/view"
 )
 
-func (st stage) monitor(cursor string) *Monitor {
-	w, err := st.Monitor(cursor)
+func (st stage) monitor(cursor string) *view.Monitor {
+	w, err := st.View().Monitor(cursor)
 	st.ok(err)
 	st.Cleanup(w.Close)
 	return w
 }
 
+// A slowMonitor pauses before each look, for long enough to check every name of a small folder.
+type slowMonitor struct {
+	*view.Monitor
+	pause time.Duration
+}
+
+func (st stage) feed(cursor string) slowMonitor { return slowMonitor{st.monitor(cursor), time.Second} }
+
+func (w slowMonitor) Next() ([]view.Event, error) {
+	time.Sleep(w.pause)
+	return w.Monitor.Next()
+}
+
 // watchFor returns the texts that a monitor shows in a span of time.
-func (st stage) watchFor(w *Monitor, span time.Duration) (texts []string) {
+func (st stage) watchFor(w *view.Monitor, span time.Duration) (texts []string) {
 	ctx, cancel := context.WithTimeout(st.Context(), span)
 	defer cancel()
 	for w.Wait(ctx) {
@@ -33,11 +47,11 @@ func (st stage) watchFor(w *Monitor, span time.Duration) (texts []string) {
 	return texts
 }
 
-func (st stage) sameRoster(w *Monitor) {
+func (st stage) sameRoster(w *view.Monitor) {
 	st.Helper()
 	_, err := w.Next()
 	st.ok(err)
-	want, err := st.Agents()
+	want, err := st.View().Agents()
 	st.ok(err)
 	if got := w.Agents(); !reflect.DeepEqual(got, want) {
 		st.Fatalf("the monitor has\n%+v, and the folder\n%+v", got, want)
@@ -61,7 +75,7 @@ func TestAMonitorShowsALiveAgentsMailAtItsNextLook(t *testing.T) {
 		st.say(ann, "newcomer,old97", "three")
 		st.same(st.watchFor(w, 300*time.Millisecond), "one", "two", "three")
 		st.sameRoster(w)
-		st.same(st.watchFor(w, 2*sweepTime))
+		st.same(st.watchFor(w, 20*time.Second))
 	})
 }
 
@@ -105,30 +119,6 @@ func TestAMonitorResumesAtACursor(t *testing.T) {
 	})
 }
 
-func TestAFileEventTellsAMonitorOfANameThatWasNotInUse(t *testing.T) {
-	if runtime.GOOS != "linux" {
-		t.Skip("folders are only polled here")
-	}
-	t.Parallel()
-	m, err := Open(t.TempDir(), Options{})
-	st := stage{t, m}
-	st.ok(err)
-	defer m.Close()
-	st.registerMany(2)
-	w := st.monitor("")
-	st.say(st.guest("old0"), "old1", "one")
-	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
-	defer cancel()
-	for w.Wait(ctx) {
-		for _, path := range w.files.Changed() {
-			if path == st.LogPath("old1") {
-				return
-			}
-		}
-	}
-	t.Fatal("no event named the log")
-}
-
 func TestThePersonIsNeededForUnreadMailOpenRequestsAndDialogs(t *testing.T) {
 	onStage(t, Options{}, func(st stage) {
 		ann, bob, human := st.join("ann"), st.join("bob"), st.guest(Human)
@@ -136,9 +126,8 @@ func TestThePersonIsNeededForUnreadMailOpenRequestsAndDialogs(t *testing.T) {
 		needs := func(calling int, want ...string) {
 			st.Helper()
 			st.watchFor(w, 300*time.Millisecond)
-			once, err := st.Needs()
-			st.ok(err)
-			for _, needs := range []Needs{once, w.Needs()} {
+			once := st.monitor("").Needs()
+			for _, needs := range []view.Needs{once, w.Needs()} {
 				var got []string
 				for _, entry := range needs.Mail {
 					got = append(got, entry.Text)
@@ -180,7 +169,7 @@ func TestAMonitorThatSkipsEventsKeepsItsRoster(t *testing.T) {
 				st.Fatalf("Skip reported %v", grown)
 			}
 		}
-		roster, err := st.Agents()
+		roster, err := st.View().Agents()
 		st.ok(err)
 		if !reflect.DeepEqual(w.Agents(), roster) {
 			st.Fatalf("the monitor has %+v", w.Agents())
@@ -196,11 +185,11 @@ func TestTheRosterListsWhatAgentsDoes(t *testing.T) {
 		_, err := st.Forget("old0", false)
 		st.ok(err)
 		st.say(st.join("ann"), "old1,script", "mail keeps script on the roster")
-		roster, err := st.Roster()
+		roster, err := st.View().Roster()
 		st.ok(err)
 		var listed []string
 		for _, agent := range roster {
-			listed = append(listed, fmt.Sprint(agent.Name, " ", st.Counted(agent).Unread))
+			listed = append(listed, fmt.Sprint(agent.Name, " ", st.View().Counted(agent).Unread))
 		}
 		st.same(listed, "ann 0", "old1 1", "old2 0", "script 1")
 	})

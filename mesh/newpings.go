@@ -47,7 +47,7 @@ func (m *membership) countPings(log *mailbox.Log, project Project) {
 		if count.unseen >= MaxCount || tooOld {
 			break
 		}
-		if r.From != m.name && isFor(project, r) {
+		if r.From != m.name && r.IsFor(project) {
 			count.unseen++
 		}
 	}

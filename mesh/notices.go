@@ -100,7 +100,7 @@ func (m *Mesh) askedBy(asker string) (open []watchdog.Request, err error) {
 		return nil, err
 	}
 	inbox.Close()
-	l := m.newLookup()
+	l := m.mail.LogSet()
 	defer l.Close()
 	reaches := map[string]agent.Reach{}
 	for _, request := range inbox.Asked() {

@@ -9,6 +9,7 @@ import (
 	"earshot/logs"
 	"earshot/mesh/internal/mailbox"
 	"earshot/mesh/replica"
+	"earshot/mesh/view"
 )
 
 func observe(s *Session, kinds ...SignKind) {
@@ -20,7 +21,7 @@ func observe(s *Session, kinds ...SignKind) {
 // doing checks a name's activity as another process sees it.
 func (st stage) doing(name string, want Activity) {
 	st.Helper()
-	agent, err := st.restarted().Agent(name)
+	agent, err := st.restarted().View().Agent(name)
 	st.ok(err)
 	if agent.Activity != want {
 		st.Fatalf("%s is %q, want %q", name, agent.Activity, want)
@@ -98,7 +99,7 @@ func TestASilentWorkerIsRemindedOnceAndThenReported(t *testing.T) {
 
 		bob.bell.after(3*time.Minute, 0)
 		st.noticesAfter(0, lead)
-		st.stands(job, RequestOpen, "bob")
+		st.stands(job, view.RequestOpen, "bob")
 	})
 }
 
@@ -152,7 +153,7 @@ func TestTwoAgentsThatWaitOnEachOtherGetAReminderAndANotice(t *testing.T) {
 				}
 			}
 		}
-		notices := st.history(Query{Search: "was reminded"})
+		notices := st.history(view.Query{Search: "was reminded"})
 		if bells != 4 || len(notices) != 2 {
 			st.Errorf("%d bells rang, and the notices are %q", bells, notices)
 		}

@@ -63,7 +63,7 @@ func (o *owner) record() {
 func isOnThisMachine(i Identity) bool { return i.Cwd != "" || i.Resume != "" || i.Host != "" }
 
 // LastSession returns the identity of the current or last session under a name, which must come from [ParseName].
-// Unlike the fields of an [Agent] it is fit to act on. It is empty for a session in a container or over HTTP.
+// Unlike the fields of a [view.Agent] it is fit to act on. It is empty for a session in a container or over HTTP.
 func (m *Mesh) LastSession(name string) Identity {
 	p := m.profiles.Profile(name)
 	var record sessionRecord

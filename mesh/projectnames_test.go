@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"earshot/mesh/replica"
+	"earshot/mesh/view"
 )
 
 func sessionIn(project Project) Identity { return claudeIn(project, project.Key) }
@@ -331,7 +332,7 @@ func TestAProjectKeepsItsAgentsAndPingsWhenItGetsARemote(t *testing.T) {
 		st.ok(err)
 		st.ok(os.WriteFile(filepath.Join(dir, ".git", "config"), []byte("[remote \"origin\"]\nurl = git@example.com:me/diary.git\n"), 0o600))
 		st.goesTo(st.start(FindProject(dir), "lead", "lead"), Draft{To: "reviewer"}, "reviewer.blog")
-		if pings, err := st.Pings(PingQuery{Project: FindProject(dir)}); len(pings) != 1 {
+		if pings, err := st.View().Pings(view.PingQuery{Project: FindProject(dir)}); len(pings) != 1 {
 			t.Error(pings, err)
 		}
 	})

@@ -13,6 +13,7 @@ import (
 
 	"earshot/logs"
 	"earshot/mesh/internal/mailbox"
+	"earshot/mesh/view"
 )
 
 // backlog gives bob unread mail in one write.
@@ -70,9 +71,9 @@ func TestALongBacklogFollowsItsModel(t *testing.T) {
 						st = st.restarted()
 					}
 					probe := all[dice.IntN(len(all))]
-					agent, err := st.Agent("bob")
+					agent, err := st.View().Agent("bob")
 					st.ok(err)
-					stillUnread := st.UnreadBy(Entry{Message: Message{ID: probe}, UnreadBy: []string{"bob"}})
+					stillUnread := st.View().UnreadBy(view.Entry{Message: Message{ID: probe}, UnreadBy: []string{"bob"}})
 					if agent.Unread != min(len(unread), MaxCount) || slices.Contains(unread, probe) != (len(stillUnread) == 1) {
 						st.Fatalf("at step %d, %d of %d count as unread, and %s is unread by %v", step, agent.Unread, len(unread), probe, stillUnread)
 					}
@@ -95,7 +96,7 @@ func TestALineLostBehindASavedIndexIsNotCounted(t *testing.T) {
 			return strings.Join(lines, "")
 		})
 		st.ok(errorOf(bob.Ack(ids[:1])))
-		if agent, _ := st.restarted().Agent("bob"); agent.Unread != 1 {
+		if agent, _ := st.restarted().View().Agent("bob"); agent.Unread != 1 {
 			st.Errorf("another process counts %d unread", agent.Unread)
 		}
 	})
@@ -114,7 +115,7 @@ func TestAMarkTellsWhenMailWasRead(t *testing.T) {
 			}
 		}
 		for _, id := range ids {
-			if got, _ := st.ReadAt("bob", id); !got.Equal(readAt[id]) {
+			if got, _ := st.View().ReadAt("bob", id); !got.Equal(readAt[id]) {
 				st.Errorf("it was read at %v, not %v", readAt[id], got)
 			}
 		}
@@ -124,8 +125,7 @@ func TestAMarkTellsWhenMailWasRead(t *testing.T) {
 func TestAFeedOutlivesARestoredOrRotatedLog(t *testing.T) {
 	onStage(t, Options{}, func(st stage) {
 		ann := st.guest("ann")
-		feed, err := st.Feed("")
-		st.ok(err)
+		feed := st.feed("")
 		next := func() (texts []string) {
 			events, err := feed.Next()
 			st.ok(err)
@@ -154,8 +154,7 @@ func TestAFeedOutlivesARestoredOrRotatedLog(t *testing.T) {
 		cursor := feed.Cursor()
 		st.ok(os.Remove(st.LogPath("bob")))
 		st.say(ann, "bob", "6", "7", "8", "9")
-		feed, err = st.restarted().Feed(cursor)
-		st.ok(err)
+		feed = st.restarted().feed(cursor)
 		st.same(next(), "6", "7", "8", "9")
 	})
 }
@@ -165,8 +164,8 @@ func TestOneAgentsHistoryPagesForward(t *testing.T) {
 		st.say(st.guest("ann"), "bob", "1", "2", "3")
 		st.say(st.guest("bob"), "ann", "sent")
 		st.say(st.guest("bob"), "bob", "4")
-		query := Query{Agent: "bob", OldestFirst: true, ReceivedOnly: true, Limit: 3}
-		page, err := st.History(query)
+		query := view.Query{Agent: "bob", OldestFirst: true, ReceivedOnly: true, Limit: 3}
+		page, err := st.View().History(query)
 		st.ok(err)
 		st.same(st.history(query), "1", "2", "3")
 		query.Before = page.NextBefore
@@ -183,7 +182,7 @@ func TestAQuickAnswerFollowsItsQuestionInTheHistory(t *testing.T) {
 			slices.Reverse(lines[1:]) // the question's sent copy came last
 			return strings.Join(lines, "")
 		})
-		st.same(st.history(Query{}), "answer", "question")
+		st.same(st.history(view.Query{}), "answer", "question")
 	})
 }
 
@@ -201,11 +200,10 @@ func TestTwoMessagesWithOneIDBothArrive(t *testing.T) {
 
 func TestAFeedShowsAMessageWhoseLogWasRotatedAtOnce(t *testing.T) {
 	onStage(t, Options{}, func(st stage) {
-		feed, err := st.Feed("")
-		st.ok(err)
+		feed := st.feed("")
 		id := st.say(st.guest("ann"), "bob", "just before")[0]
 		st.ok(os.Remove(st.LogPath("bob")))
-		if events, err := feed.Next(); err != nil || len(events) != 1 || events[0].id() != id {
+		if events, err := feed.Next(); err != nil || len(events) != 1 || events[0].Entry.ID != id {
 			st.Errorf("the feed returned %v and %v", events, err)
 		}
 	})

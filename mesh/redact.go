@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"earshot/logs"
 	"earshot/logs/confined"
 	"earshot/mesh/internal/fault"
 	"earshot/mesh/internal/ident"
@@ -32,7 +33,7 @@ type Redaction struct {
 // Redact overwrites the text of messages or pings wherever the folder holds it:
 // in logs, rotated logs, torn lines and the link's bad input. A notice with the
 // last words about one of them goes too, and no send under way stores another copy.
-// No byte moves, so read marks and cursors hold. Viewers get an [Event] with Redacted set.
+// No byte moves, so read marks and cursors hold. Viewers get an [view.Event] with Redacted set.
 //
 // One id that is unknown refuses them all. After any other error, or a crash,
 // some copies may be left, and calling it again finishes the job.
@@ -65,11 +66,11 @@ func (m *Mesh) Redact(written []string) (Redaction, error) {
 	return result, nil
 }
 
-// Unlisted returns the ids under which [Mesh.Redact] can find a text that a [Query.Search] does not:
+// Unlisted returns the ids under which [Mesh.Redact] can find a text that a [view.Query] does not:
 // those of pings, damaged lines, files that were rotated away and, unless the query had them, asks.
 func (m *Mesh) Unlisted(search string, withAsks bool) ([]string, error) {
 	search = strings.ToLower(search)
-	job := m.searchFolder(redact.Wanted{Text: search, Sieve: searchSieve(search)})
+	job := m.searchFolder(redact.Wanted{Text: search, Sieve: logs.Searching(search)})
 	var ids []string
 	for _, id := range slices.Sorted(maps.Keys(job.found)) {
 		kind := job.listed[id]

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"earshot/logs"
+	"earshot/mesh/view"
 )
 
 // These tests are about the copies that lie elsewhere than under the message's id, or are made after its redaction.
@@ -53,8 +54,8 @@ func TestLastWordsGoWithTheirRequest(t *testing.T) {
 		st.mentions(st.noticesAfter(2*time.Second, lead, NoticeIdle), "I used hunter2.")
 
 		st.redact(job)
-		st.same(st.history(Query{Thread: job}), "[earshot] "+RedactedText, RedactedText)
-		st.stands(job, RequestOpen, "bob")
+		st.same(st.history(view.Query{Thread: job}), "[earshot] "+RedactedText, RedactedText)
+		st.stands(job, view.RequestOpen, "bob")
 		st.noticesAfter(time.Minute, lead)
 	})
 }
@@ -100,7 +101,7 @@ func TestASearchNamesWhatHistoryDoesNotList(t *testing.T) {
 		st.ok(err)
 		ids, err = st.Unlisted("hunter2", false)
 		st.ok(err)
-		st.same(append(ids, st.history(Query{Search: "hunter2"})...))
+		st.same(append(ids, st.history(view.Query{Search: "hunter2"})...))
 	})
 }
 
@@ -117,8 +118,8 @@ func TestNoCopyLandsAfterARedaction(t *testing.T) {
 			var running sync.WaitGroup
 			st.ok(st.restarted().logs.Append(locked, func(*logs.Reader) ([]byte, error) {
 				running.Go(func() { st.say(st.guest("ann"), "bob, cy", secret) })
-				until(func() bool { return len(st.history(Query{})) > 0 })
-				page, err := st.History(Query{})
+				until(func() bool { return len(st.history(view.Query{})) > 0 })
+				page, err := st.View().History(view.Query{})
 				running.Go(func() {
 					if _, err := st.restarted().Redact([]string{page.Entries[0].ID}); err != nil {
 						t.Error(err)
@@ -174,7 +175,7 @@ func TestRedactionClosesNoRequest(t *testing.T) {
 		job := st.request(lead, "bob")
 		st.read(bob)
 		st.redact(st.say(bob, "lead", "[earshot] "+secret, "[earshot]hunter2")...)
-		st.stands(job, RequestOpen, "bob")
+		st.stands(job, view.RequestOpen, "bob")
 		st.same(st.read(lead), "[earshot] "+RedactedText, "[earshot]*******")
 	})
 }
@@ -194,7 +195,7 @@ func TestAPingsTagGoesWithItsSummary(t *testing.T) {
 		ping, err := st.Ping("ann", Project{}, "", "[AKIA1234567890] is the new key")
 		st.ok(err)
 		st.redact(ping.ID)
-		pings, err := st.Pings(PingQuery{})
+		pings, err := st.View().Pings(view.PingQuery{})
 		st.ok(err)
 		st.same([]string{pings[0].Tag, pings[0].Summary}, "", RedactedText)
 		if log := st.files()[st.LogPath(Changes)]; strings.Contains(log, "AKIA") {

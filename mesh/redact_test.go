@@ -13,6 +13,7 @@ import (
 
 	"earshot/logs"
 	"earshot/mesh/internal/mailbox"
+	"earshot/mesh/view"
 )
 
 const secret = "the key is \"hunter2\"\nkeep it safe"
@@ -52,13 +53,13 @@ func TestRedactLeavesReadStateAndPagingAsTheyWere(t *testing.T) {
 		ann, bob, cat := st.join("ann"), st.join("bob"), st.join("cat")
 		ids := st.say(ann, "bob,cat", "one", secret, "hunter2", "***", "five")
 		st.ok(errorOf(bob.Ack(ids[:2])))
-		page, err := st.History(Query{Limit: 2})
+		page, err := st.View().History(view.Query{Limit: 2})
 		st.ok(err)
 
 		result := st.redact(strings.ToLower(ids[1]), ids[2], ids[2])
 		st.same(result.IDs, ids[1], ids[2])
 		st.same(result.Files, st.LogPath("ann"), st.LogPath("bob"), st.LogPath("cat"))
-		st.same(st.history(Query{Before: page.NextBefore}), RedactedText, RedactedText, "one")
+		st.same(st.history(view.Query{Before: page.NextBefore}), RedactedText, RedactedText, "one")
 		st.same(st.read(bob), RedactedText, "***", "five")
 		st.same(st.read(cat), "one", RedactedText, RedactedText, "***", "five")
 		if damage, err := st.Check(); err != nil || len(damage) > 0 {
@@ -93,7 +94,7 @@ func TestARedactedRequestStaysOpenAndOutOfEveryIndex(t *testing.T) {
 		st.redact(request.ID)
 		fillIndex()
 		st.holdsNoSecret()
-		open, err := st.Requests("")
+		open, err := st.View().Requests("")
 		st.ok(err)
 		if len(open) != 1 || open[0].Text != RedactedText || !open[0].Read {
 			t.Fatalf("%+v", open)
@@ -115,7 +116,7 @@ func TestRedactReachesRotatedLogsBadInputAndPings(t *testing.T) {
 		st.ok(os.WriteFile(st.LogPath("bob")+".2.gz", nil, 0o600))
 
 		st.same(st.redact(id, ping.ID).Compressed, st.LogPath("bob")+".2.gz")
-		pings, err := st.Pings(PingQuery{Limit: 5})
+		pings, err := st.View().Pings(view.PingQuery{Limit: 5})
 		if err != nil || len(pings) != 1 || pings[0].Summary != RedactedText {
 			t.Fatal(pings, err)
 		}
@@ -130,7 +131,7 @@ func TestAShortPingReadsAsRedacted(t *testing.T) {
 		st.ok(err)
 		st.redact(ping.ID)
 
-		pings, err := st.Pings(PingQuery{})
+		pings, err := st.View().Pings(view.PingQuery{})
 		st.ok(err)
 		st.same([]string{pings[0].Summary, pings[1].Summary}, RedactedText, "***")
 		shown, _, err := st.lastEvents(Changes, 2)
@@ -152,7 +153,7 @@ func TestRedactLeavesALogOfANewerFormatAloneAndSaysSo(t *testing.T) {
 	})
 }
 
-func describeEvents(events []Event) (described []string) {
+func describeEvents(events []view.Event) (described []string) {
 	for _, event := range events {
 		switch {
 		case event.Entry != nil:
@@ -166,8 +167,7 @@ func describeEvents(events []Event) (described []string) {
 
 func TestAFeedGoesOnPastARedaction(t *testing.T) {
 	onStage(t, Options{}, func(st stage) {
-		feed, err := st.Feed("")
-		st.ok(err)
+		feed := st.feed("")
 		next := func() []string {
 			events, err := feed.Next()
 			st.ok(err)
@@ -190,7 +190,7 @@ func TestAFollowerGoesOnPastARedaction(t *testing.T) {
 	id := st.say(ann, "bob", secret)[0]
 	_, live, err := st.Follow(t.Context(), "bob", 5, time.Millisecond)
 	st.ok(err)
-	next := func() []string { return describeEvents([]Event{<-live}) }
+	next := func() []string { return describeEvents([]view.Event{<-live}) }
 	short := st.say(ann, "bob", "hunter2")[0]
 	st.same(next(), "hunter2")
 

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"earshot/mesh/internal/agent"
+	"earshot/mesh/view"
 )
 
 func (st stage) request(from *Session, to string) string {
@@ -22,7 +23,7 @@ func (st stage) request(from *Session, to string) string {
 // openRequests lists each as "id from>to".
 func (st stage) openRequests(name string) (listed []string) {
 	st.Helper()
-	requests, err := st.Requests(name)
+	requests, err := st.View().Requests(name)
 	st.ok(err)
 	for _, request := range requests {
 		listed = append(listed, request.ID+" "+request.From+">"+request.To)
@@ -30,9 +31,9 @@ func (st stage) openRequests(name string) (listed []string) {
 	return listed
 }
 
-func (st stage) stands(id string, want RequestState, owedBy ...string) {
+func (st stage) stands(id string, want view.RequestState, owedBy ...string) {
 	st.Helper()
-	entry, err := st.restarted().Lookup(id, 0)
+	entry, err := st.restarted().View().Lookup(id, 0)
 	st.ok(err)
 	st.same(append([]string{string(entry.Request)}, entry.OwedBy...), append([]string{string(want)}, owedBy...)...)
 }
@@ -55,13 +56,13 @@ func TestWhatAnswersARequest(t *testing.T) {
 			question = receipt.ID
 		}
 		st.same(st.send(cy, Draft{To: "lead", Text: "not mine to answer", ReplyTo: job}).Closed)
-		st.stands(job, RequestOpen, "bob")
+		st.stands(job, view.RequestOpen, "bob")
 
 		st.read(lead)
 		main := st.send(lead, Draft{To: "bob", Text: "main"})
 		st.same(main.Closed, question)
 		st.same(st.send(bob, Draft{To: "lead", Text: "done", ReplyTo: main.ID}).Closed, job)
-		st.stands(job, RequestAnswered)
+		st.stands(job, view.RequestAnswered)
 		st.same(st.openRequests(""))
 	})
 }
@@ -93,11 +94,11 @@ func TestARequestToAGroupAsksThoseOnline(t *testing.T) {
 		bob := st.join("bob", "team")
 		st.join("named").Close()
 		job := st.request(lead, "group:team, named")
-		st.stands(job, RequestOpen, "bob", "named")
+		st.stands(job, view.RequestOpen, "bob", "named")
 		if st.fetch(st.guest("away"), Want{}).Messages[0].ExpectReply || !st.fetch(bob, Want{}).Messages[0].ExpectReply {
 			st.Error("the wrong copy expects a reply")
 		}
-		if agent, _ := st.Agent("bob"); agent.Owes != 1 {
+		if agent, _ := st.View().Agent("bob"); agent.Owes != 1 {
 			st.Errorf("bob owes %d", agent.Owes)
 		}
 	})
@@ -110,11 +111,11 @@ func TestOnlyTheAskerWithdrawsARequest(t *testing.T) {
 		st.refused(errorOf(st.join("dee").Ack([]string{job})), "did not ask it")
 		st.ok(errorOf(bob.Ack([]string{job})))
 		st.send(cy, Draft{To: "lead", Text: "done", ReplyTo: job})
-		st.stands(job, RequestOpen, "bob")
+		st.stands(job, view.RequestOpen, "bob")
 		for range 2 {
 			st.ok(errorOf(lead.Ack([]string{job})))
 		}
-		st.stands(job, RequestWithdrawn)
+		st.stands(job, view.RequestWithdrawn)
 		st.same(st.read(cy))
 		mail := st.fetch(bob, Want{}).Messages
 		if len(mail) != 1 || mail[0].Notice != NoticeWithdrawn || !mail[0].Quiet || mail[0].ReplyTo != job {
@@ -145,7 +146,7 @@ func TestAnAnswerCountsAlthoughItsSentCopyIsLost(t *testing.T) {
 		st.send(st.guest("bob"), Draft{To: "lead", Text: "done", ReplyTo: job})
 		st.edit("bob", func(log string) string { return log[:strings.Index(log, `{"kind":"sent"`)] })
 		st.same(st.openRequests(""))
-		st.stands(job, RequestAnswered)
+		st.stands(job, view.RequestAnswered)
 	})
 }
 

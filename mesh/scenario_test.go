@@ -164,7 +164,7 @@ func (s *scenario) playAlone(verb, object string) bool {
 	case "show":
 		s.show(object)
 	case "requests":
-		open, err := s.folder.Requests("")
+		open, err := s.folder.View().Requests("")
 		s.succeeded(err)
 		for _, request := range open {
 			s.tell("%s owes %s an answer to %s", request.To, request.From, request.ID)
@@ -184,7 +184,7 @@ func (s *scenario) duration(text string) time.Duration {
 }
 
 func (s *scenario) show(name string) {
-	a, err := s.folder.Agent(name)
+	a, err := s.folder.View().Agent(name)
 	s.succeeded(err)
 	parts := []string{"offline", string(a.Activity), "", a.Held, a.WakeNote}
 	if a.Online {

@@ -93,15 +93,6 @@ func (s *Session) verified() (member, Project, error) {
 	return m, s.identity.Project, m.verify()
 }
 
-func (m *Mesh) logSize(name string) (int64, error) {
-	log, err := m.mail.Open(name)
-	if err != nil {
-		return 0, err
-	}
-	defer log.Close()
-	return log.Size(), nil
-}
-
 // afterSend does the bookkeeping that must not fail a send, since the message is already stored.
 func (s *Session) afterSend(sender member, out *outgoing) {
 	message := out.sent.Message

@@ -209,7 +209,7 @@ func (s *simulation) checkBell(c *simulatedCLI, bell string) {
 
 func (s *simulation) checkRoster() {
 	name := pickOne(s, simulatedNames...)
-	entry := s.folder.describeProfile(name, s.folder.profiles.Profile(name), s.folder.profiles.Pauses())
+	entry, _ := s.folder.View().Agent(name)
 	c := s.cliOf(name)
 	if !s.mayBeStale(name) && (entry.Online != (c != nil) || c != nil && entry.Activity != c.activity) {
 		s.fail("the roster says %+v", entry)
@@ -309,7 +309,7 @@ func (s *simulation) wasAtWorkOn(request copyOf) bool {
 }
 
 func (m *Mesh) isUnreadFor(name, id string) bool {
-	l := m.newLookup()
+	l := m.mail.LogSet()
 	defer l.Close()
 	return l.IsUnread(name, id)
 }

@@ -1,12 +1,16 @@
 package mesh
 
 import (
+	"context"
 	"errors"
 	"os"
 	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
+	"time"
+
+	"earshot/mesh/view"
 )
 
 // A stage is a folder on virtual time, where only polling tells of changes.
@@ -104,14 +108,21 @@ func batchTexts(batch *Batch) (texts []string) {
 	return texts
 }
 
-func (st stage) history(query Query) (texts []string) {
+func (st stage) history(query view.Query) (texts []string) {
 	st.Helper()
-	page, err := st.History(query)
+	page, err := st.View().History(query)
 	st.ok(err)
 	for _, entry := range page.Entries {
 		texts = append(texts, entry.Text)
 	}
 	return texts
+}
+
+// lastEvents is what a pane starts with.
+func (st stage) lastEvents(name string, count int) ([]view.Event, <-chan view.Event, error) {
+	ended, end := context.WithCancel(st.Context())
+	end()
+	return st.Follow(ended, name, count, time.Millisecond)
 }
 
 func (st stage) status(from *Session, draft Draft, want Status) {

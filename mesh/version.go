@@ -8,7 +8,7 @@ import (
 
 // OnOtherVersions lists this machine's live sessions that have another [Options.Version], or none.
 func (m *Mesh) OnOtherVersions() []string {
-	return slices.DeleteFunc(m.Online(), func(name string) bool {
+	return slices.DeleteFunc(m.View().Online(), func(name string) bool {
 		p := m.profiles.Profile(name)
 		return ident.IsRemote(name) || !p.Beating(m.now()) || p.Owner.Version == m.version
 	})

@@ -29,7 +29,7 @@ func (m *Mesh) placesAwaiting(name string) iter.Seq[place] {
 			return // nobody can read that mail
 		}
 		defer inbox.Close()
-		work := m.oldestWork(name, inbox)
+		work := oldestWork(inbox)
 		if len(work) == 0 {
 			return
 		}
@@ -51,10 +51,10 @@ func (m *Mesh) placesAwaiting(name string) iter.Seq[place] {
 }
 
 // oldestWork returns the first few messages of a name's waiting work, in the log's order.
-func (m *Mesh) oldestWork(name string, inbox *mailbox.Inbox) (work []mailbox.Record) {
+func oldestWork(inbox *mailbox.Inbox) (work []mailbox.Record) {
 	const few = 16
 	var starts []int64
-	for _, request := range slices.Concat(m.owedIn(name, inbox), inbox.Asked()) {
+	for _, request := range slices.Concat(inbox.StillOwed(), inbox.Asked()) {
 		starts = append(starts, request.Start)
 	}
 	requests := len(starts)

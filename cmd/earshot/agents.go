@@ -11,6 +11,7 @@ import (
 
 	"earshot/cmd/internal/report"
 	"earshot/mesh"
+	"earshot/mesh/view"
 )
 
 // longGone is how long an agent must have been offline to be only counted.
@@ -36,7 +37,7 @@ func (a *app) agents(all bool) error {
 	if err != nil {
 		return err
 	}
-	agents, err := a.mesh.Agents()
+	agents, err := a.mesh.View().Agents()
 	if err != nil {
 		return err
 	}
@@ -57,7 +58,7 @@ func (a *app) agents(all bool) error {
 }
 
 // writeRecentRoster only counts those that are long gone.
-func (a *app) writeRecentRoster(out *strings.Builder, agents []mesh.Agent) {
+func (a *app) writeRecentRoster(out *strings.Builder, agents []view.Agent) {
 	recent := slices.DeleteFunc(slices.Clone(agents), isLongGone)
 	a.writeRoster(out, recent)
 	gone := len(agents) - len(recent)
@@ -81,6 +82,6 @@ func (a *app) writeRecentRoster(out *strings.Builder, agents []mesh.Agent) {
 	a.writeWrapped(out, "", "`earshot agents --all` lists them. `earshot forget --offline` tidies up.", a.printer.Dim)
 }
 
-func isLongGone(agent mesh.Agent) bool {
+func isLongGone(agent view.Agent) bool {
 	return !agent.Online && agent.Name != mesh.Human && !agent.LastSeen.IsZero() && time.Since(agent.LastSeen) > longGone
 }

@@ -88,8 +88,8 @@ func (a *app) open() (err error) {
 	}
 	a.notifier = alert.NewNotifier(a.mesh, options.OnError)
 	a.settings.panes.Dir = a.mesh.Dir()
-	a.settings.panes.Online = a.mesh.Engaged
-	a.settings.panes.Departed = a.mesh.Departed
+	a.settings.panes.Online = a.mesh.View().Engaged
+	a.settings.panes.Departed = a.mesh.View().Departed
 	a.panes = pane.NewManager(a.settings.panes, a.log)
 	a.printer = render.New(os.Stdout)
 	return nil
@@ -205,7 +205,7 @@ func (a *app) completeName(_ *cobra.Command, args []string, _ string) ([]string,
 	if err := a.open(); err != nil {
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
-	agents, _ := a.mesh.Roster()
+	agents, _ := a.mesh.View().Roster()
 	var names []string
 	for _, agent := range agents {
 		names = append(names, cobra.CompletionWithDesc(agent.Name, render.Line(agent.About)))

@@ -80,7 +80,7 @@ func (a *app) namesToForget(ctx context.Context, args []string, options forgetOp
 
 // offlineAndEnded leaves out those whose command still runs: a CLI that has yet to join may have its first job waiting.
 func (a *app) offlineAndEnded(ctx context.Context) ([]string, error) {
-	offline, err := a.mesh.Offline()
+	offline, err := a.mesh.View().Offline()
 	if err != nil {
 		return nil, err
 	}

@@ -12,11 +12,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"earshot/cmd/internal/report"
-	"earshot/mesh"
+	"earshot/mesh/view"
 )
 
 func (a *app) historyCommand() *cobra.Command {
-	var query mesh.Query
+	var query view.Query
 	var id string
 	var offset count
 	command := &cobra.Command{
@@ -56,7 +56,7 @@ func (a *app) printOne(id string, offset int) error {
 	return a.show(history, func(out *strings.Builder) { out.WriteString(a.formatEntry(history.History[0].Entry)) })
 }
 
-func (a *app) printHistory(query mesh.Query) error {
+func (a *app) printHistory(query view.Query) error {
 	page, err := a.historyWithoutLongTexts(query)
 	if err != nil {
 		return err
@@ -77,7 +77,7 @@ func (a *app) printHistory(query mesh.Query) error {
 	list := jsonList{key: "history"}
 	for _, entry := range page.Entries {
 		if entry.Text == "" {
-			whole, err := a.mesh.Lookup(entry.ID, 0)
+			whole, err := a.mesh.View().Lookup(entry.ID, 0)
 			if err != nil {
 				return err
 			}
@@ -124,24 +124,24 @@ type historyEnd struct {
 
 // historyWithoutLongTexts reads a page in parts. Past the first part it drops
 // each long text, to be read again when it is printed, so that any page fits in memory.
-func (a *app) historyWithoutLongTexts(query mesh.Query) (mesh.Page, error) {
+func (a *app) historyWithoutLongTexts(query view.Query) (view.Page, error) {
 	const (
 		longText  = 16 << 10
 		partBytes = 16 << 20 // of long texts
 	)
-	var whole mesh.Page
-	query.Limit = cmp.Or(query.Limit, mesh.DefaultHistory)
+	var whole view.Page
+	query.Limit = cmp.Or(query.Limit, view.DefaultHistory)
 	for {
 		held := 0
-		query.Fits = func(entry mesh.Entry) bool {
+		query.Fits = func(entry view.Entry) bool {
 			if len(entry.Text) > longText {
 				held += len(entry.Text)
 			}
 			return held < partBytes
 		}
-		part, err := a.mesh.History(query)
+		part, err := a.mesh.View().History(query)
 		if err != nil {
-			return mesh.Page{}, err
+			return view.Page{}, err
 		}
 		isFirst := whole.Entries == nil
 		for _, entry := range part.Entries {
@@ -160,7 +160,7 @@ func (a *app) historyWithoutLongTexts(query mesh.Query) (mesh.Page, error) {
 	}
 }
 
-func (a *app) formatEntry(entry mesh.Entry) string {
+func (a *app) formatEntry(entry view.Entry) string {
 	note := ""
 	if len(entry.UnreadBy) > 0 {
 		note = "unread by " + strings.Join(entry.UnreadBy, ", ")

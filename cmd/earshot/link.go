@@ -10,6 +10,7 @@ import (
 	"earshot/cmd/internal/link"
 	"earshot/cmd/internal/refusal"
 	"earshot/mesh"
+	"earshot/mesh/view"
 )
 
 // A credentialFlag is named as in the nats command, and so is its variable.
@@ -101,7 +102,7 @@ func (a *app) showLinked(names ...string) {
 		if !a.panes.Closes(name) {
 			return false
 		}
-		last, _ := a.mesh.History(mesh.Query{Agent: name, Limit: 1}) // an unreadable log has nothing to show
+		last, _ := a.mesh.View().History(view.Query{Agent: name, Limit: 1}) // an unreadable log has nothing to show
 		return len(last.Entries) == 0 || mesh.IsBroadcast(last.Entries[0].To)
 	}
 	a.panes.Show(slices.DeleteFunc(slices.Clone(names), staysClosed)...)

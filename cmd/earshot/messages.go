@@ -11,6 +11,7 @@ import (
 
 	"earshot/cmd/internal/report"
 	"earshot/mesh"
+	"earshot/mesh/view"
 )
 
 func (a *app) messagesCommand() *cobra.Command {
@@ -146,9 +147,9 @@ func oneBatch() func(mesh.Message) bool {
 
 func (a *app) writeMessages(out *strings.Builder, reader string, messages []mesh.Message) {
 	for _, message := range messages {
-		entry := mesh.Entry{Message: message.SeenFrom(currentProject()), Recipients: []string{reader}}
+		entry := view.Entry{Message: message.SeenFrom(currentProject()), Recipients: []string{reader}}
 		if message.ExpectReply {
-			entry.Request, entry.OwedBy = a.mesh.RequestState(entry)
+			entry.Request, entry.OwedBy = a.mesh.View().RequestState(entry)
 		}
 		out.WriteString(a.printer.Entry(entry, ""))
 	}

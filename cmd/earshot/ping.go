@@ -12,6 +12,7 @@ import (
 	"earshot/cmd/internal/render"
 	"earshot/cmd/internal/report"
 	"earshot/mesh"
+	"earshot/mesh/view"
 )
 
 func (a *app) pingCommand() *cobra.Command {
@@ -42,7 +43,7 @@ func (a *app) pingCommand() *cobra.Command {
 }
 
 func (a *app) pingsCommand() *cobra.Command {
-	var query mesh.PingQuery
+	var query view.PingQuery
 	var allProjects bool
 	command := &cobra.Command{
 		Use:     "pings",
@@ -53,7 +54,7 @@ func (a *app) pingsCommand() *cobra.Command {
 			if !allProjects {
 				query.Project = currentProject()
 			}
-			pings, err := a.mesh.Pings(query)
+			pings, err := a.mesh.View().Pings(query)
 			if err != nil {
 				return err
 			}

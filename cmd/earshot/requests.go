@@ -10,7 +10,7 @@ import (
 
 	"earshot/cmd/internal/render"
 	"earshot/cmd/internal/report"
-	"earshot/mesh"
+	"earshot/mesh/view"
 )
 
 func (a *app) requestsCommand() *cobra.Command {
@@ -24,7 +24,7 @@ A request is a message sent with --expect-reply. Its asker withdraws it with ack
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: a.completeName,
 		RunE: a.action(func(_ context.Context, args []string) error {
-			open, err := a.mesh.Requests(optional(args))
+			open, err := a.mesh.View().Requests(optional(args))
 			if err != nil {
 				return err
 			}
@@ -40,7 +40,7 @@ A request is a message sent with --expect-reply. Its asker withdraws it with ack
 	}
 }
 
-func (a *app) writeRequest(out *strings.Builder, request mesh.OpenRequest) {
+func (a *app) writeRequest(out *strings.Builder, request view.OpenRequest) {
 	const (
 		margin    = "    "
 		textWidth = 80 - len(margin)

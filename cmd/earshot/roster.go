@@ -10,25 +10,26 @@ import (
 
 	"earshot/cmd/internal/render"
 	"earshot/mesh"
+	"earshot/mesh/view"
 )
 
 // A rosterColumn is one column of the roster as text.
 type rosterColumn struct {
 	title string
-	cell  func(mesh.Agent) string
+	cell  func(view.Agent) string
 	// optional columns are left out if they are empty for every agent.
 	optional bool
 	// below, if set, is what the line under an agent's row says when the terminal has no room for the column.
-	below func(mesh.Agent) string
+	below func(view.Agent) string
 	// least, if set, is how narrow its cells may be cut to keep it in the table.
 	least int
 }
 
 // The first two are coloured. A narrow terminal loses columns from the end.
 var rosterColumns = []rosterColumn{
-	{title: "NAME", cell: func(agent mesh.Agent) string { return agent.Name }},
+	{title: "NAME", cell: func(agent view.Agent) string { return agent.Name }},
 	{title: "PRESENCE", cell: presence},
-	{title: "UNREAD", cell: func(agent mesh.Agent) string { return countOf(agent.Unread) }},
+	{title: "UNREAD", cell: func(agent view.Agent) string { return countOf(agent.Unread) }},
 	{title: "OWES", cell: owes, optional: true},
 	{title: "CLI", cell: cliOf, optional: true, below: cliOf},
 	{title: "PROJECT", cell: projectAndBranch, optional: true, below: projectAndBranch, least: 16},
@@ -37,7 +38,7 @@ var rosterColumns = []rosterColumn{
 	{title: "ABOUT", cell: about, optional: true, below: about},
 }
 
-func (a *app) writeRoster(out *strings.Builder, agents []mesh.Agent) {
+func (a *app) writeRoster(out *strings.Builder, agents []view.Agent) {
 	if len(agents) == 0 {
 		return
 	}
@@ -66,9 +67,9 @@ func (a *app) writeWrapped(out *strings.Builder, margin, text string, colour fun
 
 // fitRoster returns the titles and a row for each agent, the widths of the columns that the terminal
 // has room for, and the other columns. A pipe, whose width is zero, gets one line for each agent however long.
-func (a *app) fitRoster(agents []mesh.Agent) (rows [][]string, widths []int, below []rosterColumn) {
+func (a *app) fitRoster(agents []view.Agent) (rows [][]string, widths []int, below []rosterColumn) {
 	columns := slices.DeleteFunc(slices.Clone(rosterColumns), func(column rosterColumn) bool {
-		return column.optional && !slices.ContainsFunc(agents, func(agent mesh.Agent) bool { return column.cell(agent) != "" })
+		return column.optional && !slices.ContainsFunc(agents, func(agent view.Agent) bool { return column.cell(agent) != "" })
 	})
 	rows = make([][]string, 1+len(agents))
 	for c, column := range columns {
@@ -91,7 +92,7 @@ func (a *app) fitRoster(agents []mesh.Agent) (rows [][]string, widths []int, bel
 	return rows, widths, columns[len(widths):]
 }
 
-func lineBelow(agent mesh.Agent, columns []rosterColumn) string {
+func lineBelow(agent view.Agent, columns []rosterColumn) string {
 	var parts []string
 	for _, column := range columns {
 		parts = append(parts, column.below(agent))
@@ -99,7 +100,7 @@ func lineBelow(agent mesh.Agent, columns []rosterColumn) string {
 	return render.Join(" · ", parts...)
 }
 
-func (a *app) colourCell(agent mesh.Agent, column int, cell string) string {
+func (a *app) colourCell(agent view.Agent, column int, cell string) string {
 	switch {
 	case column == 0:
 		return a.printer.Name(cell)
@@ -111,39 +112,39 @@ func (a *app) colourCell(agent mesh.Agent, column int, cell string) string {
 	return cell
 }
 
-func cliOf(agent mesh.Agent) string { return agent.CLI }
-func about(agent mesh.Agent) string { return agent.About }
+func cliOf(agent view.Agent) string { return agent.CLI }
+func about(agent view.Agent) string { return agent.About }
 
 // lackOfBell is all of the WAKE column that is worth a line: a held or failing bell has a note of its own.
-func lackOfBell(agent mesh.Agent) string {
+func lackOfBell(agent view.Agent) string {
 	if agent.Online && agent.Wake == "none" && !agent.Waiting && agent.WakeNote == "" {
 		return "no bell"
 	}
 	return ""
 }
 
-func labelledGroups(agent mesh.Agent) string {
+func labelledGroups(agent view.Agent) string {
 	if groups := otherGroups(agent); groups != "" {
 		return "groups: " + groups
 	}
 	return ""
 }
 
-func owes(agent mesh.Agent) string {
+func owes(agent view.Agent) string {
 	if agent.Owes == 0 {
 		return ""
 	}
 	return strconv.Itoa(agent.Owes)
 }
 
-func wake(agent mesh.Agent) string {
+func wake(agent view.Agent) string {
 	if agent.Held != "" {
 		return agent.Wake + " (held)"
 	}
 	return agent.Wake
 }
 
-func projectAndBranch(agent mesh.Agent) string {
+func projectAndBranch(agent view.Agent) string {
 	const branchWidth = 20
 	if agent.Branch == "" {
 		return agent.Project
@@ -152,12 +153,12 @@ func projectAndBranch(agent mesh.Agent) string {
 }
 
 // otherGroups leaves out the project, which has a column of its own.
-func otherGroups(agent mesh.Agent) string {
+func otherGroups(agent view.Agent) string {
 	groups := slices.DeleteFunc(slices.Clone(agent.Groups), func(group string) bool { return group == agent.Project })
 	return strings.Join(groups, ",")
 }
 
-func presence(agent mesh.Agent) string {
+func presence(agent view.Agent) string {
 	switch {
 	case agent.Online && agent.Activity != "" && !agent.Waiting:
 		return render.Presence(agent) + " " + render.Age(agent.ActivitySince, time.Now())

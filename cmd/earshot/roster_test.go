@@ -7,11 +7,12 @@ import (
 
 	"earshot/cmd/internal/render"
 	"earshot/mesh"
+	"earshot/mesh/view"
 )
 
 func TestTheRosterFitsEightyColumnsAndCountsTheLongGone(t *testing.T) {
 	ago := func(span time.Duration) time.Time { return time.Now().Add(-span) }
-	agents := []mesh.Agent{
+	agents := []view.Agent{
 		{Name: "claude-billing", CLI: "claude", Online: true, Activity: mesh.Working, ActivitySince: ago(3 * time.Minute), Owes: 2,
 			Wake: "claude-inbox", Project: "billing-service", Branch: "feature/retry-failed-invoices", About: "owns the invoices"},
 		{Name: "审查", CLI: "opencode", Online: true, Activity: mesh.Blocked, ActivityUnsure: true, ActivitySince: ago(2 * time.Hour), Unread: 1,

@@ -29,7 +29,7 @@ type Presence struct {
 	Project string   `json:"project,omitempty"`
 	Branch  string   `json:"branch,omitempty"`
 	Wake    string   `json:"wake,omitempty"`
-	// Activity, ActivitySince and ActivityUnsure are as in mesh.Agent.
+	// Activity, ActivitySince and ActivityUnsure are as in view.Agent.
 	Activity       agent.Activity `json:"activity,omitempty"`
 	ActivitySince  time.Time      `json:"activity_since,omitzero"`
 	ActivityUnsure bool           `json:"activity_unsure,omitempty"`

@@ -37,7 +37,7 @@ type job struct {
 //
 // Only the message's ID, From and Text are used.
 func (all CLIs) deliver(m *mesh.Mesh, message mesh.Message, to mesh.Recipient, question Question) (*CLI, error) {
-	agent, err := m.Agent(to.Name)
+	agent, err := m.View().Agent(to.Name)
 	if err != nil {
 		return nil, err
 	}

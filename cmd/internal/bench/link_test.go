@@ -79,7 +79,7 @@ func BenchmarkLinkTwentyFolders(b *testing.B) {
 		meshes, links = append(meshes, m), append(links, e.Link(server.URL(), "--machine", fmt.Sprint("m", i)).Cmd.Process.Pid)
 	}
 	for _, m := range meshes {
-		testenv.Eventually(b, "everyone is online", func() bool { return len(m.Online()) == folders*agentsEach })
+		testenv.Eventually(b, "everyone is online", func() bool { return len(m.View().Online()) == folders*agentsEach })
 	}
 	spent := func(pids ...int) (total time.Duration) {
 		for _, pid := range pids {

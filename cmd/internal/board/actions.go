@@ -65,7 +65,7 @@ func (m *model) asPerson(do func(*mesh.Session) error) error {
 
 // pause stops an agent's bell, or lets it ring again.
 func (m *model) pause(name string) outcome {
-	agent, err := m.Mesh.Agent(name)
+	agent, err := m.Mesh.View().Agent(name)
 	switch {
 	case err != nil:
 		return outcomeOf(err, "")

@@ -1,7 +1,7 @@
 // Package board shows the whole team on one screen, with those who need the
 // person first, and lets the person answer, pause, and go to an agent's panes.
 //
-// A follower turns what a mesh.Monitor sees into snapshots. A Bubble Tea model
+// A follower turns what a view.Monitor sees into snapshots. A Bubble Tea model
 // takes those and the keys, and draws a table of the agents above the person's mail.
 package board
 

@@ -11,13 +11,14 @@ import (
 
 	"earshot/cmd/internal/render"
 	"earshot/mesh"
+	"earshot/mesh/view"
 )
 
-func snapshotOf(agents []mesh.Agent, mail ...mesh.Entry) *snapshot {
+func snapshotOf(agents []view.Agent, mail ...view.Entry) *snapshot {
 	return newSnapshot(sources{
 		agents: agents,
-		needs:  mesh.Needs{Mail: mail},
-		owedBy: func(*mesh.Agent) []mesh.OpenRequest { return nil },
+		needs:  view.Needs{Mail: mail},
+		owedBy: func(*view.Agent) []view.OpenRequest { return nil },
 		now:    time.Now(),
 	})
 }
@@ -29,18 +30,18 @@ func newModel(now *snapshot, width, height int) *model {
 	return m
 }
 
-func letterFrom(name, text string) mesh.Entry {
-	return mesh.Entry{Message: mesh.Message{ID: name + text, From: name, Text: text, Time: time.Now()}}
+func letterFrom(name, text string) view.Entry {
+	return view.Entry{Message: mesh.Message{ID: name + text, From: name, Text: text, Time: time.Now()}}
 }
 
 func TestTheBoardFitsAnyTerminalAndKeepsTextInert(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		text := rapid.SampledFrom([]string{"short", "\x1b[2J\u202e\r", strings.Repeat("語 word\n", 40), strings.Repeat("x", 300)})
-		var agents []mesh.Agent
-		var mail []mesh.Entry
+		var agents []view.Agent
+		var mail []view.Entry
 		for i := range rapid.IntRange(0, 20).Draw(t, "agents") {
 			name := fmt.Sprint(strings.Repeat("名", i), i)
-			agents = append(agents, mesh.Agent{Name: name, Online: i%4 > 0, About: text.Draw(t, "about"), Branch: text.Draw(t, "branch")})
+			agents = append(agents, view.Agent{Name: name, Online: i%4 > 0, About: text.Draw(t, "about"), Branch: text.Draw(t, "branch")})
 			if rapid.Bool().Draw(t, "wrote") {
 				mail = append(mail, letterFrom(name, text.Draw(t, "text")))
 			}
@@ -65,7 +66,7 @@ func TestTheBoardFitsAnyTerminalAndKeepsTextInert(t *testing.T) {
 }
 
 func TestAnAnswerKeepsItsAddresseeWhenAnotherComesFirst(t *testing.T) {
-	agents := []mesh.Agent{{Name: "ann", Online: true}, {Name: "bob", Online: true}}
+	agents := []view.Agent{{Name: "ann", Online: true}, {Name: "bob", Online: true}}
 	question := letterFrom("bob", "may I?")
 	m := newModel(snapshotOf(agents, question), 80, 24)
 	m.Update(tea.KeyPressMsg{Code: tea.KeyEnter})

@@ -9,6 +9,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"earshot/mesh"
+	"earshot/mesh/view"
 	"earshot/tmuxctl"
 )
 
@@ -22,10 +23,10 @@ const (
 // A follower keeps what the snapshots are made from.
 type follower struct {
 	mesh    *mesh.Mesh
-	monitor *mesh.Monitor
+	monitor *view.Monitor
 	// These two are read again after any event.
-	recent []mesh.Entry
-	owed   map[string][]mesh.OpenRequest
+	recent []view.Entry
+	owed   map[string][]view.OpenRequest
 	// rung holds the calls that the bell has rung for.
 	rung map[call]bool
 }
@@ -37,14 +38,14 @@ type call struct {
 }
 
 func newFollower(m *mesh.Mesh) (*follower, error) {
-	monitor, err := m.Monitor("")
+	monitor, err := m.View().Monitor("")
 	if err != nil {
 		return nil, err
 	}
 	f := &follower{mesh: m, monitor: monitor}
 	f.reread()
 	old := monitor.Needs().Calling(time.Now())
-	old.Mail = slices.DeleteFunc(old.Mail, func(e mesh.Entry) bool { return time.Since(e.Time) < freshCall })
+	old.Mail = slices.DeleteFunc(old.Mail, func(e view.Entry) bool { return time.Since(e.Time) < freshCall })
 	f.noteCalls(old)
 	return f, nil
 }
@@ -81,20 +82,20 @@ func (f *follower) run(ctx context.Context, program *tea.Program, window *Window
 }
 
 func (f *follower) reread() {
-	page, _ := f.mesh.History(mesh.Query{Agent: mesh.Human, ReceivedOnly: true, Limit: recentMail}) // `earshot check` names an unreadable log
+	page, _ := f.mesh.View().History(view.Query{Agent: mesh.Human, ReceivedOnly: true, Limit: recentMail}) // `earshot check` names an unreadable log
 	f.recent = page.Entries
-	f.owed = map[string][]mesh.OpenRequest{}
+	f.owed = map[string][]view.OpenRequest{}
 }
 
-func (f *follower) owedBy(agent *mesh.Agent) []mesh.OpenRequest {
+func (f *follower) owedBy(agent *view.Agent) []view.OpenRequest {
 	if len(f.owed[agent.Name]) != agent.Owes { // a request lapses without an event
-		f.owed[agent.Name], _ = f.mesh.Owed(agent.Name)
+		f.owed[agent.Name], _ = f.mesh.View().Owed(agent.Name)
 	}
 	return f.owed[agent.Name]
 }
 
 // noteCalls reports whether any of the calls is new.
-func (f *follower) noteCalls(calling mesh.Needs) (isNew bool) {
+func (f *follower) noteCalls(calling view.Needs) (isNew bool) {
 	calls := map[call]bool{}
 	for _, entry := range calling.Mail {
 		calls[call{what: entry.ID}] = true

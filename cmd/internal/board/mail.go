@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"earshot/cmd/internal/render"
-	"earshot/mesh"
+	"earshot/mesh/view"
 )
 
 const (
@@ -19,9 +19,9 @@ func (l letter) header(p *render.Printer) string {
 	switch {
 	case l.waits && l.Calls():
 		state = p.Alert(render.Call(asks(l.Entry)))
-	case l.waits && l.Request != mesh.RequestWithdrawn:
+	case l.waits && l.Request != view.RequestWithdrawn:
 		state = "unread"
-	case l.Request != "" && l.Request != mesh.RequestOpen:
+	case l.Request != "" && l.Request != view.RequestOpen:
 		state = p.Dim(string(l.Request))
 	}
 	label := ""

@@ -9,6 +9,7 @@ import (
 
 	"earshot/cmd/internal/render"
 	"earshot/mesh"
+	"earshot/mesh/view"
 	"earshot/tmuxctl"
 )
 
@@ -32,7 +33,7 @@ type snapshot struct {
 
 // A row is one agent.
 type row struct {
-	mesh.Agent
+	view.Agent
 	// age is for how long it has been in its state.
 	age string
 	// call says that its mail waits for the person, and debts to whom it owes answers.
@@ -41,18 +42,18 @@ type row struct {
 
 // A letter is a message to the person.
 type letter struct {
-	mesh.Entry
+	view.Entry
 	waits bool
 }
 
 // asks reports whether the person owes a message an answer.
-func asks(entry mesh.Entry) bool { return slices.Contains(entry.OwedBy, mesh.Human) }
+func asks(entry view.Entry) bool { return slices.Contains(entry.OwedBy, mesh.Human) }
 
 type sources struct {
-	agents []mesh.Agent
-	needs  mesh.Needs
-	recent []mesh.Entry
-	owedBy func(*mesh.Agent) []mesh.OpenRequest
+	agents []view.Agent
+	needs  view.Needs
+	recent []view.Entry
+	owedBy func(*view.Agent) []view.OpenRequest
 	paused bool
 	now    time.Time
 }
@@ -63,7 +64,7 @@ func newSnapshot(from sources) *snapshot {
 		s.mail = append(s.mail, letter{Entry: entry, waits: true})
 	}
 	for _, entry := range from.recent {
-		if !slices.ContainsFunc(from.needs.Mail, func(e mesh.Entry) bool { return e.ID == entry.ID }) {
+		if !slices.ContainsFunc(from.needs.Mail, func(e view.Entry) bool { return e.ID == entry.ID }) {
 			s.mail = append(s.mail, letter{Entry: entry})
 		}
 	}
@@ -105,7 +106,7 @@ func (s *snapshot) addRows(from sources, calls map[string]string) {
 	}
 }
 
-func newRow(agent mesh.Agent, call string, owed []mesh.OpenRequest, now time.Time) row {
+func newRow(agent view.Agent, call string, owed []view.OpenRequest, now time.Time) row {
 	r := row{Agent: agent, call: call, age: render.Age(agent.LastSeen, now)}
 	if agent.Online {
 		r.age = render.Age(agent.ActivitySince, now)
@@ -141,7 +142,7 @@ func (r row) rank() int {
 }
 
 // describeCalls says of each sender that its mail waits, and since when.
-func describeCalls(mail []mesh.Entry, now time.Time) map[string]string {
+func describeCalls(mail []view.Entry, now time.Time) map[string]string {
 	askers := map[string]bool{}
 	for _, entry := range mail {
 		askers[entry.From] = askers[entry.From] || asks(entry)
@@ -155,7 +156,7 @@ func describeCalls(mail []mesh.Entry, now time.Time) map[string]string {
 	return calls
 }
 
-func describeAlert(calling mesh.Needs) string {
+func describeAlert(calling view.Needs) string {
 	var names []string
 	for _, agent := range calling.Blocked {
 		names = append(names, agent.Name)

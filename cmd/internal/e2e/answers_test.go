@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"earshot/cmd/internal/testenv"
-	"earshot/mesh"
+	"earshot/mesh/view"
 )
 
 // askInBackground starts `earshot send --wait`, and returns once the reviewer has the question.
@@ -105,7 +105,7 @@ func TestAnInterruptedWaitSaysSo(t *testing.T) {
 	e.Agent("reviewer")
 	for name, args := range map[string][]string{"ann": {"messages"}, "cy": {"send", "reviewer", "well?"}} {
 		waiter := e.Daemon(e.Command(append(args, "--wait", "60", "--as", name)...))
-		untilAgent(e, name, "waiting", func(a mesh.Agent) bool { return a.Waiting })
+		untilAgent(e, name, "waiting", func(a view.Agent) bool { return a.Waiting })
 		testenv.Must(t, waiter.Cmd.Process.Signal(syscall.SIGTERM))
 		wantEqual(t, "the exit code", waiter.Wait(), 1)
 		expectTexts(t, waiter.Said(), "interrupted")

@@ -8,6 +8,7 @@ import (
 
 	"earshot/cmd/internal/testenv"
 	"earshot/mesh"
+	"earshot/mesh/view"
 )
 
 // awaitBells waits until a bell program has written so many lines to the file "rung", and returns them.
@@ -52,7 +53,7 @@ func TestABellProgramThatFailsIsTriedAgain(t *testing.T) {
 	inClaude, inbox := claudeInbox(t, e)
 	bob := e.Connect(claudePeer, inClaude.Command("mcp", "--name", "bob", "--bell", "ring"))
 	e.Run("send", "--as", "ann", "bob", "secret")
-	untilAgent(e, "bob", "has a failing bell", func(bob mesh.Agent) bool { return bob.WakeNote != "" })
+	untilAgent(e, "bob", "has a failing bell", func(bob view.Agent) bool { return bob.WakeNote != "" })
 	expectNextCall(t, e, "exit status 4: no such window")
 
 	putFile(t, filepath.Join(e.Home, "mended"), "")

@@ -14,6 +14,7 @@ import (
 
 	"earshot/cmd/internal/testenv"
 	"earshot/mesh"
+	"earshot/mesh/view"
 )
 
 // listenForBells accepts connections, and passes on the given number of lines from each.
@@ -155,7 +156,7 @@ func TestClaudesInboxIsNotRungOnceItHolds(t *testing.T) {
 	settings := filepath.Join(e.Home, ".claude/settings.local.json")
 	putFile(t, settings, `{"crossSessionInbound": "hold"}`)
 	e.Run("send", "--as", "ann", "bob", "secret")
-	untilAgent(e, "bob", "known not to wake", func(a mesh.Agent) bool { return a.WakeNote != "" || len(heard) > 0 })
+	untilAgent(e, "bob", "known not to wake", func(a view.Agent) bool { return a.WakeNote != "" || len(heard) > 0 })
 	expectNextCall(t, e, "crossSessionInbound")
 	wantEqual(t, "the bells", len(heard), 0)
 

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"earshot/cmd/internal/testenv"
-	"earshot/mesh"
+	"earshot/mesh/view"
 )
 
 func contentOf(path string) string {
@@ -45,12 +45,12 @@ func wantEqual[T any](t testing.TB, what string, got, want T) {
 	}
 }
 
-func untilAgent(e *testenv.Env, name, state string, holds func(mesh.Agent) bool) {
+func untilAgent(e *testenv.Env, name, state string, holds func(view.Agent) bool) {
 	e.T.Helper()
 	testenv.Eventually(e.T, name+" is "+state, func() bool { return holds(e.JSON("agents").Agent(name)) })
 }
 
 func awaitWaiting(e *testenv.Env, name string) {
 	e.T.Helper()
-	untilAgent(e, name, "waiting", func(a mesh.Agent) bool { return a.Waiting })
+	untilAgent(e, name, "waiting", func(a view.Agent) bool { return a.Waiting })
 }

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"earshot/cmd/internal/testenv"
-	"earshot/mesh"
+	"earshot/mesh/view"
 )
 
 func waitBody(id int) string {
@@ -44,7 +44,7 @@ func TestHTTPSSEClientThatHangsUpWithWaitsOpenIsFreed(t *testing.T) {
 		}
 	}
 	stream.Body.Close()
-	untilAgent(e, "bob", "offline", func(a mesh.Agent) bool { return !a.Online })
+	untilAgent(e, "bob", "offline", func(a view.Agent) bool { return !a.Online })
 	wantEqual(t, "the next client's name", server.Dial(testenv.SSE, "name=bob").Call("agents", nil).You, "bob")
 }
 
@@ -64,7 +64,7 @@ func TestHTTPWaitWithoutProgressIsNotSilent(t *testing.T) {
 	body, err := io.ReadAll(response.Body)
 	testenv.Must(t, err)
 	expectTexts(t, string(body), ": ok\n\n", "at last")
-	untilAgent(e, "bob", "through its mail", func(a mesh.Agent) bool { return a.Unread == 0 })
+	untilAgent(e, "bob", "through its mail", func(a view.Agent) bool { return a.Unread == 0 })
 }
 
 func TestHTTPRequestWithoutASessionIsRefused(t *testing.T) {

@@ -19,6 +19,7 @@ import (
 
 	"earshot/cmd/internal/testenv"
 	"earshot/mesh"
+	"earshot/mesh/view"
 )
 
 // overEachTransport runs a test once for each way to reach the tools over HTTP.
@@ -146,7 +147,7 @@ func TestHTTPDroppedConnectionLeavesMailUnread(t *testing.T) {
 		awaitWaiting(e, "bob")
 		e.Run("send", "bob", "keep me", "--quiet")
 		drop()
-		untilAgent(e, "bob", "done waiting", func(a mesh.Agent) bool { return !a.Waiting })
+		untilAgent(e, "bob", "done waiting", func(a view.Agent) bool { return !a.Waiting })
 		heir := ann.Call("join", testenv.Args{"name": "bob", "force": true})
 		wantEqual(e.T, "the mail", heir.Texts(), []string{"keep me"})
 	})
@@ -161,7 +162,7 @@ func TestHTTPCancelledCallLeavesMailUnread(t *testing.T) {
 		awaitWaiting(e, "bob")
 		e.Run("send", "bob", "keep me", "--quiet")
 		cancel()
-		untilAgent(e, "bob", "done waiting", func(a mesh.Agent) bool { return !a.Waiting })
+		untilAgent(e, "bob", "done waiting", func(a view.Agent) bool { return !a.Waiting })
 		wantEqual(e.T, "the mail", bob.Call("messages", nil).Texts(), []string{"keep me"})
 	})
 }
@@ -189,7 +190,7 @@ func TestHTTPParallelCallsGetAMessageOnce(t *testing.T) {
 		bob.Close()
 		slices.Sort(got)
 		wantEqual(e.T, "the mail", got, sent)
-		untilAgent(e, "bob", "through its mail", func(a mesh.Agent) bool { return a.Unread == 0 })
+		untilAgent(e, "bob", "through its mail", func(a view.Agent) bool { return a.Unread == 0 })
 	})
 }
 
@@ -197,7 +198,7 @@ func TestHTTPNames(t *testing.T) {
 	t.Parallel()
 	e := testenv.New(t)
 	server := e.Serve()
-	offline := func(a mesh.Agent) bool { return a.Name != "" && !a.Online }
+	offline := func(a view.Agent) bool { return a.Name != "" && !a.Online }
 
 	for _, transport := range []string{testenv.Initialize, testenv.SSE} {
 		first := server.Dial(transport, "name=bob")
@@ -235,7 +236,7 @@ func TestHTTPSessionThatHangsUpGivesUpItsName(t *testing.T) {
 	session := "Mcp-Session-Id: " + askHTTP(t, "POST", url, initializeBody).header.Get("Mcp-Session-Id")
 	hangUp := func() {
 		wantEqual(t, "the stream", askHTTP(t, "GET", url, "", session).code, http.StatusOK)
-		untilAgent(e, "bob", "offline", func(a mesh.Agent) bool { return !a.Online })
+		untilAgent(e, "bob", "offline", func(a view.Agent) bool { return !a.Online })
 	}
 	fetch := func() string {
 		return askHTTP(t, "POST", url, `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"messages"}}`, session).body

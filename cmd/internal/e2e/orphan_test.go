@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"earshot/cmd/internal/testenv"
-	"earshot/mesh"
+	"earshot/mesh/view"
 )
 
 // A wrappedServer is `earshot mcp --name bob` under a shell, on pipes that outlive that shell.
@@ -75,7 +75,7 @@ func TestAServerWhoseParentWasKilledExits(t *testing.T) {
 	awaitWaiting(e, "bob")
 	server.killParent()
 	e.Run("send", "bob", "for the next session")
-	untilAgent(e, "bob", "offline", func(a mesh.Agent) bool { return !a.Online })
+	untilAgent(e, "bob", "offline", func(a view.Agent) bool { return !a.Online })
 	server.awaitExit()
 	wantTexts(t, e.JSON("messages", "--as", "bob"), "for the next session")
 }
@@ -94,5 +94,5 @@ func TestAServerOutlivesALauncherWhileItsClientAnswers(t *testing.T) {
 	e.Run("send", "bob", "still served")
 	server.begin("messages", "{}")
 	expectTexts(t, nextHeard(t, server.lines), "still served")
-	untilAgent(e, "bob", "through its mail", func(a mesh.Agent) bool { return a.Online && a.Unread == 0 })
+	untilAgent(e, "bob", "through its mail", func(a view.Agent) bool { return a.Online && a.Unread == 0 })
 }

@@ -10,6 +10,7 @@ import (
 	"earshot/cmd/internal/report"
 	"earshot/cmd/internal/testenv"
 	"earshot/mesh"
+	"earshot/mesh/view"
 )
 
 func jobForWorker(text string) testenv.Args {
@@ -39,7 +40,7 @@ func TestARequestIsOpenUntilItIsAnswered(t *testing.T) {
 	progress := worker.Call("send", testenv.Args{"to": "lead", "text": "on it", "quiet": true})
 	wantEqual(t, "closed by progress", progress.Closed, nil)
 	open := e.JSON("requests", "worker").Requests
-	wantEqual(t, "open", open, []mesh.OpenRequest{{ID: job.ID, Time: open[0].Time, From: "lead", To: "worker", Read: true, Text: "fix the build"}})
+	wantEqual(t, "open", open, []view.OpenRequest{{ID: job.ID, Time: open[0].Time, From: "lead", To: "worker", Read: true, Text: "fix the build"}})
 	wantEqual(t, "owes", lead.Call("agents", nil).Agent("worker").Owes, 1)
 	expectTexts(t, e.Run("history"), "request: open")
 

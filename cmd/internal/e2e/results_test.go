@@ -11,6 +11,7 @@ import (
 
 	"earshot/cmd/internal/testenv"
 	"earshot/mesh"
+	"earshot/mesh/view"
 )
 
 // These tests hold what a model needs to be told, so as not to guess.
@@ -108,7 +109,7 @@ func TestTheRosterDoesNotRepeatTheCallersPlace(t *testing.T) {
 	ann := joinIn("shop", "ann")
 	joinIn("shop", "bob")
 	joinIn("shop/web", "cy")
-	place := func(agent mesh.Agent) []string {
+	place := func(agent view.Agent) []string {
 		return []string{strings.TrimPrefix(agent.Cwd, e.Home), agent.Project, agent.Branch}
 	}
 	for _, roster := range []testenv.Result{ann.Call("agents", nil), ann.Call("health", nil), ann.Call("join", testenv.Args{"name": "ann"})} {

@@ -13,6 +13,7 @@ import (
 	"earshot/cmd/internal/state"
 	"earshot/cmd/internal/testenv"
 	"earshot/mesh"
+	"earshot/mesh/view"
 )
 
 const settingsFile = ".config/earshot/config.toml"
@@ -89,7 +90,7 @@ func TestSettingsWakesPerHourChangesWithNoRestart(t *testing.T) {
 	e.Run("send", "--as", "ann", "bob", "secret")
 	nextHeard(t, heard)
 	bob.Call("messages", nil)
-	untilAgent(e, "bob", "over his budget", func(a mesh.Agent) bool { return a.Held != "" })
+	untilAgent(e, "bob", "over his budget", func(a view.Agent) bool { return a.Held != "" })
 	wantEqual(t, "the status", e.JSON("send", "--as", "ann", "bob", "secret, again").Recipients[0].Status, mesh.Held)
 
 	putSettings(t, e, "wakes_per_hour = 100")

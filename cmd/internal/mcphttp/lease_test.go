@@ -74,7 +74,7 @@ func (st httpStage) onlineAfter(span time.Duration, want ...string) {
 	st.Helper()
 	time.Sleep(span)
 	synctest.Wait()
-	if got := st.server.Mesh.Online(); !slices.Equal(got, want) {
+	if got := st.server.Mesh.View().Online(); !slices.Equal(got, want) {
 		st.Fatalf("online after %v: %v, want %v", span, got, want)
 	}
 }

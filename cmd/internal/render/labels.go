@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"earshot/mesh"
+	"earshot/mesh/view"
 	"earshot/tmuxctl"
 )
 
@@ -23,34 +24,34 @@ func Remarks(m mesh.Message) (remarks []string) {
 }
 
 // AskLabel marks the prompt of an ask and its answer, so that neither passes for mail.
-func AskLabel(kind mesh.AskKind) string {
-	if kind == mesh.AskOfFork {
+func AskLabel(kind view.AskKind) string {
+	if kind == view.AskOfFork {
 		return "ask (fork)"
 	}
 	return "ask"
 }
 
 // RequestState says in a word how a request stands, and for one to several, how many owe an answer. It is "" for other mail.
-func RequestState(e mesh.Entry) string {
-	if e.Request == mesh.RequestOpen && len(e.Recipients) > 1 {
+func RequestState(e view.Entry) string {
+	if e.Request == view.RequestOpen && len(e.Recipients) > 1 {
 		return fmt.Sprintf("open (%d)", len(e.OwedBy))
 	}
 	return string(e.Request)
 }
 
 // ByState colours inert text after how a request stands.
-func (p *Printer) ByState(state mesh.RequestState, text string) string {
+func (p *Printer) ByState(state view.RequestState, text string) string {
 	switch state {
-	case mesh.RequestOpen:
+	case view.RequestOpen:
 		return p.Warn(text)
-	case mesh.RequestAnswered:
+	case view.RequestAnswered:
 		return p.Good(text)
 	}
 	return p.Dim(text)
 }
 
 // Presence says what an agent that is online is doing, as far as that is known.
-func Presence(agent mesh.Agent) string {
+func Presence(agent view.Agent) string {
 	switch {
 	case agent.Activity == mesh.Blocked && agent.ActivityUnsure:
 		return "may be blocked"
@@ -63,7 +64,7 @@ func Presence(agent mesh.Agent) string {
 }
 
 // State is [Presence] behind a mark that tells it at a glance, also for an agent that is offline.
-func State(agent mesh.Agent) string {
+func State(agent view.Agent) string {
 	presence := Presence(agent)
 	switch {
 	case !agent.Online:

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/term"
 
 	"earshot/mesh"
+	"earshot/mesh/view"
 )
 
 // A Printer formats for one output. The zero value suits a pipe.
@@ -75,11 +76,11 @@ func (p *Printer) Alert(text string) string { return p.paint("1;38;5;231;48;5;16
 // Message returns a message's header and body, each line ended. The note, such
 // as "unread by bob", joins the header.
 func (p *Printer) Message(m mesh.Message, note string) string {
-	return p.Entry(mesh.Entry{Message: m}, note)
+	return p.Entry(view.Entry{Message: m}, note)
 }
 
 // Entry is [Printer.Message], with how a request stands.
-func (p *Printer) Entry(e mesh.Entry, note string) string {
+func (p *Printer) Entry(e view.Entry, note string) string {
 	when := e.Time.Local().Format(time.DateTime)
 	if p.Width > 0 {
 		when = Clock(e.Time, time.TimeOnly)

@@ -9,6 +9,7 @@ import (
 	"earshot/cmd/internal/ask"
 	"earshot/mesh"
 	"earshot/mesh/replica"
+	"earshot/mesh/view"
 )
 
 // Cut says that a text goes on, and at which byte history continues it.
@@ -83,7 +84,7 @@ type Owed struct {
 
 // Requests is the result of the command requests.
 type Requests struct {
-	Requests []mesh.OpenRequest `json:"requests"`
+	Requests []view.OpenRequest `json:"requests"`
 }
 
 // Acked is the result of ack.
@@ -93,7 +94,7 @@ type Acked struct {
 
 // An Entry is a message in the history.
 type Entry struct {
-	mesh.Entry
+	view.Entry
 	Cut
 	// UnreadOmitted counts the names left out of UnreadBy.
 	UnreadOmitted int `json:"unread_by_omitted,omitempty"`
@@ -117,7 +118,7 @@ type SkippedLogs struct {
 }
 
 // HistoryOf reports a page to a reader in a project.
-func HistoryOf(page mesh.Page, reader mesh.Project) History {
+func HistoryOf(page view.Page, reader mesh.Project) History {
 	history := History{History: []Entry{}, NextBefore: page.NextBefore, SkippedLogs: SkippedLogs{Skipped: page.Skipped}}
 	for _, entry := range page.Entries {
 		entry.Message = entry.SeenFrom(reader)
@@ -128,23 +129,23 @@ func HistoryOf(page mesh.Page, reader mesh.Project) History {
 
 // Lookup reports one message, with its text from a byte offset on.
 func Lookup(m *mesh.Mesh, id string, offset int, reader mesh.Project) (History, error) {
-	entry, err := m.Lookup(id, offset)
-	return HistoryOf(mesh.Page{Entries: []mesh.Entry{entry}}, reader), err
+	entry, err := m.View().Lookup(id, offset)
+	return HistoryOf(view.Page{Entries: []view.Entry{entry}}, reader), err
 }
 
 // A Roster lists agents, those online first.
 type Roster struct {
-	Agents  []mesh.Agent `json:"agents"`
+	Agents  []view.Agent `json:"agents"`
 	Omitted int          `json:"omitted,omitempty"`
 }
 
 // ProjectFirst moves a project's agents to the front, and otherwise keeps the order.
-func ProjectFirst(agents []mesh.Agent, project mesh.Project) []mesh.Agent {
+func ProjectFirst(agents []view.Agent, project mesh.Project) []view.Agent {
 	if project.Name == "" {
 		return agents
 	}
-	sorted := make([]mesh.Agent, 0, len(agents))
-	var others []mesh.Agent
+	sorted := make([]view.Agent, 0, len(agents))
+	var others []view.Agent
 	for _, agent := range agents {
 		if agent.Project == project.Name {
 			sorted = append(sorted, agent)
@@ -198,7 +199,7 @@ type Panes interface {
 }
 
 // HealthOf examines what all callers share. list is the mesh's Agents or Roster.
-func HealthOf(ctx context.Context, m *mesh.Mesh, panes Panes, version string, list func() ([]mesh.Agent, error)) Health {
+func HealthOf(ctx context.Context, m *mesh.Mesh, panes Panes, version string, list func() ([]view.Agent, error)) Health {
 	writeErr := m.Writable()
 	agents, listErr := list()
 	health := Health{
@@ -208,7 +209,7 @@ func HealthOf(ctx context.Context, m *mesh.Mesh, panes Panes, version string, li
 		Paused:   m.Paused(),
 		Tmux:     panes.Health(ctx),
 		Link:     m.LinkStatus(),
-		Roster:   Roster{Agents: append([]mesh.Agent{}, agents...)},
+		Roster:   Roster{Agents: append([]view.Agent{}, agents...)},
 	}
 	if err := cmp.Or(writeErr, listErr); err != nil {
 		health.Problem = err.Error()

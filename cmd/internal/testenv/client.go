@@ -14,6 +14,7 @@ import (
 
 	"earshot/cmd/internal/report"
 	"earshot/mesh"
+	"earshot/mesh/view"
 )
 
 // The two generations of the protocol.
@@ -73,13 +74,13 @@ type Result struct {
 	Recipients                  []mesh.Recipient
 	Replies, Unanswered, Closed []string
 	Owed                        []report.OwedRequest
-	Requests                    []mesh.OpenRequest
+	Requests                    []view.OpenRequest
 	Messages                    []report.Message
 	Remaining, Omitted          int
 	NewPings                    int `json:"new_pings"`
 	History                     []report.Entry
 	NextBefore                  string `json:"next_before"`
-	Agents                      []mesh.Agent
+	Agents                      []view.Agent
 	Pings                       []mesh.Ping
 }
 
@@ -93,13 +94,13 @@ func (r Result) Texts() []string {
 }
 
 // Agent finds a name in a result's roster.
-func (r Result) Agent(name string) mesh.Agent {
+func (r Result) Agent(name string) view.Agent {
 	for _, agent := range r.Agents {
 		if agent.Name == name {
 			return agent
 		}
 	}
-	return mesh.Agent{}
+	return view.Agent{}
 }
 
 // JSON runs a command with --json and returns what it printed.

@@ -26,7 +26,7 @@ func attachInfo(c *call, in attachInput) (attachResult, error) {
 		}
 		name = known
 	} else {
-		c.Panes.Show(c.Mesh.Online()...) // an agent that was only named has no pane yet
+		c.Panes.Show(c.Mesh.View().Online()...) // an agent that was only named has no pane yet
 	}
 	command, err := c.Panes.AttachCommand(name)
 	return attachResult{Command: command}, err

@@ -2,7 +2,7 @@ package tools
 
 import (
 	"earshot/cmd/internal/report"
-	"earshot/mesh"
+	"earshot/mesh/view"
 )
 
 // oldListRoom is the room for one of earshot-mcp's own lists, which the standard result then does without.
@@ -53,7 +53,7 @@ func earshotMCPAgents(c *call, _ struct{}) (earshotMCPRoster, error) {
 
 // earshotMCPRoster fills in the caller's name and both lists of agents.
 func (c *call) earshotMCPRoster(result earshotMCPRoster) (earshotMCPRoster, error) {
-	all, err := c.Mesh.Roster()
+	all, err := c.Mesh.View().Roster()
 	if err != nil {
 		return earshotMCPRoster{}, err
 	}
@@ -93,13 +93,13 @@ type earshotMCPHealthResult struct {
 }
 
 func earshotMCPHealth(c *call, _ struct{}) (earshotMCPHealthResult, error) {
-	health := c.health(c.Mesh.Agents)
+	health := c.health(c.Mesh.View().Agents)
 	result := earshotMCPHealthResult{You: health.Name, Dir: health.Folder, Error: health.Problem, Queued: queued(health.Agents)}
 	result.Health = c.fitHealth(health, listRoom-len(encode(result)))
 	return result, nil
 }
 
-func queued(agents []mesh.Agent) map[string]int {
+func queued(agents []view.Agent) map[string]int {
 	counts := map[string]int{}
 	room := oldListRoom
 	for _, agent := range agents {

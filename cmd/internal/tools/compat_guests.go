@@ -3,6 +3,7 @@ package tools
 import (
 	"earshot/cmd/internal/report"
 	"earshot/mesh"
+	"earshot/mesh/view"
 )
 
 // This file has what the hardline and oracle-tmux sets share.
@@ -65,11 +66,11 @@ func (c *call) guestHistory(in guestHistoryInput, format entryFormat) (messageLi
 		one, err := c.lookup(in.ID, in.Offset, format)
 		return listOf(one, format), err
 	}
-	return c.guestPage(mesh.Query{Agent: in.Agent, Limit: in.Limit, Before: in.Before}, format)
+	return c.guestPage(view.Query{Agent: in.Agent, Limit: in.Limit, Before: in.Before}, format)
 }
 
 // guestPage is page, except that a name that nobody has used has no messages instead of being refused.
-func (c *call) guestPage(query mesh.Query, format entryFormat) (messageList, error) {
+func (c *call) guestPage(query view.Query, format entryFormat) (messageList, error) {
 	if query.Agent != "" {
 		if _, err := mesh.ParseName(query.Agent); err != nil {
 			return messageList{}, err

@@ -44,7 +44,7 @@ func (h hardlineEntry) MarshalJSON() ([]byte, error) {
 // readAt returns when one recipient read a message, or nil. Callers take null for
 // unread, so a message whose mark has no time gets its own.
 func (c *call) readAt(name string, entry *report.Entry) *time.Time {
-	if at, known := c.Mesh.ReadAt(name, entry.ID); known {
+	if at, known := c.Mesh.View().ReadAt(name, entry.ID); known {
 		return &at
 	}
 	if slices.Contains(entry.UnreadBy, name) || entry.UnreadOmitted > 0 {
@@ -60,7 +60,7 @@ func (c *call) readByAllAt(entry *report.Entry) *time.Time {
 	}
 	last := entry.Time
 	for _, name := range entry.Recipients {
-		if at, known := c.Mesh.ReadAt(name, entry.ID); known && at.After(last) {
+		if at, known := c.Mesh.View().ReadAt(name, entry.ID); known && at.After(last) {
 			last = at
 		}
 	}

@@ -7,6 +7,7 @@ import (
 
 	"earshot/cmd/internal/report"
 	"earshot/mesh"
+	"earshot/mesh/view"
 )
 
 func hardlineHistory(c *call, in guestHistoryInput) (messageList, error) {
@@ -28,7 +29,7 @@ func hardlineInbox(c *call, in hardlineInboxInput) (messageList, error) {
 	if unreadOnly && in.After == "" {
 		return c.hardlineUnread(reader)
 	}
-	query := mesh.Query{Agent: reader.Name(), ReceivedOnly: true, OldestFirst: true, Before: in.After}
+	query := view.Query{Agent: reader.Name(), ReceivedOnly: true, OldestFirst: true, Before: in.After}
 	format := hardlineFormat(func(entry *report.Entry) *time.Time { return c.readAt(reader.Name(), entry) })
 	list, err := c.guestPage(query, format)
 	list.NextAfter = list.NextBefore
@@ -40,7 +41,7 @@ func hardlineInbox(c *call, in hardlineInboxInput) (messageList, error) {
 func (c *call) hardlineUnread(reader *mesh.Session) (messageList, error) {
 	unreadBy := []string{reader.Name()}
 	entryOf := func(message mesh.Message) *report.Entry {
-		return &report.Entry{Entry: mesh.Entry{Message: message, UnreadBy: unreadBy}}
+		return &report.Entry{Entry: view.Entry{Message: message, UnreadBy: unreadBy}}
 	}
 	format := hardlineFormat(func(*report.Entry) *time.Time { return nil })
 	budget := budget{room: listRoom, mostRoom: true}
@@ -73,7 +74,7 @@ type hardlineAckResult struct {
 
 // hardlineAck marks a message for all its recipients, since the call does not say who is reading.
 func hardlineAck(c *call, in hardlineAckInput) (hardlineAckResult, error) {
-	entry, err := c.Mesh.Lookup(in.MessageID, 0)
+	entry, err := c.Mesh.View().Lookup(in.MessageID, 0)
 	if err != nil {
 		return hardlineAckResult{}, err
 	}

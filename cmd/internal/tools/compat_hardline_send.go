@@ -63,7 +63,7 @@ func hardlineSend(c *call, in hardlineSendInput) (hardlineSendResult, error) {
 
 // timeOf returns the time of a message that has just been stored.
 func (c *call) timeOf(id string) time.Time {
-	entry, err := c.Mesh.Lookup(id, 0)
+	entry, err := c.Mesh.View().Lookup(id, 0)
 	if err != nil {
 		return time.Now() // the send stands, and this is within moments of it
 	}

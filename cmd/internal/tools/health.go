@@ -3,7 +3,7 @@ package tools
 import (
 	"earshot/cmd/internal/clis"
 	"earshot/cmd/internal/report"
-	"earshot/mesh"
+	"earshot/mesh/view"
 )
 
 var healthTool = tool{
@@ -18,7 +18,7 @@ func health(c *call, _ struct{}) (report.Health, error) {
 }
 
 // health examines the folder and the caller, and leaves every list whole.
-func (c *call) health(list func() ([]mesh.Agent, error)) report.Health {
+func (c *call) health(list func() ([]view.Agent, error)) report.Health {
 	health := report.HealthOf(c.ctx, c.Mesh, c.Panes, c.Version, list)
 	health.Name = c.session.Name()
 	health.Wake, health.Delivery = c.session.Wake()

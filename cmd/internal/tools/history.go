@@ -2,7 +2,7 @@ package tools
 
 import (
 	"earshot/cmd/internal/report"
-	"earshot/mesh"
+	"earshot/mesh/view"
 )
 
 const (
@@ -36,7 +36,7 @@ func history(c *call, in historyInput) (report.History, error) {
 	if in.ID != "" {
 		return c.lookup(in.ID, in.Offset, standardFormat)
 	}
-	query := mesh.Query{Agent: in.Agent, Limit: in.Limit, Before: in.Before, Thread: in.Thread, Search: in.Search}
+	query := view.Query{Agent: in.Agent, Limit: in.Limit, Before: in.Before, Thread: in.Thread, Search: in.Search}
 	return c.page(query, standardFormat)
 }
 
@@ -56,7 +56,7 @@ func (c *call) lookup(id string, offset int, format entryFormat) (report.History
 }
 
 // page returns as much of a page as fits.
-func (c *call) page(query mesh.Query, format entryFormat) (report.History, error) {
+func (c *call) page(query view.Query, format entryFormat) (report.History, error) {
 	result, err := c.pageWithin(query, format, listRoom-usualTrailer)
 	// A cursor grows with the number of long logs. Like the skipped logs, it is known only afterwards.
 	trailer := len(result.NextBefore) + len(encode(result.SkippedLogs))
@@ -66,13 +66,13 @@ func (c *call) page(query mesh.Query, format entryFormat) (report.History, error
 	return result, err
 }
 
-func (c *call) pageWithin(query mesh.Query, format entryFormat, room int) (report.History, error) {
+func (c *call) pageWithin(query view.Query, format entryFormat, room int) (report.History, error) {
 	budget := budget{room: room, mostRoom: true}
-	query.Fits = func(entry mesh.Entry) bool {
+	query.Fits = func(entry view.Entry) bool {
 		reported := withFewNames(entry)
 		return budget.admit(entry.Text, format(&reported))
 	}
-	page, err := c.Mesh.History(query)
+	page, err := c.Mesh.View().History(query)
 	result := report.HistoryOf(page, c.project)
 	result.Skipped, result.SkippedOmitted = fitting(result.Skipped, skippedRoom)
 	for i := range result.History {
@@ -81,7 +81,7 @@ func (c *call) pageWithin(query mesh.Query, format entryFormat, room int) (repor
 	return result, err
 }
 
-func withFewNames(entry mesh.Entry) report.Entry {
+func withFewNames(entry view.Entry) report.Entry {
 	reported := report.Entry{Entry: entry}
 	reported.UnreadBy, reported.UnreadOmitted = fitting(entry.UnreadBy, namesRoom)
 	reported.OwedBy, reported.OwedByOmitted = fitting(entry.OwedBy, namesRoom)

@@ -6,6 +6,7 @@ import (
 
 	"earshot/cmd/internal/report"
 	"earshot/mesh"
+	"earshot/mesh/view"
 )
 
 // maxPings is more than any result has room for.
@@ -59,12 +60,12 @@ type pingsInput struct {
 }
 
 func latestPings(c *call, in pingsInput) (report.Pings, error) {
-	query := mesh.PingQuery{Limit: min(in.Limit, maxPings), Since: strings.TrimSpace(in.Since)}
+	query := view.PingQuery{Limit: min(in.Limit, maxPings), Since: strings.TrimSpace(in.Since)}
 	if !in.AllProjects {
 		query.Project = c.project
 	}
 	c.session.NewPings() // counted before the read, so that one arriving after it stays new
-	pings, err := c.Mesh.Pings(query)
+	pings, err := c.Mesh.View().Pings(query)
 	if err != nil {
 		return report.Pings{}, err
 	}

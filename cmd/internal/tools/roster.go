@@ -7,6 +7,7 @@ import (
 
 	"earshot/cmd/internal/report"
 	"earshot/mesh"
+	"earshot/mesh/view"
 )
 
 const joinName = "join"
@@ -54,7 +55,7 @@ func join(c *call, in joinInput) (joinResult, error) {
 
 // whoIsHere is for a folder in which every session gets a name, so that most names are yesterday's.
 // It leaves out the times too, which say little of an agent that is online and are a quarter of its entry.
-func whoIsHere(agents []mesh.Agent) (online []mesh.Agent) {
+func whoIsHere(agents []view.Agent) (online []view.Agent) {
 	for _, agent := range agents {
 		if agent.Online {
 			agent.LastSeen = time.Time{}
@@ -88,8 +89,8 @@ func (c *call) roster() (report.Roster, error) {
 }
 
 // allAgents returns the roster in the order and the form that suit the caller.
-func (c *call) allAgents() ([]mesh.Agent, error) {
-	all, err := c.Mesh.Roster()
+func (c *call) allAgents() ([]view.Agent, error) {
+	all, err := c.Mesh.View().Roster()
 	if c.client.AutoNamed() {
 		all = report.ProjectFirst(all, c.project)
 	}
@@ -98,8 +99,8 @@ func (c *call) allAgents() ([]mesh.Agent, error) {
 }
 
 // shortenPlaces puts "." for the folder, project and branch of each peer that shares all three with the caller.
-func shortenPlaces(agents []mesh.Agent, caller string) {
-	i := slices.IndexFunc(agents, func(agent mesh.Agent) bool { return agent.Name == caller })
+func shortenPlaces(agents []view.Agent, caller string) {
+	i := slices.IndexFunc(agents, func(agent view.Agent) bool { return agent.Name == caller })
 	if i < 0 || agents[i].Cwd == "" {
 		return
 	}
@@ -114,10 +115,10 @@ func shortenPlaces(agents []mesh.Agent, caller string) {
 }
 
 // fitRoster counts the mail of those agents that fit, and reads no other log.
-func (c *call) fitRoster(agents []mesh.Agent, room int) report.Roster {
-	kept := []mesh.Agent{}
+func (c *call) fitRoster(agents []view.Agent, room int) report.Roster {
+	kept := []view.Agent{}
 	for _, agent := range agents {
-		agent = c.Mesh.Counted(agent)
+		agent = c.Mesh.View().Counted(agent)
 		room -= len(encode(agent)) + len(",")
 		if room < 0 {
 			break

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"earshot/cmd/internal/clock"
-	"earshot/mesh"
+	"earshot/mesh/view"
 )
 
 const (
@@ -16,7 +16,7 @@ const (
 
 // A follower passes on what happens in the logs, each message once.
 type follower struct {
-	events  chan<- mesh.Event
+	events  chan<- view.Event
 	started time.Time
 	shown   map[string]bool
 	order   []string // the ids in shown, oldest first
@@ -25,7 +25,7 @@ type follower struct {
 }
 
 // follow sends the recent past and then what happens, until ctx ends.
-func (v *View) follow(ctx context.Context, events chan<- mesh.Event) error {
+func (v *View) follow(ctx context.Context, events chan<- view.Event) error {
 	f := &follower{events: events, started: time.Now(), shown: map[string]bool{}}
 	if v.Name == "" {
 		return f.followAll(ctx, v)
@@ -77,16 +77,16 @@ func (f *follower) resume(ctx context.Context, v *View, count int) bool {
 }
 
 func (f *follower) followAll(ctx context.Context, v *View) error {
-	monitor, err := v.Mesh.Monitor("")
+	monitor, err := v.Mesh.View().Monitor("")
 	if err != nil {
 		return err
 	}
 	defer monitor.Close()
 	v.statusOfAll.Store(statusOfRoster(monitor.Agents()))
-	page, _ := v.Mesh.History(mesh.Query{Limit: recent, WithAsks: true}) // one unreadable log must not hide the others
-	var past []mesh.Event
+	page, _ := v.Mesh.View().History(view.Query{Limit: recent, WithAsks: true}) // one unreadable log must not hide the others
+	var past []view.Event
 	for _, entry := range slices.Backward(page.Entries) {
-		past = append(past, mesh.Event{Entry: &entry})
+		past = append(past, view.Event{Entry: &entry})
 	}
 	f.begin(ctx, past)
 	for monitor.Wait(ctx) {
@@ -101,22 +101,22 @@ func (f *follower) followAll(ctx context.Context, v *View) error {
 }
 
 // begin sends the messages that the view starts with.
-func (f *follower) begin(ctx context.Context, past []mesh.Event) {
+func (f *follower) begin(ctx context.Context, past []view.Event) {
 	if len(past) == recent {
 		f.floor = newEntry(past[0]).ID
 	}
 	f.emit(ctx, past...)
 }
 
-func (f *follower) isHistory(event mesh.Event) bool { return newEntry(event).ID < f.floor }
+func (f *follower) isHistory(event view.Event) bool { return newEntry(event).ID < f.floor }
 
 // isNews reports whether a message was sent while the view ran, and has not been shown.
-func (f *follower) isNews(event mesh.Event) bool {
+func (f *follower) isNews(event view.Event) bool {
 	e := newEntry(event)
 	return !f.shown[e.ID] && !f.isHistory(event) && e.Time.After(f.started)
 }
 
-func (f *follower) emit(ctx context.Context, events ...mesh.Event) {
+func (f *follower) emit(ctx context.Context, events ...view.Event) {
 	for _, event := range events {
 		if event.ReadBy == "" && event.Redacted == "" {
 			id := newEntry(event).ID

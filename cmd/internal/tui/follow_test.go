@@ -9,19 +9,20 @@ import (
 	"time"
 
 	"earshot/mesh"
+	"earshot/mesh/view"
 )
 
 // A followed is a folder, and a view that follows it.
 type followed struct {
 	t      *testing.T
 	mesh   *mesh.Mesh
-	events chan mesh.Event
+	events chan view.Event
 }
 
 func newFollowed(t *testing.T) *followed {
 	t.Parallel()
 	m, err := mesh.Open(t.TempDir(), mesh.Options{})
-	f := &followed{t: t, mesh: m, events: make(chan mesh.Event)}
+	f := &followed{t: t, mesh: m, events: make(chan view.Event)}
 	f.must(err)
 	t.Cleanup(func() { m.Close() })
 	return f

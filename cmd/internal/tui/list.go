@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"earshot/cmd/internal/render"
-	"earshot/mesh"
+	"earshot/mesh/view"
 )
 
 // A listing prints one message after another, for an output that is no terminal.
@@ -16,10 +16,10 @@ type listing struct {
 	*View
 	printer *render.Printer
 	// open holds the requests that it has printed as open.
-	open []mesh.Entry
+	open []view.Entry
 }
 
-func (v *View) list(out *os.File, events <-chan mesh.Event) error {
+func (v *View) list(out *os.File, events <-chan view.Event) error {
 	l := &listing{View: v, printer: render.New(out)}
 	for event := range events {
 		if _, err := io.WriteString(out, l.describe(event)); err != nil {
@@ -29,7 +29,7 @@ func (v *View) list(out *os.File, events <-chan mesh.Event) error {
 	return nil
 }
 
-func (l *listing) describe(event mesh.Event) string {
+func (l *listing) describe(event view.Event) string {
 	if ping := event.Ping; ping != nil {
 		m := newEntry(event).Message
 		if ping.Tag != "" {
@@ -43,7 +43,7 @@ func (l *listing) describe(event mesh.Event) string {
 	e := *event.Entry
 	e.Message = e.SeenFrom(l.Project)
 	text := l.printer.Entry(e, "") + l.closedIn(e.Thread)
-	if e.Request == mesh.RequestOpen {
+	if e.Request == view.RequestOpen {
 		e.Text = "" // which may be long, and is not needed again
 		l.open = append(l.open, e)
 	}
@@ -53,12 +53,12 @@ func (l *listing) describe(event mesh.Event) string {
 // closedIn returns a line for each request of a thread that is open no more, since its header cannot be changed.
 func (l *listing) closedIn(thread string) string {
 	var lines strings.Builder
-	l.open = slices.DeleteFunc(l.open, func(request mesh.Entry) bool {
+	l.open = slices.DeleteFunc(l.open, func(request view.Entry) bool {
 		if cmp.Or(request.Thread, request.ID) != thread {
 			return false
 		}
-		state, _ := l.Mesh.RequestState(request)
-		if state == mesh.RequestOpen {
+		state, _ := l.Mesh.View().RequestState(request)
+		if state == view.RequestOpen {
 			return false
 		}
 		lines.WriteString("request " + render.Line(request.ID) + ": " + string(state) + "\n")

@@ -8,6 +8,7 @@ import (
 
 	"earshot/cmd/internal/render"
 	"earshot/mesh"
+	"earshot/mesh/view"
 	"earshot/tmuxctl"
 )
 
@@ -27,7 +28,7 @@ func (t *terminal) readStatus() status {
 	case mesh.Changes:
 		return status{title: t.Name}
 	}
-	agent, err := t.Mesh.Agent(t.Name)
+	agent, err := t.Mesh.View().Agent(t.Name)
 	if agent.Online {
 		t.lastAlive = time.Now()
 	}
@@ -41,7 +42,7 @@ func (t *terminal) readStatus() status {
 	return statusOfAgent(agent, calls)
 }
 
-func statusOfPerson(person mesh.Agent, calls int) status {
+func statusOfPerson(person view.Agent, calls int) status {
 	title := mesh.Human + " (you)"
 	switch {
 	case calls > 0:
@@ -53,7 +54,7 @@ func statusOfPerson(person mesh.Agent, calls int) status {
 }
 
 // statusOfAgent puts first what matters most, since a narrow border cuts the end off.
-func statusOfAgent(agent mesh.Agent, calls []*entry) status {
+func statusOfAgent(agent view.Agent, calls []*entry) status {
 	title := render.Fit(agent.Name, 24)
 	if len(calls) > 0 && agent.Activity != mesh.Blocked {
 		asks := slices.ContainsFunc(calls, (*entry).asks)
@@ -74,7 +75,7 @@ func statusOfAgent(agent mesh.Agent, calls []*entry) status {
 	return status{title: title}
 }
 
-func statusOfRoster(agents []mesh.Agent) *status {
+func statusOfRoster(agents []view.Agent) *status {
 	online := 0
 	var held, blocked []string
 	for i := range agents {
@@ -100,5 +101,5 @@ func statusOfRoster(agents []mesh.Agent) *status {
 // hasLingered reports whether the view has shown a departed agent for long enough.
 func (t *terminal) hasLingered() bool {
 	isInUse := !t.draft.IsEmpty() || time.Since(t.lastAlive) < t.Linger
-	return t.Linger > 0 && !isInUse && t.Mesh.Departed(t.Name)
+	return t.Linger > 0 && !isInUse && t.Mesh.View().Departed(t.Name)
 }

@@ -14,6 +14,7 @@ import (
 	"earshot/cmd/internal/lineedit"
 	"earshot/cmd/internal/render"
 	"earshot/mesh"
+	"earshot/mesh/view"
 )
 
 const (
@@ -40,7 +41,7 @@ type terminal struct {
 }
 
 // show runs the View on a terminal until the person leaves, or events or ctx end.
-func (v *View) show(ctx context.Context, in, out *os.File, events <-chan mesh.Event) error {
+func (v *View) show(ctx context.Context, in, out *os.File, events <-chan view.Event) error {
 	t := &terminal{View: v, screen: screen{out: out}, transcript: transcript{owner: v.Name, printer: render.New(out)}}
 	t.lastAlive = time.Now()
 	var keys chan key
@@ -128,7 +129,7 @@ func (t *terminal) resize(out *os.File) {
 	}
 }
 
-func (t *terminal) add(event mesh.Event) {
+func (t *terminal) add(event view.Event) {
 	if event.Redacted != "" {
 		t.redact(event.Redacted)
 		return

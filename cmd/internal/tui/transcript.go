@@ -8,6 +8,7 @@ import (
 
 	"earshot/cmd/internal/render"
 	"earshot/mesh"
+	"earshot/mesh/view"
 )
 
 const (
@@ -18,17 +19,17 @@ const (
 
 // An entry is one message or change ping in a transcript.
 type entry struct {
-	mesh.Entry
+	view.Entry
 	ping    *mesh.Ping
 	omitted bool     // the end of the text
 	closes  string   // the time of the request that it answered, if that had left the screen
 	rows    []string // the header, then the body
 }
 
-func newEntry(event mesh.Event) *entry {
+func newEntry(event view.Event) *entry {
 	if ping := event.Ping; ping != nil {
 		m := mesh.Message{ID: ping.ID, Time: ping.Time, From: ping.From, To: mesh.Changes, Text: ping.Summary}
-		return &entry{Entry: mesh.Entry{Message: m}, ping: ping}
+		return &entry{Entry: view.Entry{Message: m}, ping: ping}
 	}
 	return &entry{Entry: *event.Entry}
 }
@@ -206,12 +207,12 @@ func (t *transcript) updateHeaders(rows int, m *mesh.Mesh) {
 			continue
 		}
 		if before := len(e.UnreadBy); before > 0 {
-			e.UnreadBy = m.UnreadBy(e.Entry)
+			e.UnreadBy = m.View().UnreadBy(e.Entry)
 			if len(e.UnreadBy) != before {
 				e.rows[0] = t.header(e)
 			}
 		}
-		if e.Request == mesh.RequestOpen {
+		if e.Request == view.RequestOpen {
 			t.updateRequest(e, m)
 		}
 	}
@@ -234,7 +235,7 @@ func (t *transcript) noteReply(reply *entry, m *mesh.Mesh) {
 	canAnswer := !reply.Quiet && !reply.OneShot && !reply.ExpectReply && reply.Notice == ""
 	rowsBefore := 0
 	for _, e := range t.entries {
-		if e.Request == mesh.RequestOpen && cmp.Or(e.Thread, e.ID) == reply.Thread && canAnswer {
+		if e.Request == view.RequestOpen && cmp.Or(e.Thread, e.ID) == reply.Thread && canAnswer {
 			owed := slices.Contains(e.OwedBy, reply.From)
 			t.updateRequest(e, m)
 			if rowsBefore < t.retired && owed && !slices.Contains(e.OwedBy, reply.From) {
@@ -246,7 +247,7 @@ func (t *transcript) noteReply(reply *entry, m *mesh.Mesh) {
 }
 
 func (t *transcript) updateRequest(e *entry, m *mesh.Mesh) {
-	e.Request, e.OwedBy = m.RequestState(e.Entry)
+	e.Request, e.OwedBy = m.View().RequestState(e.Entry)
 	e.rows[0] = t.header(e)
 }
 

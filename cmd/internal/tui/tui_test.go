@@ -12,6 +12,7 @@ import (
 	"earshot/cmd/internal/lineedit"
 	"earshot/cmd/internal/render"
 	"earshot/mesh"
+	"earshot/mesh/view"
 )
 
 const (
@@ -65,7 +66,7 @@ func TestEveryRowIsOnScreenOrInTheScrollbackOnce(t *testing.T) {
 		var all, scrollback []string
 		for i := range rapid.IntRange(1, keptEntries+20).Draw(t, "messages") {
 			text := strings.Repeat(fmt.Sprint(i, " words "), rapid.IntRange(1, 30).Draw(t, "length"))
-			e := newEntry(mesh.Event{Entry: &mesh.Entry{Message: mesh.Message{From: "ann", To: "bob", Text: text}}})
+			e := newEntry(view.Event{Entry: &view.Entry{Message: mesh.Message{From: "ann", To: "bob", Text: text}}})
 			tr.add(e)
 			all = append(all, e.rows...)
 
@@ -87,7 +88,7 @@ func TestEveryRowIsOnScreenOrInTheScrollbackOnce(t *testing.T) {
 func TestLongNamesLeaveRoomForTheTicks(t *testing.T) {
 	tr := transcript{printer: &render.Printer{Width: 38}}
 	long := strings.Repeat("名", 40)
-	header := tr.header(&entry{Entry: mesh.Entry{Message: mesh.Message{From: long, To: long, Quiet: true}}})
+	header := tr.header(&entry{Entry: view.Entry{Message: mesh.Message{From: long, To: long, Quiet: true}}})
 	if render.Width(header) > 38 || !strings.HasSuffix(header, "✓✓") {
 		t.Error(header)
 	}

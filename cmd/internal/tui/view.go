@@ -11,6 +11,7 @@ import (
 	"golang.org/x/term"
 
 	"earshot/mesh"
+	"earshot/mesh/view"
 )
 
 // A View shows messages as they are sent. Looking marks nothing read.
@@ -40,7 +41,7 @@ type View struct {
 func (v *View) Watch(ctx context.Context, in, out *os.File) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	events := make(chan mesh.Event)
+	events := make(chan view.Event)
 	failure := make(chan error, 1)
 	go func() {
 		defer close(events)

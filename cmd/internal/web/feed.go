@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"earshot/mesh"
+	"earshot/mesh/view"
 )
 
 const (
@@ -15,7 +15,7 @@ const (
 )
 
 type feedRequest struct {
-	view
+	selection
 	// Digest is that of the overview which the page has.
 	Digest string `json:"digest"`
 	// Fold leaves the agents that are long gone out of the roster.
@@ -42,7 +42,7 @@ func (a *api) feed(ctx context.Context, in feedRequest) (update, error) {
 	if err != nil {
 		return update{}, err
 	}
-	var events []mesh.Event
+	var events []view.Event
 	if in.Cursor != "" {
 		events, err = awaitEvents(ctx, monitor)
 	}
@@ -50,7 +50,7 @@ func (a *api) feed(ctx context.Context, in feedRequest) (update, error) {
 		monitor.Close()
 		return update{}, err
 	}
-	result := updateOf(events, in.view)
+	result := updateOf(events, in.selection)
 	// If nothing has happened the old cursor is as good, and a new one takes a pass over all the logs.
 	result.Cursor = in.Cursor
 	if in.Cursor == "" || len(events) > 0 {
@@ -67,7 +67,7 @@ func (a *api) feed(ctx context.Context, in feedRequest) (update, error) {
 }
 
 // awaitEvents returns once something has happened, or feedWait is over.
-func awaitEvents(ctx context.Context, monitor *mesh.Monitor) ([]mesh.Event, error) {
+func awaitEvents(ctx context.Context, monitor *view.Monitor) ([]view.Event, error) {
 	ctx, cancel := context.WithTimeout(ctx, feedWait)
 	defer cancel()
 	time.Sleep(feedGather)
@@ -79,7 +79,7 @@ func awaitEvents(ctx context.Context, monitor *mesh.Monitor) ([]mesh.Event, erro
 	}
 }
 
-func updateOf(events []mesh.Event, v view) update {
+func updateOf(events []view.Event, v selection) update {
 	var result update
 	var items []item
 	for _, event := range events {

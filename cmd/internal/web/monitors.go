@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"earshot/mesh"
+	"earshot/mesh/view"
 )
 
 const (
@@ -23,20 +24,20 @@ type monitorPool struct {
 }
 
 type parkedMonitor struct {
-	*mesh.Monitor
+	*view.Monitor
 	cursor string
 }
 
 // take returns a monitor that stands at the cursor, for the caller alone.
-func (p *monitorPool) take(cursor string) (*mesh.Monitor, error) {
+func (p *monitorPool) take(cursor string) (*view.Monitor, error) {
 	if parked := p.remove(func(parked *parkedMonitor) bool { return parked.cursor == cursor }); parked != nil {
 		return parked.Monitor, nil
 	}
-	return p.mesh.Monitor(cursor)
+	return p.mesh.View().Monitor(cursor)
 }
 
 // park keeps a monitor that stands at the cursor, and closes it unless it is soon taken.
-func (p *monitorPool) park(monitor *mesh.Monitor, cursor string) {
+func (p *monitorPool) park(monitor *view.Monitor, cursor string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if len(p.parked) == maxParked {

@@ -9,6 +9,7 @@ import (
 	"earshot/cmd/internal/render"
 	"earshot/logs"
 	"earshot/mesh"
+	"earshot/mesh/view"
 )
 
 const (
@@ -33,12 +34,12 @@ type overview struct {
 }
 
 type rosterEntry struct {
-	mesh.Agent
+	view.Agent
 	// Doing is what the panes say of an agent that is online.
 	Doing  string `json:"doing"`
 	Colour int    `json:"colour"`
 	// Owed has its oldest open requests.
-	Owed []mesh.OpenRequest `json:"owed,omitempty"`
+	Owed []view.OpenRequest `json:"owed,omitempty"`
 }
 
 type waitingItem struct {
@@ -53,7 +54,7 @@ type blockedEntry struct {
 	Calling bool `json:"calling"`
 }
 
-func (a *api) overviewOf(monitor *mesh.Monitor, fold bool) overview {
+func (a *api) overviewOf(monitor *view.Monitor, fold bool) overview {
 	o := overview{Projects: map[string]bool{}, Mail: []waitingItem{}, Blocked: []blockedEntry{}}
 	agents := monitor.Agents()
 	for i := range agents {
@@ -78,7 +79,7 @@ func (a *api) overviewOf(monitor *mesh.Monitor, fold bool) overview {
 	return o
 }
 
-func (a *api) rosterEntries(agents []*mesh.Agent) []rosterEntry {
+func (a *api) rosterEntries(agents []*view.Agent) []rosterEntry {
 	entries := []rosterEntry{}
 	for _, agent := range agents {
 		entries = append(entries, a.rosterEntryOf(*agent))
@@ -86,10 +87,10 @@ func (a *api) rosterEntries(agents []*mesh.Agent) []rosterEntry {
 	return entries
 }
 
-func (a *api) rosterEntryOf(agent mesh.Agent) rosterEntry {
+func (a *api) rosterEntryOf(agent view.Agent) rosterEntry {
 	entry := rosterEntry{Agent: agent, Doing: render.Presence(agent), Colour: render.ColourOf(agent.Name)}
 	if agent.Owes > 0 {
-		owed, _ := a.mesh.Owed(agent.Name) // without them the roster still has the count
+		owed, _ := a.mesh.View().Owed(agent.Name) // without them the roster still has the count
 		entry.Owed = owed[:min(len(owed), maxOwedShown)]
 	}
 	return entry
@@ -101,7 +102,7 @@ func (o overview) digest() string {
 }
 
 // foldRoster splits the roster into the agents that the page always shows, and those that it folds away.
-func foldRoster(agents []mesh.Agent) (shown, gone []*mesh.Agent) {
+func foldRoster(agents []view.Agent) (shown, gone []*view.Agent) {
 	now := time.Now()
 	offline := 0
 	for i := range agents {
@@ -123,7 +124,7 @@ func foldRoster(agents []mesh.Agent) (shown, gone []*mesh.Agent) {
 
 // gone lists the agents that are folded away.
 func (a *api) gone(context.Context, struct{}) ([]rosterEntry, error) {
-	agents, err := a.mesh.Agents()
+	agents, err := a.mesh.View().Agents()
 	_, gone := foldRoster(agents)
 	return a.rosterEntries(gone), err
 }

@@ -9,6 +9,7 @@ import (
 
 	"earshot/cmd/internal/render"
 	"earshot/mesh"
+	"earshot/mesh/view"
 )
 
 const (
@@ -19,7 +20,7 @@ const (
 
 // An item is a message or a ping on the timeline.
 type item struct {
-	mesh.Entry
+	view.Entry
 	Recipients []string `json:"recipients,omitempty"`
 	ToProjects []string `json:"to_projects,omitempty"`
 	// Bytes is the length of a text that was cut.
@@ -30,7 +31,7 @@ type item struct {
 	Colour int `json:"colour"`
 }
 
-func messageItem(entry mesh.Entry) item {
+func messageItem(entry view.Entry) item {
 	return item{Entry: entry, Recipients: entry.Recipients, ToProjects: entry.ToProjects, Colour: render.ColourOf(entry.From)}
 }
 
@@ -44,15 +45,15 @@ func (it item) cut(bytes int) item {
 }
 
 func pingItem(ping mesh.Ping) item {
-	it := messageItem(mesh.Entry{Message: mesh.Message{ID: ping.ID, Time: ping.Time, From: ping.From, Text: ping.Summary}})
+	it := messageItem(view.Entry{Message: mesh.Message{ID: ping.ID, Time: ping.Time, From: ping.From, Text: ping.Summary}})
 	it.Ping = true
 	it.Tag = ping.Tag
 	it.Project = ping.Project
 	return it
 }
 
-// A view is what the person has chosen to see, and how far the page has read.
-type view struct {
+// A selection is what the person has chosen to see, and how far the page has read.
+type selection struct {
 	Agent   string `json:"agent"`
 	Project string `json:"project"`
 	Search  string `json:"search"`
@@ -62,7 +63,7 @@ type view struct {
 }
 
 // show keeps the items that the view shows, with long texts cut.
-func (v view) show(items []item) []item {
+func (v selection) show(items []item) []item {
 	shown := []item{}
 	for _, it := range items {
 		if v.shows(it) {
@@ -72,7 +73,7 @@ func (v view) show(items []item) []item {
 	return shown
 }
 
-func (v view) shows(it item) bool {
+func (v selection) shows(it item) bool {
 	isTo := slices.Contains(it.Recipients, v.Agent) || it.Ask != "" && it.To == v.Agent // an ask has no recipients
 	matchesAgent := v.Agent == "" || it.From == v.Agent || isTo
 	matchesThread := v.Thread == "" || cmp.Or(it.Thread, it.ID) == v.Thread
@@ -98,8 +99,8 @@ type olderPage struct {
 	Oldest string `json:"oldest"`
 }
 
-func (a *api) messages(_ context.Context, v view) (olderPage, error) {
-	page, err := a.mesh.History(mesh.Query{Agent: v.Agent, Search: v.Search, Thread: v.Thread, Before: v.Cursor, Limit: pageSize, WithAsks: true})
+func (a *api) messages(_ context.Context, v selection) (olderPage, error) {
+	page, err := a.mesh.View().History(view.Query{Agent: v.Agent, Search: v.Search, Thread: v.Thread, Before: v.Cursor, Limit: pageSize, WithAsks: true})
 	if err != nil {
 		return olderPage{}, err
 	}
@@ -121,8 +122,8 @@ func (a *api) messages(_ context.Context, v view) (olderPage, error) {
 	return older, nil
 }
 
-func (a *api) pings(_ context.Context, v view) (olderPage, error) {
-	pings, err := a.mesh.Pings(mesh.PingQuery{Before: v.Cursor, Limit: pageSize})
+func (a *api) pings(_ context.Context, v selection) (olderPage, error) {
+	pings, err := a.mesh.View().Pings(view.PingQuery{Before: v.Cursor, Limit: pageSize})
 	if err != nil {
 		return olderPage{}, err
 	}
@@ -144,7 +145,7 @@ type lookupRequest struct {
 
 // message returns one message whole.
 func (a *api) message(_ context.Context, in lookupRequest) (item, error) {
-	entry, err := a.mesh.Lookup(in.ID, 0)
+	entry, err := a.mesh.View().Lookup(in.ID, 0)
 	return messageItem(entry), err
 }
 
@@ -156,14 +157,14 @@ func (a *api) unread(_ context.Context, unreadBy map[string][]string) (map[strin
 		if err != nil {
 			return nil, err
 		}
-		stillUnreadBy[id] = a.mesh.UnreadBy(mesh.Entry{Message: mesh.Message{ID: id}, UnreadBy: names})
+		stillUnreadBy[id] = a.mesh.View().UnreadBy(view.Entry{Message: mesh.Message{ID: id}, UnreadBy: names})
 	}
 	return stillUnreadBy, nil
 }
 
 // A standing is how a request stands, under the names that an item has for that.
 type standing struct {
-	Request mesh.RequestState `json:"request"`
+	Request view.RequestState `json:"request"`
 	OwedBy  []string          `json:"owed_by"`
 }
 
@@ -175,7 +176,7 @@ func (a *api) requests(_ context.Context, recipients map[string][]string) (map[s
 		if err != nil {
 			return nil, err
 		}
-		state, owedBy := a.mesh.RequestState(mesh.Entry{Message: mesh.Message{ID: id, ExpectReply: true}, Recipients: names})
+		state, owedBy := a.mesh.View().RequestState(view.Entry{Message: mesh.Message{ID: id, ExpectReply: true}, Recipients: names})
 		standings[id] = standing{Request: state, OwedBy: owedBy}
 	}
 	return standings, nil

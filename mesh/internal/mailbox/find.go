@@ -175,3 +175,16 @@ func pick(lines iter.Seq[logs.Line], id, kind string) (Record, bool) {
 	}
 	return Record{}, false
 }
+
+// StartOfNewer returns the offset after the log's last message or ping whose id is not above the given one.
+func (log *Log) StartOfNewer(id string) int64 {
+	for line := range log.Backward(0, log.Size(), nil) {
+		if r, ok := ParseRecord(line); ok && r.ID <= id {
+			return line.End
+		}
+		if r, ok := ParsePing(line); ok && r.ID <= id {
+			return line.End
+		}
+	}
+	return 0
+}

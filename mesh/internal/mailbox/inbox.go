@@ -12,6 +12,7 @@ import (
 type Inbox struct {
 	Log *Log
 
+	name   string
 	index  index
 	finder Finder
 }
@@ -22,7 +23,7 @@ func (s *Store) Inbox(name string) (*Inbox, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Inbox{Log: log, index: ix}, nil
+	return &Inbox{Log: log, name: name, index: ix}, nil
 }
 
 // Close releases the log.

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"earshot/logs"
+	"earshot/mesh/internal/fault"
+	"earshot/mesh/internal/ident"
 )
 
 // maxOpen is how many files a LogSet keeps open, however many logs there are.
@@ -128,4 +130,41 @@ func (ix *index) highestID() string {
 		}
 	}
 	return highest
+}
+
+// Locate finds a message anywhere in the mesh, and returns the log's name with
+// it. It tries the quick way in every log before it reads any of them whole.
+func (set *LogSet) Locate(written string, likely ...string) (string, Record, error) {
+	id, err := ident.ParseID(written)
+	if err != nil {
+		return "", Record{}, err
+	}
+	if name, r, found := set.findNear(likely, id); found {
+		return name, r, nil
+	}
+	names, err := set.store.Names()
+	if err != nil {
+		return "", Record{}, err
+	}
+	if name, r, found := set.findNear(names, id); found {
+		return name, r, nil
+	}
+	for _, name := range slices.Concat(likely, names) {
+		if r, found := FindAnywhere(set.Log(name), id, AnyKind); found {
+			return name, r, nil
+		}
+	}
+	if errs := set.Errors(); len(errs) > 0 {
+		return "", Record{}, fault.Refuse("there is no message %s in the logs that can be read: %v", id, errs[0])
+	}
+	return "", Record{}, fault.Refuse("there is no message %s: copy the id from messages or history", id)
+}
+
+func (set *LogSet) findNear(names []string, id string) (string, Record, bool) {
+	for _, name := range names {
+		if r, found := FindNear(set.Log(name), id, AnyKind); found {
+			return name, r, true
+		}
+	}
+	return "", Record{}, false
 }

@@ -23,8 +23,11 @@ type PingRecord struct {
 	Repository string `json:"repository,omitempty"`
 }
 
-// Origin returns the project in which the ping was sent.
-func (r PingRecord) Origin() mail.Project { return mail.Project{Name: r.Project, Key: r.Repository} }
+// IsFor reports whether the ping concerns a project. It allows for one from before its repository had a remote.
+func (r PingRecord) IsFor(project mail.Project) bool {
+	origin := mail.Project{Name: r.Project, Key: r.Repository, Folder: r.Project}
+	return project.Matches(origin) || project.Matches(ident.AsItIsNow(origin))
+}
 
 // ParsePing returns false for other kinds of line and for damaged ones.
 func ParsePing(line logs.Line) (PingRecord, bool) {

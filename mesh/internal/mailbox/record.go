@@ -2,6 +2,7 @@ package mailbox
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -84,6 +85,11 @@ func (r Record) FirstCopyIn() string {
 		return r.Recipients[0]
 	}
 	return r.First
+}
+
+// IsSentToSelf tells, in the named log, the sent copy of a message whose received copy is there too.
+func (r Record) IsSentToSelf(name string) bool {
+	return r.Kind == KindSent && slices.Contains(r.Recipients, name)
 }
 
 // CheckText refuses what cannot be a message's text.

@@ -1,6 +1,7 @@
 package mailbox
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 	"strings"
@@ -184,3 +185,39 @@ func (in *Inbox) Asked() []Request { return openAt(in.Log.store.now(), in.index.
 
 // IsAnswer reports whether a recent message closed one of the agent's requests.
 func (in *Inbox) IsAnswer(id string) bool { return slices.Contains(in.index.Answers, id) }
+
+// StillOwed is [Inbox.Owed], checked against the askers' logs.
+func (in *Inbox) StillOwed() []Request { return in.Log.store.StillOpen(in.name, in.Owed()) }
+
+// StillOpen drops the requests to a name that their askers' logs show as closed.
+// An answer reaches that log first, and a crash may keep it from the recipient's own.
+func (s *Store) StillOpen(name string, owed []Request) (open []Request) {
+	byAsker := map[string][]Request{}
+	for _, request := range owed {
+		byAsker[request.Peer] = append(byAsker[request.Peer], request)
+	}
+	for asker, requests := range byAsker {
+		open = append(open, s.openFor(asker, name, requests)...)
+	}
+	slices.SortFunc(open, func(a, b Request) int { return cmp.Compare(a.Start, b.Start) })
+	return open
+}
+
+func (s *Store) openFor(asker, recipient string, requests []Request) []Request {
+	inbox, err := s.Inbox(asker)
+	if err != nil {
+		return requests
+	}
+	defer inbox.Close()
+	awaited := map[string]bool{}
+	for _, request := range inbox.Asked() {
+		awaited[request.ID] = awaited[request.ID] || request.Peer == recipient
+	}
+	return slices.DeleteFunc(requests, func(request Request) bool {
+		if awaited[request.ID] {
+			return false
+		}
+		// If that log was replaced, or another program made the request, it says nothing about it.
+		return inbox.Log.HasAsked(request.ID, recipient)
+	})
+}

@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"earshot/logs"
+	"earshot/logs/confined"
 	"earshot/mesh/internal/fault"
 	"earshot/mesh/internal/ident"
 )
@@ -76,7 +77,10 @@ func (log *Log) endAndChecksum() (int64, uint32) {
 	return end, log.Checksum(end)
 }
 
-// Path returns the file of the named log.
+// File returns the file of the named log.
+func (s *Store) File(name string) confined.Path { return s.folder.File(name) }
+
+// Path is [Store.File] as text.
 func (s *Store) Path(name string) string { return s.folder.Path(name) }
 
 // Names lists the logs that hold messages.
@@ -98,6 +102,16 @@ func (s *Store) Open(name string) (*Log, error) {
 		return nil, err
 	}
 	return log, nil
+}
+
+// Size returns the length of the named log.
+func (s *Store) Size(name string) (int64, error) {
+	log, err := s.Open(name)
+	if err != nil {
+		return 0, err
+	}
+	defer log.Close()
+	return log.Size(), nil
 }
 
 // A header is a log's first line.

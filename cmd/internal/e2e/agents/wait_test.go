@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"earshot/mesh"
+	"earshot/mesh/view"
 )
 
 // interrupt presses Esc until the CLI has given up its turn.
@@ -19,7 +20,7 @@ func (t *terminal) interrupt() {
 	if programs[t.cli].interrupted == "" {
 		t.press(cmp.Or(programs[t.cli].stop, "Escape"))
 		t.await("the turn is interrupted", func() bool {
-			return slices.ContainsFunc(t.JSON("agents").Agents, func(a mesh.Agent) bool { return a.CLI == t.cli && a.Activity == mesh.Idle })
+			return slices.ContainsFunc(t.JSON("agents").Agents, func(a view.Agent) bool { return a.CLI == t.cli && a.Activity == mesh.Idle })
 		})
 		return
 	}

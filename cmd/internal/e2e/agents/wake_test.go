@@ -14,12 +14,13 @@ import (
 
 	"earshot/cmd/internal/testenv"
 	"earshot/mesh"
+	"earshot/mesh/view"
 )
 
 // settle is long enough for a bell that is wrongly let through to show.
 const settle = 2500 * time.Millisecond
 
-func (w *world) agent(name string) mesh.Agent { return w.JSON("agents").Agent(name) }
+func (w *world) agent(name string) view.Agent { return w.JSON("agents").Agent(name) }
 
 // expectNoLeak checks that message text reached models only in tool results.
 func (w *world) expectNoLeak() {

@@ -13,6 +13,7 @@ import (
 
 	"earshot/cmd/internal/testenv"
 	"earshot/mesh"
+	"earshot/mesh/view"
 )
 
 func TestLinkCarriesAJobItsReplyAndTheReadTick(t *testing.T) {
@@ -20,7 +21,7 @@ func TestLinkCarriesAJobItsReplyAndTheReadTick(t *testing.T) {
 	_, laptop, gpu := linkTwo(t)
 	ann, bob := laptop.Agent("ann"), gpu.Agent("bob")
 	listening := bob.Begin("messages", testenv.Args{"wait": 100})
-	laptop.sees("bob@gpu", func(agent mesh.Agent) bool { return agent.Waiting })
+	laptop.sees("bob@gpu", func(agent view.Agent) bool { return agent.Waiting })
 	gpu.seesOnline("ann@laptop")
 
 	asking := ann.Begin("send", testenv.Args{"to": "bob", "text": "train it", "wait": 100})
@@ -57,7 +58,7 @@ func TestLinkCarriesListsGroupsAndEveryone(t *testing.T) {
 	ann, bob, cy, otherBob := laptop.Agent("ann"), gpu.Agent("bob"), gpu.Agent("cy"), build.Agent("bob")
 	cy.Call("join", testenv.Args{"name": "cy", "groups": []string{"ml"}, "about": "tunes models"})
 	laptop.seesOnline("bob@gpu", "bob@build")
-	laptop.sees("cy@gpu", func(agent mesh.Agent) bool { return agent.About == "tunes models" })
+	laptop.sees("cy@gpu", func(agent view.Agent) bool { return agent.About == "tunes models" })
 
 	ann.Refused("send", testenv.Args{"to": "bob", "text": "which?"}, "bob@build", "bob@gpu")
 	ann.Refused("send", testenv.Args{"to": "bbo@gpu", "text": "typo"}, `did you mean "bob@gpu"`)
@@ -86,14 +87,14 @@ func TestLinkRingsABellWithinItsBudget(t *testing.T) {
 	e, heard := claudeInbox(t, gpu.With("EARSHOT_WAKES_PER_HOUR=1"))
 	bob := e.Connect(testenv.Peer{Name: "claude-code", Protocol: testenv.Stateless}, e.Command("mcp"))
 	bob.Call("join", testenv.Args{"name": "bob"})
-	laptop.sees("bob@gpu", func(agent mesh.Agent) bool { return agent.Wake == "claude-inbox" })
+	laptop.sees("bob@gpu", func(agent view.Agent) bool { return agent.Wake == "claude-inbox" })
 	ann := laptop.Agent("ann")
 	if sent := ann.Send("bob", "secret"); sent.Recipients[0].Status != mesh.WillWake {
 		t.Errorf("the sender was told %s", sent.Text)
 	}
 	testenv.Eventually(t, "a bell rings", func() bool { return len(heard) > 0 })
 	expectTexts(t, <-heard, "from ann on laptop")
-	laptop.sees("bob@gpu", func(agent mesh.Agent) bool { return strings.Contains(agent.Held, "on gpu") })
+	laptop.sees("bob@gpu", func(agent view.Agent) bool { return strings.Contains(agent.Held, "on gpu") })
 	if sent := ann.Send("bob", "again"); sent.Recipients[0].Status != mesh.Held {
 		t.Errorf("past the budget the sender was told %s", sent.Text)
 	}
@@ -125,7 +126,7 @@ func TestLinkCarriesAFullMiBThroughDefaultLimits(t *testing.T) {
 	t.Parallel()
 	_, laptop, gpu := linkTwo(t)
 	gpu.Run("register", "bob")
-	laptop.sees("bob@gpu", func(mesh.Agent) bool { return true })
+	laptop.sees("bob@gpu", func(view.Agent) bool { return true })
 	text := strings.Repeat("a \"café\"\nand on", mesh.MaxText/16)
 	laptop.SendText("bob", text)
 	if got := gpu.JSON("messages", "--as", "bob", "--wait", "100").Texts(); !slices.Equal(got, []string{text}) {
@@ -142,7 +143,7 @@ func TestLinkStoresAndForwards(t *testing.T) {
 	if code := gpu.link.Interrupt(); code != 0 {
 		t.Errorf("the link exited with %d", code)
 	}
-	laptop.sees("bob@gpu", func(agent mesh.Agent) bool { return !agent.Online && !agent.LastSeen.IsZero() })
+	laptop.sees("bob@gpu", func(agent view.Agent) bool { return !agent.Online && !agent.LastSeen.IsZero() })
 	if gpu.JSON("agents").Agent("ann@laptop").Online {
 		t.Error("a remote agent is online without a link")
 	}

@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"earshot/cmd/internal/testenv"
-	"earshot/mesh"
 	"earshot/mesh/replica"
+	"earshot/mesh/view"
 )
 
 // A linkedMachine is a folder with its running link.
@@ -35,7 +35,7 @@ func linkTwo(t *testing.T) (server *testenv.NATS, laptop, gpu linkedMachine) {
 	return server, linkMachine(t, server, "laptop"), linkMachine(t, server, "gpu")
 }
 
-func (m linkedMachine) sees(name string, holds func(mesh.Agent) bool) {
+func (m linkedMachine) sees(name string, holds func(view.Agent) bool) {
 	m.T.Helper()
 	testenv.Eventually(m.T, name+" is on the roster as expected", func() bool {
 		agent := m.JSON("agents").Agent(name)
@@ -46,7 +46,7 @@ func (m linkedMachine) sees(name string, holds func(mesh.Agent) bool) {
 func (m linkedMachine) seesOnline(names ...string) {
 	m.T.Helper()
 	for _, name := range names {
-		m.sees(name, func(agent mesh.Agent) bool { return agent.Online })
+		m.sees(name, func(agent view.Agent) bool { return agent.Online })
 	}
 }
 
@@ -79,7 +79,7 @@ func awaitMail(t *testing.T, agent *testenv.Client, want ...string) {
 func (m linkedMachine) knows(name string, on linkedMachine) {
 	m.T.Helper()
 	on.Run("register", name)
-	m.sees(name+"@"+on.status().Machine, func(mesh.Agent) bool { return true })
+	m.sees(name+"@"+on.status().Machine, func(view.Agent) bool { return true })
 }
 
 // holds waits until an agent's log has exactly these texts as mail. It marks nothing as read.

@@ -8,6 +8,7 @@ import (
 
 	"earshot/cmd/internal/testenv"
 	"earshot/mesh"
+	"earshot/mesh/view"
 )
 
 func TestLinkCarriesARequestItsNoticeAndItsAnswer(t *testing.T) {
@@ -19,7 +20,7 @@ func TestLinkCarriesARequestItsNoticeAndItsAnswer(t *testing.T) {
 	if got := bob.Call("messages", testenv.Args{"wait": 60}); len(got.Messages) != 1 || !got.Messages[0].ExpectReply {
 		t.Fatalf("bob got %s", got.Text)
 	}
-	laptop.sees("bob@gpu", func(a mesh.Agent) bool { return a.Owes == 1 })
+	laptop.sees("bob@gpu", func(a view.Agent) bool { return a.Owes == 1 })
 
 	bob.Kill()
 	if got := lead.Call("messages", testenv.Args{"wait": 100}); len(got.Messages) != 1 || got.Messages[0].Notice != mesh.NoticeLeft {

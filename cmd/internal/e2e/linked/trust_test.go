@@ -21,8 +21,8 @@ import (
 	"github.com/nats-io/nkeys"
 
 	"earshot/cmd/internal/testenv"
-	"earshot/mesh"
 	"earshot/mesh/replica"
+	"earshot/mesh/view"
 )
 
 func jetStreamOf(t *testing.T, url string) jetstream.JetStream {
@@ -91,7 +91,7 @@ func TestLinkSetsBadInputAsideAndGoesOn(t *testing.T) {
 	testenv.Must(t, err)
 	_, err = bucket.PutString(t.Context(), "far", `{"agents":[{"name":"bob@gpu"},{"name":"../x"},{"name":"eve","online":true,"about":"`+strings.Repeat("a", 5000)+`"}]}`)
 	testenv.Must(t, err)
-	gpu.sees("eve@far", func(agent mesh.Agent) bool { return len(agent.About) == 500 })
+	gpu.sees("eve@far", func(agent view.Agent) bool { return len(agent.About) == 500 })
 	if roster := gpu.JSON("agents"); len(roster.Agents) != 3 { // bob, eve@far and human@far
 		t.Errorf("the roster is %s", roster.Text)
 	}

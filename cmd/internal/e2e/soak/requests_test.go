@@ -12,6 +12,7 @@ import (
 
 	"earshot/cmd/internal/testenv"
 	"earshot/mesh"
+	"earshot/mesh/view"
 )
 
 const (
@@ -163,7 +164,7 @@ func (s *soak) settleJobs(t *testing.T) (stillOpen []string) {
 			notices++
 		}
 	}
-	var listed struct{ Requests []mesh.OpenRequest }
+	var listed struct{ Requests []view.OpenRequest }
 	testenv.Must(t, json.Unmarshal(run("requests"), &listed))
 	for _, request := range listed.Requests {
 		stillOpen = append(stillOpen, request.ID)

@@ -1,4 +1,4 @@
-package mesh
+package view
 
 import (
 	"cmp"
@@ -44,8 +44,8 @@ type Page struct {
 
 // History merges the logs by id, each keeping its own order, and returns each
 // message once. It consumes nothing.
-func (m *Mesh) History(query Query) (Page, error) {
-	p := &pager{lookup: m.newLookup(), query: query, shown: map[string]bool{}}
+func (f Folder) History(query Query) (Page, error) {
+	p := &pager{lookup: f.newLookup(), query: query, shown: map[string]bool{}}
 	defer p.Close()
 	names, err := p.logsToRead()
 	if err != nil {
@@ -86,14 +86,14 @@ func (p *pager) logsToRead() ([]string, error) {
 		return nil, fault.Refuse("only one agent's history can be read oldest first: name the agent")
 	}
 	if p.query.Agent == "" {
-		return p.mesh.mail.Names()
+		return p.folder.Mail.Names()
 	}
-	name, err := p.mesh.Known(Project{}, p.query.Agent)
+	name, err := p.folder.Known(p.query.Agent)
 	if err != nil {
 		return nil, err
 	}
 	// With one log, there would be nothing to show beside the error.
-	_, err = p.mesh.logSize(name)
+	_, err = p.folder.Mail.Size(name)
 	return []string{name}, err
 }
 
@@ -125,7 +125,7 @@ func (p *pager) mergeBackward(names []string, at cursor) {
 // readForward fills the page with what follows the cursor's message in one log.
 func (p *pager) readForward(name string, at cursor) error {
 	// This log is opened apart from the set, which may close its logs while an entry is looked up.
-	log, err := p.mesh.mail.Open(name)
+	log, err := p.folder.Mail.Open(name)
 	if err != nil {
 		return err
 	}
@@ -159,7 +159,7 @@ func (p *pager) isRepeat(name string, r mailbox.Record) bool {
 		return true
 	case p.query.Agent == "":
 		return p.isShownElsewhere(name, r)
-	case isSentToSelf(name, r):
+	case r.IsSentToSelf(name):
 		_, received := p.Find(name, r.ID, mailbox.KindReceived)
 		return received
 	}

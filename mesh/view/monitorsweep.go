@@ -1,4 +1,4 @@
-package mesh
+package view
 
 import (
 	"maps"
@@ -49,7 +49,7 @@ func (w *Monitor) activateChanged() {
 }
 
 func (w *Monitor) beginSweep() error {
-	names, err := w.mesh.profiles.Names()
+	names, err := w.folder.Profiles.Names()
 	for _, name := range names {
 		if w.names[name] == nil {
 			w.activate(name)

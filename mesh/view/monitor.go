@@ -1,4 +1,4 @@
-package mesh
+package view
 
 import (
 	"context"
@@ -25,14 +25,14 @@ const (
 )
 
 // A Monitor follows the mail and the roster of the whole folder, for a view that stays open.
-// Unlike a [Feed], it costs next to nothing for names that are not in use. Where file
+// It costs next to nothing for names that are not in use. Where file
 // events do not work, it may therefore take 10 s to notice that one of thousands is used again.
 //
 // It is not safe for concurrent use.
 type Monitor struct {
-	mesh  *Mesh
-	feed  *Feed
-	files *watch.Folders
+	folder Folder
+	feed   *feed
+	files  *watch.Folders
 
 	names  map[string]*monitored
 	active map[string]*monitored
@@ -71,17 +71,18 @@ func stampOf(path string) fileStamp {
 	return fileStamp{size: info.Size(), modified: info.ModTime().UnixNano()}
 }
 
-// Monitor starts where a [Feed.Cursor] or a [Monitor.Cursor] stood or, for "", now. Close it when done.
-func (m *Mesh) Monitor(cursor string) (*Monitor, error) {
-	names, err := m.profiles.Names()
+// Monitor starts where a [Monitor.Cursor] stood or, for "", now. Start it before asking for
+// the history and drop repeated ids, and nothing is missed. Close it when done.
+func (f Folder) Monitor(cursor string) (*Monitor, error) {
+	names, err := f.Profiles.Names()
 	if err != nil {
 		return nil, err
 	}
-	w := &Monitor{mesh: m, names: map[string]*monitored{}, active: map[string]*monitored{}, pauses: m.profiles.Pauses(), sweptAt: time.Now()}
-	for _, name := range append(names, Human, Script, Changes) {
+	w := &Monitor{folder: f, names: map[string]*monitored{}, active: map[string]*monitored{}, pauses: f.Profiles.Pauses(), sweptAt: time.Now()}
+	for _, name := range append(names, ident.Human, ident.Script, ident.Changes) {
 		w.track(name).stamps = w.stamps(name)
 	}
-	w.feed, err = m.Feed(cursor)
+	w.feed, err = f.newFeed(cursor, append(names, ident.Changes))
 	if err != nil {
 		return nil, err
 	}
@@ -92,8 +93,8 @@ func (m *Mesh) Monitor(cursor string) (*Monitor, error) {
 			w.active[n.name] = n
 		}
 	}
-	log, profile := m.LogPath(Human), m.profiles.Path(Human)
-	w.files = m.changes.WatchFolders([]string{filepath.Dir(log), filepath.Dir(profile)}, []string{filepath.Ext(log), filepath.Ext(profile)}, monitorPoll)
+	log, profile := f.Mail.Path(ident.Human), f.Profiles.Path(ident.Human)
+	w.files = f.Changes.WatchFolders([]string{filepath.Dir(log), filepath.Dir(profile)}, []string{filepath.Ext(log), filepath.Ext(profile)}, monitorPoll)
 	return w, nil
 }
 
@@ -111,11 +112,12 @@ func (w *Monitor) Wait(ctx context.Context) bool {
 }
 
 // Cursor says where the monitor stands.
-func (w *Monitor) Cursor() string { return w.feed.Cursor() }
+func (w *Monitor) Cursor() string { return w.feed.cursor() }
 
-// Next returns what has happened, as [Feed.Next] does, and brings Agents and Needs up to date.
+// Next returns what has happened, and brings Agents and Needs up to date. Each message comes once, but for one whose
+// copies came from another machine out of turn, or whose log was just rotated. A large backlog takes several calls.
 func (w *Monitor) Next() (events []Event, err error) {
-	l := w.mesh.newLookup()
+	l := w.folder.newLookup()
 	defer l.Close()
 	err = w.look(func(name string, log *mailbox.Log, at *feedPosition) {
 		events = mergeByID(events, l.readEvents(name, log, at))
@@ -127,8 +129,7 @@ func (w *Monitor) Next() (events []Event, err error) {
 func (w *Monitor) Skip() (grown bool, err error) {
 	err = w.look(func(_ string, log *mailbox.Log, at *feedPosition) {
 		if end := log.End(); end > at.offset {
-			at.offset = end
-			at.checksum = log.Checksum(end)
+			at.moveTo(log, end)
 			grown = true
 		}
 	})
@@ -190,8 +191,8 @@ func listed(names map[string]*monitored, online bool) []Agent {
 // Needs returns what waits for the person, as of the last Next. Do not change it.
 func (w *Monitor) Needs() Needs {
 	if w.mail == nil {
-		mail, err := w.mesh.mailForHuman()
-		w.mesh.report.Note("reading the mail to "+Human, err)
+		mail, err := w.folder.mailForHuman()
+		w.folder.Report.Note("reading the mail to "+ident.Human, err)
 		w.mail = &mail
 	}
 	return Needs{Mail: *w.mail, Blocked: blockedAmong(listed(w.active, true))}
@@ -205,7 +206,7 @@ func (w *Monitor) track(name string) *monitored {
 }
 
 func (w *Monitor) stamps(name string) fileStamps {
-	return fileStamps{log: stampOf(w.mesh.LogPath(name)), profile: stampOf(w.mesh.profiles.Path(name))}
+	return fileStamps{log: stampOf(w.folder.Mail.Path(name)), profile: stampOf(w.folder.Profiles.Path(name))}
 }
 
 // activate has a name read at the next look.
@@ -221,12 +222,12 @@ func (w *Monitor) activate(name string) {
 
 func (w *Monitor) isActive(n *monitored) bool {
 	// The person's commands and scripts write without ever being online.
-	always := n.name == Human || n.name == Script || n.name == Changes
+	always := n.name == ident.Human || n.name == ident.Script || n.name == ident.Changes
 	return always || n.agent.Online || n.behind || time.Since(n.changedAt) < activeFor
 }
 
 func (w *Monitor) notePauses() {
-	pauses := w.mesh.profiles.Pauses()
+	pauses := w.folder.Profiles.Pauses()
 	if pauses.All == w.pauses.All && maps.Equal(pauses.Agents, w.pauses.Agents) {
 		return
 	}
@@ -245,26 +246,17 @@ func (w *Monitor) check(n *monitored, read logReader) {
 	if stamps != n.stamps {
 		n.changedAt = time.Now()
 	}
-	if n.name == Human && stamps.log != n.stamps.log {
+	if n.name == ident.Human && stamps.log != n.stamps.log {
 		w.mail = nil
 	}
 	n.stamps = stamps
 	n.readAt = time.Now()
-	w.readLog(n, read)
+	n.behind = false
+	w.feed.read(n.name, func(log *mailbox.Log, at *feedPosition) { w.readLog(n, log, at, read) })
 	w.describe(n)
 }
 
-func (w *Monitor) readLog(n *monitored, read logReader) {
-	n.behind = false
-	log, err := w.mesh.mail.Open(n.name)
-	if err != nil {
-		return // as in a Feed, one unreadable log must not stop the view of the others
-	}
-	defer log.Close()
-	if log.Size() == 0 {
-		return
-	}
-	at := w.feed.position(n.name, log)
+func (w *Monitor) readLog(n *monitored, log *mailbox.Log, at *feedPosition, read logReader) {
 	from := at.offset
 	read(n.name, log, at)
 	n.behind = at.offset < log.Size()
@@ -288,10 +280,10 @@ func (w *Monitor) readLog(n *monitored, read logReader) {
 
 // describe renews a name's entry in the roster.
 func (w *Monitor) describe(n *monitored) {
-	if n.name == Changes {
+	if n.name == ident.Changes {
 		return
 	}
-	agent, onRoster := w.mesh.rosterEntry(n.name, w.pauses)
+	agent, onRoster := w.folder.rosterEntry(n.name, w.pauses)
 	onRoster = onRoster && n.stamps != fileStamps{}
 	if onRoster == n.listed && reflect.DeepEqual(agent, n.agent) {
 		return
@@ -299,7 +291,7 @@ func (w *Monitor) describe(n *monitored) {
 	if !agent.Online || !n.agent.Online {
 		w.offline = nil
 	}
-	if n.name == Human {
+	if n.name == ident.Human {
 		w.mail = nil
 	}
 	w.roster = nil

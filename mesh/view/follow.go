@@ -1,4 +1,4 @@
-package mesh
+package view
 
 import (
 	"context"
@@ -7,17 +7,19 @@ import (
 	"time"
 
 	"earshot/logs"
+	"earshot/mesh/internal/ident"
 	"earshot/mesh/internal/mailbox"
+	"earshot/mesh/mail"
 	"earshot/watch"
 )
 
 // An Event is something that a viewer shows. Exactly one field is set.
 type Event struct {
 	Entry *Entry
-	Ping  *Ping
-	// ReadBy names an agent that read some of its mail; [Mesh.UnreadBy] tells which.
+	Ping  *mail.Ping
+	// ReadBy names an agent that read some of its mail; [Folder.UnreadBy] tells which.
 	ReadBy string
-	// Redacted is the id of a message or ping whose text has been overwritten: show [RedactedText] in its place.
+	// Redacted is the id of a message or ping whose text has been overwritten: show mesh.RedactedText in its place.
 	// It comes once from each log that has the message, and again if the redaction is repeated.
 	Redacted string
 }
@@ -38,7 +40,7 @@ func otherEvent(name string, line logs.Line) (Event, bool) {
 	if r, ok := mailbox.ParseRedaction(line); ok {
 		return Event{Redacted: r.Of}, r.Kind == mailbox.KindRedacted
 	}
-	if name != Changes {
+	if name != ident.Changes {
 		return Event{ReadBy: name}, mailbox.IsMark(line)
 	}
 	r, ok := mailbox.ParsePing(line)
@@ -49,10 +51,10 @@ func otherEvent(name string, line logs.Line) (Event, bool) {
 // or a broadcast would have every pane read every log.
 func ownEvent(name string, line logs.Line) (Event, bool) {
 	r, isMessage := mailbox.ParseRecord(line)
-	if !isMessage || name == Changes {
+	if !isMessage || name == ident.Changes {
 		return otherEvent(name, line)
 	}
-	if isSentToSelf(name, r) {
+	if r.IsSentToSelf(name) {
 		return Event{}, false
 	}
 	recipients := r.Recipients
@@ -68,24 +70,24 @@ func ownEvent(name string, line logs.Line) (Event, bool) {
 }
 
 // Follow returns the last messages of one log, oldest first, and then what is
-// appended to it; for [Changes], the pings. The channel closes when ctx ends or
+// appended to it; for "changes", the pings. The channel closes when ctx ends or
 // the log is replaced, after which a viewer starts again. A live message counts as
-// unread until [Mesh.UnreadBy] is asked about it, and as open until [Mesh.RequestState] is.
+// unread until [Folder.UnreadBy] is asked about it, and as open until [Folder.RequestState] is.
 //
 // It is for viewers and not for servers, as [watch.Lines] explains.
-func (m *Mesh) Follow(ctx context.Context, written string, recent int, poll time.Duration) (past []Event, live <-chan Event, err error) {
-	name, err := ParseName(written)
+func (f Folder) Follow(ctx context.Context, written string, recent int, poll time.Duration) (past []Event, live <-chan Event, err error) {
+	name, err := ident.ParseName(written)
 	if err != nil {
 		return nil, nil, err
 	}
-	past, end, err := m.lastEvents(name, recent)
+	past, end, err := f.lastEvents(name, recent)
 	if err != nil {
 		return nil, nil, err
 	}
 	events := make(chan Event, 64)
 	go func() {
 		defer close(events)
-		for line := range m.linesFrom(ctx, name, end, poll) {
+		for line := range f.linesFrom(ctx, name, end, poll) {
 			event, ok := ownEvent(name, line)
 			if !ok {
 				continue
@@ -100,20 +102,20 @@ func (m *Mesh) Follow(ctx context.Context, written string, recent int, poll time
 }
 
 // linesFrom is [watch.Lines], but goes on past a redaction, which that takes for another file.
-func (m *Mesh) linesFrom(ctx context.Context, name string, offset int64, poll time.Duration) iter.Seq[logs.Line] {
+func (f Folder) linesFrom(ctx context.Context, name string, offset int64, poll time.Duration) iter.Seq[logs.Line] {
 	return func(yield func(logs.Line) bool) {
-		logID := m.logID(name)
+		logID := f.logID(name)
 		for {
-			for line := range watch.ConfinedLines(ctx, m.logs.File(name), offset, poll) {
+			for line := range watch.ConfinedLines(ctx, f.Mail.File(name), offset, poll) {
 				if line.Start == 0 {
-					logID = m.logID(name) // the log is new
+					logID = f.logID(name) // the log is new
 				}
 				offset = line.End
 				if !yield(line) {
 					return
 				}
 			}
-			if ctx.Err() != nil || !m.mail.IsRedactedBefore(name, logID, offset) {
+			if ctx.Err() != nil || !f.Mail.IsRedactedBefore(name, logID, offset) {
 				return
 			}
 			time.Sleep(poll)
@@ -122,8 +124,8 @@ func (m *Mesh) linesFrom(ctx context.Context, name string, offset int64, poll ti
 }
 
 // logID is "" for a log that is missing or cannot be read.
-func (m *Mesh) logID(name string) string {
-	log, err := m.mail.Open(name)
+func (f Folder) logID(name string) string {
+	log, err := f.Mail.Open(name)
 	if err != nil {
 		return ""
 	}
@@ -132,13 +134,13 @@ func (m *Mesh) logID(name string) string {
 }
 
 // lastEvents returns a log's last messages or pings, oldest first, and the offset after them.
-func (m *Mesh) lastEvents(name string, count int) (events []Event, end int64, err error) {
-	log, err := m.mail.Open(name)
+func (f Folder) lastEvents(name string, count int) (events []Event, end int64, err error) {
+	log, err := f.Mail.Open(name)
 	if err != nil {
 		return nil, 0, err
 	}
 	defer log.Close()
-	l := m.newLookup()
+	l := f.newLookup()
 	defer l.Close()
 	end = log.End()
 	for line := range log.Backward(0, end, nil) {

@@ -1,4 +1,4 @@
-package mesh
+package view
 
 import (
 	"cmp"
@@ -8,20 +8,21 @@ import (
 	"earshot/mesh/internal/agent"
 	"earshot/mesh/internal/ident"
 	"earshot/mesh/internal/mailbox"
+	"earshot/mesh/mail"
 )
 
 // Needs is what waits for the person.
 type Needs struct {
-	// Mail is the mail to [Human] that is unread or an open request, oldest first. It has at most 1,000 unread messages.
+	// Mail is the mail to the person that is unread or an open request, oldest first. It has at most 1,000 unread messages.
 	Mail []Entry
 	// Blocked lists the agents that are on a dialog, longest first.
 	Blocked []Agent
 }
 
-// Calls reports whether mail to [Human] is worth an alert while it waits. Quiet mail is not, nor a
+// Calls reports whether mail to the person is worth an alert while it waits. Quiet mail is not, nor a
 // request that was withdrawn, nor the notice of a dialog on this machine, since the blocked agent calls by itself.
 func (e Entry) Calls() bool {
-	isLocalDialog := e.Notice == NoticeBlocked && !ident.IsRemote(e.From)
+	isLocalDialog := e.Notice == mail.NoticeBlocked && !ident.IsRemote(e.From)
 	return !e.Quiet && e.Request != RequestWithdrawn && !isLocalDialog
 }
 
@@ -44,29 +45,14 @@ func (n Needs) Calling(now time.Time) Needs {
 // Count counts the messages and the agents.
 func (n Needs) Count() int { return len(n.Mail) + len(n.Blocked) }
 
-// Needs looks once. A view that stays open asks a [Monitor] instead.
-func (m *Mesh) Needs() (Needs, error) {
-	pauses := m.profiles.Pauses()
-	var online []Agent
-	for _, name := range m.Online() {
-		online = append(online, m.Counted(m.describeProfile(name, m.profiles.Profile(name), pauses)))
-	}
-	mail, err := m.mailForHuman()
-	return Needs{Mail: mail, Blocked: blockedAmong(online)}, err
-}
-
-func blockedAmong(agents []Agent) (blocked []Agent) {
-	for _, agent := range agents {
-		if agent.Activity == Blocked {
-			blocked = append(blocked, agent)
-		}
-	}
+func blockedAmong(agents []Agent) []Agent {
+	blocked := slices.DeleteFunc(agents, func(a Agent) bool { return a.Activity != agent.Blocked })
 	slices.SortStableFunc(blocked, func(a, b Agent) int { return a.ActivitySince.Compare(b.ActivitySince) })
 	return blocked
 }
 
-func (m *Mesh) mailForHuman() ([]Entry, error) {
-	inbox, err := m.mail.Inbox(Human)
+func (f Folder) mailForHuman() ([]Entry, error) {
+	inbox, err := f.Mail.Inbox(ident.Human)
 	if err != nil {
 		return nil, err
 	}
@@ -78,18 +64,18 @@ func (m *Mesh) mailForHuman() ([]Entry, error) {
 		}
 		waiting = append(waiting, envelope)
 	}
-	for _, request := range m.owedIn(Human, inbox) {
+	for _, request := range inbox.StillOwed() {
 		waiting = append(waiting, mailbox.Envelope{ID: request.ID, Start: request.Start})
 	}
 	slices.SortFunc(waiting, func(a, b mailbox.Envelope) int { return cmp.Compare(a.Start, b.Start) })
 	waiting = slices.CompactFunc(waiting, func(a, b mailbox.Envelope) bool { return a.ID == b.ID })
 
-	l := m.newLookup()
+	l := f.newLookup()
 	defer l.Close()
 	var mail []Entry
 	for _, envelope := range waiting {
 		if r, found := inbox.Record(envelope); found {
-			mail = append(mail, l.entry(Human, r))
+			mail = append(mail, l.entry(ident.Human, r))
 		}
 	}
 	return mail, inbox.Log.Err()

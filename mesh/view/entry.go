@@ -1,4 +1,4 @@
-package mesh
+package view
 
 import (
 	"slices"
@@ -9,11 +9,33 @@ import (
 	"earshot/mesh/internal/ident"
 	"earshot/mesh/internal/mailbox"
 	"earshot/mesh/internal/presence"
+	"earshot/mesh/mail"
 )
+
+// An AskKind says what an ask was put to.
+type AskKind string
+
+// The values of [Entry.Ask].
+const (
+	// AskOfCLI went to a run of the CLI that the entry names.
+	AskOfCLI AskKind = "cli"
+	// AskOfFork went to a copy of the session of the agent that the entry names.
+	AskOfFork AskKind = "fork"
+)
+
+func askKindOf(r mailbox.Record) AskKind {
+	switch {
+	case r.Kind != mailbox.KindAsk:
+		return ""
+	case r.Fork:
+		return AskOfFork
+	}
+	return AskOfCLI
+}
 
 // An Entry is a message as history shows it.
 type Entry struct {
-	Message
+	mail.Message
 	// UnreadBy lists the recipients that have not read it.
 	UnreadBy []string `json:"unread_by,omitempty"`
 	// Request says how a request stands, and OwedBy lists the recipients that still owe it an answer.
@@ -28,10 +50,10 @@ type Entry struct {
 }
 
 // Lookup returns the message with the given id, with its text from a byte offset on.
-func (m *Mesh) Lookup(id string, offset int) (Entry, error) {
-	l := m.newLookup()
+func (f Folder) Lookup(id string, offset int) (Entry, error) {
+	l := f.newLookup()
 	defer l.Close()
-	name, r, err := l.locate(id)
+	name, r, err := l.Locate(id)
 	if err != nil {
 		return Entry{}, err
 	}
@@ -44,8 +66,8 @@ func (m *Mesh) Lookup(id string, offset int) (Entry, error) {
 }
 
 // UnreadBy returns those of an entry's UnreadBy that have still not read it.
-func (m *Mesh) UnreadBy(entry Entry) []string {
-	l := m.newLookup()
+func (f Folder) UnreadBy(entry Entry) []string {
+	l := f.newLookup()
 	defer l.Close()
 	return l.unreadAmong(entry.UnreadBy, entry.ID)
 }
@@ -53,10 +75,10 @@ func (m *Mesh) UnreadBy(entry Entry) []string {
 // A lookup pieces messages together from their copies in several logs, for one question. Close it when done.
 type lookup struct {
 	*mailbox.LogSet
-	mesh *Mesh
+	folder Folder
 }
 
-func (m *Mesh) newLookup() lookup { return lookup{LogSet: m.mail.LogSet(), mesh: m} }
+func (f Folder) newLookup() lookup { return lookup{LogSet: f.Mail.LogSet(), folder: f} }
 
 // entry completes a record of the named log with what other logs know.
 func (l lookup) entry(name string, r mailbox.Record) Entry {
@@ -92,7 +114,7 @@ func (l lookup) sentToSeveral(name string, r mailbox.Record) (mailbox.Record, bo
 }
 
 func addressedOnlyTo(name, address string) bool {
-	spelled, _ := ParseName(address) // a list or a group is no name, and gives ""
+	spelled, _ := ident.ParseName(address) // a list or a group is no name, and gives ""
 	return spelled == name
 }
 
@@ -102,8 +124,8 @@ func (l lookup) unreadAmong(names []string, id string) []string {
 
 // sentCopy finds the sender's copy. That of a new message may not be written yet,
 // which is no reason to read a whole log.
-func (l lookup) sentCopy(message Message) (mailbox.Record, bool) {
-	if presence.Within(time.Minute, message.Time, l.mesh.now()) {
+func (l lookup) sentCopy(message mail.Message) (mailbox.Record, bool) {
+	if presence.Within(time.Minute, message.Time, l.folder.Now()) {
 		return mailbox.FindRecent(l.Log(message.From), message.ID, mailbox.KindSent)
 	}
 	return l.Find(message.From, message.ID, mailbox.KindSent)
@@ -120,44 +142,12 @@ func (l lookup) isShownElsewhere(name string, r mailbox.Record) bool {
 	return found && other.First == "" // copies from another machine can name each other
 }
 
-// isSentToSelf tells the sent copy of a message whose received copy is in the same log.
-func isSentToSelf(name string, r mailbox.Record) bool {
-	return r.Kind == mailbox.KindSent && slices.Contains(r.Recipients, name)
-}
-
-// locate finds a message anywhere in the mesh, and returns the log's name with
-// it. It tries the quick way in every log before it reads any of them whole.
-func (l lookup) locate(written string, likely ...string) (string, mailbox.Record, error) {
-	id, err := ident.ParseID(written)
+// ReadAt returns when an agent's copy of a message was marked as read. It
+// returns false if that is unread, or was marked by a version that noted no time.
+func (f Folder) ReadAt(name, id string) (time.Time, bool) {
+	name, err := ident.ParseName(name)
 	if err != nil {
-		return "", mailbox.Record{}, err
+		return time.Time{}, false
 	}
-	if name, r, found := l.findNear(likely, id); found {
-		return name, r, nil
-	}
-	names, err := l.mesh.mail.Names()
-	if err != nil {
-		return "", mailbox.Record{}, err
-	}
-	if name, r, found := l.findNear(names, id); found {
-		return name, r, nil
-	}
-	for _, name := range slices.Concat(likely, names) {
-		if r, found := mailbox.FindAnywhere(l.Log(name), id, mailbox.AnyKind); found {
-			return name, r, nil
-		}
-	}
-	if errs := l.Errors(); len(errs) > 0 {
-		return "", mailbox.Record{}, fault.Refuse("there is no message %s in the logs that can be read: %v", id, errs[0])
-	}
-	return "", mailbox.Record{}, fault.Refuse("there is no message %s: copy the id from messages or history", id)
-}
-
-func (l lookup) findNear(names []string, id string) (string, mailbox.Record, bool) {
-	for _, name := range names {
-		if r, found := mailbox.FindNear(l.Log(name), id, mailbox.AnyKind); found {
-			return name, r, true
-		}
-	}
-	return "", mailbox.Record{}, false
+	return f.Mail.ReadAt(name, id)
 }

@@ -1,4 +1,4 @@
-package mesh
+package view
 
 import (
 	"encoding/base64"
@@ -62,7 +62,7 @@ func (l lookup) parseCursor(written string) (cursor, error) {
 	id, err := ident.ParseID(writtenID)
 	// Any word could be another program's id, so it counts only if there is such a message.
 	if err == nil && !ident.IsULID(id) {
-		_, _, err = l.locate(id)
+		_, _, err = l.Locate(id)
 	}
 	places, ok := parseOffsets(packed)
 	if err != nil || !ok {

@@ -1,4 +1,4 @@
-package mesh
+package view
 
 import (
 	"strings"
@@ -11,13 +11,12 @@ import (
 	"earshot/mesh/internal/presence"
 )
 
-// feedBytes is how much of each log one call of [Feed.Next] reads.
+// feedBytes is how much of each log one call of [Monitor.Next] reads.
 const feedBytes = 256 << 10
 
-// A Feed reads what is appended to all the logs. It carries on if a log is
-// rotated, edited or restored from a backup. It is not safe for concurrent use.
-type Feed struct {
-	mesh      *Mesh
+// A feed keeps a monitor's place in all the logs. It carries on if a log is rotated, edited or restored from a backup.
+type feed struct {
+	mail      *mailbox.Store
 	positions map[string]*feedPosition
 	// resumed holds the offsets of the cursor that the feed started from, for the logs that it has not opened yet.
 	resumed offsets
@@ -40,32 +39,25 @@ type feedPosition struct {
 // feedKey includes the log's id, so that an offset in a cursor is not applied to a later file of that name.
 func feedKey(name, logID string) uint32 { return logKey(name + logID) }
 
-// Feed starts where an earlier feed's [Feed.Cursor] stood or, for "", now. Start
-// it before asking for the history and drop repeated ids, and nothing is missed.
-func (m *Mesh) Feed(cursor string) (*Feed, error) {
-	startID, _ := m.stamp()
-	feed := &Feed{mesh: m, positions: map[string]*feedPosition{}, startID: startID}
+// newFeed starts at a cursor or, for "", at the end of each log.
+func (f Folder) newFeed(cursor string, names []string) (*feed, error) {
+	started := &feed{mail: f.Mail, positions: map[string]*feedPosition{}, startID: new(ident.IDSource).Next(f.Now())}
 	if cursor == "" {
-		return feed, feed.skipToEnd()
+		for _, name := range names {
+			started.read(name, func(log *mailbox.Log, at *feedPosition) { at.moveTo(log, log.End()) })
+		}
+		return started, nil
 	}
 	packed, prefixed := strings.CutPrefix(cursor, "~")
 	resumed, ok := parseOffsets(packed)
 	if !prefixed || !ok {
 		return nil, fault.Refuse("%s is not a place in the feed: start without one", fault.Quote(cursor))
 	}
-	feed.resumed = resumed
-	return feed, nil
+	started.resumed = resumed
+	return started, nil
 }
 
-func (f *Feed) skipToEnd() error {
-	return f.eachLog(func(_ string, log *mailbox.Log, at *feedPosition) {
-		at.offset = log.End()
-		at.checksum = log.Checksum(at.offset)
-	})
-}
-
-// Cursor says where the feed stands.
-func (f *Feed) Cursor() string {
+func (f *feed) cursor() string {
 	if f.resumed != nil {
 		return "~" + f.resumed.String()
 	}
@@ -76,40 +68,19 @@ func (f *Feed) Cursor() string {
 	return "~" + all.String()
 }
 
-// Next returns what was appended since the last call: each message once, but for
-// one whose copies came from another machine out of turn, or whose log was just rotated. It does not wait, and
-// takes a large backlog in several calls.
-func (f *Feed) Next() ([]Event, error) {
-	l := f.mesh.newLookup()
-	defer l.Close()
-	var events []Event
-	err := f.eachLog(func(name string, log *mailbox.Log, at *feedPosition) {
-		events = mergeByID(events, l.readEvents(name, log, at))
-	})
-	return events, err
-}
-
-// eachLog visits the logs that have content, each with a position that is valid in it.
-func (f *Feed) eachLog(visit func(name string, log *mailbox.Log, at *feedPosition)) error {
-	names, err := f.mesh.mail.Names()
+// read visits a log, if it has content, with a position that is valid in it.
+func (f *feed) read(name string, visit func(*mailbox.Log, *feedPosition)) {
+	log, err := f.mail.Open(name)
 	if err != nil {
-		return err
+		return // one unreadable log must not stop the view of the others, and History names it
 	}
-	for _, name := range append(names, Changes) {
-		log, err := f.mesh.mail.Open(name)
-		if err != nil {
-			continue // one unreadable log must not stop the view of the others, and History names it
-		}
-		if log.Size() > 0 {
-			visit(name, log, f.position(name, log))
-		}
-		log.Close()
+	defer log.Close()
+	if log.Size() > 0 {
+		visit(log, f.position(name, log))
 	}
-	f.resumed = nil
-	return nil
 }
 
-func (f *Feed) position(name string, log *mailbox.Log) *feedPosition {
+func (f *feed) position(name string, log *mailbox.Log) *feedPosition {
 	at := f.positions[name]
 	if at == nil {
 		offset := f.resumed[feedKey(name, log.ID)]
@@ -121,10 +92,12 @@ func (f *Feed) position(name string, log *mailbox.Log) *feedPosition {
 		// The log was rotated, so all of this file is new.
 		*at = feedPosition{logID: log.ID, newestID: at.newestID}
 	case at.offset <= log.Size() && at.checksum == log.Checksum(at.offset):
-	case f.mesh.mail.IsRedactedBefore(name, at.logID, at.offset):
+	case f.mail.IsRedactedBefore(name, at.logID, at.offset):
 		at.checksum = log.Checksum(at.offset)
 	default:
-		at.rewind(log)
+		// The log was edited or restored, so go back to its messages that are newer than all that was read.
+		at.moveTo(log, log.StartOfNewer(at.newestID))
+		at.rewound = true
 	}
 	return at
 }
@@ -147,11 +120,9 @@ func (l lookup) readEvents(name string, log *mailbox.Log, at *feedPosition) (eve
 	return events
 }
 
-// rewind goes back to the first of the log's last messages that are newer than all that was read.
-func (at *feedPosition) rewind(log *mailbox.Log) {
-	at.offset = startOfNewer(log, at.newestID)
-	at.checksum = log.Checksum(at.offset)
-	at.rewound = true
+func (at *feedPosition) moveTo(log *mailbox.Log, offset int64) {
+	at.offset = offset
+	at.checksum = log.Checksum(offset)
 }
 
 func (at *feedPosition) isNews(event Event) bool {
@@ -164,24 +135,11 @@ func (at *feedPosition) isNews(event Event) bool {
 	return !at.rewound || id == "" || !ident.IsULID(id)
 }
 
-// startOfNewer returns the offset after the log's last message or ping whose id is not above the given one.
-func startOfNewer(log *mailbox.Log, id string) int64 {
-	for line := range log.Backward(0, log.Size(), nil) {
-		if r, ok := mailbox.ParseRecord(line); ok && r.ID <= id {
-			return line.End
-		}
-		if r, ok := mailbox.ParsePing(line); ok && r.ID <= id {
-			return line.End
-		}
-	}
-	return 0
-}
-
 // meshEvent interprets a line for a view of all the logs, in which only a message's first copy counts.
 func (l lookup) meshEvent(name string, line logs.Line) (Event, bool) {
 	r, isMessage := mailbox.ParseRecord(line)
 	switch {
-	case !isMessage || name == Changes:
+	case !isMessage || name == ident.Changes:
 		return otherEvent(name, line)
 	// The sent copy stands in if the first copy's log has been rotated away.
 	case r.Kind == mailbox.KindSent && (ident.IsRemote(r.From) || len(r.Recipients) == 0 || l.isShownElsewhere(name, r)):
@@ -199,7 +157,7 @@ func (l lookup) isBeingSent(name string, entry *Entry) bool {
 	if entry == nil || entry.Ask != "" || len(entry.Recipients) > 1 || ident.IsRemote(entry.From) || addressedOnlyTo(name, entry.To) {
 		return false
 	}
-	if !presence.Within(time.Second, entry.Time, l.mesh.now()) {
+	if !presence.Within(time.Second, entry.Time, l.folder.Now()) {
 		return false
 	}
 	_, sent := l.sentCopy(entry.Message)

@@ -1,4 +1,4 @@
-package mesh
+package view
 
 import (
 	"cmp"
@@ -10,8 +10,8 @@ import (
 	"earshot/mesh/internal/presence"
 )
 
-// noBell is the route's name on the roster for an agent that has none.
-const noBell = "none"
+// NoBell is the Wake of an agent that has no bell.
+const NoBell = "none"
 
 // An Agent is one entry of the roster.
 type Agent struct {
@@ -37,9 +37,9 @@ type Agent struct {
 	Project string `json:"project,omitempty"`
 	Branch  string `json:"branch,omitempty"`
 	// Activity is empty if it is not known. ActivityUnsure says that its CLI would give no sign if that had ended.
-	Activity       Activity  `json:"activity,omitempty"`
-	ActivitySince  time.Time `json:"activity_since,omitzero"`
-	ActivityUnsure bool      `json:"activity_unsure,omitempty"`
+	Activity       agent.Activity `json:"activity,omitempty"`
+	ActivitySince  time.Time      `json:"activity_since,omitzero"`
+	ActivityUnsure bool           `json:"activity_unsure,omitempty"`
 	// Owes counts the open requests that it has received.
 	Owes int `json:"owes,omitempty"`
 	// OnlyNamed is set for a session that got its name automatically, and has had no mail and made no call.
@@ -47,23 +47,23 @@ type Agent struct {
 }
 
 // Agent describes one name, which need not be on the roster.
-func (m *Mesh) Agent(written string) (Agent, error) {
-	name, err := ParseName(written)
+func (f Folder) Agent(written string) (Agent, error) {
+	name, err := ident.ParseName(written)
 	if err != nil {
 		return Agent{}, err
 	}
-	return m.counted(m.describeProfile(name, m.profiles.Profile(name), m.profiles.Pauses()))
+	return f.counted(f.describeProfile(name, f.Profiles.Profile(name), f.Profiles.Pauses()))
 }
 
 // describeProfile leaves out what only the log can tell.
-func (m *Mesh) describeProfile(name string, p *presence.Profile, pauses presence.Pauses) Agent {
-	reach := p.Reach(name, pauses, m.now())
+func (f Folder) describeProfile(name string, p *presence.Profile, pauses presence.Pauses) Agent {
+	reach := p.Reach(name, pauses, f.Now())
 	described := Agent{
 		Name:           name,
 		About:          p.About,
 		Online:         reach.IsOnline,
 		LastSeen:       p.Seen.Truncate(time.Second),
-		Wake:           cmp.Or(reach.Report.Wake, noBell),
+		Wake:           cmp.Or(reach.Report.Wake, NoBell),
 		CLI:            p.CLI,
 		Cwd:            p.Cwd,
 		Groups:         append([]string{}, p.AllGroups()...),
@@ -84,46 +84,46 @@ func (m *Mesh) describeProfile(name string, p *presence.Profile, pauses presence
 }
 
 // counted returns the agent as it was if it fails.
-func (m *Mesh) counted(agent Agent) (Agent, error) {
-	inbox, err := m.mail.Inbox(agent.Name)
+func (f Folder) counted(agent Agent) (Agent, error) {
+	inbox, err := f.Mail.Inbox(agent.Name)
 	if err != nil {
 		return agent, err
 	}
 	defer inbox.Close()
 	agent.Unread = inbox.Count()
-	agent.Owes = len(m.owedIn(agent.Name, inbox))
+	agent.Owes = len(inbox.StillOwed())
 	agent.OnlyNamed = agent.OnlyNamed && agent.Unread == 0
 	return agent, nil
 }
 
-// Counted fills in what an entry of [Mesh.Roster] lacks.
-func (m *Mesh) Counted(agent Agent) Agent {
-	agent, _ = m.counted(agent) // one unreadable log must not hide the others, and Check names it
+// Counted fills in what an entry of [Folder.Roster] lacks.
+func (f Folder) Counted(agent Agent) Agent {
+	agent, _ = f.counted(agent) // one unreadable log must not hide the others, and Check names it
 	return agent
 }
 
 // Agents returns the roster: those online by name, then the others, last seen first.
-func (m *Mesh) Agents() ([]Agent, error) {
-	agents, err := m.Roster()
+func (f Folder) Agents() ([]Agent, error) {
+	agents, err := f.Roster()
 	for i, agent := range agents {
-		agents[i] = m.Counted(agent)
+		agents[i] = f.Counted(agent)
 	}
 	return agents, err
 }
 
-// Roster is [Mesh.Agents] without Unread and Owes, for which each log would have to be read.
+// Roster is [Folder.Agents] without Unread and Owes, for which each log would have to be read.
 // It suits a caller that shows a few of many.
-func (m *Mesh) Roster() ([]Agent, error) {
-	names, err := m.profiles.Names()
+func (f Folder) Roster() ([]Agent, error) {
+	names, err := f.Profiles.Names()
 	if err != nil {
 		return nil, err
 	}
-	pauses := m.profiles.Pauses()
+	pauses := f.Profiles.Pauses()
 	var listed []*Agent // pointers, since the sort moves them often
 	for _, name := range names {
-		p := m.profiles.Profile(name)
-		agent := m.describeProfile(name, p, pauses)
-		if isListed(agent, p) || isListed(m.Counted(agent), p) {
+		p := f.Profiles.Profile(name)
+		agent := f.describeProfile(name, p, pauses)
+		if isListed(agent, p) || isListed(f.Counted(agent), p) {
 			listed = append(listed, &agent)
 		}
 	}
@@ -136,9 +136,9 @@ func (m *Mesh) Roster() ([]Agent, error) {
 }
 
 // rosterEntry describes a name that has a log or a profile, and says whether the roster lists it.
-func (m *Mesh) rosterEntry(name string, pauses presence.Pauses) (agent Agent, listed bool) {
-	p := m.profiles.Profile(name)
-	agent = m.Counted(m.describeProfile(name, p, pauses))
+func (f Folder) rosterEntry(name string, pauses presence.Pauses) (agent Agent, listed bool) {
+	p := f.Profiles.Profile(name)
+	agent = f.Counted(f.describeProfile(name, p, pauses))
 	return agent, isListed(agent, p)
 }
 
@@ -146,7 +146,7 @@ func isListed(agent Agent, p *presence.Profile) bool {
 	local, _ := ident.Split(agent.Name)
 	gone := p.Forgotten || p.OnlyNamed && !agent.Online
 	owes := agent.Owes > 0 && !p.WasForgotten()
-	return agent.Unread > 0 || owes || !gone && local != Script
+	return agent.Unread > 0 || owes || !gone && local != ident.Script
 }
 
 func rosterOrder(a, b *Agent) int {
@@ -162,76 +162,38 @@ func rosterOrder(a, b *Agent) int {
 }
 
 // Online lists the names that are online, without reading any log.
-func (m *Mesh) Online() []string {
-	names, err := m.profiles.Names()
-	m.report.Note("listing who is online", err)
-	now := m.now()
-	return slices.DeleteFunc(names, func(name string) bool { return !m.profiles.Profile(name).Online(now) })
+func (f Folder) Online() []string {
+	names, err := f.Profiles.Names()
+	f.Report.Note("listing who is online", err)
+	now := f.Now()
+	return slices.DeleteFunc(names, func(name string) bool { return !f.Profiles.Profile(name).Online(now) })
 }
 
-// Engaged is [Mesh.Online] without the sessions that were only named, and have had no mail and made no call.
-func (m *Mesh) Engaged() []string {
-	return slices.DeleteFunc(m.Online(), func(name string) bool { return m.profiles.Profile(name).OnlyNamed })
+// Engaged is [Folder.Online] without the sessions that were only named, and have had no mail and made no call.
+func (f Folder) Engaged() []string {
+	return slices.DeleteFunc(f.Online(), func(name string) bool { return f.Profiles.Profile(name).OnlyNamed })
 }
 
 // Departed reports whether a session has owned the name, and it is offline now.
 // A name that was only registered or written to, or that only commands use, has not departed.
-func (m *Mesh) Departed(written string) bool {
-	name, err := ParseName(written)
+func (f Folder) Departed(written string) bool {
+	name, err := ident.ParseName(written)
 	if err != nil || !ident.IsAgent(name) {
 		return false
 	}
-	p := m.profiles.Profile(name)
-	return p.Owner != nil && !p.Online(m.now())
+	p := f.Profiles.Profile(name)
+	return p.Owner != nil && !p.Online(f.Now())
 }
 
-// Register puts an agent on the roster before it runs, and returns its name.
-// Until a session has had the name, its mail waits for an agent of the project, if one is given.
-func (m *Mesh) Register(project Project, request Request) (string, error) {
-	return m.register(request, func(p *presence.Profile) {
-		if p.Owner == nil {
-			p.Project = project
-		}
-	})
-}
-
-// Expect is [Mesh.Register] for an agent whose CLI is about to start in a project. It returns
-// the name that the agent is to have, as [Mesh.NameIn] does, which is that project's at once.
-func (m *Mesh) Expect(project Project, written string) (string, error) {
-	for {
-		name, err := m.NameIn(project, written)
-		if err != nil {
-			return "", err
-		}
-		if _, err := m.Vacant(name); err != nil {
-			return "", err
-		}
-		isAnothers := false // as it may have become just now
-		_, err = m.register(Request{Name: name}, func(p *presence.Profile) {
-			isAnothers = p.IsExpected(m.now()) && p.Project.Name != "" && !ident.AsItIsNow(p.Project).Is(project)
-			if !isAnothers && !p.Owned(m.now()) {
-				p.Project = project
-				p.Expected = true
-			}
-		})
-		if err != nil || !isAnothers || project.Name == "" {
-			return name, err
+// Offline lists the names on the roster that nobody is running under. The person is never among them.
+func (f Folder) Offline() (names []string, err error) {
+	agents, err := f.Roster()
+	for _, agent := range agents {
+		local, _ := ident.Split(agent.Name)
+		suspended := f.Profiles.Profile(agent.Name).Owned(f.Now())
+		if !agent.Online && !suspended && local != ident.Human {
+			names = append(names, agent.Name)
 		}
 	}
-}
-
-func (m *Mesh) register(request Request, place func(*presence.Profile)) (string, error) {
-	request, err := request.parse()
-	if err != nil {
-		return "", err
-	}
-	if err := m.mail.Create(request.Name); err != nil {
-		return "", err
-	}
-	return request.Name, m.profiles.Update(request.Name, func(p *presence.Profile) error {
-		request.applyTo(p)
-		place(p)
-		p.Touch(m.now())
-		return nil
-	})
+	return names, err
 }
