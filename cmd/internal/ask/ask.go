@@ -278,8 +278,8 @@ func (out Output) Failure(exit error) error {
 	return nil
 }
 
-// JsonLines decodes each line of a CLI's output that is a JSON object of the right shape.
-func JsonLines[Event any](stdout string) []Event {
+// JSONLines decodes each line of a CLI's output that is a JSON object of the right shape.
+func JSONLines[Event any](stdout string) []Event {
 	var events []Event
 	for line := range strings.Lines(stdout) {
 		var event Event

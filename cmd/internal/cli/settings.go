@@ -24,15 +24,21 @@ func MatchesAny(patterns []string, name string) bool {
 func Setting[Value any](files []string, key ...string) (value Value, file string) {
 	for _, name := range files {
 		var found Value
-		if isSet, err := ReadSetting(name, key, &found); isSet && err == nil { // the CLI reports a bad file itself
+		if isSet, err := readSetting(name, key, &found); isSet && err == nil { // the CLI reports a bad file itself
 			return found, name
 		}
 	}
 	return value, ""
 }
 
-// ReadSetting is configfile.Read, also for the property lists in which macOS keeps managed settings.
-func ReadSetting(name string, key configfile.Path, into any) (found bool, err error) {
+// SettingIn returns what one file has of a value. A missing or bad file has nothing: the CLI reports that itself.
+func SettingIn[Value any](file string, key ...string) (value Value) {
+	_, _ = readSetting(file, key, &value)
+	return value
+}
+
+// readSetting is configfile.Read, also for the property lists in which macOS keeps managed settings.
+func readSetting(name string, key configfile.Path, into any) (found bool, err error) {
 	if filepath.Ext(name) != ".plist" || !IsFile(name) {
 		return configfile.Read(name, key, into)
 	}

@@ -24,13 +24,13 @@ func ShortID(text string) string {
 	return hex.EncodeToString(sum[:8])
 }
 
-// JsonText encodes a value that is known to have an encoding.
-func JsonText(value any) string {
+// JSONText encodes a value that is known to have an encoding.
+func JSONText(value any) string {
 	text, _ := json.Marshal(value)
 	return string(text)
 }
 
-// IndentedJSON is JsonText for a whole file, which a person may read.
+// IndentedJSON is JSONText for a whole file, which a person may read.
 func IndentedJSON(value any) string {
 	var text strings.Builder
 	encoder := json.NewEncoder(&text)

@@ -91,7 +91,7 @@ func readHookCommand(t *testing.T, c *host.CLI, input string) host.Event {
 		}
 	}
 	var relayed host.Event
-	if err := json.Unmarshal([]byte(cli.JsonText(call.Event)), &relayed); err != nil || relayed != call.Event {
+	if err := json.Unmarshal([]byte(cli.JSONText(call.Event)), &relayed); err != nil || relayed != call.Event {
 		t.Errorf("%s's %+v arrives as %+v (%v)", c.Name, call.Event, relayed, err)
 	}
 	return relayed
@@ -106,12 +106,12 @@ func checkHookKeepsSecrets(t *testing.T, c *host.CLI, input string) {
 		return
 	}
 	for _, field := range []string{"tool_input", "tool_response", "toolArgs", "toolResult"} {
-		payload[field] = json.RawMessage(cli.JsonText(ofTool))
+		payload[field] = json.RawMessage(cli.JSONText(ofTool))
 	}
-	payload["prompt"] = json.RawMessage(cli.JsonText(ofPerson))
-	event := readHookCommand(t, c, cli.JsonText(payload))
-	if strings.Contains(cli.JsonText(event), ofTool) || strings.Contains(cli.JsonText(c.InterpretHook(event)), ofPerson) {
-		t.Errorf("%s makes %+v of %s", c.Name, event, cli.JsonText(payload))
+	payload["prompt"] = json.RawMessage(cli.JSONText(ofPerson))
+	event := readHookCommand(t, c, cli.JSONText(payload))
+	if strings.Contains(cli.JSONText(event), ofTool) || strings.Contains(cli.JSONText(c.InterpretHook(event)), ofPerson) {
+		t.Errorf("%s makes %+v of %s", c.Name, event, cli.JSONText(payload))
 	}
 }
 
@@ -147,7 +147,7 @@ func checkAnyOutput(t *testing.T, name string, out ask.Output) {
 
 // checkAnswersComeWhole checks that no answer passes for a part of its wrapping, and that nothing before the last step spoils it.
 func checkAnswersComeWhole(t *testing.T, runs map[string]ask.Run, before, words string) {
-	fill := strings.NewReplacer("WORDS", cli.JsonText(words), "BEFORE", before).Replace
+	fill := strings.NewReplacer("WORDS", cli.JSONText(words), "BEFORE", before).Replace
 	for stdout, name := range map[string]string{
 		`{"result":WORDS}`:                     "claude",
 		`[{"type":"system"},{"result":WORDS}]`: "claude",

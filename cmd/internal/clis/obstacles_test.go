@@ -78,7 +78,7 @@ func TestCheckNamesWhatKeepsEarshotFromWorking(t *testing.T) {
 
 			after := Setups.Lookup(c.cli).Registration()
 			said := map[string]string{stops: after.Problem, limits: strings.Join(after.Missing, "\n")}[c.effect]
-			if c.effect == harmless && cli.JsonText(after) != cli.JsonText(before) {
+			if c.effect == harmless && cli.JSONText(after) != cli.JSONText(before) {
 				t.Errorf("check says %+v", after)
 			}
 			if c.effect != harmless && (before.Problem != "" || !strings.Contains(said, c.named) || !strings.Contains(said, name)) {

@@ -111,3 +111,16 @@ func TestGrokGetsEveryApprovalBesideOneOfTheUsers(t *testing.T) {
 	e.Run("setup", "--remove")
 	wantEqual(t, "the file after removal", contentOf(config), theirs)
 }
+
+func TestAFailureOfCopilotsHookSocketIsLogged(t *testing.T) {
+	t.Parallel()
+	e := testenv.New(t).WithTmux()
+	putFile(t, filepath.Join(e.Home, ".cache", "earshot"), "a file where the sockets' folder belongs")
+	log := filepath.Join(e.Home, "server.log")
+	const hello = `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"copilot-cli","version":"1"}}}
+{"jsonrpc":"2.0","method":"notifications/initialized"}`
+	e.StandIn("copilot", fmt.Sprintf("{ echo '%s'; sleep 60; } | COPILOT_AGENT_SESSION_ID=one '%s' mcp 2>'%s'", hello, testenv.Binary, log))
+	e.Run("run", "bob", "--", "copilot")
+	testenv.Eventually(t, "the server says so while it runs", func() bool { return strings.Contains(contentOf(log), "hooks cannot reach this server") })
+	e.Run("stop", "bob")
+}

@@ -29,8 +29,12 @@ func (all CLIs) BehaviorOf(clientName string) Behavior {
 	if c == nil && clientName != "" {
 		c = cli.Find(all, func(c *CLI) bool { return c.PlainClient == clientName })
 	}
-	if c == nil || c.Behavior == nil {
+	if c == nil {
 		return Behavior{}
 	}
-	return c.Behavior()
+	behavior := c.Behavior
+	if c.LongestWait != nil {
+		behavior.LongestWait = c.LongestWait()
+	}
+	return behavior
 }

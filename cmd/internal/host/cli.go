@@ -3,6 +3,7 @@ package host
 import (
 	"context"
 	"encoding/json"
+	"time"
 
 	"earshot/cmd/internal/cli"
 )
@@ -12,9 +13,11 @@ type CLI struct {
 	*cli.Info
 	// Client is a pattern for its name in MCP's client info.
 	Client string
-	// PlainClient is another name of it, for which only behavior holds.
+	// PlainClient is another name of it, for which only Behavior holds.
 	PlainClient string
-	Behavior    func() Behavior
+	Behavior    Behavior
+	// LongestWait takes the place of its Behavior's, if that depends on its settings.
+	LongestWait func() time.Duration
 	// Host tells which session started this server, and how to wake it.
 	Host func(Client) Host
 	// TerminalProcess returns the pid of the program that shows this server's session, if that is not its parent, or 0.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"syscall"
 
 	"earshot/logs"
 )
@@ -56,6 +55,5 @@ func (c *CLI) noteShownSessions(ctx context.Context, ids []string) func(context.
 	}
 }
 
-func NobodyListens(err error) bool { return errors.Is(err, syscall.ECONNREFUSED) }
-
+// HasEnded is false in case of doubt.
 func HasEnded(pid int) bool { return logs.ProcessOf(pid).Liveness() == logs.Dead }

@@ -32,8 +32,8 @@ type HookCall struct {
 	WantsBareContext bool
 }
 
-// CliOfHook returns the keys for the CLI's process. A shell usually stands between. Any further up, the CLI would be an outer session's.
-func CliOfHook() []string { return []string{ProcessID(process.ParentOf(os.Getppid())), ParentID()} }
+// KeysOfCLI returns the keys for the CLI's process. A shell usually stands between. Any further up, the CLI would be an outer session's.
+func KeysOfCLI() []string { return []string{ProcessID(process.ParentOf(os.Getppid())), ParentID()} }
 
 func (call HookCall) dial() (conn net.Conn, err error) {
 	for _, key := range call.Keys {

@@ -38,8 +38,8 @@ type Host struct {
 	// Replaces says that it takes the place of the last session of that process, whose server may still run.
 	Replaces bool
 	Route    mesh.Route
-	// Events is nil if the CLI's hooks call [HookTool], or if it has none.
-	Events EventSource
+	// Events is empty if the CLI's hooks call [HookTool], or if it has none.
+	Events []EventSource
 	// IsShown is set if the session can outlive its terminal, and the CLI says whether one shows it.
 	// It is true in case of doubt. A session that is not shown is not rung.
 	IsShown func() bool
@@ -95,7 +95,7 @@ func ParentHasOption(options ...string) bool { return cli.HasOption(ParentArgs()
 var ParentID = sync.OnceValue(func() string { return ProcessID(os.Getppid()) })
 
 // ProcessID is short, and differs from that of a process with the same pid in another container or at another time.
-func ProcessID(pid int) string { return cli.ShortID(cli.JsonText(logs.ProcessOf(pid))) }
+func ProcessID(pid int) string { return cli.ShortID(cli.JSONText(logs.ProcessOf(pid))) }
 
 func NoBell(reason string) mesh.Route {
 	return mesh.Route{Why: "No bell: " + reason + ". Mail rides on the next tool result, or ends a messages wait."}

@@ -4,42 +4,81 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"net"
 	"os"
 	"runtime"
 	"time"
 
 	"earshot/cmd/internal/cli"
 	"earshot/cmd/internal/configfile"
+	"earshot/mesh"
 )
 
-// OpenInbox also serves Qwen Code, whose inbox is modelled on this one.
-func OpenInbox(socket string) (io.WriteCloser, error) {
-	if runtime.GOOS == "windows" {
-		return os.OpenFile(socket, os.O_WRONLY, 0) // a named pipe
-	}
-	return net.DialTimeout("unix", socket, 5*time.Second)
+// An Inbox is a socket at which a session of Claude Code or Qwen Code takes
+// messages that start a turn. It never answers, and drops some silently.
+type Inbox struct {
+	CLI, Title string
+	// Socket is its path, and Restart the command that resumes its session.
+	Socket, Restart string
+	// Setting, in any of Files, says what becomes of a message.
+	Setting configfile.Path
+	Files   func() []string
+	// Frames returns what is written for a bell.
+	Frames func(bell string) string
 }
 
-// InboxClosed says why, if a setting keeps messages in a CLI's own inbox from starting a turn. Any value
-// but "accept" does: one that Claude Code does not know holds them for the user's review, as "hold" does.
-func InboxClosed(title string, files []string, setting configfile.Path) string {
-	for _, file := range files {
-		var value string
-		_, _ = cli.ReadSetting(file, setting, &value) // the CLI reports a bad file
-		if value != "" && value != "accept" {
-			return fmt.Sprintf("%s sets %s to %.20q: remove that to let %s be woken", file, setting, value, title)
+// Route rings through the inbox, unless that is closed.
+func (i Inbox) Route() mesh.Route {
+	if reason := i.WhyClosed(); reason != "" {
+		return NoBell(reason)
+	}
+	return mesh.Route{
+		Name:        i.CLI + "-inbox",
+		Why:         "A bell in this " + i.Title + " session's own inbox starts a turn.",
+		Unconfirmed: true,
+		Ring:        i.ring,
+		Check:       i.check,
+		CheckEvery:  SlowCheck,
+	}
+}
+
+// WhyClosed names the setting that keeps messages from starting a turn, or is "". Any value but
+// "accept" does: one that Claude Code does not know holds them for the user's review, as "hold" does.
+func (i Inbox) WhyClosed() string {
+	for _, file := range i.Files() {
+		if value := cli.SettingIn[string](file, i.Setting...); value != "" && value != "accept" {
+			return fmt.Sprintf("%s sets %s to %.20q: remove that to let %s be woken", file, i.Setting, value, i.Title)
 		}
 	}
 	return ""
 }
 
-// CheckInbox makes a route's Check of a function like InboxClosed. The CLIs reload their settings as they run.
-func CheckInbox(whyClosed func() string) func(context.Context) error {
-	return func(context.Context) error {
-		if reason := whyClosed(); reason != "" {
-			return NeedsPerson(reason)
-		}
-		return nil
+// check is needed because the CLIs reload their settings as they run.
+func (i Inbox) check(context.Context) error {
+	if reason := i.WhyClosed(); reason != "" {
+		return NeedsPerson(reason)
 	}
+	return nil
+}
+
+func (i Inbox) ring(ctx context.Context, bell string) error {
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	inbox, err := i.open(ctx)
+	if err == nil {
+		defer inbox.Close()
+		_, err = io.WriteString(inbox, i.Frames(bell))
+	}
+	if err != nil {
+		return fmt.Errorf("the inbox of %s cannot be reached (%w); restart it with `%s`", i.Title, err, i.Restart)
+	}
+	return nil
+}
+
+func (i Inbox) open(ctx context.Context) (io.WriteCloser, error) {
+	if runtime.GOOS != "windows" {
+		return Dial(ctx, "unix", i.Socket)
+	}
+	pipe, err := os.OpenFile(i.Socket, os.O_WRONLY, 0)
+	context.AfterFunc(ctx, func() { pipe.Close() })
+	return pipe, err
 }

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"earshot/cmd/internal/clock"
 	"earshot/cmd/internal/process"
 )
 
@@ -61,7 +62,7 @@ func (t *Typist) Ring(ctx context.Context, bell string) error {
 		}
 	}
 	// An Enter that follows a paste too closely is taken for a line break.
-	time.Sleep(lookEvery)
+	clock.Sleep(ctx, lookEvery)
 	prompt, err = t.prompt(ctx)
 	if err != nil {
 		return err
@@ -80,7 +81,7 @@ func (t *Typist) paste(ctx context.Context, bell string) error {
 		return err
 	}
 	for {
-		time.Sleep(lookEvery)
+		clock.Sleep(ctx, lookEvery)
 		prompt, err := t.prompt(ctx)
 		if err != nil || prompt != "" {
 			return err
@@ -95,7 +96,7 @@ func (t *Typist) submit(ctx context.Context) error {
 			return err
 		}
 		for range time.Second / lookEvery {
-			time.Sleep(lookEvery)
+			clock.Sleep(ctx, lookEvery)
 			prompt, _ := t.prompt(ctx) // a CLI that has begun its turn shows none
 			if !t.isOurs(prompt) {
 				return ctx.Err()

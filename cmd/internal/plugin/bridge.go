@@ -16,8 +16,8 @@ import (
 	"earshot/mesh"
 )
 
-// A bridge is the server's end of its connection to a plugin: see Bridge in plugin.js.
-type bridge struct {
+// A Bridge is the server's end of its connection to a plugin: see Bridge in plugin.js.
+type Bridge struct {
 	Plugin
 	port, token   string
 	reportsEvents bool
@@ -25,49 +25,43 @@ type bridge struct {
 }
 
 // Bridge finds the plugin that started this server.
-func (p Plugin) Bridge() (b bridge, found bool) {
-	b = bridge{Plugin: p, reportsEvents: os.Getenv(p.eventsVariable()) != ""}
+func (p Plugin) Bridge() (b Bridge, found bool) {
+	b = Bridge{Plugin: p, reportsEvents: os.Getenv(p.eventsVariable()) != ""}
 	b.port, b.token, found = strings.Cut(os.Getenv(p.bellVariable()), " ")
 	return b, found
 }
 
 // Host describes an interactive session that is its server's parent. The route's why says how a bell arrives.
-func (b bridge) Host(client host.Client, why string) host.Host {
-	host := host.Host{Resume: client.Session, Interactive: true, Process: host.ParentID()}
-	host.Route = mesh.Route{Name: b.CLI + "-plugin", Why: why, Ring: b.ring}
+func (b Bridge) Host(client host.Client, why string) host.Host {
+	h := host.Host{Resume: client.Session, Interactive: true, Process: host.ParentID()}
+	h.Route = mesh.Route{Name: b.CLI + "-plugin", Why: why, Ring: b.ring}
 	if b.reportsEvents {
-		host.Events = b.follow
+		h.Events = []host.EventSource{b.follow}
 	}
-	return host
+	return h
 }
 
-// IdleHost is host for a plugin that knows when its session is idle, and rings only then.
-func (b bridge) IdleHost(client host.Client) host.Host {
-	host := b.Host(client, "earshot's plugin starts a turn in this "+b.Title+" session once it is idle.")
-	host.Route.OnlyWhenIdle = true
-	host.Route.ReportsEveryEnd = true
-	return host
+// IdleHost is [Bridge.Host] for a plugin that knows when its session is idle, and rings only then.
+func (b Bridge) IdleHost(client host.Client) host.Host {
+	h := b.Host(client, "earshot's plugin starts a turn in this "+b.Title+" session once it is idle.")
+	h.Route.OnlyWhenIdle = true
+	h.Route.ReportsEveryEnd = true
+	return h
 }
 
-func (b bridge) dial() (net.Conn, error) {
-	return net.DialTimeout("tcp", net.JoinHostPort("127.0.0.1", b.port), 5*time.Second)
-}
+func (b Bridge) address() string { return net.JoinHostPort("127.0.0.1", b.port) }
 
-// request connects, and sends a line.
-func (b bridge) request(line any) (net.Conn, error) {
-	conn, err := b.dial()
-	if err != nil {
-		return nil, err
+// request connects until ctx ends, and sends a line.
+func (b Bridge) request(ctx context.Context, line any) (net.Conn, error) {
+	conn, err := host.Dial(ctx, "tcp", b.address())
+	if err == nil {
+		_, err = fmt.Fprintln(conn, cli.JSONText(line))
 	}
-	if _, err := fmt.Fprintln(conn, cli.JsonText(line)); err != nil {
-		conn.Close()
-		return nil, err
-	}
-	return conn, nil
+	return conn, err
 }
 
 // obstacle returns what a plugin means by a word, or nil if that is none of these.
-func (b bridge) obstacle(word string) error {
+func (b Bridge) obstacle(word string) error {
 	title := b.Title
 	switch word {
 	case "busy":
@@ -82,7 +76,7 @@ func (b bridge) obstacle(word string) error {
 	return nil
 }
 
-func (b bridge) ring(ctx context.Context, bell string) error {
+func (b Bridge) ring(ctx context.Context, bell string) error {
 	reply, err := b.send(ctx, []string{b.token, bell})
 	if reply == "ok" {
 		return nil
@@ -103,12 +97,13 @@ type call struct {
 }
 
 // Hidden says why nobody would see a turn now.
-func (b bridge) Hidden(ctx context.Context) error {
+func (b Bridge) Hidden(ctx context.Context) error {
 	reply, _ := b.send(ctx, call{Token: b.token, Call: "hidden"}) // a ring reports a plugin that does not answer
 	return b.obstacle(reply)
 }
 
-func (b bridge) EndTurn(ctx context.Context) error {
+// EndTurn is for [host.Host.EndTurn].
+func (b Bridge) EndTurn(ctx context.Context) error {
 	reply, err := b.send(ctx, call{Token: b.token, Call: "end"})
 	if err == nil && reply != "ok" {
 		return errors.New(process.LastWords(reply))
@@ -116,25 +111,23 @@ func (b bridge) EndTurn(ctx context.Context) error {
 	return err
 }
 
-func (b bridge) send(ctx context.Context, line any) (reply string, err error) {
-	conn, err := b.request(line)
+func (b Bridge) send(ctx context.Context, line any) (reply string, err error) {
+	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+	defer cancel()
+	conn, err := b.request(ctx, line)
 	if err != nil {
 		return "", err
 	}
-	defer conn.Close()
-	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
-	defer cancel()
-	context.AfterFunc(ctx, func() { conn.Close() })
 	reply, err = bufio.NewReader(conn).ReadString('\n')
 	return strings.TrimSpace(reply), err
 }
 
-func (b bridge) follow(ctx context.Context, answer func(host.Event) host.Answer) error {
-	conn, err := b.request([]*string{&b.token, nil})
+func (b Bridge) follow(ctx context.Context, answer func(host.Event) host.Answer) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	conn, err := b.request(ctx, []*string{&b.token, nil})
 	if err != nil {
 		return err
 	}
-	defer conn.Close()
-	context.AfterFunc(ctx, func() { conn.Close() })
 	return host.AnswerEvents(conn, answer)
 }

@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"net"
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"time"
 
 	"earshot/cmd/internal/cli"
@@ -30,36 +28,27 @@ func (p Plugin) BridgeFile(key string) BridgeFile {
 }
 
 // Bridge returns the plugin's, if that still listens. A CLI that was killed leaves its file behind.
-func (f BridgeFile) Bridge() (b bridge, found bool) {
+func (f BridgeFile) Bridge() (b Bridge, found bool) {
 	var published struct {
 		Address string `json:"address"`
 		Session string `json:"session"`
 	}
 	_, _ = configfile.Read(f.path, nil, &published) // a missing file means no plugin
-	b = bridge{Plugin: f.plugin, session: published.Session}
+	b = Bridge{Plugin: f.plugin, session: published.Session}
 	b.port, b.token, found = strings.Cut(published.Address, " ")
-	return b, found && b.listens()
-}
-
-func (b bridge) listens() bool {
-	conn, err := b.dial()
-	if err != nil {
-		return false
-	}
-	conn.Close()
-	return true
+	return b, found && host.Knock("tcp", b.address()) == nil
 }
 
 // Host is no more than the means to find the plugin until that is there.
-func (f BridgeFile) Host(client host.Client) (host host.Host, found bool) {
+func (f BridgeFile) Host(client host.Client) (h host.Host, found bool) {
 	b, found := f.Bridge()
 	if found {
-		host = b.IdleHost(client)
-		host.Resume = cmp.Or(host.Resume, b.session)
-		host.Route.Ring = f.ring
+		h = b.IdleHost(client)
+		h.Resume = cmp.Or(h.Resume, b.session)
+		h.Route.Ring = f.ring
 	}
-	host.Events = f.Follow
-	return host, found
+	h.Events = []host.EventSource{f.follow}
+	return h, found
 }
 
 func (f BridgeFile) ring(ctx context.Context, bell string) error {
@@ -70,8 +59,8 @@ func (f BridgeFile) ring(ctx context.Context, bell string) error {
 	return b.ring(ctx, bell)
 }
 
-// Follow looks often at first, and then seldom: a one-shot run never has a plugin.
-func (f BridgeFile) Follow(ctx context.Context, answer func(host.Event) host.Answer) error {
+// follow looks often at first, and then seldom: a one-shot run never has a plugin.
+func (f BridgeFile) follow(ctx context.Context, answer func(host.Event) host.Answer) error {
 	f.removeLeftovers()
 	const soon, late = 50 * time.Millisecond, 2 * time.Second
 	pause := soon
@@ -103,14 +92,10 @@ func (f BridgeFile) removeLeftovers() {
 func isLeftover(path string) bool {
 	switch filepath.Ext(path) {
 	case ".json":
-		b, _ := BridgeFile{path: path}.Bridge()
-		return b.token != "" && !b.listens()
+		b, listens := BridgeFile{path: path}.Bridge()
+		return b.token != "" && !listens
 	case ".sock":
-		conn, err := net.Dial("unix", path)
-		if err == nil {
-			conn.Close()
-		}
-		return errors.Is(err, syscall.ECONNREFUSED)
+		return host.NobodyListens(host.Knock("unix", path))
 	}
 	return false
 }

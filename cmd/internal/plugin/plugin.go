@@ -53,13 +53,13 @@ func (p Plugin) launch(chosen setup.Choices) setup.Launch {
 
 func (p Plugin) text(chosen setup.Choices) string {
 	return strings.NewReplacer(
-		"SERVER", cli.JsonText(p.launch(chosen)),
-		"CLI_NAME", cli.JsonText(p.CLI),
-		"REPORTS_EVENTS", cli.JsonText(chosen.Hooks),
-		"EVENTS_VARIABLE", cli.JsonText(p.eventsVariable()),
-		"APPROVED_TOOLS", cli.JsonText(chosen.Approved),
-		"ASK_TOOL", cli.JsonText(setup.AskTool),
-		"BELL_VARIABLE", cli.JsonText(p.bellVariable()),
+		"SERVER", cli.JSONText(p.launch(chosen)),
+		"CLI_NAME", cli.JSONText(p.CLI),
+		"REPORTS_EVENTS", cli.JSONText(chosen.Hooks),
+		"EVENTS_VARIABLE", cli.JSONText(p.eventsVariable()),
+		"APPROVED_TOOLS", cli.JSONText(chosen.Approved),
+		"ASK_TOOL", cli.JSONText(setup.AskTool),
+		"BELL_VARIABLE", cli.JSONText(p.bellVariable()),
 	).Replace(prelude + strings.Join(p.Scripts, ""))
 }
 

@@ -146,7 +146,7 @@ func (t RuleTable) Remove(file *configfile.File, rule string) error {
 
 var NotInToolNames = regexp.MustCompile(`[^\w-]`)
 
-// McpToolName is how Claude Code and Qwen Code name a server's tool.
-func McpToolName(server, tool string) string {
+// MCPToolName is how Claude Code and Qwen Code name a server's tool.
+func MCPToolName(server, tool string) string {
 	return "mcp__" + NotInToolNames.ReplaceAllString(server, "_") + "__" + tool
 }

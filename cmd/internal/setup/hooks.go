@@ -217,9 +217,7 @@ const UnseenActivity = ", so nobody sees whether it is working, idle or blocked"
 
 func AllHooksDisabledIn(files []string) string {
 	for _, name := range files {
-		var off bool
-		_, _ = cli.ReadSetting(name, configfile.Path{"disableAllHooks"}, &off) // the CLI reports a bad file
-		if off {
+		if cli.SettingIn[bool](name, "disableAllHooks") {
 			return name + " sets disableAllHooks" + UnseenActivity
 		}
 	}

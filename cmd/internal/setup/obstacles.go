@@ -77,7 +77,7 @@ var toolsForMail = []string{"messages", "send"}
 func (o *Obstacles) Overruled(server string, files []string) {
 	coversMail := func(rule string) bool {
 		return slices.ContainsFunc(toolsForMail, func(tool string) bool {
-			return cli.MatchesAny([]string{rule, rule + "__*"}, McpToolName(server, tool))
+			return cli.MatchesAny([]string{rule, rule + "__*"}, MCPToolName(server, tool))
 		})
 	}
 	for _, file := range files {

@@ -3,6 +3,7 @@ package setup
 import (
 	"strings"
 
+	"earshot/cmd/internal/cli"
 	"earshot/cmd/internal/configfile"
 )
 
@@ -18,11 +19,8 @@ type OptIn struct {
 // Steps are in this order because the record is made from the old setting, and removed after it is used.
 func (o OptIn) Steps() []Step { return []Step{optInRecord{o}, o} }
 
-func (o OptIn) IsOn() bool {
-	var on bool
-	_, _ = configfile.Read(o.File, o.Path, &on) // the CLI reports a bad file itself
-	return on
-}
+// IsOn reports whether the switch is on, whoever turned it on.
+func (o OptIn) IsOn() bool { return cli.SettingIn[bool](o.File, o.Path...) }
 
 func (o OptIn) Change() Change { return Change{What: o.Path.String() + " = true", File: o.File} }
 

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 
 	"earshot/cmd/internal/cli"
@@ -14,7 +13,7 @@ import (
 
 // A Step is one thing that setup keeps in one file. Its add and remove edit the
 // file in memory, and leave it as it is when there is nothing to do. The kinds
-// are ServerEntry, approvals, ListItems, HookList, OptIn and OwnFile.
+// are ServerEntry, approvals, ListItem, HookList, OptIn and OwnFile.
 //
 // No step uses a CLI's own `mcp add`. Those rewrite the whole file and drop its
 // owner and hard links, and one writes in the values of other servers' $VARIABLES.
@@ -24,32 +23,20 @@ type Step interface {
 	Remove(file *configfile.File, chosen Choices) error
 }
 
-// ListItems keeps items that can only be earshot's in a list of one of the user's files.
-type ListItems struct {
-	What  string
-	File  string
-	List  configfile.Path
-	Items []string
+// ListItem keeps an item that can only be earshot's in a list of one of the user's files.
+type ListItem struct {
+	What string
+	File string
+	List configfile.Path
+	Item string
 }
 
-func (s ListItems) Change() Change { return Change{What: s.What, File: s.File} }
+func (s ListItem) Change() Change { return Change{What: s.What, File: s.File} }
 
-func (s ListItems) Add(file *configfile.File, _ Choices) error {
-	for _, item := range s.Items {
-		if err := file.AddItem(s.List, item); err != nil {
-			return err
-		}
-	}
-	return nil
-}
+func (s ListItem) Add(file *configfile.File, _ Choices) error { return file.AddItem(s.List, s.Item) }
 
-func (s ListItems) Remove(file *configfile.File, _ Choices) error {
-	for _, item := range slices.Backward(s.Items) {
-		if err := file.RemoveItem(s.List, item); err != nil {
-			return err
-		}
-	}
-	return nil
+func (s ListItem) Remove(file *configfile.File, _ Choices) error {
+	return file.RemoveItem(s.List, s.Item)
 }
 
 // OwnFileMark is in every file that an OwnFile has written.

@@ -180,8 +180,8 @@ func (c *Client) beginObserving() {
 	if c.host.Interactive && clis.Hosts.HookProblem(c.bell.Name) == "" {
 		c.session.Observe(mesh.Sign{Kind: mesh.SessionStarted})
 	}
-	if c.host.Events != nil {
-		c.followEvents(c.host.Events)
+	for _, source := range c.host.Events {
+		c.followEvents(source)
 	}
 }
 

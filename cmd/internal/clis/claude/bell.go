@@ -1,9 +1,6 @@
 package claude
 
 import (
-	"context"
-	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -12,7 +9,6 @@ import (
 	"earshot/cmd/internal/cli"
 	"earshot/cmd/internal/configfile"
 	"earshot/cmd/internal/host"
-	"earshot/mesh"
 )
 
 // Claude Code gives these variables to its servers.
@@ -37,7 +33,7 @@ func identify(host.Client) host.Host {
 		h.Route = host.NoBell("the inbox in " + socketVariable + " is not that of the process that started this server: " +
 			"let Claude Code start earshot directly, as `earshot setup` arranges")
 	default:
-		h.Route = inboxRoute()
+		h.Route = inbox().Route()
 	}
 	h.Route.Probe = probe
 	h.Route.ProbeAfterTurn = true
@@ -65,45 +61,22 @@ type sessionRecord struct {
 
 // readRecord returns the record of this server's parent, which is empty if there is none.
 func readRecord() sessionRecord {
-	var record sessionRecord
-	_, _ = configfile.Read(filepath.Join(configDir(), "sessions", strconv.Itoa(os.Getppid())+".json"), nil, &record)
-	return record
+	return cli.SettingIn[sessionRecord](filepath.Join(configDir(), "sessions", strconv.Itoa(os.Getppid())+".json"))
 }
 
-func inboxRoute() mesh.Route {
-	if reason := inboxClosed(); reason != "" {
-		return host.NoBell(reason)
-	}
-	return mesh.Route{
-		Name:        "claude-inbox",
-		Why:         "A bell in this Claude Code session's own inbox starts a turn.",
-		Unconfirmed: true,
-		Ring:        ringInbox,
-		Check:       host.CheckInbox(inboxClosed),
-		CheckEvery:  host.SlowCheck,
+func inbox() host.Inbox {
+	return host.Inbox{
+		CLI:     "claude",
+		Title:   "Claude Code",
+		Socket:  os.Getenv(socketVariable),
+		Restart: "claude --resume",
+		Setting: configfile.Path{"crossSessionInbound"},
+		Files:   settingsFiles,
+		Frames:  frames,
 	}
 }
 
-func inboxClosed() string {
-	return host.InboxClosed("Claude Code", settingsFiles(), configfile.Path{"crossSessionInbound"})
-}
-
-func ringInbox(_ context.Context, bell string) error {
-	if err := writeInbox(bell); err != nil {
-		return fmt.Errorf("the inbox of Claude Code cannot be reached (%w); restart it with `claude --resume`", err)
-	}
-	return nil
-}
-
-// writeInbox sends one message. The inbox never answers, and drops some silently.
-func writeInbox(text string) error {
-	inbox, err := host.OpenInbox(os.Getenv(socketVariable))
-	if err != nil {
-		return err
-	}
-	defer inbox.Close()
-	auth := `{"type":"auth","token":` + cli.JsonText(os.Getenv(tokenVariable)) + "}\n"
-	message := `{"type":"user","message":{"role":"user","content":` + cli.JsonText(text) + "}}\n"
-	_, err = io.WriteString(inbox, auth+message)
-	return err
+func frames(bell string) string {
+	auth := `{"type":"auth","token":` + cli.JSONText(os.Getenv(tokenVariable)) + "}\n"
+	return auth + `{"type":"user","message":{"role":"user","content":` + cli.JSONText(bell) + "}}\n"
 }

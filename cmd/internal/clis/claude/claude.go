@@ -32,7 +32,8 @@ func CLI() adapter.CLI {
 		},
 		Host: host.CLI{
 			Client:        "claude-code",
-			Behavior:      behavior,
+			Behavior:      host.Behavior{InitializeOverHTTP: true},
+			LongestWait:   longestWait,
 			Host:          identify,
 			InterpretHook: meaningOf,
 		},
@@ -70,12 +71,12 @@ func serverStep() setup.ServerStep {
 }
 
 func approval() setup.Step {
-	return setup.Approvals{File: userSettings(), Place: setup.RuleList{"permissions", "allow"}, Rule: setup.McpToolName}
+	return setup.Approvals{File: userSettings(), Place: setup.RuleList{"permissions", "allow"}, Rule: setup.MCPToolName}
 }
 
-// behavior ends a wait before Claude Code moves the call to the background,
+// longestWait ends a wait before Claude Code moves the call to the background,
 // from where its result would arrive escaped and outside any tool result.
-func behavior() host.Behavior {
+func longestWait() time.Duration {
 	limit := 120 * time.Second
 	// The variable only shortens the limit, since an HTTP server's environment is not its client's.
 	milliseconds, err := strconv.ParseInt(os.Getenv("CLAUDE_CODE_MCP_AUTO_BACKGROUND_MS"), 10, 64)
@@ -83,7 +84,7 @@ func behavior() host.Behavior {
 		limit = time.Duration(milliseconds) * time.Millisecond
 	}
 	margin := min(10*time.Second, limit/3)
-	return host.Behavior{InitializeOverHTTP: true, LongestWait: limit - margin}
+	return limit - margin
 }
 
 func oneShot(t ask.Turn) (ask.Run, error) {

@@ -64,7 +64,7 @@ func findObstacles(o *setup.Obstacles, found *setup.Entry) {
 		o.Limits(file + " sets allowManagedPermissionRulesOnly" + setup.AsksForApproval)
 	}
 	o.Overruled(found.Name, settingsFiles())
-	o.Limits(inboxClosed())
+	o.Limits(inbox().WhyClosed())
 	o.Limits(setup.CallsOtherEntry("claude", hookList(), found))
 }
 
@@ -75,7 +75,7 @@ func serverLists(o *setup.Obstacles, found *setup.Entry) {
 		Command []any  `json:"serverCommand"`
 	}
 	matches := func(r rule) bool {
-		return r.Name == found.Name || cli.JsonText(r.Command) == cli.JsonText(append([]any{found.Command}, found.Args...))
+		return r.Name == found.Name || cli.JSONText(r.Command) == cli.JSONText(append([]any{found.Command}, found.Args...))
 	}
 	var allowed []rule
 	var allowList string

@@ -41,7 +41,7 @@ func CLI() adapter.CLI {
 			Client:          "cline",
 			PlainClient:     ownClient,
 			TerminalProcess: terminalProcess,
-			Behavior:        behavior,
+			Behavior:        host.Behavior{AsksNoApproval: true},
 			Host:            identify,
 			ShownSessions:   shownSessions,
 			InterpretHook:   plugin.Meaning,
@@ -52,8 +52,6 @@ func CLI() adapter.CLI {
 
 // ownClient is Cline's name to a server that the user has added by hand, which it starts without the plugin.
 const ownClient = "@cline/core"
-
-func behavior() host.Behavior { return host.Behavior{AsksNoApproval: true} }
 
 const (
 	// The plugin sets these two: the pid of the Cline that shows the session, and whether the daemon runs it.

@@ -59,7 +59,7 @@ func withHub(ctx context.Context, use func(context.Context, hubClient) error) er
 func (h hubClient) call(ctx context.Context, command, session string, payload map[string]string, result any) error {
 	const frame = `{"kind":"command","envelope":{"version":"v1","command":%q,"requestId":%q,"clientId":%q,"sessionId":%s,"payload":%s}}`
 	request := cli.NewUUID()
-	err := h.conn.Write(ctx, websocket.MessageText, fmt.Appendf(nil, frame, command, request, h.id, cli.JsonText(session), cli.JsonText(payload)))
+	err := h.conn.Write(ctx, websocket.MessageText, fmt.Appendf(nil, frame, command, request, h.id, cli.JSONText(session), cli.JSONText(payload)))
 	for err == nil {
 		var reply struct {
 			Envelope struct {

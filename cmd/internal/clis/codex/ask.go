@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"earshot/cmd/internal/ask"
-	"earshot/cmd/internal/configfile"
+	"earshot/cmd/internal/cli"
 	"earshot/cmd/internal/setup"
 )
 
@@ -53,9 +53,7 @@ func withoutServers(cwd string) []string {
 	// An entry that no settings in force define needs a command or a URL, and Codex may not trust a project's.
 	servers := map[string]server{setup.ServerName: {Command: "true"}}
 	for _, layer := range slices.Backward(configLayers(cwd)) {
-		var configured map[string]server
-		_, _ = configfile.Read(filepath.Join(layer, "config.toml"), configfile.Path{"mcp_servers"}, &configured) // Codex reports a bad file itself
-		for name, entry := range configured {
+		for name, entry := range cli.SettingIn[map[string]server](filepath.Join(layer, configName), "mcp_servers") {
 			switch {
 			case layer == configDir():
 				servers[name] = server{}
@@ -77,7 +75,7 @@ func parseEvents(stdout string) ask.Output {
 		Error  struct{ Message string }
 	}
 	var out ask.Output
-	for _, e := range ask.JsonLines[event](stdout) {
+	for _, e := range ask.JSONLines[event](stdout) {
 		switch {
 		case e.Type == "thread.started":
 			out.Session = e.Thread

@@ -32,7 +32,7 @@ func (m callMeta) isSubagent() bool {
 // identify relies on each thread, also a subagent's, having a server of its own.
 func identify(client host.Client) host.Host {
 	var meta callMeta
-	_ = json.Unmarshal([]byte(cli.JsonText(client.Meta)), &meta) // what is missing means no bell
+	_ = json.Unmarshal([]byte(cli.JSONText(client.Meta)), &meta) // what is missing means no bell
 	meta.Session = cmp.Or(meta.Session, client.Session)
 	switch {
 	case meta.Thread == "":
@@ -45,16 +45,16 @@ func identify(client host.Client) host.Host {
 	if _, err := codex.Program(); err != nil {
 		return host.Host{Resume: meta.Thread, Interactive: true, Route: host.NoBell(err.Error() + ", then run `earshot setup codex`")}
 	}
-	host := host.Host{Resume: meta.Thread, Interactive: true, Route: mesh.Route{
+	h := host.Host{Resume: meta.Thread, Interactive: true, Route: mesh.Route{
 		Name:  "codex-queue",
 		Why:   "`codex queue` puts a bell into this thread. After Esc, Codex holds its queue until the next typed prompt.",
 		Ring:  func(ctx context.Context, bell string) error { return ringThread(ctx, meta.Thread, bell) },
 		Hooks: mesh.Hooks{StallsAfterInterrupt: true, Probe: probe(meta.Thread)},
 	}}
 	if screen := screenOf(meta.Thread); screen != nil {
-		screen.addTo(&host)
+		screen.addTo(&h)
 	}
-	return host
+	return h
 }
 
 // isOneShot is needed because a hook's call does not say what began the turn.

@@ -27,7 +27,7 @@ func CLI() adapter.CLI {
 		},
 		Host: host.CLI{
 			Client:        "codex-mcp-client",
-			Behavior:      behavior,
+			Behavior:      host.Behavior{InitializeOverStdio: true}, // under the stateless protocol, its terminals would share one server
 			Host:          identify,
 			IsUnderDaemon: underDaemon,
 			ShownSessions: shownSessions,
@@ -78,6 +78,3 @@ func userConfig() string { return filepath.Join(configDir(), configName) }
 func serverStep() setup.ServerEntry {
 	return setup.ServerEntry{File: userConfig(), List: configfile.Path{"mcp_servers"}, PassedOn: homeVariable}
 }
-
-// behavior avoids the stateless protocol, under which Codex shares one server among its terminals.
-func behavior() host.Behavior { return host.Behavior{InitializeOverStdio: true} }

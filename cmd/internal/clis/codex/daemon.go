@@ -67,6 +67,8 @@ type threadParams struct {
 
 // withDaemon connects to the daemon of a CODEX_HOME for as long as use runs.
 func withDaemon(ctx context.Context, dir string, use func(*daemonClient) error) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
 	conn, err := dialDaemon(ctx, dir)
 	if err != nil {
 		return err
@@ -87,13 +89,9 @@ func dialDaemon(ctx context.Context, dir string) (*websocket.Conn, error) {
 	if err != nil {
 		return nil, errNoDaemon
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	transport := &http.Transport{DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
-		return new(net.Dialer).DialContext(ctx, "unix", path)
-	}}
-	defer transport.CloseIdleConnections()
-	conn, _, err := websocket.Dial(ctx, "ws://localhost/", &websocket.DialOptions{HTTPClient: &http.Client{Transport: transport}}) //nolint:bodyclose // the connection owns it
+	dial := func(context.Context, string, string) (net.Conn, error) { return host.Dial(ctx, "unix", path) }
+	client := &http.Client{Transport: &http.Transport{DialContext: dial}, Timeout: patience}
+	conn, _, err := websocket.Dial(ctx, "ws://localhost/", &websocket.DialOptions{HTTPClient: client}) //nolint:bodyclose // the connection owns it
 	if host.NobodyListens(err) {
 		return nil, errNoDaemon
 	}
@@ -103,7 +101,7 @@ func dialDaemon(ctx context.Context, dir string) (*websocket.Conn, error) {
 // send asks without waiting for the answer.
 func (d *daemonClient) send(ctx context.Context, method string, params any) error {
 	d.lastID++
-	return d.conn.Write(ctx, websocket.MessageText, fmt.Appendf(nil, `{"id":%d,"method":%q,"params":%s}`, d.lastID, method, cli.JsonText(params)))
+	return d.conn.Write(ctx, websocket.MessageText, fmt.Appendf(nil, `{"id":%d,"method":%q,"params":%s}`, d.lastID, method, cli.JSONText(params)))
 }
 
 func (d *daemonClient) next(ctx context.Context) (message daemonMessage, err error) {

@@ -48,7 +48,7 @@ func hooksIn(file *configfile.File) []placedHook {
 			}
 			placed = append(placed, placedHook{
 				position:   fmt.Sprintf("%s:%d:%d", strings.ToLower(wordBoundary.ReplaceAllString(event, "${1}_$2")), handler.Group, handler.Index),
-				content:    cli.JsonText([]string{event, handler.Matcher, content}),
+				content:    cli.JSONText([]string{event, handler.Matcher, content}),
 				isEarshots: handler.IsEarshots(),
 			})
 		}
@@ -160,9 +160,7 @@ func moveReviewsIn(config *configfile.File, batch *configfile.Batch) error {
 }
 
 func reviewsIn(config string) map[string]json.RawMessage {
-	var reviews map[string]json.RawMessage
-	_, _ = configfile.Read(config, reviewsPath, &reviews) // Codex reports a bad file itself
-	return reviews
+	return cli.SettingIn[map[string]json.RawMessage](config, reviewsPath...)
 }
 
 // accountFolders lists the accounts that may share a file with this one, which comes first.

@@ -92,10 +92,8 @@ type permissionProfile struct {
 
 // profileChain returns the permission profile that a file chooses, after those that it extends.
 func profileChain(file string) (chain []permissionProfile) {
-	var name string
-	var defined map[string]permissionProfile
-	_, _ = configfile.Read(file, configfile.Path{"default_permissions"}, &name) // Codex reports a bad file itself
-	_, _ = configfile.Read(file, configfile.Path{"permissions"}, &defined)
+	name := cli.SettingIn[string](file, "default_permissions")
+	defined := cli.SettingIn[map[string]permissionProfile](file, "permissions")
 	for profile, found := defined[name]; found; profile, found = defined[name] {
 		delete(defined, name) // which ends a circle
 		chain = slices.Insert(chain, 0, profile)

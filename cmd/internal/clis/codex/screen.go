@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"earshot/cmd/internal/cli"
-	"earshot/cmd/internal/configfile"
 	"earshot/cmd/internal/host"
 	"earshot/cmd/internal/process"
 	"earshot/cmd/internal/setup"
@@ -26,11 +25,7 @@ import (
 type terminalPort string
 
 func (t terminalPort) isClosed() bool {
-	conn, err := net.DialTimeout("tcp", net.JoinHostPort("127.0.0.1", string(t)), time.Second/2)
-	if err == nil {
-		conn.Close()
-	}
-	return host.NobodyListens(err)
+	return host.NobodyListens(host.Knock("tcp", net.JoinHostPort("127.0.0.1", string(t))))
 }
 
 func (t terminalPort) pane() mesh.Terminal {
@@ -162,8 +157,7 @@ func wasToldToQuit() bool {
 	if err != nil || time.Since(info.ModTime()) > justNow {
 		return false
 	}
-	var used []string
-	_, _ = configfile.Read(file, nil, &used) // a bad file lists none
+	used := cli.SettingIn[[]string](file)
 	return len(used) > 0 && slices.Contains([]string{"quit", "exit"}, used[len(used)-1])
 }
 

@@ -35,7 +35,7 @@ func CLI() adapter.CLI {
 		},
 		Host: host.CLI{
 			Client:        "copilot-cli",
-			Behavior:      behavior,
+			Behavior:      host.Behavior{LongestWait: 170 * time.Second}, // its timeout is three minutes
 			Host:          identify,
 			ReadHook:      readHook,
 			InterpretHook: plugin.Meaning,
@@ -97,9 +97,6 @@ func hookProblem() string {
 	return extension.HookProblem()
 }
 
-// behavior allows for a timeout of three minutes.
-func behavior() host.Behavior { return host.Behavior{LongestWait: 170 * time.Second} }
-
 func identify(client host.Client) host.Host {
 	session := os.Getenv(sessionVariable)
 	if !isInteractive() || !ask.SessionID.MatchString(session) {
@@ -110,7 +107,7 @@ func identify(client host.Client) host.Host {
 	if !found {
 		h.Route = host.NoBell("Copilot CLI is woken by earshot's plugin, which it loads only in experimental mode: run `earshot setup copilot --copilot-experimental` and restart it")
 	}
-	h.Events = joinedEvents(file, session)
+	h.Events = append(h.Events, hookCommands(file, session))
 	h.Resume = session
 	h.Interactive = true
 	h.Process = host.ParentID()

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"strings"
-	"sync"
 
 	"earshot/cmd/internal/cli"
 	"earshot/cmd/internal/host"
@@ -66,13 +65,9 @@ func readHook(input *json.Decoder) (host.HookCall, error) {
 	return host.HookCall{Event: event, Keys: []string{cli.ShortID(in.Session)}, WantsBareContext: true}, err
 }
 
-// joinedEvents joins those of the plugin and of the hooks. Without the plugin
-// no turn would be seen to end, so the hooks then only tell the name.
-func joinedEvents(file plugin.BridgeFile, session string) host.EventSource {
+// hookCommands takes the hooks' events. Without the plugin no turn would be seen to end, so they then only tell the name.
+func hookCommands(file plugin.BridgeFile, session string) host.EventSource {
 	return func(ctx context.Context, answer func(host.Event) host.Answer) error {
-		var following sync.WaitGroup
-		defer following.Wait()
-		following.Go(func() { _ = file.Follow(ctx, answer) })
 		return host.HookCommandsAt(cli.ShortID(session))(ctx, func(event host.Event) host.Answer {
 			if _, found := file.Bridge(); !found && event.Name != "name" {
 				return host.Answer{}

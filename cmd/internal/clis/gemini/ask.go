@@ -73,7 +73,7 @@ func parseEvents(stdout string) ask.Output {
 		Error               struct{ Message string }
 	}
 	var out ask.Output
-	for _, e := range ask.JsonLines[event](stdout) {
+	for _, e := range ask.JSONLines[event](stdout) {
 		switch {
 		case e.Type == "init":
 			out.Session = e.Session

@@ -14,7 +14,7 @@ import (
 )
 
 func identify(client host.Client) host.Host {
-	return host.Host{Resume: client.Session, Interactive: isInteractive(), Process: host.ParentID(), Route: bellRoute(), Events: host.HookCommandsAt(host.ParentID())}
+	return host.Host{Resume: client.Session, Interactive: isInteractive(), Process: host.ParentID(), Route: bellRoute(), Events: []host.EventSource{host.HookCommandsAt(host.ParentID())}}
 }
 
 // isInteractive follows Gemini's own rule, since it tells its servers nothing.

@@ -29,7 +29,7 @@ func CLI() adapter.CLI {
 		},
 		Host: host.CLI{
 			Client:        "gemini-cli-mcp-client",
-			Behavior:      behavior,
+			Behavior:      host.Behavior{NeverCancels: true}, // Esc does not reach the server
 			Host:          identify,
 			ReadHook:      readHook,
 			InterpretHook: meaningOf,
@@ -61,7 +61,7 @@ priority = 100
 // approval writes a policy, since trusting the server would approve ask too.
 func approval() setup.Step {
 	policy := func(server string, tools []string) string {
-		return fmt.Sprintf(approvalPolicy, cli.JsonText(server), cli.JsonText(tools))
+		return fmt.Sprintf(approvalPolicy, cli.JSONText(server), cli.JSONText(tools))
 	}
 	return setup.OwnFile{
 		What:       setup.Approval,
@@ -72,6 +72,3 @@ func approval() setup.Step {
 }
 
 func approvalsFile() string { return filepath.Join(configDir(), "policies", "earshot.toml") }
-
-// behavior allows for Esc, after which Gemini drops a call's result without telling the server.
-func behavior() host.Behavior { return host.Behavior{NeverCancels: true} }

@@ -55,7 +55,7 @@ func readHook(input *json.Decoder) (host.HookCall, error) {
 	if in.Event == "AfterAgent" {
 		event.Text = in.Response
 	}
-	return host.HookCall{Event: event, Keys: host.CliOfHook()}, err
+	return host.HookCall{Event: event, Keys: host.KeysOfCLI()}, err
 }
 
 // meaningOf cannot tell a subagent's tool calls from its parent's.

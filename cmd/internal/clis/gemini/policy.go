@@ -68,7 +68,7 @@ func writePolicies(dir string, usersPaths []string) error {
 			return err
 		}
 	}
-	return os.WriteFile(filepath.Join(dir, "read-only.toml"), fmt.Appendf(nil, readOnlyPolicy, cli.JsonText(readingTools)), 0o644)
+	return os.WriteFile(filepath.Join(dir, "read-only.toml"), fmt.Appendf(nil, readOnlyPolicy, cli.JSONText(readingTools)), 0o644)
 }
 
 func policyFiles(paths []string) (files []string) {

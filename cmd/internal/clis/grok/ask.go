@@ -1,6 +1,7 @@
 package grok
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -58,9 +59,7 @@ func withoutOthersPrograms() []string {
 func isSandboxed() bool {
 	profile := os.Getenv("GROK_SANDBOX")
 	for _, file := range []string{configPath("config.toml"), configPath("managed_config.toml"), configPath("requirements.toml"), "/etc/grok/managed_config.toml", "/etc/grok/requirements.toml"} {
-		if profile == "" {
-			_, _ = configfile.Read(file, configfile.Path{"sandbox", "profile"}, &profile) // Grok reports a bad file itself
-		}
+		profile = cmp.Or(profile, cli.SettingIn[string](file, "sandbox", "profile"))
 	}
 	return profile != "" && profile != "off"
 }
@@ -76,8 +75,7 @@ func programsThatStay(t ask.Turn, env []string) string {
 	if json.Unmarshal([]byte(stdout), &found) != nil {
 		return "`grok inspect --json` does not tell which hooks it has"
 	}
-	var own []setup.HookGroup
-	_, _ = configfile.Read(hooksFile().File, configfile.Path{"hooks", "Stop"}, &own) // all of earshot's hooks run one command
+	own := cli.SettingIn[[]setup.HookGroup](hooksFile().File, "hooks", "Stop") // all of earshot's hooks run one command
 	for _, p := range slices.Concat(found.Hooks, found.McpServers) {
 		isOwn := p.Name == setup.ServerName || len(own) > 0 && len(own[0].Hooks) > 0 && p.Target == own[0].Hooks[0].Command
 		if !isOwn && !p.Disabled {

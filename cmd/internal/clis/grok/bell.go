@@ -53,12 +53,13 @@ func identify(host.Client) host.Host {
 		h.Process = host.ProcessID(terminal)
 	}
 	h.Route.HidesTurnStarts = true
-	h.Events = func(ctx context.Context, answer func(host.Event) host.Answer) error {
+	hookCommands := func(ctx context.Context, answer func(host.Event) host.Answer) error {
 		return host.HookCommandsAt(cli.ShortID(session))(ctx, func(event host.Event) host.Answer {
 			wasPrompted.CompareAndSwap(false, event.Name == "UserPromptSubmit")
 			return answer(event)
 		})
 	}
+	h.Events = []host.EventSource{hookCommands}
 	return h
 }
 
@@ -123,7 +124,7 @@ func joinLeader(ctx context.Context, converse func(in io.Writer, out io.Reader, 
 
 func converse(in io.Writer, out io.Reader, prompt string, queued func()) error {
 	session := os.Getenv(sessionVariable)
-	params := fmt.Sprintf(`{"sessionId":%s,"prompt":[{"type":"text","text":%s}]}`, cli.JsonText(session), cli.JsonText(prompt))
+	params := fmt.Sprintf(`{"sessionId":%s,"prompt":[{"type":"text","text":%s}]}`, cli.JSONText(session), cli.JSONText(prompt))
 	return request(in, out, session, "session/prompt", params, queued)
 }
 
@@ -143,7 +144,7 @@ func request(in io.Writer, out io.Reader, session, method, params string, queued
 		}
 		err = messages.Decode(&message)
 		switch {
-		case message.Method == "_x.ai/queue/changed" && strings.Contains(string(message.Params), cli.JsonText(session)):
+		case message.Method == "_x.ai/queue/changed" && strings.Contains(string(message.Params), cli.JSONText(session)):
 			isQueued = true
 			queued()
 		case message.Method == "x.ai/leader_reconnected" && !isQueued: // which loses a prompt that was under way

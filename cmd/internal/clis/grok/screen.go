@@ -5,7 +5,6 @@ import (
 	"io"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -59,7 +58,7 @@ func daemonSession(session string) host.DaemonSession {
 			if isShown() {
 				return host.Busy("a terminal has opened the session again")
 			}
-			return request(in, out, session, "session/close", `{"sessionId":`+cli.JsonText(session)+`}`, func() {})
+			return request(in, out, session, "session/close", `{"sessionId":`+cli.JSONText(session)+`}`, func() {})
 		})
 	}
 	return host.DaemonSession{IsShown: isShown, EndTurn: endTurn}
@@ -130,10 +129,7 @@ func isFirstInTerminal(session string, terminal int) bool {
 func hasTurns(session string) bool {
 	projects, _ := os.ReadDir(configPath("sessions"))
 	return slices.ContainsFunc(projects, func(project os.DirEntry) bool {
-		var turns int
-		summary := filepath.Join(configPath("sessions"), project.Name(), session, "summary.json")
-		_, _ = configfile.Read(summary, configfile.Path{"next_trace_turn"}, &turns)
-		return turns > 0
+		return cli.SettingIn[int](configPath("sessions", project.Name(), session, "summary.json"), "next_trace_turn") > 0
 	})
 }
 

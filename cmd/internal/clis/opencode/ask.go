@@ -38,7 +38,7 @@ func parseEvents(stdout string) ask.Output {
 		}
 	}
 	var out ask.Output
-	for _, e := range ask.JsonLines[event](stdout) {
+	for _, e := range ask.JSONLines[event](stdout) {
 		out.Session = cmp.Or(out.Session, e.SessionID)
 		switch e.Type {
 		case "step_start":

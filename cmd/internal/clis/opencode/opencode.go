@@ -16,26 +16,43 @@ import (
 
 // CLI describes OpenCode.
 func CLI() adapter.CLI {
-	p := pluginOf("opencode", "OpenCode")
+	return family{name: "opencode", title: "OpenCode", dotFolders: []string{".opencode"}}.describe()
+}
+
+// Kilo describes Kilo.
+func Kilo() adapter.CLI {
+	return family{name: "kilo", title: "Kilo", dotFolders: []string{".kilo", ".kilocode"}}.describe()
+}
+
+// A family is OpenCode or a CLI that is built on it.
+type family struct {
+	// name is in its folders and files, and in upper case starts its variables.
+	name, title string
+	// dotFolders are where it looks in a project and in the home folder.
+	dotFolders []string
+}
+
+func (f family) describe() adapter.CLI {
+	p := pluginOf(f.name, f.title)
 	return adapter.CLI{
 		Info: &cli.Info{
-			Name:             "opencode",
-			Title:            "OpenCode",
+			Name:             f.name,
+			Title:            f.title,
 			SessionVariables: p.Variables(),
 			HookProblem:      p.HookProblem,
 		},
 		Setup: setup.CLI{
 			Server:     p.Server,
-			ExtraSteps: screen("opencode").steps,
-			Advice:     screen("opencode").advice,
+			ExtraSteps: screen(f.name).steps,
+			Advice:     screen(f.name).advice,
 		},
 		Host: host.CLI{
-			Client:        "opencode",
+			Client:        f.name,
 			Host:          func(client host.Client) host.Host { return identify(p, client) },
 			InterpretHook: plugin.Meaning,
 		},
 		Ask: ask.CLI{
-			OneShot: family{name: "opencode", dotFolders: []string{".opencode"}}.oneShot,
+			OneShot: f.oneShot,
 			Resumes: true,
 			Forks:   true,
 		},

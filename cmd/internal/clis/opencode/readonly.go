@@ -18,14 +18,6 @@ import (
 	"earshot/cmd/internal/setup"
 )
 
-// An family is OpenCode or a CLI that is built on it.
-type family struct {
-	// name is in its folders and files, and in upper case starts its variables.
-	name string
-	// dotFolders are where it looks in a project and in the home folder.
-	dotFolders []string
-}
-
 // runConfig is what a run must know of one settings file.
 type runConfig struct {
 	MCP        map[string]struct{} `json:"mcp"`
@@ -43,9 +35,7 @@ func (f family) configNames() []string {
 func (f family) configsIn(dirs ...string) (configs []runConfig) {
 	for _, dir := range dirs {
 		for _, name := range f.configNames() {
-			var config runConfig
-			_, _ = configfile.Read(filepath.Join(dir, name), nil, &config)
-			configs = append(configs, config)
+			configs = append(configs, cli.SettingIn[runConfig](filepath.Join(dir, name)))
 		}
 	}
 	return configs
@@ -121,10 +111,9 @@ func (f family) configWithoutCode(configHome, standIn string) error {
 func (f family) withReadingAgent(configs []runConfig) (ask.Run, error) {
 	variable := f.variable("CONFIG_CONTENT")
 	content := configfile.FromText(variable, os.Getenv(variable))
-	var inFile, inVariable runConfig
-	_, _ = configfile.Read(os.Getenv(f.variable("CONFIG")), nil, &inFile)
+	var inVariable runConfig
 	_, _ = content.Get(nil, &inVariable) // Set reports a mistake
-	configs = append(configs, inFile, inVariable)
+	configs = append(configs, cli.SettingIn[runConfig](os.Getenv(f.variable("CONFIG"))), inVariable)
 
 	agent := "earshot-ask-" + strings.ToLower(rand.Text()) // settings for an agent of the same name would be merged in
 	definition := `{"mode":"primary","permission":{"*":"deny","read":` + readRules(configs) + `,"grep":"allow","glob":"allow"}}`
@@ -162,14 +151,14 @@ func readRules(configs []runConfig) string {
 			}
 		}
 	}
-	rules := `{"*":` + cli.JsonText(all)
+	rules := `{"*":` + cli.JSONText(all)
 	for _, pattern := range slices.Sorted(maps.Keys(allowed)) {
 		if !denied[pattern] {
-			rules += "," + cli.JsonText(pattern) + `:"allow"`
+			rules += "," + cli.JSONText(pattern) + `:"allow"`
 		}
 	}
 	for _, pattern := range slices.Sorted(maps.Keys(denied)) {
-		rules += "," + cli.JsonText(pattern) + `:"deny"`
+		rules += "," + cli.JSONText(pattern) + `:"deny"`
 	}
 	return rules + "}"
 }

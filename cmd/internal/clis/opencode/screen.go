@@ -10,7 +10,7 @@ import (
 	"earshot/cmd/internal/setup"
 )
 
-// An screen is the second plugin of the CLI with this name. It runs in the
+// A screen is the second plugin of the CLI with this name. It runs in the
 // terminal's user interface, which alone knows what session is on screen.
 type screen string
 
@@ -29,12 +29,12 @@ func (s screen) script() setup.OwnFile {
 
 // listing is not in tui.json. The CLI merges the two files, and moves the
 // user's theme and keys from its older settings only while there is no tui.json.
-func (s screen) listing() setup.ListItems {
-	return setup.ListItems{
-		What:  "the entry for that plugin",
-		File:  filepath.Join(configDir(string(s)), "tui.jsonc"),
-		List:  configfile.Path{"plugin"},
-		Items: []string{"./" + screenFile},
+func (s screen) listing() setup.ListItem {
+	return setup.ListItem{
+		What: "the entry for that plugin",
+		File: filepath.Join(configDir(string(s)), "tui.jsonc"),
+		List: configfile.Path{"plugin"},
+		Item: "./" + screenFile,
 	}
 }
 
@@ -42,9 +42,8 @@ func (s screen) steps() []setup.Step { return []setup.Step{s.script(), s.listing
 
 func (s screen) advice() string {
 	listing := s.listing()
-	var plugins []any                                            // one with options is a list
-	_, _ = configfile.Read(listing.File, listing.List, &plugins) // the CLI skips a bad file
-	if cli.IsFile(s.script().File) && slices.Contains(plugins, any(listing.Items[0])) {
+	plugins := cli.SettingIn[[]any](listing.File, listing.List...) // one with options is a list
+	if cli.IsFile(s.script().File) && slices.Contains(plugins, any(listing.Item)) {
 		return ""
 	}
 	return "mail wakes it only with the plugin that tells which session is on screen, which `earshot setup " + string(s) + "` adds"

@@ -31,14 +31,9 @@ func Continue() adapter.CLI {
 		},
 		Host: host.CLI{
 			Client:   "continue-cli-client",
-			Behavior: continueBehavior,
+			Behavior: host.Behavior{NeverCancels: true, LongestWait: 50 * time.Second}, // its timeout is a minute, and Esc does not reach the server
 		},
 	}
-}
-
-// continueBehavior allows for a timeout of one minute, and for Esc, which does not reach the server.
-func continueBehavior() host.Behavior {
-	return host.Behavior{NeverCancels: true, LongestWait: 50 * time.Second}
 }
 
 // continueServer is setup.ServerEntry for Continue, whose servers are a list in which each has its name.
@@ -63,7 +58,7 @@ func (continueServer) entries(file *configfile.File) ([]continueItem, []setup.En
 	for i, item := range items {
 		// Another server's entry may have any shape.
 		_ = json.Unmarshal(item["name"], &entries[i].Name)
-		_ = json.Unmarshal([]byte(cli.JsonText(item)), &entries[i])
+		_ = json.Unmarshal([]byte(cli.JSONText(item)), &entries[i])
 	}
 	return items, entries, err
 }
@@ -84,7 +79,7 @@ func (s continueServer) find(file *configfile.File, name string) (continueItem, 
 		return nil, nil, err
 	}
 	var old setup.Launch
-	err = json.Unmarshal([]byte(cli.JsonText(items[i])), &old)
+	err = json.Unmarshal([]byte(cli.JSONText(items[i])), &old)
 	return items[i], &old, err
 }
 
@@ -94,7 +89,7 @@ func (s continueServer) Add(file *configfile.File, chosen setup.Choices) error {
 		return err
 	}
 	current := chosen.LaunchAfter(file, old)
-	if cli.JsonText(old) == cli.JsonText(current) {
+	if cli.JSONText(old) == cli.JSONText(current) {
 		return nil
 	}
 	if file.Text() == "" {
@@ -109,10 +104,10 @@ func (s continueServer) Add(file *configfile.File, chosen setup.Choices) error {
 func putContinueItem(file *configfile.File, item continueItem, name string, current setup.Launch) error {
 	updated := continueItem{}
 	maps.Copy(updated, item)
-	updated["name"] = json.RawMessage(cli.JsonText(name))
-	updated["command"] = json.RawMessage(cli.JsonText(current.Command))
-	updated["args"] = json.RawMessage(cli.JsonText(current.Args))
-	updated["env"] = json.RawMessage(cli.JsonText(current.Env))
+	updated["name"] = json.RawMessage(cli.JSONText(name))
+	updated["command"] = json.RawMessage(cli.JSONText(current.Command))
+	updated["args"] = json.RawMessage(cli.JSONText(current.Args))
+	updated["env"] = json.RawMessage(cli.JSONText(current.Env))
 	if current.Env == nil {
 		delete(updated, "env")
 	}
@@ -131,7 +126,7 @@ func (s continueServer) Remove(file *configfile.File, chosen setup.Choices) erro
 	}
 	original := chosen.LaunchBefore(file, old)
 	switch {
-	case item == nil, cli.JsonText(original) == cli.JsonText(old):
+	case item == nil, cli.JSONText(original) == cli.JSONText(old):
 		return nil
 	case original != nil:
 		return putContinueItem(file, item, chosen.Server, *original)
@@ -153,7 +148,7 @@ func addContinueHeader(file *configfile.File) error {
 // removeContinueHeader leaves the header in a file to which the user has added.
 func removeContinueHeader(file *configfile.File) error {
 	var rest json.RawMessage
-	if _, err := file.Get(nil, &rest); err != nil || string(rest) != cli.JsonText(continueHeader) {
+	if _, err := file.Get(nil, &rest); err != nil || string(rest) != cli.JSONText(continueHeader) {
 		return err
 	}
 	var errs []error

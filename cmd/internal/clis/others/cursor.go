@@ -25,7 +25,7 @@ func Cursor() adapter.CLI {
 		},
 		Host: host.CLI{
 			Client:   "[Cc]ursor*",
-			Behavior: cursorBehavior,
+			Behavior: host.Behavior{NeverCancels: true, LongestWait: 50 * time.Second}, // the worst case: its MCP library's default timeout is a minute
 		},
 	}
 }
@@ -33,9 +33,4 @@ func Cursor() adapter.CLI {
 // cursorServer serves the editor too, which shares the file.
 func cursorServer() setup.ServerStep {
 	return setup.ServerEntry{File: cli.Home(".cursor", "mcp.json"), List: configfile.Path{"mcpServers"}}
-}
-
-// cursorBehavior allows for the worst: the timeout of one minute that its MCP library has by default, and no word of an abandoned call.
-func cursorBehavior() host.Behavior {
-	return host.Behavior{NeverCancels: true, LongestWait: 50 * time.Second}
 }

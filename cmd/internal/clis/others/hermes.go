@@ -28,8 +28,8 @@ func Hermes() adapter.CLI {
 			Note:   "Hermes trusts a server as a whole, so it is not offered `ask`. " + setup.CannotWake,
 		},
 		Host: host.CLI{
-			Client:   "mcp", // the Python SDK's default, so other clients that keep it get the same care
-			Behavior: hermesBehavior,
+			Client:   "mcp",                                                                                   // the Python SDK's default, so other clients that keep it get the same care
+			Behavior: host.Behavior{NeverCancels: true, AsksNoApproval: true, LongestWait: 110 * time.Second}, // its timeout is two minutes
 		},
 		Ask: ask.CLI{
 			OneShot: hermesOneShot,
@@ -57,11 +57,6 @@ func hermesDir() string {
 		return root
 	}
 	return profile
-}
-
-// hermesBehavior allows for a timeout of two minutes.
-func hermesBehavior() host.Behavior {
-	return host.Behavior{NeverCancels: true, AsksNoApproval: true, LongestWait: 110 * time.Second}
 }
 
 // hermesOneShot names the default toolset, which leaves MCP servers out.

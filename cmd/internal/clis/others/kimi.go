@@ -25,7 +25,7 @@ func Kimi() adapter.CLI {
 		},
 		Host: host.CLI{
 			Client:   "kimi-code",
-			Behavior: kimiBehavior,
+			Behavior: host.Behavior{LongestWait: 50 * time.Second}, // its timeout is a minute
 		},
 	}
 }
@@ -36,6 +36,3 @@ func kimiServer() setup.ServerStep {
 		List: configfile.Path{"mcpServers"},
 	}
 }
-
-// kimiBehavior allows for a timeout of one minute.
-func kimiBehavior() host.Behavior { return host.Behavior{LongestWait: 50 * time.Second} }

@@ -34,7 +34,8 @@ func OhMyPi() adapter.CLI {
 		},
 		Host: host.CLI{
 			Client:        "omp-coding-agent",
-			Behavior:      ompBehavior,
+			Behavior:      host.Behavior{NeverCancels: true, AsksNoApproval: true}, // Esc does not reach the server
+			LongestWait:   ompLongestWait,
 			Host:          ompHost,
 			InterpretHook: plugin.Meaning,
 		},
@@ -101,8 +102,8 @@ func ompObstacles(o *setup.Obstacles, found *setup.Entry) {
 	o.StopsIfListed(found.Name, []string{ompServer().File}, "disabledServers")
 }
 
-// ompBehavior goes by the timeout in Oh My Pi's variable, or else in earshot's entry. After Esc, Oh My Pi drops a call's result without telling the server.
-func ompBehavior() host.Behavior {
+// ompLongestWait goes by the timeout in Oh My Pi's variable, or else in earshot's entry.
+func ompLongestWait() time.Duration {
 	milliseconds := 30_000
 	server := ompServer()
 	found, _ := setup.EntryOf(ompServer()) // Oh My Pi reports a bad file
@@ -111,7 +112,7 @@ func ompBehavior() host.Behavior {
 		milliseconds = overriding
 	}
 	timeout := time.Duration(milliseconds) * time.Millisecond
-	return host.Behavior{LongestWait: timeout - timeout/6, NeverCancels: true, AsksNoApproval: true}
+	return timeout - timeout/6
 }
 
 func ompHost(client host.Client) host.Host {

@@ -9,7 +9,6 @@ import (
 
 	"earshot/cmd/internal/ask"
 	"earshot/cmd/internal/cli"
-	"earshot/cmd/internal/configfile"
 )
 
 var ompReadingTools = []string{"read", "grep", "glob"}
@@ -34,21 +33,18 @@ func ompOneShot(t ask.Turn) (ask.Run, error) {
 
 // ompReadOnlySettings also withdraws the user's approvals, and turns off what acts beside the model's own calls.
 func ompReadOnlySettings() string {
-	var disabled []json.RawMessage
-	_, _ = configfile.Read(ompSettings(), configfile.Path{"disabledProviders"}, &disabled) // Oh My Pi reports a bad file
+	disabled := cli.SettingIn[[]any](ompSettings(), "disabledProviders")
 	for _, source := range ompToolSources {
-		disabled = append(disabled, json.RawMessage(cli.JsonText(source)))
+		disabled = append(disabled, source)
 	}
 
-	var approvals map[string]json.RawMessage
-	_, _ = configfile.Read(ompSettings(), ompApprovals, &approvals)
 	denied := map[string]string{"write": "deny"}
-	for tool := range approvals {
+	for tool := range cli.SettingIn[map[string]json.RawMessage](ompSettings(), ompApprovals...) {
 		if !slices.Contains(ompReadingTools, tool) {
 			denied[tool] = "deny"
 		}
 	}
-	return "disabledProviders: " + cli.JsonText(disabled) + "\ntools: {approval: " + cli.JsonText(denied) + `}
+	return "disabledProviders: " + cli.JSONText(disabled) + "\ntools: {approval: " + cli.JSONText(denied) + `}
 enabledProviders: []
 mcp: {enableProjectConfig: false}
 memory: {backend: "off"}
@@ -67,8 +63,7 @@ func ompPluginWithTools(cwd string) string {
 	for _, root := range roots {
 		modules := filepath.Join(root, "plugins", "node_modules")
 		for _, file := range slices.Concat(cli.FilesIn(modules, "*/package.json"), cli.FilesIn(modules, "@*/*/package.json")) {
-			var manifests struct{ Omp, Pi json.RawMessage }
-			_, _ = configfile.Read(file, nil, &manifests) // then Oh My Pi cannot load it either
+			manifests := cli.SettingIn[struct{ Omp, Pi json.RawMessage }](file)
 			if strings.Contains(string(manifests.Omp)+string(manifests.Pi), `"tools":`) {
 				return filepath.Dir(file)
 			}

@@ -31,7 +31,8 @@ func CLI() adapter.CLI {
 		},
 		Host: host.CLI{
 			Client:        "pi",
-			Behavior:      piBehavior,
+			Behavior:      host.Behavior{AsksNoApproval: true},
+			LongestWait:   piLongestWait,
 			Host:          piHost,
 			InterpretHook: plugin.Meaning,
 		},
@@ -65,12 +66,12 @@ func piObstacles(o *setup.Obstacles, _ *setup.Entry) {
 	o.SecondEntryIn(byHand, setup.ServerName)
 }
 
-// piBehavior allows for a timeout of one minute, unless the plugin has raised it.
-func piBehavior() host.Behavior {
+// piLongestWait allows for a timeout of one minute, unless the plugin has raised it.
+func piLongestWait() time.Duration {
 	if _, found := piPlugin.Bridge(); found {
-		return host.Behavior{AsksNoApproval: true}
+		return 0
 	}
-	return host.Behavior{AsksNoApproval: true, LongestWait: 50 * time.Second}
+	return 50 * time.Second
 }
 
 func piHost(client host.Client) host.Host {

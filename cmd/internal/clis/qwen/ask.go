@@ -45,7 +45,7 @@ func nonReadingTools(t ask.Turn) ([]string, error) {
 		Subtype string
 		Tools   []string
 	}
-	for _, e := range ask.JsonLines[event](stdout) {
+	for _, e := range ask.JSONLines[event](stdout) {
 		if e.Subtype == "init" && len(e.Tools) > 0 {
 			return slices.DeleteFunc(e.Tools, func(tool string) bool { return slices.Contains(readingTools, tool) }), nil
 		}
@@ -60,9 +60,7 @@ func nonReadingTools(t ask.Turn) ([]string, error) {
 func denials(cwd string) (rules []string) {
 	for _, file := range []string{userSettings(), filepath.Join(cwd, ".qwen", "settings.json")} {
 		for _, path := range []configfile.Path{{"permissions", "deny"}, {"permissions", "ask"}, {"tools", "exclude"}} {
-			var listed []string
-			_, _ = configfile.Read(file, path, &listed) // Qwen Code reports a bad file itself
-			rules = append(rules, listed...)
+			rules = append(rules, cli.SettingIn[[]string](file, path...)...)
 		}
 	}
 	return rules
@@ -78,7 +76,7 @@ func parseEvents(stdout string) ask.Output {
 		Error   struct{ Message string }
 	}
 	var out ask.Output
-	for _, e := range ask.JsonLines[event](stdout) {
+	for _, e := range ask.JSONLines[event](stdout) {
 		out.Session = cmp.Or(out.Session, e.Session)
 		switch {
 		case e.Type != "result":

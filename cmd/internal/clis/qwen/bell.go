@@ -1,7 +1,6 @@
 package qwen
 
 import (
-	"context"
 	"crypto/rand"
 	"fmt"
 	"os"
@@ -29,9 +28,7 @@ type sessionRecord struct {
 
 // readRecord returns the record of this server's parent, which is empty if there is none.
 func readRecord() sessionRecord {
-	var record sessionRecord
-	_, _ = configfile.Read(filepath.Join(configDir(), "sessions", strconv.Itoa(os.Getppid())+".json"), nil, &record)
-	return record
+	return cli.SettingIn[sessionRecord](filepath.Join(configDir(), "sessions", strconv.Itoa(os.Getppid())+".json"))
 }
 
 func identify(host.Client) host.Host {
@@ -40,7 +37,7 @@ func identify(host.Client) host.Host {
 		return host.Host{Route: host.NoBell("Qwen Code can be woken only in a terminal, and must start earshot directly, as `earshot setup` arranges")}
 	}
 	h := host.Host{Resume: record.SessionID, Interactive: true, Process: host.ParentID(), Route: bellRoute(record)}
-	h.Events = host.HookCommandsAt(host.ParentID())
+	h.Events = []host.EventSource{host.HookCommandsAt(host.ParentID())}
 	h.Route.Hooks = mesh.Hooks{ReportsEveryEnd: true, HidesTurnStarts: true}
 	return h
 }
@@ -50,39 +47,25 @@ func bellRoute(record sessionRecord) mesh.Route {
 	if record.Socket == "" || record.Socket != os.Getenv(socketVariable) {
 		return host.NoBell("this Qwen Code gave earshot no inbox: restart it without agents.crossSessionMessaging set to false")
 	}
-	if reason := inboxClosed(); reason != "" {
-		return host.NoBell(reason)
-	}
-	return mesh.Route{
-		Name:         "qwen-inbox",
-		Why:          "A bell in this Qwen Code session's own inbox starts a turn.",
-		Unconfirmed:  true,
-		Ring:         ringInbox,
-		BetweenTurns: true,
-		Check:        host.CheckInbox(inboxClosed),
-		CheckEvery:   host.SlowCheck,
+	route := inbox().Route()
+	route.BetweenTurns = true
+	return route
+}
+
+func inbox() host.Inbox {
+	return host.Inbox{
+		CLI:     "qwen",
+		Title:   "Qwen Code",
+		Socket:  os.Getenv(socketVariable),
+		Restart: "qwen --continue",
+		Setting: configfile.Path{"agents", "crossSessionInbound"},
+		Files:   settingsFiles,
+		Frames:  frames,
 	}
 }
 
-func inboxClosed() string {
-	return host.InboxClosed("Qwen Code", settingsFiles(), configfile.Path{"agents", "crossSessionInbound"})
-}
-
-func ringInbox(_ context.Context, bell string) error {
-	if err := writeInbox(bell); err != nil {
-		return fmt.Errorf("the inbox of Qwen Code cannot be reached (%w); restart it with `qwen --continue`", err)
-	}
-	return nil
-}
-
-func writeInbox(text string) error {
-	inbox, err := host.OpenInbox(os.Getenv(socketVariable))
-	if err != nil {
-		return err
-	}
-	defer inbox.Close()
-	const frames = `{"msgV":1,"type":"auth","token":%s}` + "\n" +
+func frames(bell string) string {
+	const format = `{"msgV":1,"type":"auth","token":%s}` + "\n" +
 		`{"msgV":1,"msgId":"%s","type":"user","fromName":"earshot","message":{"role":"user","content":%s}}` + "\n"
-	_, err = fmt.Fprintf(inbox, frames, cli.JsonText(os.Getenv(tokenVariable)), rand.Text(), cli.JsonText(text))
-	return err
+	return fmt.Sprintf(format, cli.JSONText(os.Getenv(tokenVariable)), rand.Text(), cli.JSONText(bell))
 }

@@ -50,7 +50,7 @@ func readHook(input *json.Decoder) (host.HookCall, error) {
 		Source       string `json:"source"`
 	}
 	err := input.Decode(&in)
-	call := host.HookCall{Keys: host.CliOfHook(), Event: host.Event{
+	call := host.HookCall{Keys: host.KeysOfCLI(), Event: host.Event{
 		Name:     in.Event,
 		Session:  in.Session,
 		Subagent: in.Subagent,

@@ -60,7 +60,7 @@ func serverStep() setup.ServerEntry {
 }
 
 func approval() setup.Step {
-	return setup.Approvals{File: userSettings(), Place: setup.RuleList{"permissions", "allow"}, Rule: setup.McpToolName}
+	return setup.Approvals{File: userSettings(), Place: setup.RuleList{"permissions", "allow"}, Rule: setup.MCPToolName}
 }
 
 func findObstacles(o *setup.Obstacles, found *setup.Entry) {
@@ -69,7 +69,7 @@ func findObstacles(o *setup.Obstacles, found *setup.Entry) {
 	o.StopsIfListed(found.Name, files, "mcp", "excluded")
 	o.HidesTools(serverStep(), found.Name, "includeTools", "excludeTools")
 	o.Overruled(found.Name, files)
-	o.Limits(inboxClosed())
+	o.Limits(inbox().WhyClosed())
 	if on, file := cli.Setting[bool](files, "agents", "crossSessionMessaging"); file != "" && !on {
 		o.Limits(file + " turns agents.crossSessionMessaging off, so mail cannot wake it")
 	}
