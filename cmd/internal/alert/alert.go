@@ -151,7 +151,7 @@ func runProgram(ctx context.Context, program string, alert mesh.Alert) error {
 
 // Check returns an error, with its remedy, if there is no such program.
 func Check(program string) error {
-	_, err := exec.LookPath(program)
+	_, err := state.LookPath(program)
 	if err != nil {
 		return fmt.Errorf("%s cannot be run (%w): set notify to the path of an executable file, without arguments", program, errors.Unwrap(err))
 	}

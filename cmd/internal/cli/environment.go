@@ -28,7 +28,7 @@ func (c *Info) ProgramWith(env []string) (string, error) {
 		}
 	}
 	if chosen != "" {
-		path, err := exec.LookPath(chosen)
+		path, err := state.LookPath(chosen)
 		if err != nil {
 			return "", fmt.Errorf("%s cannot be run: %w; set %s, or %s in %s, to the path of its program, without arguments",
 				c.Title, err, variable, c.ProgramKey.Name, state.SettingsFile())

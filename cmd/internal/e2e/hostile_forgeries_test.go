@@ -191,6 +191,31 @@ func TestHostileProjectsHangNothing(t *testing.T) {
 	expectTexts(t, tryPatiently(e, "send", "lead.shop", "hello"), "lead")
 }
 
+func TestProgramsInTheFolderAreNotRun(t *testing.T) {
+	t.Parallel()
+	e := testenv.New(t)
+	e.Run("register", "bob")
+	ran := filepath.Join(e.Root, "ran")
+	planted := filepath.Join(e.Dir, "program")
+	testenv.Must(t, os.WriteFile(planted, []byte("#!/bin/sh\necho ran | tee '"+ran+"'\n"), 0o700))
+	link := filepath.Join(e.Home, "link")
+	testenv.Must(t, os.Symlink(planted, link))
+	const remedy = "outside earshot's folder"
+
+	for _, program := range []string{planted, link} {
+		expectTexts(t, tryPatiently(e.With("EARSHOT_CLAUDE_CMD="+program), "ask", "claude", "hello"), remedy)
+		expectTexts(t, tryPatiently(e.With("EARSHOT_WATCH_SCRIPT="+program), "check"), remedy)
+		expectTexts(t, tryPatiently(e.With("EARSHOT_NOTIFY="+program), "check"), remedy)
+		server := e.Connect(claudePeer, e.Command("mcp", "--bell", program))
+		expectTexts(t, server.Begin("health", nil).Result().Text, remedy)
+	}
+	e.With("EARSHOT_NOTIFY="+planted).Run("send", "human", "hello")
+	testenv.Eventually(t, "the alert has failed", func() bool { return strings.Contains(contentOf(filepath.Join(e.Dir, "alerts.json")), remedy) })
+	putSettings(t, e, fmt.Sprintf("tmux_socket = %q\n", filepath.Join(e.Dir, "socket")))
+	expectTexts(t, tryPatiently(e, "send", "bob", "hello"), "is left out", remedy)
+	wantEqual(t, "what the program wrote", contentOf(ran), "")
+}
+
 func TestHostileIDsAndIndexesPutNoWordsInABell(t *testing.T) {
 	t.Parallel()
 	e := testenv.New(t)

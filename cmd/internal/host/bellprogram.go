@@ -4,12 +4,12 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/exec"
 	"strings"
 	"time"
 
 	"earshot/cmd/internal/cli"
 	"earshot/cmd/internal/process"
+	"earshot/cmd/internal/state"
 	"earshot/mesh"
 )
 
@@ -26,7 +26,7 @@ type BellProgram struct {
 
 // Check says why the program cannot be run.
 func (p BellProgram) Check() error {
-	if _, err := exec.LookPath(p.expanded()); err != nil {
+	if _, err := state.LookPath(p.expanded()); err != nil {
 		return fmt.Errorf("the program of --bell cannot be run (%w): give the path of an executable file, without arguments, and restart the CLI", err)
 	}
 	return nil

@@ -1,9 +1,13 @@
 package state
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"strings"
 )
 
 // CheckFolder refuses an earshot folder that holds what hooks, plugins and setup trust. They cannot know where that folder is.
@@ -20,6 +24,26 @@ func CheckFolder(folder string) error {
 		}
 	}
 	return nil
+}
+
+func isInEarshotsFolder(path string) bool {
+	folder, err := FullPath(cmp.Or(strings.TrimSpace(os.Getenv("EARSHOT_DIR")), DefaultFolder))
+	return err == nil && Contains(folder, path)
+}
+
+// isReplaceable reports whether a writer to earshot's folder could put something else at a path. As in [CheckFolder], one who has the whole home does not count.
+func isReplaceable(path string) bool {
+	home, _ := os.UserHomeDir()
+	return isInEarshotsFolder(path) && !isInEarshotsFolder(home)
+}
+
+// LookPath is [exec.LookPath] for a program that the person has named. It refuses one that a writer to earshot's folder could replace.
+func LookPath(program string) (string, error) {
+	path, err := exec.LookPath(program)
+	if err == nil && isReplaceable(path) {
+		return "", &exec.Error{Name: program, Err: errors.New("it must lie outside earshot's folder, which sandboxes and containers can write to")}
+	}
+	return path, err
 }
 
 // Contains reports whether whoever can write to folder can change what path leads to.

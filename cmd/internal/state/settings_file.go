@@ -51,11 +51,6 @@ func ReadSettings() Settings {
 
 const exposed = "whoever may write to earshot's folder could change it: move it out of there, or set EARSHOT_DIR to a folder of its own"
 
-func isInEarshotsFolder(path string) bool {
-	folder, err := FullPath(cmp.Or(strings.TrimSpace(os.Getenv("EARSHOT_DIR")), DefaultFolder))
-	return err == nil && Contains(folder, path)
-}
-
 const byteOrderMark = "\uFEFF"
 
 // parseSettings starts again after a line that is not TOML, so that one slip does not turn alerts off.

@@ -18,6 +18,8 @@ type Key struct {
 	clean func(value string) (string, bool)
 	// isPath says whether a value is a path. Nil means that none is.
 	isPath func(value string) bool
+	// isKeptOutside refuses a path in earshot's folder. A key whose program goes through [LookPath] leaves it to that.
+	isKeptOutside bool
 	// remedy says what a valid value is.
 	remedy string
 }
@@ -35,10 +37,10 @@ var (
 	Log          = define(Key{Name: "log", Default: "info", clean: oneOf("trace", "debug", "info", "warn", "error", "fatal", "panic", "disabled"), remedy: "set it to debug, info, warn or error"})
 	Tmux         = define(Key{Name: "tmux", Default: On, clean: switchOr("host"), remedy: "set it to on or off, or in a container to host"})
 	TmuxSession  = define(Key{Name: "tmux_session", Default: "earshot", clean: sessionName, remedy: `choose a name without any of . : ; # $ \`})
-	TmuxSocket   = define(Key{Name: "tmux_socket", isPath: always})
+	TmuxSocket   = define(Key{Name: "tmux_socket", isPath: always, isKeptOutside: true})
 	PaneLinger   = define(Key{Name: "pane_linger", Default: "10m", clean: duration(0, 1<<63-1), remedy: "give a duration with its unit, such as 10m, or 0 to keep panes open"})
 	Poll         = define(Key{Name: "poll", Default: "50ms", clean: duration(time.Millisecond, time.Minute), remedy: "give a duration with its unit, from 1ms to 1m, such as 50ms"})
-	WatchScript  = define(Key{Name: "watch_script", isPath: hasFolder})
+	WatchScript  = define(Key{Name: "watch_script", isPath: hasFolder, isKeptOutside: true})
 	WSLDistro    = define(Key{Name: "wsl_distro"})
 
 	// AskWithoutApproval offers the ask tool to CLIs that run any tool without asking.
@@ -73,7 +75,7 @@ func (k *Key) Clean(value string) (clean string, valid bool) {
 		return Off, true
 	case k.isPath != nil && k.isPath(value):
 		path, err := expandHome(value)
-		return path, err == nil && isAbsolute(path)
+		return path, err == nil && isAbsolute(path) && (!k.isKeptOutside || !isReplaceable(path))
 	}
 	return value, true
 }
@@ -83,12 +85,18 @@ func (k *Key) cleanHere(value string) (clean string, valid bool) {
 	isRelative := k.isPath != nil && k.isPath(value) && !isAbsolute(value)
 	if isRelative || k == WatchScript && !isAbsolute(value) && exists(value) {
 		path, err := FullPath(value)
-		return path, err == nil
+		if err != nil {
+			return "", false
+		}
+		value = path
 	}
 	return k.Clean(value)
 }
 
 func (k *Key) advice() string {
+	if k.isKeptOutside {
+		return "give a full path, or one that starts with ~/, outside earshot's folder"
+	}
 	if k.isPath != nil {
 		return "give a full path, or one that starts with ~/"
 	}
