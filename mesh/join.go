@@ -112,10 +112,14 @@ func (s *Session) Join(request Request) error {
 		if !request.OrNumbered {
 			return err
 		}
-		for s.mesh.hasMail(ident.Numbered(wanted, n)) && s.mesh.staysElsewhere(ident.Numbered(wanted, n), project) {
+		stem := wanted
+		if project.Name == "" {
+			stem = asked.Name // wanted may have a number already
+		}
+		for s.mesh.hasMail(ident.Numbered(stem, n)) && s.mesh.staysElsewhere(ident.Numbered(stem, n), project) {
 			n++
 		}
-		request.Name = ident.Numbered(wanted, n)
+		request.Name = ident.Numbered(stem, n)
 	}
 }
 

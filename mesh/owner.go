@@ -121,6 +121,7 @@ func (o *owner) isFromBackup(p *presence.Profile) bool {
 
 // sign writes the session's present state into its profile.
 func (o *owner) sign(p *presence.Profile) {
+	o.noteNewRemote()
 	p.CLI = o.session.identity.CLI
 	p.Cwd = o.session.identity.Cwd
 	p.Project = o.session.identity.Project
@@ -132,6 +133,17 @@ func (o *owner) sign(p *presence.Profile) {
 	p.Wait = o.longestWait()
 	if len(p.Bells) > 0 {
 		p.Budget.Limit(o.mesh.wakesPerHour())
+	}
+}
+
+// noteNewRemote follows a repository that is given a remote, and so a new name, while the session runs.
+func (o *owner) noteNewRemote() {
+	identity := &o.session.identity
+	if o.gitDir == "" || identity.Project.Path != "" {
+		return
+	}
+	if current := ident.FindProject(identity.Cwd); current.Is(identity.Project) {
+		identity.Project = current
 	}
 }
 

@@ -36,7 +36,7 @@ func (m *Mesh) homeOf(name string) Project {
 	now := m.now()
 	p := m.profiles.Profile(name)
 	if p.Project.Name != "" && (p.Owned(now) || p.IsExpected(now)) {
-		return ident.AsItIsNow(p.Project)
+		return p.Project
 	}
 	return m.profiles.ProjectOf(name, now)
 }

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"earshot/mesh/internal/presence"
 	"earshot/mesh/replica"
 	"earshot/mesh/view"
 )
@@ -327,7 +328,10 @@ func TestAProjectKeepsItsAgentsAndPingsWhenItGetsARemote(t *testing.T) {
 		st.ok(os.MkdirAll(filepath.Join(dir, ".git"), 0o700))
 		st.ok(os.WriteFile(filepath.Join(dir, ".git", "HEAD"), nil, 0o600))
 		st.start(shop, "reviewer", "reviewer")
-		st.start(FindProject(dir), "reviewer", "reviewer.blog")
+		early := st.start(FindProject(dir), "reviewer", "reviewer.blog")
+		st.start(shop, "tester", "tester")
+		st.start(FindProject(dir), "tester", "tester.blog").Close()
+		writer := st.start(FindProject(dir), "writer", "writer")
 		_, err := st.Ping("ann", FindProject(dir), "", "the API has moved")
 		st.ok(err)
 		st.ok(os.WriteFile(filepath.Join(dir, ".git", "config"), []byte("[remote \"origin\"]\nurl = git@example.com:me/diary.git\n"), 0o600))
@@ -335,5 +339,11 @@ func TestAProjectKeepsItsAgentsAndPingsWhenItGetsARemote(t *testing.T) {
 		if pings, err := st.View().Pings(view.PingQuery{Project: FindProject(dir)}); len(pings) != 1 {
 			t.Error(pings, err)
 		}
+		// A session from before the remote is still in that project.
+		st.goesTo(early, Draft{To: "tester"}, "tester.blog")
+		time.Sleep(2 * presence.Heartbeat)
+		st.goesTo(early, Draft{To: "group:diary"}, "lead", "writer")
+		writer.Close()
+		st.goesTo(st.start(shop, "ann", "ann"), Draft{To: "writer.diary"}, "writer")
 	})
 }

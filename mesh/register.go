@@ -1,7 +1,6 @@
 package mesh
 
 import (
-	"earshot/mesh/internal/ident"
 	"earshot/mesh/internal/presence"
 )
 
@@ -28,7 +27,7 @@ func (m *Mesh) Expect(project Project, written string) (string, error) {
 		}
 		isAnothers := false // as it may have become just now
 		_, err = m.register(Request{Name: name}, func(p *presence.Profile) {
-			isAnothers = p.IsExpected(m.now()) && p.Project.Name != "" && !ident.AsItIsNow(p.Project).Is(project)
+			isAnothers = p.IsExpected(m.now()) && p.Project.Name != "" && !p.Project.Is(project)
 			if !isAnothers && !p.Owned(m.now()) {
 				p.Project = project
 				p.Expected = true

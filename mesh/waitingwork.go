@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"earshot/mesh/internal/ident"
 	"earshot/mesh/internal/mailbox"
 	"earshot/mesh/internal/presence"
 )
@@ -39,7 +38,7 @@ func (m *Mesh) placesAwaiting(name string) iter.Seq[place] {
 			return
 		}
 		if p := m.profiles.Profile(name); p.Claimed() && !p.Joined { // registered
-			yield(place{project: ident.AsItIsNow(p.Project)})
+			yield(place{project: p.Project})
 			return
 		}
 		for _, r := range work {

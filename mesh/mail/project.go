@@ -9,6 +9,8 @@ type Project struct {
 	// Key tells apart repositories of one name: the remote, else the path. It is
 	// empty if only the name is known.
 	Key string `json:"key,omitempty"`
+	// Path is set if Key is a remote. It is the key by which the repository was known before it had one.
+	Path string `json:"path,omitempty"`
 	// Folder is the main worktree's name, which is a group too.
 	Folder string `json:"folder,omitempty"`
 }
@@ -24,7 +26,7 @@ func (p Project) Matches(other Project) bool {
 	case p.Name == "" || other.Name == "":
 		return true
 	case p.Key != "" && other.Key != "":
-		return p.Key == other.Key
+		return p.Key == other.Key || p.Key == other.Path || p.Path == other.Key
 	}
 	return slices.Contains(p.Groups(), other.Name) || slices.Contains(other.Groups(), p.Name)
 }

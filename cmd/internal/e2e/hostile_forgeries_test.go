@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -180,15 +179,20 @@ func TestHostileNamesAndSessionIDsGiveNoSessionAName(t *testing.T) {
 	wantEqual(t, "the session's name", session.Call("agents", nil).You, "claude")
 }
 
-func TestHostileProjectsHangNothing(t *testing.T) {
+func TestHostileProjectsHaveNoRepositoryRead(t *testing.T) {
 	t.Parallel()
 	e := testenv.New(t)
+	o := newOutside(t, e)
+	putFile(t, filepath.Join(o.dir, "objects/pack/empty"), "")
+	putFile(t, filepath.Join(o.dir, "config"), "[remote \"origin\"]\nurl = git@example.com:me/"+outsideSecret)
+	project := testenv.Args{"name": "shop", "key": o.dir}
 	e.Run("register", "lead")
-	trap := filepath.Join(e.Dir, "trap")
-	testenv.Must(t, os.Mkdir(trap, 0o700))
-	testenv.Must(t, syscall.Mkfifo(filepath.Join(trap, ".git"), 0o600))
-	forgeLine(e, "_names", testenv.Args{"kind": "name", "name": "lead", "time": time.Now(), "project": testenv.Args{"name": "shop", "key": trap}})
-	expectTexts(t, tryPatiently(e, "send", "lead.shop", "hello"), "lead")
+	forgeLine(e, "_names", testenv.Args{"kind": "name", "name": "lead", "time": time.Now(), "project": project})
+	forgeProfile(e, "cy", testenv.Args{"project": project, "seen": time.Now(), "owner": liveOwner()})
+	o.guard()
+	shown := tryPatiently(e, "send", "lead.shop, cy.shop", "hello")
+	expectTexts(t, shown, "lead", "cy")
+	o.verify(shown)
 }
 
 func TestProgramsInTheFolderAreNotRun(t *testing.T) {

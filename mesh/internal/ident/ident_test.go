@@ -85,8 +85,8 @@ func TestEveryLayoutGivesARepositoryItsOwnProject(t *testing.T) {
 		t.Errorf("two repositories are both %+v", at("one/app"))
 	}
 	stored := mail.Project{Name: "bare", Key: at("shop/work").Key, Folder: "bare"}
-	if got := AsItIsNow(stored); got != at("shop/work") {
-		t.Errorf("what an earlier version recorded is now %+v", got)
+	if !stored.Is(at("shop/work")) || stored.Is(at("blog/work")) {
+		t.Errorf("what an earlier version recorded, %+v, is not shop alone", stored)
 	}
 }
 
@@ -105,7 +105,7 @@ func TestWorktreesAndClonesShareAProject(t *testing.T) {
 	}
 
 	git("-C", "My Shop", "remote", "add", "origin", "https://me:secret@example.com:8443/Acme/Store.git")
-	want := mail.Project{Name: "store", Key: "example.com/acme/store", Folder: "my-shop"}
+	want := mail.Project{Name: "store", Key: "example.com/acme/store", Path: main.Key, Folder: "my-shop"}
 	if got := FindProject(filepath.Join(root, "fix")); got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}

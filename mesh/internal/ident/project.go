@@ -27,20 +27,6 @@ func FindProject(dir string) mail.Project {
 	return projectAt(git)
 }
 
-// AsItIsNow allows for a repository that has been given a remote since it was recorded, and so a new key.
-func AsItIsNow(p mail.Project) mail.Project {
-	if !filepath.IsAbs(p.Key) {
-		return p
-	}
-	if _, err := os.Stat(filepath.Join(p.Key, "objects", "pack")); err == nil {
-		return projectAt(p.Key) // a git folder that is no worktree's .git
-	}
-	if current := FindProject(p.Key); current.Name != "" && current.Folder == p.Folder {
-		return current
-	}
-	return p
-}
-
 // FindGitDir returns the git folder of the worktree that a directory lies in, or "".
 func FindGitDir(dir string) string {
 	if dir == "" {
@@ -92,8 +78,10 @@ func projectAt(git string) mail.Project {
 	if strings.HasPrefix(url, "./") || strings.HasPrefix(url, "../") {
 		url = filepath.Join(top, url)
 	}
-	remote := remoteProject(url)
-	return mail.Project{Name: cmp.Or(remote.Name, folder), Key: cmp.Or(remote.Key, key), Folder: folder}
+	if remote := remoteProject(url); remote.Name != "" {
+		return mail.Project{Name: remote.Name, Key: remote.Key, Path: key, Folder: folder}
+	}
+	return mail.Project{Name: folder, Key: key, Folder: folder}
 }
 
 // topOf returns the folder that a repository is called after: the one above its git folder, unless that stands alone.
@@ -121,7 +109,7 @@ func ParseProject(written string) mail.Project {
 	return mail.Project{Name: NameLike(path.Base(written))}
 }
 
-// readRegular waits for no pipe and reads no device, since a project's path may come from earshot's folder.
+// readRegular waits for no pipe and reads no device, since an HTTP client can give any path.
 func readRegular(file string) ([]byte, error) {
 	file, err := filepath.EvalSymlinks(file)
 	if err != nil {

@@ -23,10 +23,9 @@ type PingRecord struct {
 	Repository string `json:"repository,omitempty"`
 }
 
-// IsFor reports whether the ping concerns a project. It allows for one from before its repository had a remote.
+// IsFor reports whether the ping is one of a project's.
 func (r PingRecord) IsFor(project mail.Project) bool {
-	origin := mail.Project{Name: r.Project, Key: r.Repository, Folder: r.Project}
-	return project.Matches(origin) || project.Matches(ident.AsItIsNow(origin))
+	return project.Matches(mail.Project{Name: r.Project, Key: r.Repository})
 }
 
 // ParsePing returns false for other kinds of line and for damaged ones.

@@ -77,7 +77,7 @@ func (s *Store) LastNaming(name string) (Naming, bool) {
 // mail to the name was for it. The time is zero if no session is known to have had the name.
 func (s *Store) LastTenure(name string) (last Naming, until time.Time) {
 	if p := s.Profile(name); p.Owner != nil {
-		return Naming{Name: name, Cwd: p.Cwd, Project: ident.AsItIsNow(p.Project)}, p.Seen.Add(ProjectKeepsName)
+		return Naming{Name: name, Cwd: p.Cwd, Project: p.Project}, p.Seen.Add(ProjectKeepsName)
 	}
 	for n := range s.namings("name", name) {
 		switch {
@@ -85,7 +85,6 @@ func (s *Store) LastTenure(name string) (last Naming, until time.Time) {
 		case n.Forgotten:
 			until = n.Time.Add(time.Millisecond) // to which messages' times are cut
 		default:
-			n.Project = ident.AsItIsNow(n.Project)
 			return n, cmp.Or(until, n.Time.Add(ProjectKeepsName))
 		}
 	}
@@ -125,7 +124,10 @@ func (s *Store) ProjectOf(name string, now time.Time) mail.Project {
 			return mail.Project{}
 		case n.Project.Name == "": // used outside any project, which takes it from none
 		case p.Owned(now) || now.Sub(n.Time) < ProjectKeepsName || now.Sub(p.Seen) < ProjectKeepsName:
-			return ident.AsItIsNow(n.Project)
+			if p.Project.Path != "" && p.Project.Path == n.Project.Key {
+				return p.Project // it has been given a remote since
+			}
+			return n.Project
 		default:
 			return mail.Project{}
 		}
