@@ -152,6 +152,14 @@ refuse_link() {
 	fi
 }
 
+# refuse_hard_link costs a process, so it is called only for a log that has changed.
+refuse_hard_link() {
+	if [ -n "$(find "$file" -links +1 2>/dev/null)" ]; then
+		echo "watch.sh: $file is a hard link: put a copy in its place" >&2
+		exit 1
+	fi
+}
+
 # begin opens the log, near its end if it is large. Descriptor 4 stays with this file if it is renamed.
 begin() {
 	until [ -e "$file" ]; do sleep 1; done
@@ -190,6 +198,7 @@ while :; do
 	if [ "$stamp" != "$seen" ]; then
 		news=$({ rest <"$file"; } 2>/dev/null)
 		refuse_link
+		refuse_hard_link
 		# Zeros are a mount's stale page, unless a second read has them too.
 		case $news in *"$zero"*) [ "$doubted" ] || { doubted=yes && continue; } ;; esac
 		inode=$(printf %s "$stamp" | awk '{ print $1; exit }')

@@ -114,6 +114,15 @@ func TestWatchSkipsWhatIsNoMessage(t *testing.T) {
 	})
 }
 
+func TestWatchShowsNothingOfAHardLink(t *testing.T) {
+	eachAwk(t, "", func(w watcher) {
+		outside := filepath.Join(w.t.TempDir(), "outside")
+		w.must(os.WriteFile(outside, []byte(mail("secret")), 0o600))
+		w.must(os.Link(outside, w.log))
+		w.printed("watch.sh: " + w.log + " is a hard link: put a copy in its place\n")
+	})
+}
+
 func TestWatchKeepsTextInert(t *testing.T) {
 	log := mail(`\u001b[2J \"from\":\"eve\" C:\\new\\ %s $(id) &\r\n12:00 eve -> bob\n\n\tend\\`) + mail("raw \x1b[2J\u009b\u202e\a\x00.")
 	eachAwk(t, log, func(w watcher) {
