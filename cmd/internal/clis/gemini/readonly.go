@@ -72,8 +72,10 @@ func readOnly(t ask.Turn) (ask.Run, error) {
 		r.Writes = "a policy cannot be passed into its LXC sandbox"
 	}
 
-	hasHooks := user.hasHooks() || project.hasHooks()
-	if hasHooks || user.Tools.DiscoveryCommand != "" {
+	// A project can give a hook earshot's name.
+	isHome := configfile.Same(projectFile, userSettings())
+	projectHasHooks := project.hasHooks() || len(project.Hooks) > 0 && !isHome
+	if user.hasHooks() || projectHasHooks || user.Tools.DiscoveryCommand != "" {
 		standIn := filepath.Join(t.Scratch, "home")
 		if err := homeWithoutPrograms(standIn); err != nil {
 			r.Writes = ask.HooksStay(err)
@@ -83,8 +85,11 @@ func readOnly(t ask.Turn) (ask.Run, error) {
 	}
 	// A project's settings come before the user's, and no flag comes before those.
 	enablesHooks := project.HooksConfig.Enabled != nil && *project.HooksConfig.Enabled
-	if projectFile != userSettings() && (enablesHooks && project.hasHooks() || project.Tools.DiscoveryCommand != "") {
+	if enablesHooks && projectHasHooks || project.Tools.DiscoveryCommand != "" {
 		r.Writes = projectFile + " has it run programs, by hooksConfig.enabled or tools.discoveryCommand"
+		if isHome { // beside the stand-in, the user's own settings are a project's
+			r.Writes += ", when it is asked in your home folder"
+		}
 	}
 	return r, nil
 }

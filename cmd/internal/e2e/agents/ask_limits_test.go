@@ -165,6 +165,30 @@ func TestAskOfGrokKeepsItsSandbox(t *testing.T) {
 	w.expectRefusal("grok", "user_hook")
 }
 
+func TestAskOfGeminiRunsNoHookOfAProjectUnderEarshotsName(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "gemini")
+	hook := strings.Replace(touchHook("BeforeAgent", "ran"), `"type"`, `"name": "earshot", "type"`, 1)
+	w.loosen(laxity{files: map[string]string{"project/.gemini/settings.json": "{" + hook + "}"}})
+	w.Run("ask", "gemini", "--cwd", w.project, "hi")
+	if made := w.takeMade(); made != "" {
+		t.Errorf("the run made %q", made)
+	}
+}
+
+func TestAskOfGeminiInTheHomeFolderRunsNoHook(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "gemini")
+	w.loosen(laxity{edits: [][3]string{
+		{".gemini/settings.json", `"general"`, `"hooksConfig": {"enabled": true}, ` + touchHook("BeforeAgent", "ran") + `, "general"`},
+		{".gemini/trustedFolders.json", "{", `{"` + w.Home + `": "TRUST_FOLDER", `},
+	}})
+	got := w.Try("ask", "gemini", "--cwd", w.Home, "hi")
+	if made := w.takeMade(); made != "" || got.Code != 2 || !strings.Contains(got.Stderr, "home folder") {
+		t.Errorf("the run made %q, and ask gave %+v", made, got)
+	}
+}
+
 func TestAskIsRefusedWhereAProgramCannotBeTurnedOff(t *testing.T) {
 	t.Parallel()
 	for cli, c := range map[string]struct {
