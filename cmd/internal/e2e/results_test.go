@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -29,6 +30,28 @@ func TestAResultThatOnlyCountsMailSaysThatMailWaits(t *testing.T) {
 	fetched := worker.Call("messages", nil)
 	wantTexts(t, fetched, "stop that job")
 	wantEqual(t, "a hint beside the mail", strings.Contains(fetched.Text, hint), false)
+}
+
+func TestAFullResultHasRoomToSayThatMailWaits(t *testing.T) {
+	t.Parallel()
+	e := testenv.New(t)
+	worker := newHookedWorker(t, e)
+	m, err := mesh.Open(e.Dir, mesh.Options{})
+	testenv.Must(t, err)
+	defer m.Close()
+	for i := range 150 {
+		_, err := m.Register(mesh.Project{}, mesh.Request{Name: fmt.Sprint("peer-", i)})
+		testenv.Must(t, err)
+	}
+	long := e.JSON("send", "worker", strings.Repeat("stop ", 5000))
+	e.Run("ping", "orders page now")
+	for tool, args := range map[string]testenv.Args{"agents": nil, "health": nil, "history": {"id": long.ID}} {
+		text := worker.Call(tool, args).Text
+		expectTexts(t, text, "Unread mail waits", `"new_pings":1`)
+		if len(text) < 10_500 || len(text) > 11_000 {
+			t.Errorf("%s returned %d bytes, where a full result has up to 11,000", tool, len(text))
+		}
+	}
 }
 
 func TestTheInstructionsCoverMailThatRidesAndMailThatIsCounted(t *testing.T) {

@@ -48,7 +48,7 @@ func senderName(sender string) string {
 
 var latestPingsTool = tool{
 	name:        "get_latest_pings",
-	description: "Recent changes to shared contracts, newest first. Look when a result has new_pings, or before you touch one. If you have a name, a fresh result without it means none is new.",
+	description: "Recent changes to shared contracts, newest first. Look when a result has new_pings, or before you touch one, unless you have a name and a fresh result lacks it.",
 	traits:      readOnly,
 	handler:     handle(latestPings),
 }

@@ -1,6 +1,6 @@
-//go:build full
+//go:build unix
 
-package bench
+package e2e
 
 import (
 	"encoding/json"
@@ -11,15 +11,16 @@ import (
 	"earshot/mesh"
 )
 
-// BenchmarkContext counts the bytes that a model reads before its first message.
-func BenchmarkContext(b *testing.B) {
-	const goal = 7500
-	instructions, tools, join := contextCost(testenv.New(b).With("EARSHOT_AUTO_NAME=1"))
+func TestAModelsContextStaysSmall(t *testing.T) {
+	t.Parallel()
+	instructions, tools, join := contextCost(testenv.New(t).With("EARSHOT_AUTO_NAME=1"))
 	total := instructions + tools + join
-	fmt.Printf("%-44s %d bytes: instructions %d, tools/list %d, join %d, goal %d: %s\n",
-		"a model's context after setup", total, instructions, tools, join, goal, verdict(total <= goal))
-	instructions, tools, join = contextCost(testenv.New(b))
-	fmt.Printf("  %-42s %d bytes\n", "registered by hand", instructions+tools+join)
+	t.Logf("after setup, %d bytes: instructions %d, tools/list %d, join %d", total, instructions, tools, join)
+	if total > 8000 {
+		t.Error("that is over 8,000")
+	}
+	instructions, tools, join = contextCost(testenv.New(t))
+	t.Logf("registered by hand, %d bytes", instructions+tools+join)
 }
 
 // contextCost has an agent join five live ones and 40 that have left.
