@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"earshot/cmd/internal/alert"
+	"earshot/cmd/internal/launch"
 	"earshot/cmd/internal/pane"
 	"earshot/cmd/internal/render"
 	"earshot/cmd/internal/state"
@@ -38,6 +39,7 @@ type app struct {
 	log      zerolog.Logger
 	mesh     *mesh.Mesh
 	panes    *pane.Manager
+	launcher launch.Launcher
 	notifier *alert.Notifier
 	printer  *render.Printer
 }
@@ -91,6 +93,7 @@ func (a *app) open() (err error) {
 	a.settings.panes.Online = a.mesh.View().Engaged
 	a.settings.panes.Departed = a.mesh.View().Departed
 	a.panes = pane.NewManager(a.settings.panes, a.log)
+	a.launcher = launch.Launcher{Panes: a.panes, Settings: a.settings.panes}
 	a.printer = render.New(os.Stdout)
 	return nil
 }

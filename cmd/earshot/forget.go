@@ -86,7 +86,7 @@ func (a *app) offlineAndEnded(ctx context.Context) ([]string, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, tmuxPatience)
 	defer cancel()
-	running, _ := a.panes.Started(ctx, offline) // without tmux, run has started nothing
+	running, _ := a.launcher.Started(ctx, offline) // without tmux, run has started nothing
 	for _, name := range running {
 		a.remark("Kept %s, whose command still runs: `earshot stop %s` ends it.", name, name)
 	}
@@ -114,7 +114,7 @@ func (a *app) writeForgotten(out *strings.Builder, result forgotten) {
 // clearAway removes what is left of forgotten agents outside the mesh.
 func (a *app) clearAway(ctx context.Context, names []string) {
 	for _, name := range names {
-		a.panes.ForgetCommand(name)
+		a.launcher.ForgetCommand(name)
 	}
 	for _, name := range names {
 		if err := a.closePanes(ctx, name); err != nil {
@@ -130,6 +130,6 @@ func (a *app) closePanes(ctx context.Context, name string) error {
 	if err := a.panes.Remove(ctx, name); err != nil {
 		return err
 	}
-	_, err := a.panes.CloseDeadWindow(ctx, name)
+	_, err := a.launcher.CloseDeadWindow(ctx, name)
 	return err
 }

@@ -15,11 +15,10 @@ import (
 	"earshot/cmd/internal/cli"
 	"earshot/cmd/internal/clis"
 	"earshot/cmd/internal/clock"
-	"earshot/cmd/internal/pane"
+	"earshot/cmd/internal/launch"
 	"earshot/cmd/internal/refusal"
 	"earshot/cmd/internal/render"
 	"earshot/mesh"
-	"earshot/tmuxctl"
 )
 
 const (
@@ -56,7 +55,7 @@ func (a *app) run(ctx context.Context, written string, args []string, wait bool)
 	if err := a.mesh.Writable(); err != nil {
 		return err
 	}
-	if err := a.panes.CheckCanRun(); err != nil {
+	if err := a.launcher.Check(); err != nil {
 		return err
 	}
 	// On the roster at once, so that another project's run gets another name, and the next line of a script can write to it.
@@ -65,14 +64,10 @@ func (a *app) run(ctx context.Context, written string, args []string, wait bool)
 		return err
 	}
 	ctx = interruptible(ctx)
-	err = a.panes.Run(ctx, name, a.namedCommand(name, command))
-	if errors.Is(err, tmuxctl.ErrRunning) {
-		return refusal.Errorf("%v", err)
-	}
-	if err != nil {
+	if err := a.launcher.Run(ctx, name, a.namedCommand(name, command)); err != nil {
 		return err
 	}
-	if err := a.panes.SaveCommand(name, command); err != nil {
+	if err := a.launcher.SaveCommand(name, command); err != nil {
 		a.warn("the command was not saved for next time: " + err.Error())
 	}
 	err = a.show(named{Name: name}, func(out *strings.Builder) {
@@ -85,8 +80,8 @@ func (a *app) run(ctx context.Context, written string, args []string, wait bool)
 }
 
 // whatToRun returns who is meant, and its command if that can be started.
-func (a *app) whatToRun(written string, args []string) (string, pane.Command, error) {
-	command := pane.Command{Args: args}
+func (a *app) whatToRun(written string, args []string) (string, launch.Command, error) {
+	command := launch.Command{Args: args}
 	var err error
 	if len(args) == 0 {
 		written, command, err = a.lastCommand(written)
@@ -103,14 +98,14 @@ func (a *app) whatToRun(written string, args []string) (string, pane.Command, er
 }
 
 // lastCommand returns who is meant and what it last ran, and moves this process to that folder.
-func (a *app) lastCommand(written string) (string, pane.Command, error) {
+func (a *app) lastCommand(written string) (string, launch.Command, error) {
 	const remedy = "give one after --, as `earshot run --help` shows"
 	name, err := a.lastRunAs(written)
 	if err != nil {
-		return "", pane.Command{}, fmt.Errorf("%w. A new agent needs a command: %s", err, remedy)
+		return "", launch.Command{}, fmt.Errorf("%w. A new agent needs a command: %s", err, remedy)
 	}
-	command, found := a.panes.LastCommand(name)
-	if old, isThere := a.panes.UntrustedCommand(name); !found && isThere {
+	command, found := a.launcher.LastCommand(name)
+	if old, isThere := a.launcher.UntrustedCommand(name); !found && isThere {
 		return "", command, refusal.Errorf("the last command of %s is only in earshot's folder, which sandboxes and containers can write to, so it was not started. "+
 			"If it is yours, paste this once:\n  %s && %s",
 			name, render.ShellWords("cd", "--", old.Dir), render.ShellWords(append([]string{"earshot", "run", name, "--"}, old.Args...)...))
@@ -136,7 +131,7 @@ func (a *app) lastRunAs(written string) (string, error) {
 	var name string
 	var latest time.Time
 	for _, candidate := range []string{plain, plain + "." + project.Name} {
-		command, found := a.panes.LastCommand(candidate)
+		command, found := a.launcher.LastCommand(candidate)
 		if found && command.Time.After(latest) && mesh.FindProject(command.Dir).Key == project.Key {
 			name = candidate
 			latest = command.Time
@@ -156,7 +151,7 @@ func (a *app) awaitWakeable(ctx context.Context, name string) error {
 		if why == "" {
 			return nil
 		}
-		running, err := a.panes.Started(ctx, []string{name})
+		running, err := a.launcher.Started(ctx, []string{name})
 		switch {
 		case ctx.Err() != nil:
 			return fmt.Errorf("%s was started, but the wait for it was interrupted", name)
@@ -173,7 +168,7 @@ func (a *app) awaitWakeable(ctx context.Context, name string) error {
 }
 
 // namedCommand prepares a CLI to run as the named agent, in this shell's environment.
-func (a *app) namedCommand(name string, command pane.Command) *exec.Cmd {
+func (a *app) namedCommand(name string, command launch.Command) *exec.Cmd {
 	program := command.Args[0]
 	named := clis.Named(program, command.Args[1:], name)
 	child := exec.Command(program, named.Args...)
@@ -194,12 +189,12 @@ func (a *app) wayToWindows(ctx context.Context) string {
 // launchCommand is what runs first in the window that run opens.
 func (a *app) launchCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:    pane.LaunchCommand + " FILE",
+		Use:    launch.TakeOverCommand + " FILE",
 		Hidden: true,
 		Args:   cobra.ExactArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
 			a.started = true
-			status, err := pane.Launch(args[0])
+			status, err := launch.TakeOver(args[0])
 			if status != 0 {
 				return exitError{code: status}
 			}

@@ -73,19 +73,19 @@ func (a *app) runningAmong(ctx context.Context, args []string) (names, running [
 	if len(args) == 0 {
 		names, err = a.mesh.Names()
 		// The folder may have been emptied.
-		names = slices.Compact(slices.Sorted(slices.Values(append(names, a.panes.NamesRun()...))))
+		names = slices.Compact(slices.Sorted(slices.Values(append(names, a.launcher.NamesRun()...))))
 	} else {
 		names, err = resolveNames(args, a.knownHere)
 	}
 	if err != nil {
 		return nil, nil, err
 	}
-	running, err = a.panes.Started(ctx, names)
+	running, err = a.launcher.Started(ctx, names)
 	if err != nil || len(args) == 0 {
 		return names, running, err
 	}
 	for _, name := range names {
-		_, wasRun := a.panes.LastCommand(name)
+		_, wasRun := a.launcher.LastCommand(name)
 		hasEnded := wasRun && a.isVacant(name)
 		if !slices.Contains(running, name) && !hasEnded {
 			return nil, nil, refusal.Errorf("%s has no window from `earshot run`, so nothing was stopped: end it in its own terminal", name)
@@ -97,10 +97,10 @@ func (a *app) runningAmong(ctx context.Context, args []string) (names, running [
 // closeDeadWindows closes the windows that stayed open to show a command's failure, and returns whose they were.
 func (a *app) closeDeadWindows(ctx context.Context, names []string) (closed []string, err error) {
 	for _, name := range names {
-		if _, wasRun := a.panes.LastCommand(name); !wasRun {
+		if _, wasRun := a.launcher.LastCommand(name); !wasRun {
 			continue
 		}
-		found, err := a.panes.CloseDeadWindow(ctx, name)
+		found, err := a.launcher.CloseDeadWindow(ctx, name)
 		if err != nil {
 			return nil, err
 		}
@@ -119,7 +119,7 @@ func (a *app) isVacant(name string) bool {
 // orphanedSessions lists the sessions of those that run had started. If one's server and window were killed, nobody else ends its turn.
 func (a *app) orphanedSessions(names []string) (ids []string) {
 	for _, name := range names {
-		_, wasRun := a.panes.LastCommand(name)
+		_, wasRun := a.launcher.LastCommand(name)
 		if id := a.mesh.SessionToEnd(name); wasRun && id != "" {
 			ids = append(ids, id)
 		}
@@ -133,7 +133,7 @@ func (a *app) endSessions(ctx context.Context, names, orphans []string) error {
 		return nil
 	}
 	endClosed := clis.Hosts.NoteShownSessions(ctx, orphans)
-	if err := a.panes.Stop(ctx, names); err != nil {
+	if err := a.launcher.Stop(ctx, names); err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, leavePatience)

@@ -2,6 +2,7 @@ package pane
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -10,60 +11,44 @@ import (
 )
 
 // AttachCommand returns a command for any shell that shows one agent, or with "" all of them.
-func (m *Manager) AttachCommand(agent string) (string, error) {
-	if m.settings.Off {
-		return "", errOff
-	}
-	if m.settings.OnHost {
+func (m *Manager) AttachCommand(agent string) (command string, err error) {
+	err = m.Use(context.Background(), func(_ context.Context, tmux *Tmux) error {
+		command = tmux.AttachCommand(m.onlyPane(tmux, agent))
+		return nil
+	})
+	if errors.Is(err, errOnHost) {
 		return strings.TrimSpace("earshot attach " + agent), nil
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), checkLimit)
-	defer cancel()
-	paths, err := m.paths(ctx)
-	if err != nil {
-		return "", withRemedy(err)
-	}
-	return m.session.AttachCommand(m.onlyPane(paths, agent)), nil
+	return command, err
 }
 
 // Attach shows one agent, or with "" all of them, in this terminal until the person detaches.
 // For the latter it opens the panes of those online, since an agent that was only named has none yet.
 func (m *Manager) Attach(ctx context.Context, agent string, online []string) error {
-	if err := m.unavailable(); err != nil {
+	var only *tmuxctl.Pane
+	err := m.Use(ctx, func(ctx context.Context, tmux *Tmux) error {
+		only = m.onlyPane(tmux, agent)
+		running, err := tmux.Running(ctx)
+		if err != nil || agent != "" {
+			return err
+		}
+		if running == 0 {
+			online = append([]string{mesh.Human}, online...) // a place to wait for the others
+		}
+		return m.Ensure(ctx, online)
+	})
+	if err != nil {
 		return err
 	}
-	paths, err := m.prepareAttach(ctx, agent, online)
-	if err != nil {
-		return withRemedy(err)
-	}
-	return m.session.Attach(ctx, m.onlyPane(paths, agent))
-}
-
-// prepareAttach makes sure that tmux answers and has something to show.
-func (m *Manager) prepareAttach(ctx context.Context, agent string, online []string) (*tmuxPaths, error) {
-	ctx, cancel := context.WithTimeout(ctx, checkLimit)
-	defer cancel()
-	paths, err := m.paths(ctx)
-	if err != nil {
-		return nil, err
-	}
-	running, err := m.session.Running(ctx)
-	if err != nil || agent != "" {
-		return paths, err
-	}
-	var names []string
-	if running == 0 {
-		names = []string{mesh.Human} // a place to wait for the others
-	}
-	return paths, m.ensure(ctx, append(names, online...))
+	return m.session.Attach(ctx, only)
 }
 
 // onlyPane returns the agent's pane, or nil for the whole session.
-func (m *Manager) onlyPane(paths *tmuxPaths, agent string) *tmuxctl.Pane {
+func (m *Manager) onlyPane(tmux *Tmux, agent string) *tmuxctl.Pane {
 	if agent == "" {
 		return nil
 	}
-	pane := m.pane(paths, agent)
+	pane := m.pane(tmux, agent)
 	pane.Env = slices.DeleteFunc(pane.Env, func(pair string) bool { return strings.HasPrefix(pair, lingerVariable+"=") })
 	pane.Env = append(pane.Env, lingerVariable+"=0") // it was asked for, so it stays
 	return &pane
@@ -71,7 +56,7 @@ func (m *Manager) onlyPane(paths *tmuxPaths, agent string) *tmuxctl.Pane {
 
 // Keys returns what the person presses in tmux. It is empty if tmux does not tell.
 func (m *Manager) Keys(ctx context.Context) tmuxctl.Keys {
-	ctx, cancel := context.WithTimeout(ctx, checkLimit)
+	ctx, cancel := context.WithTimeout(ctx, CheckLimit)
 	defer cancel()
 	keys, _ := m.session.Keys(ctx)
 	return keys

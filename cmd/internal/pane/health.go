@@ -15,27 +15,25 @@ var errOff = errors.New("panes are off: unset EARSHOT_TMUX and take `tmux` out o
 
 // Health says in one sentence whether panes work, and if not, what to do.
 func (m *Manager) Health(ctx context.Context) string {
-	if err := m.unavailable(); err != nil {
-		return err.Error()
-	}
 	limit := healthLimit
 	if tmuxctl.InWSL {
-		limit = checkLimit // WSL may have to boot
+		limit = CheckLimit // WSL may have to boot
 	}
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	if _, err := m.paths(ctx); err != nil {
-		return withRemedy(err).Error()
-	}
-	running, err := m.session.Running(ctx)
-	if err != nil {
-		return withRemedy(err).Error()
-	}
-	if running > 0 {
+	var running int
+	err := m.Use(ctx, func(ctx context.Context, tmux *Tmux) (err error) {
+		running, err = tmux.Running(ctx)
+		if err != nil || running > 0 {
+			return err
+		}
+		return m.whyNoPanes(ctx)
+	})
+	switch {
+	case err != nil:
+		return err.Error()
+	case running > 0:
 		return fmt.Sprintf("tmux is running, panes open: %d; see them with `earshot attach`", running)
-	}
-	if err := m.whyNoPanes(ctx); err != nil {
-		return withRemedy(err).Error()
 	}
 	return "tmux is ready: the next join or message opens a pane"
 }
@@ -65,14 +63,15 @@ func (m *Manager) unavailable() error {
 	return nil
 }
 
-func isAbsent(err error) bool {
+// IsAbsent tells the errors that say that there is no tmux at all.
+func IsAbsent(err error) bool {
 	return errors.Is(err, tmuxctl.ErrNotInstalled) || errors.Is(err, tmuxctl.ErrNoWSL)
 }
 
 func withRemedy(err error) error {
 	switch {
-	case err == nil, errors.Is(err, errOff), errors.Is(err, errOnHost):
-		return err
+	case err == nil:
+		return nil
 	case errors.Is(err, errBinaryGone):
 		return fmt.Errorf("%w, so no pane can open: install earshot again, then restart this process", err)
 	case errors.Is(err, tmuxctl.ErrExitsUnattached):

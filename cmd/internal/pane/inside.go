@@ -27,24 +27,17 @@ func (m *Manager) Occupy(ctx context.Context, view func(context.Context) error) 
 	switch {
 	case ctx.Err() != nil: // a signal, most likely because the pane is gone
 	case err != nil:
-		keepOwnPane()
+		Tidy(tmuxctl.KeepOwnPane)
 	default:
-		closeOwnPane()
-		m.leave()
+		Tidy(tmuxctl.CloseOwnPane)
+		Tidy(m.session.Leave) // now, so that the others can be laid out again
 	}
 	return err
 }
 
-// leave closes this process's pane now, so that the others can be laid out again.
-func (m *Manager) leave() {
-	ctx, cancel := context.WithTimeout(context.Background(), checkLimit)
-	defer cancel()
-	_ = m.session.Leave(ctx) // it closes anyway when the process exits
-}
-
 // Announce shows a banner in the status line, for as long as this pane's program runs.
 func (m *Manager) Announce(ctx context.Context, banner tmuxctl.Banner) {
-	ctx, cancel := context.WithTimeout(ctx, checkLimit)
+	ctx, cancel := context.WithTimeout(ctx, CheckLimit)
 	defer cancel()
 	_ = tmuxctl.SetBanner(ctx, banner) // a tmux that does not answer shows nothing anyway
 }
@@ -56,14 +49,9 @@ func LeaveScrollback() {
 	_ = tmuxctl.EndCopyMode(ctx) // a tmux that does not answer shows nothing anyway
 }
 
-func closeOwnPane() {
-	ctx, cancel := context.WithTimeout(context.Background(), checkLimit)
+// Tidy makes a last call about this process's pane. If that fails, the pane at worst stays, dead, or gets tmux's own notice.
+func Tidy(call func(context.Context) error) {
+	ctx, cancel := context.WithTimeout(context.Background(), CheckLimit)
 	defer cancel()
-	_ = tmuxctl.CloseOwnPane(ctx) // at worst it stays, dead
-}
-
-func keepOwnPane() {
-	ctx, cancel := context.WithTimeout(context.Background(), checkLimit)
-	defer cancel()
-	_ = tmuxctl.KeepOwnPane(ctx) // at worst tmux adds its own notice
+	_ = call(ctx)
 }

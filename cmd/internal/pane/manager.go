@@ -1,5 +1,5 @@
-// Package pane gives each agent a tmux pane, through a [Manager], and starts
-// agent CLIs in windows of their own. What a pane draws is in package tui.
+// Package pane gives each agent a tmux pane, through a [Manager], and takes
+// the person from one to another. What a pane draws is in package tui.
 package pane
 
 import (
@@ -21,7 +21,7 @@ import (
 
 const (
 	checkEvery = time.Second      // at most, however fast messages are sent
-	checkLimit = 20 * time.Second // after which tmux counts as hung
+	CheckLimit = 20 * time.Second // after which tmux counts as hung
 
 	// boardKey stands where a pane's key has an agent's name, which it cannot be.
 	boardKey = "the board"
@@ -54,7 +54,7 @@ type Manager struct {
 	settings Settings
 	session  tmuxctl.Session
 	log      zerolog.Logger
-	wslPaths atomic.Pointer[tmuxPaths] // nil until WSL has been asked
+	wslPaths atomic.Pointer[Tmux] // nil until WSL has been asked
 
 	mu      sync.Mutex
 	pending []string
@@ -133,8 +133,8 @@ func (m *Manager) work(working, resting context.Context) {
 		if names == nil {
 			return
 		}
-		ctx, cancel := context.WithTimeout(working, checkLimit)
-		err := m.ensure(ctx, names)
+		ctx, cancel := context.WithTimeout(working, CheckLimit)
+		err := m.Ensure(ctx, names)
 		cancel()
 		m.record(err)
 		clock.Sleep(resting, checkEvery)
@@ -148,7 +148,7 @@ func (m *Manager) record(err error) {
 	m.failure = err
 	m.mu.Unlock()
 	// Doing without tmux is a choice.
-	if isFirst && !isAbsent(err) {
+	if isFirst && !IsAbsent(err) {
 		m.log.Warn().Err(err).Msg("cannot show panes; messages are not affected")
 	}
 }
@@ -167,12 +167,12 @@ func (m *Manager) nextBatch() []string {
 	return names
 }
 
-// ensure opens the panes of these agents, of those online, and of those that a container asked for, and the board.
-func (m *Manager) ensure(ctx context.Context, names []string) error {
+// Ensure opens the panes of these agents, of those online, and of those that a container asked for, and the board.
+func (m *Manager) Ensure(ctx context.Context, names []string) error {
 	if m.settings.OnHost {
 		return m.want(names)
 	}
-	paths, err := m.paths(ctx)
+	tmux, err := m.paths(ctx)
 	if err != nil {
 		return err
 	}
@@ -183,46 +183,46 @@ func (m *Manager) ensure(ctx context.Context, names []string) error {
 	var panes []tmuxctl.Pane
 	for i, name := range names {
 		if slices.Index(names, name) == i {
-			panes = append(panes, m.pane(paths, name))
+			panes = append(panes, m.pane(tmux, name))
 		}
 	}
-	if paths.earshot != "" { // WSL may have only the watch script
-		panes = append(panes, m.board(paths))
+	if tmux.Earshot != "" { // WSL may have only the watch script
+		panes = append(panes, m.board(tmux))
 	}
 	return m.session.Ensure(ctx, panes...)
 }
 
 // pane describes an agent's pane.
-func (m *Manager) pane(paths *tmuxPaths, name string) tmuxctl.Pane {
-	pane := m.program(paths, name, "watch", name)
-	if paths.script != "" {
-		pane.Command = []string{paths.script, name, paths.dir + "/logs/" + name + ".jsonl"}
+func (m *Manager) pane(tmux *Tmux, name string) tmuxctl.Pane {
+	pane := m.program(tmux, name, "watch", name)
+	if tmux.script != "" {
+		pane.Command = []string{tmux.script, name, tmux.dir + "/logs/" + name + ".jsonl"}
 	}
 	return pane
 }
 
 // board describes the pane that runs `earshot board`, which also feeds the status line and rings the terminal's bell.
-func (m *Manager) board(paths *tmuxPaths) tmuxctl.Pane {
-	pane := m.program(paths, "board", "board")
-	pane.Key = paths.key(boardKey)
+func (m *Manager) board(tmux *Tmux) tmuxctl.Pane {
+	pane := m.program(tmux, "board", "board")
+	pane.Key = tmux.key(boardKey)
 	pane.Overview = true
 	return pane
 }
 
 // program describes a pane that runs earshot. It is told where it is, and takes its other settings from the file.
-func (m *Manager) program(paths *tmuxPaths, title string, args ...string) tmuxctl.Pane {
+func (m *Manager) program(tmux *Tmux, title string, args ...string) tmuxctl.Pane {
 	settings := m.settings
 	pane := tmuxctl.Pane{
-		Key:     paths.key(title),
+		Key:     tmux.key(title),
 		Title:   title,
-		Command: append([]string{paths.earshot}, args...),
+		Command: append([]string{tmux.Earshot}, args...),
 		Env: []string{
 			insideVariable + "=1",
-			"EARSHOT_DIR=" + paths.dir,
+			"EARSHOT_DIR=" + tmux.dir,
 			"EARSHOT_TMUX_SESSION=" + settings.Session,
 		},
 	}
-	pane.Env = append(pane.Env, m.variables(paths)...)
+	pane.Env = append(pane.Env, m.variables(tmux)...)
 	if settings.Socket != "" {
 		pane.Env = append(pane.Env, "EARSHOT_TMUX_SOCKET="+settings.Socket)
 	}
@@ -236,12 +236,12 @@ func (m *Manager) program(paths *tmuxPaths, title string, args ...string) tmuxct
 
 // variables returns, as KEY=VALUE, the settings that a pane cannot find in the file.
 // An empty one hides what the pane would inherit from the tmux server, which may be long out of date.
-func (m *Manager) variables(paths *tmuxPaths) []string {
+func (m *Manager) variables(tmux *Tmux) []string {
 	if tmuxctl.InWSL { // whose home folder is another
 		return []string{
 			state.PaneLinger.Variable() + "=" + m.settings.Linger.String(),
 			state.Poll.Variable() + "=" + m.settings.Poll.String(),
-			state.WatchScript.Variable() + "=" + paths.script,
+			state.WatchScript.Variable() + "=" + tmux.script,
 		}
 	}
 	var pairs []string
@@ -276,13 +276,8 @@ func (m *Manager) Remove(ctx context.Context, name string) error {
 	if m.unavailable() != nil {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, checkLimit)
-	defer cancel()
-	paths, err := m.paths(ctx)
-	if err == nil {
-		err = m.session.Remove(ctx, paths.key(name))
-	}
-	if isAbsent(err) {
+	err := m.Use(ctx, func(ctx context.Context, tmux *Tmux) error { return tmux.Remove(ctx, tmux.key(name)) })
+	if IsAbsent(err) {
 		return nil
 	}
 	return err

@@ -18,31 +18,22 @@ func (m *Manager) GoToMail(ctx context.Context, name string) error {
 }
 
 func (m *Manager) goToPane(ctx context.Context, key string, open ...string) error {
-	location, err := m.locate(ctx, key, open)
+	var location tmuxctl.Location
+	err := m.Use(ctx, func(ctx context.Context, tmux *Tmux) (err error) {
+		location, err = tmux.Locate(ctx, tmux.key(key))
+		if !errors.Is(err, tmuxctl.ErrNoPane) {
+			return err
+		}
+		if err := m.Ensure(ctx, open); err != nil {
+			return err
+		}
+		location, err = tmux.Locate(ctx, tmux.key(key))
+		return err
+	})
 	if err != nil {
-		return withRemedy(err)
+		return err
 	}
 	return goTo(ctx, location)
-}
-
-func (m *Manager) locate(ctx context.Context, key string, open []string) (tmuxctl.Location, error) {
-	if err := m.unavailable(); err != nil {
-		return tmuxctl.Location{}, err
-	}
-	ctx, cancel := context.WithTimeout(ctx, checkLimit)
-	defer cancel()
-	paths, err := m.paths(ctx)
-	if err != nil {
-		return tmuxctl.Location{}, err
-	}
-	location, err := m.session.Locate(ctx, paths.key(key))
-	if !errors.Is(err, tmuxctl.ErrNoPane) {
-		return location, err
-	}
-	if err := m.ensure(ctx, open); err != nil {
-		return tmuxctl.Location{}, err
-	}
-	return m.session.Locate(ctx, paths.key(key))
 }
 
 // GoToTerminal takes the person to an agent's CLI: to the terminal that it reported, or else to the window that `run` gave it.
@@ -63,11 +54,11 @@ func (m *Manager) locateTerminal(ctx context.Context, name string, reported tmux
 	if err := reported.Check(ctx); !errors.Is(err, tmuxctl.ErrNoPane) || m.unavailable() != nil {
 		return reported, err
 	}
-	paths, err := m.paths(ctx)
+	tmux, err := m.paths(ctx)
 	if err != nil {
 		return tmuxctl.Location{}, err
 	}
-	return m.session.Locate(ctx, paths.key("run "+name))
+	return m.session.Locate(ctx, tmux.WindowKey(name))
 }
 
 // GoBack takes the person from the board's window to the one that they came from.

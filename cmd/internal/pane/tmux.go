@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"earshot/cmd/internal/state"
 	"earshot/scripts"
 	"earshot/tmuxctl"
 )
@@ -33,14 +34,32 @@ printf '%s\n' "$script"
 
 var errBinaryGone = errors.New("the earshot that this process was started from has been removed, and the PATH has no other")
 
-// tmuxPaths are the paths that panes need, as they are written where tmux runs.
-type tmuxPaths struct {
+// A Tmux is earshot's session, with the paths that its panes need, as they are written where tmux runs.
+type Tmux struct {
+	tmuxctl.Session
+	Earshot string
 	dir     string
-	earshot string
 	script  string // runs in earshot's place, unless empty
 }
 
-func (m *Manager) paths(ctx context.Context) (*tmuxPaths, error) {
+// Use gives use the session for [CheckLimit] at most. An error of either is returned with its remedy.
+func (m *Manager) Use(ctx context.Context, use func(context.Context, *Tmux) error) error {
+	if err := m.unavailable(); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, CheckLimit)
+	defer cancel()
+	tmux, err := m.paths(ctx)
+	if err == nil {
+		err = use(ctx, tmux)
+	}
+	return withRemedy(err)
+}
+
+// WindowKey is the key of the window in which `earshot run` starts an agent's CLI.
+func (t *Tmux) WindowKey(name string) string { return t.key("run " + name) }
+
+func (m *Manager) paths(ctx context.Context) (*Tmux, error) {
 	binary, err := currentBinary()
 	if tmuxctl.InWSL {
 		return m.pathsInWSL(ctx, filepath.Join(filepath.Dir(binary), "wsl", "earshot"))
@@ -48,15 +67,15 @@ func (m *Manager) paths(ctx context.Context) (*tmuxPaths, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &tmuxPaths{dir: m.settings.Dir, earshot: binary, script: m.settings.WatchScript}, nil
+	return &Tmux{Session: m.session, dir: m.settings.Dir, Earshot: binary, script: m.settings.WatchScript}, nil
 }
 
 // pathsInWSL asks WSL once, since each call takes a noticeable time.
-func (m *Manager) pathsInWSL(ctx context.Context, bundledBinary string) (*tmuxPaths, error) {
+func (m *Manager) pathsInWSL(ctx context.Context, bundledBinary string) (*Tmux, error) {
 	if known := m.wslPaths.Load(); known != nil {
 		return known, nil
 	}
-	out, err := m.session.Shell(ctx, wslFindPaths, resolved(m.settings.Dir), bundledBinary, m.settings.WatchScript, scripts.Watch)
+	out, err := m.session.Shell(ctx, wslFindPaths, state.RealPath(m.settings.Dir), bundledBinary, m.settings.WatchScript, scripts.Watch)
 	if err != nil {
 		return nil, err
 	}
@@ -64,8 +83,8 @@ func (m *Manager) pathsInWSL(ctx context.Context, bundledBinary string) (*tmuxPa
 	if len(lines) != 4 {
 		return nil, fmt.Errorf("%w (it answered %.200q)", tmuxctl.ErrNoWSL, out)
 	}
-	found := &tmuxPaths{dir: lines[0], script: lines[1], earshot: lines[2]}
-	if found.earshot == "" && found.script == "" {
+	found := &Tmux{Session: m.session, dir: lines[0], script: lines[1], Earshot: lines[2]}
+	if found.Earshot == "" && found.script == "" {
 		found.script = lines[3]
 	}
 	m.wslPaths.Store(found)
@@ -74,18 +93,11 @@ func (m *Manager) pathsInWSL(ctx context.Context, bundledBinary string) (*tmuxPa
 
 // key tells apart agents of the same name in different folders, however a
 // folder is spelled. Agents on Windows and inside WSL arrive at the same one.
-func (p *tmuxPaths) key(name string) string {
+func (t *Tmux) key(name string) string {
 	if tmuxctl.InWSL {
-		return p.dir + "\x00" + name
+		return t.dir + "\x00" + name
 	}
-	return resolved(p.dir) + "\x00" + name
-}
-
-func resolved(path string) string {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		return target
-	}
-	return path
+	return state.RealPath(t.dir) + "\x00" + name
 }
 
 // currentBinary returns an earshot that exists now. An upgrade may have deleted
@@ -93,7 +105,8 @@ func resolved(path string) string {
 func currentBinary() (string, error) {
 	running, _ := os.Executable()
 	startedAs, _ := exec.LookPath(os.Args[0])
-	candidates := []string{running, resolved(startedAs), "earshot"}
+	target, _ := filepath.EvalSymlinks(startedAs)
+	candidates := []string{running, target, "earshot"}
 	// A pane that is started through the link can follow it later, too. Under
 	// another name, such as earshot-mcp, the binary would take other arguments.
 	if filepath.Base(startedAs) == "earshot" && !tmuxctl.InWSL {

@@ -1,4 +1,6 @@
-package pane
+// Package launch starts agent CLIs in tmux windows of their own and ends them, for
+// `earshot run` and `earshot stop`. It also remembers what each name was last run with.
+package launch
 
 import (
 	"context"
@@ -15,14 +17,23 @@ import (
 	"syscall"
 	"time"
 
+	"earshot/cmd/internal/cli"
 	"earshot/cmd/internal/clock"
+	"earshot/cmd/internal/pane"
+	"earshot/cmd/internal/refusal"
 	"earshot/cmd/internal/render"
 	"earshot/logs/confined"
 	"earshot/tmuxctl"
 )
 
-// LaunchCommand is the hidden earshot command that must call [Launch] with its argument.
-const LaunchCommand = "launch"
+// A Launcher opens its windows in the session of Panes, whose Settings it has too.
+type Launcher struct {
+	Panes    *pane.Manager
+	Settings pane.Settings
+}
+
+// TakeOverCommand is the hidden earshot command that must call [TakeOver] with its argument.
+const TakeOverCommand = "launch"
 
 // launchFiles matches the pipes in the private state, and the files that earlier versions put in earshot's folder.
 const launchFiles = "launch-*"
@@ -38,18 +49,11 @@ type launch struct {
 // terminalVariables describe the terminal that a program runs in, so they are the window's, not the caller's.
 var terminalVariables = []string{"TMUX", "TMUX_PANE", "TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "COLUMNS", "LINES"}
 
-// Run starts cmd in a tmux window named after the agent, and returns once that has taken it over.
-func (m *Manager) Run(ctx context.Context, name string, cmd *exec.Cmd) error {
-	if err := m.CheckCanRun(); err != nil {
-		return err
-	}
-	ctx, cancel := context.WithTimeout(ctx, checkLimit)
+// Run starts cmd in a tmux window named after the agent, and returns once that has taken it over. Call [Launcher.Check] first.
+func (l Launcher) Run(ctx context.Context, name string, cmd *exec.Cmd) error {
+	ctx, cancel := context.WithTimeout(ctx, pane.CheckLimit)
 	defer cancel()
-	paths, err := m.paths(ctx)
-	if err != nil {
-		return withRemedy(err)
-	}
-	file, err := m.newLaunchPipe()
+	file, err := l.newLaunchPipe()
 	if err != nil {
 		return fmt.Errorf("run needs earshot's private state: %w", err)
 	}
@@ -60,27 +64,27 @@ func (m *Manager) Run(ctx context.Context, name string, cmd *exec.Cmd) error {
 		_ = json.NewEncoder(file).Encode(launch{Path: cmd.Path, Dir: cmd.Dir, Args: cmd.Args, Env: cmd.Environ()})
 	}()
 
-	// The panes come first, so that a new session opens on them.
-	if err := m.ensure(ctx, []string{name}); err != nil {
-		return withRemedy(err)
-	}
-	window := tmuxctl.Pane{Key: paths.windowKey(name), Title: name, Command: []string{paths.earshot, LaunchCommand, file.Name()}}
-	err = m.session.Start(ctx, window)
+	err = l.Panes.Use(ctx, func(ctx context.Context, tmux *pane.Tmux) error {
+		// The panes come first, so that a new session opens on them.
+		if err := l.Panes.Ensure(ctx, []string{name}); err != nil {
+			return err
+		}
+		return tmux.Start(ctx, tmuxctl.Pane{Key: tmux.WindowKey(name), Title: name, Command: []string{tmux.Earshot, TakeOverCommand, file.Name()}})
+	})
 	if errors.Is(err, tmuxctl.ErrRunning) {
-		return fmt.Errorf("%s has a window and %w: see it with `earshot attach`, or choose another name", name, err)
+		return refusal.Errorf("%s has a window and %v: see it with `earshot attach`, or choose another name", name, tmuxctl.ErrRunning)
 	}
-	if err != nil {
-		return withRemedy(err)
+	for err == nil && cli.IsFile(file.Name()) { // which TakeOver removes
+		if !clock.Sleep(ctx, 10*time.Millisecond) {
+			return fmt.Errorf("the window for %s did not start: `earshot attach` shows why", name)
+		}
 	}
-	if !awaitRemoval(ctx, file.Name()) {
-		return fmt.Errorf("the window for %s did not start: `earshot attach` shows why", name)
-	}
-	return nil
+	return err
 }
 
-func (m *Manager) newLaunchPipe() (*os.File, error) {
-	removeLeftLaunches(confined.Root(m.settings.Dir))
-	dir, err := m.private().Dir()
+func (l Launcher) newLaunchPipe() (*os.File, error) {
+	removeLeftLaunches(confined.Root(l.Settings.Dir))
+	dir, err := l.private().Dir()
 	if err != nil {
 		return nil, err
 	}
@@ -95,41 +99,28 @@ func removeLeftLaunches(dir confined.Path) {
 		if isLaunch, _ := filepath.Match(launchFiles, file.Name()); !isLaunch {
 			continue
 		}
-		if info, err := file.Info(); err == nil && time.Since(info.ModTime()) > checkLimit {
+		if info, err := file.Info(); err == nil && time.Since(info.ModTime()) > pane.CheckLimit {
 			_ = dir.Join(file.Name()).Remove()
 		}
 	}
 }
 
-// CheckCanRun returns why the settings or the system rule out [Manager.Run], if they do.
-func (m *Manager) CheckCanRun() error {
+// Check returns why the settings or the system rule out [Launcher.Run], if they do.
+func (l Launcher) Check() error {
 	switch {
-	case m.settings.Off:
+	case l.Settings.Off:
 		return errors.New("run and stop need tmux: unset EARSHOT_TMUX and take `tmux` out of the settings file, or start the command yourself with EARSHOT_NAME set")
-	case tmuxctl.InWSL || m.settings.OnHost:
+	case tmuxctl.InWSL || l.Settings.OnHost:
 		return errors.New("run and stop need tmux on this system itself: start the command yourself, with EARSHOT_NAME set")
 	}
 	return nil
 }
 
-// awaitRemoval reports whether the file went before ctx ended.
-func awaitRemoval(ctx context.Context, path string) bool {
-	for {
-		if _, err := os.Stat(path); err != nil {
-			return true
-		}
-		if ctx.Err() != nil {
-			return false
-		}
-		clock.Sleep(ctx, 10*time.Millisecond)
-	}
-}
-
-// Launch removes the pipe that [Manager.Run] writes to, runs the command in it, and
+// TakeOver removes the pipe that [Launcher.Run] writes to, runs the command in it, and
 // returns its exit status. It stays to say that the command failed, since tmux's
 // own notice is sometimes lost, and otherwise pushes a one-line error out of sight.
 // SIGTERM has it end the command and close the window.
-func Launch(file string) (status int, err error) {
+func TakeOver(file string) (status int, err error) {
 	stopping, release := signal.NotifyContext(context.Background(), syscall.SIGTERM)
 	defer release()
 	cmd, err := takeLaunch(file)
@@ -139,14 +130,14 @@ func Launch(file string) (status int, err error) {
 	fmt.Println() // tmux 3.2 always adds a line when the pane dies, which scrolls the first row away
 	status, err = runInForeground(stopping, cmd)
 	if err != nil {
-		keepOwnPane()
+		pane.Tidy(tmuxctl.KeepOwnPane)
 		return 0, fmt.Errorf("starting %s: %w", cmd.Path, err)
 	}
 	if status == 0 || stopping.Err() != nil {
-		closeOwnPane()
+		pane.Tidy(tmuxctl.CloseOwnPane)
 		return 0, nil
 	}
-	keepOwnPane()
+	pane.Tidy(tmuxctl.KeepOwnPane)
 	// The command may have left the terminal raw, hence the carriage return.
 	fmt.Printf("\r\n[earshot] This window is dead: %s ended with status %d. `earshot run` starts it again.", render.Line(cmd.Args[0]), status)
 	return status, nil
