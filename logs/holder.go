@@ -52,7 +52,7 @@ func (h *holderFile) tryLock(lock confined.Path) (claim []byte, err error) {
 	}
 	if err != nil && !isTaken(err) {
 		// Not every file system has hard links.
-		err = whenNotBusy(func() error { return lock.CreateFile(claim) })
+		err = WhenNotBusy(func() error { return lock.CreateFile(claim) })
 	}
 	return claim, err
 }

@@ -171,14 +171,14 @@ func removeIfClaimed(path confined.Path, claim []byte) error {
 }
 
 func removeLock(path confined.Path) error {
-	if err := whenNotBusy(path.Remove); !errors.Is(err, fs.ErrNotExist) {
+	if err := WhenNotBusy(path.Remove); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	return nil
 }
 
-// whenNotBusy waits out the moments in which Windows lets nobody else touch a file.
-func whenNotBusy(do func() error) error {
+// WhenNotBusy waits out the moments in which Windows lets nobody else touch a file.
+func WhenNotBusy(do func() error) error {
 	err := do()
 	for tries := 0; isBusy(err) && tries < 1000; tries++ {
 		time.Sleep(time.Millisecond)

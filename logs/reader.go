@@ -169,6 +169,19 @@ func (r *Reader) Forward(from, to int64, sieve Sieve) iter.Seq[Line] {
 	}
 }
 
+// At yields the lines that start at the given offsets.
+func (r *Reader) At(starts ...int64) iter.Seq[Line] {
+	return func(yield func(Line) bool) {
+		for _, start := range starts {
+			for line := range r.Forward(start, start+1, nil) {
+				if !yield(line) {
+					return
+				}
+			}
+		}
+	}
+}
+
 // wholeLines returns a block up to its last newline.
 func wholeLines(block []byte) []byte { return block[:bytes.LastIndexByte(block, '\n')+1] }
 

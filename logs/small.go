@@ -12,7 +12,7 @@ import (
 // The result may lie in buffer. It is quickest if the line fits there.
 func ReadLineFile(path confined.Path, buffer []byte) ([]byte, error) {
 	var n int
-	err := whenNotBusy(func() (err error) {
+	err := WhenNotBusy(func() (err error) {
 		n, err = path.ReadStart(buffer)
 		return err
 	})
@@ -28,7 +28,7 @@ func ReadLineFile(path confined.Path, buffer []byte) ([]byte, error) {
 
 func readAfresh(path confined.Path) ([]byte, error) {
 	var file *os.File
-	err := whenNotBusy(func() (err error) {
+	err := WhenNotBusy(func() (err error) {
 		file, err = path.Open(os.O_RDONLY)
 		return err
 	})

@@ -50,7 +50,7 @@ func (m *Mesh) placesAwaiting(name string) iter.Seq[place] {
 }
 
 // oldestWork returns the first few messages of a name's waiting work, in the log's order.
-func oldestWork(inbox *mailbox.Inbox) (work []mailbox.Record) {
+func oldestWork(inbox *mailbox.Inbox) []mailbox.Record {
 	const few = 16
 	var starts []int64
 	for _, request := range slices.Concat(inbox.StillOwed(), inbox.Asked()) {
@@ -65,10 +65,7 @@ func oldestWork(inbox *mailbox.Inbox) (work []mailbox.Record) {
 	}
 	slices.Sort(starts)
 	starts = slices.Compact(starts)
-	for _, start := range starts[:min(len(starts), few)] {
-		work = slices.AppendSeq(work, mailbox.Parsed(inbox.Log.Forward(start, start+1, nil), mailbox.ParseRecord))
-	}
-	return work
+	return slices.Collect(mailbox.Parsed(inbox.Log.At(starts[:min(len(starts), few)]...), mailbox.ParseRecord))
 }
 
 // projectMeantBy returns the project of a message's sender or, for a reply, of the one who asked.

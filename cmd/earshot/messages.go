@@ -146,12 +146,13 @@ func oneBatch() func(mesh.Message) bool {
 }
 
 func (a *app) writeMessages(out *strings.Builder, reader string, messages []mesh.Message) {
+	var entries []*view.Entry
 	for _, message := range messages {
-		entry := view.Entry{Message: message.SeenFrom(currentProject()), Recipients: []string{reader}}
-		if message.ExpectReply {
-			entry.Request, entry.OwedBy = a.mesh.View().RequestState(entry)
-		}
-		out.WriteString(a.printer.Entry(entry, ""))
+		entries = append(entries, &view.Entry{Message: message.SeenFrom(currentProject()), Recipients: []string{reader}})
+	}
+	a.mesh.View().UpdateRequests(entries...)
+	for _, entry := range entries {
+		out.WriteString(a.printer.Entry(*entry, ""))
 	}
 }
 

@@ -93,7 +93,7 @@ func (l lookup) entry(name string, r mailbox.Record) Entry {
 		}
 	}
 	entry.UnreadBy = l.unreadAmong(entry.Recipients, r.ID)
-	entry.Request, entry.OwedBy = l.requestState(entry)
+	l.updateRequest(&entry)
 	return entry
 }
 

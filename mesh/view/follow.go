@@ -72,7 +72,7 @@ func ownEvent(name string, line logs.Line) (Event, bool) {
 // Follow returns the last messages of one log, oldest first, and then what is
 // appended to it; for "changes", the pings. The channel closes when ctx ends or
 // the log is replaced, after which a viewer starts again. A live message counts as
-// unread until [Folder.UnreadBy] is asked about it, and as open until [Folder.RequestState] is.
+// unread until [Folder.UnreadBy] is asked about it, and as open until [Folder.UpdateRequests] is.
 //
 // It is for viewers and not for servers, as [watch.Lines] explains.
 func (f Folder) Follow(ctx context.Context, written string, recent int, poll time.Duration) (past []Event, live <-chan Event, err error) {
@@ -157,7 +157,7 @@ func (f Folder) lastEvents(name string, count int) (events []Event, end int64, e
 		if entry := event.Entry; entry != nil {
 			entry.Text = log.TextOf(mailbox.Record{Message: entry.Message, End: line.End})
 			entry.UnreadBy = l.unreadAmong(entry.Recipients, entry.ID)
-			entry.Request, entry.OwedBy = l.requestState(*entry)
+			l.updateRequest(entry)
 		}
 		events = append(events, event)
 	}

@@ -65,7 +65,7 @@ func (it *logIterator) wholeHead() mailbox.Record {
 	if it.head.Text != "" {
 		return it.head
 	}
-	line := it.set.Log(it.name).Forward(it.head.Start, it.head.End, nil)
+	line := it.set.Log(it.name).At(it.head.Start)
 	r, _ := mailbox.FirstOf(mailbox.Parsed(line, mailbox.ParseRecord))
 	return r
 }

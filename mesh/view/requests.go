@@ -5,9 +5,9 @@ import (
 	"slices"
 	"time"
 
-	"earshot/logs"
 	"earshot/mesh/internal/ident"
 	"earshot/mesh/internal/mailbox"
+	"earshot/mesh/mail"
 )
 
 // A RequestState says how a request stands.
@@ -21,54 +21,50 @@ const (
 	RequestLapsed    RequestState = "lapsed" // it had no answer for a week
 )
 
-// RequestState says how an entry's request stands now, and who still owes it an answer. It is "" for other mail.
-func (f Folder) RequestState(entry Entry) (state RequestState, owedBy []string) {
+// UpdateRequests renews the Request and OwedBy of entries. Pass many at once, which costs far less than one by one.
+func (f Folder) UpdateRequests(entries ...*Entry) {
 	l := f.newLookup()
 	defer l.Close()
-	return l.requestState(entry)
+	for _, entry := range entries {
+		l.updateRequest(entry)
+	}
 }
 
-func (l lookup) requestState(entry Entry) (state RequestState, owedBy []string) {
+func (l lookup) updateRequest(entry *Entry) {
 	if !entry.ExpectReply {
-		return "", nil
+		return
 	}
+	entry.Request = RequestAnswered
+	entry.OwedBy = nil
 	for _, name := range entry.Recipients {
-		request, listed := l.Owed(name, entry.ID)
-		if listed && len(l.folder.Mail.StillOpen(name, []mailbox.Request{request})) > 0 {
-			owedBy = append(owedBy, name)
+		state := l.requestState(name, entry.ID)
+		if state == RequestOpen {
+			entry.OwedBy = append(entry.OwedBy, name)
+		}
+		if state == RequestOpen || entry.Request == RequestAnswered {
+			entry.Request = state
 		}
 	}
-	if len(owedBy) > 0 {
-		return RequestOpen, owedBy
-	}
-	for _, name := range entry.Recipients {
-		if state := l.howClosed(name, entry.ID); state != RequestAnswered {
-			return state, nil
-		}
-	}
-	return RequestAnswered, nil
 }
 
-// howClosed looks in a recipient's log for what closed a request. If that recipient was not asked, it counts as answered.
-func (l lookup) howClosed(name, id string) RequestState {
+// requestState says how a request stands with one recipient. If that was not asked, it counts as answered.
+func (l lookup) requestState(name, id string) RequestState {
+	if request, listed := l.Owed(name, id); listed && len(l.folder.Mail.StillOpen(name, []mailbox.Request{request})) > 0 {
+		return RequestOpen
+	}
 	received, found := l.Find(name, id, mailbox.KindReceived)
 	if !found || !received.ExpectReply {
 		return RequestAnswered
 	}
 	request := received.AsRequest(received.From)
-	log := l.Log(name)
-	for r := range mailbox.Parsed(log.Forward(received.End, log.Size(), logs.Containing(request.Thread)), mailbox.ParseRecord) {
-		if r.From == request.Peer && request.IsWithdrawnBy(r.Message) {
-			return RequestWithdrawn
-		}
-		if slices.Contains(r.Recipients, request.Peer) && request.IsAnsweredBy(r.Message) {
-			return RequestAnswered
-		}
-	}
-	if request.HasLapsed(l.folder.Now()) {
+	closing, found := l.Closing(name, request)
+	switch {
+	case closing.Notice == mail.NoticeWithdrawn:
+		return RequestWithdrawn
+	case !found && request.HasLapsed(l.folder.Now()):
 		return RequestLapsed
 	}
-	return RequestAnswered // as only the asker's log shows
+	return RequestAnswered // perhaps as only the asker's log shows
 }
 
 // An OpenRequest is what one agent owes another.

@@ -46,14 +46,20 @@ func putBacklog(t *testing.T, e *testenv.Env, name string, order []int) {
 // bytesRead runs a command to its end, and returns its output and how much it read from files.
 func bytesRead(t *testing.T, e *testenv.Env, args ...string) (result testenv.Result, read int) {
 	t.Helper()
+	printed, read := printsAndReads(t, e, append([]string{"--json"}, args...)...)
+	testenv.Must(t, json.Unmarshal([]byte(printed), &result))
+	return result, read
+}
+
+func printsAndReads(t *testing.T, e *testenv.Env, args ...string) (printed string, read int) {
+	t.Helper()
 	// A shell's counters take in those of the children that it has waited for.
 	script := `"$0" "$@" && cat /proc/$$/io >&2`
-	outcome := e.Finish(e.Program("/bin/sh", append([]string{"-c", script, testenv.Binary, "--json"}, args...)...))
+	outcome := e.Finish(e.Program("/bin/sh", append([]string{"-c", script, testenv.Binary}, args...)...))
 	wantEqual(t, "the exit code", outcome.Code, 0)
-	testenv.Must(t, json.Unmarshal([]byte(outcome.Stdout), &result))
 	_, err := fmt.Sscanf(outcome.Stderr, "rchar: %d", &read)
 	testenv.Must(t, err)
-	return result, read
+	return outcome.Stdout, read
 }
 
 func TestABacklogIsReadInAFewPassesWhateverItsOrder(t *testing.T) {

@@ -57,11 +57,11 @@ func (l *listing) closedIn(thread string) string {
 		if cmp.Or(request.Thread, request.ID) != thread {
 			return false
 		}
-		state, _ := l.Mesh.View().RequestState(request)
-		if state == view.RequestOpen {
+		l.Mesh.View().UpdateRequests(&request)
+		if request.Request == view.RequestOpen {
 			return false
 		}
-		lines.WriteString("request " + render.Line(request.ID) + ": " + string(state) + "\n")
+		lines.WriteString("request " + render.Line(request.ID) + ": " + string(request.Request) + "\n")
 		return true
 	})
 	return lines.String()

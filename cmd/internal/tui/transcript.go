@@ -247,7 +247,7 @@ func (t *transcript) noteReply(reply *entry, m *mesh.Mesh) {
 }
 
 func (t *transcript) updateRequest(e *entry, m *mesh.Mesh) {
-	e.Request, e.OwedBy = m.View().RequestState(e.Entry)
+	m.View().UpdateRequests(&e.Entry)
 	e.rows[0] = t.header(e)
 }
 

@@ -170,14 +170,18 @@ type standing struct {
 
 // requests takes, for each request's id, its recipients, and returns how it stands now.
 func (a *api) requests(_ context.Context, recipients map[string][]string) (map[string]standing, error) {
-	standings := map[string]standing{}
+	var entries []*view.Entry
 	for id, written := range recipients {
 		names, err := parseNames(written)
 		if err != nil {
 			return nil, err
 		}
-		state, owedBy := a.mesh.View().RequestState(view.Entry{Message: mesh.Message{ID: id, ExpectReply: true}, Recipients: names})
-		standings[id] = standing{Request: state, OwedBy: owedBy}
+		entries = append(entries, &view.Entry{Message: mesh.Message{ID: id, ExpectReply: true}, Recipients: names})
+	}
+	a.mesh.View().UpdateRequests(entries...)
+	standings := map[string]standing{}
+	for _, entry := range entries {
+		standings[entry.ID] = standing{Request: entry.Request, OwedBy: entry.OwedBy}
 	}
 	return standings, nil
 }

@@ -2,7 +2,6 @@ package mailbox
 
 import (
 	"cmp"
-	"hash/maphash"
 	"iter"
 	"slices"
 	"time"
@@ -17,70 +16,68 @@ const (
 	nearby = 16 << 10
 	// bisectionBytes is about how much FindNear reads.
 	bisectionBytes = 6 * nearby
-	// tableCost is how many plain readings of a log take as long as listing its ids.
-	tableCost = 3
+	// So many plain readings of a log take as long as listing its ids, and as parsing its replies.
+	listingCost, parsingCost = 3, 16
 )
 
-// A Finder looks up messages in one log by id. However many it is asked for, and
+// A Finder looks up messages in one log. However many it is asked for, and
 // however badly the log is sorted, it reads the whole log only a few times.
 // The zero value is ready to use.
 type Finder struct {
-	// spent is how many bytes the lookups have read so far.
-	spent int64
-	// table lists the messages in the log's first tableEnd bytes, sorted by hash.
-	table    []tableEntry
-	tableEnd int64
+	byID, byRequest logs.Table
 }
-
-type tableEntry struct {
-	idHash uint64
-	start  int64
-}
-
-var hashSeed = maphash.MakeSeed()
 
 // Find returns the copy of a message that the log holds.
 func (f *Finder) Find(log *Log, id, kind string) (Record, bool) {
-	if f.spent > tableCost*log.Size() {
-		return f.findInTable(log, id, kind)
+	if f.byID.Pays(log.Reader, listingCost) {
+		return pick(log.At(f.byID.Starts(log.Reader, id, idAsKey)...), id, kind)
 	}
-	f.spent += min(bisectionBytes, log.Size())
+	f.byID.Charge(min(bisectionBytes, log.Size()))
 	if r, found := FindNear(log, id, kind); found {
 		return r, true
 	}
-	f.spent += log.Size()
+	f.byID.Charge(log.Size())
 	return FindAnywhere(log, id, kind)
 }
 
-func (f *Finder) findInTable(log *Log, id, kind string) (Record, bool) {
-	f.extendTable(log)
-	wanted := tableEntry{idHash: maphash.String(hashSeed, id)}
-	at, _ := slices.BinarySearchFunc(f.table, wanted, byHash)
-	for _, entry := range f.table[at:] {
-		if entry.idHash != wanted.idHash {
-			break
-		}
-		if r, found := pick(log.Forward(entry.start, entry.start+1, nil), id, kind); found {
-			return r, true
-		}
+func idAsKey(line logs.Line) []string {
+	if id, ok := idOf(line); ok {
+		return []string{string(id)}
 	}
-	return Record{}, false
+	return nil
 }
 
-func (f *Finder) extendTable(log *Log) {
-	known := len(f.table)
-	for line := range log.Forward(f.tableEnd, log.Size(), nil) {
-		f.tableEnd = line.End
-		if id, ok := idOf(line); ok {
-			f.table = append(f.table, tableEntry{idHash: maphash.Bytes(hashSeed, id), start: line.Start})
-		}
+// findClosing returns the answer to a request that the log has received, or its withdrawal, whichever came first.
+func (f *Finder) findClosing(log *Log, request Request) (Record, bool) {
+	closing := func(line logs.Line) (Record, bool) {
+		r, ok := ParseRecord(line)
+		return r, ok && request.isClosedBy(r)
 	}
-	if len(f.table) > known {
-		slices.SortFunc(f.table, byHash)
+	if !f.byRequest.Pays(log.Reader, parsingCost) {
+		r, found := FirstOf(Parsed(log.Forward(request.Start, log.Size(), logs.Containing(request.Thread)), closing))
+		f.byRequest.Charge(cmp.Or(r.End, log.Size()) - request.Start)
+		return r, found
 	}
+	starts := slices.Concat(f.byRequest.Starts(log.Reader, request.ID, mayClose), f.byRequest.Starts(log.Reader, request.Thread, mayClose))
+	slices.Sort(starts)
+	after, _ := slices.BinarySearch(starts, request.Start)
+	return FirstOf(Parsed(log.At(starts[after:]...), closing))
 }
 
-func byHash(a, b tableEntry) int { return cmp.Compare(a.idHash, b.idHash) }
+// mayClose lists the request and the thread that a line could close.
+func mayClose(line logs.Line) []string {
+	if !replyLines(line.Text) {
+		return nil
+	}
+	r, _ := ParseRecord(line)
+	switch {
+	case r.Notice == mail.NoticeWithdrawn:
+		return []string{r.ReplyTo}
+	case finishes(r.Message):
+		return []string{r.ReplyTo, r.Thread}
+	}
+	return nil
+}
 
 // idOf returns the id of the message on a line, and parses the line only if it must.
 func idOf(line logs.Line) ([]byte, bool) {

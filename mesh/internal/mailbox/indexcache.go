@@ -97,6 +97,7 @@ func (c *indexCache) load() *index {
 		return new(index)
 	}
 	saved.readUnscanned = idSet(ids)
+	saved.dropLapsed(c.store.now())
 	return &saved.index
 }
 

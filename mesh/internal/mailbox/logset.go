@@ -85,10 +85,19 @@ func (set *LogSet) CanRead(name string) bool { return set.errs[name] == nil }
 
 // Find returns the copy of a message that the named log holds.
 func (set *LogSet) Find(name, id, kind string) (Record, bool) {
+	return set.finder(name).Find(set.Log(name), id, kind)
+}
+
+// Closing returns the message that answered or withdrew a request which the named log has received.
+func (set *LogSet) Closing(name string, request Request) (Record, bool) {
+	return set.finder(name).findClosing(set.Log(name), request)
+}
+
+func (set *LogSet) finder(name string) *Finder {
 	if set.finders[name] == nil {
 		set.finders[name] = new(Finder)
 	}
-	return set.finders[name].Find(set.Log(name), id, kind)
+	return set.finders[name]
 }
 
 // IsUnread reports whether the named agent has the message and has not read it.

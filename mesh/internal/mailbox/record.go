@@ -193,6 +193,6 @@ func QuickID(line logs.Line) (id []byte, ok bool) {
 
 // receivedAt reads the message that should lie at an offset.
 func receivedAt(log *Log, start int64, id string) (Record, bool) {
-	r, ok := FirstOf(Parsed(log.Forward(start, start+1, nil), ParseReceived))
+	r, ok := FirstOf(Parsed(log.At(start), ParseReceived))
 	return r, ok && r.ID == id
 }

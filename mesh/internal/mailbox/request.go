@@ -41,11 +41,7 @@ type Request struct {
 
 // AsRequest describes a record that expects a reply.
 func (r Record) AsRequest(peer string) Request {
-	thread := r.Thread
-	if thread == "" {
-		thread = r.ID
-	}
-	return Request{ID: r.ID, Time: r.Time, Peer: peer, Thread: thread, Start: r.Start}
+	return Request{ID: r.ID, Time: r.Time, Peer: peer, Thread: cmp.Or(r.Thread, r.ID), Start: r.Start}
 }
 
 // HasLapsed reports whether the request is too old to be open.
@@ -58,9 +54,16 @@ func (q Request) isRepliedToBy(m mail.Message) bool {
 }
 
 // IsAnsweredBy reports whether a message from the request's recipient to its asker closes it.
-func (q Request) IsAnsweredBy(m mail.Message) bool {
-	finishes := !m.Quiet && !m.OneShot && !m.ExpectReply && m.Notice == "" && !strings.HasPrefix(m.Text, NoticePrefix)
-	return finishes && q.isRepliedToBy(m)
+func (q Request) IsAnsweredBy(m mail.Message) bool { return finishes(m) && q.isRepliedToBy(m) }
+
+// finishes tells an answer from progress, a question back, and what earshot wrote.
+func finishes(m mail.Message) bool {
+	return !m.Quiet && !m.OneShot && !m.ExpectReply && m.Notice == "" && !strings.HasPrefix(m.Text, NoticePrefix)
+}
+
+// isClosedBy reports whether a record of the recipient's log answers or withdraws the request.
+func (q Request) isClosedBy(r Record) bool {
+	return r.From == q.Peer && q.IsWithdrawnBy(r.Message) || slices.Contains(r.Recipients, q.Peer) && q.IsAnsweredBy(r.Message)
 }
 
 // IsWithdrawnBy reports whether a message from the request's asker to its recipient closes it.
@@ -85,6 +88,7 @@ var (
 // readRequests takes in a part of the log.
 func (l *ledger) readRequests(log *Log, from, to int64) {
 	now := log.store.now()
+	l.dropLapsed(now)
 	matters := func(lines []byte) bool {
 		return requestLines(lines) || askingLines(lines) || len(l.Owed)+len(l.Asked) > 0 && replyLines(lines)
 	}
@@ -99,6 +103,9 @@ func (l *ledger) readRequests(log *Log, from, to int64) {
 			l.noteEarlyReplies(log, r)
 		}
 	}
+}
+
+func (l *ledger) dropLapsed(now time.Time) {
 	l.Owed = openAt(now, l.Owed)
 	l.Asked = openAt(now, l.Asked)
 }

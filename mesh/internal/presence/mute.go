@@ -64,7 +64,7 @@ func (s *Store) changePauses(change func(*Pauses)) error {
 	if err := draft.WriteFile(logs.Encode(pauses)); err != nil {
 		return s.explain(err)
 	}
-	return s.explain(draft.Rename(s.pausesPath()))
+	return s.explain(logs.WhenNotBusy(func() error { return draft.Rename(s.pausesPath()) }))
 }
 
 // RenewBell gives back the hour's budget, and has the owner ring again for mail that is still unread.

@@ -1,6 +1,7 @@
 package presence
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"iter"
@@ -40,32 +41,63 @@ func (n Naming) Encode() []byte {
 	return logs.Encode(n)
 }
 
-// namings yields, newest first, the lines in which a field has the given value.
-// A log that cannot be read has none, and names are then given out as if for the first time.
-func (s *Store) namings(field, value string) iter.Seq[Naming] {
-	quoted := logs.Encode(value)
-	return s.namingsPassing(logs.Containing(`"` + field + `":` + string(quoted[:len(quoted)-1])))
+func parseNaming(line logs.Line) (Naming, bool) {
+	var n Naming
+	err := json.Unmarshal(line.Text, &n)
+	return n, err == nil && n.Kind == kindNaming && ident.IsSpelled(n.Name)
 }
 
-func (s *Store) namingsPassing(sieve logs.Sieve) iter.Seq[Naming] {
+// namingsIn yields the lines that choose picks from the log.
+// A log that cannot be read has none, and names are then given out as if for the first time.
+func (s *Store) namingsIn(choose func(*logs.Reader) iter.Seq[logs.Line]) iter.Seq[Naming] {
 	return func(yield func(Naming) bool) {
 		log, err := s.folder.Open(NamingsLog)
 		if err != nil {
 			return
 		}
 		defer log.Close()
-		for line := range log.Backward(0, log.Size(), sieve) {
-			var n Naming
-			if json.Unmarshal(line.Text, &n) == nil && n.Kind == kindNaming && ident.IsSpelled(n.Name) && !yield(n) {
+		for line := range choose(log) {
+			if n, ok := parseNaming(line); ok && !yield(n) {
 				return
 			}
 		}
 	}
 }
 
+// namingsWith yields, newest first, the lines that hold a text.
+func (s *Store) namingsWith(text string) iter.Seq[Naming] {
+	return s.namingsIn(func(log *logs.Reader) iter.Seq[logs.Line] { return log.Backward(0, log.Size(), logs.Containing(text)) })
+}
+
+// namingsOf yields, newest first, the lines about a name, and some about a project of that name.
+func (s *Store) namingsOf(name string) iter.Seq[Naming] {
+	const parsingCost = 16 // so many scans take as long as parsing the log
+	return s.namingsIn(func(log *logs.Reader) iter.Seq[logs.Line] {
+		s.namingsMu.Lock()
+		defer s.namingsMu.Unlock()
+		if !s.namings.Pays(log, parsingCost) {
+			s.namings.Charge(log.Size())
+			return log.Backward(0, log.Size(), logs.Containing(field("name", name)))
+		}
+		starts := s.namings.Starts(log, name, nameAsKey)
+		slices.Reverse(starts)
+		return log.At(starts...)
+	})
+}
+
+func nameAsKey(line logs.Line) []string {
+	n, _ := parseNaming(line)
+	return []string{n.Name}
+}
+
+// field spells a field as a line holds it.
+func field(key, value string) string {
+	return `"` + key + `":` + string(bytes.TrimSpace(logs.Encode(value)))
+}
+
 // LastNaming returns the latest line about a name.
 func (s *Store) LastNaming(name string) (Naming, bool) {
-	for n := range s.namings("name", name) {
+	for n := range s.namingsOf(name) {
 		if n.Name == name { // and not its project's name
 			return n, true
 		}
@@ -79,7 +111,7 @@ func (s *Store) LastTenure(name string) (last Naming, until time.Time) {
 	if p := s.Profile(name); p.Owner != nil {
 		return Naming{Name: name, Cwd: p.Cwd, Project: p.Project}, p.Seen.Add(ProjectKeepsName)
 	}
-	for n := range s.namings("name", name) {
+	for n := range s.namingsOf(name) {
 		switch {
 		case n.Name != name:
 		case n.Forgotten:
@@ -94,7 +126,7 @@ func (s *Store) LastTenure(name string) (last Naming, until time.Time) {
 // RenamedSince returns the present name of the session that had a name at some time.
 func (s *Store) RenamedSince(name string, then time.Time) string {
 	var since []Naming
-	for n := range s.namingsPassing(nil) {
+	for n := range s.namingsWith("") {
 		if !n.Time.Truncate(time.Millisecond).After(then) {
 			break
 		}
@@ -117,7 +149,7 @@ func (s *Store) ProjectOf(name string, now time.Time) mail.Project {
 	if p.WasForgotten() {
 		return mail.Project{}
 	}
-	for n := range s.namings("name", name) {
+	for n := range s.namingsOf(name) {
 		switch {
 		case n.Name != name:
 		case n.Forgotten:
@@ -141,7 +173,7 @@ func (s *Store) NamesUsedIn(cli, cwd string) []string {
 	var names []string
 	lastUsed := map[string]time.Time{}
 	met := map[string]bool{}
-	for n := range s.namings("cwd", cwd) {
+	for n := range s.namingsWith(field("cwd", cwd)) {
 		if n.CLI != cli || n.Cwd != cwd {
 			continue
 		}
@@ -165,7 +197,7 @@ func (s *Store) NamesUsedIn(cli, cwd string) []string {
 }
 
 func (s *Store) wasForgottenSince(n Naming) bool {
-	for later := range s.namings("name", n.Name) {
+	for later := range s.namingsOf(n.Name) {
 		if later == n {
 			break
 		}

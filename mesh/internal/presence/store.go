@@ -28,6 +28,9 @@ type Store struct {
 	folder *logs.Folder
 	now    func() time.Time
 	parsed sync.Map // a parsedProfile for each name
+
+	namingsMu sync.Mutex
+	namings   logs.Table // NamingsLog, by name
 }
 
 // A parsedProfile spares parsing the same bytes again: they change once in five seconds, and each call reads them.

@@ -1,0 +1,89 @@
+package view_test
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+
+	"earshot/mesh"
+	"earshot/mesh/view"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// bytesRead returns how much the calling thread has read from files.
+func bytesRead(t *testing.T) (read int) {
+	counters, err := os.ReadFile("/proc/thread-self/io")
+	must(t, err)
+	_, err = fmt.Sscanf(string(counters), "rchar: %d", &read)
+	must(t, err)
+	return read
+}
+
+func requestID(n int) string { return fmt.Sprintf("%026d", n) }
+
+func withLapsedRequests(t *testing.T, count int) view.Folder {
+	m, err := mesh.Open(t.TempDir(), mesh.Options{})
+	must(t, err)
+	t.Cleanup(m.Close)
+	var log strings.Builder
+	for n := range count {
+		fmt.Fprintf(&log, `{"kind":"received","id":%q,"time":"2025-01-01T00:00:00Z","from":"ann","to":"human","text":"which?","expect_reply":true}`+"\n", requestID(n))
+	}
+	must(t, os.Mkdir(filepath.Dir(m.LogPath(mesh.Human)), 0o700))
+	must(t, os.WriteFile(m.LogPath(mesh.Human), []byte(log.String()), 0o600))
+	return m.View()
+}
+
+func TestLiveViewsAreLinearInLapsedRequests(t *testing.T) {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	views := map[string]func(f view.Folder, count int) (first view.Entry){
+		"what needs the person": func(f view.Folder, _ int) view.Entry {
+			monitor, err := f.Monitor("")
+			must(t, err)
+			defer monitor.Close()
+			return monitor.Needs().Mail[0]
+		},
+		"a pane": func(f view.Folder, count int) view.Entry {
+			ended, end := context.WithCancel(t.Context())
+			end()
+			past, _, err := f.Follow(ended, mesh.Human, count, time.Second)
+			must(t, err)
+			return *past[0].Entry
+		},
+		"the page's requests": func(f view.Folder, count int) view.Entry {
+			var entries []*view.Entry
+			for n := range count {
+				entries = append(entries, &view.Entry{Message: mesh.Message{ID: requestID(n), ExpectReply: true}, Recipients: []string{mesh.Human}})
+			}
+			f.UpdateRequests(entries...)
+			return *entries[0]
+		},
+	}
+	for name, look := range views {
+		cost := func(count int) int {
+			f := withLapsedRequests(t, count)
+			before := bytesRead(t)
+			if state := look(f, count).Request; state != view.RequestLapsed {
+				t.Errorf("%s shows a request as %q", name, state)
+			}
+			return bytesRead(t) - before
+		}
+		small, large := cost(100), cost(1000)
+		t.Logf("%s: %d bytes, then %d", name, small, large)
+		if large > 15*small {
+			t.Errorf("%s: ten times the requests read %d times the bytes", name, large/small)
+		}
+	}
+}
