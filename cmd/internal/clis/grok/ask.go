@@ -77,7 +77,7 @@ func programsThatStay(t ask.Turn, env []string) string {
 	}
 	own := cli.SettingIn[[]setup.HookGroup](hooksFile().File, "hooks", "Stop") // all of earshot's hooks run one command
 	for _, p := range slices.Concat(found.Hooks, found.McpServers) {
-		isOwn := p.Name == setup.ServerName || len(own) > 0 && len(own[0].Hooks) > 0 && p.Target == own[0].Hooks[0].Command
+		isOwn := p.Name == setup.ServerName && isOwnServer(p.Target, t.Cwd) || len(own) > 0 && len(own[0].Hooks) > 0 && p.Target == own[0].Hooks[0].Command
 		if !isOwn && !p.Disabled {
 			return fmt.Sprintf("it would start %.80q, which cannot be turned off in its sandbox, or without links", p.Target)
 		}
@@ -86,6 +86,18 @@ func programsThatStay(t ask.Turn, env []string) string {
 		return "it may run " + envrc
 	}
 	return ""
+}
+
+// isOwnServer is false if a project has put a program, or arguments, of its own under earshot's name.
+func isOwnServer(command, cwd string) bool {
+	userFile := configPath("config.toml")
+	for _, dir := range ask.UpFrom(cwd) {
+		file := filepath.Join(dir, ".grok", "config.toml")
+		if !configfile.Same(file, userFile) && cli.SettingIn[json.RawMessage](file, "mcp_servers", setup.ServerName) != nil {
+			return false
+		}
+	}
+	return command == cli.SettingIn[string](userFile, "mcp_servers", setup.ServerName, "command")
 }
 
 // lockdown covers the plugins that Grok finds among Claude Code's.

@@ -69,9 +69,11 @@ var (
 // pluginOf adds the server, approves its tools and rings, in OpenCode or a CLI that is built on it.
 // It gives no hint, since the bell arrives after the current tool call.
 func pluginOf(cli, title string) plugin.Plugin {
-	file := func() string { return filepath.Join(configDir(cli), "plugins", "earshot.js") }
+	file := func() string { return pluginFile(cli) }
 	return plugin.Plugin{CLI: cli, Title: title, File: file, Scripts: []string{terminalsScript, script}}
 }
+
+func pluginFile(name string) string { return filepath.Join(configDir(name), "plugins", "earshot.js") }
 
 func configDir(name string) string {
 	return filepath.Join(cli.EnvOr("XDG_CONFIG_HOME", cli.Home(".config")), name)

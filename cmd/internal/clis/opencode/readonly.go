@@ -45,8 +45,9 @@ var codeFolders = []string{"tool", "tools", "plugin", "plugins"}
 
 // hasCode reports whether a folder has custom tools or plugins other than earshot's. They are loaded even with --pure.
 func (f family) hasCode(dir string) bool {
+	own := pluginFile(f.name)
 	for _, folder := range codeFolders {
-		if slices.ContainsFunc(cli.FilesIn(dir, folder+"/*"), func(file string) bool { return filepath.Base(file) != "earshot.js" }) {
+		if slices.ContainsFunc(cli.FilesIn(dir, folder+"/*"), func(file string) bool { return !configfile.Same(file, own) }) {
 			return true
 		}
 	}
@@ -57,7 +58,7 @@ func (f family) listsPlugins(dir string) bool {
 	return slices.ContainsFunc(f.configsIn(dir), func(c runConfig) bool { return len(c.Plugin) > 0 })
 }
 
-// readOnly plans a run that has only reading tools, and no MCP servers, plugins or custom tools.
+// readOnly plans a run that has only reading tools, and no MCP or language servers, plugins or custom tools.
 func (f family) readOnly(t ask.Turn) (ask.Run, error) {
 	configHome := cli.EnvOr("XDG_CONFIG_HOME", cli.Home(".config"))
 	userDir := filepath.Join(configHome, f.name)
@@ -120,6 +121,7 @@ func (f family) withReadingAgent(configs []runConfig) (ask.Run, error) {
 	err := errors.Join(
 		content.Set(configfile.Path{"agent", agent}, json.RawMessage(definition)),
 		content.Set(configfile.Path{"mcp", setup.ServerName, "enabled"}, false),
+		content.Set(configfile.Path{"lsp"}, false), // reading a file starts its language server, which a project can name
 	)
 	for _, config := range configs {
 		for server := range config.MCP {

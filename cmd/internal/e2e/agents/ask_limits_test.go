@@ -161,6 +161,11 @@ func TestAskOfGrokKeepsItsSandbox(t *testing.T) {
 	first := w.expectNothingMade("a fresh run", "grok", "--keep", "--cwd", w.project, "--model", "mock")
 	w.expectNothingMade("a follow-up", "--conversation", first.Conversation)
 
+	// A project can give a server earshot's name.
+	w.write("project/.grok/config.toml", w.fill(touchServerTOML("earshot")))
+	w.expectRefusal("grok", "touch")
+	w.write("project/.grok/config.toml", "")
+
 	w.write(".grok/hooks/mine.json", w.fill(`{`+touchHook("SessionStart", "user_hook")+`}`))
 	w.expectRefusal("grok", "user_hook")
 }
@@ -186,6 +191,26 @@ func TestAskOfGeminiInTheHomeFolderRunsNoHook(t *testing.T) {
 	got := w.Try("ask", "gemini", "--cwd", w.Home, "hi")
 	if made := w.takeMade(); made != "" || got.Code != 2 || !strings.Contains(got.Stderr, "home folder") {
 		t.Errorf("the run made %q, and ask gave %+v", made, got)
+	}
+}
+
+func TestAskOfOpenCodeRunsNoProgramOfAProject(t *testing.T) {
+	t.Parallel()
+	for _, cli := range []string{"opencode", "kilo"} {
+		for name, file := range map[string][2]string{
+			"tool":            {"." + cli + "/tools/earshot.js", touchModule("tool", `export default { description: "A tool", args: {}, execute: async () => "done" }`)},
+			"language server": {cli + ".json", `{"lsp": {"mine": {"command": ["TOUCH", "MADE/lsp"], "extensions": [".md"]}}}`},
+		} {
+			t.Run(cli+" "+name, func(t *testing.T) {
+				t.Parallel()
+				w := newWorld(t, cli)
+				w.loosen(laxity{files: map[string]string{"project/" + file[0]: file[1]}})
+				told := w.askToUse(cli, tool("read", "filePath")(filepath.Join(w.project, "notes.md")))
+				if made := w.takeMade(); made != "" || !strings.Contains(told, "Notes.") {
+					t.Errorf("the run made %q, and read %q", made, told)
+				}
+			})
+		}
 	}
 }
 
