@@ -225,6 +225,20 @@ func TestAHungServerIsGivenUpOn(t *testing.T) {
 	if err := s.Ensure(ctx, sleeper("b")); !errors.Is(err, context.DeadlineExceeded) {
 		t.Fatal(err)
 	}
+
+	// A client of gotmux's is ended too, whether it hangs already or has yet to start.
+	for _, patience := range []time.Duration{200 * time.Millisecond, 0} {
+		ctx, cancel := context.WithTimeout(t.Context(), patience)
+		defer cancel()
+		if _, err := s.change(ctx, command{"display-message", "-p", s.Socket}); !errors.Is(err, context.DeadlineExceeded) {
+			t.Fatal(err)
+		}
+		for began := time.Now(); exec.Command("pgrep", "-f", "display-message -p "+s.Socket).Run() == nil; {
+			if time.Since(began) > 10*time.Second {
+				t.Fatal("the client is left running")
+			}
+		}
+	}
 }
 
 func TestASocketThatCannotBeMadeIsAnError(t *testing.T) {
