@@ -6,7 +6,6 @@ package mcphttp
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 	"sync"
 
@@ -56,20 +55,20 @@ func (h *Handlers) Close() {
 	}
 }
 
-// clientOf describes the client at a URL. It takes nothing from this process:
-// neither its directory nor its environment is the client's.
-func clientOf(r *http.Request) (tools.ClientOptions, error) {
+// clientOf describes the client at a URL, or answers with the refusal. It takes nothing
+// from this process: neither its directory nor its environment is the client's.
+func clientOf(w http.ResponseWriter, r *http.Request) (client tools.ClientOptions, ok bool) {
 	query := r.URL.Query()
-	client := tools.ClientOptions{Identity: mesh.Identity{Project: mesh.ParseProject(query.Get("project"))}}
+	client.Identity.Project = mesh.ParseProject(query.Get("project"))
 	if query.Get("name") == "" {
-		return client, nil
+		return client, true
 	}
 	name, err := mesh.ParseAgent(query.Get("name"))
 	if err != nil {
-		return tools.ClientOptions{}, fmt.Errorf("?name= in the URL: %w", err)
+		http.Error(w, "?name= in the URL: "+err.Error(), http.StatusBadRequest)
 	}
 	client.Wanted.Name = name
-	return client, nil
+	return client, err == nil
 }
 
 // whileOpen returns a context that ends with the request or with the server.

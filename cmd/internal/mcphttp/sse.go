@@ -15,12 +15,8 @@ import (
 // ServeSSE serves a legacy session for as long as its stream is open. It is a
 // stdio connection whose lines come as posts and leave as events.
 func (h *Handlers) ServeSSE(w http.ResponseWriter, r *http.Request) {
-	options, err := clientOf(r)
-	if err != nil {
-		http.Error(w, err.Error(), http.StatusBadRequest)
-		return
-	}
-	if r.Method == http.MethodHead {
+	options, ok := clientOf(w, r)
+	if !ok || r.Method == http.MethodHead {
 		return
 	}
 	client := h.server.NewClient(options)

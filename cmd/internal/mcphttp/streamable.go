@@ -30,9 +30,8 @@ func (h *Handlers) ServeMCP(w http.ResponseWriter, r *http.Request) {
 
 // serveStateless serves one request. Those with the same name in their URL are one agent.
 func (h *Handlers) serveStateless(w http.ResponseWriter, r *http.Request) {
-	client, err := clientOf(r)
-	if err != nil {
-		http.Error(w, err.Error(), http.StatusBadRequest)
+	client, ok := clientOf(w, r)
+	if !ok {
 		return
 	}
 	client.Stateless = true
@@ -50,9 +49,8 @@ func (h *Handlers) serveStateless(w http.ResponseWriter, r *http.Request) {
 
 // openSession serves the first request of a client of the older protocol.
 func (h *Handlers) openSession(w http.ResponseWriter, r *http.Request) {
-	client, err := clientOf(r)
-	if err != nil {
-		http.Error(w, err.Error(), http.StatusBadRequest)
+	client, ok := clientOf(w, r)
+	if !ok {
 		return
 	}
 	message, ok := readMessage(w, r)
@@ -77,9 +75,7 @@ func isHandshake(message []byte) bool {
 	var request struct {
 		Method string `json:"method"`
 	}
-	if err := json.Unmarshal(message, &request); err != nil {
-		return false
-	}
+	_ = json.Unmarshal(message, &request) // a method of another type stays empty
 	return request.Method == "initialize" || request.Method == "server/discover"
 }
 

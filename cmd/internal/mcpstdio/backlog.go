@@ -2,7 +2,7 @@ package mcpstdio
 
 import (
 	"context"
-	"sync"
+	"sync/atomic"
 )
 
 const (
@@ -20,9 +20,7 @@ type backlog struct {
 	// shrunk gets a value when queued has gone down.
 	shrunk chan struct{}
 
-	mu      sync.Mutex
-	queued  int
-	blocked int
+	queued, blocked atomic.Int64
 }
 
 func newBacklog() *backlog { return &backlog{shrunk: make(chan struct{}, 1)} }
@@ -30,7 +28,7 @@ func newBacklog() *backlog { return &backlog{shrunk: make(chan struct{}, 1)} }
 // awaitRoom holds back the reading of input. Calls that block do not count,
 // since the input may hold their cancellation.
 func (b *backlog) awaitRoom(ctx context.Context) {
-	for b.tooManyQueued() && ctx.Err() == nil {
+	for b.queued.Load() > maxQueued && ctx.Err() == nil {
 		select {
 		case <-b.shrunk:
 		case <-ctx.Done():
@@ -38,55 +36,12 @@ func (b *backlog) awaitRoom(ctx context.Context) {
 	}
 }
 
-func (b *backlog) tooManyQueued() bool {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.queued > maxQueued
-}
-
-func (b *backlog) tooManyBlocked() bool {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.blocked > maxBlocked
-}
-
-// A reservation is one request's part of a backlog, whose mutex guards it.
-type reservation struct {
-	backlog *backlog
-	queued  int
-	blocked int
-}
-
-func (b *backlog) reserve(size int) *reservation {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	r := &reservation{backlog: b, queued: size + requestOverhead}
-	b.queued += r.queued
-	return r
-}
-
-// block counts the request among those that block.
-func (r *reservation) block() {
-	r.backlog.mu.Lock()
-	defer r.backlog.mu.Unlock()
-	r.backlog.blocked += r.queued
-	r.blocked += r.queued
-	r.leaveQueue()
-}
-
-func (r *reservation) release() {
-	r.backlog.mu.Lock()
-	defer r.backlog.mu.Unlock()
-	r.backlog.blocked -= r.blocked
-	r.blocked = 0
-	r.leaveQueue()
-}
-
-func (r *reservation) leaveQueue() {
-	r.backlog.queued -= r.queued
-	r.queued = 0
+// block moves a request's bytes out of the queue.
+func (b *backlog) block(size int64) {
+	b.blocked.Add(size)
+	b.queued.Add(-size)
 	select {
-	case r.backlog.shrunk <- struct{}{}:
+	case b.shrunk <- struct{}{}:
 	default:
 	}
 }

@@ -96,7 +96,7 @@ func (c *Connection) Begin(client *tools.Client) tools.BeginFunc {
 		if p == nil {
 			return nil, refusal.Errorf("a tool call needs an id")
 		}
-		<-p.turn
+		<-p.turn.Done()
 		c.awaitMarks()
 		if err := c.closed.Err(); err != nil {
 			return nil, err

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"regexp"
-	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
@@ -106,17 +105,11 @@ func readLine(in *bufio.Reader) ([]byte, error) {
 
 func lastBytes(text []byte) []byte { return text[max(0, len(text)-idWindow):] }
 
-// idPatterns are compiled on first use, which keeps them out of every start.
-var idPatterns = sync.OnceValues(func() (leading, trailing *regexp.Regexp) {
-	const id = `"id"\s*:\s*(0|-?[1-9]\d{0,17}|"[\w .:-]{0,100}")\s*`
-	leading = regexp.MustCompile(`^\s*\{[^{\[]*?` + id + `[,}]`)
-	trailing = regexp.MustCompile(id + `(,[^{}\]]*)?\}\s*$`)
-	return leading, trailing
-})
-
 // findID looks for a request's id among its first and last fields, so that its sender is not left waiting.
 func findID(head, tail []byte) json.RawMessage {
-	leading, trailing := idPatterns()
+	const id = `"id"\s*:\s*(0|-?[1-9]\d{0,17}|"[\w .:-]{0,100}")\s*`
+	leading := regexp.MustCompile(`^\s*\{[^{\[]*?` + id + `[,}]`)
+	trailing := regexp.MustCompile(id + `(,[^{}\]]*)?\}\s*$`)
 	if found := leading.FindSubmatch(head[:min(len(head), idWindow)]); found != nil {
 		return found[1]
 	}

@@ -1,6 +1,7 @@
 package mcpstdio
 
 import (
+	"context"
 	"encoding/json"
 	"sync"
 
@@ -16,12 +17,12 @@ type pending struct {
 	exchange tools.Exchange
 	// extra is how a handler finds its request: the SDK hands it the same pointer.
 	extra *mcp.RequestExtra
-	// turn closes when the tool call before this one is over or blocks.
-	turn <-chan struct{}
-	// yield gives the next tool call its turn.
-	yield       func()
-	cancelled   bool
-	reservation *reservation
+	// turn ends when the tool call before this one is over or blocks.
+	turn context.Context
+	// yield takes the request out of the queue, and gives the next tool call its turn.
+	yield     func()
+	cancelled bool
+	size      int64
 }
 
 // A requestTable follows a connection's requests from their reading to their answer.
@@ -33,12 +34,12 @@ type requestTable struct {
 	byID    map[jsonrpc.ID]*pending
 	byExtra map[*mcp.RequestExtra]*pending
 	// nextTurn is the turn of the next tool call to be read.
-	nextTurn <-chan struct{}
+	nextTurn context.Context
 }
 
 func newRequestTable() *requestTable {
-	first := make(chan struct{})
-	close(first)
+	first, pass := context.WithCancel(context.Background())
+	pass()
 	return &requestTable{
 		backlog:  newBacklog(),
 		byID:     map[jsonrpc.ID]*pending{},
@@ -62,13 +63,19 @@ func (t *requestTable) add(request *jsonrpc.Request) error {
 		return nil
 	case t.byID[request.ID] != nil:
 		return invalidRequest(nil, "a request with this id is still running: give each request its own id")
-	case isToolCall && t.backlog.tooManyBlocked():
+	case isToolCall && t.backlog.blocked.Load() > maxBlocked:
 		return invalidRequest(logs.Encode(request.ID.Raw()), "too many calls are waiting: cancel some, or let them end")
 	}
-	p := &pending{extra: new(mcp.RequestExtra), yield: func() {}, reservation: t.backlog.reserve(len(request.Params))}
+	p := &pending{extra: new(mcp.RequestExtra), turn: t.nextTurn, size: int64(len(request.Params)) + requestOverhead}
+	t.backlog.queued.Add(p.size)
+	pass := func() {}
 	if isToolCall {
-		t.enqueue(p)
+		t.nextTurn, pass = context.WithCancel(context.Background())
 	}
+	p.yield = sync.OnceFunc(func() {
+		t.backlog.block(p.size)
+		context.AfterFunc(p.turn, pass) // the SDK may refuse a call before its turn has come
+	})
 	request.Extra = p.extra
 	t.byID[request.ID] = p
 	t.byExtra[p.extra] = p
@@ -88,30 +95,6 @@ func (t *requestTable) cancel(rawParams json.RawMessage) {
 	}
 	if p := t.byID[id]; p != nil {
 		p.cancelled = true
-	}
-}
-
-// enqueue puts a tool call behind those that were read before it.
-func (t *requestTable) enqueue(p *pending) {
-	next := make(chan struct{})
-	p.turn = t.nextTurn
-	p.yield = sync.OnceFunc(func() {
-		p.reservation.block()
-		closeAfter(next, p.turn)
-	})
-	t.nextTurn = next
-}
-
-// closeAfter keeps the order even if the SDK refuses a call before its turn has come.
-func closeAfter(next chan struct{}, earlier <-chan struct{}) {
-	select {
-	case <-earlier:
-		close(next)
-	default:
-		go func() {
-			<-earlier
-			close(next)
-		}()
 	}
 }
 
@@ -137,7 +120,7 @@ func (t *requestTable) take(id jsonrpc.ID) *pending {
 // finish ends a request that take returned.
 func (t *requestTable) finish(p *pending, handedOver bool) {
 	p.exchange.Settle(handedOver)
-	p.reservation.release()
 	p.yield()
+	t.backlog.blocked.Add(-p.size)
 	t.unanswered.Done()
 }
