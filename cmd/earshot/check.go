@@ -79,7 +79,7 @@ func (a *app) checkCommand() *cobra.Command {
 }
 
 func (a *app) checkup(ctx context.Context) checkup {
-	result := checkup{Health: report.HealthOf(ctx, a.mesh, a.panes, buildVersion(), a.mesh.View().Agents), CLIs: clis.Setups.Registrations()}
+	result := checkup{Health: report.HealthOf(a.mesh, a.panes.Health(ctx), buildVersion(), a.mesh.View().Agents), CLIs: clis.Setups.Registrations()}
 	result.Name, _ = mesh.ParseName(a.speaker())
 	result.Damage, _ = a.mesh.Check() // a folder that cannot be listed is already the Problem
 	result.Restart = a.mesh.OnOtherVersions()

@@ -2,6 +2,8 @@ package link
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"sync"
 
 	"earshot/cmd/internal/clock"
@@ -46,11 +48,7 @@ func (all *senders) turnAway(lane replica.Lane, round int64) {
 func (all *senders) lanes() []replica.Lane {
 	all.mu.Lock()
 	defer all.mu.Unlock()
-	var lanes []replica.Lane
-	for lane := range all.byLane {
-		lanes = append(lanes, lane)
-	}
-	return lanes
+	return slices.Collect(maps.Keys(all.byLane))
 }
 
 func (all *senders) close() {

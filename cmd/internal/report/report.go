@@ -3,7 +3,6 @@ package report
 
 import (
 	"cmp"
-	"context"
 	"time"
 
 	"earshot/cmd/internal/ask"
@@ -193,13 +192,8 @@ type Health struct {
 	Roster
 }
 
-// Panes can say how tmux is doing.
-type Panes interface {
-	Health(context.Context) string
-}
-
 // HealthOf examines what all callers share. list is the mesh's Agents or Roster.
-func HealthOf(ctx context.Context, m *mesh.Mesh, panes Panes, version string, list func() ([]view.Agent, error)) Health {
+func HealthOf(m *mesh.Mesh, tmux, version string, list func() ([]view.Agent, error)) Health {
 	writeErr := m.Writable()
 	agents, listErr := list()
 	health := Health{
@@ -207,7 +201,7 @@ func HealthOf(ctx context.Context, m *mesh.Mesh, panes Panes, version string, li
 		Folder:   m.Dir(),
 		Writable: writeErr == nil,
 		Paused:   m.Paused(),
-		Tmux:     panes.Health(ctx),
+		Tmux:     tmux,
 		Link:     m.LinkStatus(),
 		Roster:   Roster{Agents: append([]view.Agent{}, agents...)},
 	}

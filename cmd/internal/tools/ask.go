@@ -63,7 +63,7 @@ func (c *call) ask(inquiry ask.Inquiry) (askResult, error) {
 		return askResult{}, fmt.Errorf("the answer is too long for one result, and cannot be stored: %w\nIt begins: %s", reply.NotStored, reply.Answer)
 	}
 	result.ID = reply.ID
-	c.Set.cutToFit(excerpt{item: &result, text: &result.Answer, cut: &result.Cut, id: result.ID}, listRoom)
+	c.Set.cutToFit(excerpt{item: func() any { return result }, text: &result.Answer, cut: &result.Cut, id: result.ID}, listRoom)
 	return result, nil
 }
 

@@ -16,7 +16,7 @@ func Hardline() Set {
 	const historyTool = "history"
 	set := Set{
 		instructions: guestInstructions,
-		callers:      guests,
+		forGuests:    true,
 		historyTool:  historyTool,
 		tools: []tool{{
 			name:        "send",

@@ -9,36 +9,31 @@ import (
 
 // A hardlineEntry is a message with hardline-mcp's fields.
 type hardlineEntry struct {
-	entry *report.Entry
-	// ackedAt is nil while it is unread.
-	ackedAt *time.Time
+	MessageID string    `json:"message_id"`
+	Sender    string    `json:"sender"`
+	Recipient string    `json:"recipient"`
+	Body      string    `json:"body"`
+	CreatedAt time.Time `json:"created_at"`
+	Acked     bool      `json:"acked"`
+	// AckedAt is nil while it is unread.
+	AckedAt *time.Time `json:"acked_at"`
+	report.Cut
 }
 
 func hardlineFormat(ackedAt func(*report.Entry) *time.Time) entryFormat {
-	return func(entry *report.Entry) any { return hardlineEntry{entry: entry, ackedAt: ackedAt(entry)} }
-}
-
-func (h hardlineEntry) MarshalJSON() ([]byte, error) {
-	type wire struct {
-		MessageID string     `json:"message_id"`
-		Sender    string     `json:"sender"`
-		Recipient string     `json:"recipient"`
-		Body      string     `json:"body"`
-		CreatedAt time.Time  `json:"created_at"`
-		Acked     bool       `json:"acked"`
-		AckedAt   *time.Time `json:"acked_at"`
-		report.Cut
+	return func(entry *report.Entry) any {
+		at := ackedAt(entry)
+		return hardlineEntry{
+			MessageID: entry.ID,
+			Sender:    entry.From,
+			Recipient: entry.To,
+			Body:      entry.Text,
+			CreatedAt: entry.Time,
+			Acked:     at != nil,
+			AckedAt:   at,
+			Cut:       entry.Cut,
+		}
 	}
-	return encode(wire{
-		MessageID: h.entry.ID,
-		Sender:    h.entry.From,
-		Recipient: h.entry.To,
-		Body:      h.entry.Text,
-		CreatedAt: h.entry.Time,
-		Acked:     h.ackedAt != nil,
-		AckedAt:   h.ackedAt,
-		Cut:       h.entry.Cut,
-	}), nil
 }
 
 // readAt returns when one recipient read a message, or nil. Callers take null for

@@ -38,7 +38,7 @@ type hardlineDelivery struct {
 }
 
 func hardlineSend(c *call, in hardlineSendInput) (hardlineSendResult, error) {
-	if in.Deliver && c.Set.programs == programsRefused {
+	if in.Deliver && c.Set.refusesPrograms {
 		return hardlineSendResult{}, refusal.Errorf("deliver starts a program, which is not offered over HTTP: send without it")
 	}
 	sender, receipt, err := c.sendAs(in.From, mesh.Draft{To: string(in.To), Text: in.Message})

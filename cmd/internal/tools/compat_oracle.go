@@ -13,7 +13,7 @@ func OracleTmux() Set {
 	const historyTool = "tmux_history"
 	return Set{
 		instructions: guestInstructions,
-		callers:      guests,
+		forGuests:    true,
 		historyTool:  historyTool,
 		tools: []tool{{
 			name:        "tmux_register_agent",
@@ -46,20 +46,17 @@ func OracleTmux() Set {
 	}
 }
 
-type oracleEntry report.Entry
+type oracleEntry struct {
+	ID   string    `json:"id"`
+	Time time.Time `json:"time"`
+	From string    `json:"from"`
+	To   string    `json:"to"`
+	Body string    `json:"body"`
+	report.Cut
+}
 
-func oracleFormat(entry *report.Entry) any { return (*oracleEntry)(entry) }
-
-func (e *oracleEntry) MarshalJSON() ([]byte, error) {
-	type wire struct {
-		ID   string    `json:"id"`
-		Time time.Time `json:"time"`
-		From string    `json:"from"`
-		To   string    `json:"to"`
-		Body string    `json:"body"`
-		report.Cut
-	}
-	return encode(wire{ID: e.ID, Time: e.Time, From: e.From, To: e.To, Body: e.Text, Cut: e.Cut}), nil
+func oracleFormat(e *report.Entry) any {
+	return oracleEntry{ID: e.ID, Time: e.Time, From: e.From, To: e.To, Body: e.Text, Cut: e.Cut}
 }
 
 type oracleAgent struct {

@@ -19,7 +19,7 @@ func health(c *call, _ struct{}) (report.Health, error) {
 
 // health examines the folder and the caller, and leaves every list whole.
 func (c *call) health(list func() ([]view.Agent, error)) report.Health {
-	health := report.HealthOf(c.ctx, c.Mesh, c.Panes, c.Version, list)
+	health := report.HealthOf(c.Mesh, c.Panes.Health(c.ctx), c.Version, list)
 	health.Name = c.session.Name()
 	health.Wake, health.Delivery = c.session.Wake()
 	health.Hooks = clis.Hosts.HookProblem(c.client.clientName())

@@ -40,7 +40,7 @@ func history(c *call, in historyInput) (report.History, error) {
 	return c.page(query, standardFormat)
 }
 
-// An entryFormat returns an entry as a set writes it. What it returns must show later changes to the entry.
+// An entryFormat returns an entry as a set writes it.
 type entryFormat func(*report.Entry) any
 
 func standardFormat(entry *report.Entry) any { return entry }
@@ -91,5 +91,5 @@ func withFewNames(entry view.Entry) report.Entry {
 // fitEntry shortens an entry whose text begins at offset in the whole.
 func (c *call) fitEntry(entry *report.Entry, format entryFormat, offset, room int) {
 	*entry = withFewNames(entry.Entry)
-	c.Set.cutToFit(excerpt{item: format(entry), text: &entry.Text, cut: &entry.Cut, id: entry.ID, offset: offset}, room)
+	c.Set.cutToFit(excerpt{item: func() any { return format(entry) }, text: &entry.Text, cut: &entry.Cut, id: entry.ID, offset: offset}, room)
 }

@@ -189,7 +189,7 @@ func (c *call) handOver(batch *mesh.Batch, room int) report.Mail {
 	// Only a message that came alone can have been admitted without fitting.
 	if len(mail.Messages) == 1 {
 		only := &mail.Messages[0]
-		c.Set.cutToFit(excerpt{item: only, text: &only.Text, cut: &only.Cut, id: only.ID}, room)
+		c.Set.cutToFit(excerpt{item: func() any { return only }, text: &only.Text, cut: &only.Cut, id: only.ID}, room)
 	}
 	return mail
 }

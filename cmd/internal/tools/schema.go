@@ -1,59 +1,56 @@
 package tools
 
 import (
+	"cmp"
 	"reflect"
 	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
 )
 
+// unlisted is the help of an argument that is only accepted, and so costs no model any context.
+const unlisted = "-"
+
 // An argument is one field of a tool's input struct.
 type argument struct {
 	name     string
 	help     string
+	kind     reflect.Kind
 	required bool
-	// listed is false for a name that is only accepted, and so costs no model any context.
-	listed bool
-}
-
-func argumentOf(field reflect.StructField) argument {
-	name, _, optional := strings.Cut(field.Tag.Get("json"), ",")
-	help := field.Tag.Get("help")
-	return argument{name: name, help: help, required: !optional, listed: help != "-"}
 }
 
 func argumentsOf(input reflect.Type) (arguments []argument) {
 	for field := range input.Fields() {
-		arguments = append(arguments, argumentOf(field))
+		name, _, optional := strings.Cut(field.Tag.Get("json"), ",")
+		if field.Type.Kind() == reflect.Pointer {
+			field.Type = field.Type.Elem()
+		}
+		arguments = append(arguments, argument{name: name, help: field.Tag.Get("help"), kind: field.Type.Kind(), required: !optional})
 	}
 	return arguments
 }
 
+var schemaTypes = map[reflect.Kind]string{
+	reflect.String:  "string",
+	reflect.Bool:    "boolean",
+	reflect.Int:     "integer",
+	reflect.Float64: "number",
+	reflect.Slice:   "array",
+}
+
 // schemaOf keeps a schema plain. The SDK's inferred ones have union types and
 // forbid extra properties, and some CLIs reject the first and add the second.
-func schemaOf(t reflect.Type) *jsonschema.Schema {
-	switch t.Kind() {
-	case reflect.Pointer:
-		return schemaOf(t.Elem())
-	case reflect.String:
-		return &jsonschema.Schema{Type: "string"}
-	case reflect.Bool:
-		return &jsonschema.Schema{Type: "boolean"}
-	case reflect.Int:
-		return &jsonschema.Schema{Type: "integer"}
-	case reflect.Float64:
-		return &jsonschema.Schema{Type: "number"}
-	case reflect.Slice:
-		return &jsonschema.Schema{Type: "array", Items: schemaOf(t.Elem())}
-	}
+func schemaOf(t tool) *jsonschema.Schema {
 	object := &jsonschema.Schema{Type: "object", Properties: map[string]*jsonschema.Schema{}}
-	for field := range t.Fields() {
-		arg := argumentOf(field)
-		if !arg.listed {
+	for _, arg := range t.arguments {
+		help := cmp.Or(t.help[arg.name], arg.help)
+		if help == unlisted {
 			continue
 		}
-		property := schemaOf(field.Type)
-		property.Description = arg.help
+		property := &jsonschema.Schema{Type: schemaTypes[arg.kind], Description: help}
+		if arg.kind == reflect.Slice {
+			property.Items = &jsonschema.Schema{Type: "string"}
+		}
 		object.Properties[arg.name] = property
 		object.PropertyOrder = append(object.PropertyOrder, arg.name)
 		if arg.required {

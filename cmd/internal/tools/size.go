@@ -64,8 +64,8 @@ func (b *budget) worthCutting(size int) bool {
 
 // An excerpt is a message's text inside an item of a result.
 type excerpt struct {
-	// item is what gets encoded. It must show later changes to text and cut.
-	item any
+	// item returns what gets encoded, with the present text and cut.
+	item func() any
 	text *string
 	cut  *report.Cut
 	// id names the message, and offset is where text begins in the whole.
@@ -76,7 +76,7 @@ type excerpt struct {
 // cutToFit shortens an excerpt until its item fits, and says in it how to get the rest.
 func (s Set) cutToFit(e excerpt, room int) {
 	whole := *e.text
-	if len(whole) <= room && len(encode(e.item)) <= room {
+	if len(whole) <= room && len(encode(e.item())) <= room {
 		return
 	}
 	keep := func(length int) {
@@ -87,7 +87,7 @@ func (s Set) cutToFit(e excerpt, room int) {
 	}
 	tooLong := sort.Search(min(len(whole), room), func(length int) bool {
 		keep(length)
-		return len(encode(e.item)) > room
+		return len(encode(e.item())) > room
 	})
 	keep(max(0, tooLong-1))
 }

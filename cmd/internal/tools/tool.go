@@ -26,25 +26,24 @@ type tool struct {
 	name        string
 	description string
 	traits      traits
-	// help describes arguments whose text is not known until run time, and so cannot be a tag.
+	// help takes the place of help tags, for a text that is not known until run time or differs between sets.
 	help map[string]string
 	handler
 }
 
-// A handler is a tool's function, with the type of its arguments.
+// A handler is a tool's function, with its arguments.
 type handler struct {
-	input reflect.Type
-	run   func(*call, json.RawMessage) (any, error)
+	arguments []argument
+	run       func(*call, json.RawMessage) (any, error)
 }
 
 // handle makes a handler of a function. Each field of In is an argument: required
 // unless its json tag says omitempty, and described by its help tag. With help:"-"
 // it is accepted but not listed.
 func handle[In, Out any](run func(*call, In) (Out, error)) handler {
-	input := reflect.TypeFor[In]()
-	fields := argumentsOf(input)
+	fields := argumentsOf(reflect.TypeFor[In]())
 	return handler{
-		input: input,
+		arguments: fields,
 		run: func(c *call, arguments json.RawMessage) (any, error) {
 			var in In
 			if err := decodeArguments(arguments, fields, reflect.ValueOf(&in).Elem()); err != nil {
@@ -58,11 +57,7 @@ func handle[In, Out any](run func(*call, In) (Out, error)) handler {
 func (t tool) has(trait traits) bool { return t.traits&trait != 0 }
 
 func (t tool) listing() *mcp.Tool {
-	schema := schemaOf(t.input)
-	for argument, help := range t.help {
-		schema.Properties[argument].Description = help
-	}
-	listing := &mcp.Tool{Name: t.name, Description: t.description, InputSchema: schema}
+	listing := &mcp.Tool{Name: t.name, Description: t.description, InputSchema: schemaOf(t)}
 	switch {
 	case t.has(readOnly):
 		listing.Annotations = &mcp.ToolAnnotations{ReadOnlyHint: true}
