@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -96,12 +97,7 @@ func (a *app) checkup(ctx context.Context) checkup {
 }
 
 func (c checkup) usable() bool {
-	for _, damage := range c.Damage {
-		if damage.Error != "" {
-			return false
-		}
-	}
-	return c.Problem == ""
+	return c.Problem == "" && !slices.ContainsFunc(c.Damage, func(damage mesh.Damage) bool { return damage.Error != "" })
 }
 
 func (a *app) writeCheckup(out *strings.Builder, result checkup) {

@@ -96,8 +96,12 @@ func (r setupResult) writeSettings(out *strings.Builder) {
 	if len(r.Settings.Changes) > 0 {
 		fmt.Fprintf(out, "Settings in %s\n", r.Settings.File)
 	}
+	verb := r.verb("saved", "save")
+	if r.Remove {
+		verb = r.verb("removed", "remove")
+	}
 	for _, change := range r.Settings.Changes {
-		line := fmt.Sprintf("%s %s = %s", r.settingsVerb(), change.Key, change.Value)
+		line := fmt.Sprintf("%s %s = %s", verb, change.Key, change.Value)
 		if change.From != "" {
 			line += ", from " + change.From
 		}
@@ -108,22 +112,18 @@ func (r setupResult) writeSettings(out *strings.Builder) {
 	}
 }
 
-func (r setupResult) settingsVerb() string {
-	switch {
-	case r.Remove && r.DryRun:
-		return "would remove"
-	case r.Remove:
-		return "removed"
-	case r.DryRun:
-		return "would save"
+// verb chooses between what was done and what a dry run would do.
+func (r setupResult) verb(done, planned string) string {
+	if r.DryRun {
+		return "would " + planned
 	}
-	return "saved"
+	return done
 }
 
 func (r setupResult) howToName() string {
 	var mustJoin []string
 	for _, outcome := range r.CLIs {
-		if !outcome.AutoName || !clis.Setups.Lookup(outcome.CLI).GetsAutoName {
+		if !outcome.AutoName {
 			mustJoin = append(mustJoin, outcome.Title)
 		}
 	}
@@ -138,18 +138,11 @@ func (r setupResult) howToName() string {
 }
 
 func (r setupResult) describe(change setup.Change) string {
-	removed := r.Remove || change.TurnedOff
 	switch {
-	case change.Followed && r.DryRun:
-		return "would adjust " + change.File + " to the change in " + change.What
 	case change.Followed:
-		return "adjusted " + change.File + " to the change in " + change.What
-	case removed && r.DryRun:
-		return "would remove " + change.What + " from " + change.File
-	case removed:
-		return "removed " + change.What + " from " + change.File
-	case r.DryRun:
-		return "would add " + change.What + " to " + change.File
+		return r.verb("adjusted", "adjust") + " " + change.File + " to the change in " + change.What
+	case r.Remove || change.TurnedOff:
+		return r.verb("removed", "remove") + " " + change.What + " from " + change.File
 	}
-	return "added " + change.What + " to " + change.File
+	return r.verb("added", "add") + " " + change.What + " to " + change.File
 }

@@ -1,3 +1,5 @@
+// Package ask gets an answer from a read-only run of an agent CLI: a fresh one, a kept
+// conversation, or a fork of an agent's session. A [CLI] plans its own run, and this package carries that out.
 package ask
 
 import (
@@ -7,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -56,7 +57,7 @@ type Turn struct {
 	RunCLI func(Run) (stdout string, err error)
 	// Scratch is a folder that lasts as long as the run.
 	Scratch string
-	// Session is the CLI's id of the session to continue or, with fork, to copy. It is empty for a fresh run.
+	// Session is the CLI's id of the session to continue or, with Fork, to copy. It is empty for a fresh run.
 	Session string
 	Fork    bool
 	// Keep says that the run's session must be saved, and its id be known.
@@ -74,7 +75,7 @@ type Run struct {
 	Writes string
 	// Parse reads the CLI's output. Nil takes all of it for the answer.
 	Parse func(stdout string) Output
-	// Session is the id of the run's session, if that is chosen for it. Otherwise parse finds it.
+	// Session is the id of the run's session, if that is chosen for it. Otherwise Parse finds it.
 	Session string
 	// DeleteSession, if set, deletes the session that the run left, unless that is to be kept. It may run the CLI again.
 	DeleteSession func(id string, runCLI func(args ...string))
@@ -118,7 +119,7 @@ func (all CLIs) prepare(q Question) (runner, error) {
 	case !cli.IsDir(cmp.Or(q.Cwd, ".")):
 		return runner{}, refusal.Errorf("cwd %.200q is not a folder; name one that exists", q.Cwd)
 	}
-	program, err := c.ProgramWith(q.Env)
+	program, err := c.ProgramOr(process.VariableIn(q.Env, c.ProgramKey.Variable()))
 	if err != nil {
 		return runner{}, err
 	}
@@ -164,7 +165,7 @@ func (r runner) take(ctx context.Context, t Turn) (Output, error) {
 	if err != nil {
 		return Output{}, cmp.Or(context.Cause(limited), err)
 	}
-	stdout, exit := process.Output(r.command(limited, planned))
+	stdout, exit := r.run(limited, planned)
 	stopped := context.Cause(limited)
 	out := planned.Read(stdout)
 	if !t.Keep && out.Session != t.Session {
@@ -185,7 +186,7 @@ func (r runner) take(ctx context.Context, t Turn) (Output, error) {
 // plan works out how the CLI is started for a turn.
 func (r runner) plan(ctx context.Context, t Turn) (planned Run, err error) {
 	t.Prompt = asPlainText(t.Prompt)
-	t.RunCLI = func(first Run) (string, error) { return process.Output(r.command(ctx, first)) }
+	t.RunCLI = func(first Run) (string, error) { return r.run(ctx, first) }
 	t.Cwd, err = filepath.Abs(r.Cwd)
 	if err != nil {
 		return Run{}, err
@@ -222,25 +223,20 @@ func (r runner) remedy(t Turn) string {
 	return remedy
 }
 
-func (r runner) command(ctx context.Context, planned Run) *exec.Cmd {
+// run runs the CLI's program in the question's folder.
+func (r runner) run(ctx context.Context, planned Run) (stdout string, err error) {
 	args := planned.Args
 	if r.Model != "" && !planned.Modelless {
 		args = append(args, "--model", r.Model)
 	}
-	cmd := r.start(ctx, args, planned.Env)
-	cmd.Stdin = strings.NewReader(planned.Stdin)
-	return cmd
-}
-
-// start prepares the CLI's program in the question's folder.
-func (r runner) start(ctx context.Context, args, env []string) *exec.Cmd {
 	cmd := cli.Command(ctx, r.program, args...)
-	cmd.Env = slices.Concat(cmd.Env, r.Env, env)
+	cmd.Stdin = strings.NewReader(planned.Stdin)
+	cmd.Env = slices.Concat(cmd.Env, r.Env, planned.Env)
 	if r.Cwd != "" {
 		cmd.Dir, _ = filepath.Abs(r.Cwd)
 		cmd.Env = append(cmd.Env, "PWD="+cmd.Dir) // some CLIs believe this, not their working directory
 	}
-	return cmd
+	return process.Output(cmd)
 }
 
 // deleteSession keeps a fork from being the "last session" that the person's next start of the CLI continues.
@@ -251,10 +247,11 @@ func (r runner) deleteSession(ctx context.Context, planned Run, id string) {
 	ctx, cancel := context.WithTimeout(ctx, tidyWait)
 	defer cancel()
 	planned.DeleteSession(id, func(args ...string) {
-		_, _ = process.Output(r.start(ctx, args, planned.Env)) // the answer is good without it
+		_, _ = r.run(ctx, Run{Args: args, Env: planned.Env, Modelless: true}) // the answer is good without it
 	})
 }
 
+// Read turns what the run printed into an Output whose answer can be sent as mail.
 func (r Run) Read(stdout string) Output {
 	out := Output{Answer: stdout}
 	if r.Parse != nil {

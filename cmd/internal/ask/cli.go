@@ -7,9 +7,9 @@ type CLI struct {
 	*cli.Info
 	// OneShot plans a read-only run that answers a prompt. It is nil if the CLI has none.
 	OneShot func(Turn) (Run, error)
-	// Writes says why oneShot cannot be kept from writing. Such a run takes [Question.MayWrite].
+	// Writes says why OneShot cannot be kept from writing. Such a run takes [Question.MayWrite].
 	Writes string
-	// Resumes says that oneShot can keep a session and continue it, and forks that it can start from a copy of an agent's.
+	// Resumes says that OneShot can keep a session and continue it, and Forks that it can start from a copy of an agent's.
 	Resumes, Forks bool
 }
 

@@ -35,7 +35,7 @@ func LinkFolder(dir, standIn string, leaveOut ...string) error {
 	return nil
 }
 
-// HooksStay is the [run.writes] of a run whose stand-in could not be made.
+// HooksStay is the [Run.Writes] of a run whose stand-in could not be made.
 func HooksStay(err error) string {
 	return "its hooks and plugins could not be turned off (" + err.Error() + "; on Windows, links take Developer Mode)"
 }
@@ -57,15 +57,7 @@ func CopySettings(from, to string, without ...configfile.Path) error {
 	return os.WriteFile(to, []byte(file.Text()), 0o600)
 }
 
-// UpFrom lists a folder and all above it, the outermost first. A project's settings may be in any of them.
-func UpFrom(dir string) []string {
-	parent := filepath.Dir(dir)
-	if parent == dir {
-		return []string{dir}
-	}
-	return append(UpFrom(parent), dir)
-}
-
+// SetSetting changes one value in a file that [CopySettings] may have saved.
 func SetSetting(name string, path configfile.Path, value any) error {
 	file, err := configfile.Load(name)
 	if err != nil {

@@ -1,3 +1,5 @@
+// Package cli has what the packages setup, host and ask all need of an agent CLI:
+// its names, its program, and the reading of its settings, folders and arguments.
 package cli
 
 import (

@@ -16,18 +16,12 @@ import (
 )
 
 // Program returns the path of the CLI: its setting's, else a located installation's, else the PATH's.
-func (c *Info) Program() (string, error) { return c.ProgramWith(nil) }
+func (c *Info) Program() (string, error) { return c.ProgramOr("") }
 
-// ProgramWith is program with variables, as KEY=VALUE, that override this process's.
-func (c *Info) ProgramWith(env []string) (string, error) {
+// ProgramOr is [Info.Program] with a value that overrides the setting, unless it is "".
+func (c *Info) ProgramOr(override string) (string, error) {
 	variable := c.ProgramKey.Variable()
-	chosen := c.ProgramKey.Current().Value
-	for _, pair := range env {
-		if value, found := strings.CutPrefix(pair, variable+"="); found {
-			chosen = value
-		}
-	}
-	if chosen != "" {
+	if chosen := cmp.Or(override, c.ProgramKey.Current().Value); chosen != "" {
 		path, err := state.LookPath(chosen)
 		if err != nil {
 			return "", fmt.Errorf("%s cannot be run: %w; set %s, or %s in %s, to the path of its program, without arguments",
@@ -83,11 +77,13 @@ func Home(elements ...string) string {
 // EnvOr returns a variable's value, if it has one.
 func EnvOr(variable, fallback string) string { return cmp.Or(os.Getenv(variable), fallback) }
 
+// IsFile reports whether there is anything but a folder at a path.
 func IsFile(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && !info.IsDir()
 }
 
+// IsDir reports whether a path leads to a folder.
 func IsDir(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.IsDir()
@@ -102,11 +98,10 @@ func FilesIn(dir, pattern string) []string {
 	return found
 }
 
+// InHome expands a leading ~, which no shell has done for a path in a CLI's settings.
 func InHome(name string) string {
-	if rest, found := strings.CutPrefix(name, "~"); found {
-		return Home(rest)
-	}
-	return name
+	path, _ := state.ExpandHome(name) // as in Home
+	return path
 }
 
 // UsualFolders are ~/.codex, ~/.codex-work and the like.

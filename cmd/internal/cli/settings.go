@@ -13,6 +13,7 @@ import (
 	"earshot/cmd/internal/process"
 )
 
+// MatchesAny reads the patterns as [path.Match] does.
 func MatchesAny(patterns []string, name string) bool {
 	return slices.ContainsFunc(patterns, func(pattern string) bool {
 		matches, _ := path.Match(pattern, name) // a bad pattern matches nothing

@@ -6,7 +6,8 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
-	"strings"
+
+	"earshot/cmd/internal/configfile"
 )
 
 // NewUUID returns a random id, for a CLI that can be told which its session is to have.
@@ -31,11 +32,4 @@ func JSONText(value any) string {
 }
 
 // IndentedJSON is JSONText for a whole file, which a person may read.
-func IndentedJSON(value any) string {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	_ = encoder.Encode(value)
-	return text.String()
-}
+func IndentedJSON(value any) string { return configfile.EncodeJSON(value, "", "  ") + "\n" }

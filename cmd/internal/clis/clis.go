@@ -1,3 +1,16 @@
+// Package clis lists the agent CLIs that earshot supports. Each is described by a package below
+// this one, which translates between that CLI and earshot, and holds no rule.
+//
+// To add one, copy others/cursor.go, which has the least that a CLI needs, and add it to the list here.
+// One that has hooks or a bell gets a package of its own. Begin with a copy of the nearest:
+//
+//	claude  its hooks can call an MCP tool
+//	qwen    its hooks can only be commands
+//	pi      it loads plugins
+//
+// A description is an [adapter.CLI], in four parts: its names and program, what `earshot setup` writes,
+// how a server knows it, reads its hooks and wakes it, and how `ask` runs it. The commands, the
+// tools and the contract suite all go by this list. docs/testing.md says which tests to run.
 package clis
 
 import (

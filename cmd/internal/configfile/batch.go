@@ -32,7 +32,7 @@ func (b *Batch) Loaded(name string) *File {
 	return b.files[i]
 }
 
-// Same reports whether two names lead to one file or folder.
+// Same reports whether two names lead to one file or folder. It sees through links, letter case and bind mounts.
 func Same(a, b string) bool {
 	infoA, _ := os.Stat(a)
 	infoB, _ := os.Stat(b)

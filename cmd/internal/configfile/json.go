@@ -39,7 +39,7 @@ func hasNoJSON(text string) bool {
 
 func (jsonFormat) set(text string, path Path, value any) ([]string, error) {
 	if hasNoJSON(text) {
-		return []string{insert(text, len(text), encodeJSON(nest(path, value), "", "  ")+"\n")}, nil
+		return []string{insert(text, len(text), EncodeJSON(nest(path, value), "", "  ")+"\n")}, nil
 	}
 	chain, err := followJSON(text, path)
 	if err != nil {
@@ -48,13 +48,13 @@ func (jsonFormat) set(text string, path Path, value any) ([]string, error) {
 	last := chain[len(chain)-1]
 	missing := path[len(chain)-1:]
 	if len(missing) == 0 {
-		encoded := encodeJSON(value, indentAt(text, last.StartOffset), jsonIndentUnit(text))
+		encoded := EncodeJSON(value, indentAt(text, last.StartOffset), jsonIndentUnit(text))
 		return []string{splice(text, last.StartOffset, last.EndOffset, encoded)}, nil
 	}
 	if last.Value.Kind() != '{' {
 		return nil, fmt.Errorf("the place for %q is not a JSON object", missing[0])
 	}
-	label := encodeJSON(missing[0], "", "") + ": "
+	label := EncodeJSON(missing[0], "", "") + ": "
 	return []string{containerOf(last).add(text, label, nest(missing[1:], value))}, nil
 }
 
@@ -188,17 +188,17 @@ func (c container) add(text, label string, value any) string {
 	// Comments at the end stay with what they follow.
 	end := len(strings.TrimRight(text[:c.close], whitespace))
 	if end == c.open+1 {
-		return insert(text, end, label+encodeJSON(value, outer, unit))
+		return insert(text, end, label+EncodeJSON(value, outer, unit))
 	}
 	if len(c.elements) == 0 {
-		return insert(text, end, "\n"+outer+unit+label+encodeJSON(value, outer+unit, unit))
+		return insert(text, end, "\n"+outer+unit+label+EncodeJSON(value, outer+unit, unit))
 	}
 
 	last := c.elements[len(c.elements)-1]
-	added := " " + label + encodeJSON(value, outer, unit)
+	added := " " + label + EncodeJSON(value, outer, unit)
 	if strings.Contains(last.lead, "\n") || endsWithLineComment(text[last.value.EndOffset:end]) {
 		indent := cmp.Or(indentAt(text, last.start), unit)
-		added = "\n" + indent + label + encodeJSON(value, indent, unit)
+		added = "\n" + indent + label + EncodeJSON(value, indent, unit)
 	}
 	if text[last.comma()] == ',' {
 		return insert(text, end, added+",")

@@ -103,14 +103,14 @@ func create(name, content string) error {
 	if err != nil {
 		return err
 	}
-	inheritOwner(name, dir)
+	_ = copyOwner(name, dir) // only root may give files away, and nobody else needs to
 	if err := finish(file, content); err != nil {
 		return errors.Join(err, os.Remove(name))
 	}
 	return nil
 }
 
-// makeDirs is os.MkdirAll with inheritOwner. It returns the nearest folder that existed.
+// makeDirs is os.MkdirAll, but root leaves a user no folder that they cannot read. It returns the nearest one that existed.
 func makeDirs(dir string) (fs.FileInfo, error) {
 	info, err := os.Stat(dir)
 	if !errors.Is(err, fs.ErrNotExist) || dir == filepath.Dir(dir) {
@@ -123,13 +123,8 @@ func makeDirs(dir string) (fs.FileInfo, error) {
 	if err := os.Mkdir(dir, 0o700); err != nil {
 		return nil, err
 	}
-	inheritOwner(dir, existing)
+	_ = copyOwner(dir, existing) // as in create
 	return existing, nil
-}
-
-// inheritOwner keeps root from leaving a user with settings that they cannot read.
-func inheritOwner(name string, dir fs.FileInfo) {
-	_ = copyOwner(name, dir) // only root may give files away, and nobody else needs to
 }
 
 func replace(name string, old fs.FileInfo, content string) error {

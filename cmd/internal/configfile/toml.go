@@ -102,7 +102,7 @@ func (s statement) withValue(text string, value any) []string {
 	key := tomlKey(s.path[len(s.table):]) + " = "
 	usual := splice(text, s.from, s.to, key+InlineTOML(value))
 	if _, isString := value.(string); isString && text[s.to-1] == '"' {
-		return []string{splice(text, s.from, s.to, key+encodeJSON(value, "", "")), usual}
+		return []string{splice(text, s.from, s.to, key+EncodeJSON(value, "", "")), usual}
 	}
 	return []string{usual}
 }
@@ -170,25 +170,14 @@ func tomlAssignment(key Path, value any) string {
 // InlineTOML writes a value on one line of TOML, going by its json tags.
 func InlineTOML(value any) string {
 	var line strings.Builder
-	_ = toml.NewEncoder(&line).SetTablesInline(true).Encode(table{"key": withIntegers(treeOf(value))}) // only a nil fails
+	_ = toml.NewEncoder(&line).SetTablesInline(true).Encode(table{"key": withScalars(treeOf(value), asInteger)}) // only a nil fails
 	return strings.TrimSpace(strings.TrimPrefix(line.String(), "key = "))
 }
 
-// withIntegers turns a tree's whole numbers into integers, which JSON does not tell from floats and TOML does.
-func withIntegers(tree any) any {
-	switch tree := tree.(type) {
-	case float64:
-		if whole := int64(tree); float64(whole) == tree {
-			return whole
-		}
-	case []any:
-		for i, item := range tree {
-			tree[i] = withIntegers(item)
-		}
-	case table:
-		for key, value := range tree {
-			tree[key] = withIntegers(value)
-		}
+// asInteger turns a whole number into an integer, which JSON does not tell from a float and TOML does.
+func asInteger(scalar any) any {
+	if number, isNumber := scalar.(float64); isNumber && float64(int64(number)) == number {
+		return int64(number)
 	}
-	return tree
+	return scalar
 }

@@ -80,7 +80,7 @@ func (f tomlFormat) removeItem(text string, path Path, items []any, index int) (
 	}
 
 	var proposals []string
-	item := `(` + regexp.QuoteMeta(InlineTOML(items[index])) + `|` + regexp.QuoteMeta(encodeJSON(items[index], "", "")) + `)`
+	item := `(` + regexp.QuoteMeta(InlineTOML(items[index])) + `|` + regexp.QuoteMeta(EncodeJSON(items[index], "", "")) + `)`
 	for _, layout := range []string{item + `, `, `, ` + item, `(?m)^[ \t]*` + item + `,?[ \t]*\r?\n`} {
 		for _, match := range regexp.MustCompile(layout).FindAllStringIndex(text[list.from:list.to], -1) {
 			proposals = append(proposals, cut(text, list.from+match[0], list.from+match[1]))

@@ -17,12 +17,12 @@ type table = map[string]any
 // treeOf returns the tree of a value's JSON.
 func treeOf(value any) any {
 	var tree any
-	_ = json.Unmarshal([]byte(encodeJSON(value, "", "")), &tree) // what fails to encode is nil
+	_ = json.Unmarshal([]byte(EncodeJSON(value, "", "")), &tree) // what fails to encode is nil
 	return tree
 }
 
-// encodeJSON is json.MarshalIndent without the escaping of & < and > for HTML.
-func encodeJSON(value any, prefix, indent string) string {
+// EncodeJSON is json.MarshalIndent without the escaping of & < and > for HTML.
+func EncodeJSON(value any, prefix, indent string) string {
 	var text strings.Builder
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
@@ -98,4 +98,21 @@ func isEmpty(tree any) bool {
 func indexOf(list []any, item any) int {
 	wanted := treeOf(item)
 	return slices.IndexFunc(list, func(other any) bool { return equal(other, wanted) })
+}
+
+// withScalars replaces each scalar of a tree with what change makes of it.
+func withScalars(tree any, change func(any) any) any {
+	switch tree := tree.(type) {
+	case table:
+		for key, value := range tree {
+			tree[key] = withScalars(value, change)
+		}
+	case []any:
+		for i, item := range tree {
+			tree[i] = withScalars(item, change)
+		}
+	default:
+		return change(tree)
+	}
+	return tree
 }

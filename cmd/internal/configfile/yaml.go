@@ -158,7 +158,7 @@ func (p pair) wasMadeFor(text string, child pair) bool {
 
 func (p pair) replace(text string, value any) string {
 	if isFlow(p.mapping) {
-		return splice(text, yamlOffset(text, p.value), p.flowEnd(text), encodeJSON(value, "", ""))
+		return splice(text, yamlOffset(text, p.value), p.flowEnd(text), EncodeJSON(value, "", ""))
 	}
 	return splice(text, lineStart(text, p.start), p.blockEnd(text), yamlBlock(p.key.Value, value, indentAt(text, p.start)))
 }
@@ -238,7 +238,7 @@ func yamlLines(value any, indent string) string {
 	var encoded strings.Builder
 	encoder := yaml.NewEncoder(&encoded)
 	encoder.SetIndent(2)
-	_ = encoder.Encode(withOneLineStrings(treeOf(value))) // every tree can be encoded
+	_ = encoder.Encode(withScalars(treeOf(value), onOneLine)) // every tree can be encoded
 	_ = encoder.Close()
 	var lines string
 	for line := range strings.Lines(encoded.String()) {
@@ -247,23 +247,12 @@ func yamlLines(value any, indent string) string {
 	return lines
 }
 
-// withOneLineStrings has line breaks written as escapes. In a block, a string's lines could pass for comments or blank lines.
-func withOneLineStrings(tree any) any {
-	switch tree := tree.(type) {
-	case string:
-		if yamlLineBreak.MatchString(tree) {
-			return &yaml.Node{Kind: yaml.ScalarNode, Style: yaml.DoubleQuotedStyle, Value: tree}
-		}
-	case table:
-		for key, value := range tree {
-			tree[key] = withOneLineStrings(value)
-		}
-	case []any:
-		for i, item := range tree {
-			tree[i] = withOneLineStrings(item)
-		}
+// onOneLine has line breaks written as escapes. In a block, a string's lines could pass for comments or blank lines.
+func onOneLine(scalar any) any {
+	if text, isText := scalar.(string); isText && yamlLineBreak.MatchString(text) {
+		return &yaml.Node{Kind: yaml.ScalarNode, Style: yaml.DoubleQuotedStyle, Value: text}
 	}
-	return tree
+	return scalar
 }
 
 // yamlLineBreak matches all that the parser counts as one.

@@ -9,11 +9,11 @@ import (
 // Flow style is YAML in brackets, as in {a: [1, 2]}. Its elements end at a comma or a bracket, not with a line.
 
 func addYAMLToFlow(text string, mapping *yaml.Node, key string, below Path, value any) string {
-	added := encodeJSON(key, "", "") + ": "
+	added := EncodeJSON(key, "", "") + ": "
 	for _, parent := range below {
-		added += "{ " + encodeJSON(parent, "", "") + ": "
+		added += "{ " + EncodeJSON(parent, "", "") + ": "
 	}
-	added += encodeJSON(value, "", "") + strings.Repeat(" }", len(below))
+	added += EncodeJSON(value, "", "") + strings.Repeat(" }", len(below))
 	if len(mapping.Content) > 0 {
 		added += ", "
 	}

@@ -21,7 +21,7 @@ func (yamlFormat) addItem(text string, path Path, item any) ([]string, error) {
 	p := chain[len(chain)-1]
 	switch {
 	case p.value.Kind == yaml.SequenceNode && isFlow(p.value):
-		added := encodeJSON(item, "", "")
+		added := EncodeJSON(item, "", "")
 		if len(p.value.Content) > 0 {
 			added += ", "
 		}
@@ -74,7 +74,7 @@ func removeYAMLItem(text string, path Path, index int) (string, error) {
 		}
 		return cutFlowElement(text, start, flowEnd(text, start, start, "[]")), nil
 	}
-	rest := cutLines(text, lineStart(text, start), itemEnd(text, start))
+	rest := cutLines(text, lineStart(text, start), blockEnd(text, start, func(string) bool { return false }))
 	if !isAlone {
 		return rest, nil
 	}
@@ -82,9 +82,4 @@ func removeYAMLItem(text string, path Path, index int) (string, error) {
 		return p.restoreNull(rest, original), nil
 	}
 	return yamlFormat{}.remove(text, path)
-}
-
-// itemEnd returns the end of the last line of the block list's item that begins at start.
-func itemEnd(text string, start int) int {
-	return blockEnd(text, start, func(string) bool { return false })
 }

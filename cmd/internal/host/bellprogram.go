@@ -26,18 +26,10 @@ type BellProgram struct {
 
 // Check says why the program cannot be run.
 func (p BellProgram) Check() error {
-	if _, err := state.LookPath(p.expanded()); err != nil {
+	if _, err := state.LookPath(cli.InHome(p.Path)); err != nil {
 		return fmt.Errorf("the program of --bell cannot be run (%w): give the path of an executable file, without arguments, and restart the CLI", err)
 	}
 	return nil
-}
-
-// expanded does what no shell has done for a path in a CLI's settings.
-func (p BellProgram) expanded() string {
-	if rest, inHome := strings.CutPrefix(p.Path, "~/"); inHome {
-		return cli.Home(rest)
-	}
-	return p.Path
 }
 
 func (p BellProgram) route() mesh.Route {
@@ -50,7 +42,7 @@ func (p BellProgram) route() mesh.Route {
 func (p BellProgram) ring(ctx context.Context, bell string) error {
 	ctx, cancel := context.WithTimeout(ctx, bellProgramWait)
 	defer cancel()
-	cmd := process.Command(ctx, p.expanded())
+	cmd := process.Command(ctx, cli.InHome(p.Path))
 	// Unlike a one-shot run, it needs what leads to this session, such as TMUX_PANE.
 	cmd.Env = append(os.Environ(), "EARSHOT_NAME="+p.Agent())
 	cmd.Stdin = strings.NewReader(bell + "\n")

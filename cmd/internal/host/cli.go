@@ -35,6 +35,7 @@ type CLI struct {
 // CLIs are all that a server can know.
 type CLIs []*CLI
 
+// ByClientName returns the CLI with this name in its MCP client info, or nil.
 func (all CLIs) ByClientName(name string) *CLI {
 	return cli.Find(all, func(c *CLI) bool { return c.Client != "" && cli.MatchesAny([]string{c.Client}, name) })
 }

@@ -60,6 +60,7 @@ func shown(hookProblem string) Meaning {
 	return meaning
 }
 
+// SignOf is the meaning of an event that gives one sign, and allows no answer.
 func SignOf(kind mesh.SignKind) Meaning { return Meaning{Signs: []mesh.Sign{{Kind: kind}}} }
 
 // SignOfTurn is SignOf for an event that a subagent can also send, from the background of an idle session.
@@ -67,6 +68,7 @@ func SignOfTurn(kind mesh.SignKind, event Event) Meaning {
 	return Meaning{Signs: []mesh.Sign{{Kind: kind, OnlyInTurn: event.Subagent != ""}}}
 }
 
+// IsWaitingForInput tells the notification that means [InputAwaited].
 func IsWaitingForInput(event Event) bool {
 	return event.Name == "Notification" && event.Detail == "idle_prompt"
 }
@@ -76,12 +78,14 @@ func InputAwaited() Meaning {
 	return Meaning{Signs: []mesh.Sign{{Kind: mesh.TurnInterrupted, OnlyInTurn: true}}}
 }
 
+// SessionStarted is the meaning of a new or cleared session.
 func SessionStarted() Meaning {
 	meaning := SignOf(mesh.SessionStarted)
 	meaning.Forgot = true
 	return meaning
 }
 
+// Prompted is the meaning of a prompt, which may be a bell.
 func Prompted(prompt string) Meaning {
 	meaning := SignOf(mesh.PersonPrompted)
 	if mesh.IsBell(prompt) {
@@ -98,6 +102,7 @@ func ToolEndedMayHint() Meaning {
 	return meaning
 }
 
+// TurnEnded is the meaning of a turn that the model ended itself.
 func TurnEnded(lastWords string) Meaning {
 	return Meaning{Signs: []mesh.Sign{{Kind: mesh.TurnEnded, LastWords: lastWords}}}
 }

@@ -32,7 +32,7 @@ type HookCall struct {
 	WantsBareContext bool
 }
 
-// KeysOfCLI returns the keys for the CLI's process. A shell usually stands between. Any further up, the CLI would be an outer session's.
+// KeysOfCLI returns a hook command's keys for the CLI's process. A shell usually stands between. Any further up, the CLI would be an outer session's.
 func KeysOfCLI() []string { return []string{ProcessID(process.ParentOf(os.Getppid())), ParentID()} }
 
 func (call HookCall) dial() (conn net.Conn, err error) {

@@ -17,7 +17,7 @@ func startOf(pid int) start {
 func Args(pid int) []string { return startOf(pid).args }
 
 // Variable returns one variable of the environment that a process started with, or "".
-func Variable(pid int, name string) string { return startOf(pid).variable(name) }
+func Variable(pid int, name string) string { return VariableIn(startOf(pid).env, name) }
 
 // ParentOf returns 0 if the parent is not known.
 func ParentOf(pid int) int {

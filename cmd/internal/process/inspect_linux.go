@@ -48,5 +48,5 @@ func OnTerminal(pid int) bool {
 
 // Variable returns one variable of the environment that a process started with, or "".
 func Variable(pid int, name string) string {
-	return start{env: strings.Split(readProc(pid, "environ"), "\x00")}.variable(name)
+	return VariableIn(strings.Split(readProc(pid, "environ"), "\x00"), name)
 }

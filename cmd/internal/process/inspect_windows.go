@@ -39,5 +39,5 @@ func ParentOf(pid int) int {
 // OnTerminal is false, because Windows does not show what another process's handles are.
 func OnTerminal(int) bool { return false }
 
-// Variable is known only on Linux.
+// Variable is not known on Windows.
 func Variable(int, string) string { return "" }

@@ -36,15 +36,6 @@ func parseProcArgs(data []byte) start {
 	return start{args: args, env: texts[count:]}
 }
 
-func (s start) variable(name string) string {
-	for _, pair := range s.env {
-		if value, found := strings.CutPrefix(pair, name+"="); found {
-			return value
-		}
-	}
-	return ""
-}
-
 // parseOpenFiles reads the output of `lsof -Ffn` into the files' names, by descriptor.
 // A line's first letter says what it holds.
 func parseOpenFiles(output string) map[string]string {

@@ -34,7 +34,7 @@ func TestParseProcArgs(t *testing.T) {
 		"a process that is gone":  {nil, nil, ""},
 	} {
 		got := parseProcArgs(c.data)
-		if !slices.Equal(got.args, c.args) || got.variable("TMUX_PANE") != c.pane || got.variable("TMUX") != "" {
+		if !slices.Equal(got.args, c.args) || VariableIn(got.env, "TMUX_PANE") != c.pane || VariableIn(got.env, "TMUX") != "" {
 			t.Errorf("%s: got %q, want the arguments %q and the pane %q", name, got, c.args, c.pane)
 		}
 	}

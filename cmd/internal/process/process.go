@@ -84,3 +84,13 @@ func LastWords(text string) string {
 	}
 	return strings.ToValidUTF8(strings.TrimSpace(text), "")
 }
+
+// VariableIn returns a variable's value from a list of KEY=VALUE, or "".
+func VariableIn(env []string, name string) string {
+	for _, pair := range env {
+		if value, found := strings.CutPrefix(pair, name+"="); found {
+			return value
+		}
+	}
+	return ""
+}

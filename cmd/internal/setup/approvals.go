@@ -144,6 +144,7 @@ func (t RuleTable) Remove(file *configfile.File, rule string) error {
 	return file.Remove(path)
 }
 
+// NotInToolNames matches what the CLIs replace in a server's name, when they name its tools.
 var NotInToolNames = regexp.MustCompile(`[^\w-]`)
 
 // MCPToolName is how Claude Code and Qwen Code name a server's tool.

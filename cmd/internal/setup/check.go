@@ -36,6 +36,7 @@ func (all CLIs) Registrations() []Registration {
 	return registrations
 }
 
+// Registration examines one CLI.
 func (c *CLI) Registration() Registration {
 	r := Registration{CLI: c.Name, File: c.Server().Change().File}
 	remedy := "run `earshot setup " + c.Name + "`"

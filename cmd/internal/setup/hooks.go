@@ -30,6 +30,7 @@ type HookGroup struct {
 	Hooks   []HookHandler `json:"hooks"`
 }
 
+// A HookHandler is what a hook does: it runs a command, or calls a tool.
 type HookHandler struct {
 	Type    string     `json:"type"`
 	Name    string     `json:"name,omitempty"`
@@ -177,6 +178,7 @@ type foundHandler struct {
 	isAlone      bool
 }
 
+// HandlersIn lists the handlers of the hook's event, the user's too.
 func (h Hook) HandlersIn(file *configfile.File) ([]foundHandler, error) {
 	var groups []json.RawMessage
 	if _, err := file.Get(h.path(), &groups); err != nil {
@@ -210,11 +212,13 @@ func (h Hook) isIn(file *configfile.File) bool {
 
 // MissingHooks is what check and health say of a CLI whose hooks are not installed.
 func MissingHooks(cli string) string {
-	return "earshot's hooks are not installed, so nobody sees whether it is working, idle or blocked: run `earshot setup " + cli + " --hooks`"
+	return "earshot's hooks are not installed" + UnseenActivity + ": run `earshot setup " + cli + " --hooks`"
 }
 
+// UnseenActivity ends a finding about hooks that do not run.
 const UnseenActivity = ", so nobody sees whether it is working, idle or blocked"
 
+// AllHooksDisabledIn names the file that turns off the hooks of Claude Code or Qwen Code, or is "".
 func AllHooksDisabledIn(files []string) string {
 	for _, name := range files {
 		if cli.SettingIn[bool](name, "disableAllHooks") {

@@ -30,17 +30,19 @@ func (c *CLI) obstaclesTo(found *Entry) Obstacles {
 	return o
 }
 
+// Stops notes a setting with which the CLI has no working server.
 func (o *Obstacles) Stops(setting string) {
 	o.fatal = append(o.fatal, setting+", so earshot's server does not start: change that")
 }
 
-// Limits passes over "".
+// Limits notes what the CLI works without. It passes over "".
 func (o *Obstacles) Limits(finding string) {
 	if finding != "" {
 		o.partial = append(o.partial, finding)
 	}
 }
 
+// AsksForApproval ends a finding about approvals that do not hold.
 const AsksForApproval = ", so an agent that mail has woken can stop at a dialog"
 
 // StopsIfListed is for a setting that lists the servers that are off.
@@ -104,6 +106,7 @@ func (o *Obstacles) SecondEntryIn(list ServerEntry, kept string) {
 	}
 }
 
+// SecondEntry is [Obstacles.SecondEntryIn] for one entry.
 func (o *Obstacles) SecondEntry(name, file string) {
 	o.Limits(fmt.Sprintf("the entry %s in %s starts earshot a second time: unless you mean that, delete it", name, file))
 }

@@ -18,7 +18,7 @@ import (
 
 // A record is what setup remembers because the CLIs' files cannot say it. It is private state.
 // Files are known by their real paths, so accounts that share a file share what is known of it.
-// Earlier versions kept no record: setup_unrecorded.go tells what they did from the files.
+// Earlier versions kept no record: unrecorded.go tells what they did from the files.
 type record struct {
 	// Accounts are those that are set up, by accountKey.
 	Accounts map[string]account `json:"accounts"`
@@ -55,6 +55,7 @@ func (c *CLI) account(chosen Choices) account {
 	return known
 }
 
+// KeyOf returns the key under which the record knows a file.
 func KeyOf(file *configfile.File) string { return state.RealPath(file.Name()) }
 
 func newRecord() *record {

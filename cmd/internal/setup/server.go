@@ -35,6 +35,7 @@ type Entry struct {
 	Disabled bool  `json:"disabled"`
 }
 
+// IsOverHTTP reports whether the entry has a URL in place of a command.
 func (e Entry) IsOverHTTP() bool { return e.Command == "" && (e.URL != "" || e.HTTPURL != "") }
 
 func (e Entry) startsEarshot() bool {
@@ -168,6 +169,7 @@ func updateVariables(file *configfile.File, env configfile.Path, old, current Va
 	return errors.Join(errs...)
 }
 
+// CheckNotTheUsers refuses an entry that setup did not write, and could not give back.
 func (e Entry) CheckNotTheUsers() error {
 	switch {
 	case e.IsOverHTTP():
@@ -196,4 +198,12 @@ func (s ServerEntry) entries(file *configfile.File) ([]Entry, error) {
 		entries = append(entries, e)
 	}
 	return entries, nil
+}
+
+// StdioEntry is the [ServerEntry.NewEntry] of a CLI that wants an entry to say its transport.
+func StdioEntry(launch Launch) any {
+	return struct {
+		Type string `json:"type"`
+		Launch
+	}{"stdio", launch}
 }

@@ -138,14 +138,6 @@ func (s savedSettings) stayInEntry(c *CLI) Variables {
 	return kept
 }
 
-// program returns, as KEY=VALUE, the CLI's program if that is saved. After a dry run the file does not have it.
-func (s savedSettings) program(c *CLI) []string {
-	if value := s.values[c.ProgramKey]; value != "" {
-		return []string{c.ProgramKey.Variable() + "=" + value}
-	}
-	return nil
-}
-
 // describeOwnSettings tells of an entry's variables, which win over the file for that CLI.
 func describeOwnSettings(inEntry Variables) []string {
 	var findings []string

@@ -1,3 +1,7 @@
+// Package setup registers earshot with agent CLIs, takes it out again, and checks the result.
+//
+// A [CLI] lists its steps, each of which keeps one thing in one file. This package has the kinds
+// of [Step], runs them, and keeps a record of what --remove has to give back.
 package setup
 
 import (
@@ -51,7 +55,7 @@ type Choices struct {
 	OptIn bool
 	// Settings are the variables that the entry has in place of the settings file's values.
 	Settings Variables
-	// Server is the name of earshot's entry. isUsersEntry says that setup leaves that entry alone.
+	// Server is the name of earshot's entry. IsUsersEntry says that setup leaves that entry alone.
 	Server       string
 	IsUsersEntry bool
 	// Approved are the tools that may run without a dialog.
@@ -67,7 +71,7 @@ type Outcome struct {
 	CLI     string   `json:"cli"`
 	Title   string   `json:"title"`
 	Changes []Change `json:"changes"`
-	// AutoName says that its entry turns automatic names on.
+	// AutoName says that its sessions will get a name without a join.
 	AutoName bool     `json:"-"`
 	Notes    []string `json:"notes,omitempty"`
 	// Errors has one entry for each step that failed, with its remedy.
@@ -84,6 +88,7 @@ type Change struct {
 	Followed bool `json:"followed,omitempty"`
 }
 
+// TheHooks is what a step is called that installs hooks.
 const TheHooks = "the hooks"
 
 // A Result is all that a Setup did.
@@ -184,7 +189,7 @@ func (s Setup) choicesFor(c *CLI, binary string, saved savedSettings, known *rec
 }
 
 func (s Setup) runFor(c *CLI, chosen Choices, saved savedSettings, known *record) Outcome {
-	outcome := Outcome{CLI: c.Name, Title: c.Title, Changes: []Change{}, AutoName: chosen.autoName}
+	outcome := Outcome{CLI: c.Name, Title: c.Title, Changes: []Change{}, AutoName: chosen.autoName && c.GetsAutoName}
 	if s.Remove {
 		steps := c.steps()
 		slices.Reverse(steps) // two steps may share a file
@@ -198,7 +203,7 @@ func (s Setup) runFor(c *CLI, chosen Choices, saved savedSettings, known *record
 		return outcome
 	}
 
-	_, err := c.ProgramWith(saved.program(c))
+	_, err := c.ProgramOr(saved.values[c.ProgramKey]) // after a dry run, the file does not have it
 	if err == nil {
 		err = s.changeRecord(func(r *record) { r.Accounts[c.accountKey()] = c.account(chosen) })
 	}

@@ -11,9 +11,9 @@ import (
 	"earshot/cmd/internal/configfile"
 )
 
-// A Step is one thing that setup keeps in one file. Its add and remove edit the
-// file in memory, and leave it as it is when there is nothing to do. The kinds
-// are ServerEntry, approvals, ListItem, HookList, OptIn and OwnFile.
+// A Step is one thing that setup keeps in one file. Its Add and Remove edit the
+// file in memory, and leave it as it is when there is nothing to do. The common kinds
+// are [ServerEntry], [Approvals], [ListItem], [HookList], [OptIn] and [OwnFile].
 //
 // No step uses a CLI's own `mcp add`. Those rewrite the whole file and drop its
 // owner and hard links, and one writes in the values of other servers' $VARIABLES.

@@ -14,6 +14,7 @@ import (
 // A Trace is what a file shows of an earlier setup.
 type Trace int
 
+// The traces, the faintest first.
 const (
 	NoTrace Trace = iota
 	withoutHooks

@@ -7,7 +7,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
+
+	"earshot/cmd/internal/configfile"
 )
 
 // CheckFolder refuses an earshot folder that holds what hooks, plugins and setup trust. They cannot know where that folder is.
@@ -50,30 +53,17 @@ func LookPath(program string) (string, error) {
 // That is so if path lies in it, or a link on the way to path leads into it. Neither has to exist.
 func Contains(folder, path string) bool {
 	folder = RealPath(folder)
-	for _, step := range withParents(path) {
-		for _, place := range withParents(RealPath(step)) {
-			if place == folder || sameFile(place, folder) {
-				return true
-			}
-		}
-	}
-	return false
+	isFolder := func(place string) bool { return configfile.Same(place, folder) }
+	return slices.ContainsFunc(UpFrom(path), func(step string) bool { return slices.ContainsFunc(UpFrom(RealPath(step)), isFolder) })
 }
 
-// sameFile sees through letter case and bind mounts.
-func sameFile(a, b string) bool {
-	infoA, _ := os.Stat(a)
-	infoB, _ := os.Stat(b)
-	return os.SameFile(infoA, infoB)
-}
-
-func withParents(path string) []string {
-	paths := []string{path}
-	for path != filepath.Dir(path) {
-		path = filepath.Dir(path)
-		paths = append(paths, path)
+// UpFrom lists a path and all the folders above it, the outermost first.
+func UpFrom(path string) []string {
+	parent := filepath.Dir(path)
+	if parent == path {
+		return []string{path}
 	}
-	return paths
+	return append(UpFrom(parent), path)
 }
 
 // RealPath resolves the links in as much of a path as exists, so that it is the same once the rest has been made.

@@ -74,7 +74,7 @@ func (k *Key) Clean(value string) (clean string, valid bool) {
 	case k == Notify && strings.EqualFold(value, Off):
 		return Off, true
 	case k.isPath != nil && k.isPath(value):
-		path, err := expandHome(value)
+		path, err := ExpandHome(value)
 		return path, err == nil && isAbsolute(path) && (!k.isKeptOutside || !isReplaceable(path))
 	}
 	return value, true
@@ -163,14 +163,15 @@ func exists(path string) bool {
 
 // FullPath makes a path absolute. It also expands a leading ~, which no shell has done if the path comes from a file.
 func FullPath(path string) (string, error) {
-	path, err := expandHome(path)
+	path, err := ExpandHome(path)
 	if err != nil {
 		return "", err
 	}
 	return filepath.Abs(path)
 }
 
-func expandHome(path string) (string, error) {
+// ExpandHome puts the home folder in the place of a leading ~.
+func ExpandHome(path string) (string, error) {
 	rest, hasTilde := strings.CutPrefix(path, "~")
 	if !hasTilde || rest != "" && !os.IsPathSeparator(rest[0]) {
 		return path, nil

@@ -1,3 +1,4 @@
+// Package adapter has the type in which each CLI's package describes it. The list of them is in package clis.
 package adapter
 
 import (

@@ -1,3 +1,4 @@
+// Package claude describes Claude Code. Its hooks call earshot's tool, and it is rung through its own inbox.
 package claude
 
 import (
@@ -52,22 +53,14 @@ func userSettings() string { return filepath.Join(configDir(), "settings.json") 
 // stateFile returns the file in which Claude Code keeps its servers. One from its early versions still comes first.
 func stateFile() string {
 	early := filepath.Join(configDir(), ".config.json")
-	if _, err := os.Stat(early); err == nil {
+	if cli.IsFile(early) {
 		return early
 	}
 	return filepath.Join(cli.EnvOr("CLAUDE_CONFIG_DIR", cli.Home()), ".claude.json")
 }
 
 func serverStep() setup.ServerStep {
-	type claudeEntry struct {
-		Type string `json:"type"`
-		setup.Launch
-	}
-	return setup.ServerEntry{
-		File:     stateFile(),
-		List:     configfile.Path{"mcpServers"},
-		NewEntry: func(l setup.Launch) any { return claudeEntry{Type: "stdio", Launch: l} },
-	}
+	return setup.ServerEntry{File: stateFile(), List: configfile.Path{"mcpServers"}, NewEntry: setup.StdioEntry}
 }
 
 func approval() setup.Step {

@@ -1,3 +1,4 @@
+// Package cline describes Cline. A plugin starts its server, reports its events and rings it.
 package cline
 
 import (
@@ -23,7 +24,7 @@ import (
 // CLI describes Cline.
 // Cline's daemon keeps a session and its servers after /clear and /quit, and starts a server in the
 // folder and environment of another terminal. So the plugin starts the server, and offers its tools as its own.
-// There is no oneShot, since Cline's plan mode can still write.
+// There is no OneShot, since Cline's plan mode can still write.
 func CLI() adapter.CLI {
 	return adapter.CLI{
 		Info: &cli.Info{

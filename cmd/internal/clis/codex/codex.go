@@ -1,10 +1,11 @@
+// Package codex describes Codex. Its hooks call earshot's tool, it is rung by `codex queue`,
+// and its daemon is asked who shows a thread and told to end its work.
 package codex
 
 import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"strings"
 	"time"
 
 	"earshot/cmd/internal/ask"
@@ -52,18 +53,13 @@ var codex = cli.Info{
 }
 
 // newestApp finds the Windows app's codex.exe, which moves with each update.
-func newestApp() string {
+func newestApp() (newest string) {
 	if runtime.GOOS != "windows" {
 		return ""
 	}
-	var newest string
 	var newestTime time.Time
-	bin := filepath.Join(os.Getenv("LOCALAPPDATA"), "OpenAI", "Codex", "bin")
-	folders, _ := os.ReadDir(bin)
-	for _, folder := range folders {
-		path := filepath.Join(bin, folder.Name(), "codex.exe")
-		info, err := os.Stat(path)
-		if err == nil && !strings.HasPrefix(folder.Name(), ".") && info.ModTime().After(newestTime) {
+	for _, path := range cli.FilesIn(filepath.Join(os.Getenv("LOCALAPPDATA"), "OpenAI", "Codex", "bin"), "[^.]*/codex.exe") {
+		if info, err := os.Stat(path); err == nil && info.ModTime().After(newestTime) {
 			newest = path
 			newestTime = info.ModTime()
 		}

@@ -12,6 +12,7 @@ import (
 	"earshot/cmd/internal/ask"
 	"earshot/cmd/internal/cli"
 	"earshot/cmd/internal/configfile"
+	"earshot/cmd/internal/state"
 )
 
 // readOnly returns the arguments for a sandbox that no command can leave. A command that one of the
@@ -38,7 +39,7 @@ func readOnly(t ask.Turn) ([]string, error) {
 // configLayers lists the folders from which Codex may take settings and rules, the weakest first.
 func configLayers(cwd string) []string {
 	layers := []string{"/etc/codex", configDir()}
-	for _, dir := range ask.UpFrom(cwd) {
+	for _, dir := range state.UpFrom(cwd) {
 		if dir != cli.Home() {
 			layers = append(layers, filepath.Join(dir, ".codex"))
 		}

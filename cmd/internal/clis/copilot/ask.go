@@ -52,8 +52,5 @@ func homeWithoutPrograms(standIn string) error {
 	for _, name := range []string{"config.json", "settings.json"} {
 		err = errors.Join(err, ask.CopySettings(configPath(name), filepath.Join(standIn, name), programs...))
 	}
-	if err != nil {
-		return err
-	}
-	return ask.SetSetting(filepath.Join(standIn, "settings.json"), configfile.Path{"disableAllHooks"}, true)
+	return errors.Join(err, ask.SetSetting(filepath.Join(standIn, "settings.json"), configfile.Path{"disableAllHooks"}, true))
 }

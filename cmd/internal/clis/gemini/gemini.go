@@ -1,3 +1,4 @@
+// Package gemini describes Gemini CLI. Its hooks are commands, and its bell is typed into its tmux pane.
 package gemini
 
 import (

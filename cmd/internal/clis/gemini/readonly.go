@@ -19,18 +19,12 @@ type runConfig struct {
 	PolicyPaths []string                   `json:"policyPaths"`
 	Hooks       map[string]json.RawMessage `json:"hooks"`
 	HooksConfig struct {
-		Enabled *bool `json:"enabled"`
+		Enabled bool `json:"enabled"`
 	} `json:"hooksConfig"`
 	Tools struct {
 		DiscoveryCommand string          `json:"discoveryCommand"`
 		Sandbox          json.RawMessage `json:"sandbox"`
 	} `json:"tools"`
-}
-
-func readConfig(file string) (runConfig, error) {
-	var config runConfig
-	_, err := configfile.Read(file, nil, &config)
-	return config, err
 }
 
 // hasHooks leaves out earshot's own, which find no server in a run.
@@ -50,8 +44,9 @@ func (c runConfig) hasHooks() bool {
 // readOnly plans a run that has only reading tools, and no MCP servers, extensions or hooks.
 func readOnly(t ask.Turn) (ask.Run, error) {
 	projectFile := filepath.Join(t.Cwd, ".gemini", "settings.json")
-	user, userErr := readConfig(userSettings())
-	project, projectErr := readConfig(projectFile)
+	var user, project runConfig
+	_, userErr := configfile.Read(userSettings(), nil, &user)
+	_, projectErr := configfile.Read(projectFile, nil, &project)
 	if err := errors.Join(userErr, projectErr); err != nil {
 		return ask.Run{}, err
 	}
@@ -84,8 +79,7 @@ func readOnly(t ask.Turn) (ask.Run, error) {
 		r.Env = append(r.Env, "GEMINI_CLI_HOME="+standIn)
 	}
 	// A project's settings come before the user's, and no flag comes before those.
-	enablesHooks := project.HooksConfig.Enabled != nil && *project.HooksConfig.Enabled
-	if enablesHooks && projectHasHooks || project.Tools.DiscoveryCommand != "" {
+	if project.HooksConfig.Enabled && projectHasHooks || project.Tools.DiscoveryCommand != "" {
 		r.Writes = projectFile + " has it run programs, by hooksConfig.enabled or tools.discoveryCommand"
 		if isHome { // beside the stand-in, the user's own settings are a project's
 			r.Writes += ", when it is asked in your home folder"
@@ -97,14 +91,11 @@ func readOnly(t ask.Turn) (ask.Run, error) {
 func homeWithoutPrograms(standIn string) error {
 	dir := filepath.Join(standIn, ".gemini")
 	settings := filepath.Join(dir, "settings.json")
-	err := errors.Join(
+	return errors.Join(
 		os.MkdirAll(filepath.Join(configDir(), "tmp"), 0o700), // for the sessions, which must outlast the stand-in
 		ask.LinkFolder(filepath.Dir(configDir()), standIn, ".gemini"),
 		ask.LinkFolder(configDir(), dir, "settings.json"),
 		ask.CopySettings(userSettings(), settings, configfile.Path{"hooks"}, configfile.Path{"tools", "discoveryCommand"}),
+		ask.SetSetting(settings, configfile.Path{"hooksConfig", "enabled"}, false),
 	)
-	if err != nil {
-		return err
-	}
-	return ask.SetSetting(settings, configfile.Path{"hooksConfig", "enabled"}, false)
 }

@@ -64,7 +64,7 @@ func isSandboxed() bool {
 	return profile != "" && profile != "off"
 }
 
-// programsThatStay is the [run.writes] of a run that has no stand-in. Grok tells what it would start.
+// programsThatStay is the [ask.Run.Writes] of a run that has no stand-in. Grok tells what it would start.
 func programsThatStay(t ask.Turn, env []string) string {
 	type program struct {
 		Name, Target string

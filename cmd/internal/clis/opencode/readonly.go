@@ -16,6 +16,7 @@ import (
 	"earshot/cmd/internal/cli"
 	"earshot/cmd/internal/configfile"
 	"earshot/cmd/internal/setup"
+	"earshot/cmd/internal/state"
 )
 
 // runConfig is what a run must know of one settings file.
@@ -62,9 +63,9 @@ func (f family) listsPlugins(dir string) bool {
 func (f family) readOnly(t ask.Turn) (ask.Run, error) {
 	configHome := cli.EnvOr("XDG_CONFIG_HOME", cli.Home(".config"))
 	userDir := filepath.Join(configHome, f.name)
-	var projectDirs, dotDirs, fixedDirs []string
-	for _, dir := range ask.UpFrom(t.Cwd) {
-		projectDirs = append(projectDirs, dir)
+	projectDirs := state.UpFrom(t.Cwd)
+	var dotDirs, fixedDirs []string
+	for _, dir := range projectDirs {
 		for _, folder := range f.dotFolders {
 			dotDirs = append(dotDirs, filepath.Join(dir, folder))
 		}
@@ -138,29 +139,26 @@ func (f family) withReadingAgent(configs []runConfig) (ask.Run, error) {
 // readRules repeats the user's own rules for reading, since an agent's come before them. The last that matches wins.
 func readRules(configs []runConfig) string {
 	all := "allow"
-	allowed := map[string]bool{}
-	denied := map[string]bool{"*.env": true, "*.env.*": true}
+	actions := map[string]string{"*.env": "deny", "*.env.*": "deny"}
 	for _, config := range configs {
 		var permission struct{ Read map[string]string }
 		_ = json.Unmarshal(config.Permission, &permission) // a single word names no file
 		all = cmp.Or(permission.Read["*"], all)
 		delete(permission.Read, "*")
 		for pattern, action := range permission.Read {
-			if action == "allow" {
-				allowed[pattern] = true
-			} else {
-				denied[pattern] = true
+			if action != "allow" || actions[pattern] == "deny" {
+				action = "deny"
 			}
+			actions[pattern] = action
 		}
 	}
 	rules := `{"*":` + cli.JSONText(all)
-	for _, pattern := range slices.Sorted(maps.Keys(allowed)) {
-		if !denied[pattern] {
-			rules += "," + cli.JSONText(pattern) + `:"allow"`
+	for _, action := range []string{"allow", "deny"} {
+		for _, pattern := range slices.Sorted(maps.Keys(actions)) {
+			if actions[pattern] == action {
+				rules += "," + cli.JSONText(pattern) + ":" + cli.JSONText(action)
+			}
 		}
-	}
-	for _, pattern := range slices.Sorted(maps.Keys(denied)) {
-		rules += "," + cli.JSONText(pattern) + `:"deny"`
 	}
 	return rules + "}"
 }

@@ -36,7 +36,7 @@ func Continue() adapter.CLI {
 	}
 }
 
-// continueServer is setup.ServerEntry for Continue, whose servers are a list in which each has its name.
+// continueServer is a [setup.ServerEntry] for Continue, whose servers are a list in which each has its name.
 type continueServer struct{}
 
 var continueServers = configfile.Path{"mcpServers"}
@@ -68,7 +68,7 @@ func (s continueServer) Registered(file *configfile.File) (*setup.Entry, error) 
 	return setup.EarshotAmong(entries), err
 }
 
-// find is launchAt for the item with a name.
+// find returns nil if no item has the name, and an error if that item is not setup's to change.
 func (s continueServer) find(file *configfile.File, name string) (continueItem, *setup.Launch, error) {
 	items, entries, err := s.entries(file)
 	i := slices.IndexFunc(entries, func(e setup.Entry) bool { return e.Name == name })
@@ -93,8 +93,8 @@ func (s continueServer) Add(file *configfile.File, chosen setup.Choices) error {
 		return nil
 	}
 	if file.Text() == "" {
-		if err := addContinueHeader(file); err != nil {
-			return err
+		for _, key := range slices.Sorted(maps.Keys(continueHeader)) {
+			_ = file.Set(configfile.Path{key}, continueHeader[key]) // nothing in a new file can be in the way
 		}
 	}
 	return putContinueItem(file, item, chosen.Server, current)
@@ -102,9 +102,8 @@ func (s continueServer) Add(file *configfile.File, chosen setup.Choices) error {
 
 // putContinueItem replaces an item, which may be nil. The user's own fields stay.
 func putContinueItem(file *configfile.File, item continueItem, name string, current setup.Launch) error {
-	updated := continueItem{}
+	updated := continueItem{"name": json.RawMessage(cli.JSONText(name))}
 	maps.Copy(updated, item)
-	updated["name"] = json.RawMessage(cli.JSONText(name))
 	updated["command"] = json.RawMessage(cli.JSONText(current.Command))
 	updated["args"] = json.RawMessage(cli.JSONText(current.Args))
 	updated["env"] = json.RawMessage(cli.JSONText(current.Env))
@@ -135,14 +134,6 @@ func (s continueServer) Remove(file *configfile.File, chosen setup.Choices) erro
 		return err
 	}
 	return removeContinueHeader(file)
-}
-
-func addContinueHeader(file *configfile.File) error {
-	var errs []error
-	for _, key := range slices.Sorted(maps.Keys(continueHeader)) {
-		errs = append(errs, file.Set(configfile.Path{key}, continueHeader[key]))
-	}
-	return errors.Join(errs...)
 }
 
 // removeContinueHeader leaves the header in a file to which the user has added.

@@ -34,15 +34,7 @@ func crushConfig() string {
 }
 
 func crushServer() setup.ServerStep {
-	type crushEntry struct {
-		Type string `json:"type"`
-		setup.Launch
-	}
-	return setup.ServerEntry{
-		File:     crushConfig(),
-		List:     configfile.Path{"mcp"},
-		NewEntry: func(l setup.Launch) any { return crushEntry{Type: "stdio", Launch: l} },
-	}
+	return setup.ServerEntry{File: crushConfig(), List: configfile.Path{"mcp"}, NewEntry: setup.StdioEntry}
 }
 
 func crushApproval() setup.Step {

@@ -1,3 +1,4 @@
+// Package others describes the CLIs that have neither hooks nor a bell, each in a file of its own.
 package others
 
 import (

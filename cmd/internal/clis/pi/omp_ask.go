@@ -9,6 +9,7 @@ import (
 
 	"earshot/cmd/internal/ask"
 	"earshot/cmd/internal/cli"
+	"earshot/cmd/internal/state"
 )
 
 var ompReadingTools = []string{"read", "grep", "glob"}
@@ -57,7 +58,7 @@ speechgen: {enabled: false}
 // ompPluginWithTools returns the folder of an installed plugin whose manifest lists tools, if there is one.
 func ompPluginWithTools(cwd string) string {
 	roots := []string{filepath.Dir(ompDir()), cli.Home(cli.EnvOr("PI_CONFIG_DIR", ".omp")), filepath.Join(cli.EnvOr("XDG_DATA_HOME", cli.Home(".local", "share")), "omp")}
-	for _, dir := range ask.UpFrom(cwd) {
+	for _, dir := range state.UpFrom(cwd) {
 		roots = append(roots, filepath.Join(dir, ".omp"))
 	}
 	for _, root := range roots {

@@ -1,3 +1,4 @@
+// Package pi describes pi and Oh My Pi, which is built on it. A plugin reports their events and rings them.
 package pi
 
 import (

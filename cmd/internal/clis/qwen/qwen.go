@@ -1,3 +1,4 @@
+// Package qwen describes Qwen Code. Its hooks are commands, and it is rung through its own inbox.
 package qwen
 
 import (
