@@ -5,6 +5,7 @@ import (
 	"go/ast"
 	"go/parser"
 	"go/token"
+	"go/types"
 	"io/fs"
 	"path/filepath"
 	"slices"
@@ -26,6 +27,28 @@ var mayImport = map[string][]string{
 	"mesh/internal/presence": {"logs", "logs/confined", "mesh/mail", "mesh/internal/ident", "mesh/internal/fault", "mesh/internal/agent"},
 	"mesh/view":              {"logs", "watch", "mesh/mail", "mesh/internal/ident", "mesh/internal/fault", "mesh/internal/agent", "mesh/internal/mailbox", "mesh/internal/presence"},
 	"mesh":                   {"internal/", "logs", "logs/confined", "watch", "mesh/"},
+
+	"cmd/internal/configfile": {},
+	"cmd/internal/process":    {},
+	"cmd/internal/cli":        forCLIs(),
+	"cmd/internal/host":       forCLIs("tmuxctl"),
+	"cmd/internal/setup":      forCLIs("cmd/internal/host"),
+	"cmd/internal/ask":        forCLIs("cmd/internal/render"),
+	"cmd/internal/plugin":     forCLIs("cmd/internal/host", "cmd/internal/setup"),
+	"cmd/internal/launch":     forCLIs("cmd/internal/pane", "cmd/internal/render", "logs/confined", "tmuxctl"),
+	"cmd/internal/clis":       forCLIs("cmd/internal/host", "cmd/internal/setup", "cmd/internal/ask", "cmd/internal/clis/"),
+	eachCLI:                   forCLIs("cmd/internal/host", "cmd/internal/setup", "cmd/internal/ask", "cmd/internal/plugin", "cmd/internal/clis/adapter"),
+}
+
+// eachCLI stands for the packages below clis. The CLIs of one family share a package, so none imports another.
+const eachCLI = "cmd/internal/clis/*"
+
+// forCLIs adds to what all may import that deal with agent CLIs.
+func forCLIs(more ...string) []string {
+	for _, name := range []string{"cli", "clock", "configfile", "process", "refusal", "state"} {
+		more = append(more, "cmd/internal/"+name)
+	}
+	return append(more, "logs", "mesh", "mesh/mail")
 }
 
 // pure lists the packages of rules, and pureImports all of the standard library that they may use.
@@ -65,6 +88,9 @@ func importsOf(file *ast.File) (paths []string) {
 func TestEachLayerImportsOnlyThoseBelowIt(t *testing.T) {
 	eachSource(t, func(pkg string, file *ast.File) {
 		layer := pkg
+		if isCLI(pkg) {
+			layer = eachCLI
+		}
 		for mayImport[layer] == nil && layer != "." {
 			layer = filepath.ToSlash(filepath.Dir(layer))
 		}
@@ -107,3 +133,28 @@ func TestTheRulesHaveNoIOClockOrGoroutine(t *testing.T) {
 		t.Errorf("only %v were found", checked)
 	}
 }
+
+func isCLI(pkg string) bool {
+	return strings.HasPrefix(pkg, strings.TrimSuffix(eachCLI, "*"))
+}
+
+// A CLI's package translates. Without a way to a mesh or a session, it can read no mail and so decide nothing.
+func TestACLIsPackageHoldsNoRule(t *testing.T) {
+	checked := 0
+	eachSource(t, func(pkg string, file *ast.File) {
+		if !isCLI(pkg) {
+			return
+		}
+		checked++
+		for node := range ast.Preorder(file) {
+			if used, isSelector := node.(*ast.SelectorExpr); isSelector && slices.Contains(waysToMail, types.ExprString(used)) {
+				t.Errorf("%s uses %s", pkg, types.ExprString(used))
+			}
+		}
+	})
+	if checked == 0 {
+		t.Error("no CLI's package was found")
+	}
+}
+
+var waysToMail = []string{"mesh.Open", "mesh.Mesh", "mesh.Session", "mesh.Message", "mail.Message", "logs.OpenPath", "logs.NewFolder", "ask.Asker"}
