@@ -14,6 +14,7 @@ import (
 	"earshot/cmd/internal/cli"
 	"earshot/cmd/internal/configfile"
 	"earshot/cmd/internal/setup"
+	"earshot/cmd/internal/state"
 )
 
 // oneShot takes away the two tools by which Grok reaches MCP servers.
@@ -91,7 +92,7 @@ func programsThatStay(t ask.Turn, env []string) string {
 // isOwnServer is false if a project has put a program, or arguments, of its own under earshot's name.
 func isOwnServer(command, cwd string) bool {
 	userFile := configPath("config.toml")
-	for _, dir := range ask.UpFrom(cwd) {
+	for _, dir := range state.UpFrom(cwd) {
 		file := filepath.Join(dir, ".grok", "config.toml")
 		if !configfile.Same(file, userFile) && cli.SettingIn[json.RawMessage](file, "mcp_servers", setup.ServerName) != nil {
 			return false
