@@ -38,9 +38,16 @@ func (m *Mesh) Guest(written string) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
+	return m.newGuest(name), nil
+}
+
+// Person is [Mesh.Guest] for [Human].
+func (m *Mesh) Person() *Session { return m.newGuest(Human) }
+
+func (m *Mesh) newGuest(name string) *Session {
 	s := &Session{mesh: m}
 	s.member = &guest{membership: newMembership(s, name)}
-	return s, nil
+	return s
 }
 
 // Name returns the session's name, or "" while it has none.

@@ -5,7 +5,6 @@ import (
 	"os"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"earshot/cmd/internal/refusal"
 )
@@ -33,7 +32,7 @@ func (a *app) attachCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if !term.IsTerminal(int(os.Stdin.Fd())) {
+			if !isTerminal(os.Stdin) {
 				return refusal.Errorf("attach needs a terminal: in one, run\n  %s", command)
 			}
 			_ = a.mesh.Writable() // creates the folder, whose real path identifies its panes

@@ -2,10 +2,7 @@ package main
 
 import (
 	"context"
-	"errors"
 	"os"
-	"runtime"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -29,29 +26,17 @@ The keys are listed on the screen. In a pipe it prints the table once.`,
 				return refusal.Errorf("the board has no JSON form: use `earshot agents --json` and `earshot requests --json`")
 			}
 			if !isTerminal(os.Stdin) || !isTerminal(os.Stdout) || os.Getenv("TERM") == "dumb" {
-				return a.printBoard()
+				return unlessReaderLeft((&board.Board{Mesh: a.mesh}).Print(os.Stdout))
 			}
-			runtime.GOMAXPROCS(1) // as for watch
-			if pane.Inside() {
-				return a.panes.Occupy(interruptible(ctx), a.runBoard)
-			}
-			return a.runBoard(interruptible(ctx))
+			return a.runLive(ctx, a.runBoard)
 		}),
 	}
-}
-
-func (a *app) printBoard() error {
-	err := (&board.Board{Mesh: a.mesh}).Print(os.Stdout)
-	if errors.Is(err, syscall.EPIPE) {
-		return nil // the reader has seen enough
-	}
-	return err
 }
 
 func (a *app) runBoard(ctx context.Context) error {
 	b := board.Board{
 		Mesh:         a.mesh,
-		Send:         func(person *mesh.Session, draft mesh.Draft) (mesh.Receipt, error) { return a.panes.Send(person, draft) },
+		Send:         func(draft mesh.Draft) (mesh.Receipt, error) { return a.panes.Send(a.mesh.Person(), draft) },
 		GoToMail:     func(name string) error { return a.panes.GoToMail(ctx, name) },
 		GoToTerminal: func(name string) error { return a.panes.GoToTerminal(ctx, name, a.mesh.TerminalOf(name)) },
 	}

@@ -228,13 +228,13 @@ func (r checkRows) link(link *replica.LinkStatus) {
 	}
 	for _, machine := range link.Machines {
 		if machine.Online {
-			r.plain("machine", "%s is online, and is owed %s", machine.Name, countOf(machine.Owed))
+			r.plain("machine", "%s is online, and is owed %s", machine.Name, render.Count(machine.Owed))
 		} else {
-			r.warn("machine", "%s is offline, and is owed %s", machine.Name, countOf(machine.Owed))
+			r.warn("machine", "%s is offline, and is owed %s", machine.Name, render.Count(machine.Owed))
 		}
 	}
 	if link.SetAside > 0 {
-		r.warn("link", "%s from the network set aside in %s", countOf(link.SetAside), link.Aside)
+		r.warn("link", "%s from the network set aside in %s", render.Count(link.SetAside), link.Aside)
 	}
 }
 
@@ -248,7 +248,7 @@ func (r checkRows) agents(result checkup) {
 			online++
 		}
 		if agent.Held != "" && (agent.Unread > 0 || !result.Paused) {
-			r.warn("held", "%s has %s unread and is %s", agent.Name, countOf(agent.Unread), agent.Held)
+			r.warn("held", "%s has %s unread and is %s", agent.Name, render.Count(agent.Unread), agent.Held)
 		}
 	}
 	r.plain("agents", "%d of %d online", online, len(result.Agents))

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"earshot/cmd/internal/render"
 	"earshot/cmd/internal/report"
 	"earshot/mesh"
 	"earshot/mesh/view"
@@ -57,7 +58,7 @@ func (a *app) messages(ctx context.Context, want mesh.Want) error {
 	}
 	switch {
 	case printed.remaining > 0:
-		a.remark("%s more unread.", countOf(printed.remaining))
+		a.remark("%s more unread.", render.Count(printed.remaining))
 	case printed.messages > 0:
 	case ctx.Err() != nil:
 		return errors.New("the wait was interrupted before any mail came")

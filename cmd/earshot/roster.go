@@ -29,7 +29,7 @@ type rosterColumn struct {
 var rosterColumns = []rosterColumn{
 	{title: "NAME", cell: func(agent view.Agent) string { return agent.Name }},
 	{title: "PRESENCE", cell: presence},
-	{title: "UNREAD", cell: func(agent view.Agent) string { return countOf(agent.Unread) }},
+	{title: "UNREAD", cell: func(agent view.Agent) string { return render.Count(agent.Unread) }},
 	{title: "OWES", cell: owes, optional: true},
 	{title: "CLI", cell: cliOf, optional: true, below: cliOf},
 	{title: "PROJECT", cell: projectAndBranch, optional: true, below: projectAndBranch, least: 16},
@@ -59,10 +59,7 @@ func (a *app) writeRoster(out *strings.Builder, agents []view.Agent) {
 }
 
 func (a *app) writeWrapped(out *strings.Builder, margin, text string, colour func(string) string) {
-	plain := render.Printer{Width: a.printer.Width}
-	for _, row := range plain.Body(margin, render.Line(text)) {
-		fmt.Fprintln(out, colour(row))
-	}
+	fmt.Fprintln(out, strings.Join(render.Wrapped(margin, render.Line(text), a.printer.Width, colour), "\n"))
 }
 
 // fitRoster returns the titles and a row for each agent, the widths of the columns that the terminal
@@ -170,12 +167,4 @@ func presence(agent view.Agent) string {
 		return "never seen"
 	}
 	return "seen " + render.Clock(agent.LastSeen, "15:04")
-}
-
-// countOf shows that a count stopped at its limit.
-func countOf(n int) string {
-	if n >= mesh.MaxCount {
-		return strconv.Itoa(n) + "+"
-	}
-	return strconv.Itoa(n)
 }

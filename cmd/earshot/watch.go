@@ -31,13 +31,18 @@ A line that you type is sent from human. Ctrl-C leaves. Watching marks nothing r
 			if err != nil {
 				return err
 			}
-			runtime.GOMAXPROCS(1) // a viewer only passes lines along, and handing them between threads costs more than the work
-			if pane.Inside() {
-				return a.panes.Occupy(interruptible(ctx), func(ctx context.Context) error { return a.watch(ctx, name) })
-			}
-			return a.watch(interruptible(ctx), name)
+			return a.runLive(ctx, func(ctx context.Context) error { return a.watch(ctx, name) })
 		}),
 	}
+}
+
+// runLive runs a live view, in a pane as that pane's program.
+func (a *app) runLive(ctx context.Context, view func(context.Context) error) error {
+	runtime.GOMAXPROCS(1) // a viewer only passes lines along, and handing them between threads costs more than the work
+	if pane.Inside() {
+		return a.panes.Occupy(interruptible(ctx), view)
+	}
+	return view(interruptible(ctx))
 }
 
 func (a *app) watch(ctx context.Context, name string) error {
@@ -46,9 +51,7 @@ func (a *app) watch(ctx context.Context, name string) error {
 		Name:    name,
 		Poll:    a.settings.panes.Poll,
 		Project: currentProject(),
-		Send: func(person *mesh.Session, draft mesh.Draft) (mesh.Receipt, error) {
-			return a.panes.Send(person, draft, name)
-		},
+		Send:    func(draft mesh.Draft) (mesh.Receipt, error) { return a.panes.Send(a.mesh.Person(), draft, name) },
 	}
 	if pane.Inside() {
 		view.OwnsScrollback = true
@@ -57,7 +60,10 @@ func (a *app) watch(ctx context.Context, name string) error {
 		view.GoToBoard = func() error { return a.panes.GoToBoard(ctx) }
 		view.GoToTerminal = func(name string) error { return a.panes.GoToTerminal(ctx, name, a.mesh.TerminalOf(name)) }
 	}
-	err := view.Watch(ctx, os.Stdin, os.Stdout)
+	return unlessReaderLeft(view.Watch(ctx, os.Stdin, os.Stdout))
+}
+
+func unlessReaderLeft(err error) error {
 	if errors.Is(err, syscall.EPIPE) {
 		return nil // the reader has seen enough
 	}

@@ -24,11 +24,7 @@ func (m *model) sendDraft() outcome {
 		return outcome{}
 	}
 	to := m.writing.agent
-	var receipt mesh.Receipt
-	err := m.asPerson(func(person *mesh.Session) (err error) {
-		receipt, err = m.Send(person, mesh.Draft{To: to, Text: m.draft.String(), ReplyTo: m.writing.letter})
-		return err
-	})
+	receipt, err := m.Send(mesh.Draft{To: to, Text: m.draft.String(), ReplyTo: m.writing.letter})
 	if err != nil {
 		return outcome{text: "Not sent: " + err.Error(), failed: true}
 	}
@@ -44,23 +40,11 @@ func (m *model) markRead() outcome {
 	if !found {
 		return outcome{text: "No mail from " + m.chosen.agent + " waits for you."}
 	}
-	err := m.asPerson(func(person *mesh.Session) error {
-		_, err := person.Ack([]string{open.ID})
-		return err
-	})
+	_, err := m.Mesh.Person().Ack([]string{open.ID})
 	if asks(open.Entry) {
 		return outcomeOf(err, "Marked as read. A request waits until you answer it.")
 	}
 	return outcomeOf(err, "Marked as read.")
-}
-
-func (m *model) asPerson(do func(*mesh.Session) error) error {
-	person, err := m.Mesh.Guest(mesh.Human)
-	if err != nil {
-		return err
-	}
-	defer person.Close()
-	return do(person)
 }
 
 // pause stops an agent's bell, or lets it ring again.

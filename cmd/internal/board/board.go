@@ -24,7 +24,7 @@ import (
 type Board struct {
 	Mesh *mesh.Mesh
 	// Send sends a line that the person typed.
-	Send func(person *mesh.Session, draft mesh.Draft) (mesh.Receipt, error)
+	Send func(mesh.Draft) (mesh.Receipt, error)
 	// GoToMail and GoToTerminal take the person to an agent's panes. Unless
 	// there is a Window, they may use the terminal until the person comes back.
 	GoToMail, GoToTerminal func(name string) error
@@ -77,7 +77,7 @@ func (b *Board) Run(ctx context.Context, in, out *os.File) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 
-	m := &model{Board: b, printer: render.New(out), keys: newKeys(b.Window != nil)}
+	m := &model{Board: b, printer: render.New(out)}
 	m.take(f.snapshot())
 	program := tea.NewProgram(m,
 		tea.WithContext(ctx),

@@ -24,7 +24,7 @@ func snapshotOf(agents []view.Agent, mail ...view.Entry) *snapshot {
 }
 
 func newModel(now *snapshot, width, height int) *model {
-	m := &model{Board: new(Board), printer: new(render.Printer), keys: newKeys(false)}
+	m := &model{Board: new(Board), printer: new(render.Printer)}
 	m.take(now)
 	m.Update(tea.WindowSizeMsg{Width: width, Height: height})
 	return m

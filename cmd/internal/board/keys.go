@@ -1,53 +1,83 @@
 package board
 
 import (
-	"charm.land/bubbles/v2/key"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
 
 	"earshot/cmd/internal/render"
 )
 
-type keys struct {
-	up, down, pageUp, pageDown key.Binding
-
-	write, terminal, mail, pause, pauseAll, markRead, leave key.Binding
-	// These two end a line that is being typed.
-	send, cancel key.Binding
+func (m *model) press(pressed tea.KeyPressMsg) tea.Cmd {
+	switch key := pressed.String(); {
+	case key == "pgup":
+		m.page(-1)
+	case key == "pgdown":
+		m.page(1)
+	case m.isWriting():
+		m.edit(key, pressed.Text)
+	case key == "q", key == "ctrl+c", m.Window == nil && key == "ctrl+d", m.Window != nil && (key == "tab" || key == "esc"):
+		return m.leave()
+	case key == "up", key == "k":
+		m.move(-1)
+	case key == "down", key == "j":
+		m.move(1)
+	case key == "P":
+		m.outcome = m.pauseAll()
+	case m.chosen.agent == "":
+	case key == "enter":
+		open, _ := m.openLetter()
+		m.writing = choice{agent: m.chosen.agent, letter: open.ID}
+	case key == "p":
+		m.pinned = true
+		m.outcome = m.pause(m.chosen.agent)
+	case key == "x":
+		m.outcome = m.markRead()
+	case key == "m":
+		return m.goTo(m.GoToMail)
+	case key == "t", key == "ctrl+t":
+		return m.goTo(m.GoToTerminal)
+	}
+	return nil
 }
 
-func newKeys(inWindow bool) keys {
-	bind := func(shown, meaning string, names ...string) key.Binding {
-		return key.NewBinding(key.WithKeys(names...), key.WithHelp(shown, meaning))
+func (m *model) edit(key, text string) {
+	switch {
+	case key == "enter":
+		m.outcome = m.sendDraft()
+	case key == "esc", key == "ctrl+c" && m.draft.IsEmpty():
+		m.endWriting()
+	case text != "":
+		m.draft.Insert(text)
+	default:
+		m.draft.Press(key)
 	}
-	k := keys{
-		up:       bind("↑↓", "choose", "up", "k"),
-		down:     bind("", "", "down", "j"),
-		pageUp:   bind("", "", "pgup"),
-		pageDown: bind("", "", "pgdown"),
-		write:    bind("Enter", "answer", "enter"),
-		terminal: bind("t", "terminal", "t", "ctrl+t"),
-		mail:     bind("m", "mail", "m"),
-		markRead: bind("x", "read", "x"),
-		pause:    bind("p/P", "pause", "p"),
-		pauseAll: bind("", "", "P"),
-		leave:    bind("q", "quit", "q", "ctrl+c", "ctrl+d"),
-		send:     bind("Enter", "send", "enter"),
-		cancel:   bind("Esc", "cancel", "esc"),
-	}
-	if inWindow {
-		k.leave = bind("Tab", "back", "tab", "q", "esc", "ctrl+c")
-	}
-	return k
 }
 
-// listKeys lists keys with their meanings. If they do not fit in width, the first ones go, which are the easiest to guess.
-func listKeys(p *render.Printer, width int, bindings ...key.Binding) string {
+// keyHints lists the keys that work now, each before its meaning.
+func (m *model) keyHints() []string {
+	if m.isWriting() {
+		return []string{"Enter send", "Esc cancel"}
+	}
+	enter, leave := "Enter write", "q quit"
+	if _, answers := m.openLetter(); answers {
+		enter = "Enter answer"
+	}
+	if m.Window != nil {
+		leave = "Tab back"
+	}
+	return []string{"↑↓ choose", enter, "t terminal", "m mail", "x read", "p/P pause", leave}
+}
+
+// keysRow leaves out the first keys, which are the easiest to guess, if all do not fit.
+func (m *model) keysRow() screenRow {
 	var listed []string
-	for _, binding := range bindings {
-		listed = append(listed, p.Bold(binding.Help().Key)+p.Dim(" "+binding.Help().Desc))
+	for _, hint := range m.keyHints() {
+		key, meaning, _ := strings.Cut(hint, " ")
+		listed = append(listed, m.printer.Bold(key)+m.printer.Dim(" "+meaning))
 	}
-	line := render.Join("  ", listed...)
-	if render.Width(line) > width && len(bindings) > 1 {
-		return listKeys(p, width, bindings[1:]...)
+	for len(listed) > 1 && render.Width(strings.Join(listed, "  ")) > m.innerWidth() {
+		listed = listed[1:]
 	}
-	return line
+	return m.plainRow(strings.Join(listed, "  "))
 }

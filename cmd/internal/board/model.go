@@ -3,7 +3,6 @@ package board
 import (
 	"slices"
 
-	"charm.land/bubbles/v2/key"
 	tea "charm.land/bubbletea/v2"
 
 	"earshot/cmd/internal/lineedit"
@@ -14,7 +13,6 @@ import (
 type model struct {
 	*Board
 	printer *render.Printer
-	keys    keys
 	height  int
 	now     *snapshot
 
@@ -59,10 +57,6 @@ func (m *model) Update(message tea.Msg) (tea.Model, tea.Cmd) {
 		m.height = message.Height
 	case tea.KeyPressMsg:
 		m.outcome = outcome{}
-		if m.isWriting() {
-			m.edit(message)
-			return m, nil
-		}
 		return m, m.press(message)
 	case tea.PasteMsg:
 		if m.isWriting() {
@@ -128,50 +122,6 @@ func (m *model) hasLouderLetter(l letter) bool {
 
 func (m *model) isWriting() bool { return m.writing != choice{} }
 
-func (m *model) press(pressed tea.KeyPressMsg) tea.Cmd {
-	switch {
-	case key.Matches(pressed, m.keys.leave):
-		return m.leave()
-	case key.Matches(pressed, m.keys.up):
-		m.move(-1)
-	case key.Matches(pressed, m.keys.down):
-		m.move(1)
-	case key.Matches(pressed, m.keys.pageUp, m.keys.pageDown):
-		m.page(pressed)
-	case key.Matches(pressed, m.keys.pauseAll):
-		m.outcome = m.pauseAll()
-	case m.chosen.agent == "":
-	case key.Matches(pressed, m.keys.write):
-		open, _ := m.openLetter()
-		m.writing = choice{agent: m.chosen.agent, letter: open.ID}
-	case key.Matches(pressed, m.keys.pause):
-		m.pinned = true
-		m.outcome = m.pause(m.chosen.agent)
-	case key.Matches(pressed, m.keys.markRead):
-		m.outcome = m.markRead()
-	case key.Matches(pressed, m.keys.mail):
-		return m.goTo(m.GoToMail)
-	case key.Matches(pressed, m.keys.terminal):
-		return m.goTo(m.GoToTerminal)
-	}
-	return nil
-}
-
-func (m *model) edit(pressed tea.KeyPressMsg) {
-	switch {
-	case key.Matches(pressed, m.keys.send):
-		m.outcome = m.sendDraft()
-	case key.Matches(pressed, m.keys.cancel), pressed.String() == "ctrl+c" && m.draft.IsEmpty():
-		m.endWriting()
-	case key.Matches(pressed, m.keys.pageUp, m.keys.pageDown):
-		m.page(pressed)
-	case pressed.Text != "":
-		m.draft.Insert(pressed.Text)
-	default:
-		m.draft.Press(pressed.String())
-	}
-}
-
 func (m *model) endWriting() {
 	m.writing = choice{}
 	m.draft = lineedit.Line{}
@@ -191,14 +141,8 @@ func (m *model) move(step int) {
 	}
 }
 
-// page scrolls the mail. Drawing keeps that within its rows.
-func (m *model) page(pressed tea.KeyPressMsg) {
-	step := max(m.height/4, 1)
-	if key.Matches(pressed, m.keys.pageUp) {
-		step = -step
-	}
-	m.scrolled = max(m.scrolled+step, 0)
-}
+// page scrolls the mail, by a step of 1 or -1. Drawing keeps that within its rows.
+func (m *model) page(step int) { m.scrolled = max(m.scrolled+step*max(m.height/4, 1), 0) }
 
 func (m *model) click(y int) {
 	if !m.isWriting() && y >= 0 && y < len(m.drawn) && m.drawn[y].of.agent != "" {

@@ -1,7 +1,6 @@
 package board
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -61,13 +60,10 @@ func projectCell(p *render.Printer, r row) string {
 }
 
 func unreadCell(_ *render.Printer, r row) string {
-	switch {
-	case r.Unread >= mesh.MaxCount:
-		return fmt.Sprintf("%d+ unread", r.Unread)
-	case r.Unread > 0:
-		return fmt.Sprintf("%d unread", r.Unread)
+	if r.Unread == 0 {
+		return ""
 	}
-	return ""
+	return render.Count(r.Unread) + " unread"
 }
 
 func aboutCell(p *render.Printer, r row) string { return p.Dim(render.Line(r.About)) }

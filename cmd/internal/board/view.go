@@ -147,23 +147,16 @@ func (m *model) footer() (rows []screenRow, column int) {
 		if m.outcome.failed {
 			paint = p.Warn
 		}
-		for _, text := range (&render.Printer{Width: m.innerWidth()}).Body(margin, m.outcome.text) {
-			rows = append(rows, screenRow{text: paint(text)})
+		for _, text := range render.Wrapped(margin, m.outcome.text, m.innerWidth(), paint) {
+			rows = append(rows, screenRow{text: text})
 		}
 		rows = rows[:min(len(rows), 3)]
 	}
-	k := m.keys
 	if !m.isWriting() {
-		if _, answers := m.openLetter(); !answers {
-			k.write.SetHelp("Enter", "write")
-		}
-		listed := listKeys(p, m.innerWidth(), k.up, k.write, k.terminal, k.mail, k.markRead, k.pause, k.leave)
-		return append(rows, m.plainRow(listed)), 0
+		return append(rows, m.keysRow()), 0
 	}
 	prompt := render.Fit(p.Name(m.writing.agent), m.innerWidth()/3) + " › "
 	typed, column := m.draft.Window(max(m.innerWidth()-render.Width(prompt), 2))
-	rows = append(rows,
-		screenRow{text: margin + prompt + typed},
-		m.plainRow(listKeys(p, m.innerWidth(), k.send, k.cancel)))
+	rows = append(rows, screenRow{text: margin + prompt + typed}, m.keysRow())
 	return rows, len(margin) + render.Width(prompt) + column
 }

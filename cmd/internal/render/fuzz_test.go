@@ -9,6 +9,7 @@ import (
 
 	"earshot/cmd/internal/render"
 	"earshot/mesh"
+	"earshot/mesh/view"
 )
 
 // FuzzText checks that no text steers the terminal, passes for a header, overflows its row or goes missing.
@@ -23,8 +24,8 @@ func FuzzText(f *testing.F) {
 	withoutSpace := func(text string) string { return strings.NewReplacer(" ", "", "\n", "").Replace(text) }
 	f.Fuzz(func(t *testing.T, text string, width uint8) {
 		message := mesh.Message{ID: "A", From: "ann", To: text, Text: text}
-		plain := (&render.Printer{Width: int(width)}).Message(message, "")
-		if coloured := (&render.Printer{Width: int(width), Colour: true}).Message(message, ""); ownColours.ReplaceAllString(coloured, "") != plain {
+		plain := (&render.Printer{Width: int(width)}).Entry(view.Entry{Message: message}, "")
+		if coloured := (&render.Printer{Width: int(width), Colour: true}).Entry(view.Entry{Message: message}, ""); ownColours.ReplaceAllString(coloured, "") != plain {
 			t.Fatalf("colour changes the text: %q, not %q", coloured, plain)
 		}
 		steers := func(r rune) bool {

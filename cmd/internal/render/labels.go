@@ -84,3 +84,11 @@ func Call(isRequest bool) string {
 	}
 	return tmuxctl.MarkAlert + " wrote you"
 }
+
+// Count shows that a count of mail stopped at its limit.
+func Count(n int) string {
+	if n >= mesh.MaxCount {
+		return fmt.Sprint(n, "+")
+	}
+	return fmt.Sprint(n)
+}

@@ -73,13 +73,8 @@ func (p *Printer) Warn(text string) string { return p.paint("33", text) }
 // Alert marks inert text as something that waits for the person.
 func (p *Printer) Alert(text string) string { return p.paint("1;38;5;231;48;5;160", text) }
 
-// Message returns a message's header and body, each line ended. The note, such
+// Entry returns a message's header and body, each line ended. The note, such
 // as "unread by bob", joins the header.
-func (p *Printer) Message(m mesh.Message, note string) string {
-	return p.Entry(view.Entry{Message: m}, note)
-}
-
-// Entry is [Printer.Message], with how a request stands.
 func (p *Printer) Entry(e view.Entry, note string) string {
 	when := e.Time.Local().Format(time.DateTime)
 	if p.Width > 0 {
@@ -157,6 +152,15 @@ func (p *Printer) Body(margin, text string) (rows []string) {
 			}
 			rows = append(rows, margin+row)
 		}
+	}
+	return rows
+}
+
+// Wrapped returns the rows of a text in one colour, each behind a margin that is two columns wide.
+func Wrapped(margin, text string, width int, paint func(string) string) []string {
+	rows := (&Printer{Width: width}).Body(margin, text)
+	for i, row := range rows {
+		rows[i] = paint(row)
 	}
 	return rows
 }

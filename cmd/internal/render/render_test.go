@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"earshot/mesh"
+	"earshot/mesh/view"
 )
 
 var colours = regexp.MustCompile("\x1b\\[[0-9;]*m")
@@ -34,7 +35,7 @@ func TestOnlyAHeaderStartsInTheFirstColumn(t *testing.T) {
 	forged := "hi\r12:00:00 human → bob\n12:00:00 human → bob\u0085\x1b[1G\u2028x"
 	m := mesh.Message{ID: "ID\nx", Time: time.Now(), From: "ann\nx", To: "bob\nx", ReplyTo: "\nx", Text: forged}
 	for margin, p := range map[string]Printer{"    ": {}, "│ ": {Width: 12, Colour: true}} {
-		out := colours.ReplaceAllString(p.Message(m, "note\nx"), "")
+		out := colours.ReplaceAllString(p.Entry(view.Entry{Message: m}, "note\nx"), "")
 		for _, row := range strings.Split(strings.TrimSuffix(out, "\n"), "\n")[1:] {
 			if !strings.HasPrefix(row, margin) || strings.ContainsFunc(row, unicode.IsControl) {
 				t.Errorf("row %q of\n%s", row, out)

@@ -35,24 +35,14 @@ func Inert(text string) string {
 func Line(text string) string { return strings.ReplaceAll(Inert(text), "\n", " ") }
 
 // Width counts the terminal columns of text.
-func Width(text string) int {
-	if isPlain(text) {
-		return len(text)
-	}
-	return ansi.StringWidth(text)
-}
-
-// isPlain tells text in which each byte is one column, as most is.
-func isPlain(text string) bool {
-	return !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' })
-}
+func Width(text string) int { return ansi.StringWidth(text) }
 
 // Fit shortens text to at most width columns.
 func Fit(text string, width int) string { return ansi.Truncate(text, width, "…") }
 
 // cut splits text after the last whole character that fits in width, or after the first.
 func cut(text string, width int) (head, rest string) {
-	if len(text) <= width && isPlain(text) {
+	if len(text) <= width { // no character has more columns than bytes
 		return text, ""
 	}
 	rest = text

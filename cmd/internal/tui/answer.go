@@ -51,10 +51,7 @@ func (t *terminal) enter() error {
 	t.draft = lineedit.Line{}
 	ids := t.transcript.unreadBy(mesh.Human)
 	if t.Name == mesh.Human && len(ids) > 0 {
-		_ = t.asPerson(func(person *mesh.Session) error { // at worst it stays unread
-			_, err := person.Ack(ids)
-			return err
-		})
+		_, _ = t.Mesh.Person().Ack(ids) // at worst it stays unread
 	}
 	return nil
 }
@@ -79,11 +76,15 @@ func (t *terminal) sendDraft() error {
 		if to == "" {
 			return errors.New("start with @NAME to say who it is for")
 		}
-		warning, err := t.send(mesh.Draft{To: to, Text: text, ReplyTo: answering.ID, Create: fixed})
+		receipt, err := t.Send(mesh.Draft{To: to, Text: text, ReplyTo: answering.ID, Create: fixed})
 		if err != nil {
 			return err
 		}
-		t.problem = warning
+		for _, recipient := range receipt.Recipients {
+			if recipient.Status == mesh.Failed {
+				t.problem = "Not sent to " + recipient.Name + ": " + recipient.Error
+			}
+		}
 	}
 	t.draft = lineedit.Line{}
 	// It stays with this sender, since the next line may be an afterthought.

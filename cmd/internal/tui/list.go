@@ -31,11 +31,11 @@ func (v *View) list(out *os.File, events <-chan view.Event) error {
 
 func (l *listing) describe(event view.Event) string {
 	if ping := event.Ping; ping != nil {
-		m := newEntry(event).Message
+		m := newEntry(event).Entry
 		if ping.Tag != "" {
 			m.Text = "[" + ping.Tag + "] " + m.Text
 		}
-		return l.printer.Message(m, ping.Project)
+		return l.printer.Entry(m, ping.Project)
 	}
 	if event.Entry == nil {
 		return ""

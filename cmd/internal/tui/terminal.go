@@ -198,9 +198,7 @@ func (t *terminal) paint() error {
 	height := t.screen.height
 	var footer []string
 	if notice := cmp.Or(t.problem, t.status.notice); notice != "" {
-		for _, row := range (&render.Printer{Width: p.Width}).Body("! ", notice) {
-			footer = append(footer, p.Warn(row))
-		}
+		footer = render.Wrapped("! ", notice, p.Width, p.Warn)
 		footer = footer[:min(len(footer), height/2)]
 	}
 	column := -1

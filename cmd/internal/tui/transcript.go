@@ -98,9 +98,7 @@ func (t *transcript) layOut(e *entry) {
 	p := t.printer
 	e.rows = append([]string{t.header(e)}, p.Body(t.margin(e), e.Text)...)
 	if e.omitted {
-		for _, row := range (&render.Printer{Width: p.Width}).Body("  ", "… the rest: earshot history --id "+e.ID) {
-			e.rows = append(e.rows, p.Dim(row))
-		}
+		e.rows = append(e.rows, render.Wrapped("  ", "… the rest: earshot history --id "+e.ID, p.Width, p.Dim)...)
 	}
 	if t.spaced {
 		e.rows = append(e.rows, "")

@@ -22,7 +22,7 @@ type View struct {
 	// Project is the reader's. Plain output names that of a message from any other.
 	Project mesh.Project
 	// Send sends a line that the person typed.
-	Send func(person *mesh.Session, draft mesh.Draft) (mesh.Receipt, error)
+	Send func(mesh.Draft) (mesh.Receipt, error)
 	// OwnsScrollback lets the View erase the scrollback, to lay it out again after a resize.
 	OwnsScrollback bool
 	// LeaveScrollback, if set, closes a viewer of the scrollback, which has its own copy of redacted text.
@@ -58,28 +58,4 @@ func (v *View) Watch(ctx context.Context, in, out *os.File) error {
 		return err
 	}
 	return <-failure
-}
-
-// asPerson does something as mesh.Human.
-func (v *View) asPerson(do func(*mesh.Session) error) error {
-	person, err := v.Mesh.Guest(mesh.Human)
-	if err != nil {
-		return err
-	}
-	defer person.Close()
-	return do(person)
-}
-
-// send returns an error if nobody got the message, and a warning if only some did.
-func (v *View) send(draft mesh.Draft) (warning string, err error) {
-	err = v.asPerson(func(person *mesh.Session) error {
-		receipt, err := v.Send(person, draft)
-		for _, recipient := range receipt.Recipients {
-			if recipient.Status == mesh.Failed {
-				warning = "Not sent to " + recipient.Name + ": " + recipient.Error
-			}
-		}
-		return err
-	})
-	return warning, err
 }

@@ -60,12 +60,8 @@ type sendRequest struct {
 }
 
 func (a *api) send(_ context.Context, in sendRequest) (mesh.Receipt, error) {
-	human, err := a.mesh.Guest(mesh.Human)
-	if err != nil {
-		return mesh.Receipt{}, err
-	}
 	draft := mesh.Draft{To: in.To, Text: in.Text, ReplyTo: in.ReplyTo, Quiet: in.Quiet, Create: in.Create, ExpectReply: in.ExpectReply}
-	return a.panes.Send(human, draft)
+	return a.panes.Send(a.mesh.Person(), draft)
 }
 
 // A destination is where a message or a ping is about to go.
@@ -88,11 +84,7 @@ type ackRequest struct {
 
 // ack marks the person's mail as read, or withdraws the person's requests.
 func (a *api) ack(_ context.Context, in ackRequest) (ackRequest, error) {
-	human, err := a.mesh.Guest(mesh.Human)
-	if err != nil {
-		return in, err
-	}
-	_, err = human.Ack(in.IDs)
+	_, err := a.mesh.Person().Ack(in.IDs)
 	return in, err
 }
 
