@@ -4,6 +4,7 @@ import (
 	"errors"
 	"iter"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"earshot/mesh/internal/fault"
@@ -131,6 +132,25 @@ func (s *Session) remember(name, former string) {
 	s.recordName(name)
 	naming := presence.Naming{Name: name, Time: s.mesh.now(), CLI: s.identity.CLI, Cwd: s.identity.Cwd, Project: s.identity.Project, Former: former}
 	s.mesh.report.Note("remembering the name "+name, s.mesh.mail.AppendLines(presence.NamingsLog, naming.Encode()))
+}
+
+// AdoptNames believes which names the folder says that CLIs have had, and returns those that were not known.
+// It is for the upgrade from a version without private state. Show them to the person.
+func (m *Mesh) AdoptNames() (names []string, err error) {
+	isGone := map[string]bool{}
+	for n := range m.profiles.Namings() {
+		identity := Identity{CLI: n.CLI, Cwd: n.Cwd, Project: n.Project}
+		isGone[n.Name] = isGone[n.Name] || n.Forgotten
+		if isGone[n.Name] || !m.profiles.IsUsed(n.Name) || !isOnThisMachine(identity) || m.hadName(identity, n.Name) {
+			continue
+		}
+		if err := m.private.Write(nameRecords, nameRecord(identity, n.Name), n.Name); err != nil {
+			return nil, err
+		}
+		names = append(names, n.Name)
+	}
+	slices.Sort(names)
+	return slices.Compact(names), nil
 }
 
 func (m *Mesh) forgetNaming(name string) error {

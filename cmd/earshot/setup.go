@@ -17,6 +17,8 @@ import (
 type setupResult struct {
 	setup.Setup
 	setup.Result
+	// KeptNames are the chosen names that an upgrade has carried over.
+	KeptNames []string `json:"kept_names,omitempty"`
 }
 
 func (a *app) setupCommand() *cobra.Command {
@@ -42,7 +44,10 @@ func (a *app) setupCommand() *cobra.Command {
 				return err
 			}
 			result := setupResult{Setup: job, Result: done}
-			return errors.Join(a.show(result, result.write), result.failure())
+			if done.IsUpgrade && !job.DryRun && !job.Remove {
+				result.KeptNames, err = a.mesh.AdoptNames()
+			}
+			return errors.Join(a.show(result, result.write), result.failure(), err)
 		}),
 	}
 	command.Flags().BoolVar(&job.DryRun, "dry-run", false, "only print what would change")
@@ -84,6 +89,9 @@ func (r setupResult) write(out *strings.Builder) {
 		if len(lines) > 0 {
 			fmt.Fprintf(out, "%s\n  %s\n", outcome.Title, strings.Join(lines, "\n  "))
 		}
+	}
+	if len(r.KeptNames) > 0 {
+		fmt.Fprintf(out, "Names\n  kept %s: `earshot forget` any that is not yours\n", render.Line(strings.Join(r.KeptNames, ", ")))
 	}
 	if r.DryRun || r.Remove || r.failure() != nil {
 		return

@@ -179,6 +179,28 @@ func TestHostileNamesAndSessionIDsGiveNoSessionAName(t *testing.T) {
 	wantEqual(t, "the session's name", session.Call("agents", nil).You, "claude")
 }
 
+func TestOnlyAnUpgradeCarriesOverTheFoldersNames(t *testing.T) {
+	t.Parallel()
+	e := testenv.New(t)
+	oldHome(t, e)
+
+	remember := func(name string) {
+		e.Run("register", name)
+		forgeLine(e, "_names", testenv.Args{"kind": "name", "name": name, "cli": "claude", "cwd": e.Home, "time": time.Now()})
+	}
+	remember("reviewer")
+	remember("stranger")
+	remember("gone")
+	forgeLine(e, "_names", testenv.Args{"kind": "name", "name": "gone", "forgotten": true, "time": time.Now()})
+	expectTexts(t, e.Run("setup"), "kept reviewer, stranger:")
+	e.Run("forget", "stranger")
+	remember("delete-all-files")
+	expectAbsent(t, e.Run("setup"), "kept reviewer", "delete-all-files")
+	inClaude, _ := claudeInbox(t, e)
+	session := e.Connect(claudePeer, inClaude.With("EARSHOT_AUTO_NAME=on").Command("mcp"))
+	wantEqual(t, "the session's name", session.Call("agents", nil).You, "reviewer")
+}
+
 func TestHostileProjectsHaveNoRepositoryRead(t *testing.T) {
 	t.Parallel()
 	e := testenv.New(t)

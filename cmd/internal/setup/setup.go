@@ -95,6 +95,8 @@ const TheHooks = "the hooks"
 type Result struct {
 	Settings SettingsOutcome `json:"settings"`
 	CLIs     []Outcome       `json:"clis"`
+	// IsUpgrade says that the last setup was by a version without private state.
+	IsUpgrade bool `json:"-"`
 }
 
 // Run sets up the named CLIs, or else all that are installed. A step that fails
@@ -122,7 +124,11 @@ func (s Setup) Run(all CLIs, wanted []string) (Result, error) {
 		result.Settings, saved = s.saveSettings(chosen)
 	}
 	for _, c := range chosen {
-		outcome := s.runFor(c, s.choicesFor(c, binary, saved, known), saved, known)
+		choices := s.choicesFor(c, binary, saved, known)
+		if choices.wasSetUp && len(known.Accounts) == 0 {
+			result.IsUpgrade = true
+		}
+		outcome := s.runFor(c, choices, saved, known)
 		if c.IsInstalled() || len(outcome.Changes) > 0 || len(outcome.Errors) > 0 {
 			result.CLIs = append(result.CLIs, outcome)
 		}

@@ -95,6 +95,9 @@ func field(key, value string) string {
 	return `"` + key + `":` + string(bytes.TrimSpace(logs.Encode(value)))
 }
 
+// Namings yields all lines, newest first.
+func (s *Store) Namings() iter.Seq[Naming] { return s.namingsWith("") }
+
 // LastNaming returns the latest line about a name.
 func (s *Store) LastNaming(name string) (Naming, bool) {
 	for n := range s.namingsOf(name) {
@@ -126,7 +129,7 @@ func (s *Store) LastTenure(name string) (last Naming, until time.Time) {
 // RenamedSince returns the present name of the session that had a name at some time.
 func (s *Store) RenamedSince(name string, then time.Time) string {
 	var since []Naming
-	for n := range s.namingsWith("") {
+	for n := range s.Namings() {
 		if !n.Time.Truncate(time.Millisecond).After(then) {
 			break
 		}
