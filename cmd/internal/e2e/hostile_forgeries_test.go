@@ -183,7 +183,6 @@ func TestOnlyAnUpgradeCarriesOverTheFoldersNames(t *testing.T) {
 	t.Parallel()
 	e := testenv.New(t)
 	oldHome(t, e)
-
 	remember := func(name string) {
 		e.Run("register", name)
 		forgeLine(e, "_names", testenv.Args{"kind": "name", "name": name, "cli": "claude", "cwd": e.Home, "time": time.Now()})
@@ -240,6 +239,42 @@ func TestProgramsInTheFolderAreNotRun(t *testing.T) {
 	putSettings(t, e, fmt.Sprintf("tmux_socket = %q\n", filepath.Join(e.Dir, "socket")))
 	expectTexts(t, tryPatiently(e, "send", "bob", "hello"), "is left out", remedy)
 	wantEqual(t, "what the program wrote", contentOf(ran), "")
+}
+
+func TestHostileTextsDriveNoTerminal(t *testing.T) {
+	t.Parallel()
+	e := testenv.New(t)
+	const trap = "\x1b]52;c;eA==\a"
+	e.Run("send", "--as", "ann", "--expect-reply", "cy", "hello")
+	owner := liveOwner()
+	maps.Copy(owner, testenv.Args{"version": trap, "wake": trap, "wake_note": trap, "stalled": trap, "activity": trap})
+	forgeProfile(e, "cy", testenv.Args{
+		"cli": trap, "cwd": trap, "about": trap, "branch": trap, "groups": []string{trap}, "seen": time.Now().Add(4 * time.Second), "joined": true,
+		"project": testenv.Args{"name": trap, "key": trap, "folder": trap}, "owner": owner,
+	})
+	message := testenv.Args{"kind": "received", "id": outsideID, "time": time.Now(), "from": "ann", "to": trap, "text": trap, "project": trap, "notice": trap, "expect_reply": true}
+	forgeLine(e, "cy", message)
+	forgeLine(e, "dee", message)
+	forgeLine(e, "changes", testenv.Args{"kind": "ping", "id": outsideID, "time": time.Now(), "from": "ann", "tag": trap, "summary": trap, "project": trap})
+	forgeLine(e, "_link", testenv.Args{"kind": "link", "machine": trap, "mesh": trap})
+	for file, content := range map[string]testenv.Args{
+		"alerts.json":                {"failure": trap, "failed_at": time.Now()},
+		"paused.json":                {"agents": testenv.Args{trap: true}},
+		"agents/_link.json":          {"machine": trap, "mesh": trap, "state": trap, "server": trap, "problem": trap, "aside": trap, "seen": time.Now()},
+		"logs/" + trap + ".jsonl.gz": {},
+		"logs/" + trap + ".jsonl":    message,
+	} {
+		putFile(t, filepath.Join(e.Dir, file), string(logs.Encode(content)))
+	}
+	expectTexts(t, tryPatiently(e, "agents", "--all"), `\x1b]52`)
+	for _, line := range []string{
+		"agents --all", "board", "check", "send cy hello", "send --deliver cy hello", "run cy -- true", "forget cy", "messages --as cy", "ask --agent cy hi",
+		"messages --as dee", "history", "history --search 52", "requests", "pings --all-projects", "pause cy", "resume", "redact " + outsideID,
+	} {
+		if shown := tryPatiently(e.With("EARSHOT_NOTIFY=true"), strings.Fields(line)...); strings.ContainsAny(shown, "\x1b\a") {
+			t.Errorf("%s printed %q", line, shown)
+		}
+	}
 }
 
 func TestHostileIDsAndIndexesPutNoWordsInABell(t *testing.T) {
