@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"earshot/mesh/internal/fault"
-	"earshot/mesh/internal/ident"
 	"earshot/mesh/internal/mailbox"
 )
 
@@ -53,8 +52,9 @@ func (s *Session) markRead(reader member, ids []string) error {
 
 // sortAcked tells the ids of a name's received mail from those of its own requests, or refuses them.
 func (m *Mesh) sortAcked(name string, written []string) (received, requests []string, err error) {
-	if len(written) == 0 || len(written) > MaxCount {
-		return nil, nil, fault.Refuse("give between 1 and %d ids, as messages and history show them", MaxCount)
+	ids, err := parseIDs(written)
+	if err != nil {
+		return nil, nil, err
 	}
 	inbox, err := m.mail.Inbox(name)
 	if err != nil {
@@ -63,11 +63,7 @@ func (m *Mesh) sortAcked(name string, written []string) (received, requests []st
 	defer inbox.Close()
 	log := inbox.Log
 	var finder mailbox.Finder
-	for _, text := range written {
-		id, err := ident.ParseID(text)
-		if err != nil {
-			return nil, nil, err
-		}
+	for _, id := range ids {
 		copied, found := finder.Find(log, id, mailbox.AnyKind)
 		isOpen := slices.ContainsFunc(inbox.Asked(), func(request mailbox.Request) bool { return request.ID == id })
 		isOwnRequest := isOpen || found && copied.From == name && copied.ExpectReply
@@ -75,10 +71,10 @@ func (m *Mesh) sortAcked(name string, written []string) (received, requests []st
 		if !isOwnRequest && !isReceived {
 			return nil, nil, cmp.Or(log.Err(), fault.Refuse("%s never received %s and did not ask it, so nothing was marked: copy the id from messages or history", name, id))
 		}
-		if isOwnRequest && !slices.Contains(requests, id) {
+		if isOwnRequest {
 			requests = append(requests, id)
 		}
-		if isReceived && !slices.Contains(received, id) {
+		if isReceived {
 			received = append(received, id)
 		}
 	}

@@ -97,7 +97,7 @@ func TestMailThatEndsAWaitRingsOnlyIfTheCallIsCancelled(t *testing.T) {
 }
 
 func TestAGuardedBellIsTriedEverySecondAndCostsNothing(t *testing.T) {
-	onStage(t, Options{WakesPerHour: 2}, func(st stage) {
+	onStage(t, Options{WakesPerHour: func() int { return 2 }}, func(st stage) {
 		ann := st.join("ann")
 		bob, bell := st.withBell("bob")
 		bell.mu.Lock()

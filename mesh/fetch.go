@@ -109,7 +109,11 @@ func (b *Batch) fill(ctx context.Context, want Want) error {
 	if err := b.checkAccess(); err != nil {
 		return err
 	}
-	selection, err := state.mesh.mail.Select(state.name, want.choice(state.inFlight))
+	choice := mailbox.Choice{Limit: want.Limit, Fits: want.Fits, Skip: state.inFlight}
+	if want.After != nil {
+		choice.From = want.After.end
+	}
+	selection, err := state.mesh.mail.Select(state.name, choice)
 	if err != nil {
 		return err
 	}
@@ -125,17 +129,6 @@ func (b *Batch) fill(ctx context.Context, want Want) error {
 		b.release()
 	}
 	return nil
-}
-
-func (want Want) choice(inFlight map[string]bool) mailbox.Choice {
-	choice := mailbox.Choice{Limit: want.Limit, Skip: func(id string) bool { return inFlight[id] }}
-	if want.After != nil {
-		choice.From = want.After.end
-	}
-	if want.Fits != nil {
-		choice.Fits = func(message Message) bool { return want.Fits(message) }
-	}
-	return choice
 }
 
 // lock keeps other processes from the mailbox, unless the batch is a peek.

@@ -38,10 +38,8 @@ var (
 
 // Options adjust a Mesh. The zero value is valid.
 type Options struct {
-	// WakesPerHour limits the bells of each of this Mesh's sessions. Zero means no limit.
-	WakesPerHour int
-	// CurrentWakesPerHour, if set, replaces WakesPerHour with a limit that may change. It must not use the Mesh.
-	CurrentWakesPerHour func() int
+	// WakesPerHour returns the limit on the bells of each of this Mesh's sessions, or 0 for none. It must not use the Mesh.
+	WakesPerHour func() int
 	// Version names this build in the profiles of its sessions, for [Mesh.OnOtherVersions].
 	Version string
 	// Now replaces the wall clock, which stamps messages and heartbeats.
@@ -95,8 +93,8 @@ func Open(dir string, options Options) (*Mesh, error) {
 	if options.Now == nil {
 		options.Now = time.Now
 	}
-	if options.CurrentWakesPerHour == nil {
-		options.CurrentWakesPerHour = func() int { return options.WakesPerHour }
+	if options.WakesPerHour == nil {
+		options.WakesPerHour = func() int { return 0 }
 	}
 	if options.Private == nil {
 		options.Private = noRecords{}
@@ -123,7 +121,7 @@ func Open(dir string, options Options) (*Mesh, error) {
 		report:       options.OnError,
 		onAlert:      options.OnAlert,
 		explain:      options.OnDebug,
-		wakesPerHour: options.CurrentWakesPerHour,
+		wakesPerHour: options.WakesPerHour,
 		open:         open,
 		close:        cancel,
 		steady:       func() time.Duration { return time.Since(opened) },

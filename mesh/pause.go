@@ -1,6 +1,10 @@
 package mesh
 
 import (
+	"cmp"
+	"time"
+
+	"earshot/mesh/internal/agent"
 	"earshot/mesh/internal/fault"
 	"earshot/mesh/internal/ident"
 	"earshot/mesh/internal/presence"
@@ -25,14 +29,7 @@ func (m *Mesh) Resume(name string) error {
 	if err != nil {
 		return err
 	}
-	names := []string{name}
-	if name == "" {
-		names, err = m.profiles.Names()
-	}
-	if err != nil {
-		return err
-	}
-	if err := m.renewBells(names); err != nil {
+	if err := m.renewBells(name); err != nil {
 		return err
 	}
 	return m.profiles.SetPaused(name, false)
@@ -40,36 +37,34 @@ func (m *Mesh) Resume(name string) error {
 
 // LiftGeneralPause is [Mesh.Resume] for everyone but the agents that were paused by name.
 func (m *Mesh) LiftGeneralPause() error {
-	names, err := m.profiles.Names()
-	if err != nil {
-		return err
-	}
-	if err := m.renewBells(names); err != nil {
+	if err := m.renewBells(""); err != nil {
 		return err
 	}
 	return m.profiles.LiftGeneralPause()
 }
 
-// renewBells comes before a pause is lifted, or a bell could ring for that and again for the renewal.
-func (m *Mesh) renewBells(names []string) error {
+// renewBells gives back the hour's budget of one agent or, for "", of all, and has their unread mail ring again.
+// It comes before a pause is lifted, or a bell could ring for that and again for the renewal.
+func (m *Mesh) renewBells(only string) error {
+	names, err := m.profiles.Names()
 	for _, name := range names {
-		if err := m.renewBell(name); err != nil {
-			return err
+		if only != "" && name != only || ident.IsRemote(name) {
+			continue
+		}
+		if p := m.profiles.Profile(name); p.HasOwner() && p.Owner.Wake != "" || len(p.Bells) > 0 {
+			err = cmp.Or(err, m.profiles.Update(name, renewBell))
 		}
 	}
-	return nil
+	return err
 }
 
-func (m *Mesh) renewBell(name string) error {
-	p := m.profiles.Profile(name)
-	hasBell := p.HasOwner() && p.Owner.Wake != ""
-	if ident.IsRemote(name) || !hasBell && len(p.Bells) == 0 {
-		return nil
+func renewBell(p *presence.Profile) error {
+	p.Budget = agent.Budget{}
+	p.Resumes++
+	if p.Owner != nil {
+		p.Owner.NextBell = time.Time{}
 	}
-	return m.profiles.Update(name, func(p *presence.Profile) error {
-		p.RenewBell()
-		return nil
-	})
+	return nil
 }
 
 // pausable returns the spelling of a name whose bell rings on this machine. It lets "" pass.

@@ -38,7 +38,7 @@ type Redaction struct {
 // One id that is unknown refuses them all. After any other error, or a crash,
 // some copies may be left, and calling it again finishes the job.
 func (m *Mesh) Redact(written []string) (Redaction, error) {
-	ids, err := parseIDsToRedact(written)
+	ids, err := parseIDs(written)
 	if err != nil {
 		return Redaction{}, err
 	}
@@ -81,7 +81,7 @@ func (m *Mesh) Unlisted(search string, withAsks bool) ([]string, error) {
 	return ids, errors.Join(job.errs...)
 }
 
-func parseIDsToRedact(written []string) (ids []string, err error) {
+func parseIDs(written []string) (ids []string, err error) {
 	if len(written) == 0 || len(written) > MaxCount {
 		return nil, fault.Refuse("give between 1 and %d ids, as messages and history show them", MaxCount)
 	}

@@ -57,9 +57,9 @@ var errKilled = errors.New("the process is dead")
 func (w *world) start() *process {
 	p := &process{world: w}
 	m, err := Open(w.dir, Options{
-		Now:                 w.now,
-		CurrentWakesPerHour: func() int { return w.wakesPerHour },
-		OnDebug:             p.debug,
+		Now:          w.now,
+		WakesPerHour: func() int { return w.wakesPerHour },
+		OnDebug:      p.debug,
 		OnAlert: func(alert Alert) {
 			if w.onAlert != nil && !p.isDead {
 				w.onAlert(alert)

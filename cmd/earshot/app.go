@@ -81,7 +81,7 @@ func (a *app) open() (err error) {
 		return err
 	}
 	a.log = a.newLog()
-	options := mesh.Options{Version: buildVersion(), CurrentWakesPerHour: wakesPerHour, OnError: a.logMeshError(), OnAlert: a.notify}
+	options := mesh.Options{Version: buildVersion(), WakesPerHour: wakesPerHour, OnError: a.logMeshError(), OnAlert: a.notify}
 	options.OnDebug = func(name, text string) { a.log.Debug().Str("agent", name).Msg(text) }
 	options.Private = state.OfFolder(a.settings.panes.Dir)
 	a.mesh, err = mesh.Open(a.settings.panes.Dir, options)

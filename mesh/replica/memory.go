@@ -22,22 +22,12 @@ func (c checkpoint) standsIn(log *mailbox.Log) bool {
 
 // A laneMemory keeps a value for each lane, to save work. Losing it loses no mail.
 // The zero value is ready to use, and is safe for concurrent use.
-type laneMemory[T any] struct {
-	mu     sync.Mutex
-	values map[Lane]T
-}
+type laneMemory[T any] struct{ values sync.Map }
 
 func (m *laneMemory[T]) get(lane Lane) T {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return m.values[lane]
+	stored, _ := m.values.Load(lane)
+	value, _ := stored.(T)
+	return value
 }
 
-func (m *laneMemory[T]) set(lane Lane, value T) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if m.values == nil {
-		m.values = map[Lane]T{}
-	}
-	m.values[lane] = value
-}
+func (m *laneMemory[T]) set(lane Lane, value T) { m.values.Store(lane, value) }

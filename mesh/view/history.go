@@ -2,7 +2,7 @@ package view
 
 import (
 	"cmp"
-	"container/heap"
+	"slices"
 
 	"earshot/mesh/internal/fault"
 	"earshot/mesh/internal/mailbox"
@@ -100,17 +100,15 @@ func (p *pager) logsToRead() ([]string, error) {
 // mergeBackward fills the page, each time from the log whose next message is the newest.
 func (p *pager) mergeBackward(names []string, at cursor) {
 	all := make([]*logIterator, len(names))
-	var live iteratorHeap
 	for i, name := range names {
 		all[i] = newLogIterator(p.LogSet, name, at, p.filter)
-		if !all[i].done {
-			heap.Push(&live, all[i])
-		}
 	}
+	live := slices.DeleteFunc(queue(slices.Clone(all)), func(it *logIterator) bool { return it.done })
+	slices.SortFunc(live, byHead)
 	lowestID := at.id
 	for len(live) > 0 {
 		live.passCopiesOfTop()
-		top := live[0]
+		top := live.top()
 		if !p.isRepeat(top.name, top.head) && !p.add(top.name, top.wholeHead()) {
 			p.page.NextBefore = cursorAt(lowestID, all).String()
 			return
@@ -118,7 +116,7 @@ func (p *pager) mergeBackward(names []string, at cursor) {
 		if lowestID == "" || top.head.ID < lowestID {
 			lowestID = top.head.ID
 		}
-		live.advanceTop()
+		live.advance(len(live) - 1)
 	}
 }
 

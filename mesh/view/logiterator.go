@@ -2,8 +2,7 @@ package view
 
 import (
 	"cmp"
-	"container/heap"
-	"strings"
+	"slices"
 
 	"earshot/logs"
 	"earshot/mesh/internal/mailbox"
@@ -36,11 +35,6 @@ func newLogIterator(set *mailbox.LogSet, name string, at cursor, wanted filter) 
 	return it
 }
 
-func (it *logIterator) advance() {
-	it.moved = true
-	it.seek(it.head.Start, "")
-}
-
 // seek moves to the last wanted message before end, and below an id if one is given.
 func (it *logIterator) seek(end int64, below string) {
 	const longText = 16 << 10
@@ -70,46 +64,35 @@ func (it *logIterator) wholeHead() mailbox.Record {
 	return r
 }
 
-// An iteratorHeap has the newest head on top and, among copies of one message, the first copy.
-type iteratorHeap []*logIterator
+// A queue is sorted with the newest head last and, among copies of one message, the first copy.
+type queue []*logIterator
 
-func (h *iteratorHeap) advanceTop() {
-	top := (*h)[0]
-	top.advance()
-	if top.done {
-		heap.Pop(h)
-	} else {
-		heap.Fix(h, 0)
+func byHead(a, b *logIterator) int {
+	return cmp.Or(cmp.Compare(a.head.ID, b.head.ID), cmp.Compare(b.head.FirstCopyIn(), a.head.FirstCopyIn()))
+}
+
+func (q queue) top() *logIterator { return q[len(q)-1] }
+
+// advance moves an iterator on, and to its new place.
+func (q *queue) advance(i int) {
+	it := (*q)[i]
+	*q = slices.Delete(*q, i, i+1)
+	it.moved = true
+	it.seek(it.head.Start, "")
+	if !it.done {
+		place, _ := slices.BinarySearchFunc(*q, it, byHead)
+		*q = slices.Insert(*q, place, it)
 	}
 }
 
 // passCopiesOfTop moves the other logs past their copies of the next message. A newer
 // message may lie behind one: a quick answer can be stored before the question's sent copy.
-func (h *iteratorHeap) passCopiesOfTop() {
-	for {
-		top := heap.Pop(h).(*logIterator)
-		isFirstCopy := top.head.Kind == mailbox.KindReceived && top.head.First == ""
-		for isFirstCopy && len(*h) > 0 && (*h)[0].head.ID == top.head.ID {
-			h.advanceTop()
-		}
-		heap.Push(h, top)
-		if (*h)[0].head.ID == top.head.ID {
+func (q *queue) passCopiesOfTop() {
+	for len(*q) > 1 {
+		top, second := q.top().head, len(*q)-2
+		if top.Kind != mailbox.KindReceived || top.First != "" || (*q)[second].head.ID != top.ID {
 			return
 		}
+		q.advance(second)
 	}
-}
-
-func (h iteratorHeap) Len() int      { return len(h) }
-func (h iteratorHeap) Swap(i, j int) { h[i], h[j] = h[j], h[i] }
-func (h *iteratorHeap) Push(it any)  { *h = append(*h, it.(*logIterator)) }
-
-func (h iteratorHeap) Less(i, j int) bool {
-	a, b := &h[i].head, &h[j].head
-	return cmp.Or(strings.Compare(b.ID, a.ID), strings.Compare(a.FirstCopyIn(), b.FirstCopyIn())) < 0
-}
-
-func (h *iteratorHeap) Pop() any {
-	last := (*h)[len(*h)-1]
-	*h = (*h)[:len(*h)-1]
-	return last
 }

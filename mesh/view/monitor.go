@@ -184,7 +184,7 @@ func listed(names map[string]*monitored, online bool) []Agent {
 			agents = append(agents, n.agent)
 		}
 	}
-	slices.SortFunc(agents, func(a, b Agent) int { return rosterOrder(&a, &b) })
+	slices.SortFunc(agents, rosterOrder)
 	return agents
 }
 
@@ -283,8 +283,9 @@ func (w *Monitor) describe(n *monitored) {
 	if n.name == ident.Changes {
 		return
 	}
-	agent, onRoster := w.folder.rosterEntry(n.name, w.pauses)
-	onRoster = onRoster && n.stamps != fileStamps{}
+	p := w.folder.Profiles.Profile(n.name)
+	agent := w.folder.Counted(w.folder.describeProfile(n.name, p, w.pauses))
+	onRoster := isListed(agent, p) && n.stamps != fileStamps{}
 	if onRoster == n.listed && reflect.DeepEqual(agent, n.agent) {
 		return
 	}

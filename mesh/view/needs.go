@@ -28,18 +28,10 @@ func (e Entry) Calls() bool {
 
 // Calling returns the part that is worth an alert: mail that [Entry.Calls], and agents that have been blocked for 30 s.
 func (n Needs) Calling(now time.Time) Needs {
-	var calling Needs
-	for _, entry := range n.Mail {
-		if entry.Calls() {
-			calling.Mail = append(calling.Mail, entry)
-		}
+	return Needs{
+		Mail:    slices.DeleteFunc(slices.Clone(n.Mail), func(e Entry) bool { return !e.Calls() }),
+		Blocked: slices.DeleteFunc(slices.Clone(n.Blocked), func(a Agent) bool { return now.Sub(a.ActivitySince) < agent.BlockedAfter }),
 	}
-	for _, blocked := range n.Blocked {
-		if now.Sub(blocked.ActivitySince) >= agent.BlockedAfter {
-			calling.Blocked = append(calling.Blocked, blocked)
-		}
-	}
-	return calling
 }
 
 // Count counts the messages and the agents.

@@ -78,10 +78,6 @@ type OpenRequest struct {
 	Text string `json:"text"`
 }
 
-func describeRequest(to string, request mailbox.Request, inbox *mailbox.Inbox) OpenRequest {
-	return OpenRequest{ID: request.ID, Time: request.Time, From: request.Peer, To: to, Read: !inbox.IsUnread(request.ID), Text: inbox.StartOf(request)}
-}
-
 // Requests lists the open requests, oldest first: those that a name made or owes or, for "", all.
 func (f Folder) Requests(name string) ([]OpenRequest, error) {
 	if name != "" {
@@ -97,17 +93,9 @@ func (f Folder) Requests(name string) ([]OpenRequest, error) {
 	}
 	open := []OpenRequest{}
 	for _, to := range recipients {
-		inbox, err := f.Mail.Inbox(to)
-		if err != nil {
-			f.Report.Note("listing the requests to "+to, err)
-			continue
-		}
-		for _, request := range inbox.StillOwed() {
-			if name == "" || name == to || name == request.Peer {
-				open = append(open, describeRequest(to, request, inbox))
-			}
-		}
-		inbox.Close()
+		owed, err := f.Owed(to)
+		f.Report.Note("listing the requests to "+to, err)
+		open = append(open, slices.DeleteFunc(owed, func(r OpenRequest) bool { return name != "" && name != r.To && name != r.From })...)
 	}
 	slices.SortStableFunc(open, func(a, b OpenRequest) int { return cmp.Compare(a.ID, b.ID) })
 	return open, nil
@@ -126,7 +114,7 @@ func (f Folder) Owed(written string) ([]OpenRequest, error) {
 	defer inbox.Close()
 	var open []OpenRequest
 	for _, request := range inbox.StillOwed() {
-		open = append(open, describeRequest(name, request, inbox))
+		open = append(open, OpenRequest{ID: request.ID, Time: request.Time, From: request.Peer, To: name, Read: !inbox.IsUnread(request.ID), Text: inbox.StartOf(request)})
 	}
 	return open, nil
 }

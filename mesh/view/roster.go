@@ -119,27 +119,16 @@ func (f Folder) Roster() ([]Agent, error) {
 		return nil, err
 	}
 	pauses := f.Profiles.Pauses()
-	var listed []*Agent // pointers, since the sort moves them often
+	agents := []Agent{}
 	for _, name := range names {
 		p := f.Profiles.Profile(name)
 		agent := f.describeProfile(name, p, pauses)
 		if isListed(agent, p) || isListed(f.Counted(agent), p) {
-			listed = append(listed, &agent)
+			agents = append(agents, agent)
 		}
 	}
-	slices.SortFunc(listed, rosterOrder)
-	agents := make([]Agent, len(listed))
-	for i, agent := range listed {
-		agents[i] = *agent
-	}
+	slices.SortFunc(agents, rosterOrder)
 	return agents, nil
-}
-
-// rosterEntry describes a name that has a log or a profile, and says whether the roster lists it.
-func (f Folder) rosterEntry(name string, pauses presence.Pauses) (agent Agent, listed bool) {
-	p := f.Profiles.Profile(name)
-	agent = f.Counted(f.describeProfile(name, p, pauses))
-	return agent, isListed(agent, p)
 }
 
 func isListed(agent Agent, p *presence.Profile) bool {
@@ -149,7 +138,7 @@ func isListed(agent Agent, p *presence.Profile) bool {
 	return agent.Unread > 0 || owes || !gone && local != ident.Script
 }
 
-func rosterOrder(a, b *Agent) int {
+func rosterOrder(a, b Agent) int {
 	switch {
 	case a.Online && b.Online:
 		return cmp.Compare(a.Name, b.Name)

@@ -6,8 +6,8 @@ import "earshot/mesh/mail"
 type Choice struct {
 	// From passes over the mail before this offset.
 	From int64
-	// Skip, if set, tells the mail that is neither taken nor counted.
-	Skip func(id string) bool
+	// Skip has the ids of the mail that is neither taken nor counted.
+	Skip map[string]bool
 	// Limit, if above zero, is the most messages to take.
 	Limit int
 	// Fits, if set, is asked about each message in turn. The first one that it declines ends the selection.
@@ -66,7 +66,7 @@ type selector struct {
 func (sel *selector) run(inbox *Inbox) (intact bool) {
 	ix := &inbox.index
 	for _, e := range ix.Unread {
-		if e.Start < sel.choice.From || sel.skips(e.ID) {
+		if e.Start < sel.choice.From || sel.choice.Skip[e.ID] {
 			continue
 		}
 		if _, taken := sel.taken[e.ID]; sel.full && !taken {
@@ -97,17 +97,13 @@ func (sel *selector) runUnlisted(inbox *Inbox) {
 		if content == damagedLine && line.Start >= ix.DamageReadTo {
 			sel.passDamage(line.Start)
 		}
-		if content == receivedLine && !ix.readUnscanned.has(r.ID) && !sel.skips(r.ID) {
+		if content == receivedLine && !ix.readUnscanned.has(r.ID) && !sel.choice.Skip[r.ID] {
 			sel.offer(inbox.Log, r)
 		}
 		if sel.Remaining == MaxCount {
 			return
 		}
 	}
-}
-
-func (sel *selector) skips(id string) bool {
-	return sel.choice.Skip != nil && sel.choice.Skip(id)
 }
 
 func (sel *selector) offer(log *Log, r Record) {

@@ -6,7 +6,6 @@ import (
 
 	"earshot/logs"
 	"earshot/logs/confined"
-	"earshot/mesh/internal/agent"
 )
 
 // Pauses is the file paused.json: whether all bells are stopped, and the exceptions by name.
@@ -65,13 +64,4 @@ func (s *Store) changePauses(change func(*Pauses)) error {
 		return s.explain(err)
 	}
 	return s.explain(logs.WhenNotBusy(func() error { return draft.Rename(s.pausesPath()) }))
-}
-
-// RenewBell gives back the hour's budget, and has the owner ring again for mail that is still unread.
-func (p *Profile) RenewBell() {
-	p.Budget = agent.Budget{}
-	p.Resumes++
-	if p.Owner != nil {
-		p.Owner.NextBell = time.Time{}
-	}
 }
