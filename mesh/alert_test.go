@@ -87,7 +87,7 @@ func TestAWithdrawnQuestionNoLongerCalls(t *testing.T) {
 		question := st.send(ann, Draft{To: Human, Text: "which?", ExpectReply: true})
 		st.ok(errorOf(ann.Ack([]string{question.ID})))
 		needs := st.monitor("").Needs()
-		if calling := needs.Calling(time.Now()); len(needs.Mail) == 0 || calling.Count() != 0 {
+		if calling := needs.Calling(time.Now()); len(needs.Mail) == 0 || len(calling.Mail)+len(calling.Blocked) != 0 {
 			t.Fatalf("of %+v, these call: %+v", needs, calling)
 		}
 	})

@@ -9,6 +9,8 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"earshot/mesh/mail"
 )
 
 var (
@@ -272,7 +274,7 @@ func TestAnOldJobThatIsNotStartedIsNoticed(t *testing.T) {
 		bell := st.giveBell(st.open(identity, "claude"), Route{})
 		lead = st.join("lead")
 		st.noticesAfter(time.Minute-5*time.Second, lead)
-		st.mentions(st.noticesAfter(10*time.Second, lead, NoticeUnreached), "new session")
+		st.mentions(st.noticesAfter(10*time.Second, lead, mail.NoticeUnreached), "new session")
 		bell.after(time.Minute, 0)
 	})
 }

@@ -136,7 +136,8 @@ func TestThePersonIsNeededForUnreadMailOpenRequestsAndDialogs(t *testing.T) {
 					got = append(got, agent.Name)
 				}
 				st.same(got, want...)
-				if count := needs.Calling(time.Now()).Count(); count != calling {
+				calls := needs.Calling(time.Now())
+				if count := len(calls.Mail) + len(calls.Blocked); count != calling {
 					st.Fatalf("%d of %q call the person, not %d", count, got, calling)
 				}
 			}

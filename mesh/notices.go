@@ -11,15 +11,6 @@ import (
 	"earshot/mesh/mail"
 )
 
-// The values of Message.Notice, which package mail describes.
-const (
-	NoticeIdle      = mail.NoticeIdle
-	NoticeBlocked   = mail.NoticeBlocked
-	NoticeLeft      = mail.NoticeLeft
-	NoticeUnreached = mail.NoticeUnreached
-	NoticeWithdrawn = mail.NoticeWithdrawn
-)
-
 const (
 	// watchEvery spares a busy asker from looking at its recipients with each fetch.
 	watchEvery = 900 * time.Millisecond
@@ -47,7 +38,7 @@ func (m *Mesh) storeNotice(recipient, asker string, due agent.Notice, project st
 	if written {
 		m.explain(asker, "notice "+due.Kind+" about "+request.ID+": "+due.Sentence)
 	}
-	if written && due.Kind != NoticeBlocked { // the dialog has an alert of its own
+	if written && due.Kind != mail.NoticeBlocked { // the dialog has an alert of its own
 		m.alertOfMail(asker, notice)
 	}
 	return err == nil

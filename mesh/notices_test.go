@@ -8,6 +8,7 @@ import (
 
 	"earshot/logs"
 	"earshot/mesh/internal/mailbox"
+	"earshot/mesh/mail"
 	"earshot/mesh/replica"
 	"earshot/mesh/view"
 )
@@ -91,7 +92,7 @@ func TestASilentWorkerIsRemindedOnceAndThenReported(t *testing.T) {
 		observe(bob.Session, OtherwisePrompted)
 		st.noticesAfter(5*time.Second, lead)
 		bob.endTurn("I have already said so.")
-		text := st.noticesAfter(2*time.Second, lead, NoticeIdle)
+		text := st.noticesAfter(2*time.Second, lead, mail.NoticeIdle)
 		st.mentions(text, "[earshot] bob was reminded", "é The tests pass.")
 		if len(text) > 2400 || strings.Contains(text, "already said") {
 			st.Errorf("the notice is %q", text)
@@ -112,7 +113,7 @@ func TestAWorkerThatLeavesIsReportedAndItsSuccessorIsTold(t *testing.T) {
 		time.Sleep(10 * time.Second)
 		st.join("bob").Close() // somebody was back in time
 		st.noticesAfter(14*time.Second, lead)
-		st.noticesAfter(3*time.Second, lead, NoticeLeft)
+		st.noticesAfter(3*time.Second, lead, mail.NoticeLeft)
 		st.noticesAfter(2*time.Minute, lead)
 
 		next := st.worker("bob")
@@ -179,7 +180,7 @@ func TestAWaitOnARequestEndsWithItsAnswerOrANotice(t *testing.T) {
 		st.same(append(batch.Unanswered, took.String()), "10s")
 
 		batch, took = await(Draft{To: "bob", ExpectReply: true}, 0, func() {})
-		st.same([]string{batch.Messages[0].Notice, took.Truncate(5 * time.Second).String()}, NoticeUnreached, "1m0s")
+		st.same([]string{batch.Messages[0].Notice, took.Truncate(5 * time.Second).String()}, mail.NoticeUnreached, "1m0s")
 		st.same(append(batch.Replies, batch.Unanswered...), "bob")
 
 		batch, took = await(Draft{To: "bob"}, 5*time.Second, bob.Close)
@@ -221,11 +222,11 @@ func TestRequestsAndNoticesCrossTheLink(t *testing.T) {
 			carry()
 		}
 		st.doing("bob@far", Blocked)
-		st.noticesAfter(0, lead, NoticeBlocked)
+		st.noticesAfter(0, lead, mail.NoticeBlocked)
 
 		bob.Close()
 		carry()
-		st.noticesAfter(17*time.Second, lead, NoticeLeft)
+		st.noticesAfter(17*time.Second, lead, mail.NoticeLeft)
 		st.same(st.openRequests("lead"), job+" lead>bob@far")
 		st.same(c.far.send(c.far.guest("bob"), Draft{To: "lead@near", Text: "done"}).Closed, job)
 		carry()

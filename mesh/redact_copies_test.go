@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"earshot/logs"
+	"earshot/mesh/mail"
 	"earshot/mesh/view"
 )
 
@@ -35,7 +36,7 @@ func TestLastWordsAreLeftOutAfterARedaction(t *testing.T) {
 				bob.endTurn("I used hunter2.")
 				st.redact(id)
 				bob.neglect()
-				st.same([]string{st.noticesAfter(2*time.Second, lead, NoticeIdle)}, "[earshot] bob was reminded, and ended its turn without answering."+stillOpen)
+				st.same([]string{st.noticesAfter(2*time.Second, lead, mail.NoticeIdle)}, "[earshot] bob was reminded, and ended its turn without answering."+stillOpen)
 				st.holdsNoSecret()
 			})
 		})
@@ -51,7 +52,7 @@ func TestLastWordsGoWithTheirRequest(t *testing.T) {
 		bob.takeJob()
 		bob.endTurn("I used hunter2.")
 		bob.neglect()
-		st.mentions(st.noticesAfter(2*time.Second, lead, NoticeIdle), "I used hunter2.")
+		st.mentions(st.noticesAfter(2*time.Second, lead, mail.NoticeIdle), "I used hunter2.")
 
 		st.redact(job)
 		st.same(st.history(view.Query{Thread: job}), "[earshot] "+RedactedText, RedactedText)

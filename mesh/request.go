@@ -6,6 +6,7 @@ import (
 
 	"earshot/mesh/internal/fault"
 	"earshot/mesh/internal/mailbox"
+	"earshot/mesh/mail"
 )
 
 // A request is a message with ExpectReply. This file makes and withdraws them. What closes
@@ -117,7 +118,7 @@ func (m *Mesh) withdraw(asker string, project Project, ids []string) (int, error
 		if !slices.Contains(ids, request.ID) {
 			continue
 		}
-		notice := m.newNotice(NoticeWithdrawn, asker, request.Peer, request, "This request is withdrawn: stop working on it. It needs no answer.")
+		notice := m.newNotice(mail.NoticeWithdrawn, asker, request.Peer, request, "This request is withdrawn: stop working on it. It needs no answer.")
 		notice.Quiet = true
 		notice.Project = project.Name
 		out := &outgoing{sent: mailbox.Record{Kind: mailbox.KindSent, Message: notice}, names: []string{request.Peer}, project: project}

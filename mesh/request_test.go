@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"earshot/mesh/internal/agent"
+	"earshot/mesh/mail"
 	"earshot/mesh/view"
 )
 
@@ -117,9 +118,9 @@ func TestOnlyTheAskerWithdrawsARequest(t *testing.T) {
 		}
 		st.stands(job, view.RequestWithdrawn)
 		st.same(st.read(cy))
-		mail := st.fetch(bob, Want{}).Messages
-		if len(mail) != 1 || mail[0].Notice != NoticeWithdrawn || !mail[0].Quiet || mail[0].ReplyTo != job {
-			st.Errorf("bob got %+v", mail)
+		got := st.fetch(bob, Want{}).Messages
+		if len(got) != 1 || got[0].Notice != mail.NoticeWithdrawn || !got[0].Quiet || got[0].ReplyTo != job {
+			st.Errorf("bob got %+v", got)
 		}
 	})
 }
@@ -160,7 +161,7 @@ func TestAnAnswerMayOvertakeItsRequestsSentCopy(t *testing.T) {
 
 		time.Sleep(2 * time.Minute)
 		request := out.sent.AsRequest("bob")
-		st.storeNotice("bob", "lead", agent.Notice{Request: requestForRules(request), Kind: NoticeIdle, Sentence: "needless"}, "")
+		st.storeNotice("bob", "lead", agent.Notice{Request: requestForRules(request), Kind: mail.NoticeIdle, Sentence: "needless"}, "")
 		st.ok(errorOf(st.guest("lead").Ack([]string{out.sent.ID})))
 		st.same(st.read(st.guest("lead")), "done")
 		st.same(st.read(st.guest("bob")))

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"earshot/mesh/mail"
 )
 
 // A simulatedCLI is an agent CLI with hooks, a model that is not always diligent, and a person who comes by.
@@ -224,7 +226,7 @@ func (c *simulatedCLI) takeResult() {
 		if message.ExpectReply {
 			c.owes = append(c.owes, message)
 		}
-		if message.Notice == NoticeWithdrawn {
+		if message.Notice == mail.NoticeWithdrawn {
 			c.owes = slices.DeleteFunc(c.owes, func(request Message) bool { return request.ID == message.ReplyTo })
 		}
 	}

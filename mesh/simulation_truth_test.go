@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"earshot/mesh/internal/mailbox"
+	"earshot/mesh/mail"
 )
 
 // truth is what has really happened in a simulation, kept apart from anything that earshot believes.
@@ -267,7 +268,7 @@ func (s *simulation) isTrue(notice Message) bool {
 		return !isReceived || s.isWithdrawn(name, notice.ReplyTo)
 	case !isReceived:
 		return false
-	case notice.Notice == NoticeLeft:
+	case notice.Notice == mail.NoticeLeft:
 		endedAt := s.leftAt[name]
 		if last := s.owners[name]; last != nil {
 			endedAt = last.endedAt
@@ -275,9 +276,9 @@ func (s *simulation) isTrue(notice Message) bool {
 		// A death is dated by the heartbeat that did not come.
 		wasThere := !dawn.Add(endedAt + s.slept + 5*time.Second).Before(request.Time)
 		return c == nil && wasThere && (s.slept > 0 || s.steady-endedAt >= 14*time.Second)
-	case notice.Notice == NoticeBlocked:
+	case notice.Notice == mail.NoticeBlocked:
 		return hasJustChanged || c == nil || c.activity == Blocked && s.steady-c.since >= 30*time.Second
-	case notice.Notice == NoticeIdle:
+	case notice.Notice == mail.NoticeIdle:
 		isIdle := c != nil && c.activity == Idle
 		return hasJustChanged || c == nil || isIdle && (!says("an error") || c.failed) && (!says("remind") || c.remindedAt > 0)
 	case s.now().Sub(request.Time) < time.Minute:
@@ -325,7 +326,7 @@ func (s *simulation) findReceived(name, id string) (mailbox.Record, bool) {
 
 func (s *simulation) isWithdrawn(recipient, id string) bool {
 	return slices.ContainsFunc(s.records(recipient), func(r mailbox.Record) bool {
-		return r.Kind == mailbox.KindReceived && r.Notice == NoticeWithdrawn && r.ReplyTo == id
+		return r.Kind == mailbox.KindReceived && r.Notice == mail.NoticeWithdrawn && r.ReplyTo == id
 	})
 }
 
@@ -382,6 +383,6 @@ func (s *simulation) checkNothingIsLost() {
 // hasReplied finds a reply or a withdrawal, which marks a message as read although nobody handed it over.
 func (s *simulation) hasReplied(copied copyOf) bool {
 	return slices.ContainsFunc(s.records(copied.name), func(r mailbox.Record) bool {
-		return r.From == copied.name && r.ReplyTo == copied.id && (r.Notice == "" || r.Notice == NoticeWithdrawn)
+		return r.From == copied.name && r.ReplyTo == copied.id && (r.Notice == "" || r.Notice == mail.NoticeWithdrawn)
 	})
 }

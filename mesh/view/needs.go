@@ -34,9 +34,6 @@ func (n Needs) Calling(now time.Time) Needs {
 	}
 }
 
-// Count counts the messages and the agents.
-func (n Needs) Count() int { return len(n.Mail) + len(n.Blocked) }
-
 func blockedAmong(agents []Agent) []Agent {
 	blocked := slices.DeleteFunc(agents, func(a Agent) bool { return a.Activity != agent.Blocked })
 	slices.SortStableFunc(blocked, func(a, b Agent) int { return a.ActivitySince.Compare(b.ActivitySince) })

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"earshot/cmd/internal/testenv"
-	"earshot/mesh"
+	"earshot/mesh/mail"
 )
 
 // A hookedWorker is a Claude Code session, played by the test.
@@ -44,17 +44,17 @@ func TestPromise8NoRequestDiesInSilence(t *testing.T) {
 		fallSilent func(worker hookedWorker)
 		says       string
 	}{
-		mesh.NoticeIdle: {says: "the build is green", fallSilent: func(worker hookedWorker) {
+		mail.NoticeIdle: {says: "the build is green", fallSilent: func(worker hookedWorker) {
 			worker.wake()
 			worker.hook("Stop", "the build is green")
 			expectTexts(worker.t, worker.wake(), "you have not answered 1 open request from lead")
 			worker.hook("Stop", "nothing to add")
 		}},
-		mesh.NoticeBlocked: {says: "dialog", fallSilent: func(worker hookedWorker) {
+		mail.NoticeBlocked: {says: "dialog", fallSilent: func(worker hookedWorker) {
 			worker.wake()
 			worker.hook("PermissionRequest", "")
 		}},
-		mesh.NoticeLeft: {says: "worker", fallSilent: func(worker hookedWorker) {
+		mail.NoticeLeft: {says: "worker", fallSilent: func(worker hookedWorker) {
 			worker.wake()
 			worker.Kill()
 		}},
@@ -69,7 +69,7 @@ func TestPromise8NoRequestDiesInSilence(t *testing.T) {
 			expectNotice(t, lead, job.ID, kind, c.says)
 		})
 	}
-	t.Run(mesh.NoticeUnreached, func(t *testing.T) {
+	t.Run(mail.NoticeUnreached, func(t *testing.T) {
 		t.Parallel()
 		e := testenv.New(t)
 		lead := e.Agent("lead")
@@ -77,7 +77,7 @@ func TestPromise8NoRequestDiesInSilence(t *testing.T) {
 		job := lead.Call("send", jobForWorker("fix the build"))
 		lead.Close()
 		backdate(t, e, "lead", "worker")
-		expectNotice(t, e.Agent("lead"), job.ID, mesh.NoticeUnreached, "worker")
+		expectNotice(t, e.Agent("lead"), job.ID, mail.NoticeUnreached, "worker")
 	})
 }
 

@@ -10,6 +10,7 @@ import (
 	"earshot/cmd/internal/report"
 	"earshot/cmd/internal/testenv"
 	"earshot/mesh"
+	"earshot/mesh/mail"
 	"earshot/mesh/view"
 )
 
@@ -78,9 +79,9 @@ func TestAnAskerThatWasAwayGetsItsNotice(t *testing.T) {
 	e := testenv.New(t)
 	job := e.JSON("send", "--as", "lead", "nobody", "job", "--expect-reply")
 	backdate(t, e, "lead", "nobody")
-	mail := e.JSON("messages", "--as", "lead").Messages
-	if len(mail) != 1 || mail[0].Notice != mesh.NoticeUnreached || mail[0].ReplyTo != job.ID {
-		t.Fatalf("got %+v", mail)
+	got := e.JSON("messages", "--as", "lead").Messages
+	if len(got) != 1 || got[0].Notice != mail.NoticeUnreached || got[0].ReplyTo != job.ID {
+		t.Fatalf("got %+v", got)
 	}
 }
 

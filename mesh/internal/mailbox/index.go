@@ -15,13 +15,11 @@ type Envelope struct {
 	Start int64  `json:"start"`
 	From  string `json:"from,omitempty"`
 	Quiet bool   `json:"quiet,omitempty"`
-	// Request says that it expects a reply.
-	Request bool `json:"request,omitempty"`
 }
 
 // Envelope returns the record without its text.
 func (r Record) Envelope() Envelope {
-	return Envelope{ID: r.ID, Start: r.Start, From: r.From, Quiet: r.Quiet, Request: r.ExpectReply}
+	return Envelope{ID: r.ID, Start: r.Start, From: r.From, Quiet: r.Quiet}
 }
 
 // An index says what is unread in a log and which requests are open, so that each call reads only what was

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"earshot/cmd/internal/testenv"
-	"earshot/mesh"
+	"earshot/mesh/mail"
 )
 
 // Each CLI has each of the four parts once.
@@ -38,11 +38,11 @@ func TestNoJobDiesInSilence(t *testing.T) {
 			killed.awaitEndlessWork()
 			killed.kill()
 
-			lead.awaitNotice(mesh.NoticeLeft)
+			lead.awaitNotice(mail.NoticeLeft)
 			restarted := w.run("kim", killed.cli)
 			restarted.label = "" // it is never prompted
-			lead.awaitNotice(mesh.NoticeIdle)
-			lead.awaitNotice(mesh.NoticeBlocked)
+			lead.awaitNotice(mail.NoticeIdle)
+			lead.awaitNotice(mail.NoticeBlocked)
 			restarted.await("it has found its job", func() bool { return strings.Contains(restarted.last().all(fromTool), `"owed":[{`) })
 			lead.awaitMail("result:endless")
 
@@ -84,7 +84,7 @@ func TestALeadHearsOfWorkersThatBreakDown(t *testing.T) {
 	failing := lead.Call("send", testenv.Args{"to": strings.Join(four, ","), "text": "task:fail:1", "expect_reply": true})
 	var notices []string
 	for _, worker := range workers {
-		if text := worker.awaitNoticeFor(lead, worker.cli, mesh.NoticeIdle); !strings.Contains(text, "stopped on an error") {
+		if text := worker.awaitNoticeFor(lead, worker.cli, mail.NoticeIdle); !strings.Contains(text, "stopped on an error") {
 			t.Errorf("the lead was told %q", text)
 		}
 		notices = append(notices, worker.cli+" idle", "lead withdrawn", worker.cli+" left")
@@ -97,7 +97,7 @@ func TestALeadHearsOfWorkersThatBreakDown(t *testing.T) {
 		worker.kill()
 	}
 	for _, worker := range workers {
-		worker.awaitNoticeFor(lead, worker.cli, mesh.NoticeLeft)
+		worker.awaitNoticeFor(lead, worker.cli, mail.NoticeLeft)
 	}
 	for _, worker := range start() {
 		worker.await("it has answered", func() bool { return !slices.Contains(w.openRequests(), "lead>"+worker.cli) })
@@ -231,10 +231,10 @@ func (c crew) losesItsDelegates() {
 		notices = append(notices, delegateOf(worker)+" left", worker.label+" idle")
 	}
 	for _, worker := range c.workers {
-		worker.awaitNotice(mesh.NoticeLeft)
+		worker.awaitNotice(mail.NoticeLeft)
 	}
 	for _, worker := range c.workers {
-		worker.awaitNoticeFor(c.lead, worker.label, mesh.NoticeIdle)
+		worker.awaitNoticeFor(c.lead, worker.label, mail.NoticeIdle)
 		if worker.reminders() != 1 {
 			c.T.Errorf("%s was reminded %d times", worker.label, worker.reminders())
 		}

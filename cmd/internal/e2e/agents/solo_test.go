@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"earshot/cmd/internal/testenv"
-	"earshot/mesh"
+	"earshot/mesh/mail"
 )
 
 // Each further CLI goes through this file's scenarios alone. The four go through most of them together, as a team.
@@ -48,7 +48,7 @@ func TestARequestEndsInAnAnswerOrANotice(t *testing.T) {
 		worker.awaitIdle()
 
 		silent := assign("silent")
-		notice := worker.awaitNoticeFor(lead, cli, mesh.NoticeIdle)
+		notice := worker.awaitNoticeFor(lead, cli, mail.NoticeIdle)
 		if words := worker.wordsAfter("task:silent"); worker.reminders() != 1 || !strings.Contains(notice, words) {
 			t.Errorf("after %d reminders the notice is %q, want 1 and the words %q", worker.reminders(), notice, words)
 		}
@@ -57,7 +57,7 @@ func TestARequestEndsInAnAnswerOrANotice(t *testing.T) {
 		// A dialog in a bell's turn is the terminal's, as any other.
 		blocked := assign("touch")
 		worker.awaitScreen(programs[cli].dialog)
-		worker.awaitNoticeFor(lead, cli, mesh.NoticeBlocked)
+		worker.awaitNoticeFor(lead, cli, mail.NoticeBlocked)
 		lead.Call("ack", testenv.Args{"ids": []string{blocked}})
 		worker.approve()
 		worker.awaitIdle()
@@ -65,7 +65,7 @@ func TestARequestEndsInAnAnswerOrANotice(t *testing.T) {
 		assign("endless")
 		worker.awaitEndlessWork()
 		worker.kill()
-		worker.awaitNoticeFor(lead, cli, mesh.NoticeLeft)
+		worker.awaitNoticeFor(lead, cli, mail.NoticeLeft)
 		w.expectNotices(cli+" idle", "lead withdrawn", cli+" blocked", "lead withdrawn", cli+" left")
 	})
 }

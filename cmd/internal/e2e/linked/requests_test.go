@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"earshot/cmd/internal/testenv"
-	"earshot/mesh"
+	"earshot/mesh/mail"
 	"earshot/mesh/view"
 )
 
@@ -23,7 +23,7 @@ func TestLinkCarriesARequestItsNoticeAndItsAnswer(t *testing.T) {
 	laptop.sees("bob@gpu", func(a view.Agent) bool { return a.Owes == 1 })
 
 	bob.Kill()
-	if got := lead.Call("messages", testenv.Args{"wait": 100}); len(got.Messages) != 1 || got.Messages[0].Notice != mesh.NoticeLeft {
+	if got := lead.Call("messages", testenv.Args{"wait": 100}); len(got.Messages) != 1 || got.Messages[0].Notice != mail.NoticeLeft {
 		t.Fatalf("the lead got %s", got.Text)
 	}
 

@@ -12,6 +12,7 @@ import (
 
 	"earshot/cmd/internal/testenv"
 	"earshot/mesh"
+	"earshot/mesh/mail"
 	"earshot/mesh/view"
 )
 
@@ -174,7 +175,7 @@ func (s *soak) settleJobs(t *testing.T) (stillOpen []string) {
 }
 
 func TestTheCheckerKnowsEachBreachOfARequest(t *testing.T) {
-	answer, left := mesh.Message{ID: "A"}, mesh.Message{ID: "B", Notice: mesh.NoticeLeft}
+	answer, left := mesh.Message{ID: "A"}, mesh.Message{ID: "B", Notice: mail.NoticeLeft}
 	open := []string{"J"}
 	for _, c := range []struct {
 		breach    string
