@@ -76,11 +76,10 @@ func (c *call) collectMail(room int) (report.Mail, error) {
 	// A client that never cancels drops the result of a call that its user gave up on,
 	// and says nothing. So a call of one that has blocked consumes no mail.
 	mayDropResult := c.behavior().NeverCancels && !c.want.Peek
+	// With a bell, only a call that asks gets the mail, so that a subagent's other calls cannot swallow it.
+	onlyOnAsking := c.mailRole == mailRides && c.session.HasBell()
 	switch {
-	case c.mailRole == mailRides && c.session.HasBell():
-		// Only a call that asks gets the mail, so that a subagent's other calls cannot swallow it.
-		return c.countMail(room)
-	case mayDropResult && c.blocked:
+	case onlyOnAsking, mayDropResult && c.blocked:
 		return c.countMail(room)
 	case mayDropResult && c.want.Wait > 0:
 		return c.takeMailOrAwaitIt(room)
@@ -101,33 +100,26 @@ func (c *call) takeMail(room int) (report.Mail, error) {
 // takeMailOrAwaitIt hands over mail only if the wait is over before it has begun.
 func (c *call) takeMailOrAwaitIt(room int) (report.Mail, error) {
 	mailRoom := room - c.roomForReplies()
-	batch, over, err := c.tryWait(c.within(mailRoom))
+	want := c.within(mailRoom)
+	want.Wait = 0
+	if want.AnswersTo != nil {
+		want.Wait = time.Nanosecond // only a wait looks for answers
+	}
+	batch, err := c.session.Fetch(context.WithoutCancel(c.ctx), want)
 	if err != nil {
 		return report.Mail{}, err
 	}
-	if over {
+	isOver := len(batch.Messages) > 0
+	if want.AnswersTo != nil {
+		isOver = !batch.TimedOut
+	}
+	if isOver {
 		return c.handOver(batch, mailRoom), nil
 	}
 	if err := batch.Done(false); err != nil {
 		return report.Mail{}, err
 	}
 	return c.countMail(room)
-}
-
-// tryWait fetches without blocking, and reports whether that was all that the wait asked for.
-func (c *call) tryWait(want mesh.Want) (batch *mesh.Batch, over bool, err error) {
-	want.Wait = 0
-	if want.AnswersTo != nil {
-		want.Wait = time.Nanosecond // only a wait looks for answers
-	}
-	batch, err = c.session.Fetch(context.WithoutCancel(c.ctx), want)
-	if err != nil {
-		return nil, false, err
-	}
-	if want.AnswersTo != nil {
-		return batch, !batch.TimedOut, nil
-	}
-	return batch, len(batch.Messages) > 0, nil
 }
 
 // countMail counts the unread mail, after any wait. The mail stays unread, so its bell still rings.
