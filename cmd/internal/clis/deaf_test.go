@@ -18,7 +18,7 @@ import (
 	"earshot/cmd/internal/plugin"
 )
 
-// deafListener takes connections and reads nothing from them. It calls reached for each.
+// deafListener takes connections and reads one byte of each, at which it calls reached.
 func deafListener(t *testing.T, network, address string, reached func()) net.Listener {
 	listener, err := net.Listen(network, address)
 	mustWork(t, err)
@@ -30,6 +30,7 @@ func deafListener(t *testing.T, network, address string, reached func()) net.Lis
 				return
 			}
 			defer conn.Close()
+			_, _ = conn.Read(make([]byte, 1))
 			reached()
 		}
 	}()

@@ -20,8 +20,9 @@ import (
 )
 
 const (
-	checkEvery = time.Second      // at most, however fast messages are sent
-	CheckLimit = 20 * time.Second // after which tmux counts as hung
+	checkEvery = time.Second // at most, however fast messages are sent
+	// CheckLimit is the time after which tmux counts as hung.
+	CheckLimit = 20 * time.Second
 
 	// boardKey stands where a pane's key has an agent's name, which it cannot be.
 	boardKey = "the board"

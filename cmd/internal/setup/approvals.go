@@ -27,18 +27,13 @@ var hardlineArgument = regexp.MustCompile(`(?i)^(--tools=)?\s*hardline`)
 
 // Approvals keeps a rule for each messaging tool in one of the user's files.
 type Approvals struct {
-	File  string
-	Place rulePlace
+	File string
+	// Place is the path of the list of rules.
+	Place configfile.Path
+	// IsTable says that it is a YAML mapping from rules to decisions instead. A rule with another decision than "allow" is the user's.
+	IsTable bool
 	// Rule spells the rule for a server's tool as the CLI does.
 	Rule func(server, tool string) string
-}
-
-// A rulePlace is where in a file the rules are.
-type rulePlace interface {
-	// List returns all the rules, the user's too, in the order in which they are written.
-	List(file *configfile.File) ([]string, error)
-	Add(file *configfile.File, rule string) error
-	Remove(file *configfile.File, rule string) error
 }
 
 func (s Approvals) Change() Change { return Change{What: Approval, File: s.File} }
@@ -65,7 +60,7 @@ func (s Approvals) Remove(file *configfile.File, chosen Choices) error {
 
 // keepOnly adds the wanted rules, takes out the others that setup has added, and returns those that are then setup's.
 func (s Approvals) keepOnly(file *configfile.File, wanted []string, chosen Choices) (added []string, err error) {
-	present, err := s.Place.List(file)
+	present, err := s.list(file)
 	if err != nil {
 		return nil, err
 	}
@@ -79,7 +74,7 @@ func (s Approvals) keepOnly(file *configfile.File, wanted []string, chosen Choic
 		if slices.Contains(wanted, rule) {
 			continue
 		}
-		if err := s.Place.Remove(file, rule); err != nil {
+		if err := s.remove(file, rule); err != nil {
 			return nil, err
 		}
 	}
@@ -91,57 +86,47 @@ func (s Approvals) keepOnly(file *configfile.File, wanted []string, chosen Choic
 		if isThere || wasAdded && wasPruned {
 			continue
 		}
-		if err := s.Place.Add(file, rule); err != nil {
+		if err := s.add(file, rule); err != nil {
 			return nil, err
 		}
 	}
 	return added, nil
 }
 
-// A RuleList is a list that has the rules as its items.
-type RuleList configfile.Path
-
-func (l RuleList) List(file *configfile.File) ([]string, error) {
+// list returns all the rules, the user's too, in the order in which they are written.
+func (s Approvals) list(file *configfile.File) (rules []string, err error) {
+	if s.IsTable {
+		var decisions map[string]any
+		_, err = file.Get(s.Place, &decisions)
+		text := file.Text()
+		asWritten := func(a, b string) int { return cmp.Compare(strings.Index(text, a), strings.Index(text, b)) }
+		return slices.SortedFunc(maps.Keys(decisions), asWritten), err
+	}
 	var items []any
-	_, err := file.Get(configfile.Path(l), &items)
-	rules := make([]string, len(items))
-	for i, item := range items {
-		rules[i], _ = item.(string)
+	_, err = file.Get(s.Place, &items)
+	for _, item := range items {
+		rule, _ := item.(string)
+		rules = append(rules, rule)
 	}
 	return rules, err
 }
 
-func (l RuleList) Add(file *configfile.File, rule string) error {
-	return file.AddItem(configfile.Path(l), rule)
+func (s Approvals) add(file *configfile.File, rule string) error {
+	if s.IsTable {
+		return file.Set(s.Place.Child(rule), "allow")
+	}
+	return file.AddItem(s.Place, rule)
 }
 
-func (l RuleList) Remove(file *configfile.File, rule string) error {
-	return file.RemoveItem(configfile.Path(l), rule)
-}
-
-// A RuleTable is a YAML mapping from rules to decisions. A rule with another decision than "allow" is the user's.
-type RuleTable configfile.Path
-
-func (t RuleTable) List(file *configfile.File) ([]string, error) {
-	var decisions map[string]any
-	_, err := file.Get(configfile.Path(t), &decisions)
-	text := file.Text()
-	return slices.SortedFunc(maps.Keys(decisions), func(a, b string) int {
-		return cmp.Compare(strings.Index(text, a), strings.Index(text, b))
-	}), err
-}
-
-func (t RuleTable) Add(file *configfile.File, rule string) error {
-	return file.Set(configfile.Path(t).Child(rule), "allow")
-}
-
-func (t RuleTable) Remove(file *configfile.File, rule string) error {
+func (s Approvals) remove(file *configfile.File, rule string) error {
+	if !s.IsTable {
+		return file.RemoveItem(s.Place, rule)
+	}
 	var decision any
-	path := configfile.Path(t).Child(rule)
-	if _, err := file.Get(path, &decision); err != nil || decision != "allow" {
+	if _, err := file.Get(s.Place.Child(rule), &decision); err != nil || decision != "allow" {
 		return err
 	}
-	return file.Remove(path)
+	return file.Remove(s.Place.Child(rule))
 }
 
 // NotInToolNames matches what the CLIs replace in a server's name, when they name its tools.

@@ -102,7 +102,7 @@ func (s Approvals) unrecorded(present []string) []string {
 }
 
 func (s Approvals) TraceIn(file *configfile.File) Trace {
-	present, _ := s.Place.List(file) // the step reports a bad file
+	present, _ := s.list(file) // the step reports a bad file
 	if len(addedTogether(s.spell(ServerName, MessagingTools), present)) > 0 {
 		return withoutHooks
 	}

@@ -64,7 +64,7 @@ func serverStep() setup.ServerStep {
 }
 
 func approval() setup.Step {
-	return setup.Approvals{File: userSettings(), Place: setup.RuleList{"permissions", "allow"}, Rule: setup.MCPToolName}
+	return setup.Approvals{File: userSettings(), Place: configfile.Path{"permissions", "allow"}, Rule: setup.MCPToolName}
 }
 
 // longestWait ends a wait before Claude Code moves the call to the background,

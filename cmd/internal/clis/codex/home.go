@@ -22,8 +22,9 @@ func passedVariables(chosen setup.Choices) configfile.Path {
 }
 
 func (passesHome) Add(file *configfile.File, chosen setup.Choices) error {
-	passed, err := setup.RuleList(passedVariables(chosen)).List(file)
-	if err != nil || chosen.IsUsersEntry || slices.Contains(passed, homeVariable) {
+	var passed []any
+	_, err := file.Get(passedVariables(chosen), &passed)
+	if err != nil || chosen.IsUsersEntry || slices.Contains(passed, any(homeVariable)) {
 		return err
 	}
 	chosen.Record.Rules[setup.KeyOf(file)] = []string{homeVariable}

@@ -72,5 +72,5 @@ func advice() string {
 
 func approval() setup.Step {
 	rule := func(server, tool string) string { return "MCPTool(" + server + "__" + tool + ")" }
-	return setup.Approvals{File: userConfig(), Place: setup.RuleList{"permission", "allow"}, Rule: rule}
+	return setup.Approvals{File: userConfig(), Place: configfile.Path{"permission", "allow"}, Rule: rule}
 }

@@ -39,5 +39,5 @@ func crushServer() setup.ServerStep {
 
 func crushApproval() setup.Step {
 	rule := func(server, tool string) string { return "mcp_" + server + "_" + tool }
-	return setup.Approvals{File: crushConfig(), Place: setup.RuleList{"permissions", "allowed_tools"}, Rule: rule}
+	return setup.Approvals{File: crushConfig(), Place: configfile.Path{"permissions", "allowed_tools"}, Rule: rule}
 }

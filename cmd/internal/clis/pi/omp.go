@@ -93,7 +93,7 @@ func ompApproval() setup.Step {
 	rule := func(server, tool string) string {
 		return "mcp__" + strings.Trim(notInOMPNames.ReplaceAllString(strings.ToLower(server), "_"), "_") + "_" + tool
 	}
-	return setup.Approvals{File: ompSettings(), Place: setup.RuleTable(ompApprovals), Rule: rule}
+	return setup.Approvals{File: ompSettings(), Place: ompApprovals, IsTable: true, Rule: rule}
 }
 
 var notInOMPNames = regexp.MustCompile(`[^a-z0-9]+`)

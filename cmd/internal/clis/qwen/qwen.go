@@ -61,7 +61,7 @@ func serverStep() setup.ServerEntry {
 }
 
 func approval() setup.Step {
-	return setup.Approvals{File: userSettings(), Place: setup.RuleList{"permissions", "allow"}, Rule: setup.MCPToolName}
+	return setup.Approvals{File: userSettings(), Place: configfile.Path{"permissions", "allow"}, Rule: setup.MCPToolName}
 }
 
 func findObstacles(o *setup.Obstacles, found *setup.Entry) {
