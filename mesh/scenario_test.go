@@ -291,7 +291,7 @@ func (s *scenario) join(name string, traits []string) {
 			StallsAfterInterrupt: has("stalls-after-interrupt"),
 			ReportsEveryEnd:      has("reports-every-end"),
 			HidesTurnStarts:      has("hides-turn-starts"),
-			ProbeAfterTurn:       has("probe-after-turn"),
+			ProbeWhenIdle:        has("probe-when-idle"),
 		},
 	}
 	if has("bell") {

@@ -243,6 +243,27 @@ const (
 	geminiEmpty = " >   Type your message\r\x1b[3C"
 )
 
+func showInGemini(e *testenv.Env, screen string) {
+	testenv.Must(e.T, os.WriteFile(filepath.Join(e.Home, "next"), []byte(screen), 0o600))
+	testenv.Must(e.T, os.Rename(filepath.Join(e.Home, "next"), filepath.Join(e.Home, "screen")))
+}
+
+func TestABellThatComesBackIntoGeminisPromptIsSubmitted(t *testing.T) {
+	t.Parallel()
+	e := testenv.New(t).WithTmux().With("EARSHOT_TMUX=off")
+	showInGemini(e, geminiReady+geminiEmpty)
+	e.Run("send", "--as", "ann", "bob", "secret")
+	e.Tmux("new-session", "-d", "-x", "300", e.StandIn("gemini", fakeGemini))
+	keys := func() string { return contentOf(filepath.Join(e.Home, "keys")) }
+	testenv.Eventually(t, "Enter is pressed", func() bool { return strings.HasSuffix(keys(), "\n") })
+
+	showInGemini(e, geminiReady+"Resuming session...")
+	testenv.Eventually(t, "the prompt is missed", func() bool { return strings.Contains(e.Run("agents"), "plain prompt") })
+	before := keys()
+	showInGemini(e, geminiReady+" > "+strings.TrimSpace(before))
+	testenv.Eventually(t, "Enter is pressed again", func() bool { return strings.HasPrefix(keys(), before+"\n") })
+}
+
 func TestGeminiIsTypedIntoOnlyAtItsEmptyPrompt(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct {
@@ -262,11 +283,7 @@ func TestGeminiIsTypedIntoOnlyAtItsEmptyPrompt(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			e := testenv.New(t).WithTmux().With("EARSHOT_TMUX=off")
-			show := func(screen string) {
-				putFile(t, filepath.Join(e.Home, "next"), screen)
-				testenv.Must(t, os.Rename(filepath.Join(e.Home, "next"), filepath.Join(e.Home, "screen")))
-			}
-			show(c.screen)
+			showInGemini(e, c.screen)
 			e.Tmux("new-session", "-d", "-x", "300", e.StandIn("gemini", fakeGemini))
 			testenv.Eventually(t, "bob is up", func() bool {
 				return e.JSON("agents").Agent("bob").Wake == "tmux-nudge" && strings.TrimSpace(e.Tmux("capture-pane", "-p").Stdout) != ""
@@ -291,7 +308,7 @@ func TestGeminiIsTypedIntoOnlyAtItsEmptyPrompt(t *testing.T) {
 			if c.undo != nil {
 				e.Tmux(c.undo...)
 			} else {
-				show(geminiReady + geminiEmpty)
+				showInGemini(e, geminiReady+geminiEmpty)
 			}
 			testenv.Eventually(t, "a line is submitted", func() bool { return strings.HasSuffix(keys(), "\n") })
 			if name == "a draft" { // the bell stays on show, as when Gemini takes Enter for a line break

@@ -2,7 +2,11 @@ package host
 
 import (
 	"cmp"
+	"context"
 	"os"
+	"strings"
+	"sync"
+	"time"
 
 	"earshot/cmd/internal/process"
 	"earshot/mesh"
@@ -38,4 +42,23 @@ func TerminalOf(pid int) mesh.Terminal {
 func terminalIn(variable func(name string) string) mesh.Terminal {
 	location, _ := tmuxctl.ParseLocation(variable("TMUX"), variable("TMUX_PANE"))
 	return mesh.Terminal(location)
+}
+
+var parentPane = sync.OnceValue(func() mesh.Terminal { return cmp.Or(terminalIn(os.Getenv), TerminalOf(os.Getppid())) })
+
+// ParentScreen returns the title and the lines of the tmux pane of the CLI that started this server. They are empty if it cannot be seen.
+func ParentScreen(ctx context.Context) Screen {
+	pane := parentPane()
+	if pane.Pane == "" {
+		return Screen{}
+	}
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
+	out, err := tmux(ctx, "-S", pane.Socket, "display-message", "-p", "-t", pane.Pane, "#{pane_tty} #{pane_title}", ";", "capture-pane", "-p", "-t", pane.Pane)
+	lines := strings.Split(out, "\n")
+	tty, title, _ := strings.Cut(lines[0], " ")
+	if err != nil || !process.ParentReads(tty) {
+		return Screen{}
+	}
+	return Screen{Title: title, Lines: lines[1:]}
 }

@@ -2,6 +2,7 @@ package host
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os/exec"
 	"strings"
@@ -10,6 +11,7 @@ import (
 
 	"earshot/cmd/internal/clock"
 	"earshot/cmd/internal/process"
+	"earshot/mesh"
 )
 
 // A Typist rings a CLI that has no other way, by typing into the tmux pane from
@@ -95,15 +97,25 @@ func (t *Typist) submit(ctx context.Context) error {
 		if _, err := tmux(ctx, "send-keys", "-t", t.Pane, "Enter"); err != nil {
 			return err
 		}
-		for range time.Second / lookEvery {
-			clock.Sleep(ctx, lookEvery)
-			prompt, _ := t.prompt(ctx) // a CLI that has begun its turn shows none
-			if !t.isOurs(prompt) {
-				return ctx.Err()
-			}
+		if isTaken, err := t.awaitTaken(ctx); isTaken || err != nil {
+			return err
 		}
 	}
 	return fmt.Errorf("the bell is typed, but %s has not taken its Enter yet", t.Title)
+}
+
+// awaitTaken watches the bell for a second. If the prompt is then hidden, as while
+// a session is resumed, that is an error: it may come back with the bell still in it.
+func (t *Typist) awaitTaken(ctx context.Context) (isTaken bool, err error) {
+	for range time.Second / lookEvery {
+		clock.Sleep(ctx, lookEvery)
+		var prompt string
+		prompt, err = t.prompt(ctx)
+		if errors.Is(err, mesh.ErrBusy) || err == nil && !t.isOurs(prompt) {
+			return true, nil
+		}
+	}
+	return false, err
 }
 
 // isOurs also accepts a bell that was typed again while a stalled CLI showed nothing.
@@ -132,18 +144,6 @@ func (t *Typist) prompt(ctx context.Context) (string, error) {
 		return "", NeedsPerson("the pane is in copy mode, locked or synchronized; the bell rings once that ends")
 	}
 	return t.ReadPrompt(s)
-}
-
-// PaneTitle returns "" if the pane cannot be seen, or is not the CLI's.
-func (t *Typist) PaneTitle(ctx context.Context) string {
-	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
-	defer cancel()
-	out, err := tmux(ctx, "display-message", "-p", "-t", t.Pane, "#{pane_tty} #{pane_title}")
-	tty, title, _ := strings.Cut(out, " ")
-	if err != nil || !process.ParentReads(tty) {
-		return ""
-	}
-	return title
 }
 
 func WithoutSpace(text string) string { return strings.Join(strings.Fields(text), "") }

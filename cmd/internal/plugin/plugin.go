@@ -113,7 +113,9 @@ func Meaning(event host.Event) host.Meaning {
 	case "tool":
 		return host.ToolEndedMayHint()
 	case "dialog":
-		return host.SignOf(mesh.DialogOpened)
+		return host.Meaning{Signs: []mesh.Sign{{Kind: mesh.DialogOpened, ID: event.Detail}}}
+	case "answered":
+		return host.Meaning{Signs: []mesh.Sign{{Kind: mesh.DialogClosed, ID: event.Detail}}}
 	case "idle":
 		return turnEnded(event)
 	}

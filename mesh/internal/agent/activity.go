@@ -1,9 +1,6 @@
 package agent
 
-import (
-	"cmp"
-	"time"
-)
+import "time"
 
 // An Activity is what an agent's CLI is doing. It is "" when that is not known.
 type Activity string
@@ -61,8 +58,6 @@ const (
 	probeEvery = 900 * time.Millisecond
 	// probeLag is how long a second source may be behind a sign.
 	probeLag = 1500 * time.Millisecond
-	// afterTurn is how long the end of a turn is doubted, where it is.
-	afterTurn = 3 * time.Second
 
 	// BlockedAfter is how long a dialog is open before the person and the askers hear of it.
 	BlockedAfter = 30 * time.Second
@@ -85,11 +80,13 @@ type activity struct {
 	turns, typedPrompts int
 	// These describe the running turn or, while idle, the last.
 	personInTurn, interrupted, failed bool
-	// wentOn is set if the turn went on after the sign of its end, until the next sign.
-	wentOn bool
+	// onlyProbed is set for work that no sign has announced, until the next sign.
+	onlyProbed bool
 
-	// dialogs has the IDs of the open dialogs, and background holds when each running task began.
-	dialogs    map[string]bool
+	// dialogs has the IDs of the open dialogs. wasIdle says that the first came between turns, as from a subagent in the background.
+	dialogs map[string]bool
+	wasIdle bool
+	// background holds when each running task began.
 	background map[string]Time
 }
 
@@ -110,7 +107,6 @@ func (in Sign) apply(a *Agent) {
 	}
 	c.signAt = a.now
 	c.confirmedAt = a.now
-	c.wentOn = false
 
 	switch in.Kind {
 	case SessionStarted:
@@ -138,6 +134,7 @@ func (in Sign) apply(a *Agent) {
 	case BackgroundEnded:
 		delete(c.background, in.ID)
 	}
+	c.onlyProbed = false
 }
 
 // with adds an entry to a map that may be nil.
@@ -151,10 +148,11 @@ func with[V any](entries map[string]V, key string, value V) map[string]V {
 
 func (a *Agent) prompt() {
 	c := &a.activity
-	if !c.inTurn() {
+	if !c.inTurn() || c.onlyProbed { // the probe can see a turn begin before its sign comes
 		c.personInTurn = false
 	}
 	c.turns++
+	c.wasIdle = false
 	c.interrupted = false
 	c.failed = false
 	if c.state != Blocked { // a prompt that is queued closes no dialog
@@ -169,26 +167,39 @@ func (a *Agent) goOn() {
 }
 
 func (a *Agent) openDialog(id string) {
+	c := &a.activity
+	if c.state != Blocked {
+		c.wasIdle = c.state == Idle
+	}
 	if id != "" {
-		a.activity.dialogs = with(a.activity.dialogs, id, true)
+		c.dialogs = with(c.dialogs, id, true)
 	}
 	a.enter(Blocked)
 }
 
 func (a *Agent) closeDialog(id string) {
-	if a.activity.dialogs[id] {
-		delete(a.activity.dialogs, id)
-		a.goOn()
+	c := &a.activity
+	isLast := c.dialogs[id] && len(c.dialogs) == 1
+	delete(c.dialogs, id)
+	switch {
+	case isLast && c.wasIdle:
+		a.enter(Idle)
+	case isLast:
+		a.enter(Working)
 	}
 }
 
 func (a *Agent) endTurn(end Sign) {
 	a.activity.failed = end.Kind == TurnFailed
 	a.activity.interrupted = end.Kind == TurnInterrupted
+	a.endWork(end.LastWords)
+}
+
+func (a *Agent) endWork(lastWords string) {
 	a.enter(Idle)
 	if a.named != nil {
 		a.bell.endTurn(a.activity.turns)
-		a.duties.endTurn(end.LastWords)
+		a.duties.endTurn(lastWords)
 	}
 }
 
@@ -218,15 +229,16 @@ func (a *Agent) hasBackground() bool {
 	return false
 }
 
-// turnMayGoOn reports whether a turn has just ended that the probe should see ended too.
-func (a *Agent) turnMayGoOn() bool {
-	return a.route.ProbeAfterTurn && a.activity.state == Idle && a.now.Since(a.activity.signAt) < afterTurn
-}
+// mayWorkUnseen reports whether only the probe would tell that an idle CLI has begun to work.
+func (a *Agent) mayWorkUnseen() bool { return a.route.ProbeWhenIdle && a.activity.state == Idle }
+
+// endIsReported says that the present state cannot end without a sign.
+func (a *Agent) endIsReported() bool { return a.route.ReportsEveryEnd || len(a.activity.dialogs) > 0 }
 
 // doubtActivity asks the second source about a state that may have ended without a sign.
 func (a *Agent) doubtActivity() {
 	c := &a.activity
-	mayBeWrong := c.inTurn() && !a.route.ReportsEveryEnd || a.turnMayGoOn()
+	mayBeWrong := c.inTurn() && !a.endIsReported() || a.mayWorkUnseen()
 	switch {
 	case !mayBeWrong:
 	case a.route.Probe == nil:
@@ -256,15 +268,15 @@ func (in Probed) apply(a *Agent) {
 	case c.probedAt.Since(c.signAt) < probeLag:
 	case in.Found == "":
 		a.lapse()
+	case !c.inTurn() && in.Found != Working: // a dialog between turns is one that the person opened
 	case in.Found != Idle:
 		c.confirmedAt = a.now
-		c.wentOn = c.wentOn || !c.inTurn()
+		c.onlyProbed = c.onlyProbed || !c.inTurn()
 		a.enter(in.Found)
-	case !c.inTurn():
+	case c.onlyProbed: // how the last turn ended still holds
+		a.endWork("")
 	case a.route.StallsAfterInterrupt:
 		a.endTurn(Sign{Kind: TurnFailed})
-	case c.wentOn:
-		a.endTurn(Sign{Kind: TurnEnded})
 	default: // a turn that ends with no sign was most likely ended by the person
 		a.endTurn(Sign{Kind: TurnInterrupted})
 	}
@@ -291,7 +303,7 @@ func (a *Agent) doing() Doing {
 	if c.state == "" {
 		return Doing{}
 	}
-	isSure := cmp.Or(a.route.ReportsEveryEnd, a.route.Probe != nil && !c.probeIsBlind, len(c.dialogs) > 0)
+	isSure := a.endIsReported() || a.route.Probe != nil && !c.probeIsBlind
 	return Doing{Activity: c.state, Since: c.changedAt.Wall, Unsure: c.state == Blocked && !isSure}
 }
 

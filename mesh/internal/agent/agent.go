@@ -61,7 +61,7 @@ func (a *Agent) emit(effect Effect) { a.effects = append(a.effects, effect) }
 
 // NeedsTicks is false while nothing can come of a [Tick] or a [Look], unless the agent makes a call or its CLI a sign.
 func (a *Agent) NeedsTicks() bool {
-	return a.route.Ring != nil || a.activity.inTurn() || a.turnMayGoOn() || len(a.duties.byID) > 0
+	return a.route.Ring != nil || a.activity.inTurn() || a.mayWorkUnseen() || len(a.duties.byID) > 0
 }
 
 // An Input is something that has happened. All but [Sign], [Route] and [Joined] need a name.

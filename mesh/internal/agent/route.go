@@ -53,9 +53,9 @@ type Hooks struct {
 	// Probe, if set, asks a second source what the CLI is doing, and returns "" if that does not know. It is
 	// called every second while the CLI counts as working or blocked, to catch the ends that no [Sign] reports.
 	Probe func(ctx context.Context) Activity
-	// ProbeAfterTurn has Probe also called for a moment after a turn has ended. It is for a
-	// CLI that sends no [Progressed], and in which the user's own hooks can make a turn go on.
-	ProbeAfterTurn bool
+	// ProbeWhenIdle has Probe also called between turns. It is for a CLI that can work with no
+	// [Sign], as when it compacts its conversation or the user's own hooks make a turn go on.
+	ProbeWhenIdle bool
 }
 
 func (in Route) apply(a *Agent) {

@@ -36,7 +36,7 @@ func identify(host.Client) host.Host {
 		h.Route = inbox().Route()
 	}
 	h.Route.Probe = probe
-	h.Route.ProbeAfterTurn = true
+	h.Route.ProbeWhenIdle = true
 	return h
 }
 

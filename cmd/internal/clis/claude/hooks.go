@@ -73,10 +73,10 @@ func stopped(event host.Event) host.Meaning {
 	return host.Meaning{Signs: append([]mesh.Sign{background}, host.TurnEnded(event.Text).Signs...)}
 }
 
-// probe catches Esc, a closed dialog and a turn that goes on after its Stop, which fire no hook.
+// probe catches Esc, a closed dialog, compaction and a turn that goes on after its Stop, which fire no hook.
 func probe(context.Context) mesh.Activity {
 	switch readRecord().Status {
-	case "idle":
+	case "idle", "shell": // the second while a command runs in the background
 		return mesh.Idle
 	case "busy":
 		return mesh.Working

@@ -2,16 +2,19 @@ package codex
 
 import (
 	"context"
+	"regexp"
 	"slices"
+	"strings"
 	"time"
 
+	"earshot/cmd/internal/host"
 	"earshot/mesh"
 )
 
-// probe catches an API error and an answered dialog, which fire no hook. Only the daemon can be asked.
+// probe catches an API error and an answered dialog, which fire no hook. It asks the daemon, or else looks at the terminal.
 func probe(id string) func(context.Context) mesh.Activity {
 	if !underDaemon() {
-		return nil
+		return func(ctx context.Context) mesh.Activity { return activityOf(host.ParentScreen(ctx)) }
 	}
 	return func(ctx context.Context) mesh.Activity {
 		ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
@@ -32,4 +35,26 @@ func probe(id string) func(context.Context) mesh.Activity {
 		}
 		return mesh.Working
 	}
+}
+
+var (
+	spinnerTitle = regexp.MustCompile(`^\p{Braille} `)
+	dialogTitle  = regexp.MustCompile(`^\[ . \] Action Required`)
+	// entryMark begins a prompt, a step of the model's, or an error.
+	entryMark = regexp.MustCompile(`(?m)^[›•◦■]`)
+)
+
+// activityOf takes no still title for idleness, since a side chat or a setting also
+// gives one during a turn. The only end that no hook reports leaves an error above the prompt.
+func activityOf(s host.Screen) mesh.Activity {
+	marks := strings.Join(entryMark.FindAllString(strings.Join(s.Lines, "\n"), -1), "")
+	switch {
+	case dialogTitle.MatchString(s.Title):
+		return mesh.Blocked
+	case spinnerTitle.MatchString(s.Title):
+		return mesh.Working
+	case strings.HasSuffix(marks, "■›"):
+		return mesh.Idle
+	}
+	return ""
 }

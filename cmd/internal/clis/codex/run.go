@@ -1,10 +1,12 @@
 package codex
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
 
+	"earshot/cmd/internal/cli"
 	"earshot/cmd/internal/clis/adapter"
 	"earshot/cmd/internal/configfile"
 	"earshot/cmd/internal/process"
@@ -55,15 +57,7 @@ var optionsWithValues = strings.Fields(`-c --config -m --model -p --profile -s -
 	-C --cd --add-dir --enable --disable --local-provider`)
 
 // operandOf returns the subcommand or the prompt in Codex's arguments, if there is one.
-func operandOf(args []string) string {
-	for i, arg := range args {
-		isValue := i > 0 && slices.Contains(optionsWithValues, args[i-1])
-		if !isValue && !strings.HasPrefix(arg, "-") {
-			return arg
-		}
-	}
-	return ""
-}
+func operandOf(args []string) string { return cmp.Or(cli.Operands(args, optionsWithValues)...) }
 
 // overrideServers returns the arguments that merge fields into Codex's servers for
 // one run. It is one table, because -c splits its key at every dot, even a quoted one.

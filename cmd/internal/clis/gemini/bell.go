@@ -40,7 +40,7 @@ func bellRoute() mesh.Route {
 		OnlyWhenIdle: true,
 		Check:        typist.Check,
 		CheckEvery:   host.SlowCheck,
-		Hooks:        mesh.Hooks{Probe: func(ctx context.Context) mesh.Activity { return activityOf(typist.PaneTitle(ctx)) }},
+		Hooks:        mesh.Hooks{Probe: func(ctx context.Context) mesh.Activity { return activityOf(host.ParentScreen(ctx).Title) }},
 	}
 }
 

@@ -4,7 +4,7 @@ import (
 	_ "embed"
 	"fmt"
 	"path/filepath"
-	"slices"
+	"strings"
 
 	"earshot/cmd/internal/ask"
 	"earshot/cmd/internal/cli"
@@ -86,11 +86,13 @@ func identify(p plugin.Plugin, client host.Client) host.Host {
 	}
 	h := bridge.Host(client, "earshot's plugin hands a bell to the "+p.Title+" session that is on screen.")
 	h.Route.Check = bridge.Hidden
-	h.Interactive = !slices.ContainsFunc(host.ParentArgs(), isErrand)
+	h.Interactive = !isErrand(host.ParentArgs())
 	return h
 }
 
+var optionsWithValues = strings.Fields("--agent --prompt --worktree -m --model -s --session --hostname --mdns-domain --cors")
+
 // isErrand tells the subcommands that start servers with no person at a prompt.
-func isErrand(arg string) bool {
-	return slices.Contains([]string{"run", "mcp", "debug", "github"}, arg)
+func isErrand(args []string) bool {
+	return cli.HasOption(cli.Operands(args, optionsWithValues), "run", "mcp", "debug", "github")
 }

@@ -22,6 +22,7 @@ export const Earshot = async ({ client }) => {
   let prefix = "earshot" // of its tools' names
   const away = new Set() // the sessions whose turns the person has left running
   const ending = new Set() // the sessions whose turns are to end, since they have left the screen
+  const dialogs = new Map() // the open ones, each with its top-level session
 
   const terminals = new Terminals(client, (before, after) => {
     if (before?.session) leave(before, after)
@@ -51,7 +52,9 @@ export const Earshot = async ({ client }) => {
     hasUsedEarshot = false
     hasQueuedPrompt = false
     clearTimeout(idleTimer)
-    bridge.report(state)
+    bridge.report("started")
+    if (state === "busy") bridge.report("busy")
+    for (const dialog of dialogsOf(id)) bridge.report("dialog", { detail: dialog })
   }
 
   // The server calls this every second.
@@ -89,6 +92,22 @@ export const Earshot = async ({ client }) => {
     const { data } = await client.session.get({ path: { id } })
     return data?.parentID ? topOf(data.parentID) : id
   }
+
+  // A subagent's dialog waits for the person too.
+  async function openDialog({ id, sessionID }) {
+    dialogs.set(id, await topOf(sessionID))
+    if (dialogs.get(id) === last?.id) bridge.report("dialog", { detail: id })
+  }
+
+  function closeDialog(id) {
+    if (dialogs.delete(id)) bridge.report("answered", { detail: id })
+  }
+
+  const dialogsOf = (session) => [...dialogs.keys()].filter((id) => dialogs.get(id) === session)
+
+  // A dialog's answer must not overtake the lookup of its session.
+  let reported = Promise.resolve()
+  const inOrder = (report) => void (reported = reported.then(report).catch(() => {}))
 
   const howOf = ({ agent, model }) => ({ agent, model, variant: model?.variant })
 
@@ -165,16 +184,18 @@ export const Earshot = async ({ client }) => {
     },
     async event({ event: { type, properties } }) {
       if (type === "tui.command.execute") terminals.hear(properties.command)
-      if (type === "session.status" && properties.status.type === "idle") away.delete(properties.sessionID)
+      if (type === "session.status" && properties.status.type === "idle") {
+        away.delete(properties.sessionID)
+        inOrder(() => dialogsOf(properties.sessionID).forEach(closeDialog)) // an abort answers none
+      }
       // A prompt that was under way when its session left the screen begins a turn only now.
       if (type === "session.status" && ending.has(properties.sessionID)) {
         if (properties.status.type === "idle") ending.delete(properties.sessionID)
         else client.session.abort({ path: { id: properties.sessionID } })
       }
       if (type === "session.deleted" && properties.info.id === last?.id) last = undefined
-      // A subagent's dialog waits for the person too.
-      if (/^(permission|question)\.asked$/.test(type)) bridge.report("dialog")
-      if (/^(permission|question)\.(replied|rejected)$/.test(type) && state === "busy") bridge.report("busy")
+      if (/^(permission|question)\.asked$/.test(type)) inOrder(() => openDialog(properties))
+      if (/^(permission|question)\.(replied|rejected)$/.test(type)) inOrder(() => closeDialog(properties.requestID))
       if (!last?.id || properties?.sessionID !== last.id) return
       if (type === "session.error") failure = properties.error?.name ?? "UnknownError"
       if (type === "session.status") reportStatus(properties.status.type)

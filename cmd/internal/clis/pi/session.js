@@ -47,11 +47,11 @@ function followSession(pi, context) {
     bridge,
     dialogOpened() {
       dialogs++
-      if (state === "busy") bridge.report("dialog")
+      if (state === "busy") bridge.report("dialog", { detail: "any" }) // with an id, so that no tool's end closes it
     },
     dialogClosed() {
       dialogs = Math.max(0, dialogs - 1)
-      if (state === "busy" && dialogs === 0) bridge.report("busy")
+      if (dialogs === 0) bridge.report("answered", { detail: "any" })
     },
     turnEnded(aborted) {
       const words = lastReply?.content.filter((part) => part.type === "text").map((part) => part.text)

@@ -72,6 +72,9 @@ type reply struct {
 	whole     bool // not streamed
 	held      bool // until the test releases it
 	failed    bool // an API error
+	limited   bool // a usage limit, in Codex's words
+	// beside are further calls in the same answer, in the chat protocol.
+	beside []reply
 }
 
 func call(tool string, args object) reply { return reply{tool: tool, earshot: true, args: args} }
@@ -112,6 +115,10 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	if answer.failed {
 		http.Error(w, `{"error": {"code": 400, "type": "invalid_request_error", "message": "scripted failure"}}`, http.StatusBadRequest)
+		return
+	}
+	if answer.limited {
+		http.Error(w, `{"error": {"type": "usage_limit_reached"}}`, http.StatusTooManyRequests)
 		return
 	}
 	if answer.held {
@@ -181,6 +188,10 @@ func respond(r request) reply {
 		return call("send", object{"to": words[1], "text": "job:" + words[2] + ":logo"})
 	case says(fromUser, `please touch (/[\w/]+)`):
 		return touch(r, words[1])
+	case says(fromUser, `please touch two files`):
+		first := touch(r, "first")
+		first.beside = []reply{touch(r, "second")}
+		return first
 	case says(fromUser, `please do a chore`):
 		return programs[r.cli].shell("touch begun; sh chore.sh chore")
 	case says(fromUser, `please write (/[\w/]+)`):
@@ -198,6 +209,8 @@ func respond(r request) reply {
 		return reply{tool: "Bash", args: object{"command": "sleep 20", "run_in_background": true}}
 	case callsLeft(r) > 0:
 		return call("history", object{"limit": callsLeft(r)})
+	case says(fromTool, `reach your limit`):
+		return reply{limited: true}
 	case says(fromUser, `please fail`):
 		return reply{failed: true}
 	case strings.Contains(r.all(fromUser), "please take six steps") && stepsIn(r) < 6:

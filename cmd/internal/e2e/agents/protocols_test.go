@@ -204,8 +204,11 @@ func writeChat(w io.Writer, r reply) {
 	delta := object{"role": "assistant", "content": r.text}
 	stop := "stop"
 	if r.tool != "" {
-		call := object{"index": 0, "id": rand.Text(), "type": "function", "function": object{"name": r.tool, "arguments": encode(r.args)}}
-		delta = object{"role": "assistant", "tool_calls": []any{call}}
+		var calls []object
+		for i, c := range append([]reply{r}, r.beside...) {
+			calls = append(calls, object{"index": i, "id": rand.Text(), "type": "function", "function": object{"name": c.tool, "arguments": encode(c.args)}})
+		}
+		delta = object{"role": "assistant", "tool_calls": calls}
 		stop = "tool_calls"
 	}
 	for _, choice := range []object{{"index": 0, "delta": delta}, {"index": 0, "delta": object{}, "finish_reason": stop}} {
