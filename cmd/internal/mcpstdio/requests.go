@@ -74,11 +74,7 @@ func (t *requestTable) add(request *jsonrpc.Request) error {
 	}
 	p.yield = sync.OnceFunc(func() {
 		t.backlog.block(p.size)
-		if p.turn.Err() != nil {
-			pass()
-		} else { // the SDK has refused it before its turn
-			context.AfterFunc(p.turn, pass)
-		}
+		context.AfterFunc(p.turn, pass) // the SDK may refuse a call before its turn has come
 	})
 	request.Extra = p.extra
 	t.byID[request.ID] = p
