@@ -74,7 +74,11 @@ func (t *requestTable) add(request *jsonrpc.Request) error {
 	}
 	p.yield = sync.OnceFunc(func() {
 		t.backlog.block(p.size)
-		context.AfterFunc(p.turn, pass) // the SDK may refuse a call before its turn has come
+		if p.turn.Err() != nil {
+			pass()
+		} else { // the SDK has refused it before its turn
+			context.AfterFunc(p.turn, pass)
+		}
 	})
 	request.Extra = p.extra
 	t.byID[request.ID] = p
