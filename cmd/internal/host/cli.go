@@ -1,3 +1,5 @@
+// Package host knows the session of an agent CLI that stands behind a server: who it is, what its
+// hooks mean, and the route by which a bell reaches it. A [CLI] tells that, with the parts that are here.
 package host
 
 import (

@@ -31,6 +31,7 @@ func (all CLIs) ParentTerminal() mesh.Terminal {
 	return terminal
 }
 
+// TerminalOf returns the tmux pane in which a process runs, if it is on a terminal.
 func TerminalOf(pid int) mesh.Terminal {
 	terminal := terminalIn(func(name string) string { return process.Variable(pid, name) })
 	if terminal.Pane == "" || !process.OnTerminal(pid) {

@@ -22,7 +22,7 @@ type Typist struct {
 	Pane  string
 	Title string // of the CLI
 	// ReadPrompt returns what the prompt holds, without spaces since it may wrap.
-	// If the screen is not that of an idle CLI, it returns busy or NeedsPerson.
+	// If the screen is not that of an idle CLI, it returns [Busy] or [NeedsPerson].
 	ReadPrompt func(Screen) (string, error)
 
 	// typed is the last bell, which may not have been submitted.
@@ -51,6 +51,7 @@ func (t *Typist) Check(ctx context.Context) error {
 	return err
 }
 
+// Ring types the bell and submits it, or says what is in the way.
 func (t *Typist) Ring(ctx context.Context, bell string) error {
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
@@ -146,6 +147,7 @@ func (t *Typist) prompt(ctx context.Context) (string, error) {
 	return t.ReadPrompt(s)
 }
 
+// WithoutSpace makes a text comparable with a screen, on which it may wrap.
 func WithoutSpace(text string) string { return strings.Join(strings.Fields(text), "") }
 
 // tmux runs a command on the server in $TMUX, which need not be the one that has earshot's panes.

@@ -1,8 +1,10 @@
+// Package plugin writes the JavaScript plugin that several CLIs load, and is the server's end of its [Bridge].
 package plugin
 
 import (
 	_ "embed"
 	"encoding/json"
+	"os"
 	"strings"
 
 	"earshot/cmd/internal/cli"
@@ -27,14 +29,16 @@ var prelude string
 // bellVariable holds the loopback port that the plugin listens on, and its token.
 func (p Plugin) bellVariable() string { return "EARSHOT_" + strings.ToUpper(p.CLI) + "_BELL" }
 
-// eventsVariable is set by a plugin that reports events. An older one would take the request for them as a bell.
+// eventsVariable is set by a plugin that reports events, as it does unless its hooks are off.
 func (p Plugin) eventsVariable() string { return "EARSHOT_" + strings.ToUpper(p.CLI) + "_EVENTS" }
 
+// Variables lead to one session's plugin, and so are among its CLI's session variables.
 func (p Plugin) Variables() []string { return []string{p.bellVariable(), p.eventsVariable()} }
 
 // Server is the step for a plugin that also adds the server to its CLI.
 func (p Plugin) Server() setup.ServerStep { return pluginFile{p.Step()} }
 
+// Step is the step for a plugin whose CLI has an entry for the server elsewhere.
 func (p Plugin) Step() setup.OwnFile {
 	return setup.OwnFile{What: "the plugin", File: p.File(), Content: p.text, HooksSign: hooksLine}
 }
@@ -63,9 +67,9 @@ func (p Plugin) text(chosen setup.Choices) string {
 	).Replace(prelude + strings.Join(p.Scripts, ""))
 }
 
+// HookProblem says so if the plugin is missing, or reports no events.
 func (p Plugin) HookProblem() string {
-	file, err := configfile.Load(p.File())
-	if err != nil || !strings.Contains(file.Text(), hooksLine) {
+	if text, _ := os.ReadFile(p.File()); !strings.Contains(string(text), hooksLine) {
 		return setup.MissingHooks(p.CLI)
 	}
 	return ""

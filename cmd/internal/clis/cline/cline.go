@@ -77,9 +77,11 @@ var ownPlugin = plugin.Plugin{CLI: "cline", Title: "Cline", Scripts: []string{se
 
 func configDir() string { return cli.EnvOr("CLINE_DIR", cli.Home(".cline")) }
 
+func dataDir() string { return cli.EnvOr("CLINE_DATA_DIR", filepath.Join(configDir(), "data")) }
+
 // findObstacles names an entry that was made by hand, beside the server that the plugin starts.
 func findObstacles(o *setup.Obstacles, _ *setup.Entry) {
-	settings := filepath.Join(cli.EnvOr("CLINE_DATA_DIR", filepath.Join(configDir(), "data")), "settings", "cline_mcp_settings.json")
+	settings := filepath.Join(dataDir(), "settings", "cline_mcp_settings.json")
 	servers, file := cli.Setting[map[string]struct{ Transport setup.Entry }]([]string{settings}, "mcpServers")
 	for _, name := range slices.Sorted(maps.Keys(servers)) {
 		if servers[name].Transport.ServesOwnTools() {
@@ -139,7 +141,7 @@ func withName(args []string, name string) adapter.NamedCommand {
 	named := adapter.NamedByVariable(args, name)
 	named.Env = append(named.Env, idleVariable+"="+strconv.Itoa(math.MaxInt32))
 	if os.Getenv("CLINE_SANDBOX") != "1" && !slices.Contains(args, "--config") {
-		named.Env = append(named.Env, "CLINE_SANDBOX=1", "CLINE_SANDBOX_DATA_DIR="+cli.EnvOr("CLINE_DATA_DIR", filepath.Join(configDir(), "data")))
+		named.Env = append(named.Env, "CLINE_SANDBOX=1", "CLINE_SANDBOX_DATA_DIR="+dataDir())
 	}
 	showsWelcome := cli.BeginsWithOption(args) && !hasPrompt(args) && !cli.HasOption(args, "--id", "--json", "-z", "--zen", "--kanban", "--config")
 	if showsWelcome && cli.IsFile(ownPlugin.File()) {

@@ -32,7 +32,7 @@ func withHub(ctx context.Context, use func(context.Context, hubClient) error) er
 		Token string `json:"authToken"`
 		PID   int    `json:"pid"`
 	}
-	file := filepath.Join(cli.EnvOr("CLINE_DATA_DIR", filepath.Join(configDir(), "data")), "locks", "hub", "production.json")
+	file := filepath.Join(dataDir(), "locks", "hub", "production.json")
 	_, _ = configfile.Read(cli.EnvOr("CLINE_HUB_DISCOVERY_PATH", file), nil, &record) // without it, Cline finds no daemon either
 	if record.PID <= 0 || host.HasEnded(record.PID) {
 		return nil

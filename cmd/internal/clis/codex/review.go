@@ -182,10 +182,8 @@ func reviewProblem() string {
 	}
 	// Codex resolves the links in CODEX_HOME, but not in its default.
 	reviews := map[string]review{}
-	for key, written := range reviewsIn(userConfig()) {
+	for key, found := range cli.SettingIn[map[string]review](userConfig(), reviewsPath...) { // a bad one trusts nothing
 		if match := reviewKey.FindStringSubmatch(key); match != nil && configfile.Same(match[1], configDir()) {
-			var found review
-			_ = json.Unmarshal(written, &found) // a bad one trusts nothing
 			reviews[match[2]] = found
 		}
 	}

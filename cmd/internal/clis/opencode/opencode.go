@@ -1,3 +1,4 @@
+// Package opencode describes OpenCode and Kilo, which is built on it. A plugin adds their server, reports their events and rings them.
 package opencode
 
 import (
