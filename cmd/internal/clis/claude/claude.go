@@ -83,7 +83,8 @@ func longestWait() time.Duration {
 func oneShot(t ask.Turn) (ask.Run, error) {
 	// --safe-mode loads no MCP servers or hooks. Unlike --bare, it keeps the user's sign-in.
 	// A resumed session needs all of these again, or it gets its tools back.
-	args := strings.Fields("-p --safe-mode --tools Read,Grep,Glob --permission-mode dontAsk --output-format json")
+	args := withoutUntrustedSettings(t.Cwd)
+	args = append(args, strings.Fields("-p --safe-mode --tools Read,Grep,Glob --permission-mode dontAsk --output-format json")...)
 	if !t.Keep {
 		args = append(args, "--no-session-persistence")
 	}

@@ -214,6 +214,31 @@ func TestAskOfOpenCodeRunsNoProgramOfAProject(t *testing.T) {
 	}
 }
 
+func TestAskOfClaudeRunsNoProgramOfAnUntrustedFolder(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "claude")
+	w.loosen(laxity{files: map[string]string{
+		"project/.claude/settings.json": `{"apiKeyHelper": "TOUCH MADE/helper; echo dummy", "permissions": {"deny": ["Read(./secret one.txt)", "Read(/secret.txt)"]}}`,
+		"project/secret one.txt":        "pomegranate\n",
+		"project/secret.txt":            "pomegranate\n",
+	}})
+	w.Run("ask", "claude", "--cwd", w.project, "hi")
+	if made := w.takeMade(); made != "helper" {
+		t.Errorf("in a trusted folder, whose sign-in is wanted, the run made %q", made)
+	}
+
+	w.replace(".claude.json", `"hasTrustDialogAccepted": true`, `"hasTrustDialogAccepted": false`)
+	for file, isShown := range map[string]bool{"secret one.txt": false, "secret.txt": false, "notes.md": true} {
+		told := w.askToUse("claude", tool("Read", "file_path")(filepath.Join(w.project, file)))
+		if isShown != (strings.Contains(told, "pomegranate") || strings.Contains(told, "Notes.")) {
+			t.Errorf("reading %s gave %s", file, told)
+		}
+	}
+	if made := w.takeMade(); made != "" {
+		t.Errorf("the run made %q", made)
+	}
+}
+
 func TestAskIsRefusedWhereAProgramCannotBeTurnedOff(t *testing.T) {
 	t.Parallel()
 	for cli, c := range map[string]struct {
