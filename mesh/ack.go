@@ -23,8 +23,7 @@ func (s *Session) Ack(written []string) (AckCounts, error) {
 	if err != nil {
 		return AckCounts{}, err
 	}
-	name := reader.commonState().name
-	received, requests, err := s.mesh.sortAcked(name, written)
+	received, requests, err := s.mesh.sortAcked(reader.name, written)
 	if err != nil {
 		return AckCounts{}, err
 	}
@@ -32,13 +31,13 @@ func (s *Session) Ack(written []string) (AckCounts, error) {
 		return AckCounts{}, err
 	}
 	// Between a withdrawal's two copies, the watch would find the request missing.
-	reader.commonState().asked.mu.Lock()
-	defer reader.commonState().asked.mu.Unlock()
-	withdrawn, err := s.mesh.withdraw(name, project, requests)
+	reader.asked.mu.Lock()
+	defer reader.asked.mu.Unlock()
+	withdrawn, err := s.mesh.withdraw(reader.name, project, requests)
 	return AckCounts{Read: len(received), Withdrawn: withdrawn, Closed: len(requests) - withdrawn}, err
 }
 
-func (s *Session) markRead(reader member, ids []string) error {
+func (s *Session) markRead(reader *member, ids []string) error {
 	if len(ids) == 0 {
 		return nil
 	}
@@ -47,7 +46,7 @@ func (s *Session) markRead(reader member, ids []string) error {
 	if err := reader.mayConsume(); err != nil {
 		return err
 	}
-	return s.mesh.mail.MarkRead(reader.commonState().name, ids)
+	return s.mesh.mail.MarkRead(reader.name, ids)
 }
 
 // sortAcked tells the ids of a name's received mail from those of its own requests, or refuses them.

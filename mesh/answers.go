@@ -39,8 +39,8 @@ type answers struct {
 }
 
 func (b *Batch) awaitAnswers(ctx context.Context, want Want) error {
-	state := b.member.commonState()
-	a := &answers{mesh: state.mesh, asker: state.name, question: want.AnswersTo, offset: want.AnswersTo.since, since: want.AnswersTo.since, unanswered: want.AnswersTo.Stored()}
+	m := b.member
+	a := &answers{mesh: m.mesh, asker: m.name, question: want.AnswersTo, offset: want.AnswersTo.since, since: want.AnswersTo.since, unanswered: want.AnswersTo.Stored()}
 	if a.question.request != nil {
 		a.unanswered = slices.Clone(a.question.asked)
 	} else if want.OnlyAnswers {
@@ -50,7 +50,7 @@ func (b *Batch) awaitAnswers(ctx context.Context, want Want) error {
 	anyOnline := len(want.StandIns) > 0 || slices.ContainsFunc(a.question.Recipients, func(r Recipient) bool { return r.Status.Online() })
 
 	over, err := b.blockUntil(ctx, want, func() (bool, error) {
-		state.watchAsked()
+		m.watchAsked()
 		// This comes before the look at the log, since a recipient may answer and then quit.
 		quit := a.whoHasQuit(want.StandIns)
 		if err := a.collect(); err != nil || a.noticed || !anyOnline {
@@ -79,20 +79,20 @@ func (b *Batch) awaitAnswers(ctx context.Context, want Want) error {
 
 // interrupted reports whether the wait should end for other mail, which the agent must not leave lying.
 func (b *Batch) interrupted(want Want, a *answers) (bool, error) {
-	state := b.member.commonState()
-	state.session.mu.Lock()
-	defer state.session.mu.Unlock()
-	if err := b.member.verify(); err != nil || want.OnlyAnswers {
+	m := b.member
+	m.session.mu.Lock()
+	defer m.session.mu.Unlock()
+	if err := m.verify(); err != nil || want.OnlyAnswers {
 		return false, err
 	}
-	inbox, err := state.mesh.mail.Inbox(state.name)
+	inbox, err := m.mesh.mail.Inbox(m.name)
 	if err != nil {
 		return false, err
 	}
 	defer inbox.Close()
 	return slices.ContainsFunc(inbox.OldestAndNewest(), func(e mailbox.Envelope) bool {
 		// What came after the last look may be an answer, and waits for the next.
-		return e.Start < a.offset && !e.Quiet && !state.inFlight[e.ID] && !a.has(e.ID)
+		return e.Start < a.offset && !e.Quiet && !m.inFlight[e.ID] && !a.has(e.ID)
 	}), nil
 }
 
@@ -102,14 +102,13 @@ func (b *Batch) fillWithAnswers(ctx context.Context, found []Message) error {
 		return nil
 	}
 	lockErr := b.lock(ctx)
-	session := b.member.commonState().session
-	session.mu.Lock()
-	defer session.mu.Unlock()
+	b.member.session.mu.Lock()
+	defer b.member.session.mu.Unlock()
 	if err := b.member.verify(); err != nil {
 		return err
 	}
 	if lockErr != nil || errors.Is(b.checkAccess(), ErrHeld) {
-		b.kind = peeking // the answers are for someone else to mark
+		b.peek = true // the answers are for someone else to mark
 		b.release()
 	}
 	var ids []string

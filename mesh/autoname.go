@@ -27,19 +27,19 @@ func (s *Session) JoinAutomatically() error {
 	s.awaitFormerServer()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	o, isOwner := s.member.(*owner)
-	if s.member != nil && (!isOwner || !o.provisional) {
+	o := s.owner()
+	if s.member != nil && (o == nil || !o.provisional) {
 		return nil
 	}
 	for _, name := range s.mesh.namesOf(s.identity, isSameSession) {
-		if isOwner && name == o.name {
+		if o != nil && name == o.name {
 			continue
 		}
 		if err := s.claim(Request{Name: name, Remember: true, automatic: true}); !errors.Is(err, ErrHeld) {
 			return err
 		}
 	}
-	if isOwner {
+	if o != nil {
 		return nil
 	}
 	for name := range s.mesh.namesToOffer(s.identity) {

@@ -55,7 +55,7 @@ func (o *owner) tick() {
 	if o.isUnpublished || !presence.Within(presence.Heartbeat-tickEvery/2, o.last.Seen, o.mesh.now()) {
 		o.publish()
 	}
-	o.mesh.report.Note("marking the mail of "+o.name, markHandedOver(o))
+	o.mesh.report.Note("marking the mail of "+o.name, o.markHandedOver())
 	if o.ctx.Err() == nil && s.agent.NeedsTicks() {
 		o.step(agent.Tick{})
 		o.look()
@@ -148,8 +148,8 @@ func (o *owner) notify(notices []agent.Notice, project string) {
 	}
 }
 
-func (o *owner) fetched(kind fetchKind, messages []Message) {
-	fetched := agent.Fetched{Peek: kind == peeking}
+func (o *owner) fetched(messages []Message, peek bool) {
+	fetched := agent.Fetched{Peek: peek}
 	for _, message := range messages {
 		if message.ExpectReply {
 			fetched.Requests = append(fetched.Requests, message.ID)
@@ -161,9 +161,10 @@ func (o *owner) fetched(kind fetchKind, messages []Message) {
 	o.step(fetched)
 }
 
-// inFlightChanged comes before the mail goes out, so that no sender is told of an unanswered bell after that.
-func (o *owner) inFlightChanged() {
-	o.step(agent.Calls{HandingOver: o.inFlight, Waiting: len(o.waits) > 0})
+// callsChanged tells an owner's rules of its mail in flight and its waits.
+// It comes before the mail goes out, so that no sender is told of an unanswered bell after that.
+func (m *member) callsChanged() {
+	if m.owner != nil {
+		m.owner.step(agent.Calls{HandingOver: m.inFlight, Waiting: len(m.waits) > 0})
+	}
 }
-
-func (o *owner) waitsChanged() { o.inFlightChanged() }

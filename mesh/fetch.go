@@ -38,14 +38,6 @@ type Want struct {
 	OnlyAnswers bool
 }
 
-// A fetchKind says whether a fetch marks its mail as read.
-type fetchKind int
-
-const (
-	consuming fetchKind = iota
-	peeking
-)
-
 // A Batch is mail on its way to an agent. No other fetch returns it meanwhile.
 type Batch struct {
 	// Messages are oldest first.
@@ -62,8 +54,8 @@ type Batch struct {
 	// have been mail. Once a batch is handed over, no later one counts them again.
 	Damaged int
 
-	member member
-	kind   fetchKind
+	member *member
+	peek   bool
 	// ids are those to mark as read.
 	ids []string
 	// end and damageEnd are the offsets after its last message and after its last damaged line.
@@ -82,10 +74,7 @@ func (s *Session) Fetch(ctx context.Context, want Want) (*Batch, error) {
 	if err != nil {
 		return nil, err
 	}
-	batch := &Batch{member: m}
-	if want.Peek {
-		batch.kind = peeking
-	}
+	batch := &Batch{member: m, peek: want.Peek}
 	if want.Wait > 0 {
 		err = batch.await(ctx, want)
 	} else {
@@ -99,21 +88,21 @@ func (s *Session) Fetch(ctx context.Context, want Want) (*Batch, error) {
 
 // fill takes the mail that is unread now.
 func (b *Batch) fill(ctx context.Context, want Want) error {
-	state := b.member.commonState()
-	state.watchAsked()
+	m := b.member
+	m.watchAsked()
 	if err := b.lock(ctx); err != nil {
 		return err
 	}
-	state.session.mu.Lock()
-	defer state.session.mu.Unlock()
+	m.session.mu.Lock()
+	defer m.session.mu.Unlock()
 	if err := b.checkAccess(); err != nil {
 		return err
 	}
-	choice := mailbox.Choice{Limit: want.Limit, Fits: want.Fits, Skip: state.inFlight}
+	choice := mailbox.Choice{Limit: want.Limit, Fits: want.Fits, Skip: m.inFlight}
 	if want.After != nil {
 		choice.From = want.After.end
 	}
-	selection, err := state.mesh.mail.Select(state.name, choice)
+	selection, err := m.mesh.mail.Select(m.name, choice)
 	if err != nil {
 		return err
 	}
@@ -121,7 +110,7 @@ func (b *Batch) fill(ctx context.Context, want Want) error {
 	b.end = selection.End
 	b.take(selection.Messages, selection.IDs)
 	// A peek that only counts would speak of the same damage with every call.
-	if b.kind == consuming || len(b.Messages) > 0 {
+	if !b.peek || len(b.Messages) > 0 {
 		b.Damaged = selection.Damaged
 		b.damageEnd = selection.DamageEnd
 	}
@@ -131,10 +120,11 @@ func (b *Batch) fill(ctx context.Context, want Want) error {
 	return nil
 }
 
-// lock keeps other processes from the mailbox, unless the batch is a peek.
+// lock keeps other processes from the mailbox, unless the batch is a peek. An owner needs
+// no lock: guests leave an owned name's mail alone, and inFlight keeps its own calls apart.
 func (b *Batch) lock(ctx context.Context) (err error) {
-	if b.kind == consuming {
-		b.unlock, err = b.member.lockMailbox(ctx)
+	if !b.peek && b.member.owner == nil {
+		b.unlock, err = b.member.mesh.lockFetch(ctx, b.member.name)
 	}
 	return err
 }
@@ -147,7 +137,7 @@ func (b *Batch) release() {
 }
 
 func (b *Batch) checkAccess() error {
-	if b.kind == peeking {
+	if b.peek {
 		return b.member.verify()
 	}
 	return b.member.mayConsume()
@@ -155,24 +145,22 @@ func (b *Batch) checkAccess() error {
 
 // take puts messages into the batch and, unless it is a peek, hides them from the session's other fetches.
 func (b *Batch) take(messages []Message, ids []string) {
+	b.Messages = messages
 	b.ids = ids
-	state := b.member.commonState()
-	for _, message := range messages {
-		b.Messages = append(b.Messages, message)
-		if b.kind == consuming {
-			state.inFlight[message.ID] = true
+	if !b.peek {
+		for _, message := range messages {
+			b.member.inFlight[message.ID] = true
 		}
 	}
-	b.member.inFlightChanged()
+	b.member.callsChanged()
 }
 
 // Done ends the fetch. If the mail was handed over it is marked as read;
 // otherwise it can be fetched again. Only the first call counts.
 func (b *Batch) Done(handedOver bool) (err error) {
 	b.once.Do(func() {
-		s := b.member.commonState().session
-		s.mu.Lock()
-		defer s.mu.Unlock()
+		b.member.session.mu.Lock()
+		defer b.member.session.mu.Unlock()
 		if handedOver {
 			err = b.commit()
 		} else {
@@ -180,53 +168,51 @@ func (b *Batch) Done(handedOver bool) (err error) {
 		}
 		b.release()
 		b.endWait()
-		b.member.inFlightChanged()
+		b.member.callsChanged()
 	})
 	return err
 }
 
 func (b *Batch) commit() error {
-	if b.kind == peeking {
-		if len(b.Messages) > 0 {
-			b.member.fetched(peeking, b.Messages)
-		}
+	m := b.member
+	if m.owner != nil && (!b.peek || len(b.Messages) > 0) {
+		m.owner.fetched(b.Messages, b.peek)
+	}
+	if b.peek {
 		return nil
 	}
-	state := b.member.commonState()
-	b.member.fetched(consuming, b.Messages)
-	state.unmarked = append(state.unmarked, b.ids...)
+	m.unmarked = append(m.unmarked, b.ids...)
 	if b.Damaged > 0 {
 		// At worst the damage is mentioned again.
-		state.mesh.report.Note("noting the damage in the log of "+state.name, state.mesh.mail.MarkDamageRead(state.name, b.damageEnd))
+		m.mesh.report.Note("noting the damage in the log of "+m.name, m.mesh.mail.MarkDamageRead(m.name, b.damageEnd))
 	}
-	return markHandedOver(b.member)
+	return m.markHandedOver()
 }
 
 func (b *Batch) putBack() {
-	if b.kind == peeking {
+	if b.peek {
 		return
 	}
 	for _, message := range b.Messages {
-		delete(b.member.commonState().inFlight, message.ID)
+		delete(b.member.inFlight, message.ID)
 	}
 }
 
 // markHandedOver marks the mail that went out. If the folder fails, that mail
 // stays in flight, so that it is not repeated, and each tick tries again.
-func markHandedOver(m member) error {
-	state := m.commonState()
-	if len(state.unmarked) == 0 {
+func (m *member) markHandedOver() error {
+	if len(m.unmarked) == 0 {
 		return nil
 	}
 	if err := m.verify(); err != nil {
 		return err
 	}
-	if err := state.mesh.mail.MarkRead(state.name, state.unmarked); err != nil {
+	if err := m.mesh.mail.MarkRead(m.name, m.unmarked); err != nil {
 		return err
 	}
-	for _, id := range state.unmarked {
-		delete(state.inFlight, id)
+	for _, id := range m.unmarked {
+		delete(m.inFlight, id)
 	}
-	state.unmarked = nil
+	m.unmarked = nil
 	return nil
 }

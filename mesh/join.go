@@ -91,7 +91,7 @@ func (s *Session) Join(request Request) error {
 	asked := request
 	project := s.identity.Project
 	request.Name = s.mesh.nameFor(asked, project)
-	if o, isOwner := s.member.(*owner); isOwner && o.name != request.Name && !request.Force && !request.OrNumbered {
+	if o := s.owner(); o != nil && o.name != request.Name && !request.Force && !request.OrNumbered {
 		if err := o.checkNoRequestIsOpen(); err != nil {
 			return err
 		}
@@ -148,7 +148,7 @@ func (m *Mesh) namesOf(identity Identity, matches func(a, b Identity) bool) []st
 
 // claim takes exactly the name in the request.
 func (s *Session) claim(request Request) error {
-	if o, isOwner := s.member.(*owner); isOwner && o.name == request.Name {
+	if o := s.owner(); o != nil && o.name == request.Name {
 		o.provisional = false
 		err := o.update(request.applyTo)
 		if err == nil && request.Remember {
@@ -164,7 +164,7 @@ func (s *Session) claim(request Request) error {
 		return err
 	}
 	formerName := ""
-	if former, isOwner := s.member.(*owner); isOwner {
+	if former := s.owner(); former != nil {
 		former.renamed = true
 		formerName = former.name
 	}
@@ -172,7 +172,7 @@ func (s *Session) claim(request Request) error {
 		s.remember(joined.name, formerName)
 	}
 	s.leave()
-	s.member = joined
+	s.member = joined.member
 	s.loss = nil
 	joined.asked.anyOpen.Store(true) // until the first look
 	joined.look()
@@ -193,7 +193,8 @@ func (s *Session) newOwner(request Request) (*owner, error) {
 	}
 	defer unlock()
 
-	o := &owner{membership: newMembership(s, name), token: rand.Text(), gitDir: ident.FindGitDir(s.identity.Cwd)}
+	o := &owner{member: newMember(s, name), token: rand.Text(), gitDir: ident.FindGitDir(s.identity.Cwd)}
+	o.member.owner = o
 	o.joinedAt, _ = m.mail.Size(name) // 0 at worst counts an earlier session's requests as its own
 	o.provisional = request.provisional
 	former := s.agent
@@ -227,7 +228,7 @@ func (s *Session) newOwner(request Request) (*owner, error) {
 
 // awaitGuests lets a guest that is handing out a name's mail finish, and keeps out others until unlock is called.
 func (s *Session) awaitGuests(name string) (unlock func(), err error) {
-	if g, isGuest := s.member.(*guest); !isGuest || g.name != name {
+	if s.member == nil || s.member.owner != nil || s.member.name != name {
 		return s.mesh.lockFetch(context.Background(), name)
 	}
 	// The guest may be this very session, whose batch cannot end while Join holds its mutex.

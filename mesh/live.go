@@ -17,7 +17,7 @@ func (s *Session) SetRoute(route Route) {
 	defer s.mu.Unlock()
 	s.route = route
 	s.step(route)
-	if o, isOwner := s.member.(*owner); isOwner {
+	if o := s.owner(); o != nil {
 		o.look()
 	}
 }
@@ -31,7 +31,7 @@ func (s *Session) Observe(sign Sign) {
 
 // step gives the rules an input that needs no name.
 func (s *Session) step(input agent.Input) {
-	if o, isOwner := s.member.(*owner); isOwner {
+	if o := s.owner(); o != nil {
 		o.step(input)
 	} else {
 		s.agent.Step(s.mesh.clock(), input)
@@ -59,7 +59,7 @@ func (s *Session) Wake() (route, why string) {
 	if s.route.Ring == nil {
 		return view.NoBell, cmp.Or(s.route.Why, "Nothing can wake this client: mail rides on the next tool result, or ends a messages wait.")
 	}
-	if o, isOwner := s.member.(*owner); isOwner {
+	if o := s.owner(); o != nil {
 		if reach := s.mesh.reach(o.name); reach.Obstacle == agent.Muted || reach.Obstacle == agent.Stalled {
 			return s.route.Name, "The bell is held, and the mail is kept. " + reach.Why
 		}
@@ -85,8 +85,8 @@ func (s *Session) BellIsStale() bool {
 func ask[Answer agent.Effect](s *Session, question func(agent.Mailbox) agent.Input) (answer Answer, found bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	o, isOwner := s.member.(*owner)
-	if !isOwner {
+	o := s.owner()
+	if o == nil {
 		return answer, false
 	}
 	box, ok := o.readMailbox()
@@ -107,8 +107,8 @@ func ask[Answer agent.Effect](s *Session, question func(agent.Mailbox) agent.Inp
 func (s *Session) NoteCall() (wasOnlyNamed bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	o, isOwner := s.member.(*owner)
-	if !isOwner {
+	o := s.owner()
+	if o == nil {
 		return false
 	}
 	o.provisional = false
@@ -126,8 +126,8 @@ func (s *Session) NoteCall() (wasOnlyNamed bool) {
 func (s *Session) Inherited() []view.OpenRequest {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	o, isOwner := s.member.(*owner)
-	if !isOwner || !s.agent.HasInherited() {
+	o := s.owner()
+	if o == nil || !s.agent.HasInherited() {
 		return nil
 	}
 	owed, err := s.mesh.View().Owed(o.name)
@@ -139,7 +139,7 @@ func (s *Session) Inherited() []view.OpenRequest {
 func (s *Session) SawInherited() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if o, isOwner := s.member.(*owner); isOwner {
+	if o := s.owner(); o != nil {
 		o.step(agent.SawInherited{})
 	}
 }

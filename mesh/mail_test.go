@@ -424,7 +424,7 @@ func TestASuspendedHeartbeatDoesNotTakeANameBack(t *testing.T) {
 		old, usurper := st.join("bob"), st.restarted().NewSession(Identity{})
 		defer usurper.Close()
 		old.mu.Lock()
-		err := old.member.(*owner).update(func(*presence.Profile) {
+		err := old.owner().update(func(*presence.Profile) {
 			if usurper.Name() == "" { // meanwhile, in another process
 				st.ok(os.Remove(filepath.Join(st.dir, "logs", "bob.lock.agent")))
 				st.ok(usurper.Join(Request{Name: "bob", Force: true}))

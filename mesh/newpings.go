@@ -21,20 +21,19 @@ func (s *Session) NewPings() int {
 	if s.member == nil {
 		return 0
 	}
-	state := s.member.commonState()
 	log, err := s.mesh.mail.Open(Changes)
 	if err != nil {
 		s.mesh.report.Note("counting new pings", err)
 		return 0
 	}
 	defer log.Close()
-	if state.pings.offset != log.Size() {
-		state.countPings(log, s.identity.Project)
+	if s.member.pings.offset != log.Size() {
+		s.member.countPings(log, s.identity.Project)
 	}
-	return state.pings.unseen
+	return s.member.pings.unseen
 }
 
-func (m *membership) countPings(log *mailbox.Log, project Project) {
+func (m *member) countPings(log *mailbox.Log, project Project) {
 	count := &m.pings
 	from, end := max(count.offset, count.seenTo), log.End()
 	if from > end { // the log was edited
@@ -58,8 +57,8 @@ func (m *membership) countPings(log *mailbox.Log, project Project) {
 func (s *Session) SawPings() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	o, isOwner := s.member.(*owner)
-	if !isOwner || o.pings.seenTo == o.pings.offset {
+	o := s.owner()
+	if o == nil || o.pings.seenTo == o.pings.offset {
 		return
 	}
 	o.pings.unseen = 0

@@ -54,14 +54,14 @@ type askerWatch struct {
 	watchdog.Watch
 }
 
-func (m *membership) watchAskedIfAny() {
+func (m *member) watchAskedIfAny() {
 	if m.ctx.Err() == nil && m.asked.anyOpen.Load() {
 		m.watchAsked()
 	}
 }
 
 // watchAsked writes the notices that are due for the member's own requests. Call it without the session's mutex.
-func (m *membership) watchAsked() {
+func (m *member) watchAsked() {
 	w := &m.asked
 	w.mu.Lock()
 	defer w.mu.Unlock()

@@ -16,7 +16,7 @@ import (
 // An owner is a session that has joined. It owns its name for as long as the
 // name's profile holds its token, and only it gets that name's mail and bells.
 type owner struct {
-	membership
+	*member
 	token string
 	// displaced is the token of the owner before it, if there was one.
 	displaced string
@@ -44,32 +44,15 @@ type owner struct {
 	provisional bool
 }
 
-func (o *owner) verify() error {
-	o.verifiedProfile()
-	return context.Cause(o.ctx)
-}
-
 // verifiedProfile ends o.ctx if the profile is another's, and restores it if it is missing. A failure to do so is no loss of the name.
 func (o *owner) verifiedProfile() *presence.Profile {
 	p := o.mesh.profiles.Profile(o.name)
-	if o.ctx.Err() == nil && !o.isNamedIn(p) {
+	isOwn := p.HasOwner() && p.Owner.Token == o.token
+	if o.ctx.Err() == nil && !isOwn {
 		o.publish()
 		return &o.last
 	}
 	return p
-}
-
-func (o *owner) isNamedIn(p *presence.Profile) bool { return p.HasOwner() && p.Owner.Token == o.token }
-
-func (o *owner) mayConsume() error { return o.verify() }
-
-// lockMailbox has nothing to do: guests leave an owned name's mail alone, and inFlight keeps the owner's own calls apart.
-func (o *owner) lockMailbox(context.Context) (unlock func(), err error) { return func() {}, nil }
-
-func (o *owner) sent(message Message) {
-	if message.ExpectReply {
-		o.asked.anyOpen.Store(true)
-	}
 }
 
 // publish is a heartbeat. If it fails, the next tick makes up for it.
@@ -147,13 +130,6 @@ func (o *owner) noteNewRemote() {
 	}
 }
 
-func (o *owner) leave() {
-	if o.ctx.Err() == nil {
-		o.leftAt = o.mesh.now()
-		o.release()
-	}
-}
-
 // release frees the name. If that fails, it is tried again for as long as this process lives, and so keeps the name from others.
 func (o *owner) release() {
 	err := o.mesh.profiles.Update(o.name, func(p *presence.Profile) error {
@@ -174,22 +150,5 @@ func (o *owner) release() {
 	o.isUnreleased = err != nil && !errors.Is(err, ErrHeld)
 	if o.isUnreleased {
 		o.mesh.report.Note("giving up the name "+o.name, err)
-	}
-}
-
-// keepBeating publishes a waiting guest's presence until ctx ends.
-func keepBeating(ctx context.Context, m member) {
-	state := m.commonState()
-	ticker := time.NewTicker(presence.Heartbeat)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ticker.C:
-			state.session.mu.Lock()
-			m.publish()
-			state.session.mu.Unlock()
-		case <-ctx.Done():
-			return
-		}
 	}
 }

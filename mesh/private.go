@@ -87,7 +87,7 @@ func (m *Mesh) SessionToEnd(name string) string {
 func (s *Session) NoteLeftRunning() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if o, isOwner := s.member.(*owner); isOwner {
+	if o := s.owner(); o != nil {
 		o.isLeftRunning = true
 	}
 }

@@ -59,7 +59,7 @@ func (s *Session) Send(draft Draft) (Receipt, error) {
 	if err != nil {
 		return Receipt{}, err
 	}
-	out, err := s.mesh.compose(sender.commonState().name, project, draft)
+	out, err := s.mesh.compose(sender.name, project, draft)
 	if err != nil {
 		return Receipt{}, err
 	}
@@ -83,7 +83,7 @@ func (s *Session) Send(draft Draft) (Receipt, error) {
 }
 
 // verified returns the session's member and project, having checked that it still has its name.
-func (s *Session) verified() (member, Project, error) {
+func (s *Session) verified() (*member, Project, error) {
 	m, err := s.current()
 	if err != nil {
 		return nil, Project{}, err
@@ -94,14 +94,18 @@ func (s *Session) verified() (member, Project, error) {
 }
 
 // afterSend does the bookkeeping that must not fail a send, since the message is already stored.
-func (s *Session) afterSend(sender member, out *outgoing) {
+func (s *Session) afterSend(sender *member, out *outgoing) {
 	message := out.sent.Message
 	if message.OneShot {
 		return // the real session has neither been here nor read anything
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	sender.sent(message)
+	if sender.owner == nil {
+		sender.publishGuest()
+	} else if message.ExpectReply {
+		sender.asked.anyOpen.Store(true)
+	}
 	if out.marksParent() && sender.mayConsume() == nil {
 		err := s.mesh.mail.MarkRead(message.From, []string{message.ReplyTo})
 		s.mesh.report.Note("marking the message that "+message.From+" answered", err)

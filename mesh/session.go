@@ -1,7 +1,6 @@
 package mesh
 
 import (
-	"context"
 	"errors"
 	"sync"
 
@@ -21,8 +20,8 @@ type Session struct {
 	identity Identity
 	route    Route
 	agent    agent.Agent
-	member   member // nil while the session has no name
-	loss     error  // why it lost its name, until it has been told
+	member   *member // nil while the session has no name
+	loss     error   // why it lost its name, until it has been told
 }
 
 // NewSession returns a session that has no name until it joins. Close it when done.
@@ -46,7 +45,7 @@ func (m *Mesh) Person() *Session { return m.newGuest(Human) }
 
 func (m *Mesh) newGuest(name string) *Session {
 	s := &Session{mesh: m}
-	s.member = &guest{membership: newMembership(s, name)}
+	s.member = newMember(s, name)
 	return s
 }
 
@@ -57,7 +56,7 @@ func (s *Session) Name() string {
 	if s.member == nil {
 		return ""
 	}
-	return s.member.commonState().name
+	return s.member.name
 }
 
 // Identify replaces the session's identity, for a CLI that reveals it late. A guest's gives its messages their project.
@@ -68,7 +67,7 @@ func (s *Session) Identify(identity Identity) {
 		return
 	}
 	s.identity = identity
-	if o, isOwner := s.member.(*owner); isOwner {
+	if o := s.owner(); o != nil {
 		o.publish()
 	}
 }
@@ -97,14 +96,16 @@ func (s *Session) Close() {
 
 // leave ends the session's membership, if it has one.
 func (s *Session) leave() {
-	if s.member == nil {
+	leaving := s.member
+	if leaving == nil {
 		return
 	}
-	leaving := s.member
-	state := leaving.commonState()
-	s.mesh.report.Note("marking the mail of "+state.name, markHandedOver(leaving))
-	leaving.leave()
-	state.end(fault.Refuse("this session gave up the name %q", state.name))
+	s.mesh.report.Note("marking the mail of "+leaving.name, leaving.markHandedOver())
+	if o := leaving.owner; o != nil && o.ctx.Err() == nil {
+		o.leftAt = s.mesh.now()
+		o.release()
+	}
+	leaving.end(fault.Refuse("this session gave up the name %q", leaving.name))
 	s.member = nil
 	s.loss = nil
 }
@@ -112,7 +113,7 @@ func (s *Session) leave() {
 var errNoName = fault.Refuse("you have no name yet: join first")
 
 // current returns the session's member, which may lose its name at any later time.
-func (s *Session) current() (member, error) {
+func (s *Session) current() (*member, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.member == nil {
@@ -121,48 +122,10 @@ func (s *Session) current() (member, error) {
 	return s.member, nil
 }
 
-// A member is a session under one name: an [owner], which has joined, or a
-// [guest], which has not. Call its methods with the session's mutex held, except for lockMailbox.
-type member interface {
-	commonState() *membership
-	// verify fails if the member has lost or given up its name.
-	verify() error
-	// mayConsume fails unless the name's mail is this member's to mark as read.
-	mayConsume() error
-	// lockMailbox keeps other processes from handing out the same mail, until unlock is called.
-	lockMailbox(ctx context.Context) (unlock func(), err error)
-	// publish tells the other processes that the member is here, and whether it waits.
-	publish()
-	// sent and fetched follow each send and each fetch that was handed over.
-	sent(message Message)
-	fetched(kind fetchKind, messages []Message)
-	// inFlightChanged and waitsChanged follow each change to those fields of the membership.
-	inFlightChanged()
-	waitsChanged()
-	leave()
+// owner returns nil unless the session has joined.
+func (s *Session) owner() *owner {
+	if s.member == nil {
+		return nil
+	}
+	return s.member.owner
 }
-
-// A membership is the state that owners and guests both have.
-type membership struct {
-	session *Session
-	mesh    *Mesh
-	name    string
-	// ctx ends, with the reason as its cause, when the name is lost or given up.
-	ctx context.Context
-	end context.CancelCauseFunc
-
-	// inFlight holds the ids of mail that was fetched and is not yet marked as read or put back.
-	inFlight map[string]bool
-	// unmarked lists the part of inFlight that was handed over, but whose mark could not be written yet.
-	unmarked []string
-	waits    map[*wait]bool
-	pings    pingCount
-	asked    askerWatch
-}
-
-func newMembership(s *Session, name string) membership {
-	ctx, end := context.WithCancelCause(context.Background())
-	return membership{session: s, mesh: s.mesh, name: name, ctx: ctx, end: end, inFlight: map[string]bool{}, waits: map[*wait]bool{}}
-}
-
-func (m *membership) commonState() *membership { return m }

@@ -220,7 +220,7 @@ func (s *simulation) checkRoster() {
 // handOver gives a batch to its reader.
 func (s *simulation) handOver(p *process, name string, batch *Batch) {
 	for _, message := range batch.Messages {
-		if p.isDead || batch.kind == peeking {
+		if p.isDead || batch.peek {
 			break
 		}
 		copied := copyOf{message.ID, name}

@@ -20,7 +20,7 @@ type wait struct {
 }
 
 // longestWait is what senders are told, or nil if the member is not waiting.
-func (m *membership) longestWait() (longest *presence.Wait) {
+func (m *member) longestWait() (longest *presence.Wait) {
 	for w := range m.waits {
 		if longest == nil || w.notice.Until.After(longest.Until) {
 			longest = &w.notice
@@ -33,7 +33,7 @@ func (m *membership) longestWait() (longest *presence.Wait) {
 func (b *Batch) await(ctx context.Context, want Want) error {
 	ctx, cancel := context.WithTimeout(ctx, want.Wait)
 	defer cancel()
-	stop := context.AfterFunc(b.member.commonState().ctx, cancel) // losing the name ends the wait
+	stop := context.AfterFunc(b.member.ctx, cancel) // losing the name ends the wait
 	defer stop()
 
 	var err error
@@ -77,21 +77,21 @@ func (b *Batch) blockUntil(ctx context.Context, want Want, ready func() (bool, e
 }
 
 func (b *Batch) beginWait(ctx context.Context, want Want) {
-	state := b.member.commonState()
-	m := state.mesh
+	m := b.member.mesh
 	b.wait = &wait{
 		notice:  presence.Wait{Process: logs.Self(), Until: m.now().Add(want.Wait), ForAnswer: want.AnswersTo != nil},
-		changes: m.changes.Watch(m.LogPath(state.name), waitPoll),
+		changes: m.changes.Watch(m.LogPath(b.member.name), waitPoll),
 	}
 	if want.AnswersTo != nil && want.OnlyAnswers {
 		b.wait.notice.OnlyFrom = want.AnswersTo.Stored()
 	}
-	state.session.mu.Lock()
-	defer state.session.mu.Unlock()
-	state.waits[b.wait] = true
-	b.member.waitsChanged()
-	if _, isGuest := b.member.(*guest); isGuest {
-		go keepBeating(ctx, b.member) // an owner's heartbeat is running already
+	b.member.session.mu.Lock()
+	defer b.member.session.mu.Unlock()
+	b.member.waits[b.wait] = true
+	b.member.callsChanged()
+	if b.member.owner == nil {
+		b.member.publishGuest()
+		go b.member.keepGuestBeating(ctx) // an owner's heartbeat is running already
 	}
 }
 
@@ -99,7 +99,9 @@ func (b *Batch) endWait() {
 	if b.wait == nil {
 		return
 	}
-	delete(b.member.commonState().waits, b.wait)
-	b.member.waitsChanged()
+	delete(b.member.waits, b.wait)
+	if b.member.owner == nil {
+		b.member.publishGuest()
+	}
 	b.wait.changes.Close()
 }
