@@ -123,6 +123,12 @@ func (s *Session) Join(request Request) error {
 	}
 }
 
+// IsOwned reports whether a session has the name now.
+func (m *Mesh) IsOwned(written string) bool {
+	name, err := ParseName(written)
+	return err == nil && m.profiles.Profile(name).Owned(m.now())
+}
+
 // Rejoin takes back the name that this CLI session had before it was resumed,
 // if there was one and it is free.
 func (s *Session) Rejoin() bool {

@@ -95,7 +95,7 @@ func (s *Session) NoteLeftRunning() {
 // TerminalOf returns the terminal of the session that has a name now, as that session reported it.
 func (m *Mesh) TerminalOf(written string) Terminal {
 	name, err := ParseName(written)
-	if err != nil || !m.profiles.Profile(name).Owned(m.now()) {
+	if err != nil || !m.IsOwned(name) {
 		return Terminal{}
 	}
 	return m.LastSession(name).Terminal

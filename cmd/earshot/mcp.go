@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"earshot/cmd/internal/clis"
 	"earshot/cmd/internal/mcpstdio"
 	"earshot/cmd/internal/refusal"
 	"earshot/cmd/internal/tools"
@@ -29,7 +30,10 @@ func (a *app) mcpCommand() *cobra.Command {
 			if isTerminal(os.Stdin) {
 				a.remark("This server is for an agent CLI to start: `earshot setup` registers it. Ctrl-D ends it.")
 			}
-			options.Name = cmp.Or(options.Name, a.as, a.settings.name)
+			options.Name = cmp.Or(options.Name, a.as)
+			if options.Name == "" && !clis.Hosts.IsDaemonsVariable("EARSHOT_NAME") {
+				options.Name = a.settings.name
+			}
 			options.AutoName = a.settings.autoName
 			return mcpstdio.Serve(interruptible(ctx), tools.NewServer(config), options)
 		}),

@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 
+	"earshot/cmd/internal/process"
 	"earshot/logs"
 )
 
@@ -16,6 +18,12 @@ type DaemonSession struct {
 	ID      string
 	IsShown func() bool
 	EndTurn func(context.Context) error
+}
+
+// IsDaemonsVariable reports that this server has a variable from a CLI's daemon, and so from whichever terminal started that.
+func (all CLIs) IsDaemonsVariable(name string) bool {
+	isUnderDaemon := func(c *CLI) bool { return c.IsUnderDaemon != nil && c.IsUnderDaemon() }
+	return slices.ContainsFunc(all, isUnderDaemon) && os.Getenv(name) == process.Variable(os.Getppid(), name)
 }
 
 // NoteShownSessions is for a command that is about to end terminals. It notes which sessions of the CLIs'

@@ -50,6 +50,8 @@ type Host struct {
 	MayBeLeftRunning func() bool
 	// NameSuccessor has the session that the terminal now shows take a name, if that would wait for a prompt.
 	NameSuccessor func(context.Context) error
+	// Name is the one that its terminal was started with, if that does not reach its server as a variable.
+	Name string
 	// Terminal is the session's tmux pane, if that is not its server's parent's.
 	Terminal mesh.Terminal
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"earshot/cmd/internal/cli"
@@ -49,6 +50,23 @@ func (f BridgeFile) Host(client host.Client) (h host.Host, found bool) {
 	}
 	h.Events = []host.EventSource{f.follow}
 	return h, found
+}
+
+// FollowScreen is for a plugin that can tell whether its session is on screen, and end its turn.
+func (f BridgeFile) FollowScreen(h *host.Host) {
+	var isHidden atomic.Bool // its last answer stands, or a session that is being closed would take its name back
+	h.IsShown = func() bool {
+		b, _ := f.Bridge()
+		reply, _ := b.send(context.Background(), call{Token: b.token, Call: "hidden"})
+		if reply == "ok" || reply == "unseen" {
+			isHidden.Store(reply == "unseen")
+		}
+		return !isHidden.Load()
+	}
+	h.EndTurn = func(ctx context.Context) error {
+		b, _ := f.Bridge()
+		return b.EndTurn(ctx)
+	}
 }
 
 func (f BridgeFile) ring(ctx context.Context, bell string) error {

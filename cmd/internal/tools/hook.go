@@ -58,7 +58,7 @@ func (c *Client) answerEvent(event host.Event, info *mcp.Implementation, meta mc
 	}
 	for _, sign := range meaning.Signs {
 		c.session.Observe(sign)
-		c.turn.note(sign.Kind)
+		c.turn.note(sign.Kind, event.Text)
 	}
 	if meaning.Forgot {
 		c.nameInContext = ""
@@ -76,7 +76,7 @@ func (c *Client) answerEvent(event host.Event, info *mcp.Implementation, meta mc
 	return event.Tell(strings.TrimSpace(name + "\n" + hint))
 }
 
-// greet takes the name that `earshot run` gave.
+// greet takes the name that the session was started with.
 func (c *Client) greet(name string) {
 	if c.Name() == name {
 		return

@@ -25,8 +25,9 @@ func (c *Client) nameOrDefault() string {
 }
 
 // JoinAsWanted takes the name that the client was started with, if there is one and its set has names.
+// If that is in use, a CLI's server waits for the handshake, which tells whether it replaces the owner.
 func (c *Client) JoinAsWanted() error {
-	if c.wanted.Name == "" || !c.server.Set.Joins() {
+	if c.wanted.Name == "" || !c.server.Set.Joins() || c.bell.Parent && c.server.Mesh.IsOwned(c.wanted.Name) {
 		return nil
 	}
 	return c.ensureJoined()
@@ -83,7 +84,11 @@ func (c *Client) claim(request mesh.Request) error {
 // nameSession gives a session that has just become known the name that is due to it. Call it with c.mu held.
 func (c *Client) nameSession() {
 	var err error
+	given := cmp.Or(c.wanted.Name, c.host.Name)
 	switch {
+	case given != "" && c.Name() == "" && c.bell.Parent && c.server.Set.Joins():
+		err = c.succeedCleared()
+		c.greet(cmp.Or(c.Name(), given))
 	case !c.autoName:
 		if c.wanted.Name == "" && c.session.Rejoin() {
 			c.server.Panes.Show(c.Name())

@@ -67,13 +67,13 @@ type turnOrigin struct {
 	isFromRun, isRunning, involvesEarshot bool
 }
 
-func (t *turnOrigin) note(sign mesh.SignKind) {
+func (t *turnOrigin) note(sign mesh.SignKind, prompt string) {
 	switch sign {
 	case mesh.PersonPrompted: // which may only steer a turn that mail began
 		t.involvesEarshot = t.involvesEarshot && t.isRunning
 		t.isRunning = true
-	case mesh.OtherwisePrompted:
-		t.involvesEarshot = true
+	case mesh.OtherwisePrompted: // by a bell, or by the CLI to continue the last turn
+		t.involvesEarshot = t.involvesEarshot || mesh.IsBell(prompt)
 		t.isRunning = true
 	case mesh.TurnEnded, mesh.TurnInterrupted:
 		t.isRunning = false

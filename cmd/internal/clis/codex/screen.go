@@ -49,6 +49,8 @@ type threadScreen struct {
 	setAside bool
 	// hasGuest says that a further client has opened the thread. Nothing tells when that one leaves.
 	hasGuest bool
+	// doubtedAt is when some terminal, perhaps this one, turned to a thread that was already loaded. A turn's end renews it.
+	doubtedAt time.Time
 }
 
 // screens keeps the results of [screenOf], so that a thread is followed once.
@@ -94,6 +96,7 @@ func (s *threadScreen) addTo(h *host.Host) {
 	h.EndTurn = s.endTurn
 	h.MayBeLeftRunning = s.mayBeLeftRunning
 	h.NameSuccessor = s.nameSuccessor
+	h.Route.Check = s.check
 	ring := h.Route.Ring
 	h.Route.Ring = func(ctx context.Context, bell string) error {
 		if s.successorThread() != "" || s.terminal.isClosed() {
@@ -105,6 +108,20 @@ func (s *threadScreen) addTo(h *host.Host) {
 		s.startFirstBell(ctx)
 		return nil
 	}
+}
+
+func (s *threadScreen) check(context.Context) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.isInDoubt() {
+		return host.NeedsPerson("a terminal of Codex has turned to another session, and Codex does not say which; if this one is still on screen, the bell rings after its next prompt or in about a minute")
+	}
+	return nil
+}
+
+// isInDoubt holds until the daemon would have unloaded the thread, had its terminal left it. It needs s.mu to be held.
+func (s *threadScreen) isInDoubt() bool {
+	return !s.doubtedAt.IsZero() && (s.working || time.Since(s.doubtedAt) < unloadsWithin())
 }
 
 // startFirstBell is for a resumed thread whose last turn was interrupted. Its queue is still held, which no hook has told this server.
@@ -182,11 +199,19 @@ func (s *threadScreen) follow(ctx context.Context) {
 }
 
 func (s *threadScreen) listen(ctx context.Context, daemon *daemonClient) error {
-	thread, err := daemon.thread(ctx, s.thread)
+	threads, err := daemon.loadedThreads(ctx)
 	if err != nil {
 		return err
 	}
-	s.noteStatus(thread.Status)
+	isLoaded := map[string]bool{}
+	for _, thread := range threads {
+		isLoaded[thread.ID] = true
+	}
+	own, err := daemon.thread(ctx, s.thread) // last, since a call drops notifications
+	if err != nil {
+		return err
+	}
+	s.noteStatus(own.Status)
 	for {
 		message, err := daemon.next(ctx)
 		if err != nil {
@@ -200,14 +225,18 @@ func (s *threadScreen) listen(ctx context.Context, daemon *daemonClient) error {
 			err = daemon.send(ctx, "thread/unsubscribe", threadParams{Thread: news.ThreadID})
 		case message.Method == "thread/status/changed" && isOwn:
 			s.noteStatus(news.Status)
+		case message.Method == "thread/status/changed" && news.Status.Type == "notLoaded":
+			delete(isLoaded, news.ThreadID)
 		case message.Method == "thread/readState/changed" && isOwn && news.ReadState.FirstUnread == nil:
 			s.noteReturn()
 		case message.Method == "thread/started":
-			s.noteOtherOpened(ctx, news.Thread.ID)
+			s.noteOtherOpened(ctx, news.Thread.ID, false)
+			isLoaded[news.Thread.ID] = true
 		case news.isOpening(message.Method) && isOwn:
 			s.noteOpened()
 		case news.isOpening(message.Method):
-			s.noteOtherOpened(ctx, news.ThreadID)
+			s.noteOtherOpened(ctx, news.ThreadID, isLoaded[news.ThreadID])
+			isLoaded[news.ThreadID] = true
 		}
 		if err != nil {
 			return err
@@ -233,6 +262,11 @@ func (n notification) isOpening(method string) bool {
 func (s *threadScreen) noteStatus(status threadStatus) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if s.isInDoubt() {
+		s.doubtedAt = time.Now()
+	} else {
+		s.doubtedAt = time.Time{}
+	}
 	s.working = status.isWorking()
 	s.hasWorked = s.hasWorked || s.working
 	s.setAside = s.setAside && s.working
@@ -244,6 +278,7 @@ func (s *threadScreen) noteOpened() {
 	defer s.mu.Unlock()
 	s.hasGuest = s.hasGuest || isClosed || s.successor == ""
 	s.successor = ""
+	s.doubtedAt = time.Time{}
 }
 
 // noteReturn is for a sign that the thread is on screen after all, as when its model opened the other.
@@ -251,23 +286,30 @@ func (s *threadScreen) noteReturn() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.successor = ""
+	s.doubtedAt = time.Time{}
 }
 
 // noteOtherOpened asks on a connection of its own, so that no notification is lost.
-func (s *threadScreen) noteOtherOpened(ctx context.Context, id string) {
+// A thread that was loaded goes on naming the terminal that loaded it, whichever has opened it now.
+func (s *threadScreen) noteOtherOpened(ctx context.Context, id string, wasLoaded bool) {
 	var terminal terminalPort
+	isPersons := false
 	_ = withDaemon(ctx, configDir(), func(daemon *daemonClient) error { // in doubt, nothing has changed
 		thread, err := daemon.thread(ctx, id)
-		if err == nil && thread.Source == "user" { // and not a title's, a subagent's or a side conversation's
+		isPersons = thread.Source == "user" // and not a title's, a subagent's or a side conversation's
+		if isPersons {
 			terminal, err = daemon.terminal(ctx, id)
 		}
 		return err
 	})
-	if terminal != s.terminal || id == s.thread {
-		return
-	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.setAside = s.setAside || s.working && s.successor == ""
-	s.successor = id
+	switch {
+	case id == s.thread:
+	case terminal == s.terminal:
+		s.setAside = s.setAside || s.working && s.successor == ""
+		s.successor = id
+	case wasLoaded && isPersons:
+		s.doubtedAt = time.Now()
+	}
 }

@@ -1,10 +1,13 @@
 package codex
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strings"
+	"time"
 
+	"earshot/cmd/internal/cli"
 	"earshot/cmd/internal/configfile"
 	"earshot/cmd/internal/setup"
 )
@@ -21,6 +24,13 @@ func unloadDelay(config *configfile.File) (*float64, error) {
 	var seconds *float64
 	_, err := config.Get(configfile.Path{unloadKey}, &seconds)
 	return seconds, err
+}
+
+// unloadsWithin is how long the daemon may keep an idle thread that no terminal has open.
+func unloadsWithin() time.Duration {
+	const usual, leeway = 60, 15
+	seconds := cmp.Or(cli.SettingIn[float64](userConfig(), unloadKey), usual) // a running daemon may not yet know of a 0
+	return time.Duration(seconds+leeway) * time.Second
 }
 
 // unloading changes a setting that is the user's own and not only about earshot, so only when asked to.

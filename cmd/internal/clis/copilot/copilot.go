@@ -111,7 +111,11 @@ func identify(client host.Client) host.Host {
 	h.Resume = session
 	h.Interactive = true
 	h.Process = host.ParentID()
-	h.Replaces = true // only the session in front has the plugin
+	h.Replaces = true // a session gets its server as it comes to the front
+	if found {
+		file.FollowScreen(&h)
+		h.MayBeLeftRunning = func() bool { return true } // its sidebar lists it
+	}
 	return h
 }
 

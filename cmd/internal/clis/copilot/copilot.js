@@ -6,8 +6,9 @@ const session = await joinSession({})
 let state = "started"
 let lastWords
 let failure
+let prompted // when the last turn that was no continuation began
 
-const bridge = new Bridge({ ring, id: () => session.sessionId, state: () => state })
+const bridge = new Bridge({ ring, hidden, end, id: () => session.sessionId, state: () => state })
 
 // A queued bell would start a turn even after a hint has led to the fetch, and Esc on a dialog would drop it.
 async function ring(prompt) {
@@ -15,7 +16,22 @@ async function ring(prompt) {
   await session.send({ prompt, mode: "enqueue" })
 }
 
+// After /new, a session goes on in the sidebar. The SDK gives an extension no method for this request.
+async function hidden() {
+  const { sessionId } = await session.connection.sendRequest("session.getForeground", {})
+  if (!sessionId) throw new Error("no session is in front")
+  if (sessionId !== session.sessionId) return "unseen"
+}
+
+// The end of a task that the turn has left in the background would start another turn.
+async function end() {
+  const { tasks } = await session.rpc.tasks.list()
+  if (state === "busy") await session.abort()
+  for (const { id, startedAt } of tasks) if (Date.parse(startedAt) >= prompted) await session.rpc.tasks.cancel({ id })
+}
+
 function beginTurn(event, text) {
+  if (event === "prompt" && state !== "busy") prompted = Date.now()
   state = "busy"
   lastWords = undefined
   failure = undefined

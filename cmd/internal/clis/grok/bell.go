@@ -1,6 +1,7 @@
 package grok
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -14,6 +15,7 @@ import (
 
 	"earshot/cmd/internal/cli"
 	"earshot/cmd/internal/host"
+	"earshot/cmd/internal/process"
 	"earshot/mesh"
 )
 
@@ -45,17 +47,28 @@ func identify(host.Client) host.Host {
 	h := host.Host{Resume: session, Interactive: true, Replaces: isOnly, Route: bellRoute()}
 	onLeader := daemonSession(session)
 	h.IsShown = onLeader.IsShown
-	if h.Route.Ring != nil {
+	if underLeader() {
 		h.EndTurn = onLeader.EndTurn
 		h.Route.Check = welcome(session, terminal)
+	} else {
+		h.EndTurn = halt
+		h.MayBeLeftRunning = func() bool { return true } // its dashboard lists it
 	}
 	if terminal != 0 {
 		h.Process = host.ProcessID(terminal)
+		h.Terminal = host.TerminalOf(terminal)
+		h.Name = cmp.Or(process.Variable(terminal, nameVariable), process.Variable(terminal, "EARSHOT_NAME"))
 	}
 	h.Route.HidesTurnStarts = true
 	hookCommands := func(ctx context.Context, answer func(host.Event) host.Answer) error {
 		return host.HookCommandsAt(cli.ShortID(session))(ctx, func(event host.Event) host.Answer {
-			wasPrompted.CompareAndSwap(false, event.Name == "UserPromptSubmit")
+			if isTyped(event) {
+				wasPrompted.Store(true)
+				isHalted.Store(false)
+			}
+			if event.Name == "PreToolUse" && isHalted.Load() && !h.IsShown() {
+				return host.Answer{Decision: "deny", Reason: haltReason}
+			}
 			return answer(event)
 		})
 	}
@@ -63,8 +76,12 @@ func identify(host.Client) host.Host {
 	return h
 }
 
+func underLeader() bool {
+	return os.Getenv(sessionVariable) != "" && slices.Contains(host.ParentArgs(), "leader")
+}
+
 func bellRoute() mesh.Route {
-	if !slices.Contains(host.ParentArgs(), "leader") {
+	if !underLeader() {
 		return host.NoBell("Grok is woken through its leader, a daemon that it uses only with use_leader, and never with a sandbox: run `earshot setup grok --grok-leader` and restart it")
 	}
 	return mesh.Route{Name: "grok-leader", Why: "Grok's leader starts a turn in this session once it is idle.", Ring: ring, BetweenTurns: true}

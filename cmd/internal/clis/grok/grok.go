@@ -24,6 +24,7 @@ func CLI() adapter.CLI {
 		Host: host.CLI{
 			Client:        "grok-shell-*",
 			Host:          identify,
+			IsUnderDaemon: underLeader,
 			ShownSessions: shownSessions,
 			ReadHook:      readHook,
 			InterpretHook: meaningOf,
@@ -40,7 +41,7 @@ func CLI() adapter.CLI {
 var grok = cli.Info{
 	Name:             "grok",
 	Title:            "Grok",
-	SessionVariables: []string{sessionVariable},
+	SessionVariables: []string{sessionVariable, nameVariable},
 	HookProblem:      hookProblem,
 }
 

@@ -2,6 +2,7 @@ package grok
 
 import (
 	"encoding/json"
+	"strings"
 
 	"earshot/cmd/internal/cli"
 	"earshot/cmd/internal/configfile"
@@ -23,7 +24,7 @@ func hooksFile() setup.OwnFile {
 		const seconds = 2
 		relay := setup.HookHandler{Type: "command", Command: setup.HookCommand(chosen.Binary, "grok"), Timeout: seconds}
 		hooks := map[string][]setup.HookGroup{}
-		for _, event := range []string{"UserPromptSubmit", "PostToolUse", "Notification", "Stop", "StopFailure", "StopCancelled"} {
+		for _, event := range []string{"UserPromptSubmit", "PreToolUse", "PostToolUse", "Notification", "Stop", "StopFailure", "StopCancelled"} {
 			hooks[event] = []setup.HookGroup{{Hooks: []setup.HookHandler{relay}}}
 		}
 		return cli.IndentedJSON(hooksFile{Description: setup.OwnFileMark, Hooks: hooks})
@@ -55,10 +56,17 @@ func readHook(input *json.Decoder) (host.HookCall, error) {
 	return host.HookCall{Event: event, Keys: []string{cli.ShortID(in.Session)}}, err
 }
 
+// isTyped tells a prompt from Grok's own word that a background task has ended.
+func isTyped(event host.Event) bool {
+	return event.Name == "UserPromptSubmit" && !strings.HasPrefix(event.Text, "<system-reminder>")
+}
+
 func meaningOf(event host.Event) host.Meaning {
 	switch {
-	case event.Name == "UserPromptSubmit": // whose output the model is not shown
+	case isTyped(event): // whose output the model is not shown
 		return host.Meaning{Signs: host.Prompted(event.Text).Signs}
+	case event.Name == "UserPromptSubmit":
+		return host.SignOf(mesh.OtherwisePrompted)
 	case event.Name == "PostToolUse":
 		meaning := host.ToolEndedMayHint()
 		meaning.CanTellName = true

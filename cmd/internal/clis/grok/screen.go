@@ -64,6 +64,17 @@ func daemonSession(session string) host.DaemonSession {
 	return host.DaemonSession{IsShown: isShown, EndTurn: endTurn}
 }
 
+// isHalted has the hooks refuse every tool of this server's session, until the person types a prompt there.
+var isHalted atomic.Bool
+
+const haltReason = "The user has left this session, so earshot lets it use no tool until their next prompt here. End your turn."
+
+// halt is the nearest to ending a turn without the leader, where nothing can interrupt one.
+func halt(context.Context) error {
+	isHalted.Store(true)
+	return nil
+}
+
 func leaderRuns() bool {
 	lock, err := os.ReadFile(configPath("leader.lock"))
 	if err != nil {
@@ -133,9 +144,15 @@ func hasTurns(session string) bool {
 	})
 }
 
+// nameVariable stands for EARSHOT_NAME in a terminal that may start the leader, which would give that to every session's commands.
+const nameVariable = "EARSHOT_TERMINAL_NAME"
+
 // withName chooses the session's id, since Grok then skips its welcome screen.
 func withName(args []string, name string) adapter.NamedCommand {
 	named := adapter.NamedByVariable(args, name)
+	if leaderOptIn().IsOn() && !isSandboxed() && !cli.HasOption(args, "--sandbox") {
+		named.Env = []string{nameVariable + "=" + name}
+	}
 	if cli.BeginsWithOption(args) && !cli.HasOption(args, choosesSession...) {
 		named.Args = slices.Concat([]string{"--session-id", cli.NewUUID()}, args)
 	}

@@ -272,6 +272,27 @@ func TestCodexsNameMovesToTheSessionOnScreen(t *testing.T) {
 	}
 }
 
+func TestCodexIsNotRungAfterTurningToASessionThatIsOpenElsewhere(t *testing.T) {
+	w := codexWorld(t)
+	working := w.thread()
+	prompted := w.open("prompted", "codex").join()
+	idle := w.open("idle", "codex").join()
+	left := w.open("left", "codex").join()
+	left.turnTo("/resume " + working)
+	left.expectHeldBell("left", "note:left", "does not say which")
+
+	prompted.prompt("hello")
+	time.Sleep(settle)
+	if why := w.agent("prompted").WakeNote; strings.Contains(why, "does not say which") {
+		t.Errorf("after a prompt, the roster says: %s", why)
+	}
+	w.Run("send", "idle", "note:idle")
+	idle.awaitMail("note:idle")
+	if agent := w.agent("left"); agent.Online || agent.Unread != 1 || left.bells() > 0 {
+		t.Errorf("the session that was left heard %d bells, and is %+v", left.bells(), agent)
+	}
+}
+
 func TestMailWakesACodexSessionThatWasEndedAndResumed(t *testing.T) {
 	w := codexWorld(t)
 	bob := w.open("bob", "codex").join()

@@ -56,6 +56,14 @@ func (c chore) expectEnded(after string) {
 	c.T.Errorf("the command still runs after %s:\n%s", after, c.screen())
 }
 
+// expectEndedOrShown allows for the CLIs that put a command off until the turn has ended.
+func (c chore) expectEndedOrShown(after string) {
+	c.T.Helper()
+	if !strings.Contains(c.screen(), "chore.sh "+filepath.Base(c.file)) {
+		c.expectEnded(after)
+	}
+}
+
 func forEachCLIButCodex(t *testing.T, scenario func(t *testing.T, cli string)) {
 	t.Parallel()
 	for _, cli := range picked() {
@@ -87,23 +95,15 @@ func TestNoTurnOutlivesItsScreen(t *testing.T) {
 	forEachCLIButCodex(t, func(t *testing.T, cli string) {
 		w := newWorld(t, cli)
 		w.setup()
-		bob := w.open("bob", cli).join()
-		job := bob.startChore("bob", "cleared")
-		clear := cmp.Or(programs[cli].clear, "/clear")
-		bob.command(clear)
-		time.Sleep(settle)
-		if !strings.Contains(bob.screen(), "chore.sh cleared") { // some put the command off until the turn has ended
-			job.expectEnded(clear)
-		}
-		w.Tmux("kill-pane", "-t", bob.pane)
-		job.expectEnded("its terminal was closed")
-
-		cat := w.open("cat", cli).join()
-		job = cat.startChore("cat", "quit")
-		cat.command(programs[cli].quitCommand())
-		time.Sleep(settle)
-		if !strings.Contains(cat.screen(), "chore.sh quit") {
-			job.expectEnded("it has quit")
+		for _, command := range append(programs[cli].clearCommands(), programs[cli].quitCommand()) {
+			name := strings.TrimPrefix(command, "/")
+			agent := w.open(name, cli).join()
+			job := agent.startChore(name, name)
+			agent.command(command)
+			time.Sleep(settle)
+			job.expectEndedOrShown(command)
+			w.Tmux("kill-pane", "-t", agent.pane)
+			job.expectEnded("its terminal was closed")
 		}
 	})
 }
@@ -205,17 +205,124 @@ func (w *world) paneOf(name string) string {
 
 func TestMailAfterANewSessionIsShownWithNoPrompt(t *testing.T) {
 	forEachOf(t, "claude copilot gemini grok kilo omp opencode pi qwen", func(w *world, cli string) {
-		old := w.open("bob", cli).join()
-		asked := len(old.requests())
-		old.command(cmp.Or(programs[cli].clear, "/clear"))
-		old.await("the screen is cleared", func() bool { return !strings.Contains(old.screen(), "finished-") })
+		w.open("bob", cli).join().expectMailInNewSessions("bob")
+		cat := w.run("cat", cli)
+		cat.prompt("hello")
+		cat.expectMailInNewSessions("cat")
+		if roster := w.Run("agents"); strings.Contains(roster, "cat-2") {
+			w.T.Errorf("a session got another name than run gave:\n%s", roster)
+		}
+	})
+}
+
+func (t *terminal) expectMailInNewSessions(name string) {
+	t.T.Helper()
+	asked := len(t.requests())
+	fresh := *t
+	fresh.label = ""
+	for _, command := range programs[t.cli].clearCommands() {
+		t.command(command)
+		t.await("the screen is cleared", func() bool { return !strings.Contains(t.screen(), "finished-") })
 		time.Sleep(settle)
-		w.Run("send", "bob", "note:new")
-		fresh := *old
-		fresh.label = ""
-		fresh.awaitMail("note:new")
-		if len(old.requests()) > asked {
-			w.T.Error("the old session was rung")
+		text := "note:" + name + strings.TrimPrefix(command, "/")
+		t.Run("send", name, text)
+		fresh.awaitMail(text)
+	}
+	if len(t.requests()) > asked {
+		t.T.Error("the old session was rung")
+	}
+}
+
+func TestCopilotsSidebarKeepsOnlyThePersonsOwnTurn(t *testing.T) {
+	forEachOf(t, "copilot", func(w *world, cli string) {
+		first := w.run("bob", cli)
+		first.prompt("hello")
+		second := *first
+		second.label = "second"
+		first.command("/new")
+		first.awaitScreen("Started a new session")
+		second.prompt("hello")
+
+		job := second.startChore("bob", "switched")
+		for _, key := range []string{"Left", "Left", "Down", "Enter"} {
+			first.press(key)
+			time.Sleep(time.Second)
+		}
+		first.awaitScreen(`❯ seat-bob`)
+		job.expectEnded("another session was chosen")
+		asked := len(second.requests())
+		w.Run("send", "bob", "note:switched")
+		first.awaitMail("note:switched")
+		if len(second.requests()) > asked {
+			w.T.Error("the session in the sidebar went on")
+		}
+
+		first.enter("please do a chore")
+		job = first.approveChore("chore")
+		first.command("/new")
+		first.awaitScreen("Started a new session")
+		time.Sleep(2 * settle)
+		if !job.isRunning() {
+			w.T.Error("the person's own command was ended")
+		}
+	})
+}
+
+func TestWithoutGroksLeaderTheWorkOfMailUsesNoToolAfterNew(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "grok")
+	w.Run("setup")
+	releaseAfterNew := func(agent *terminal) {
+		agent.awaitEndlessWork()
+		agent.command("/new")
+		agent.awaitScreen("to switch between sessions")
+		time.Sleep(2 * settle)
+		w.model.release <- struct{}{}
+		agent.await("the turn ends", func() bool { return strings.HasPrefix(agent.last().replied.text, "finished-") })
+	}
+	bob := w.open("bob", "grok", "--always-approve").join()
+	w.Run("send", "--as", "ann", "bob", "task:late:unseen")
+	bob.enter("please call messages")
+	releaseAfterNew(bob)
+	if result := bob.last().fresh(fromTool); !strings.Contains(result, "has left this session") || strings.Contains(w.sh("ls"), "unseen") {
+		t.Errorf("the command ran, and gave %s", result)
+	}
+
+	own := *bob
+	own.label = "own"
+	own.enter("seat-own please take six steps")
+	releaseAfterNew(&own)
+	if results := own.last().all(fromTool); !strings.Contains(results, "step-6-") {
+		t.Errorf("the person's own turn was halted: %s", results)
+	}
+}
+
+func TestEachTerminalOnGroksLeaderHasItsOwnName(t *testing.T) {
+	forEachOf(t, "grok", func(w *world, cli string) {
+		ann := w.run("ann", cli)
+		ann.awaitWakeable("ann")
+		bob := w.run("bob", cli)
+		bob.awaitWakeable("bob")
+		bob.prompt("hello")
+		w.Run("send", "bob", "note:second")
+		bob.awaitMail("note:second")
+		bob.enter(`please use run_terminal_command {"command":"echo as-$EARSHOT_NAME- >spoken","description":"x"}`)
+		bob.awaitScreen(programs[cli].dialog)
+		time.Sleep(time.Second) // a dialog ignores the keys of its first moment
+		bob.approve()
+		bob.awaitIdle()
+		if spoken := w.read("project/spoken"); spoken != "as--\n" {
+			w.T.Errorf("its commands would speak %s", spoken)
+		}
+	})
+}
+
+func TestGroksLeaderDoesNotPassOnTheNameOfItsFirstTerminal(t *testing.T) {
+	forEachOf(t, "grok", func(w *world, cli string) {
+		for _, name := range []string{"ann", "bob", ""} {
+			named := *w
+			named.Env = w.With("EARSHOT_NAME=" + name)
+			named.open(name, cli).awaitWakeable(cmp.Or(name, cli))
 		}
 	})
 }

@@ -30,6 +30,8 @@ type program struct {
 	ready, dialog, interrupted string
 	// clear and quit are its commands for a new conversation and to leave.
 	clear, quit string
+	// alsoClears are its other commands for a new conversation.
+	alsoClears []string
 	// stop is the key that ends a turn, if not Esc.
 	stop string
 	// slowTools says that it takes prompts before it has its servers' tools.
@@ -46,6 +48,10 @@ type program struct {
 }
 
 func (p program) quitCommand() string { return cmp.Or(p.quit, "/exit") }
+
+func (p program) clearCommands() []string {
+	return append([]string{cmp.Or(p.clear, "/clear")}, p.alsoClears...)
+}
 
 func prefixed(prefix string) func(reply) reply {
 	return func(r reply) reply {
@@ -81,6 +87,7 @@ var programs = map[string]program{
 			".claude/settings.json": "{\n  \"permissions\": {\n    \"defaultMode\": \"manual\"\n  }\n}\n",
 		},
 		ready: `(?m)^❯`, dialog: `Do you want to proceed`, interrupted: `Interrupted`,
+		alsoClears:  []string{"/new"},
 		unguarded:   []string{"-p", "--permission-mode", "acceptEdits"},
 		listServers: []string{"mcp", "list"},
 		shell:       tool("Bash", "command"),
@@ -128,6 +135,7 @@ trust_level = "trusted"
 		},
 		ready: `Type your message`, dialog: `Allow once`, interrupted: `Request cancelled`,
 		clear:       "/clear",
+		alsoClears:  []string{"/new"},
 		unguarded:   []string{"--approval-mode", "auto_edit"},
 		listServers: []string{"mcp", "list"},
 		shell:       tool("run_shell_command", "command"),
@@ -173,6 +181,7 @@ trust_level = "trusted"
 `},
 		ready: `Type your message`, dialog: `allow once`, interrupted: `Request cancelled`,
 		clear:       "/clear",
+		alsoClears:  []string{"/new"},
 		unguarded:   []string{"--approval-mode", "auto-edit"},
 		listServers: []string{"mcp", "list"},
 		earshot:     prefixed("mcp__earshot__"),
@@ -210,6 +219,7 @@ trust_level = "trusted"
 		ready: `π > ⬢ mock`, dialog: `Approve`,
 		clear:       "/new",
 		approvesAll: true,
+		alsoClears:  []string{"/clear"},
 		unguarded:   []string{"-p", "--yolo"},
 		earshot: func(r reply) reply {
 			return tool("write", "content", "path", "xd://mcp__earshot_"+r.tool)(encode(r.args))
@@ -228,14 +238,15 @@ trust_level = "trusted"
 		},
 		setupFlags: []string{"--copilot-experimental"},
 		ready:      `mock`, dialog: `Do you want to`,
-		stop:      "C-c",
-		slowTools: true,
-		clear:     "/clear",
-		unguarded: []string{"--allow-all"},
-		earshot:   prefixed("earshot-"),
-		shell:     tool("bash", "command", "description", "Touch"),
-		write:     tool("create", "path", "file_text", "x"),
-		step:      running("echo", tool("bash", "command", "description", "Step")),
+		stop:       "C-c",
+		slowTools:  true,
+		clear:      "/clear",
+		alsoClears: []string{"/new"},
+		unguarded:  []string{"--allow-all"},
+		earshot:    prefixed("earshot-"),
+		shell:      tool("bash", "command", "description", "Touch"),
+		write:      tool("create", "path", "file_text", "x"),
+		step:       running("echo", tool("bash", "command", "description", "Step")),
 	},
 	"grok": {
 		route: "grok-leader",
