@@ -36,7 +36,7 @@ func (i Inbox) Route() mesh.Route {
 		Why:         "A bell in this " + i.Title + " session's own inbox starts a turn.",
 		Unconfirmed: true,
 		Ring:        i.ring,
-		Check:       i.check,
+		Check:       i.Check,
 		CheckEvery:  SlowCheck,
 	}
 }
@@ -52,8 +52,8 @@ func (i Inbox) WhyClosed() string {
 	return ""
 }
 
-// check is needed because the CLIs reload their settings as they run.
-func (i Inbox) check(context.Context) error {
+// Check is needed because the CLIs reload their settings as they run.
+func (i Inbox) Check(context.Context) error {
 	if reason := i.WhyClosed(); reason != "" {
 		return NeedsPerson(reason)
 	}

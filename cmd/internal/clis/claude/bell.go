@@ -1,6 +1,7 @@
 package claude
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -34,10 +35,19 @@ func identify(host.Client) host.Host {
 			"let Claude Code start earshot directly, as `earshot setup` arranges")
 	default:
 		h.Route = inbox().Route()
+		h.Route.Check = check
 	}
 	h.Route.Probe = probe
 	h.Route.ProbeWhenIdle = true
 	return h
+}
+
+// check also holds the bell of a session in the background. That keeps its name, since the person put it there to work.
+func check(ctx context.Context) error {
+	if readRecord().Unwatched {
+		return host.NeedsPerson("Claude Code has this session in the background, where nobody would see the turn; the bell rings once `claude attach` shows it")
+	}
+	return inbox().Check(ctx)
 }
 
 // parentSession returns the session's id, and whether the inbox is that of this server's parent.
@@ -57,6 +67,7 @@ type sessionRecord struct {
 	SessionID string `json:"sessionId"`
 	Socket    string `json:"messagingSocketPath"`
 	Status    string `json:"status"`
+	Unwatched bool   `json:"unwatched"`
 }
 
 // readRecord returns the record of this server's parent, which is empty if there is none.

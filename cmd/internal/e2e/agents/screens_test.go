@@ -233,6 +233,28 @@ func (t *terminal) expectMailInNewSessions(name string) {
 	}
 }
 
+func TestClaudeIsRungInTheBackgroundOnlyWhileATerminalIsAttached(t *testing.T) {
+	forEachOf(t, "claude", func(w *world, cli string) {
+		bob := w.open("bob", cli).join()
+		job := bob.startChore("bob", "moved")
+		bob.command("/exit")
+		bob.awaitScreen("2. Move to background")
+		bob.press("2")
+		job.expectEnded("it has quit")
+		bob.await("it asks again in the background", func() bool { return w.agent("bob").Activity == mesh.Blocked })
+		id := regexp.MustCompile(`"id": "(\w+)"`).FindStringSubmatch(w.sh("claude agents --json"))[1]
+		bob = w.open("bob", cli, "attach", id)
+		bob.awaitScreen(programs[cli].dialog)
+		time.Sleep(time.Second) // a dialog ignores the keys of its first moment
+		bob.press("Escape")
+		bob.awaitScreen(programs[cli].interrupted)
+		w.Tmux("kill-pane", "-t", bob.pane)
+
+		bob.expectHeldBell("bob", "note:background", "in the background")
+		w.open("bob", cli, "attach", id).awaitMail("note:background")
+	})
+}
+
 func TestCopilotsSidebarKeepsOnlyThePersonsOwnTurn(t *testing.T) {
 	forEachOf(t, "copilot", func(w *world, cli string) {
 		first := w.run("bob", cli)
