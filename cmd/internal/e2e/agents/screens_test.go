@@ -258,6 +258,7 @@ func TestClaudeIsRungInTheBackgroundOnlyWhileATerminalIsAttached(t *testing.T) {
 func TestCopilotsSidebarKeepsOnlyThePersonsOwnTurn(t *testing.T) {
 	forEachOf(t, "copilot", func(w *world, cli string) {
 		first := w.run("bob", cli)
+		first.awaitWakeable("bob")
 		first.prompt("hello")
 		second := *first
 		second.label = "second"
