@@ -230,10 +230,11 @@ func TestTheFirstSenderIsToldThatAPluginSeesNoScreen(t *testing.T) {
 	expectNextCall(t, e, "earshot setup opencode")
 }
 
-// fakeGemini starts a server as its child, shows the file "screen" whenever that
-// changes, and records each key. The terminal itself echoes them at the cursor.
+// fakeGemini starts a server as its child, and gives it the file "call". It shows the file
+// "screen" whenever that changes, and records each key. The terminal itself echoes them at the cursor.
 const fakeGemini = `stty -icanon
-{ echo '{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"clientInfo":{"name":"gemini-cli-mcp-client"}}}'; sleep 300; } |
+{ echo '{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"clientInfo":{"name":"gemini-cli-mcp-client"}}}'
+	until [ -e call ]; do sleep 0.05; done; cat call; sleep 300; } |
 	earshot mcp --name bob >/dev/null &
 while sleep 0.05; do [ -e screen ] && mv screen shown && cat shown; done &
 while key=$(dd bs=4096 count=1 2>/dev/null; echo .) && [ "$key" != . ]; do printf %s "${key%.}" >>keys; done`
@@ -259,6 +260,10 @@ func TestABellThatComesBackIntoGeminisPromptIsSubmitted(t *testing.T) {
 
 	showInGemini(e, geminiReady+"Resuming session...")
 	testenv.Eventually(t, "the prompt is missed", func() bool { return strings.Contains(e.Run("agents"), "plain prompt") })
+	// Only now does a hook say which session this is.
+	putFile(t, filepath.Join(e.Home, "next"), `{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"hook","arguments":{"event":"SessionStart","session":"s"}}}`+"\n")
+	testenv.Must(t, os.Rename(filepath.Join(e.Home, "next"), filepath.Join(e.Home, "call")))
+	testenv.Eventually(t, "the hook has come", func() bool { return e.JSON("agents").Agent("bob").Activity == mesh.Idle })
 	before := keys()
 	showInGemini(e, geminiReady+" > "+strings.TrimSpace(before))
 	testenv.Eventually(t, "Enter is pressed again", func() bool { return strings.HasPrefix(keys(), before+"\n") })

@@ -24,7 +24,8 @@ var isInteractive = sync.OnceValue(func() bool {
 	return !inCI && !isHeadless && process.OnTerminal(os.Getppid())
 })
 
-func bellRoute() mesh.Route {
+// bellRoute is made once, so that its typist still knows its own bell after a hook has named the session.
+var bellRoute = sync.OnceValue(func() mesh.Route {
 	pane := os.Getenv("TMUX_PANE")
 	switch {
 	case runtime.GOOS == "windows":
@@ -42,7 +43,7 @@ func bellRoute() mesh.Route {
 		CheckEvery:   host.SlowCheck,
 		Hooks:        mesh.Hooks{Probe: func(ctx context.Context) mesh.Activity { return activityOf(host.ParentScreen(ctx).Title) }},
 	}
-}
+})
 
 // activityOf reads the title that Gemini gives its terminal.
 func activityOf(title string) mesh.Activity {

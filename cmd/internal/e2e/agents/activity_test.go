@@ -234,7 +234,8 @@ func TestMailWakesAResumedGeminiThatHasOtherHooks(t *testing.T) {
 	bob := w.open("bob", "gemini", "--session-id", id).join()
 	// The bell races with the loading of the conversation.
 	for _, note := range []string{"note:one", "note:two", "note:three", "note:four"} {
-		bob.quit("bob")
+		w.Tmux("kill-pane", "-t", bob.pane)
+		bob.await("it is offline", func() bool { return !w.agent("bob").Online })
 		w.Run("send", "bob", note)
 		bob = w.open("bob", "gemini", "--resume", id)
 		bob.awaitMail(note)
