@@ -69,12 +69,8 @@ func statSize(file *os.File) (int64, error) {
 	return info.Size(), nil
 }
 
-// Close releases the file.
-func (r *Reader) Close() {
-	if r.file != nil {
-		r.file.Close()
-	}
-}
+// Close releases the file, if there is one.
+func (r *Reader) Close() { r.file.Close() }
 
 // Size is the length of the log in bytes, with any unfinished line.
 func (r *Reader) Size() int64 { return r.size }

@@ -23,10 +23,11 @@ func ReadLineFile(path confined.Path, buffer []byte) ([]byte, error) {
 		return buffer[:n], nil
 	}
 	// The line is long, or a mount has cached the size of an earlier file.
-	return readAfresh(path)
+	return ReadAfresh(path)
 }
 
-func readAfresh(path confined.Path) ([]byte, error) {
+// ReadAfresh reads a short file whole, also on a mount that has cached an older size.
+func ReadAfresh(path confined.Path) ([]byte, error) {
 	var file *os.File
 	err := WhenNotBusy(func() (err error) {
 		file, err = path.Open(os.O_RDONLY)

@@ -56,12 +56,8 @@ func oldestWork(inbox *mailbox.Inbox) []mailbox.Record {
 	for _, request := range slices.Concat(inbox.StillOwed(), inbox.Asked()) {
 		starts = append(starts, request.Start)
 	}
-	requests := len(starts)
-	for envelope := range inbox.Unread() {
+	for envelope := range mailbox.AtMost(few, inbox.Unread()) {
 		starts = append(starts, envelope.Start)
-		if len(starts) == requests+few {
-			break
-		}
 	}
 	slices.Sort(starts)
 	starts = slices.Compact(starts)

@@ -53,7 +53,7 @@ func (l *Link) tryAccept(machine string, parcel Parcel, validLines func() []inbo
 	if err := log.Err(); err != nil {
 		return Note{}, false, err
 	}
-	taken := takenParcel{through: parcel.Through, last: in.last.ID, passed: checkpointAt(log, passed)}
+	taken := takenParcel{through: parcel.Through, last: in.last.ID, passed: log.CheckpointAt(passed)}
 	if len(lines) == 0 {
 		l.lastTaken.set(in.lane, taken)
 		return Note{Name: parcel.Name, Has: append([]string{parcel.Through}, in.has()...)}, false, nil
@@ -78,8 +78,8 @@ type inbound struct {
 // last line, because its lines were bad or were there already.
 type takenParcel struct {
 	through string
-	last    string     // the log's last line from that machine, afterwards
-	passed  checkpoint // no line of a later parcel lies before it
+	last    string             // the log's last line from that machine, afterwards
+	passed  mailbox.Checkpoint // no line of a later parcel lies before it
 }
 
 // startOf returns the offset beyond which the log may already have lines of the
@@ -88,8 +88,8 @@ func (in inbound) startOf(parcel Parcel, previous takenParcel) (offset int64, fi
 	switch {
 	case parcel.After == in.last.ID:
 		return in.log.End(), true
-	case parcel.After == previous.through && previous.last == in.last.ID && previous.passed.standsIn(in.log):
-		return previous.passed.offset, true
+	case parcel.After == previous.through && previous.last == in.last.ID && previous.passed.StandsIn(in.log):
+		return previous.passed.Offset, true
 	case !parcel.Settled:
 		return 0, false
 	case parcel.After == "":
@@ -197,12 +197,12 @@ const maxLockedScan = 4 << 20
 // store appends the lines, provided that nothing from that machine has come since the log was read.
 func (l *Link) store(in inbound, lines []inboundLine) error {
 	var received []byte
-	read := checkpointAt(in.log, in.log.End())
+	read := in.log.CheckpointAt(in.log.End())
 	err := l.folder.Mail.Append(in.lane.Name, func(log *mailbox.Log) ([]byte, error) {
-		if !read.standsIn(log) || log.Size()-read.offset > maxLockedScan {
+		if !read.StandsIn(log) || log.Size()-read.Offset > maxLockedScan {
 			return nil, errOvertaken
 		}
-		since := log.Forward(read.offset, log.Size(), in.search.sieve)
+		since := log.Forward(read.Offset, log.Size(), in.search.sieve)
 		if _, arrived := mailbox.FirstOf(mailbox.Parsed(since, in.search.match)); arrived {
 			return nil, errOvertaken
 		}
@@ -217,7 +217,7 @@ func (l *Link) store(in inbound, lines []inboundLine) error {
 		return err
 	}
 	if in.lane.Name != ident.Changes {
-		l.noteSize(in.lane.Name, read.offset+int64(len(received)))
+		l.noteSize(in.lane.Name, read.Offset+int64(len(received)))
 	}
 	sent := map[string][]*mailbox.Record{}
 	for _, line := range lines {

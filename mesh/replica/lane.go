@@ -2,6 +2,7 @@ package replica
 
 import (
 	"encoding/json"
+	"sync"
 
 	"earshot/logs"
 	"earshot/mesh/internal/ident"
@@ -23,6 +24,18 @@ func (l Lane) source() string {
 	}
 	return l.Name + "@" + l.Machine
 }
+
+// A laneMemory keeps a value for each lane, to save work. Losing it loses no mail.
+// The zero value is ready to use, and is safe for concurrent use.
+type laneMemory[T any] struct{ values sync.Map }
+
+func (m *laneMemory[T]) get(lane Lane) T {
+	stored, _ := m.values.Load(lane)
+	value, _ := stored.(T)
+	return value
+}
+
+func (m *laneMemory[T]) set(lane Lane, value T) { m.values.Store(lane, value) }
 
 // parseCarried reads a line of the kind that crosses to a log of this name: mail, or a ping.
 func parseCarried(name string, line logs.Line) (at position, from string, ok bool) {

@@ -128,8 +128,6 @@ func (l *Link) Enrol() (former string, err error) {
 // beat keeps the folder as a session keeps a name: in a profile.
 func (l *Link) beat() error { return l.writeProfile(presence.Owner{}) }
 
-func (l *Link) leave() error { return l.writeProfile(presence.Owner{Left: true}) }
-
 func (l *Link) writeProfile(owner presence.Owner) error {
 	owner.Token = l.token
 	owner.Process = logs.Self()
@@ -149,11 +147,10 @@ func (l *Link) Hold(ctx context.Context) error {
 	if err := l.Take(ctx); err != nil {
 		return err
 	}
-	ticker := time.NewTicker(presence.Heartbeat)
-	defer ticker.Stop()
+	beats := time.Tick(presence.Heartbeat)
 	for {
 		select {
-		case <-ticker.C:
+		case <-beats:
 			err := l.beat()
 			if errors.Is(err, fault.ErrHeld) {
 				return err
@@ -161,7 +158,7 @@ func (l *Link) Hold(ctx context.Context) error {
 			l.folder.Report.Note("the link's heartbeat", err)
 		case <-ctx.Done():
 			// If this fails, the folder is free once the process is gone.
-			l.folder.Report.Note("giving up the link", l.leave())
+			l.folder.Report.Note("giving up the link", l.writeProfile(presence.Owner{Left: true}))
 			return nil
 		}
 	}

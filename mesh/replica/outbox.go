@@ -42,7 +42,7 @@ type Outbox struct {
 
 	confirmed position
 	packed    position
-	packedAt  checkpoint
+	packedAt  mailbox.Checkpoint
 	// oldPings is the last ping that a machine met for the first time is spared. It is nil until looked for.
 	oldPings *position
 }
@@ -62,7 +62,7 @@ func (o *Outbox) Close() { o.waiter.Close() }
 // Rewind has all that is unconfirmed packed again.
 func (o *Outbox) Rewind() {
 	o.packed = position{}
-	o.packedAt = checkpoint{}
+	o.packedAt = mailbox.Checkpoint{}
 }
 
 // Progress returns the id of the last line confirmed, and whether later ones are packed.
@@ -85,7 +85,7 @@ func (o *Outbox) open() (*mailbox.Log, error) {
 	if o.confirmed.ID == "" && o.lane.Name == ident.Changes {
 		o.confirmed = o.lastOldPing(log)
 	}
-	if o.packed.End <= o.confirmed.End || !o.packedAt.standsIn(log) {
+	if o.packed.End <= o.confirmed.End || !o.packedAt.StandsIn(log) {
 		o.packed = o.confirmed
 	}
 	return log, nil
@@ -103,7 +103,7 @@ func (o *Outbox) Next() (Parcel, error) {
 	if o.packed.End-o.confirmed.End < windowBytes {
 		o.pack(&parcel, log)
 	}
-	o.packedAt = checkpointAt(log, o.packed.End)
+	o.packedAt = log.CheckpointAt(o.packed.End)
 	o.link.packedTo.set(o.lane, o.packed.End)
 	return parcel, log.Err()
 }

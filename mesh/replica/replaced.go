@@ -2,6 +2,7 @@ package replica
 
 import (
 	"os"
+	"slices"
 
 	"earshot/mesh/internal/ident"
 )
@@ -16,12 +17,16 @@ func (l *Link) DetectReplacement() (bool, error) {
 	l.logSizes = map[string]int64{}
 	l.mu.Unlock()
 
-	sizes, err := l.folder.localLogSizes()
+	names, err := l.folder.Mail.Names()
 	if err != nil {
 		return false, err
 	}
-	for name, size := range sizes {
-		l.noteSize(name, size)
+	sizes := map[string]int64{}
+	for _, name := range slices.DeleteFunc(names, ident.IsRemote) {
+		if file, err := os.Lstat(l.folder.Mail.Path(name)); err == nil {
+			sizes[name] = file.Size()
+			l.noteSize(name, file.Size())
+		}
 	}
 	replaced := l.folder.enrolment() != l.enrolment
 	for name, size := range before {
@@ -42,18 +47,4 @@ func (l *Link) noteSize(name string, size int64) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.logSizes[name] = max(l.logSizes[name], size)
-}
-
-func (f Folder) localLogSizes() (map[string]int64, error) {
-	names, err := f.Mail.Names()
-	sizes := map[string]int64{}
-	for _, name := range names {
-		if ident.IsRemote(name) {
-			continue
-		}
-		if file, err := os.Lstat(f.Mail.Path(name)); err == nil {
-			sizes[name] = file.Size()
-		}
-	}
-	return sizes, err
 }

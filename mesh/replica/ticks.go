@@ -42,7 +42,7 @@ func (l *Link) ticksFor(machine, name string, inbox *mailbox.Inbox) Note {
 // knownTicks is what a lane's last note said that was no news. Each note repeats
 // the whole read state, and looking all of it up again would grow with the backlog.
 type knownTicks struct {
-	asOf    checkpoint
+	asOf    mailbox.Checkpoint
 	through string
 	also    map[string]bool
 }
@@ -58,10 +58,10 @@ func (l *Link) applyTicks(lane Lane, note Note) error {
 	}
 	defer inbox.Close()
 	before := l.knownTicks.get(lane)
-	if !before.asOf.standsIn(inbox.Log) {
+	if !before.asOf.StandsIn(inbox.Log) {
 		before = knownTicks{}
 	}
-	known := knownTicks{asOf: checkpointAt(inbox.Log, inbox.End()), also: map[string]bool{}}
+	known := knownTicks{asOf: inbox.Log.CheckpointAt(inbox.End()), also: map[string]bool{}}
 
 	var ids []string
 	if note.ReadThrough != before.through {

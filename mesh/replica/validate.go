@@ -41,13 +41,7 @@ func checkMessage(machine, name string, line logs.Line) (inboundLine, error) {
 	if !ok || isAskersNotice(r) {
 		return inboundLine{}, fault.Refuse("it is not a message, or a name or an id in it is not valid")
 	}
-	from, err := remoteName(r.From, machine)
-	if err != nil {
-		return inboundLine{}, err
-	}
-	r.From = from
-	r.Time = r.Time.UTC()
-	if err := cmp.Or(mailbox.CheckText(r.Text), checkTime(r.Time)); err != nil {
+	if err := cmp.Or(localize(machine, &r.From, &r.Time), mailbox.CheckText(r.Text)); err != nil {
 		return inboundLine{}, err
 	}
 
@@ -78,13 +72,7 @@ func checkPing(machine string, line logs.Line) (inboundLine, error) {
 	if !ok || len(r.Repository) > mailbox.MaxAddress {
 		return inboundLine{}, fault.Refuse("it is not a ping, or a field of it is not valid")
 	}
-	from, err := remoteName(r.From, machine)
-	if err != nil {
-		return inboundLine{}, err
-	}
-	r.From = from
-	r.Time = r.Time.UTC()
-	if err := checkTime(r.Time); err != nil {
+	if err := localize(machine, &r.From, &r.Time); err != nil {
 		return inboundLine{}, err
 	}
 	// A repository without a remote goes by its path, which means nothing on another machine.
@@ -94,12 +82,14 @@ func checkPing(machine string, line logs.Line) (inboundLine, error) {
 	return inboundLine{id: r.ID, from: r.From, ping: logs.Encode(r)}, nil
 }
 
-// checkTime refuses the times that JSON cannot write once they are in UTC.
-func checkTime(t time.Time) error {
-	if t.Year() < 1 || t.Year() > 9999 {
+// localize gives a line's sender and time the form that they have here, or refuses them.
+func localize(machine string, from *string, when *time.Time) (err error) {
+	*from, err = remoteName(*from, machine)
+	*when = when.UTC()
+	if err == nil && (when.Year() < 1 || when.Year() > 9999) { // which JSON cannot write
 		return fault.Refuse("its time is out of range")
 	}
-	return nil
+	return err
 }
 
 // remoteName is the only way in for a name from the network. The machine is the

@@ -99,10 +99,10 @@ func (l lookup) entry(name string, r mailbox.Record) Entry {
 
 // textOf is [mailbox.Log.TextOf], and opens the log only if it must.
 func (l lookup) textOf(name string, r mailbox.Record) string {
-	if !r.MayBeRedacted() {
+	if !mailbox.MayBeRedacted(r.Text) {
 		return r.Text
 	}
-	return l.Log(name).TextOf(r)
+	return l.Log(name).TextOf(r.ID, r.Text, r.End)
 }
 
 // sentToSeveral returns the sent copy of a received message, unless its address shows that it went only to name.

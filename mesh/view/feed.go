@@ -26,9 +26,8 @@ type feed struct {
 
 // A feedPosition is how far a feed has read one log.
 type feedPosition struct {
-	logID    string
-	offset   int64
-	checksum uint32
+	mailbox.Checkpoint
+	logID string
 	// newestID is the highest id that was read.
 	newestID string
 	// rewound is set from the time that the log changed under the feed until something
@@ -44,7 +43,7 @@ func (f Folder) newFeed(cursor string, names []string) (*feed, error) {
 	started := &feed{mail: f.Mail, positions: map[string]*feedPosition{}, startID: new(ident.IDSource).Next(f.Now())}
 	if cursor == "" {
 		for _, name := range names {
-			started.read(name, func(log *mailbox.Log, at *feedPosition) { at.moveTo(log, log.End()) })
+			started.read(name, func(log *mailbox.Log, at *feedPosition) { at.Checkpoint = log.CheckpointAt(log.End()) })
 		}
 		return started, nil
 	}
@@ -63,7 +62,7 @@ func (f *feed) cursor() string {
 	}
 	all := offsets{}
 	for name, at := range f.positions {
-		all[feedKey(name, at.logID)] = at.offset
+		all[feedKey(name, at.logID)] = at.Offset
 	}
 	return "~" + all.String()
 }
@@ -84,45 +83,40 @@ func (f *feed) position(name string, log *mailbox.Log) *feedPosition {
 	at := f.positions[name]
 	if at == nil {
 		offset := f.resumed[feedKey(name, log.ID)]
-		at = &feedPosition{logID: log.ID, offset: offset, checksum: log.Checksum(offset), newestID: f.startID}
+		at = &feedPosition{logID: log.ID, Checkpoint: log.CheckpointAt(offset), newestID: f.startID}
 		f.positions[name] = at
 	}
 	switch {
 	case at.logID != log.ID:
 		// The log was rotated, so all of this file is new.
 		*at = feedPosition{logID: log.ID, newestID: at.newestID}
-	case at.offset <= log.Size() && at.checksum == log.Checksum(at.offset):
-	case f.mail.IsRedactedBefore(name, at.logID, at.offset):
-		at.checksum = log.Checksum(at.offset)
+	case at.StandsIn(log):
+	case f.mail.IsRedactedBefore(name, at.logID, at.Offset):
+		at.Checkpoint = log.CheckpointAt(at.Offset)
 	default:
 		// The log was edited or restored, so go back to its messages that are newer than all that was read.
-		at.moveTo(log, log.StartOfNewer(at.newestID))
+		at.Checkpoint = log.CheckpointAt(log.StartOfNewer(at.newestID))
 		at.rewound = true
 	}
 	return at
 }
 
 func (l lookup) readEvents(name string, log *mailbox.Log, at *feedPosition) (events []Event) {
-	before := at.offset
-	for line := range log.Forward(at.offset, at.offset+feedBytes, nil) {
+	end := at.Offset
+	for line := range log.Forward(at.Offset, at.Offset+feedBytes, nil) {
 		event, ok := l.meshEvent(name, line)
 		if ok && l.isBeingSent(name, event.Entry) {
 			break
 		}
-		at.offset = line.End
+		end = line.End
 		if ok && at.isNews(event) {
 			events = append(events, event)
 		}
 	}
-	if at.offset != before {
-		at.checksum = log.Checksum(at.offset)
+	if end != at.Offset {
+		at.Checkpoint = log.CheckpointAt(end)
 	}
 	return events
-}
-
-func (at *feedPosition) moveTo(log *mailbox.Log, offset int64) {
-	at.offset = offset
-	at.checksum = log.Checksum(offset)
 }
 
 func (at *feedPosition) isNews(event Event) bool {

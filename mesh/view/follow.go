@@ -2,7 +2,6 @@ package view
 
 import (
 	"context"
-	"iter"
 	"slices"
 	"time"
 
@@ -85,41 +84,31 @@ func (f Folder) Follow(ctx context.Context, written string, recent int, poll tim
 		return nil, nil, err
 	}
 	events := make(chan Event, 64)
-	go func() {
-		defer close(events)
-		for line := range f.linesFrom(ctx, name, end, poll) {
-			event, ok := ownEvent(name, line)
-			if !ok {
-				continue
-			}
-			select {
-			case events <- event:
-			case <-ctx.Done():
-			}
-		}
-	}()
+	go f.stream(ctx, name, end, poll, events)
 	return past, events, nil
 }
 
-// linesFrom is [watch.Lines], but goes on past a redaction, which that takes for another file.
-func (f Folder) linesFrom(ctx context.Context, name string, offset int64, poll time.Duration) iter.Seq[logs.Line] {
-	return func(yield func(logs.Line) bool) {
-		logID := f.logID(name)
-		for {
-			for line := range watch.ConfinedLines(ctx, f.Mail.File(name), offset, poll) {
-				if line.Start == 0 {
-					logID = f.logID(name) // the log is new
-				}
-				offset = line.End
-				if !yield(line) {
-					return
+// stream sends the events from an offset on. It goes on past a redaction, which [watch.Lines] takes for another file.
+func (f Folder) stream(ctx context.Context, name string, offset int64, poll time.Duration, events chan<- Event) {
+	defer close(events)
+	logID := f.logID(name)
+	for {
+		for line := range watch.ConfinedLines(ctx, f.Mail.File(name), offset, poll) {
+			if line.Start == 0 {
+				logID = f.logID(name) // the log is new
+			}
+			offset = line.End
+			if event, ok := ownEvent(name, line); ok {
+				select {
+				case events <- event:
+				case <-ctx.Done():
 				}
 			}
-			if ctx.Err() != nil || !f.Mail.IsRedactedBefore(name, logID, offset) {
-				return
-			}
-			time.Sleep(poll)
 		}
+		if ctx.Err() != nil || !f.Mail.IsRedactedBefore(name, logID, offset) {
+			return
+		}
+		time.Sleep(poll)
 	}
 }
 
@@ -152,10 +141,10 @@ func (f Folder) lastEvents(name string, count int) (events []Event, end int64, e
 			continue
 		}
 		if ping := event.Ping; ping != nil {
-			ping.Summary = log.SummaryOf(*ping, line.End)
+			ping.Summary = log.TextOf(ping.ID, ping.Summary, line.End)
 		}
 		if entry := event.Entry; entry != nil {
-			entry.Text = log.TextOf(mailbox.Record{Message: entry.Message, End: line.End})
+			entry.Text = log.TextOf(entry.ID, entry.Text, line.End)
 			entry.UnreadBy = l.unreadAmong(entry.Recipients, entry.ID)
 			l.updateRequest(entry)
 		}

@@ -128,8 +128,8 @@ func (w *Monitor) Next() (events []Event, err error) {
 // Skip is Next for a view that shows no events, and so need not pay for them. It reports whether any log has grown.
 func (w *Monitor) Skip() (grown bool, err error) {
 	err = w.look(func(_ string, log *mailbox.Log, at *feedPosition) {
-		if end := log.End(); end > at.offset {
-			at.moveTo(log, end)
+		if end := log.End(); end > at.Offset {
+			at.Checkpoint = log.CheckpointAt(end)
 			grown = true
 		}
 	})
@@ -257,23 +257,19 @@ func (w *Monitor) check(n *monitored, read logReader) {
 }
 
 func (w *Monitor) readLog(n *monitored, log *mailbox.Log, at *feedPosition, read logReader) {
-	from := at.offset
+	from := at.Offset
 	read(n.name, log, at)
-	n.behind = at.offset < log.Size()
-	if at.offset == from {
+	n.behind = at.Offset < log.Size()
+	if at.Offset == from {
 		return
 	}
 	n.changedAt = time.Now()
 	// Where file events fail, this is what shows mail to a long-unused name at once. In a flood the sweep finds the rest.
 	const mostLines = 64
-	lines := 0
-	for r := range mailbox.Parsed(log.Backward(from, at.offset, mailbox.SentLines), mailbox.ParseRecord) {
+	sent := mailbox.Parsed(log.Backward(from, at.Offset, mailbox.SentLines), mailbox.ParseRecord)
+	for r := range mailbox.AtMost(mostLines, sent) {
 		for _, recipient := range r.Recipients {
 			w.activate(recipient)
-		}
-		lines++
-		if lines == mostLines {
-			break
 		}
 	}
 }

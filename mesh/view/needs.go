@@ -46,13 +46,7 @@ func (f Folder) mailForHuman() ([]Entry, error) {
 		return nil, err
 	}
 	defer inbox.Close()
-	var waiting []mailbox.Envelope
-	for envelope := range inbox.Unread() {
-		if len(waiting) == mailbox.MaxCount {
-			break
-		}
-		waiting = append(waiting, envelope)
-	}
+	waiting := slices.Collect(mailbox.AtMost(mailbox.MaxCount, inbox.Unread()))
 	for _, request := range inbox.StillOwed() {
 		waiting = append(waiting, mailbox.Envelope{ID: request.ID, Start: request.Start})
 	}

@@ -41,7 +41,7 @@ func (f Folder) Pings(query PingQuery) ([]mail.Ping, error) {
 		if !ok || !r.IsFor(project) {
 			continue
 		}
-		r.Summary = log.SummaryOf(r.Ping, line.End)
+		r.Summary = log.TextOf(r.ID, r.Summary, line.End)
 		pings = append(pings, r.Ping)
 		if len(pings) >= cmp.Or(query.Limit, defaultPings) {
 			break

@@ -87,12 +87,10 @@ func (in *Inbox) unlistedLines(from int64, sieve logs.Sieve) iter.Seq[logs.Line]
 // backlog, the last few too, so that it hides no arrival from a bell or a wait.
 func (in *Inbox) OldestAndNewest() []Envelope {
 	const few = 32
+	unlisted := in.Log.Backward(in.index.Scanned, in.index.Seen, ReceivedLines)
 	var newest []Envelope
-	for r := range Parsed(in.Log.Backward(in.index.Scanned, in.index.Seen, ReceivedLines), ParseReceived) {
+	for r := range AtMost(few, Parsed(unlisted, ParseReceived)) {
 		newest = append(newest, r.Envelope())
-		if len(newest) == few {
-			break
-		}
 	}
 	slices.Reverse(newest)
 	newest = slices.DeleteFunc(newest, func(e Envelope) bool { return in.index.readUnscanned.has(e.ID) })

@@ -107,11 +107,9 @@ func (c *indexCache) save() error {
 	return c.path().WriteFile(append(first, ids...))
 }
 
-// DropIndex removes the named log's saved index, and has this process make its own again.
-func (s *Store) DropIndex(name string) { s.indexCache(name).reset() }
-
-// reset has the index made again from the log, which was edited.
-func (c *indexCache) reset() {
+// DropIndex removes the named log's saved index, and has this process make its own again. It is for a log that was edited.
+func (s *Store) DropIndex(name string) {
+	c := s.indexCache(name)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.resetLocked()

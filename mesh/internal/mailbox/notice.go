@@ -1,15 +1,11 @@
 package mailbox
 
 import (
-	"errors"
 	"slices"
 
 	"earshot/logs"
 	"earshot/mesh/mail"
 )
-
-// errNeedless keeps a notice from being written.
-var errNeedless = errors.New("the notice is not needed")
 
 // AppendNotice adds a notice about a request to its asker's log, unless that log
 // has one of the same kind, or the answer. So each comes once, whichever process
@@ -48,16 +44,14 @@ func (s *Store) AppendNotice(asker string, request Request, notice *mail.Message
 		return false, err
 	}
 	err = s.Append(asker, func(log *Log) ([]byte, error) {
-		if isSettled(log, searched, log.Size()) {
-			return nil, errNeedless
+		settled = isSettled(log, searched, log.Size())
+		if settled {
+			return nil, nil
 		}
 		*notice = s.Redactions().cleanNotice(*notice, request)
 		return logs.Encode(Record{Kind: KindReceived, Message: *notice}), log.Err()
 	})
-	if errors.Is(err, errNeedless) {
-		return false, nil
-	}
-	if err != nil {
+	if err != nil || settled {
 		return false, err
 	}
 	return true, s.Sync(asker)

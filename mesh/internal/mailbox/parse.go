@@ -32,6 +32,19 @@ func FirstOf[T any](values iter.Seq[T]) (value T, ok bool) {
 	return value, false
 }
 
+// AtMost yields the first n of the values. n must be above zero.
+func AtMost[T any](n int, values iter.Seq[T]) iter.Seq[T] {
+	return func(yield func(T) bool) {
+		count := 0
+		for value := range values {
+			count++
+			if !yield(value) || count == n {
+				return
+			}
+		}
+	}
+}
+
 // decode fills record, whose id and time fields the last two arguments point to.
 // Other programs write to the logs too, so a time in another form, or a field of
 // the wrong type, costs that field and not the whole message.

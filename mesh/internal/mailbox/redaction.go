@@ -7,7 +7,6 @@ import (
 
 	"earshot/logs"
 	"earshot/mesh/internal/ident"
-	"earshot/mesh/mail"
 )
 
 // Redacted is what a text reads once it has been overwritten.
@@ -68,29 +67,24 @@ func withoutPadding(text string) string {
 }
 
 // LooksRedacted tells the texts that a redaction leaves, which say nothing of what they were.
-func LooksRedacted(text string) bool { return text == Redacted || isStars(text) }
-
-func isStars(text string) bool { return len(text) < len(Redacted) && strings.Trim(text, "*") == "" }
+func LooksRedacted(text string) bool { return text == Redacted || MayBeRedacted(text) }
 
 // MayBeRedacted tells a short text of stars, which only [Log.TextOf] can tell from one that was sent like that.
-func (r Record) MayBeRedacted() bool { return isStars(r.Text) }
+func MayBeRedacted(text string) bool {
+	return len(text) < len(Redacted) && strings.Trim(text, "*") == ""
+}
 
-// TextOf returns the text of one of the log's records as a reader is shown it.
-func (log *Log) TextOf(r Record) string {
-	if !r.MayBeRedacted() {
-		return r.Text
+// TextOf returns what a reader is shown for the text of a message or a ping whose line ends at an offset.
+func (log *Log) TextOf(id, text string, end int64) string {
+	if !MayBeRedacted(text) {
+		return text
 	}
-	for redaction := range Parsed(log.Forward(r.End, log.Size(), redactionLines), ParseRedaction) {
-		if redaction.Of == r.ID {
+	for redaction := range Parsed(log.Forward(end, log.Size(), redactionLines), ParseRedaction) {
+		if redaction.Of == id {
 			return Redacted
 		}
 	}
-	return r.Text
-}
-
-// SummaryOf is [Log.TextOf] for a ping whose line ends at an offset.
-func (log *Log) SummaryOf(ping mail.Ping, end int64) string {
-	return log.TextOf(Record{Message: mail.Message{ID: ping.ID, Text: ping.Summary}, End: end})
+	return text
 }
 
 // IsRedactedBefore reports whether a redaction explains a change in the bytes just

@@ -100,7 +100,9 @@ func (l *ledger) readRequests(log *Log, from, to int64) {
 			l.noteReceived(r, now)
 		case KindSent:
 			l.noteSent(r, now)
-			l.noteEarlyReplies(log, r)
+			for early := range Parsed(r.linesWhileSending(log), ParseReceived) {
+				l.noteReply(early)
+			}
 		}
 	}
 }
@@ -122,14 +124,7 @@ func (l *ledger) noteReceived(r Record, now time.Time) {
 	l.noteReply(r)
 }
 
-// noteEarlyReplies takes in the replies to a request that were stored before its sent copy.
-func (l *ledger) noteEarlyReplies(log *Log, sent Record) {
-	for r := range Parsed(sent.linesWhileSending(log), ParseReceived) {
-		l.noteReply(r)
-	}
-}
-
-// linesWhileSending yields the lines that name a request and lie before its sent copy.
+// linesWhileSending yields the lines that name a request and lie before its sent copy, as a quick reply may.
 func (r Record) linesWhileSending(log *Log) iter.Seq[logs.Line] {
 	return log.Forward(max(0, r.Start-r.Late), r.Start, logs.Containing(r.ID))
 }
@@ -184,7 +179,7 @@ func (in *Inbox) StartOf(request Request) string {
 	if !found {
 		return ""
 	}
-	return strings.Clone(ident.Clip(in.Log.TextOf(r), requestStart))
+	return strings.Clone(ident.Clip(in.Log.TextOf(r.ID, r.Text, r.End), requestStart))
 }
 
 // Asked lists the open requests that the agent has made, one for each recipient. Do not change the list.

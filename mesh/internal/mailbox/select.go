@@ -46,7 +46,7 @@ func (s *Store) Select(name string, choice Choice) (Selection, error) {
 		if intact {
 			break
 		}
-		s.indexCache(name).reset()
+		s.DropIndex(name)
 		sel.IDs = nil // the second run meets what was taken again, as repeats
 	}
 	return sel.Selection, nil
@@ -107,7 +107,7 @@ func (sel *selector) runUnlisted(inbox *Inbox) {
 }
 
 func (sel *selector) offer(log *Log, r Record) {
-	r.Text = log.TextOf(r)
+	r.Text = log.TextOf(r.ID, r.Text, r.End)
 	// Other programs may use one id for different messages.
 	if at, taken := sel.taken[r.ID]; taken && sel.Messages[at].From == r.From && sel.Messages[at].Text == r.Text {
 		sel.IDs = append(sel.IDs, r.ID)

@@ -67,6 +67,22 @@ func (log *Log) Checksum(offset int64) uint32 {
 	return crc32.ChecksumIEEE(log.Bytes(max(0, offset-checksumBytes), offset))
 }
 
+// A Checkpoint is an offset with its checksum. The zero value is the start of any log.
+type Checkpoint struct {
+	Offset   int64
+	checksum uint32
+}
+
+// CheckpointAt remembers an offset.
+func (log *Log) CheckpointAt(offset int64) Checkpoint {
+	return Checkpoint{Offset: offset, checksum: log.Checksum(offset)}
+}
+
+// StandsIn is false if the log was edited or replaced before the checkpoint.
+func (c Checkpoint) StandsIn(log *Log) bool {
+	return c.Offset <= log.Size() && c.checksum == log.Checksum(c.Offset)
+}
+
 // endAndChecksum returns the offset after the last complete line, and its checksum.
 func (log *Log) endAndChecksum() (int64, uint32) {
 	last := log.Bytes(max(0, log.Size()-checksumBytes), log.Size())

@@ -111,12 +111,7 @@ func (s *Store) profileUnderLock(name string) *Profile {
 		return failedToRead(err)
 	}
 	defer lock.Release()
-	file, err := s.profileFile(name).Open(os.O_RDONLY)
-	if err != nil {
-		return failedToRead(err)
-	}
-	defer file.Close()
-	content, err := readFresh(file)
+	content, err := logs.ReadAfresh(s.profileFile(name))
 	if err != nil {
 		return failedToRead(err)
 	}
