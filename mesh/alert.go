@@ -30,7 +30,7 @@ type Alert struct {
 // alertOfMail follows the storing of a received copy in the named log.
 func (m *Mesh) alertOfMail(name string, message Message) {
 	if name == Human && !message.Quiet {
-		m.onAlert(Alert{Kind: AlertMessage, From: message.From, Text: m.mail.Redactions().Clean(message).Text, ID: message.ID})
+		m.options.OnAlert(Alert{Kind: AlertMessage, From: message.From, Text: m.mail.Redactions().Clean(message).Text, ID: message.ID})
 	}
 }
 

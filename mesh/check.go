@@ -1,9 +1,12 @@
 package mesh
 
 import (
+	"slices"
+
 	"earshot/logs"
 	"earshot/logs/confined"
 	"earshot/mesh/internal/fault"
+	"earshot/mesh/internal/ident"
 )
 
 // Writable returns an error, with its remedy, if the folder cannot take a message.
@@ -47,4 +50,12 @@ func (m *Mesh) Check() ([]Damage, error) {
 		}
 	}
 	return found, nil
+}
+
+// OnOtherVersions lists this machine's live sessions that have another [Options.Version], or none.
+func (m *Mesh) OnOtherVersions() []string {
+	return slices.DeleteFunc(m.View().Online(), func(name string) bool {
+		p := m.profiles.Profile(name)
+		return ident.IsRemote(name) || !p.Beating(m.now()) || p.Owner.Version == m.options.Version
+	})
 }

@@ -61,7 +61,9 @@ func (o *owner) tick() {
 		o.look()
 	}
 	s.mu.Unlock()
-	o.watchAskedIfAny()
+	if o.ctx.Err() == nil && o.asked.anyOpen.Load() {
+		o.watchAsked()
+	}
 }
 
 func (o *owner) look() {
@@ -96,14 +98,14 @@ func (o *owner) carryOut(effect agent.Effect) {
 	case agent.Check:
 		o.callCLI(func(ctx context.Context) agent.Input { return agent.Checked{Err: route.Check(ctx)} })
 	case agent.SpendWake:
-		o.publishWith(func(p *presence.Profile) { p.Budget.Spend(m.wakesPerHour(), m.now()) })
+		o.publishWith(func(p *presence.Profile) { p.Budget.Spend(m.options.WakesPerHour(), m.now()) })
 	case agent.Notify:
 		project := o.session.identity.Project.Name
 		m.meanwhile(func() { o.notify(effect.Notices, project) })
 	case agent.Alert:
-		m.onAlert(Alert{Kind: AlertBlocked, From: o.name, Text: effect.Text})
+		m.options.OnAlert(Alert{Kind: AlertBlocked, From: o.name, Text: effect.Text})
 	case agent.Explain:
-		m.explain(o.name, effect.Text)
+		m.options.OnDebug(o.name, effect.Text)
 	}
 }
 

@@ -24,8 +24,26 @@ import (
 	"earshot/mesh/internal/ident"
 	"earshot/mesh/internal/mailbox"
 	"earshot/mesh/internal/presence"
+	"earshot/mesh/mail"
+	"earshot/mesh/replica"
 	"earshot/mesh/view"
 	"earshot/watch"
+)
+
+// The plain types that most callers need. Package mail describes them.
+type (
+	Message  = mail.Message
+	Ping     = mail.Ping
+	Project  = mail.Project
+	Identity = mail.Identity
+	Terminal = mail.Terminal
+)
+
+const (
+	// MaxText is the most text, in bytes, that one message holds.
+	MaxText = mailbox.MaxText
+	// MaxCount is where counts of unread mail and pings may stop.
+	MaxCount = mailbox.MaxCount
 )
 
 var (
@@ -60,19 +78,16 @@ type Options struct {
 //
 // Its locks are taken in the order that docs/architecture.md gives.
 type Mesh struct {
-	dir          string
-	version      string
-	logs         *logs.Folder
-	mail         *mailbox.Store
-	profiles     *presence.Store
-	private      Records
-	changes      *watch.Notifier
-	ids          ident.IDSource
-	now          func() time.Time
-	report       fault.Reporter
-	onAlert      func(Alert)
-	explain      func(name, text string)
-	wakesPerHour func() int
+	dir      string
+	options  Options
+	logs     *logs.Folder
+	mail     *mailbox.Store
+	profiles *presence.Store
+	private  Records
+	changes  *watch.Notifier
+	ids      ident.IDSource
+	now      func() time.Time
+	report   fault.Reporter
 
 	// open ends with Close.
 	open  context.Context
@@ -110,23 +125,20 @@ func Open(dir string, options Options) (*Mesh, error) {
 	now := func() time.Time { return options.Now().UTC() }
 	folder := logs.NewFolderIn(confined.Root(dir).Join("logs"))
 	return &Mesh{
-		dir:          dir,
-		version:      options.Version,
-		logs:         folder,
-		mail:         mailbox.NewStore(dir, folder, now, options.OnError),
-		private:      options.Private,
-		profiles:     presence.NewStore(dir, folder, now),
-		changes:      new(watch.Notifier),
-		now:          now,
-		report:       options.OnError,
-		onAlert:      options.OnAlert,
-		explain:      options.OnDebug,
-		wakesPerHour: options.WakesPerHour,
-		open:         open,
-		close:        cancel,
-		steady:       func() time.Duration { return time.Since(opened) },
-		meanwhile:    func(slow func()) { go slow() },
-		keepTicking:  func(o *owner) { go o.run() },
+		dir:         dir,
+		options:     options,
+		logs:        folder,
+		mail:        mailbox.NewStore(dir, folder, now, options.OnError),
+		private:     options.Private,
+		profiles:    presence.NewStore(dir, folder, now),
+		changes:     new(watch.Notifier),
+		now:         now,
+		report:      options.OnError,
+		open:        open,
+		close:       cancel,
+		steady:      func() time.Duration { return time.Since(opened) },
+		meanwhile:   func(slow func()) { go slow() },
+		keepTicking: func(o *owner) { go o.run() },
 	}, nil
 }
 
@@ -152,6 +164,20 @@ func (m *Mesh) View() view.Folder {
 // Follow returns the last messages of one log, and then what is appended to it, as [view.Folder.Follow] does.
 func (m *Mesh) Follow(ctx context.Context, name string, recent int, poll time.Duration) (past []view.Event, live <-chan view.Event, err error) {
 	return m.View().Follow(ctx, name, recent, poll)
+}
+
+// OpenLink begins the folder's only link. An empty name means the one last used,
+// and at first the host's name and "default". Run the link's Hold, and carry
+// nothing before its Take has returned.
+func (m *Mesh) OpenLink(machine, meshName string) (*replica.Link, error) {
+	return m.replica().OpenLink(machine, meshName)
+}
+
+// LinkStatus returns nil for a folder that has never had a link.
+func (m *Mesh) LinkStatus() *replica.LinkStatus { return m.replica().Status() }
+
+func (m *Mesh) replica() replica.Folder {
+	return replica.Folder{Dir: m.dir, Mail: m.mail, Profiles: m.profiles, Changes: m.changes, Now: m.now, Report: m.report, OnMail: m.alertOfMail}
 }
 
 func (m *Mesh) clock() agent.Time { return agent.Time{Wall: m.now(), Steady: m.steady()} }

@@ -36,7 +36,7 @@ func (m *Mesh) storeNotice(recipient, asker string, due agent.Notice, project st
 	written, err := m.mail.AppendNotice(asker, request, &notice)
 	m.report.Note("writing a notice for "+asker, err)
 	if written {
-		m.explain(asker, "notice "+due.Kind+" about "+request.ID+": "+due.Sentence)
+		m.options.OnDebug(asker, "notice "+due.Kind+" about "+request.ID+": "+due.Sentence)
 	}
 	if written && due.Kind != mail.NoticeBlocked { // the dialog has an alert of its own
 		m.alertOfMail(asker, notice)
@@ -52,12 +52,6 @@ type askerWatch struct {
 	mu       sync.Mutex
 	lookedAt agent.Time
 	watchdog.Watch
-}
-
-func (m *member) watchAskedIfAny() {
-	if m.ctx.Err() == nil && m.asked.anyOpen.Load() {
-		m.watchAsked()
-	}
 }
 
 // watchAsked writes the notices that are due for the member's own requests. Call it without the session's mutex.

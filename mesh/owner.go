@@ -71,19 +71,10 @@ func (o *owner) update(change func(*presence.Profile)) error {
 	if o.ctx.Err() != nil {
 		return context.Cause(o.ctx)
 	}
-	err := o.mesh.profiles.Update(o.name, func(p *presence.Profile) error {
-		if p.Owner == nil || o.isFromBackup(p) {
-			*p = o.last
-		}
-		if p.Owner.Token != o.token {
-			return fault.RefuseOwned("you are no longer %q: %s took the name, and its mail goes there. Join again, as %q or with force",
-				o.name, p.DescribeOwner(), ident.Numbered(o.name, 2))
-		}
+	err := o.changeIfOwn(func(p *presence.Profile) {
 		o.sign(p)
 		change(p)
-		o.record()
 		o.last = *p
-		return nil
 	})
 	o.isUnpublished = err != nil
 	if errors.Is(err, ErrHeld) {
@@ -92,6 +83,22 @@ func (o *owner) update(change func(*presence.Profile)) error {
 		o.session.loss = err
 	}
 	return err
+}
+
+// changeIfOwn changes the profile, or fails with ErrHeld if that is another owner's.
+func (o *owner) changeIfOwn(change func(*presence.Profile)) error {
+	return o.mesh.profiles.Update(o.name, func(p *presence.Profile) error {
+		if p.Owner == nil || o.isFromBackup(p) {
+			*p = o.last
+		}
+		if p.Owner.Token != o.token {
+			return fault.RefuseOwned("you are no longer %q: %s took the name, and its mail goes there. Join again, as %q or with force",
+				o.name, p.DescribeOwner(), ident.Numbered(o.name, 2))
+		}
+		change(p)
+		o.record()
+		return nil
+	})
 }
 
 // isFromBackup tells an earlier owner's profile, copied back over this one, from a later owner's.
@@ -111,11 +118,11 @@ func (o *owner) sign(p *presence.Profile) {
 	p.Seen = o.mesh.now()
 	p.Joined = true
 	p.Forgotten = false
-	p.Owner = &presence.Owner{Token: o.token, Version: o.mesh.version, Process: logs.Self(), Report: o.session.agent.Report()}
+	p.Owner = &presence.Owner{Token: o.token, Version: o.mesh.options.Version, Process: logs.Self(), Report: o.session.agent.Report()}
 	p.Branch = ident.BranchIn(o.gitDir)
 	p.Wait = o.longestWait()
 	if len(p.Bells) > 0 {
-		p.Budget.Limit(o.mesh.wakesPerHour())
+		p.Budget.Limit(o.mesh.options.WakesPerHour())
 	}
 }
 
@@ -132,20 +139,12 @@ func (o *owner) noteNewRemote() {
 
 // release frees the name. If that fails, it is tried again for as long as this process lives, and so keeps the name from others.
 func (o *owner) release() {
-	err := o.mesh.profiles.Update(o.name, func(p *presence.Profile) error {
-		if p.Owner == nil || o.isFromBackup(p) {
-			*p = o.last
-		}
-		if p.Owner.Token != o.token {
-			return ErrHeld
-		}
+	err := o.changeIfOwn(func(p *presence.Profile) {
 		p.Seen = o.leftAt
 		p.Owner.Left = true
 		p.Owner.LeftAt = o.leftAt
 		p.Wait = nil
 		p.Forgotten = p.OnlyNamed
-		o.record()
-		return nil
 	})
 	o.isUnreleased = err != nil && !errors.Is(err, ErrHeld)
 	if o.isUnreleased {

@@ -2,6 +2,7 @@ package mesh
 
 import (
 	"cmp"
+
 	"earshot/mesh/internal/agent"
 	"earshot/mesh/internal/ident"
 )
