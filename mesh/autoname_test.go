@@ -288,7 +288,17 @@ func TestARepositoryKeepsItsNamesWhenItGetsARemote(t *testing.T) {
 		st.rename(first, "auth", "auth")
 		first.Close()
 		st.ok(os.WriteFile(filepath.Join(dir, ".git", "config"), []byte("[remote \"origin\"]\nurl = git@example.com:me/store.git\n"), 0o600))
-		st.open(claudeIn(FindProject(dir), dir), "auth")
+		st.open(claudeIn(FindProject(dir), dir), "auth").Close()
+
+		st.say(st.guest(Human), "auth", "a job")
+		st.ok(os.WriteFile(filepath.Join(dir, ".git", "config"), []byte("[remote \"origin\"]\nurl = git@example.com:team/store.git\n"), 0o600))
+		moved := st.open(claudeIn(FindProject(dir), dir), "auth")
+		st.same(st.read(moved), "a job")
+		moved.Close()
+
+		// Another repository has been cloned to the same place.
+		st.ok(os.WriteFile(filepath.Join(dir, ".git", "config"), []byte("[remote \"origin\"]\nurl = git@example.com:team/blog.git\n"), 0o600))
+		st.start(FindProject(dir), "auth", "auth.blog")
 	})
 }
 

@@ -26,7 +26,9 @@ func (p Project) Matches(other Project) bool {
 	case p.Name == "" || other.Name == "":
 		return true
 	case p.Key != "" && other.Key != "":
-		return p.Key == other.Key || p.Key == other.Path || p.Path == other.Key
+		// A remote moves in a fork or a transfer. The path alone proves little, since containers share one.
+		hasNewRemote := p.Path != "" && p.Path == other.Path && p.Name == other.Name
+		return p.Key == other.Key || p.Key == other.Path || p.Path == other.Key || hasNewRemote
 	}
 	return slices.Contains(p.Groups(), other.Name) || slices.Contains(other.Groups(), p.Name)
 }
