@@ -37,6 +37,19 @@ func TestSetupSaysWhatItDoes(t *testing.T) {
 	expectTexts(t, e.Run("setup", "--remove"), "removed the server from "+cursor)
 }
 
+func TestCheckSaysWhenACLIWasSetUpForAnotherFolder(t *testing.T) {
+	t.Parallel()
+	e := testenv.New(t)
+	e.StandIn("cursor-agent", "")
+	const finding = "was set up for the mail in "
+	e.With("EARSHOT_DIR=").Run("setup")
+	expectTexts(t, e.With("EARSHOT_DIR=~/team").Run("check"), finding, ".earshot, but this shell uses ", "`earshot setup cursor`")
+	e.With("EARSHOT_DIR=~/team").Run("setup")
+	expectTexts(t, e.With("EARSHOT_DIR=").Run("check"), finding, "team, but this shell uses ")
+	same := e.With("EARSHOT_DIR=" + filepath.Join(e.Home, "team")).Run("check")
+	wantEqual(t, "a finding for another spelling", strings.Contains(same, finding), false)
+}
+
 func TestSetupKeepsEveryOtherByte(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct{ cli, file, content string }{

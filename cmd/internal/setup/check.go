@@ -1,6 +1,7 @@
 package setup
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
@@ -8,6 +9,7 @@ import (
 	"strings"
 
 	"earshot/cmd/internal/configfile"
+	"earshot/cmd/internal/state"
 )
 
 // A Registration says whether an installed CLI will start earshot.
@@ -70,6 +72,10 @@ func (c *CLI) missing(found *Entry) []string {
 	if c.GetsAutoName && found.Env[autoNameVariable] == "" {
 		missing = append(missing, "its sessions get no name until they join: run `earshot setup "+c.Name+" --auto-name`")
 	}
+	theirs, ours := folderOf(found.Env["EARSHOT_DIR"]), folderOf(os.Getenv("EARSHOT_DIR"))
+	if !configfile.Same(theirs, ours) && !strings.ContainsAny(theirs, "${") { // which the CLI expands
+		missing = append(missing, fmt.Sprintf("it was set up for the mail in %s, but this shell uses %s: set EARSHOT_DIR to the first, or run `earshot setup %s`", theirs, ours, c.Name))
+	}
 	missing = append(missing, describeOwnSettings(c.settingsInEntry())...)
 	for _, examine := range []func() string{c.HookProblem, c.Advice} {
 		if examine == nil {
@@ -80,6 +86,12 @@ func (c *CLI) missing(found *Entry) []string {
 		}
 	}
 	return slices.Compact(missing)
+}
+
+// folderOf returns the folder that a value of EARSHOT_DIR means.
+func folderOf(variable string) string {
+	path, _ := state.ExpandHome(cmp.Or(strings.TrimSpace(variable), state.DefaultFolder)) // without a home, no CLI is found
+	return state.RealPath(path)
 }
 
 // EntryOf returns earshot's entry in a CLI's settings, or nil.
