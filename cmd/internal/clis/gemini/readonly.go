@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -45,10 +46,11 @@ func (c runConfig) hasHooks() bool {
 func readOnly(t ask.Turn) (ask.Run, error) {
 	projectFile := filepath.Join(t.Cwd, ".gemini", "settings.json")
 	var user, project runConfig
-	_, userErr := configfile.Read(userSettings(), nil, &user)
-	_, projectErr := configfile.Read(projectFile, nil, &project)
-	if err := errors.Join(userErr, projectErr); err != nil {
-		return ask.Run{}, err
+	if _, err := configfile.Read(userSettings(), nil, &user); err != nil {
+		return ask.Run{}, fmt.Errorf("%s cannot be read: %w", userSettings(), err)
+	}
+	if _, err := configfile.Read(projectFile, nil, &project); err != nil {
+		return ask.Run{}, fmt.Errorf("%s cannot be read: %w", projectFile, err)
 	}
 	policies := filepath.Join(t.Scratch, "policies")
 	paths := slices.Concat(policyPaths(user.PolicyPaths, t.Cwd), policyPaths(project.PolicyPaths, t.Cwd)[:len(project.PolicyPaths)])
