@@ -280,6 +280,7 @@ func TestCopilotsSidebarKeepsOnlyThePersonsOwnTurn(t *testing.T) {
 			w.T.Error("the session in the sidebar went on")
 		}
 
+		first.await("a prompt would not steer mail's turn", func() bool { return w.agent("bob").Activity == mesh.Idle })
 		first.enter("please do a chore")
 		job = first.approveChore("chore")
 		first.command("/new")
