@@ -1,7 +1,7 @@
 // What testenv is to the Go tests: the real binary in a throwaway folder, with no inherited variables and no tmux.
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdirSync, mkdtempSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { createServer } from "node:net";
 import { tmpdir } from "node:os";
@@ -68,6 +68,7 @@ export class World {
   agent(name, { project = "shop", about = "", cli, env } = {}) {
     const cwd = join(this.root, project);
     mkdirSync(join(cwd, ".git"), { recursive: true });
+    writeFileSync(join(cwd, ".git", "HEAD"), "");
     return this.connect(new StdioClientTransport({ command: binary, args: ["mcp", "--name", name, "--about", about], env: { ...this.env, ...env }, cwd }), cli);
   }
 
