@@ -94,11 +94,13 @@ var ParentArgs = sync.OnceValue(func() []string { return process.Args(os.Getppid
 // ParentHasOption reports whether the CLI was started with any of these, with or without a value.
 func ParentHasOption(options ...string) bool { return cli.HasOption(ParentArgs(), options...) }
 
+// ParentID is the [ProcessID] of the CLI that started this server.
 var ParentID = sync.OnceValue(func() string { return ProcessID(os.Getppid()) })
 
 // ProcessID is short, and differs from that of a process with the same pid in another container or at another time.
 func ProcessID(pid int) string { return cli.ShortID(cli.JSONText(logs.ProcessOf(pid))) }
 
+// NoBell is the route of a session that cannot be woken.
 func NoBell(reason string) mesh.Route {
 	return mesh.Route{Why: "No bell: " + reason + ". Mail rides on the next tool result, or ends a messages wait."}
 }
@@ -116,6 +118,8 @@ type notNow struct {
 func (e notNow) Error() string { return e.reason }
 func (e notNow) Unwrap() error { return e.kind }
 
+// Busy says that a bell has to wait, but for nothing that the person must do.
 func Busy(reason string) error { return notNow{kind: mesh.ErrBusy, reason: reason} }
 
+// NeedsPerson says that a bell has to wait until the person acts.
 func NeedsPerson(reason string) error { return notNow{kind: mesh.ErrNeedsPerson, reason: reason} }

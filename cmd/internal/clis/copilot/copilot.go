@@ -1,3 +1,4 @@
+// Package copilot describes Copilot CLI. A plugin rings it, and reports its events together with hooks that are commands.
 package copilot
 
 import (

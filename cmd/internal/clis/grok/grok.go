@@ -1,3 +1,4 @@
+// Package grok describes Grok. Its hooks are commands, and it is rung through its leader, the daemon that its terminals share.
 package grok
 
 import (
