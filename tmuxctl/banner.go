@@ -15,8 +15,8 @@ type Banner struct {
 }
 
 // SetBanner sets the banner of the pane that this process runs in. It goes when the process ends.
-func SetBanner(ctx context.Context, banner Banner) error {
-	return runInOwnPane(ctx, setOptions(command{"-p", "-t", os.Getenv("TMUX_PANE")},
+func SetBanner(ctx context.Context, banner Banner) {
+	tellOwnServer(ctx, setOptions(command{"-p", "-t", os.Getenv("TMUX_PANE")},
 		alertOption, literal(banner.Alert),
 		busyOption, literal(banner.Busy),
 		pendingOption, literal(banner.Pending))...)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"strings"
+	"time"
 )
 
 // tmux closes a pane, or says that it is dead, once it has the program's exit
@@ -11,32 +12,37 @@ import (
 // brings it. The functions here let a program settle its pane's fate before it exits.
 
 // CloseOwnPane has the pane that this process runs in close when the process exits.
-func CloseOwnPane(ctx context.Context) error {
-	return runInOwnPane(ctx, command{"set-option", "-p", "-t", os.Getenv("TMUX_PANE"), "remain-on-exit", "off"})
+func CloseOwnPane() {
+	tellOwnServer(context.Background(), command{"set-option", "-p", "-t", os.Getenv("TMUX_PANE"), "remain-on-exit", "off"})
 }
 
 // KeepOwnPane is for a program that is about to say why it failed, and exit. tmux
 // will then add no line of its own, which would scroll the first row out of sight.
 // From now on the pane counts as dead, and may be started again.
-func KeepOwnPane(ctx context.Context) error {
+func KeepOwnPane() {
 	pane := os.Getenv("TMUX_PANE")
-	return runInOwnPane(ctx,
+	tellOwnServer(context.Background(),
 		command{"set-option", "-q", "-p", "-t", pane, "remain-on-exit-format", ""},
 		command{"set-option", "-F", "-p", "-t", pane, endedOption, "#{pane_pid}"})
 }
 
 // EndCopyMode takes the pane that this process runs in out of copy mode, which shows a copy of its earlier content.
-func EndCopyMode(ctx context.Context) error {
-	return runInOwnPane(ctx, command{"copy-mode", "-q", "-t", os.Getenv("TMUX_PANE")})
+func EndCopyMode() {
+	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second) // the program draws nothing meanwhile
+	defer cancel()
+	tellOwnServer(ctx, command{"copy-mode", "-q", "-t", os.Getenv("TMUX_PANE")})
 }
 
-func runInOwnPane(ctx context.Context, script ...command) error {
+// tellOwnServer runs a script about the pane that this process runs in, if it is in one. A failure is
+// passed over: the pane at worst stays, dead, or gets tmux's own notice, and a hung tmux shows nothing anyway.
+func tellOwnServer(ctx context.Context, script ...command) {
 	server := Session{Socket: ownSocket()}
 	if server.Socket == "" || os.Getenv("TMUX_PANE") == "" {
-		return refusal("this process is not in a pane")
+		return
 	}
-	_, err := server.run(ctx, script...)
-	return err
+	ctx, cancel := context.WithTimeout(ctx, CheckLimit)
+	defer cancel()
+	_, _ = server.run(ctx, script...)
 }
 
 // ownSocket returns the socket of the server that this process runs in, if any.

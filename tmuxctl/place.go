@@ -37,30 +37,8 @@ const (
 	overviewWindow
 )
 
-// place starts the panes that are not running, and returns how many it started.
-func (s Session) place(ctx context.Context, panes []Pane, where placement) (int, error) {
-	if len(panes) == 0 {
-		return 0, nil
-	}
-	now, err := s.readState(ctx)
-	if err != nil {
-		return 0, err
-	}
-	started := 0
-	for _, pane := range slices.DeleteFunc(slices.Clone(panes), now.isRunning) {
-		byThisCall, err := s.placeOne(ctx, pane, where)
-		if err != nil {
-			return started, err
-		}
-		if byThisCall {
-			started++
-		}
-	}
-	return started, nil
-}
-
-// placeOne returns once the pane runs, and reports whether this call started it.
-func (s Session) placeOne(ctx context.Context, pane Pane, where placement) (bool, error) {
+// place returns once the pane runs, and reports whether this call started it.
+func (s Session) place(ctx context.Context, pane Pane, where placement) (bool, error) {
 	startID := rand.Text()
 	refusals := 0
 	if pane.Overview {
@@ -121,7 +99,7 @@ func (s Session) readOrCreate(ctx context.Context) (state, error) {
 
 // create makes the session, with a placeholder in its one pane. The user's hooks
 // cannot be kept from running here, and other callers may see the session before
-// it is styled. So the real work is left to placeOne, whoever gets there first.
+// it is styled. So the real work is left to place, whoever gets there first.
 func (s Session) create(ctx context.Context) error {
 	placeholder := Pane{Command: []string{"/bin/sh", "-c", "read line", placeholderName}}
 	out, err := s.run(ctx,

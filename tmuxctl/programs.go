@@ -29,8 +29,7 @@ func (s Session) livePanes(ctx context.Context, glob string) (map[string]string,
 
 // runs is a format that is true for a pane whose program matches a glob and has not ended.
 func runs(glob string) string {
-	ended := "#{||:#{pane_dead},#{==:#{" + endedOption + "},#{pane_pid}}}"
-	return "#{?" + ended + ",0,#{m:" + glob + ",#{pane_start_command}}}"
+	return when(hasEnded, "0", "#{m:"+glob+",#{pane_start_command}}")
 }
 
 // Terminate sends SIGTERM to the program of a pane, if [Session.Live] would list it.

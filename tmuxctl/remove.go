@@ -16,11 +16,13 @@ func (s Session) Remove(ctx context.Context, key string) error {
 
 // Leave is Remove for the pane that this process runs in, if that is one of the
 // session's. The process gets SIGHUP, which it must outlive for the panes to be moved.
-func (s Session) Leave(ctx context.Context) error {
+func (s Session) Leave() {
 	if !s.isInside() {
-		return nil
+		return
 	}
-	return s.remove(ctx, func(p paneState) bool { return p.id == os.Getenv("TMUX_PANE") })
+	ctx, cancel := context.WithTimeout(context.Background(), CheckLimit)
+	defer cancel()
+	_ = s.remove(ctx, func(p paneState) bool { return p.id == os.Getenv("TMUX_PANE") }) // at worst the pane stays
 }
 
 func (s Session) remove(ctx context.Context, match func(paneState) bool) error {

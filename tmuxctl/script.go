@@ -5,32 +5,33 @@ import "strings"
 // A command is one tmux command with its arguments, unquoted. A script is a list of them.
 type command []string
 
-// arguments writes a script for tmux's command line, where a final ";" in any argument ends a command.
-func arguments(script []command) []string {
-	var args []string
+// spellOut spells each argument of a script, and puts ";" between its commands.
+func spellOut(script []command, spell func(arg string) string) []string {
+	var all []string
 	for _, cmd := range script {
-		args = append(args, ";")
+		all = append(all, ";")
 		for _, arg := range cmd {
-			if start, found := strings.CutSuffix(arg, ";"); found {
-				arg = start + `\;`
-			}
-			args = append(args, arg)
+			all = append(all, spell(arg))
 		}
 	}
-	return args[1:]
+	return all[1:]
+}
+
+// arguments writes a script for tmux's command line, where a final ";" in any argument ends a command.
+func arguments(script []command) []string {
+	return spellOut(script, func(arg string) string {
+		if start, found := strings.CutSuffix(arg, ";"); found {
+			return start + `\;`
+		}
+		return arg
+	})
 }
 
 // source writes a script in tmux's own language, for a command that takes commands.
 func source(script ...command) string {
 	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "$", `\$`, "~", `\~`, "\n", `\n`)
-	var words []string
-	for _, cmd := range script {
-		words = append(words, ";")
-		for _, arg := range cmd {
-			words = append(words, `"`+escape.Replace(arg)+`"`)
-		}
-	}
-	return strings.Join(words[1:], " ")
+	quote := func(arg string) string { return `"` + escape.Replace(arg) + `"` }
+	return strings.Join(spellOut(script, quote), " ")
 }
 
 // literal protects text that tmux expands as a format, where "#(…)" would run a program.

@@ -13,8 +13,13 @@ package tmuxctl
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
+	"time"
 )
+
+// CheckLimit is the time after which tmux counts as hung.
+const CheckLimit = 20 * time.Second
 
 // ErrRunning is returned by [Session.Start] when the pane's program still runs.
 var ErrRunning = errors.New("it is already running")
@@ -55,8 +60,16 @@ type Pane struct {
 // starts the session and its server if need be. It never moves the focus of a
 // person who is attached. The windows are named after their panes' titles.
 func (s Session) Ensure(ctx context.Context, panes ...Pane) error {
-	_, err := s.place(ctx, panes, tiledWindow)
-	return err
+	now, err := s.readState(ctx)
+	if err != nil {
+		return err
+	}
+	for _, pane := range slices.DeleteFunc(slices.Clone(panes), now.isRunning) {
+		if _, err := s.place(ctx, pane, tiledWindow); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Start runs the pane's program in a window of its own, named by its title.
@@ -64,8 +77,8 @@ func (s Session) Start(ctx context.Context, pane Pane) error {
 	if live, _ := s.Live(ctx, "*", []string{pane.Key}); len(live) > 0 { // place reports a failing tmux
 		return ErrRunning
 	}
-	started, err := s.place(ctx, []Pane{pane}, ownWindow)
-	if err == nil && started == 0 {
+	started, err := s.place(ctx, pane, ownWindow)
+	if err == nil && !started {
 		return ErrRunning
 	}
 	return err

@@ -50,13 +50,16 @@ type paneState struct {
 	tiled, zoomed, current bool
 }
 
+// hasEnded is a format that is true for a pane whose program has ended, or has said that it is about to.
+const hasEnded = "#{||:#{pane_dead},#{==:#{" + endedOption + "},#{pane_pid}}}"
+
 // stateFields are what readState asks of each pane, in the order that it reads them.
 var stateFields = []string{
 	"#{pane_id}",
 	"#{window_id}",
 	"#{" + tagOption + "}",
 	"#{" + startOption + "}",
-	"#{||:#{pane_dead},#{==:#{" + endedOption + "},#{pane_pid}}}",
+	hasEnded,
 	"#{m:*" + placeholderName + ",#{pane_start_command}}",
 	"#{" + tiledOption + "}",
 	"#{window_zoomed_flag}",

@@ -93,15 +93,8 @@ func (s Session) wslAttachCommand(script []command) string {
 // octalSource is like source, but uses no quotes: each special byte is an octal escape.
 func octalSource(script []command) string {
 	special := regexp.MustCompile(`[^\w/.=-]`)
-	var commands []string
-	for _, cmd := range script {
-		var words []string
-		for _, arg := range cmd {
-			words = append(words, special.ReplaceAllStringFunc(arg, octal))
-		}
-		commands = append(commands, strings.Join(words, " "))
-	}
-	return strings.Join(commands, " ; ")
+	escape := func(arg string) string { return special.ReplaceAllStringFunc(arg, octal) }
+	return strings.Join(spellOut(script, escape), " ")
 }
 
 func octal(text string) string {

@@ -44,7 +44,7 @@ func (a *app) runBoard(ctx context.Context) error {
 		go a.panes.ShowWanted(ctx)
 		b.Window = &board.Window{
 			Leave:    func() error { return a.panes.GoBack(ctx) },
-			Announce: func(banner tmuxctl.Banner) { a.panes.Announce(ctx, banner) },
+			Announce: func(banner tmuxctl.Banner) { tmuxctl.SetBanner(ctx, banner) },
 		}
 	}
 	return b.Run(ctx, os.Stdin, os.Stdout)

@@ -13,6 +13,7 @@ import (
 	"earshot/cmd/internal/refusal"
 	"earshot/cmd/internal/tui"
 	"earshot/mesh"
+	"earshot/tmuxctl"
 )
 
 func (a *app) watchCommand() *cobra.Command {
@@ -55,7 +56,7 @@ func (a *app) watch(ctx context.Context, name string) error {
 	}
 	if pane.Inside() {
 		view.OwnsScrollback = true
-		view.LeaveScrollback = pane.LeaveScrollback
+		view.LeaveScrollback = tmuxctl.EndCopyMode
 		view.Linger = a.settings.panes.Linger
 		view.GoToBoard = func() error { return a.panes.GoToBoard(ctx) }
 		view.GoToTerminal = func(name string) error { return a.panes.GoToTerminal(ctx, name, a.mesh.TerminalOf(name)) }

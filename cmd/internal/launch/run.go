@@ -51,7 +51,7 @@ var terminalVariables = []string{"TMUX", "TMUX_PANE", "TERM", "TERM_PROGRAM", "T
 
 // Run starts cmd in a tmux window named after the agent, and returns once that has taken it over. Call [Launcher.Check] first.
 func (l Launcher) Run(ctx context.Context, name string, cmd *exec.Cmd) error {
-	ctx, cancel := context.WithTimeout(ctx, pane.CheckLimit)
+	ctx, cancel := context.WithTimeout(ctx, tmuxctl.CheckLimit)
 	defer cancel()
 	file, err := l.newLaunchPipe()
 	if err != nil {
@@ -99,7 +99,7 @@ func removeLeftLaunches(dir confined.Path) {
 		if isLaunch, _ := filepath.Match(launchFiles, file.Name()); !isLaunch {
 			continue
 		}
-		if info, err := file.Info(); err == nil && time.Since(info.ModTime()) > pane.CheckLimit {
+		if info, err := file.Info(); err == nil && time.Since(info.ModTime()) > tmuxctl.CheckLimit {
 			_ = dir.Join(file.Name()).Remove()
 		}
 	}
@@ -130,14 +130,14 @@ func TakeOver(file string) (status int, err error) {
 	fmt.Println() // tmux 3.2 always adds a line when the pane dies, which scrolls the first row away
 	status, err = runInForeground(stopping, cmd)
 	if err != nil {
-		pane.Tidy(tmuxctl.KeepOwnPane)
+		tmuxctl.KeepOwnPane()
 		return 0, fmt.Errorf("starting %s: %w", cmd.Path, err)
 	}
 	if status == 0 || stopping.Err() != nil {
-		pane.Tidy(tmuxctl.CloseOwnPane)
+		tmuxctl.CloseOwnPane()
 		return 0, nil
 	}
-	pane.Tidy(tmuxctl.KeepOwnPane)
+	tmuxctl.KeepOwnPane()
 	// The command may have left the terminal raw, hence the carriage return.
 	fmt.Printf("\r\n[earshot] This window is dead: %s ended with status %d. `earshot run` starts it again.", render.Line(cmd.Args[0]), status)
 	return status, nil

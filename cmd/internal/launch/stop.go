@@ -10,6 +10,7 @@ import (
 
 	"earshot/cmd/internal/clock"
 	"earshot/cmd/internal/pane"
+	"earshot/tmuxctl"
 )
 
 // stopGrace is how long a command has to end by itself, once it has been told to.
@@ -38,7 +39,7 @@ func (l Launcher) Started(ctx context.Context, names []string) (running []string
 // Stop ends the commands that [Launcher.Run] started under these names, and closes their windows.
 // It only signals each window's [TakeOver], which knows its own child.
 func (l Launcher) Stop(ctx context.Context, names []string) error {
-	ctx, cancel := context.WithTimeout(ctx, pane.CheckLimit)
+	ctx, cancel := context.WithTimeout(ctx, tmuxctl.CheckLimit)
 	defer cancel()
 	// The caller may be in one of the windows, and then its own signal must not spare the others.
 	err := l.Panes.Use(context.WithoutCancel(ctx), func(ctx context.Context, tmux *pane.Tmux) (err error) {

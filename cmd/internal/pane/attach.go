@@ -56,7 +56,7 @@ func (m *Manager) onlyPane(tmux *Tmux, agent string) *tmuxctl.Pane {
 
 // Keys returns what the person presses in tmux. It is empty if tmux does not tell.
 func (m *Manager) Keys(ctx context.Context) tmuxctl.Keys {
-	ctx, cancel := context.WithTimeout(ctx, CheckLimit)
+	ctx, cancel := context.WithTimeout(ctx, tmuxctl.CheckLimit)
 	defer cancel()
 	keys, _ := m.session.Keys(ctx)
 	return keys

@@ -17,7 +17,7 @@ var errOff = errors.New("panes are off: unset EARSHOT_TMUX and take `tmux` out o
 func (m *Manager) Health(ctx context.Context) string {
 	limit := healthLimit
 	if tmuxctl.InWSL {
-		limit = CheckLimit // WSL may have to boot
+		limit = tmuxctl.CheckLimit // WSL may have to boot
 	}
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()

@@ -21,8 +21,6 @@ import (
 
 const (
 	checkEvery = time.Second // at most, however fast messages are sent
-	// CheckLimit is the time after which tmux counts as hung.
-	CheckLimit = 20 * time.Second
 
 	// boardKey stands where a pane's key has an agent's name, which it cannot be.
 	boardKey = "the board"
@@ -43,9 +41,9 @@ type Settings struct {
 	Linger time.Duration
 	// Variables are the settings that come from variables, and so not from the file that a pane reads too.
 	Variables map[string]string
-	// Departed, if set, tells the names whose session has ended.
+	// Departed tells the names whose session has ended.
 	Departed func(name string) bool
-	// Online, if set, lists the agents whose panes are restored by every check,
+	// Online lists the agents whose panes are restored by every check,
 	// so that one message brings back a whole killed session.
 	Online func() []string
 }
@@ -124,7 +122,7 @@ func (m *Manager) Send(sender *mesh.Session, draft mesh.Draft, onShow ...string)
 
 // Closes reports whether a name's pane closes by itself, since its agent has departed.
 func (m *Manager) Closes(name string) bool {
-	return m.settings.Linger > 0 && m.settings.Departed != nil && m.settings.Departed(name)
+	return m.settings.Linger > 0 && m.settings.Departed(name)
 }
 
 // work checks the pending panes, with a rest after each batch, until there are none.
@@ -134,7 +132,7 @@ func (m *Manager) work(working, resting context.Context) {
 		if names == nil {
 			return
 		}
-		ctx, cancel := context.WithTimeout(working, CheckLimit)
+		ctx, cancel := context.WithTimeout(working, tmuxctl.CheckLimit)
 		err := m.Ensure(ctx, names)
 		cancel()
 		m.record(err)
@@ -177,10 +175,7 @@ func (m *Manager) Ensure(ctx context.Context, names []string) error {
 	if err != nil {
 		return err
 	}
-	names = append(names, m.takeWanted()...)
-	if m.settings.Online != nil {
-		names = append(names, m.settings.Online()...)
-	}
+	names = slices.Concat(names, m.takeWanted(), m.settings.Online())
 	var panes []tmuxctl.Pane
 	for i, name := range names {
 		if slices.Index(names, name) == i {

@@ -42,12 +42,12 @@ type Tmux struct {
 	script  string // runs in earshot's place, unless empty
 }
 
-// Use gives use the session for [CheckLimit] at most. An error of either is returned with its remedy.
+// Use gives use the session for [tmuxctl.CheckLimit] at most. An error of either is returned with its remedy.
 func (m *Manager) Use(ctx context.Context, use func(context.Context, *Tmux) error) error {
 	if err := m.unavailable(); err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, CheckLimit)
+	ctx, cancel := context.WithTimeout(ctx, tmuxctl.CheckLimit)
 	defer cancel()
 	tmux, err := m.paths(ctx)
 	if err == nil {
