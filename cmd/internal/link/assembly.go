@@ -46,7 +46,9 @@ func (all *assemblies) add(m message) ([]byte, error) {
 		if number != "1" {
 			return nil, nil
 		}
-		a = all.start(m.subject, id)
+		all.drop(m.subject)
+		a = &assembly{id: id}
+		all.bySubject[m.subject] = a
 	}
 	if number != strconv.Itoa(a.parts+1) {
 		return nil, nil
@@ -65,13 +67,6 @@ func (all *assemblies) add(m message) ([]byte, error) {
 	}
 	all.keepWithinBounds(m.subject)
 	return nil, nil
-}
-
-func (all *assemblies) start(subject, id string) *assembly {
-	all.drop(subject)
-	a := &assembly{id: id}
-	all.bySubject[subject] = a
-	return a
 }
 
 func (all *assemblies) drop(subject string) {

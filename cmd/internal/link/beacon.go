@@ -105,14 +105,13 @@ func (a *announcer) claim(ctx context.Context, revision uint64) error {
 }
 
 func (a *announcer) run(ctx context.Context) error {
-	ticker := time.NewTicker(scanInterval)
-	defer ticker.Stop()
+	scan := time.Tick(scanInterval)
 	for {
 		select {
 		case <-a.asked:
 			a.watching = true
 			a.due = time.Now()
-		case <-ticker.C:
+		case <-scan:
 		case <-ctx.Done():
 			return ctx.Err()
 		}

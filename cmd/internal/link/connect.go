@@ -110,22 +110,20 @@ func (c Credentials) loadFiles(options *nats.Options) error {
 
 // dial makes one attempt to connect. The library's own call cannot be interrupted.
 func dial(ctx context.Context, options nats.Options) (*nats.Conn, error) {
-	type outcome struct {
-		conn *nats.Conn
-		err  error
-	}
-	done := make(chan outcome)
+	var conn *nats.Conn
+	failure := make(chan error)
 	go func() {
-		conn, err := options.Connect()
+		var err error
+		conn, err = options.Connect()
 		select {
-		case done <- outcome{conn: conn, err: err}:
+		case failure <- err:
 		case <-ctx.Done():
 			conn.Close()
 		}
 	}()
 	select {
-	case result := <-done:
-		return result.conn, explainConnectError(result.err)
+	case err := <-failure:
+		return conn, explainConnectError(err)
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}

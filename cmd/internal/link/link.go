@@ -38,7 +38,7 @@ type Options struct {
 	Credentials
 
 	Log zerolog.Logger
-	// Show, if set, is told of the names that have news to show.
+	// Show is told of the names that have news to show.
 	Show func(names ...string)
 }
 
@@ -77,7 +77,7 @@ func Run(ctx context.Context, m *mesh.Mesh, options Options) error {
 }
 
 func newLink(folder *replica.Link, server broker, options Options) *link {
-	l := &link{
+	return &link{
 		id:         rand.Text(),
 		address:    addressOf(folder),
 		folder:     folder,
@@ -89,10 +89,6 @@ func newLink(folder *replica.Link, server broker, options Options) *link {
 		notes:      newNoteQueue(),
 		assemblies: newAssemblies(),
 	}
-	if l.show == nil {
-		l.show = func(...string) {}
-	}
-	return l
 }
 
 func (l *link) run(ctx context.Context) error {

@@ -2,7 +2,6 @@ package link
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strconv"
@@ -11,6 +10,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"earshot/logs"
 )
 
 // A puller asks the server for this machine's messages. The library's ways of
@@ -76,13 +77,9 @@ func (b *natsBroker) pull(ctx context.Context, maxBytes int, deliver func(messag
 
 // request returns when the server has sent all that it will for one request.
 func (p *puller) request(ctx context.Context, r pullRequest, deliver func(message)) error {
-	body, err := json.Marshal(r)
-	if err != nil {
-		return err
-	}
 	p.requests++
 	replyTo := p.inbox + strconv.Itoa(p.requests)
-	if err := p.conn.PublishRequest(p.subject, replyTo, body); err != nil {
+	if err := p.conn.PublishRequest(p.subject, replyTo, logs.Encode(r)); err != nil {
 		return err
 	}
 	count, size := 0, 0

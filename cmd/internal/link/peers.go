@@ -10,8 +10,6 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"earshot/cmd/internal/clock"
 )
 
@@ -51,23 +49,18 @@ func (p *peers) all() map[string]peer {
 	return maps.Clone(p.byName)
 }
 
-// watchPeers mirrors the other machines' agents into the folder.
-func (s *session) watchPeers(ctx context.Context) error {
-	defer s.markOffline(func(peer) bool { return true })
-	tasks, ctx := errgroup.WithContext(ctx)
-	tasks.Go(func() error { return s.watchBeacons(ctx) })
-	tasks.Go(func() error {
-		for clock.Sleep(ctx, scanInterval) {
-			s.markOffline(func(p peer) bool { return time.Since(p.heard) > silence })
-		}
-		return nil
-	})
-	return tasks.Wait()
+// expirePeers takes the machines that have fallen silent for offline.
+func (s *session) expirePeers(ctx context.Context) error {
+	for clock.Sleep(ctx, scanInterval) {
+		s.markOffline(func(p peer) bool { return time.Since(p.heard) > silence })
+	}
+	return nil
 }
 
-// watchBeacons counts a machine as online only for a beacon that comes live, since a stored
-// one may be of any age. So that nobody waits for a heartbeat, each link answers a new session.
-func (s *session) watchBeacons(ctx context.Context) error {
+// watchPeers mirrors the other machines' agents into the folder. A machine is online only by a beacon that comes
+// live, since a stored one may be of any age. So that nobody waits for a heartbeat, each link answers a new session.
+func (s *session) watchPeers(ctx context.Context) error {
+	defer s.markOffline(func(peer) bool { return true })
 	live := false
 	deliver := func(key storedBeacon) {
 		if key.machine == s.address.machine {

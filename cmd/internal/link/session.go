@@ -44,6 +44,7 @@ func (l *link) runSession(ctx context.Context) error {
 		start(s.announcer.run)
 		start(s.watchFolder)
 		start(s.watchPeers)
+		start(s.expirePeers)
 		start(s.receive)
 		start(s.sendParcels)
 		start(s.sendNotes)

@@ -73,7 +73,7 @@ func (m *machine) start() {
 	ctx, cancel := context.WithCancel(context.Background())
 	ended := make(chan error, 1)
 	go func() {
-		ended <- newLink(folder, m.line, Options{Log: zerolog.Nop()}).run(ctx)
+		ended <- newLink(folder, m.line, Options{Log: zerolog.Nop(), Show: func(...string) {}}).run(ctx)
 		close(ended)
 	}()
 	m.cancel = cancel

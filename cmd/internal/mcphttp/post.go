@@ -60,10 +60,7 @@ func (p *post) Write(event []byte) (int, error) {
 	if response := responseIn(event); response != nil {
 		p.settle(wasConnected && err == nil && response.Error == nil)
 	}
-	if err != nil {
-		return 0, err
-	}
-	return len(event), nil
+	return len(event), err
 }
 
 // responseIn returns nil for an event of another kind, such as progress.

@@ -3,7 +3,6 @@ package mcpstdio
 import (
 	"bufio"
 	"context"
-	"encoding/json"
 	"errors"
 	"io"
 	"time"
@@ -13,6 +12,7 @@ import (
 
 	"earshot/cmd/internal/refusal"
 	"earshot/cmd/internal/tools"
+	"earshot/logs"
 )
 
 // A Connection is an [mcp.Transport] of lines. Unlike the SDK's, it lives through
@@ -110,10 +110,11 @@ func (c *Connection) Begin(client *tools.Client) tools.BeginFunc {
 // connection instead: after one failure the SDK would pass on no more results,
 // and their calls would never be settled.
 func (c *Connection) Write(_ context.Context, message jsonrpc.Message) error {
-	line, err := encodeLine(message)
+	line, err := jsonrpc.EncodeMessage(message)
 	if err != nil {
 		return err
 	}
+	line = append(line, '\n')
 	c.lockWriting()
 	defer c.unlockWriting()
 	response, isResponse := message.(*jsonrpc.Response)
@@ -133,22 +134,14 @@ func (c *Connection) Write(_ context.Context, message jsonrpc.Message) error {
 	return nil
 }
 
-func encodeLine(message jsonrpc.Message) ([]byte, error) {
-	line, err := jsonrpc.EncodeMessage(message)
-	return append(line, '\n'), err
-}
-
 // notify sends a notification that the SDK does not know.
 func (c *Connection) notify(_ context.Context, method string, params any) error {
-	encoded, err := json.Marshal(params)
-	if err != nil {
-		return err
+	type notification struct {
+		Version string `json:"jsonrpc"`
+		Method  string `json:"method"`
+		Params  any    `json:"params"`
 	}
-	line, err := encodeLine(&jsonrpc.Request{Method: method, Params: encoded})
-	if err != nil {
-		return err
-	}
-	return c.send(line)
+	return c.send(logs.Encode(notification{Version: "2.0", Method: method, Params: params}))
 }
 
 // ping asks the client for a sign of life.
