@@ -57,9 +57,9 @@ func (b *Board) Print(out io.Writer) error {
 	if now.folded > 0 {
 		lines = append(lines, now.foldedNote())
 	}
-	if waiting := now.waiting(); len(waiting) > 0 {
+	if len(now.waiting) > 0 {
 		lines = append(lines, "", "Mail to you")
-		for _, l := range waiting {
+		for _, l := range now.waiting {
 			lines = append(lines, l.summary(plain)+"  "+render.Line(l.ID))
 		}
 	}

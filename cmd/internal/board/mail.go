@@ -66,8 +66,8 @@ func startOf(text string, bytes int) string {
 func (m *model) mailRows(room int) (rows []screenRow, openAt int) {
 	open, _ := m.openLetter()
 	bodies := map[string][]string{}
-	left := room - len(m.now.waiting())
-	for _, l := range slices.Concat([]letter{open}, m.now.waiting()) {
+	left := room - len(m.now.waiting)
+	for _, l := range slices.Concat([]letter{open}, m.now.waiting) {
 		if l.ID == "" || bodies[l.ID] != nil || left <= 0 && l.ID != open.ID {
 			continue
 		}

@@ -115,7 +115,7 @@ func (m *model) openLetter() (letter, bool) {
 
 // hasLouderLetter keeps a note of progress from being answered in place of its sender's question.
 func (m *model) hasLouderLetter(l letter) bool {
-	return slices.ContainsFunc(m.now.waiting(), func(other letter) bool {
+	return slices.ContainsFunc(m.now.waiting, func(other letter) bool {
 		return other.From == l.From && (asks(other.Entry) && !asks(l.Entry) || other.Calls() && !l.Calls())
 	})
 }

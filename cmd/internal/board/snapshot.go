@@ -24,7 +24,9 @@ type snapshot struct {
 	rows []row
 	// folded counts the offline agents that have no row.
 	folded int
-	// mail has what waits, oldest first, and then the rest, newest first.
+	// waiting is the mail that is unread or an open request, oldest first.
+	waiting []letter
+	// mail has that, and then the rest, newest first.
 	mail   []letter
 	banner tmuxctl.Banner
 	online int
@@ -61,8 +63,9 @@ type sources struct {
 func newSnapshot(from sources) *snapshot {
 	s := &snapshot{paused: from.paused}
 	for _, entry := range from.needs.Mail {
-		s.mail = append(s.mail, letter{Entry: entry, waits: true})
+		s.waiting = append(s.waiting, letter{Entry: entry, waits: true})
 	}
+	s.mail = slices.Clone(s.waiting)
 	for _, entry := range from.recent {
 		if !slices.ContainsFunc(from.needs.Mail, func(e view.Entry) bool { return e.ID == entry.ID }) {
 			s.mail = append(s.mail, letter{Entry: entry})
@@ -193,15 +196,6 @@ func tally(names []string) string {
 		}
 	}
 	return render.Line(strings.Join(distinct, ", "))
-}
-
-// waiting returns the mail that is unread, or an open request.
-func (s *snapshot) waiting() []letter {
-	end := slices.IndexFunc(s.mail, func(l letter) bool { return !l.waits })
-	if end < 0 {
-		return s.mail
-	}
-	return s.mail[:end]
 }
 
 func (s *snapshot) foldedNote() string {

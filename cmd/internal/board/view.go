@@ -133,7 +133,7 @@ func (m *model) mailWindow(rows []screenRow, openAt, room int) []screenRow {
 
 func (m *model) divider() screenRow {
 	title := "── Mail to you "
-	if waiting := len(m.now.waiting()); waiting > 0 {
+	if waiting := len(m.now.waiting); waiting > 0 {
 		title += fmt.Sprintf("· %d waiting ", waiting)
 	}
 	return m.dimRow(title + strings.Repeat("─", max(m.innerWidth()-render.Width(title), 0)))

@@ -5,8 +5,8 @@ import (
 	"strings"
 )
 
-// ColumnGap is the space between a table's columns.
-const ColumnGap = 2
+// columnGap is the space between a table's columns.
+const columnGap = 2
 
 // Join puts a separator between the texts that are not empty.
 func Join(separator string, texts ...string) string {
@@ -15,10 +15,10 @@ func Join(separator string, texts ...string) string {
 
 // TableWidth is that of a table whose columns have these widths.
 func TableWidth(widths []int) int {
-	total := -ColumnGap
+	total := -columnGap
 	for _, width := range widths {
 		if width > 0 {
-			total += width + ColumnGap
+			total += width + columnGap
 		}
 	}
 	return total
@@ -31,7 +31,7 @@ func Row(cells []string, widths []int) string {
 	for column, width := range widths {
 		if width > 0 {
 			cell := Fit(cells[column], width)
-			row.WriteString(cell + strings.Repeat(" ", max(width-Width(cell), 0)+ColumnGap))
+			row.WriteString(cell + strings.Repeat(" ", max(width-Width(cell), 0)+columnGap))
 		}
 	}
 	return strings.TrimRight(row.String(), " ")

@@ -3,6 +3,7 @@ package report
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"earshot/cmd/internal/ask"
@@ -143,16 +144,14 @@ func ProjectFirst(agents []view.Agent, project mesh.Project) []view.Agent {
 	if project.Name == "" {
 		return agents
 	}
-	sorted := make([]view.Agent, 0, len(agents))
-	var others []view.Agent
-	for _, agent := range agents {
-		if agent.Project == project.Name {
-			sorted = append(sorted, agent)
-		} else {
-			others = append(others, agent)
-		}
-	}
-	return append(sorted, others...)
+	return MoveToFront(agents, func(agent view.Agent) bool { return agent.Project == project.Name })
+}
+
+// MoveToFront returns a copy in which the items that matter most come first, for a list that may be cut short.
+func MoveToFront[T any](items []T, matters func(T) bool) []T {
+	front := slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !matters(item) })
+	back := slices.DeleteFunc(slices.Clone(items), matters)
+	return append(front, back...)
 }
 
 // Agents is the result of agents.

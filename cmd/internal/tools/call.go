@@ -7,6 +7,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"earshot/cmd/internal/clis"
+	"earshot/cmd/internal/clock"
 	"earshot/cmd/internal/host"
 	"earshot/mesh"
 )
@@ -76,14 +77,7 @@ func (c *call) block(limit time.Duration) (ctx context.Context, done func()) {
 }
 
 func (c *call) reportProgress(ctx context.Context, token any, limit time.Duration) {
-	ticker := time.NewTicker(progressEvery)
-	defer ticker.Stop()
-	for waited := progressEvery; ; waited += progressEvery {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-		}
+	for waited := progressEvery; clock.Sleep(ctx, progressEvery); waited += progressEvery {
 		progress := &mcp.ProgressNotificationParams{ProgressToken: token, Progress: waited.Seconds(), Total: limit.Seconds(), Message: "waiting"}
 		_ = c.request.Session.NotifyProgress(ctx, progress) // a client that is gone ends ctx
 	}

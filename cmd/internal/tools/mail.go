@@ -90,11 +90,7 @@ func (c *call) collectMail(room int) (report.Mail, error) {
 // takeMail hands over the mail that fits, after any wait.
 func (c *call) takeMail(room int) (report.Mail, error) {
 	room -= c.roomForReplies()
-	batch, err := c.fetch(c.within(room))
-	if err != nil {
-		return report.Mail{}, err
-	}
-	return c.handOver(batch, room), nil
+	return c.fetch(c.within(room), room)
 }
 
 // takeMailOrAwaitIt hands over mail only if the wait is over before it has begun.
@@ -127,11 +123,7 @@ func (c *call) countMail(room int) (report.Mail, error) {
 	want := c.want
 	want.Peek = true
 	want.Fits = func(mesh.Message) bool { return false }
-	batch, err := c.fetch(want)
-	if err != nil {
-		return report.Mail{}, err
-	}
-	return c.handOver(batch, room), nil
+	return c.fetch(want, room)
 }
 
 // within returns what the call wants, limited to the messages that fit.
@@ -153,13 +145,19 @@ func (c *call) roomForReplies() int {
 	return replies + unanswered
 }
 
-func (c *call) fetch(want mesh.Want) (*mesh.Batch, error) {
-	if want.Wait == 0 {
-		return c.session.Fetch(c.ctx, want)
+// fetch hands over what want describes, after any wait.
+func (c *call) fetch(want mesh.Want, room int) (report.Mail, error) {
+	ctx := c.ctx
+	if want.Wait != 0 {
+		waiting, done := c.block(want.Wait)
+		defer done()
+		ctx = waiting
 	}
-	ctx, done := c.block(want.Wait)
-	defer done()
-	return c.session.Fetch(ctx, want)
+	batch, err := c.session.Fetch(ctx, want)
+	if err != nil {
+		return report.Mail{}, err
+	}
+	return c.handOver(batch, room), nil
 }
 
 // handOver reports a batch, and leaves it to the transport to settle.

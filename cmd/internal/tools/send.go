@@ -1,8 +1,6 @@
 package tools
 
 import (
-	"slices"
-
 	"earshot/cmd/internal/alert"
 	"earshot/cmd/internal/report"
 	"earshot/mesh"
@@ -63,14 +61,7 @@ func fitReceipt(receipt mesh.Receipt, room int) report.Sent {
 	if _, omitted := fitting(receipt.Recipients, room); omitted == 0 {
 		return sent
 	}
-	var failed, stored []mesh.Recipient
-	for _, recipient := range receipt.Recipients {
-		if recipient.Status == mesh.Failed {
-			failed = append(failed, recipient)
-		} else {
-			stored = append(stored, recipient)
-		}
-	}
-	sent.Recipients, sent.Omitted = fitting(slices.Concat(failed, stored), room)
+	hasFailed := func(recipient mesh.Recipient) bool { return recipient.Status == mesh.Failed }
+	sent.Recipients, sent.Omitted = fitting(report.MoveToFront(receipt.Recipients, hasFailed), room)
 	return sent
 }

@@ -14,6 +14,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"runtime"
 	"runtime/debug"
 	"sync"
 	"time"
@@ -126,4 +127,15 @@ func (s *Server) Failure(tool string, err error) *mcp.CallToolResult {
 	}
 	text := prefix(err.Error(), maxResult)
 	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text}}, IsError: true}
+}
+
+// freeMemoryAfter is how long after the last call a burst's memory goes back to
+// the system. Go by itself would take minutes.
+const freeMemoryAfter = 10 * time.Second
+
+func (s *Server) noteWork() { s.idle.Reset(freeMemoryAfter) }
+
+func freeMemory() {
+	runtime.GC() // pooled buffers outlive one collection
+	debug.FreeOSMemory()
 }

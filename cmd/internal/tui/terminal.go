@@ -58,8 +58,7 @@ func (v *View) show(ctx context.Context, in, out *os.File, events <-chan view.Ev
 	t.screen.open()
 	defer t.screen.close()
 
-	refresh := time.NewTicker(refreshEvery)
-	defer refresh.Stop()
+	refresh := time.Tick(refreshEvery)
 	stale := true                 // the title and the ticks
 	due := time.After(paintEvery) // nil while nothing is to be painted
 	painted := time.Now()
@@ -80,7 +79,7 @@ func (v *View) show(ctx context.Context, in, out *os.File, events <-chan view.Ev
 			t.press(k)
 		case <-resized:
 			t.screen.width = 0 // even at the same size again, the terminal has moved its rows
-		case <-refresh.C:
+		case <-refresh:
 			if err := t.update(out, true); err != nil || t.hasLingered() {
 				return err
 			}
