@@ -192,9 +192,12 @@ type warning struct {
 }
 
 // warn is a remark that a script must get too.
-func (a *app) warn(message string) {
+func (a *app) warn(message string) { a.complain(message, warning{Warning: message}) }
+
+// complain writes a message to stderr or, with --json, its other form.
+func (a *app) complain(message string, asJSON any) {
 	if a.json {
-		_, _ = os.Stderr.Write(logs.Encode(warning{Warning: message}))
+		_, _ = os.Stderr.Write(logs.Encode(asJSON))
 	} else {
 		fmt.Fprintln(os.Stderr, "earshot:", render.Inert(message))
 	}

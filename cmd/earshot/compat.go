@@ -17,14 +17,14 @@ import (
 type toolSet string
 
 const (
-	standardSet   toolSet = "earshot"
-	earshotMCPSet toolSet = "earshot-mcp"
-	changePingSet toolSet = "change-ping"
-	hardlineSet   toolSet = "hardline"
-	oracleTmuxSet toolSet = "oracle-tmux"
+	standardSet   = "earshot"
+	earshotMCPSet = "earshot-mcp"
+	changePingSet = "change-ping"
+	hardlineSet   = "hardline"
+	oracleTmuxSet = "oracle-tmux"
 )
 
-var toolSets = map[toolSet]func() tools.Set{
+var toolSets = map[string]func() tools.Set{
 	standardSet:   tools.Standard,
 	earshotMCPSet: tools.EarshotMCP,
 	changePingSet: tools.ChangePing,
@@ -32,13 +32,7 @@ var toolSets = map[toolSet]func() tools.Set{
 	oracleTmuxSet: tools.OracleTmux,
 }
 
-func toolSetNames() []string {
-	var names []string
-	for _, set := range slices.Sorted(maps.Keys(toolSets)) {
-		names = append(names, string(set))
-	}
-	return names
-}
+func toolSetNames() []string { return slices.Sorted(maps.Keys(toolSets)) }
 
 func (a *app) addToolsFlag(command *cobra.Command) {
 	names := toolSetNames()
@@ -53,7 +47,7 @@ func (s *toolSet) String() string { return string(cmp.Or(*s, standardSet)) }
 func (s *toolSet) Set(written string) error {
 	name := strings.ToLower(strings.TrimSpace(written))
 	for _, candidate := range []string{name, strings.TrimSuffix(name, "-mcp")} {
-		if toolSets[toolSet(candidate)] != nil {
+		if toolSets[candidate] != nil {
 			*s = toolSet(candidate)
 			return nil
 		}
@@ -61,7 +55,7 @@ func (s *toolSet) Set(written string) error {
 	return refusal.Errorf("choose one of %s", strings.Join(toolSetNames(), ", "))
 }
 
-func (s *toolSet) tools() tools.Set { return toolSets[cmp.Or(*s, standardSet)]() }
+func (s *toolSet) tools() tools.Set { return toolSets[s.String()]() }
 
 // variables returns the values that the replaced tool's own variables imply for earshot's.
 func (s *toolSet) variables() fallbacks {
@@ -95,9 +89,9 @@ func hardlineVariables() fallbacks {
 func arguments(argv []string) []string {
 	program := strings.TrimSuffix(strings.ToLower(filepath.Base(argv[0])), ".exe")
 	args := argv[1:]
-	serve := []string{"mcp", "--tools", string(earshotMCPSet)}
+	serve := []string{"mcp", "--tools", earshotMCPSet}
 	switch {
-	case program != string(earshotMCPSet):
+	case program != earshotMCPSet:
 		return args
 	case slices.Contains(args, "--check"):
 		isOldFlag := func(arg string) bool { return arg == "--check" || arg == "--channel" }

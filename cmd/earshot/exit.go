@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"os"
 	"strconv"
 	"strings"
 
@@ -11,8 +10,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"earshot/cmd/internal/refusal"
-	"earshot/cmd/internal/render"
-	"earshot/logs"
 	"earshot/mesh"
 )
 
@@ -51,12 +48,8 @@ type failure struct {
 // printError uses stderr with --json too, since stdout may already hold a result, such as that of a wait that ran out.
 func (a *app) printError(err error) {
 	message := strings.TrimSpace(err.Error())
-	switch {
-	case message == "": // the result has said it all
-	case a.json:
-		_, _ = os.Stderr.Write(logs.Encode(failure{Error: message, ExitCode: exitCode(err)}))
-	default:
-		fmt.Fprintln(os.Stderr, "earshot:", render.Inert(message))
+	if message != "" { // or else the result has said it all
+		a.complain(message, failure{Error: message, ExitCode: exitCode(err)})
 	}
 }
 

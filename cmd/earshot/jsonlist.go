@@ -15,19 +15,12 @@ type jsonList struct {
 
 // add returns the text that puts an item on the list.
 func (l *jsonList) add(item any) []byte {
-	before := []byte(",")
-	if !l.started {
-		before = l.start()
-	}
-	return append(before, bytes.TrimSpace(logs.Encode(item))...)
+	return append(l.openingOr(","), bytes.TrimSpace(logs.Encode(item))...)
 }
 
 // end returns the text that closes the list and the object, with the fields of rest between the two.
 func (l *jsonList) end(rest any) []byte {
-	var before []byte
-	if !l.started {
-		before = l.start()
-	}
+	before := l.openingOr("")
 	fields := bytes.TrimPrefix(logs.Encode(rest), []byte("{"))
 	if fields[0] == '}' {
 		return slices.Concat(before, []byte("]"), fields)
@@ -35,7 +28,11 @@ func (l *jsonList) end(rest any) []byte {
 	return slices.Concat(before, []byte("],"), fields)
 }
 
-func (l *jsonList) start() []byte {
+// openingOr returns the text that opens the object and the list or, once that has been given, the separator.
+func (l *jsonList) openingOr(separator string) []byte {
+	if l.started {
+		return []byte(separator)
+	}
 	l.started = true
 	return []byte(`{"` + l.key + `":[`)
 }

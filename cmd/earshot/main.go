@@ -109,16 +109,10 @@ func (a *app) rootCommand() *cobra.Command {
 		a.serveCommand(),
 		a.linkCommand(),
 	)
-	root.AddCommand(a.launchCommand())
-	root.AddCommand(a.hookCommand())
-	root.AddCommand(a.deliverCommand())
-	root.AddCommand(a.notifyCommand())
+	root.AddCommand(a.launchCommand(), a.hookCommand(), a.deliverCommand(), a.notifyCommand())
 	root.InitDefaultCompletionCmd()
-	for _, command := range root.Commands() {
-		if command.Name() == "completion" {
-			command.Example = "  source <(earshot completion bash)"
-		}
-	}
+	completion, _, _ := root.Find([]string{"completion"})
+	completion.Example = "  source <(earshot completion bash)"
 	return root
 }
 
