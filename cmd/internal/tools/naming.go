@@ -9,9 +9,6 @@ import (
 	"earshot/mesh"
 )
 
-// AutoNamed reports whether the client runs under EARSHOT_AUTO_NAME.
-func (c *Client) AutoNamed() bool { return c.autoName }
-
 // Name returns the client's name, or "" while it has none.
 func (c *Client) Name() string { return c.session.Name() }
 
