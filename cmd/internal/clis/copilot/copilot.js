@@ -6,6 +6,7 @@ const session = await joinSession({})
 let state = "started"
 let lastWords
 let failure
+let dialogs = []
 let prompted // when the last turn that was no continuation began
 
 const bridge = new Bridge({ ring, hidden, end, id: () => session.sessionId, state: () => state })
@@ -38,7 +39,17 @@ function beginTurn(event, text) {
   bridge.report(event, { text })
 }
 
+// An extension is not told of a request for permission, but it sees the hook that this fires. Each answer closes one dialog.
+function followDialogs(type, data) {
+  if (type === "hook.start" && data.input?.notificationType === "permission_prompt") {
+    dialogs.push(data.hookInvocationId)
+    bridge.report("dialog", { detail: data.hookInvocationId })
+  }
+  if (type === "permission.completed") bridge.report("answered", { detail: dialogs.shift() })
+}
+
 session.on(({ type, data, agentId }) => {
+  followDialogs(type, data)
   if (state === "busy" && /^(permission|user_input|elicitation)\.completed$/.test(type)) bridge.report("busy")
   if (agentId) return // a subagent
 
@@ -52,6 +63,7 @@ session.on(({ type, data, agentId }) => {
   if (type === "session.compaction_complete") bridge.report("compacted")
   if (type === "session.idle" && state === "busy") {
     state = "idle"
+    dialogs = []
     bridge.report("idle", { text: lastWords, detail: data.aborted ? "interrupted" : failure })
   }
 })

@@ -90,9 +90,7 @@ func showsADialog(bob *terminal) {
 }
 
 // asksTwice holds where the scripted model can make two calls in one answer, which is in the chat protocol. Grok asks once for both.
-func (t *terminal) asksTwice() bool {
-	return programs[t.cli].earshot != nil && t.cli != "grok" && t.cli != "copilot"
-}
+func (t *terminal) asksTwice() bool { return programs[t.cli].earshot != nil && t.cli != "grok" }
 
 func showsTwoDialogs(bob *terminal) {
 	bob.enter("please touch two files")
