@@ -54,6 +54,13 @@ func TestStopEndsWhatRunStartedAndNothingElse(t *testing.T) {
 	testenv.Eventually(t, "the window has closed", func() bool { return !slices.Contains(w.panes("#W"), "stubborn") })
 }
 
+func TestClosingItsWindowEndsACommandThatIgnoresTheHangup(t *testing.T) {
+	w := newPaneWorld(t)
+	deaf := w.runScript("deaf", `trap '' HUP`)
+	w.Tmux("kill-window", "-t", "=earshot:deaf")
+	testenv.Eventually(t, "the command has ended", func() bool { return !isRunning(w.Env, deaf) })
+}
+
 func TestStopFindsACommandThatIsNoLongerInEarshotsSession(t *testing.T) {
 	w := newPaneWorld(t)
 	moved := w.runScript("moved", ":")

@@ -119,9 +119,12 @@ func (l Launcher) Check() error {
 // TakeOver removes the pipe that [Launcher.Run] writes to, runs the command in it, and
 // returns its exit status. It stays to say that the command failed, since tmux's
 // own notice is sometimes lost, and otherwise pushes a one-line error out of sight.
-// SIGTERM has it end the command and close the window.
+// SIGTERM has it end the command and close the window. Closing the window
+// ends the command too, since nobody could see or stop it after that.
 func TakeOver(file string) (status int, err error) {
-	stopping, release := signal.NotifyContext(context.Background(), syscall.SIGTERM)
+	closed, release := signal.NotifyContext(context.Background(), syscall.SIGHUP)
+	defer release()
+	stopping, release := signal.NotifyContext(closed, syscall.SIGTERM)
 	defer release()
 	cmd, err := takeLaunch(file)
 	if err != nil {
@@ -129,6 +132,9 @@ func TakeOver(file string) (status int, err error) {
 	}
 	fmt.Println() // tmux 3.2 always adds a line when the pane dies, which scrolls the first row away
 	status, err = runInForeground(stopping, cmd)
+	if closed.Err() != nil {
+		return status, err // the pane's id may be another program's by now
+	}
 	if err != nil {
 		tmuxctl.KeepOwnPane()
 		return 0, fmt.Errorf("starting %s: %w", cmd.Path, err)
