@@ -1,6 +1,7 @@
 package mesh
 
 import (
+	"errors"
 	"os"
 	"strings"
 	"sync"
@@ -58,6 +59,31 @@ func TestLastWordsGoWithTheirRequest(t *testing.T) {
 		st.same(st.history(view.Query{Thread: job}), "[earshot] "+RedactedText, RedactedText)
 		st.stands(job, view.RequestOpen, "bob")
 		st.noticesAfter(time.Minute, lead)
+	})
+}
+
+func TestLastWordsGoFromTheNoticeOfAnotherRequestToo(t *testing.T) {
+	onStage(t, Options{}, func(st stage) {
+		lead, cy, bob := st.join("lead"), st.join("cy"), st.worker("bob")
+		job := st.send(lead, Draft{To: "bob", Text: secret, ExpectReply: true}).ID
+		st.request(cy, "bob")
+		bob.takeJob()
+		bob.endTurn("I used hunter2.")
+		bob.neglect()
+		st.mentions(st.noticesAfter(2*time.Second, cy, mail.NoticeIdle), "I used hunter2.")
+		st.redact(job)
+		st.holdsNoSecret()
+	})
+}
+
+func TestARunsFailureGoesWithItsPrompt(t *testing.T) {
+	onStage(t, Options{}, func(st stage) {
+		ask, err := st.NewAsk("ann", Project{}, Conversation{CLI: "codex"}, secret)
+		st.ok(err)
+		st.ok(ask.Begin())
+		st.ok(ask.Fail(errors.New("cannot parse hunter2")))
+		st.redact(ask.prompt.ID)
+		st.holdsNoSecret()
 	})
 }
 

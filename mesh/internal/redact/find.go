@@ -46,7 +46,7 @@ func findIn(record []byte, wanted Wanted) (Copy, bool) {
 		return findInQuarantined(fields, wanted)
 	}
 	c := Copy{ID: fields.value("id")}
-	if !wanted.hasID(c.ID) && !quotesLastWords(fields, wanted) {
+	if !wanted.hasID(c.ID) && !mayQuote(fields, wanted) {
 		return Copy{}, false
 	}
 	for _, f := range fields {
@@ -66,12 +66,20 @@ func findIn(record []byte, wanted Wanted) (Copy, bool) {
 
 var lastWordsHeading = strings.Trim(string(logs.Encode(mailbox.LastWordsHeading)), "\"\n")
 
-// quotesLastWords tells a notice with what an agent said after it read a wanted request.
+// mayQuote tells a line into which earshot itself has copied a program's words about a wanted message.
 // A second run finds it again, by what the first has left.
-func quotesLastWords(all fields, wanted Wanted) bool {
+func mayQuote(all fields, wanted Wanted) bool {
 	text := all.value("text")
-	quotes := strings.Contains(text, lastWordsHeading) || strings.Contains(text, mailbox.Redacted)
-	return all.value("notice") != "" && wanted.hasID(all.value("reply_to")) && quotes
+	isAbout := wanted.hasID(all.value("reply_to"))
+	switch {
+	case all.value("kind") == mailbox.KindAsk: // a run's failure
+		return isAbout && strings.HasPrefix(text, mailbox.NoticePrefix)
+	case all.value("notice") == "":
+		return false
+	case strings.Contains(text, lastWordsHeading): // which the notices of all that one turn has read share
+		return isAbout || wanted.idStartingLike([]byte(text+`"`)) != ""
+	}
+	return isAbout && strings.Contains(text, mailbox.Redacted)
 }
 
 // A field is a member of a record whose value is a string.
