@@ -53,19 +53,20 @@ const exposed = "whoever may write to earshot's folder could change it: move it 
 
 const byteOrderMark = "\uFEFF"
 
-// parseSettings starts again after a line that is not TOML, so that one slip does not turn alerts off.
+// parseSettings takes each line by itself, so that one slip, such as an unclosed quote, does not turn alerts off.
 func parseSettings(text string) Settings {
 	if strings.Contains(text, "\x00") {
 		return Settings{Mistakes: []Mistake{{Problem: "it is not UTF-8 text: save it as that"}}}
 	}
-	lines := strings.SplitAfter(strings.TrimPrefix(text, byteOrderMark), "\n")
-	reader := settingsReader{Settings: Settings{lines: map[*Key]line{}}, source: lines}
-	for reader.skipped < len(lines) {
-		reader.skipped = reader.read(strings.Join(lines[reader.skipped:], ""))
+	reader := settingsReader{Settings: Settings{lines: map[*Key]line{}}}
+	number := 0
+	for source := range strings.Lines(strings.TrimPrefix(text, byteOrderMark)) {
+		number++
 		if len(reader.Mistakes) >= maxMistakes {
-			reader.Mistakes = append(reader.Mistakes[:maxMistakes], Mistake{Line: reader.skipped + 1, Problem: "so is the rest, after so many mistakes"})
+			reader.note(number, "so is the rest, after so many mistakes")
 			break
 		}
+		reader.read(line{number: number, text: strings.TrimRight(source, "\r\n")})
 	}
 	return reader.Settings
 }
@@ -75,41 +76,32 @@ const maxMistakes = 20
 
 type settingsReader struct {
 	Settings
-	source  []string // the lines of the file
-	parser  unstable.Parser
-	skipped int    // the lines before the parser's text
-	table   string // the last header's
+	table string // the last header's
 }
 
-// read takes in a text up to its first error of syntax, and returns the number of the last line that it has dealt with.
-func (r *settingsReader) read(text string) int {
-	r.parser.Reset([]byte(text))
-	for r.parser.NextExpression() {
-		r.take(r.parser.Expression())
+func (r *settingsReader) read(l line) {
+	var parser unstable.Parser
+	parser.Reset([]byte(l.text))
+	parser.NextExpression()
+	parser.NextExpression() // which finds what is wrong with the rest of the line
+	if syntax, found := errors.AsType[*unstable.ParserError](parser.Error()); found {
+		r.note(l.number, `it is not TOML on one line (%s): write key = "value", and a Windows path in 'single quotes'`, syntax.Message)
+		return
 	}
-	var syntax *unstable.ParserError
-	if !errors.As(r.parser.Error(), &syntax) {
-		return r.skipped + strings.Count(text, "\n") + 1
+	parser.Reset([]byte(l.text))
+	if parser.NextExpression() {
+		r.take(l, parser.Expression())
 	}
-	number := r.lineOf(r.parser.Range(syntax.Highlight))
-	r.note(number, `it is not TOML (%s): write key = "value", and a Windows path in 'single quotes'`, syntax.Message)
-	return number
-}
-
-func (r *settingsReader) lineOf(span unstable.Range) int {
-	return r.skipped + r.parser.Shape(span).Start.Line
 }
 
 func (r *settingsReader) note(number int, format string, args ...any) {
 	r.Mistakes = append(r.Mistakes, Mistake{Line: number, Problem: fmt.Sprintf(format, args...)})
 }
 
-func (r *settingsReader) take(node *unstable.Node) {
+func (r *settingsReader) take(l line, node *unstable.Node) {
 	var parts []string
-	number := 0
 	for part := node.Key(); part.Next(); {
 		parts = append(parts, string(part.Node().Data))
-		number = r.lineOf(part.Node().Raw)
 	}
 	written := strings.Join(parts, ".")
 	if node.Kind != unstable.KeyValue {
@@ -119,13 +111,13 @@ func (r *settingsReader) take(node *unstable.Node) {
 	key := keyCalled(written)
 	switch {
 	case r.table != "":
-		r.note(number, "the file has no sections: delete the line [%.40s]", r.table)
+		r.note(l.number, "the file has no sections: delete the line [%.40s]", r.table)
 	case key == nil:
-		r.note(number, "%.40q is no setting: %s", written, whatWasMeant(written))
+		r.note(l.number, "%.40q is no setting: %s", written, whatWasMeant(written))
 	case r.lines[key].number > 0:
-		r.note(number, "line %d has set %s already: keep one of the two", r.lines[key].number, key.Name)
+		r.note(l.number, "line %d has set %s already: keep one of the two", r.lines[key].number, key.Name)
 	default:
-		r.takeValue(key, line{number: number, text: strings.TrimRight(r.source[number-1], "\r\n")}, node.Value())
+		r.takeValue(key, l, node.Value())
 	}
 }
 
