@@ -61,7 +61,8 @@ session.on(({ type, data, agentId }) => {
   if (type === "assistant.message") lastWords = data.content
   if (type === "session.error") failure = "failed"
   if (type === "session.compaction_complete") bridge.report("compacted")
-  if (type === "session.idle" && state === "busy") {
+  // The hooks also report a turn that began before this plugin was loaded, so its end counts too.
+  if (type === "session.idle" && state !== "idle") {
     state = "idle"
     dialogs = []
     bridge.report("idle", { text: lastWords, detail: data.aborted ? "interrupted" : failure })
