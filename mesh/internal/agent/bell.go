@@ -163,6 +163,9 @@ func (a *Agent) dueRing(mail []Mail) (next *ring, whyNot string) {
 	next = a.newRing(mail)
 	hasNewer := next.newest().ID != b.announced.ID
 	sinceBell := a.now.Since(b.rungAt)
+	if hasNewer { // its sender went by the wall clock, which goes on while the machine sleeps
+		sinceBell = max(sinceBell, a.now.Wall.Sub(b.rungAt.Wall))
+	}
 
 	switch {
 	case !b.outstanding && hasNewer:
