@@ -31,6 +31,7 @@ func (o *owner) readMailbox() (box agent.Mailbox, ok bool) {
 	box.Owed = owedForRules(inbox)
 	for _, request := range inbox.Asked() {
 		box.Asked = append(box.Asked, requestForRules(request))
+		o.asked.anyOpen.Store(true) // a command may have made it under this name
 	}
 	if len(box.Unread)+len(box.Owed) > 0 {
 		box.Muted = p.Reach(o.name, m.profiles.Pauses(), m.now()).Muted

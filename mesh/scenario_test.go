@@ -217,7 +217,7 @@ func (s *scenario) playAs(name, verb string, args []string, text string) {
 	}
 	a := s.actors[name]
 	if a == nil || a.isDead {
-		a = &actor{process: s.startCommand(name)}
+		a = &actor{process: s.startCommand(strings.TrimPrefix(name, "$"))}
 		s.actors[name] = a
 	}
 	switch verb {
