@@ -14,6 +14,7 @@ import (
 
 	"github.com/coder/websocket"
 
+	"earshot/cmd/internal/cli"
 	"earshot/cmd/internal/host"
 	"earshot/cmd/internal/plugin"
 )
@@ -113,5 +114,41 @@ func TestALookAtCodexsDaemonEndsWithItsContextAlsoAtTheGoodbye(t *testing.T) {
 	wantReturn(t, func() { _, _ = Hosts.ByClientName("codex-mcp-client").ShownSessions(ctx) })
 	if ctx.Err() == nil {
 		t.Error("the daemon was never reached")
+	}
+}
+
+func TestALookForCodexsTerminalEndsWhenTheClientIsGone(t *testing.T) {
+	setUpInEmptyMachine(t, "codex")
+	t.Setenv("CODEX_HOME", ".") // for a short path
+	mustWork(t, os.Mkdir("app-server-control", 0o700))
+	parentArgs := host.ParentArgs
+	t.Cleanup(func() { host.ParentArgs = parentArgs })
+	host.ParentArgs = func() []string { return []string{"app-server", "--managed-daemon"} }
+	ctx, cancel := context.WithCancel(t.Context())
+	deafListener(t, "unix", filepath.Join("app-server-control", "app-server-control.sock"), cancel)
+	wantReturn(t, func() {
+		Hosts.Identify(host.Client{Open: ctx, Name: "codex-mcp-client", Parent: true, Meta: map[string]any{"threadId": "t1"}})
+	})
+	if ctx.Err() == nil {
+		t.Error("the daemon was never reached")
+	}
+}
+
+func TestALookAtADeafPluginsScreenEndsWhenTheClientIsGone(t *testing.T) {
+	setUpInEmptyMachine(t, "copilot")
+	ctx, cancel := context.WithCancel(t.Context())
+	port := deafListener(t, "tcp", "127.0.0.1:0", cancel).Addr().(*net.TCPAddr).Port
+	path := cli.Home(".cache", "earshot", "copilot-s1.json")
+	mustWork(t, os.MkdirAll(filepath.Dir(path), 0o700))
+	mustWork(t, os.WriteFile(path, []byte(`{"address":"`+strconv.Itoa(port)+` token"}`), 0o600))
+	var h host.Host
+	plugin.Plugin{CLI: "copilot"}.BridgeFile("s1").FollowScreen(ctx, &h)
+	wantReturn(t, func() {
+		if !h.IsShown() {
+			t.Error("a session in doubt counts as hidden")
+		}
+	})
+	if ctx.Err() == nil {
+		t.Error("the plugin was never reached")
 	}
 }

@@ -14,6 +14,8 @@ import (
 
 // A Client is what an earshot server has learned about the program it serves.
 type Client struct {
+	// Open ends when the client is gone, and with it every wait on its behalf.
+	Open context.Context
 	Name string         // from its MCP client info
 	Meta map[string]any // the _meta of a tool call; nil before the first
 	// Session is the id that its hooks last gave.

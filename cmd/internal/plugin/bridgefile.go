@@ -53,11 +53,11 @@ func (f BridgeFile) Host(client host.Client) (h host.Host, found bool) {
 }
 
 // FollowScreen is for a plugin that can tell whether its session is on screen, and end its turn.
-func (f BridgeFile) FollowScreen(h *host.Host) {
+func (f BridgeFile) FollowScreen(ctx context.Context, h *host.Host) {
 	var isHidden atomic.Bool // its last answer stands, or a session that is being closed would take its name back
 	h.IsShown = func() bool {
 		b, _ := f.Bridge()
-		reply, _ := b.send(context.Background(), call{Token: b.token, Call: "hidden"})
+		reply, _ := b.send(ctx, call{Token: b.token, Call: "hidden"})
 		if reply == "ok" || reply == "unseen" {
 			isHidden.Store(reply == "unseen")
 		}

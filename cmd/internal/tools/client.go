@@ -61,6 +61,7 @@ type Client struct {
 // NewClient returns a client that has no name yet. Call Leave when it is gone.
 func (s *Server) NewClient(options ClientOptions) *Client {
 	open, cancel := context.WithCancel(context.Background())
+	options.Bell.Open = open
 	return &Client{
 		open:       open,
 		close:      cancel,

@@ -51,7 +51,7 @@ func identify(client host.Client) host.Host {
 		Ring:  func(ctx context.Context, bell string) error { return ringThread(ctx, meta.Thread, bell) },
 		Hooks: mesh.Hooks{StallsAfterInterrupt: true, Probe: probe(meta.Thread)},
 	}}
-	if screen := screenOf(meta.Thread); screen != nil {
+	if screen := screenOf(client.Open, meta.Thread); screen != nil {
 		screen.addTo(&h)
 	}
 	return h

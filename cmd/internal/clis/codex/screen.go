@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"earshot/cmd/internal/cli"
+	"earshot/cmd/internal/clock"
 	"earshot/cmd/internal/host"
 	"earshot/cmd/internal/process"
 	"earshot/cmd/internal/setup"
@@ -60,7 +61,7 @@ var screens = struct {
 }{of: map[string]*threadScreen{}}
 
 // screenOf returns nil if the thread ends with its terminal, or if its terminal is not known.
-func screenOf(thread string) *threadScreen {
+func screenOf(ctx context.Context, thread string) *threadScreen {
 	if !underDaemon() {
 		return nil
 	}
@@ -69,7 +70,6 @@ func screenOf(thread string) *threadScreen {
 	if screen, found := screens.of[thread]; found {
 		return screen
 	}
-	ctx := context.Background()
 	var terminal terminalPort
 	err := withDaemon(ctx, configDir(), func(daemon *daemonClient) (err error) {
 		terminal, err = daemon.terminal(ctx, thread)
@@ -193,7 +193,7 @@ func (s *threadScreen) nameSuccessor(ctx context.Context) error {
 
 // follow takes in what the daemon tells all its clients. It lasts as long as this server.
 func (s *threadScreen) follow(ctx context.Context) {
-	for ; ; time.Sleep(time.Second) {
+	for ; ctx.Err() == nil; clock.Sleep(ctx, time.Second) {
 		_ = withDaemon(ctx, configDir(), func(daemon *daemonClient) error { return s.listen(ctx, daemon) }) // and again
 	}
 }

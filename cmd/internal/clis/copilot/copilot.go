@@ -114,7 +114,7 @@ func identify(client host.Client) host.Host {
 	h.Process = host.ParentID()
 	h.Replaces = true // a session gets its server as it comes to the front
 	if found {
-		file.FollowScreen(&h)
+		file.FollowScreen(client.Open, &h)
 		h.MayBeLeftRunning = func() bool { return true } // its sidebar lists it
 	}
 	return h

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"earshot/cmd/internal/cli"
+	"earshot/cmd/internal/clock"
 	"earshot/cmd/internal/host"
 	"earshot/cmd/internal/process"
 	"earshot/mesh"
@@ -25,7 +26,7 @@ import (
 const sessionVariable = "GROK_SESSION_ID"
 
 // isInteractive waits a moment, since a terminal lists its session only after the servers were started.
-var isInteractive = sync.OnceValue(func() bool {
+func isInteractive(ctx context.Context) bool {
 	if os.Getenv(sessionVariable) == "" || host.ParentHasOption("-p", "--single", "--prompt-file", "--prompt-json") {
 		return false
 	}
@@ -33,13 +34,20 @@ var isInteractive = sync.OnceValue(func() bool {
 		if pid, _, _ := terminalShowing(os.Getenv(sessionVariable)); pid != 0 {
 			return true
 		}
-		time.Sleep(50 * time.Millisecond)
+		clock.Sleep(ctx, 50*time.Millisecond)
 	}
 	return false
-})
+}
 
-func identify(host.Client) host.Host {
-	if !isInteractive() {
+// start keeps the first answer of isInteractive.
+var start struct {
+	sync.Once
+	wasInteractive bool
+}
+
+func identify(client host.Client) host.Host {
+	start.Do(func() { start.wasInteractive = isInteractive(client.Open) })
+	if !start.wasInteractive {
 		return host.Host{Route: host.NoBell("Grok can be woken only in a terminal")}
 	}
 	session := os.Getenv(sessionVariable)

@@ -1,11 +1,15 @@
 package grok
 
 import (
+	"context"
 	"errors"
 	"io"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
+	"earshot/cmd/internal/host"
 	"earshot/mesh"
 )
 
@@ -25,4 +29,20 @@ func TestABellThatGroksClientLosesIsRungAgain(t *testing.T) {
 			t.Errorf("%s gave %v", said, err)
 		}
 	}
+}
+
+func TestTheWaitForATerminalEndsWithItsContext(t *testing.T) {
+	t.Setenv("GROK_HOME", t.TempDir())
+	t.Setenv(sessionVariable, "s1")
+	parentArgs := host.ParentArgs
+	t.Cleanup(func() { host.ParentArgs = parentArgs })
+	host.ParentArgs = func() []string { return nil } // `go test -p` would pass for a one-shot run
+	synctest.Test(t, func(t *testing.T) {
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		began := time.Now()
+		if isInteractive(ctx) || time.Since(began) != time.Second {
+			t.Errorf("it found a terminal, or gave up after %v", time.Since(began))
+		}
+	})
 }
