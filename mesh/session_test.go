@@ -86,3 +86,14 @@ func TestAFailureThatFailsNoCallIsReported(t *testing.T) {
 		t.Errorf("it reported %v", reported)
 	}
 }
+
+func TestANameWhoseProfileCannotBeReadCountsAsOwned(t *testing.T) {
+	w := newMishapWorld(t)
+	w.send("cy", "one")
+	profile := filepath.Join(w.Dir(), "agents", "cy.json")
+	w.must(os.RemoveAll(profile))
+	w.must(os.MkdirAll(profile, 0o700))
+	if _, err := w.guest("cy").Fetch(t.Context(), mesh.Want{}); !errors.Is(err, mesh.ErrHeld) {
+		t.Errorf("a guest's fetch returned %v", err)
+	}
+}
