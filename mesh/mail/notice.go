@@ -15,3 +15,6 @@ const (
 	// NoticeWithdrawn tells a recipient that the asker has withdrawn the request.
 	NoticeWithdrawn = "withdrawn"
 )
+
+// IsAskersNotice tells the kinds that an asker's own machine writes in the recipient's name. They never cross a link.
+func IsAskersNotice(kind string) bool { return kind == NoticeLeft || kind == NoticeUnreached }

@@ -44,12 +44,7 @@ func parseCarried(name string, line logs.Line) (at position, from string, ok boo
 		return position{ID: r.ID, End: line.End}, r.From, ok
 	}
 	r, ok := mailbox.ParseReceived(line)
-	return position{ID: r.ID, End: line.End}, r.From, ok && !isAskersNotice(r)
-}
-
-// isAskersNotice tells the notices that an asker's own machine writes in a recipient's name. They never cross.
-func isAskersNotice(r mailbox.Record) bool {
-	return r.Notice == mail.NoticeLeft || r.Notice == mail.NoticeUnreached
+	return position{ID: r.ID, End: line.End}, r.From, ok && !mail.IsAskersNotice(r.Notice)
 }
 
 // outgoing accepts what the lane carries. Nothing is passed on for a third machine.

@@ -10,6 +10,7 @@ import (
 	"earshot/mesh/internal/fault"
 	"earshot/mesh/internal/ident"
 	"earshot/mesh/internal/mailbox"
+	"earshot/mesh/mail"
 )
 
 // An inboundLine is a checked line of a parcel, as this folder will hold it.
@@ -38,7 +39,7 @@ func checkLine(machine, name string, text []byte) (inboundLine, error) {
 
 func checkMessage(machine, name string, line logs.Line) (inboundLine, error) {
 	r, ok := mailbox.ParseReceived(line)
-	if !ok || isAskersNotice(r) {
+	if !ok || mail.IsAskersNotice(r.Notice) {
 		return inboundLine{}, fault.Refuse("it is not a message, or a name or an id in it is not valid")
 	}
 	if err := cmp.Or(localize(machine, &r.From, &r.Time), mailbox.CheckText(r.Text)); err != nil {

@@ -10,7 +10,8 @@
 //	activity.go  working, idle or blocked
 //	bell.go      which mail rings, and when
 //	hint.go      a bell in the middle of a turn
-//	duties.go    requests: the reminder, and the notices idle and blocked
+//	duties.go    requests: the reminder, and the notices that only the session can know of
+//	mailbox.go   what the rules are told of mail and requests
 //	reach.go     the one answer to "will it wake?", and the wake budget
 //	sentence.go  the words of a bell
 //

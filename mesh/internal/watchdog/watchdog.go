@@ -2,6 +2,7 @@
 // that no session of the recipient's can write. The notices idle and blocked come from package agent.
 //
 // It does no I/O, reads no clock and starts no goroutine, so any process can keep the watch.
+// A new kind gets a case in dueNotice, a constant in package mail, and a place in [mail.IsAskersNotice].
 // Each rule has a scenario in mesh/testdata/scenarios.
 package watchdog
 
@@ -67,6 +68,7 @@ func (w *Watch) Step(now agent.Time, open []Request) (due []agent.Notice) {
 	return due
 }
 
+// dueNotice returns the first kind that holds, which hides the later ones even after the asker has had it.
 func (w *Watch) dueNotice(now agent.Time, request Request, seenBefore map[part]agent.Time) agent.Notice {
 	if request.hasLeft() {
 		if now.Wall.Sub(request.Reach.QuitAt) < leftAfter {
