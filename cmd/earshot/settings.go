@@ -70,6 +70,11 @@ func readSettings(env fallbacks) (settings, error) {
 		Linger:      s.Get(state.PaneLinger).Duration(),
 		Variables:   s.Variables(),
 	}
+	if pane.Inside() {
+		// Whoever opened the pane chose its server, and may have read another file: that of Windows.
+		s.panes.Off = false
+		s.panes.Socket = setting(state.TmuxSocket.Variable())
+	}
 	return s, nil
 }
 

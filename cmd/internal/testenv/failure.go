@@ -97,7 +97,7 @@ func (e *Env) inspect(program string, args ...string) string {
 	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Env = e.With("EARSHOT_TMUX=off").Environ()
+	cmd.Env = e.With("EARSHOT_TMUX=off", "EARSHOT_DIR="+e.Dir).Environ()
 	cmd.WaitDelay = time.Second
 	out, err := cmd.CombinedOutput()
 	if err != nil {

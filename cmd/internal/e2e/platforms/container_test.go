@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -35,13 +36,14 @@ func buildImage(t *testing.T, root string) image {
 	build := strings.ReplaceAll(instruction(`RUN (.*)`), instruction(`COPY --from=build (\S+) /`)+"/", root+"/")
 	tool(t, repo, []string{"TARGETARCH=" + runtime.GOARCH, "VERSION=test"}, "unshare", "--user", "--map-root-user", "--mount", "--pid", "--fork", "--mount-proc", "sh", "-c", build)
 	testenv.Must(t, os.Mkdir(filepath.Join(root, "proc"), 0o755)) // as an engine does
+	testenv.Must(t, os.Chmod(root, 0o555))                        // there it is root's
 	return image{root: root, entryPoint: instruction(`ENTRYPOINT \["([^"]*)"\]`), env: strings.Fields(instruction(`ENV (.*)`))}
 }
 
-// run is `docker run -i --user ID:ID -e VARS`. The id has no account, and stands for the folder's owner outside.
+// run is `docker run -i --user ID:ID -e VARS`. The id has no account, so its home is /, and stands for the folder's owner outside.
 func (i image) run(t *testing.T, id string, vars ...string) *exec.Cmd {
 	cmd := exec.Command("unshare", "--map-user="+id, "--map-group="+id, "--mount", "--net", "--pid", "--kill-child", "--mount-proc", "--root="+i.root, i.entryPoint)
-	cmd.Env = append(vars, i.env...)
+	cmd.Env = slices.Concat([]string{"HOME=/"}, vars, i.env)
 	testenv.Must(t, cmd.Err)
 	return cmd
 }
@@ -58,6 +60,12 @@ func TestContainersMeetTheHost(t *testing.T) {
 	testenv.Must(t, syscall.Mount(host.Dir, bus, "", syscall.MS_BIND, ""))
 	t.Cleanup(func() { _ = syscall.Unmount(bus, syscall.MNT_DETACH) })
 
+	check := image.run(t, "4242")
+	check.Args = append(check.Args, "--check")
+	if outcome := host.Finish(check); outcome.Code != 0 || !strings.Contains(outcome.Stdout, "/bus is writable") || !strings.Contains(outcome.Stdout, "need private state") {
+		t.Errorf("--check in the container: %+v", outcome)
+	}
+
 	ann := host.Agent("ann")
 	pane(host, "ann")
 	boxed := host.Connect(testenv.Peer{}, image.run(t, "4242", "EARSHOT_NAME=boxed"))
@@ -69,7 +77,7 @@ func TestContainersMeetTheHost(t *testing.T) {
 	shows(host, boxedPane, "grüße from ann", "返信 from boxed")
 
 	// Both are process 1, each in its own namespace.
-	other := host.Connect(testenv.Peer{}, image.run(t, "1000", "EARSHOT_NAME=other"))
+	other := host.Connect(testenv.Peer{}, image.run(t, "1000", "EARSHOT_NAME=other", "HOME="))
 	converse(t, other, "other", boxed, "boxed")
 	shows(host, pane(host, "other"), "grüße from other")
 

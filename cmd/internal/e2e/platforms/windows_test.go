@@ -3,6 +3,7 @@
 package platforms
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -61,6 +62,76 @@ func TestWindowsKnowsTheLivingFromTheDead(t *testing.T) {
 	if time.Since(killed) > 9*time.Second {
 		t.Error("the name was freed by the lack of heartbeats, not by the death of its process")
 	}
+}
+
+func TestWindowsChangesFilesThatWSLReads(t *testing.T) {
+	t.Parallel()
+	p := newPC(t, user)
+	p.Vars["EARSHOT_TMUX"] = "off"
+	p.wsl.Vars["EARSHOT_TMUX"] = "off"
+	lin := p.wsl.Agent("lin")
+	for _, command := range []string{"pause", "resume"} {
+		p.run(command)
+		testenv.Eventually(t, "WSL sees the "+command, func() bool {
+			return strings.Contains(p.wsl.Run("check"), "paused") == (command == "pause")
+		})
+	}
+
+	id := lin.Send("bob", "the key is hunter2").ID
+	p.run("redact", id)
+	for _, name := range []string{"lin", "bob"} {
+		if log := p.read(`.earshot\logs\` + name + ".jsonl"); !strings.Contains(log, id) || strings.Contains(log, "hunter2") {
+			t.Errorf("after redact, %s's log is\n%s", name, log)
+		}
+	}
+}
+
+// Wine hides symbolic links from its programs, so this has only the other kind.
+func TestWindowsWritesThroughNoHardLink(t *testing.T) {
+	t.Parallel()
+	p := newPC(t, user)
+	p.Vars["EARSHOT_TMUX"] = "off"
+	p.run("send", "ann", "makes the folder")
+	p.write("notes.txt", "mine")
+	testenv.Must(t, os.Link(onC(p.profile+`\notes.txt`), p.Log("bob")))
+	if outcome := p.Finish(p.earshot("send", "bob", "hello")); outcome.Code == 0 || !strings.Contains(outcome.Stderr, "is a hard link") {
+		t.Errorf("the send should be refused, but: %+v", outcome)
+	}
+	if notes := p.read("notes.txt"); notes != "mine" {
+		t.Errorf("the file outside holds %q", notes)
+	}
+}
+
+func TestWindowsKeepsItsSettingsAndStateApartFromWSLs(t *testing.T) {
+	t.Parallel()
+	p := newPC(t, user)
+	// Windows uses tmux's default server, and WSL's file says otherwise.
+	delete(p.Vars, "EARSHOT_TMUX_SOCKET")
+	p.wsl.Vars["EARSHOT_TMUX_SOCKET"] = fmt.Sprintf("%s/tmux-%d/default", p.wsl.Vars["TMUX_TMPDIR"], os.Getuid())
+	p.Cleanup(func() { p.wsl.Tmux("kill-server") })
+	inWSL := filepath.Join(p.wsl.Home, ".config/earshot/config.toml")
+	testenv.Must(t, os.MkdirAll(filepath.Dir(inWSL), 0o700))
+	testenv.Must(t, os.WriteFile(inWSL, []byte("tmux = 'off'\ntmux_socket = '~/other.sock'\n"), 0o600))
+	p.write(`.config\earshot\config.toml`, "\uFEFFpoll = '20ms'\n") // as Notepad saves it
+	if said := p.run("check"); !strings.Contains(said, "poll is 20ms, from line 1 of "+p.profile) {
+		t.Errorf("check said:\n%s", said)
+	}
+
+	zoe := p.agent("zoë")
+	pane(p.wsl, "zoë")
+	pane(p.wsl, "board")
+	p.wsl.Agent("lin")
+	for home, want := range map[string]string{onC(p.profile): "zoë.json", p.wsl.Home: "lin.json"} {
+		sessions, _ := filepath.Glob(home + "/.local/state/earshot/folders/*/sessions/*.json")
+		if len(sessions) != 1 || filepath.Base(sessions[0]) != want {
+			t.Errorf("%s has the sessions %q, want only %s", home, sessions, want)
+		}
+	}
+
+	// Now only the board, which Windows opened, can open the pane that a container asks for.
+	zoe.Close()
+	p.wsl.With("EARSHOT_TMUX=host").Run("send", "boxed", "hello")
+	pane(p.wsl, "boxed")
 }
 
 func TestWindowsKeepsPanesInWSL(t *testing.T) {
@@ -212,29 +283,24 @@ func next(t *testing.T, calls <-chan call) call {
 
 func TestWindowsSetupFindsEachCLIsSettings(t *testing.T) {
 	p := withCLIs(t, func(call) reply { return reply{} })
-	// Wine sets LOCALAPPDATA itself, so the user's folder gets a link to it.
-	local := p.Finish(p.Program(which(t, "wine"), "cmd", "/c", "echo %LOCALAPPDATA%")).Stdout
-	testenv.Must(t, os.Symlink(onC(strings.TrimSpace(local)), onC(p.profile+`\Local`)))
+	p.Vars["EARSHOT_DIR"] = p.profile + `\.earshot`
 	const theirs = "model: big\r\n"
 	p.write(`bin\hermes.cmd`, "@echo off\n")
 	p.write(`Local\hermes\config.yaml`, "model: big\n")
-	read := func(file string) string {
-		content, _ := os.ReadFile(onC(p.profile + `\` + file))
-		return string(content)
-	}
 	p.run("setup", "claude", "codex", "hermes")
 	for file, want := range map[string]string{
-		`.claude\.claude.json`:     `\\bin\\earshot.exe`,
-		`.claude\settings.json`:    "mcp__earshot__send",
-		`.codex\config.toml`:       strings.ReplaceAll(p.Vars["EARSHOT_DIR"], `\`, `\\`),
-		`Local\hermes\config.yaml`: `\bin\earshot.exe`,
+		`.claude\.claude.json`:        `\\bin\\earshot.exe`,
+		`.claude\settings.json`:       "mcp__earshot__send",
+		`.codex\config.toml`:          strings.ReplaceAll(p.Vars["EARSHOT_DIR"], `\`, `\\`),
+		`Local\hermes\config.yaml`:    `\bin\earshot.exe`,
+		`.config\earshot\config.toml`: "tmux = 'off'",
 	} {
-		if !strings.Contains(read(file), want) {
-			t.Errorf("%s lacks %s:\n%s", file, want, read(file))
+		if !strings.Contains(p.read(file), want) {
+			t.Errorf("%s lacks %s:\n%s", file, want, p.read(file))
 		}
 	}
 	p.run("setup", "--remove", "hermes")
-	if got := read(`Local\hermes\config.yaml`); got != theirs {
+	if got := p.read(`Local\hermes\config.yaml`); got != theirs {
 		t.Errorf("removal left %q", got)
 	}
 }

@@ -37,6 +37,8 @@ func bootWine(t *testing.T) {
 	testenv.Must(t, inWine("wineserver", "--persistent"))
 	testenv.Must(t, inWine("wine", "wineboot", "--init"))
 	testenv.Must(t, inWine("wine", "reg", "add", distributions+`\{1}`, "/f"))
+	// Its variables would win over each test's, and give all tests one home, and so one settings file.
+	testenv.Must(t, inWine("wine", "reg", "delete", `HKCU\Volatile Environment`, "/f"))
 	tool(t, "", nil, "x86_64-w64-mingw32-gcc", "-shared", "-o", onC(`C:\windows\system32\bcryptprimitives.dll`), "testdata/prng.c", "-ladvapi32")
 	tool(t, "", []string{"GOOS=windows", "GOARCH=amd64", "CGO_ENABLED=0"}, "go", "build", "-trimpath", "-tags", "full", "-o", wine.root, "earshot/cmd/earshot", "./standin")
 	wine.booted = true
@@ -64,7 +66,7 @@ func onC(path string) string {
 // A pc is one user's Windows, with a WSL distribution that sees C: through a mount.
 type pc struct {
 	*testenv.Env              // Windows
-	wsl          *testenv.Env // its EARSHOT_DIR is the same folder
+	wsl          *testenv.Env // its EARSHOT_DIR is Windows's default folder
 	t            *testing.T
 	profile      string // the user's folder
 	answer       func(call) reply
@@ -102,7 +104,7 @@ func newPC(t *testing.T, user string) *pc {
 	linux.Dir = onC(p.profile + `\.earshot`)
 	linux.StandIn("wslpath", `printf '%s\n' "`+mount+`${3#C:}" | tr '\\' /`)
 	p.wsl = linux.With("EARSHOT_DIR=" + mount + strings.TrimPrefix(linux.Dir, onC(`C:`)))
-	p.Env = linux.With(wine.vars...).With("EARSHOT_DIR="+p.profile+`\.earshot`, "WINEPATH="+p.profile+`\bin`, "STANDIN_RELAY="+p.relay())
+	p.Env = linux.With(wine.vars...).With("EARSHOT_DIR", "USERPROFILE="+p.profile, "LOCALAPPDATA="+p.profile+`\Local`, "WINEPATH="+p.profile+`\bin`, "STANDIN_RELAY="+p.relay())
 	return p
 }
 
@@ -115,6 +117,12 @@ func (p *pc) write(file, text string) {
 	path := onC(p.profile + `\` + file)
 	testenv.Must(p.t, os.MkdirAll(filepath.Dir(path), 0o700))
 	testenv.Must(p.t, os.WriteFile(path, []byte(strings.ReplaceAll(text, "\n", "\r\n")), 0o600))
+}
+
+// read returns a file of the user's folder, or "" if there is none.
+func (p *pc) read(file string) string {
+	content, _ := os.ReadFile(onC(p.profile + `\` + file))
+	return string(content)
 }
 
 func (p *pc) earshot(args ...string) *exec.Cmd {
