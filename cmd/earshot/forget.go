@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"earshot/cmd/internal/pane"
 	"earshot/cmd/internal/refusal"
 )
 
@@ -84,7 +85,7 @@ func (a *app) offlineAndEnded(ctx context.Context) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, tmuxPatience)
+	ctx, cancel := context.WithTimeout(ctx, pane.Patience())
 	defer cancel()
 	running, _ := a.launcher.Started(ctx, offline) // without tmux, run has started nothing
 	for _, name := range running {
@@ -125,7 +126,7 @@ func (a *app) clearAway(ctx context.Context, names []string) {
 }
 
 func (a *app) closePanes(ctx context.Context, name string) error {
-	ctx, cancel := context.WithTimeout(ctx, tmuxPatience)
+	ctx, cancel := context.WithTimeout(ctx, pane.Patience())
 	defer cancel()
 	if err := a.panes.Remove(ctx, name); err != nil {
 		return err

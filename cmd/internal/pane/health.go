@@ -9,17 +9,19 @@ import (
 	"earshot/tmuxctl"
 )
 
-const healthLimit = 2 * time.Second
+// Patience is how long a person is kept waiting for tmux's answer.
+func Patience() time.Duration {
+	if tmuxctl.InWSL {
+		return tmuxctl.CheckLimit // each call starts wsl.exe, and WSL may have to boot
+	}
+	return 2 * time.Second
+}
 
 var errOff = errors.New("panes are off: unset EARSHOT_TMUX and take `tmux` out of the settings file to turn them on, or use `earshot watch` in any terminal")
 
 // Health says in one sentence whether panes work, and if not, what to do.
 func (m *Manager) Health(ctx context.Context) string {
-	limit := healthLimit
-	if tmuxctl.InWSL {
-		limit = tmuxctl.CheckLimit // WSL may have to boot
-	}
-	ctx, cancel := context.WithTimeout(ctx, limit)
+	ctx, cancel := context.WithTimeout(ctx, Patience())
 	defer cancel()
 	var running int
 	err := m.Use(ctx, func(ctx context.Context, tmux *Tmux) (err error) {

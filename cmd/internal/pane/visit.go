@@ -49,7 +49,7 @@ func (m *Manager) GoToTerminal(ctx context.Context, name string, reported mesh.T
 }
 
 func (m *Manager) locateTerminal(ctx context.Context, name string, reported tmuxctl.Location) (tmuxctl.Location, error) {
-	ctx, cancel := context.WithTimeout(ctx, healthLimit)
+	ctx, cancel := context.WithTimeout(ctx, Patience())
 	defer cancel()
 	if err := reported.Check(ctx); !errors.Is(err, tmuxctl.ErrNoPane) || m.unavailable() != nil {
 		return reported, err
@@ -63,7 +63,7 @@ func (m *Manager) locateTerminal(ctx context.Context, name string, reported tmux
 
 // GoBack takes the person from the board's window to the one that they came from.
 func (m *Manager) GoBack(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, healthLimit)
+	ctx, cancel := context.WithTimeout(ctx, Patience())
 	defer cancel()
 	return m.session.Back(ctx)
 }

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -157,6 +158,13 @@ func TestWindowsKeepsPanesInWSL(t *testing.T) {
 			t.Parallel()
 			p := newPC(t, user)
 			p.Vars["EARSHOT_WSL_DISTRO"] = "Debian"
+			var slow atomic.Bool
+			p.answer = func(c call) reply {
+				if slow.CompareAndSwap(true, false) {
+					time.Sleep(3 * time.Second) // longer than a command waits for tmux on other systems
+				}
+				return p.answerAsWSL(c)
+			}
 			program := arrange(p)
 			zoe := p.agent("zoë")
 			id := pane(p.wsl, "zoë")
@@ -172,6 +180,7 @@ func TestWindowsKeepsPanesInWSL(t *testing.T) {
 				t.Errorf("health says %q", tmux)
 			}
 			zoe.Close()
+			slow.Store(true)
 			p.run("forget", "lin")
 			if panes := p.wsl.Tmux("list-panes", "-a", "-f", "#{@earshot-tiled}").Stdout; strings.Count(panes, "\n") != 1 {
 				t.Errorf("after forget, the panes are\n%s", panes)
