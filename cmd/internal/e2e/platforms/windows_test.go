@@ -211,7 +211,8 @@ func TestWindowsAttachCommandCanBePasted(t *testing.T) {
 
 			for _, agent := range []string{"bob", ""} {
 				command := ann.Call("attach_info", testenv.Args{"agent": agent}).Command
-				if outcome := p.Finish(p.With("PASTE="+command).Program(which(t, "wine"), "paste.exe")); len(pasted) == 0 {
+				p.Vars["PASTE"] = command
+				if outcome := p.Finish(p.exe("paste.exe")); len(pasted) == 0 {
 					t.Fatalf("%s\ndid not reach WSL: %+v", command, outcome)
 				}
 				args := <-pasted

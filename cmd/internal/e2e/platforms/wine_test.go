@@ -125,8 +125,14 @@ func (p *pc) read(file string) string {
 	return string(content)
 }
 
+// exe prepares a Windows program. With random addresses, Linux puts the heap of
+// one in some thousands where Wine needs a fixed page, and that process does not start.
+func (p *pc) exe(program string, args ...string) *exec.Cmd {
+	return p.Program(which(p.t, "setarch"), append([]string{"--addr-no-randomize", "wine", program}, args...)...)
+}
+
 func (p *pc) earshot(args ...string) *exec.Cmd {
-	return p.Program(which(p.t, "wine"), append([]string{p.profile + `\bin\earshot.exe`}, args...)...)
+	return p.exe(p.profile+`\bin\earshot.exe`, args...)
 }
 
 func (p *pc) run(args ...string) string {
