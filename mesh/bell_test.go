@@ -121,6 +121,24 @@ func TestAGuardedBellIsTriedEverySecondAndCostsNothing(t *testing.T) {
 	})
 }
 
+func TestResumeRingsAtOnceAfterASlowFailure(t *testing.T) {
+	onStage(t, Options{}, func(st stage) {
+		bell := &doorbell{st: st}
+		mendedAt := time.Now().Add(5 * time.Second)
+		st.join("bob").SetRoute(Route{Name: "test", Ring: func(ctx context.Context, sentence string) error {
+			if time.Now().After(mendedAt) {
+				return bell.ring(ctx, sentence)
+			}
+			time.Sleep(10 * time.Second)
+			return errors.New("it hangs")
+		}})
+		st.say(st.guest("ann"), "bob", "hello")
+		bell.after(15*time.Second, 0)
+		st.ok(st.Resume("bob"))
+		bell.after(2*time.Second, 1)
+	})
+}
+
 func TestPauseAndResume(t *testing.T) {
 	onStage(t, Options{}, func(st stage) {
 		ann := st.join("ann")

@@ -60,8 +60,10 @@ func (o *owner) tick() {
 		o.step(agent.Tick{})
 		o.look()
 	}
+	// While no heartbeat can be written, as on a full disk, the recipients only seem to be offline.
+	isBeating := !o.isUnpublished
 	s.mu.Unlock()
-	if o.ctx.Err() == nil && o.asked.anyOpen.Load() {
+	if o.ctx.Err() == nil && isBeating && o.asked.anyOpen.Load() {
 		o.watchAsked()
 	}
 }

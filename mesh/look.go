@@ -3,6 +3,7 @@ package mesh
 import (
 	"earshot/mesh/internal/agent"
 	"earshot/mesh/internal/mailbox"
+	"earshot/mesh/mail"
 )
 
 // This file reads from the folder what the rules in packages agent and watchdog go by.
@@ -64,7 +65,11 @@ func (o *owner) unreadIn(inbox *mailbox.Inbox) (unread []agent.Mail) {
 }
 
 func mailForRules(m Message, isAnswer bool) agent.Mail {
-	return agent.Mail{ID: m.ID, From: m.From, Time: m.Time, IsQuiet: m.Quiet, IsRequest: m.ExpectReply, IsNotice: m.Notice != "", IsAnswer: isAnswer}
+	described := agent.Mail{ID: m.ID, From: m.From, Time: m.Time, IsQuiet: m.Quiet, IsRequest: m.ExpectReply, IsNotice: m.Notice != "", IsAnswer: isAnswer}
+	if m.Notice == mail.NoticeWithdrawn {
+		described.Withdraws = m.ReplyTo
+	}
+	return described
 }
 
 func requestForRules(r mailbox.Request) agent.Request {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -159,6 +160,8 @@ func (s *scenario) playAlone(verb, object string) bool {
 		s.succeeded(err)
 	case "budget":
 		s.wakesPerHour, _ = strconv.Atoi(object)
+	case "disk":
+		s.isDiskFull = object == "full"
 	case "debug":
 		s.onDebug = func(name, text string) { s.timed("debug, %s: %s", name, text) }
 	case "show":
@@ -236,6 +239,7 @@ func (s *scenario) playAs(name, verb string, args []string, text string) {
 		}
 		a.session.Observe(Sign{Kind: kind, ID: strings.TrimPrefix(args[1], "if-in-turn"), OnlyInTurn: args[1] == "if-in-turn", LastWords: text})
 	case "meets":
+		s.allowOnly(slices.Collect(maps.Keys(scenarioObstacles)), args[0])
 		a.obstacle = scenarioObstacles[args[0]]
 	case "looks":
 		a.screen = Activity(strings.TrimPrefix(args[0], "unknown"))
@@ -275,18 +279,23 @@ func (a *actor) failWrite(nth string, dies bool) {
 			a.kill()
 			return errKilled
 		}
-		return errors.New("the disk is full")
+		return errDiskFull
 	}
 }
 
 func (s *scenario) join(name string, traits []string) {
-	has := func(trait string) bool { return slices.Contains(traits, trait) }
+	known := []string{"", "with"}
+	has := func(trait string) bool {
+		known = append(known, trait)
+		return slices.Contains(traits, trait)
+	}
 	a := &actor{process: s.startSession(Identity{})}
 	route := Route{
-		Name:         "test",
-		Unconfirmed:  has("unconfirmed"),
-		OnlyWhenIdle: has("only-when-idle"),
-		BetweenTurns: has("between-turns"),
+		Name:           "test",
+		Unconfirmed:    has("unconfirmed"),
+		OnlyWhenIdle:   has("only-when-idle"),
+		BetweenTurns:   has("between-turns"),
+		IgnoresDialogs: has("ignores-dialogs"),
 		Hooks: Hooks{
 			StallsAfterInterrupt: has("stalls-after-interrupt"),
 			ReportsEveryEnd:      has("reports-every-end"),
@@ -315,6 +324,16 @@ func (s *scenario) join(name string, traits []string) {
 	if s.succeeded(a.session.Join(Request{Name: name, Force: has("force"), provisional: has("automatically")})) {
 		s.actors[name] = a
 	}
+	s.allowOnly(known, traits...)
+}
+
+// allowOnly keeps a slip from making a scenario show something other than it says.
+func (s *scenario) allowOnly(known []string, words ...string) {
+	for _, word := range words {
+		if !slices.Contains(known, word) {
+			s.Fatalf("there is no word %q here: see testdata/scenarios/README.md", word)
+		}
+	}
 }
 
 // shortBell leaves out the words that every bell of its kind has.
@@ -328,6 +347,8 @@ func (s *scenario) send(a *actor, draft Draft, options []string) {
 		draft.Quiet = draft.Quiet || option == "quietly"
 		if label, found := strings.CutPrefix(option, "answering="); found {
 			draft.ReplyTo = s.id(label)
+		} else {
+			s.allowOnly([]string{"", "quietly"}, option)
 		}
 	}
 	receipt, err := a.session.Send(draft)

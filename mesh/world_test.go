@@ -19,6 +19,7 @@ type world struct {
 	// steady is the time since the start, and slept what the wall clock has gained on it.
 	steady, slept time.Duration
 	wakesPerHour  int
+	isDiskFull    bool
 	// folder is for looking, and is no part of the play.
 	folder    *Mesh
 	processes []*process
@@ -52,7 +53,10 @@ type process struct {
 	beforeWrite func() error
 }
 
-var errKilled = errors.New("the process is dead")
+var (
+	errKilled   = errors.New("the process is dead")
+	errDiskFull = errors.New("the disk is full")
+)
 
 func (w *world) start() *process {
 	p := &process{world: w}
@@ -118,6 +122,9 @@ func (p *process) mayWrite() error {
 	}
 	if p.isDead {
 		return errKilled
+	}
+	if p.world.isDiskFull {
+		return errDiskFull
 	}
 	return nil
 }

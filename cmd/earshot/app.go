@@ -98,11 +98,19 @@ func (a *app) open() (err error) {
 	return nil
 }
 
-// newLog returns the diagnostics, which go to stderr.
+// newLog returns the diagnostics, which go to stderr. For debugging they also go to a file, since a CLI hides its servers' stderr.
 func (a *app) newLog() zerolog.Logger {
 	var out io.Writer = os.Stderr
+	if a.settings.logLevel <= zerolog.DebugLevel {
+		file, err := state.OfFolder(a.settings.panes.Dir).Append("debug.log")
+		if err != nil {
+			a.warn("the diagnostics go only to stderr: " + err.Error())
+		} else {
+			out = zerolog.MultiLevelWriter(file, out)
+		}
+	}
 	if !a.json {
-		out = zerolog.ConsoleWriter{Out: os.Stderr, NoColor: true, TimeFormat: time.TimeOnly}
+		out = zerolog.ConsoleWriter{Out: out, NoColor: true, TimeFormat: time.TimeOnly}
 	}
 	return zerolog.New(out).Level(a.settings.logLevel).With().Timestamp().Logger()
 }

@@ -8,7 +8,7 @@ const (
 	NoticeIdle = "idle"
 	// NoticeBlocked says that it has been on a dialog for 30 s.
 	NoticeBlocked = "blocked"
-	// NoticeLeft says that its session quit or died 15 s ago, and nobody has taken the name.
+	// NoticeLeft says that its session quit, died or was renamed 15 s ago, and nobody has taken the name.
 	NoticeLeft = "left"
 	// NoticeUnreached says that for 60 s it could be neither woken nor reminded.
 	NoticeUnreached = "unreached"

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"earshot/cmd/internal/host"
 	"earshot/cmd/internal/testenv"
 	"earshot/mesh"
 	"earshot/mesh/view"
@@ -60,6 +61,23 @@ func TestABellProgramThatFailsIsTriedAgain(t *testing.T) {
 	expectBell(t, awaitBells(e, 1)[0])
 	wantTexts(t, bob.Call("messages", nil), "secret", "secret, again")
 	wantEqual(t, "the bells by the CLI's own route", len(inbox), 0)
+}
+
+func TestABellProgramWaitsForADialogAndTheDebugLogSaysSo(t *testing.T) {
+	t.Parallel()
+	e := testenv.New(t)
+	e.StandIn("ring", `cat >>rung`)
+	bob := e.Connect(claudePeer, e.With("EARSHOT_LOG=debug").Command("mcp", "--name", "bob", "--bell", "ring"))
+	hook(t, bob, host.Event{Name: "PermissionRequest"})
+	id := e.JSON("send", "--as", "ann", "bob", "secret").ID
+	testenv.Eventually(t, "the debug log has the reason", func() bool {
+		files, _ := filepath.Glob(filepath.Join(e.Home, ".local/state/earshot/folders/*/debug.log"))
+		return len(files) == 1 && strings.Contains(contentOf(files[0]), "no bell for "+id+": The CLI is on a dialog.")
+	})
+	wantEqual(t, "the bells during the dialog", contentOf(filepath.Join(e.Home, "rung")), "")
+
+	hook(t, bob, host.Event{Name: "Stop"})
+	expectTexts(t, awaitBells(e, 1)[0], id)
 }
 
 func TestABellProgramEndsWithItsServer(t *testing.T) {

@@ -36,7 +36,7 @@ func (p BellProgram) route() mesh.Route {
 	if err := p.Check(); err != nil {
 		return NoBell(err.Error())
 	}
-	return mesh.Route{Name: "command", Why: "The program " + p.Path + " is given each bell, to start a turn with.", Ring: p.ring}
+	return mesh.Route{Name: "command", Why: "The program " + p.Path + " is given each bell, to start a turn with.", Ring: p.ring, IgnoresDialogs: true}
 }
 
 func (p BellProgram) ring(ctx context.Context, bell string) error {

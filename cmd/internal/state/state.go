@@ -64,6 +64,15 @@ func (s Store) Dir() (string, error) {
 	return dir, os.MkdirAll(dir, 0o700)
 }
 
+// Append opens a plain file in the store's folder, for any number of processes to add to.
+func (s Store) Append(name string) (*os.File, error) {
+	dir, err := s.Dir()
+	if err != nil {
+		return nil, err
+	}
+	return os.OpenFile(filepath.Join(dir, name), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+}
+
 // Writable returns why no record can be written, if that is so.
 func (s Store) Writable() error {
 	if err := s.Write("", "probe", true); err != nil {

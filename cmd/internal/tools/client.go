@@ -165,6 +165,7 @@ func (c *Client) learnLocked(info *mcp.Implementation, meta mcp.Meta) {
 	if isNewSession || c.route.Ring == nil && c.route.Why != found.Route.Why {
 		c.route = c.noting(found.Route)
 		c.session.SetRoute(c.route)
+		c.server.Log.Debug().Str("agent", c.session.Name()).Bool("bell", c.route.Ring != nil).Msg(c.route.Why)
 	}
 	if isFirstWord || isNewSession {
 		c.host = found

@@ -105,6 +105,7 @@ func (b *bell) catchUp(box Mailbox) {
 		b.resumes = box.Resumes
 		b.outstanding = false
 		b.announced = Mail{}
+		b.retryAfter = 0
 	}
 	if b.outstanding && !box.isUnread(b.announced) {
 		b.outstanding = false // it was answered or acknowledged, which is as good as a fetch
@@ -113,11 +114,16 @@ func (b *bell) catchUp(box Mailbox) {
 
 // toAnnounce lists the unread mail that deserves a bell and that no call is handing over. It also says why the last of the rest does not.
 func (a *Agent) toAnnounce(box Mailbox) (mail []Mail, whyNot string) {
+	withdrawn := map[string]bool{}
+	for _, m := range box.Unread {
+		withdrawn[m.Withdraws] = true
+	}
 	for _, m := range box.Unread {
 		switch {
 		case a.calls.HandingOver[m.ID]:
 		case a.isOld(m.Time):
 			whyNot = "Mail that is over an hour old waits for the session's first prompt."
+		case withdrawn[m.ID] && m.Start > a.bell.announced.Start: // or the mail before it would seem new
 		case m.WhySilent() != "":
 			whyNot = m.WhySilent()
 		default:
@@ -144,11 +150,11 @@ func (a *Agent) ringIfDue(box Mailbox) {
 		b.obstacle = nil // no later try would show that it has passed
 	}
 	if next == nil {
-		a.explainSilence(why)
+		a.explainSilence(why, box)
 		return
 	}
 	if held := a.whyHeldBack(box); held != "" {
-		a.explainSilence(held)
+		a.explainSilence(held, box)
 		return
 	}
 	if a.now.Since(b.failedAt) >= b.retryAfter {
@@ -206,11 +212,13 @@ func (a *Agent) nextBell() time.Time {
 func (a *Agent) whyHeldBack(box Mailbox) string {
 	switch {
 	case a.route.Ring == nil:
-		return "The session has no bell. " + a.route.Why
+		return "The session has none so far."
 	case a.calls.Waiting:
 		return "A call is waiting for mail, and hands it over."
 	case box.Muted != "":
 		return "The agent is " + box.Muted + "."
+	case a.route.IgnoresDialogs && a.activity.state == Blocked:
+		return "The CLI is on a dialog."
 	// A turn that has long been silent holds nothing back, since its hooks may be lost.
 	case a.route.BetweenTurns && a.activity.inTurn() && a.now.Since(a.activity.signAt) < workingLapses:
 		return "The CLI is in a turn, so the bell comes after its next tool call or at the turn's end."
@@ -218,11 +226,14 @@ func (a *Agent) whyHeldBack(box Mailbox) string {
 	return ""
 }
 
-func (a *Agent) explainSilence(why string) {
-	if why != "" {
-		a.explain("no bell: " + why)
-	} else {
+func (a *Agent) explainSilence(why string, box Mailbox) {
+	switch {
+	case why == "":
 		a.bell.explained = ""
+	case len(box.Unread) == 0:
+		a.explain("no reminder: " + why)
+	default:
+		a.explain("no bell for " + box.Unread[len(box.Unread)-1].ID + ": " + why)
 	}
 }
 

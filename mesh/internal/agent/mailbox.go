@@ -26,6 +26,8 @@ type Mail struct {
 	Start int64
 	// IsAnswer says that it closes a request.
 	IsQuiet, IsRequest, IsNotice, IsAnswer bool
+	// Withdraws is the id of the request that it withdraws, if it does.
+	Withdraws string
 	// SaidBefore is when its sender last sent the same words. It is needed only if [Mail.MayBeEcho].
 	SaidBefore time.Time
 }

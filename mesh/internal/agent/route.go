@@ -37,6 +37,8 @@ type Route struct {
 	// BetweenTurns holds the bell back during a turn, for a CLI that would queue it and
 	// start another turn even after a hint has led to the fetch.
 	BetweenTurns bool
+	// IgnoresDialogs holds the bell back while the CLI is blocked, for a Ring that may type, and so answer a dialog.
+	IgnoresDialogs bool
 
 	Hooks
 }

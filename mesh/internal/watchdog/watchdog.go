@@ -74,7 +74,7 @@ func (w *Watch) dueNotice(now agent.Time, request Request, seenBefore map[part]a
 		if now.Wall.Sub(request.Reach.QuitAt) < leftAfter {
 			return agent.Notice{}
 		}
-		return agent.Notice{Kind: mail.NoticeLeft, Sentence: "has left without answering: its session quit or died. A new session under that name will be told of the request."}
+		return agent.Notice{Kind: mail.NoticeLeft, Sentence: "has left without answering: its session quit, died or took another name. A new session under that name will be told of the request."}
 	}
 	why := request.whyOutOfReach()
 	if why == "" || slices.Contains(request.Notices, mail.NoticeIdle) { // which has told the asker as much
