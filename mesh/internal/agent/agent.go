@@ -132,6 +132,7 @@ func (in Fetched) apply(a *Agent) {
 	for _, id := range in.Requests {
 		d := a.duties.of(Request{ID: id})
 		d.readTo = in.LogSize
+		d.sentAt = time.Time{}
 		a.noteRead(d)
 	}
 }

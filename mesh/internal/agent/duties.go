@@ -23,6 +23,8 @@ const (
 type duty struct {
 	// readTo is how long the log was when the request was read. The agent's own requests beyond that may serve this one.
 	readTo int64
+	// sentAt stands in for that until this session reads it. Without it, two requests that crossed could excuse each other for ever.
+	sentAt time.Time
 	// promptsAtRead is how many prompts the person had typed then.
 	promptsAtRead int
 	// readThisTurn is set until the turn that read it ends, and lastWords are those of that turn.
@@ -45,7 +47,7 @@ type duties struct{ byID map[string]*duty }
 
 func (s *duties) of(request Request) *duty {
 	if s.byID[request.ID] == nil {
-		s.byID = with(s.byID, request.ID, &duty{readTo: request.Start})
+		s.byID = with(s.byID, request.ID, &duty{readTo: request.Start, sentAt: request.Time})
 	}
 	return s.byID[request.ID]
 }
@@ -135,7 +137,8 @@ func (a *Agent) noteExcuses(box Mailbox) {
 
 // awaitsHelp reports whether a background task runs, or a request that the agent has made since reading this one has no outcome yet.
 func (a *Agent) awaitsHelp(d *duty, box Mailbox) bool {
-	return a.hasBackground() || slices.ContainsFunc(box.Asked, func(own Request) bool { return own.Start >= d.readTo && !own.HasNotice })
+	mayHelp := func(own Request) bool { return own.Start >= d.readTo && own.Time.After(d.sentAt) && !own.HasNotice }
+	return a.hasBackground() || slices.ContainsFunc(box.Asked, mayHelp)
 }
 
 // isExcused reports whether something will wake an idle agent to go on with a request, or is just doing so.
