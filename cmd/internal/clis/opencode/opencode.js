@@ -69,7 +69,10 @@ export const Earshot = async ({ client }) => {
     const report = reports.find(({ session }) => session && session === last?.id) ?? reports.at(-1)
     if (!report) return terminals.reports.length > 0 ? "busy" : "unseen"
     let id = report.session
-    const how = id ? await lastPrompted(id) : { agent: report.agent, ...last?.how }
+    const how = { ...(id ? await lastPrompted(id) : last?.how) }
+    // A running turn keeps its agent, and the screen shows a session's own only once it has loaded the messages.
+    const isChoiceOnScreen = !how.agent || !id || (report.hasMessages && state !== "busy")
+    if (isChoiceOnScreen) how.agent = (await agentCalled(report.agent)) ?? how.agent
     if (!id) {
       id = (await client.session.create({ body: {}, throwOnError: true })).data.id
       await terminals.show(report, id)
@@ -78,6 +81,11 @@ export const Earshot = async ({ client }) => {
     follow(id)
     wasRung = true
     await client.session.promptAsync({ path: { id }, body: { ...how, parts: [{ type: "text", text }] }, throwOnError: true })
+  }
+
+  async function agentCalled(label) {
+    const { data } = await client.app.agents({ throwOnError: true })
+    return data.find(({ name, displayName }) => [name, displayName ?? name].some((word) => word.toLowerCase() === label?.toLowerCase()))?.name
   }
 
   // Without its agent, a session in Plan mode would run the turn as Build.

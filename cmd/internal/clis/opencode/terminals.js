@@ -10,7 +10,7 @@ class Terminals {
     this.#onChange = onChange
   }
 
-  // A report is { terminal, pid, agent, session }, without a session on the home screen.
+  // A report is { terminal, pid, agent, session, hasMessages }, without a session on the home screen.
   get reports() {
     return [...this.#reports.values()]
   }
@@ -24,7 +24,7 @@ class Terminals {
     const report = JSON.parse(command.slice("earshot.screen ".length))
     const before = this.#reports.get(report.terminal)
     if (report.isGone) return this.#drop(before)
-    if (before && before.session === report.session) return void (before.unanswered = 0)
+    if (before && before.session === report.session) return void Object.assign(before, report, { unanswered: 0 })
     this.#reports.delete(report.terminal)
     this.#reports.set(report.terminal, { ...report, unanswered: 0 })
     this.#onChange(before, report)

@@ -351,15 +351,48 @@ func TestGroksLeaderDoesNotPassOnTheNameOfItsFirstTerminal(t *testing.T) {
 	})
 }
 
+// chooseAgent presses Tab in OpenCode or Kilo until the prompt shows an agent.
+func (t *terminal) chooseAgent(agent string) {
+	t.await(agent+" is chosen", func() bool {
+		t.press("Tab")
+		time.Sleep(settle)
+		return regexp.MustCompile(`┃\s+` + agent + `\W+mock`).MatchString(t.screen())
+	})
+}
+
+// expectTurnOf checks the agent of the last turn in OpenCode or Kilo.
+func (t *terminal) expectTurnOf(agent string) {
+	t.T.Helper()
+	if screen := t.screen(); !strings.HasPrefix(strings.Trim(screen[strings.LastIndex(screen, "▣"):], "▣ "), agent) {
+		t.T.Errorf("the last turn is not of the agent %s:\n%s", agent, screen)
+	}
+}
+
+func TestMailWakesOpenCodeWithTheAgentOnScreen(t *testing.T) {
+	forEachOf(t, "opencode kilo", func(w *world, cli string) {
+		bob := w.open("bob", cli).join()
+		wakeAs := func(agent, text string) {
+			bob.chooseAgent(agent)
+			w.Run("send", "bob", text)
+			bob.awaitMail(text)
+			bob.awaitIdle()
+			bob.expectTurnOf(agent)
+		}
+		agents := map[string][2]string{"opencode": {"Plan", "Build"}, "kilo": {"Debug", "Code"}}[cli]
+		wakeAs(agents[0], "note:first")
+		wakeAs(agents[1], "note:second")
+		bob.command("/new")
+		bob.awaitScreen("Ask anything")
+		bob.label = "" // nothing is typed into the new session
+		wakeAs(agents[0], "note:home")
+	})
+}
+
 func TestMailWakesAResumedOpenCodeInItsOwnSession(t *testing.T) {
 	forEachOf(t, "opencode kilo", func(w *world, cli string) {
 		bob := w.open("bob", cli).join()
 		agent := map[string]string{"opencode": "Plan", "kilo": "Debug"}[cli]
-		bob.await(agent+" is chosen", func() bool {
-			bob.press("Tab")
-			time.Sleep(settle)
-			return regexp.MustCompile(agent + `\W+mock`).MatchString(bob.screen())
-		})
+		bob.chooseAgent(agent)
 		bob.prompt("hello")
 		bob.quit("bob")
 		session := regexp.MustCompile(`ses_\w+`).FindString(w.sh(cli + " session list"))
@@ -368,9 +401,7 @@ func TestMailWakesAResumedOpenCodeInItsOwnSession(t *testing.T) {
 			w.Run("send", "bob", text)
 			bob = w.open("bob", cli, args...)
 			bob.awaitMail(text)
-			if screen := bob.screen(); !strings.HasPrefix(strings.Trim(screen[strings.LastIndex(screen, "▣"):], "▣ "), agent) {
-				w.T.Errorf("the bell's turn left the agent %s:\n%s", agent, screen)
-			}
+			bob.expectTurnOf(agent)
 			bob.quit("bob")
 		}
 		if sessions := w.sh(cli + " session list"); strings.Count(sessions, "ses_") != 1 {

@@ -181,9 +181,7 @@ func staysInPlanModeAndOutOfSubagents(bob *terminal) {
 	}
 	bob.Run("send", "bob", "note:plan")
 	bob.awaitMail("note:plan")
-	if screen := bob.screen(); !strings.HasPrefix(strings.Trim(screen[strings.LastIndex(screen, "▣"):], "▣ "), "Plan") {
-		bob.T.Fatalf("the bell's turn left Plan mode:\n%s", screen)
-	}
+	bob.expectTurnOf("Plan")
 }
 
 func needsApprovalToAsk(bob *terminal) {
