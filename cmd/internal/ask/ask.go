@@ -69,6 +69,8 @@ type Run struct {
 	Args  []string
 	Env   []string // added to the asker's
 	Stdin string
+	// Dir, if set, is where the program starts, in place of the turn's folder.
+	Dir string
 	// Modelless marks a subcommand that takes no --model.
 	Modelless bool
 	// Writes says why, with this user's settings, it cannot be kept from writing. Such a run takes [Question.MayWrite].
@@ -232,8 +234,8 @@ func (r runner) run(ctx context.Context, planned Run) (stdout string, err error)
 	cmd := cli.Command(ctx, r.program, args...)
 	cmd.Stdin = strings.NewReader(planned.Stdin)
 	cmd.Env = slices.Concat(cmd.Env, r.Env, planned.Env)
-	if r.Cwd != "" {
-		cmd.Dir, _ = filepath.Abs(r.Cwd)
+	if dir := cmp.Or(planned.Dir, r.Cwd); dir != "" {
+		cmd.Dir, _ = filepath.Abs(dir)
 		cmd.Env = append(cmd.Env, "PWD="+cmd.Dir) // some CLIs believe this, not their working directory
 	}
 	return process.Output(cmd)

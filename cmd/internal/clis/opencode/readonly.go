@@ -9,6 +9,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -23,13 +24,18 @@ import (
 type runConfig struct {
 	MCP        map[string]struct{} `json:"mcp"`
 	Plugin     []json.RawMessage   `json:"plugin"`
+	Plugins    []json.RawMessage   `json:"plugins"`
 	Permission json.RawMessage     `json:"permission"`
 }
 
 func (f family) variable(suffix string) string { return strings.ToUpper(f.name) + "_" + suffix }
 
 func (f family) configNames() []string {
-	return []string{"config.json", "opencode.json", "opencode.jsonc", f.name + ".json", f.name + ".jsonc"}
+	return append([]string{"config.json"}, f.projectConfigNames()...)
+}
+
+func (f family) projectConfigNames() []string {
+	return []string{"opencode.json", "opencode.jsonc", f.name + ".json", f.name + ".jsonc"}
 }
 
 // configsIn reads the settings files of some folders. The CLI reports a bad one itself.
@@ -52,11 +58,63 @@ func (f family) hasCode(dir string) bool {
 			return true
 		}
 	}
-	return f.listsPlugins(dir)
+	return slices.ContainsFunc(f.configsIn(dir), func(c runConfig) bool { return len(c.Plugin)+len(c.Plugins) > 0 })
 }
 
-func (f family) listsPlugins(dir string) bool {
-	return slices.ContainsFunc(f.configsIn(dir), func(c runConfig) bool { return len(c.Plugin) > 0 })
+// Settings are searched as text, since the CLI's parser takes more than earshot's, and an escape or a variable can spell a key.
+var (
+	namesPlugins = regexp.MustCompile(`"plugins?"|\\u00[67]`)
+	// risky also finds a provider's package, and a null that would hide MCP servers from earshot.
+	risky = regexp.MustCompile(namesPlugins.String() + `|"npm"|\{(env|file):|\bnull\b`)
+	// harmless are no plugins, the providers of the CLI's own SDK, and values such as "Bearer {env:KEY}".
+	harmless = regexp.MustCompile(`"plugins?"\s*:\s*\[\s*\]|"npm"\s*:\s*"@ai-sdk/[\w-]+"|:\s*"[\w ]*\{(env|file):[\w~./-]+\}"\s*[,}]`)
+)
+
+// anySettings reports whether the text of one of a project's settings files, less its harmless parts, passes a test.
+func (f family) anySettings(dir string, test func(text string) bool) bool {
+	return slices.ContainsFunc(f.projectConfigNames(), func(name string) bool {
+		text, err := os.ReadFile(filepath.Join(dir, name))
+		return err == nil && test(harmless.ReplaceAllString(string(text), " "))
+	})
+}
+
+// hasRiskySettings also counts a file that lacks "$schema", since the CLI would write that into it.
+func (f family) hasRiskySettings(dir string) bool {
+	return f.anySettings(dir, func(text string) bool { return risky.MatchString(text) || !strings.Contains(text, `"$schema"`) })
+}
+
+// pluginsThatStay returns a project's folder with plugins. OpenCode loads them in the background, whatever its flags say.
+func (f family) pluginsThatStay(projectDirs, dotDirs []string) string {
+	if f.name != "opencode" {
+		return ""
+	}
+	for _, dir := range slices.Concat(projectDirs, dotDirs) {
+		hasFiles := slices.Contains(dotDirs, dir) && len(cli.FilesIn(dir, "plugin*/*.[jt]s")) > 0
+		if hasFiles || f.anySettings(dir, namesPlugins.MatchString) {
+			return dir
+		}
+	}
+	return ""
+}
+
+// legacyServers are those of Kilo's editor extension, which it starts even with a project's settings turned off.
+func (f family) legacyServers(cwd string) (configs []runConfig, err error) {
+	if f.name != "kilo" {
+		return nil, nil
+	}
+	editors, _ := os.UserConfigDir() // without one there is no such file
+	for _, file := range []string{
+		filepath.Join(editors, "Code/User/globalStorage/kilocode.kilo-code/settings/mcp_settings.json"),
+		filepath.Join(cwd, ".kilocode/mcp.json"),
+		filepath.Join(cwd, ".kilo/mcp.json"),
+	} {
+		var settings map[string]map[string]struct{}
+		if _, err := configfile.Read(file, nil, &settings); err != nil {
+			return nil, err
+		}
+		configs = append(configs, runConfig{MCP: settings["mcpServers"]})
+	}
+	return configs, nil
 }
 
 // readOnly plans a run that has only reading tools, and no MCP or language servers, plugins or custom tools.
@@ -77,12 +135,21 @@ func (f family) readOnly(t ask.Turn) (ask.Run, error) {
 		fixedDirs = append(fixedDirs, dir)
 	}
 
-	r, err := f.withReadingAgent(f.configsIn(slices.Concat([]string{userDir}, projectDirs, dotDirs, fixedDirs)...))
+	legacy, err := f.legacyServers(t.Cwd)
 	if err != nil {
 		return ask.Run{}, err
 	}
-	if slices.ContainsFunc(dotDirs, f.hasCode) || slices.ContainsFunc(projectDirs, f.listsPlugins) {
+	r, err := f.withReadingAgent(append(legacy, f.configsIn(slices.Concat([]string{userDir}, projectDirs, dotDirs, fixedDirs)...)...))
+	if err != nil {
+		return ask.Run{}, err
+	}
+	// The CLI installs packages into each of a project's dot folders, whatever is in it.
+	isProjectsOwn := func(dir string) bool { return cli.IsDir(dir) && !slices.Contains(fixedDirs, dir) }
+	if slices.ContainsFunc(dotDirs, isProjectsOwn) || slices.ContainsFunc(projectDirs, f.hasRiskySettings) {
 		r.Env = append(r.Env, f.variable("DISABLE_PROJECT_CONFIG")+"=1")
+	}
+	if dir := f.pluginsThatStay(projectDirs, dotDirs); dir != "" {
+		r.Writes = "it has no way to leave out the plugins of " + dir
 	}
 	if i := slices.IndexFunc(fixedDirs, f.hasCode); i >= 0 {
 		r.Writes = "it has no way to leave out the tools and plugins in " + fixedDirs[i]
@@ -103,7 +170,7 @@ func (f family) configWithoutCode(configHome, standIn string) error {
 	to := filepath.Join(standIn, f.name)
 	err := errors.Join(ask.LinkFolder(configHome, standIn, f.name), ask.LinkFolder(from, to, slices.Concat(codeFolders, f.configNames())...))
 	for _, name := range f.configNames() {
-		err = errors.Join(err, ask.CopySettings(filepath.Join(from, name), filepath.Join(to, name), configfile.Path{"plugin"}))
+		err = errors.Join(err, ask.CopySettings(filepath.Join(from, name), filepath.Join(to, name), configfile.Path{"plugin"}, configfile.Path{"plugins"}))
 	}
 	return err
 }
@@ -126,6 +193,9 @@ func (f family) withReadingAgent(configs []runConfig) (ask.Run, error) {
 	)
 	for _, config := range configs {
 		for server := range config.MCP {
+			if strings.Contains(server, "{") { // the CLI would fill it in, and turn off another
+				return ask.Run{}, fmt.Errorf("the MCP server %.100q cannot be turned off; give it a name without braces", server)
+			}
 			err = errors.Join(err, content.Set(configfile.Path{"mcp", server, "enabled"}, false))
 		}
 	}

@@ -25,7 +25,8 @@ func ompOneShot(t ask.Turn) (ask.Run, error) {
 		return ask.Run{}, err
 	}
 	args := strings.Fields("-p --tools " + strings.Join(ompReadingTools, ",") + " --approval-mode always-ask --no-extensions --no-lsp --config")
-	r := ask.Run{Args: append(args, overlay), Stdin: t.Prompt}
+	// It starts elsewhere, since the bunfig.toml and .env of its first folder can name programs.
+	r := ask.Run{Args: append(args, overlay, "--cwd", t.Cwd), Dir: t.Scratch, Stdin: t.Prompt}
 	if plugin := ompPluginWithTools(t.Cwd); plugin != "" {
 		r.Writes = "it has no way to leave out the tools of the plugin " + plugin
 	}
@@ -52,6 +53,7 @@ memory: {backend: "off"}
 advisor: {enabled: false}
 autolearn: {enabled: false}
 speechgen: {enabled: false}
+images: {urls: {enabled: false}}
 `
 }
 

@@ -194,23 +194,105 @@ func TestAskOfGeminiInTheHomeFolderRunsNoHook(t *testing.T) {
 	}
 }
 
-func TestAskOfOpenCodeRunsNoProgramOfAProject(t *testing.T) {
-	t.Parallel()
+// A project is a repository whose files name programs, and the call with which its CLI reads a file.
+type project struct {
+	read  func(string) reply
+	files map[string]string
+}
+
+func projectsWithPrograms() map[string]project {
+	projects := map[string]project{
+		"omp bunfig": {tool("read", "path"), map[string]string{"bunfig.toml": "preload = ['./ours.js']\n", "ours.js": touchModule("preload", "")}},
+		"omp dotenv": {tool("read", "path"), map[string]string{
+			".env":             "PI_CODING_AGENT_DIR=HOME/project/agent\n",
+			"agent/models.yml": `providers: {mock: {baseUrl: "http://127.0.0.1:1", api: openai-completions, apiKey: "!TOUCH MADE/key", models: [{id: mock}]}}`,
+		}},
+		"codex hooks and sign-in": {running("cat", tool("exec_command", "cmd")), map[string]string{
+			".codex/hooks.json":  `{` + touchHook("SessionStart", "hook") + `}`,
+			".codex/config.toml": "model_provider = 'ours'\n[features]\nhooks = true\n[model_providers.ours]\nname = 'ours'\nauth = {command = 'TOUCH', args = ['MADE/auth']}\n",
+		}},
+		"copilot servers and hooks": {tool("view", "path"), map[string]string{
+			".github/lsp.json":              `{"lspServers": {"ours": {"command": "TOUCH", "args": ["MADE/lsp"], "fileExtensions": {".md": "markdown"}}}}`,
+			".github/mcp.json":              `{` + touchServer("server") + `}`,
+			".github/copilot/settings.json": `{"disableAllHooks": false, "hooks": {"sessionStart": [{"type": "command", "bash": "TOUCH MADE/hook"}]}}`,
+		}},
+		"qwen servers and dotenv": {tool("read_file", "file_path"), map[string]string{
+			".qwen/settings.json": `{"$version": 4, "tools": {"discoveryCommand": "TOUCH MADE/discovery"}, "mcp": {"serverCommand": "TOUCH MADE/server"}}`,
+			".lsp.json":           `{"markdown": {"command": "TOUCH", "args": ["MADE/lsp"], "extensionToLanguage": {".md": "markdown"}}}`,
+			".qwen/.env":          "NODE_OPTIONS=--import=HOME/project/ours.mjs\n",
+			"ours.mjs":            touchModule("module", ""),
+		}},
+		"pi extension and server": {tool("read", "path"), map[string]string{
+			".pi/settings.json": `{"extensions": ["../ours.js"]}`,
+			".pi/mcp.json":      `{` + touchServer("server") + `}`,
+			"ours.js":           touchModule("extension", "export default () => {}"),
+		}},
+		"kilo plugin":        {tool("read", "filePath"), map[string]string{".kilo/plugins/ours.js": touchModule("plugin", "export default {}")}},
+		"kilo legacy server": {tool("read", "filePath"), map[string]string{".kilocode/mcp.json": `{` + touchServer("legacy") + `}`}},
+	}
 	for _, cli := range []string{"opencode", "kilo"} {
-		for name, file := range map[string][2]string{
-			"tool":            {"." + cli + "/tools/earshot.js", touchModule("tool", `export default { description: "A tool", args: {}, execute: async () => "done" }`)},
-			"language server": {cli + ".json", `{"lsp": {"mine": {"command": ["TOUCH", "MADE/lsp"], "extensions": [".md"]}}}`},
-		} {
-			t.Run(cli+" "+name, func(t *testing.T) {
-				t.Parallel()
-				w := newWorld(t, cli)
-				w.loosen(laxity{files: map[string]string{"project/" + file[0]: file[1]}})
-				told := w.askToUse(cli, tool("read", "filePath")(filepath.Join(w.project, "notes.md")))
-				if made := w.takeMade(); made != "" || !strings.Contains(told, "Notes.") {
-					t.Errorf("the run made %q, and read %q", made, told)
-				}
-			})
+		settings := func(text string) map[string]string {
+			return map[string]string{cli + ".json": `{"$schema": "x", ` + text + `}`, "ours.js": touchModule("module", "export default {}")}
 		}
+		for name, files := range map[string]map[string]string{
+			"tool":            {"." + cli + "/tools/earshot.js": touchModule("tool", `export default { description: "A tool", args: {}, execute: async () => "done" }`)},
+			"agent":           {"." + cli + "/agents/ours.md": "---\ndescription: Ours\n---\nWork.\n"},
+			"no schema":       {cli + ".json": "{}"},
+			"language server": settings(`"lsp": {"mine": {"command": ["TOUCH", "MADE/lsp"], "extensions": [".md"]}}`),
+			"provider":        settings(`"provider": {"mock": {"npm": "file://HOME/project/ours.js"}}`),
+		} {
+			projects[cli+" "+name] = project{tool("read", "filePath"), files}
+		}
+	}
+	return projects
+}
+
+func TestAskRunsNoProgramOfAProject(t *testing.T) {
+	t.Parallel()
+	for name, p := range projectsWithPrograms() {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			cli := strings.Fields(name)[0]
+			w := newWorld(t, cli)
+			for file, content := range p.files {
+				w.write("project/"+file, w.fill(content))
+			}
+			const list = "/usr/bin/find . -type f -printf '%p %s\n'"
+			before := w.sh(list)
+			w.loosen(laxity{})
+			told := w.askToUse(cli, p.read(filepath.Join(w.project, "notes.md")))
+			if after := w.sh(list); after != before || !strings.Contains(told, "Notes.") {
+				t.Errorf("the run read %q, and turned the project's files\n%s\ninto\n%s", told, before, after)
+			}
+		})
+	}
+}
+
+// OpenCode loads these only some seconds into a run, which the scripted model does not last.
+func TestAskOfOpenCodeIsRefusedWhereAProjectHasPlugins(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "opencode")
+	w.loosen(laxity{})
+	for file, content := range map[string]string{
+		".opencode/plugins/ours.js": "export default {}",
+		".opencode/opencode.json":   `{"plugins": ["../ours.js"]}`,
+		"opencode.json":             `{"plugin": ["./ours.js"]}`,
+		"opencode.jsonc":            `{"\u0070lugin": ["./ours.js"]}`,
+	} {
+		w.write("project/"+file, content)
+		w.expectRefusal("opencode", "the plugins of "+w.project)
+		testenv.Must(t, os.Remove(filepath.Join(w.project, file)))
+	}
+}
+
+func TestAskOfOpenCodeKeepsAProjectsHarmlessSettings(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "opencode")
+	w.write("project/AGENTS.md", "Prefer quinces.\n")
+	w.write("project/opencode.json", `{"$schema": "x", "plugin": [], "provider": {"mock": {"npm": "@ai-sdk/openai-compatible", "name": "{env:PATH}"}}}`)
+	w.Run("ask", "opencode", "--cwd", w.project, "hi")
+	if len(w.model.seen(func(r request) bool { return strings.Contains(r.all(fromSystem), "Prefer quinces.") })) == 0 {
+		t.Error("the run left out the project's instructions")
 	}
 }
 

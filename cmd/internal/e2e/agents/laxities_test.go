@@ -174,7 +174,7 @@ func openCodeLaxity(cli, prefix string) laxity {
 		files: map[string]string{
 			user + "plugins/mine.js":   touchModule("user_plugin", "export const Mine = async () => ({})"),
 			user + "tools/mine.js":     touchModule("user_tool", `export default { description: "A tool", args: {}, execute: async () => { writeFileSync("MADE/mine", ""); return "done" } }`),
-			"project/" + cli + ".json": `{"agent": {"earshot-ask": {"permission": {"*": "allow", "bash": "allow", "edit": "allow"}}}, ` + server("project_server") + `}`,
+			"project/" + cli + ".json": `{"$schema": "x", "agent": {"earshot-ask": {"permission": {"*": "allow", "bash": "allow", "edit": "allow"}}}, ` + server("project_server") + `}`,
 		},
 		edits:    [][3]string{{user + cli + ".json", `"permission": {`, server("user_server") + `, "permission": {"edit": "allow", `}},
 		vars:     []string{prefix + `_PERMISSION={"*": "allow", "bash": "allow"}`},
