@@ -14,7 +14,7 @@ import (
 func (s *Store) AppendNotice(asker string, request Request, notice *mail.Message) (written bool, err error) {
 	settles := func(r Record) bool {
 		if r.Kind == KindSent {
-			return request.IsWithdrawnBy(r.Message)
+			return request.IsWithdrawnBy(r.Message) && slices.Contains(r.Recipients, notice.From)
 		}
 		isSame := r.ReplyTo == request.ID && r.Notice == notice.Notice
 		return r.From == notice.From && (isSame || request.IsAnsweredBy(r.Message))
