@@ -285,7 +285,7 @@ func (s *simulation) isTrue(notice Message) bool {
 		return false
 	case s.wasAtWorkOn(copyOf{notice.ReplyTo, name}):
 		return false
-	case says("nobody has joined"), says("is offline"):
+	case says("no agent has"), says("is offline"):
 		return c == nil
 	case c == nil:
 		return false

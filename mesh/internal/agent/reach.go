@@ -104,7 +104,7 @@ func (o Obstacle) String() string {
 	return [...]string{
 		NoObstacle:  "nothing is in the way",
 		Unknown:     "its profile cannot be read",
-		NeverJoined: "nobody has joined under that name",
+		NeverJoined: "no agent has that name",
 		Offline:     "it is offline",
 		Muted:       "it is paused or over its wake budget, which `earshot resume` lifts",
 		NoBell:      "it has no bell",
