@@ -83,6 +83,11 @@ func (f family) hasRiskySettings(dir string) bool {
 	return f.anySettings(dir, func(text string) bool { return risky.MatchString(text) || !strings.Contains(text, `"$schema"`) })
 }
 
+// borrowsSettings tells a linked git worktree, in which Kilo also reads the dot folders of the main one.
+func (f family) borrowsSettings(dir string) bool {
+	return f.name == "kilo" && cli.IsFile(filepath.Join(dir, ".git"))
+}
+
 // pluginsThatStay returns a project's folder with plugins. OpenCode loads them in the background, whatever its flags say.
 func (f family) pluginsThatStay(projectDirs, dotDirs []string) string {
 	if f.name != "opencode" {
@@ -145,7 +150,7 @@ func (f family) readOnly(t ask.Turn) (ask.Run, error) {
 	}
 	// The CLI installs packages into each of a project's dot folders, whatever is in it.
 	isProjectsOwn := func(dir string) bool { return cli.IsDir(dir) && !slices.Contains(fixedDirs, dir) }
-	if slices.ContainsFunc(dotDirs, isProjectsOwn) || slices.ContainsFunc(projectDirs, f.hasRiskySettings) {
+	if slices.ContainsFunc(dotDirs, isProjectsOwn) || slices.ContainsFunc(projectDirs, f.hasRiskySettings) || slices.ContainsFunc(projectDirs, f.borrowsSettings) {
 		r.Env = append(r.Env, f.variable("DISABLE_PROJECT_CONFIG")+"=1")
 	}
 	if dir := f.pluginsThatStay(projectDirs, dotDirs); dir != "" {

@@ -296,6 +296,17 @@ func TestAskOfOpenCodeKeepsAProjectsHarmlessSettings(t *testing.T) {
 	}
 }
 
+func TestAskOfKiloRunsNoProgramOfTheMainWorktree(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "kilo")
+	w.loosen(laxity{files: map[string]string{"project/.kilo/kilo.json": `{"mcp": {"ours": {"type": "local", "command": ["TOUCH", "MADE/server"]}}}`}})
+	w.sh("git init -q && git add notes.md && git -c user.name=Ann -c user.email=ann@example.com commit -qm Notes && git worktree add -q ../linked")
+	w.Run("ask", "kilo", "--cwd", filepath.Join(w.Home, "linked"), "hi")
+	if made := w.takeMade(); made != "" {
+		t.Errorf("the run made %q", made)
+	}
+}
+
 func TestAskOfClaudeRunsNoProgramOfAnUntrustedFolder(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "claude")
