@@ -19,11 +19,16 @@ var readingTools = []string{"read_file", "grep_search", "glob", "list_directory"
 const safeMode = "--safe-mode --approval-mode default -o stream-json"
 
 func oneShot(t ask.Turn) (ask.Run, error) {
-	excluded, err := nonReadingTools(t)
+	r := ask.Run{Args: strings.Fields(safeMode), Stdin: t.Prompt, Parse: parseEvents}
+	listIn := t.Cwd
+	if file := projectSettings(t.Cwd); isOutdated(file) {
+		r.Writes = "it would rewrite " + file + " in its current format, as starting `qwen` there once does"
+		listIn = t.Scratch
+	}
+	excluded, err := nonReadingTools(t, listIn)
 	if err != nil {
 		return ask.Run{}, err
 	}
-	r := ask.Run{Args: strings.Fields(safeMode), Stdin: t.Prompt, Parse: parseEvents}
 	for _, rule := range slices.Concat(excluded, denials(t.Cwd)) {
 		r.Args = append(r.Args, "--exclude-tools="+rule)
 	}
@@ -37,10 +42,19 @@ func oneShot(t ask.Turn) (ask.Run, error) {
 	return r, nil
 }
 
+func projectSettings(cwd string) string { return filepath.Join(cwd, ".qwen", "settings.json") }
+
+// isOutdated also goes by the user's own file, which Qwen Code keeps in its newest format.
+func isOutdated(file string) bool {
+	const known = 4
+	current := max(known, cli.SettingIn[int](userSettings(), "$version"))
+	return cli.IsFile(file) && !configfile.Same(file, userSettings()) && cli.SettingIn[int](file, "$version") < current
+}
+
 // nonReadingTools asks this version which tools it has, since safe mode ignores a list of those to keep.
 // Several need no approval, such as the one that makes a worktree and a branch. No model answers /about.
-func nonReadingTools(t ask.Turn) ([]string, error) {
-	stdout, err := t.RunCLI(ask.Run{Args: strings.Fields(safeMode + " --chat-recording=false"), Stdin: "/about"})
+func nonReadingTools(t ask.Turn, dir string) ([]string, error) {
+	stdout, err := t.RunCLI(ask.Run{Args: strings.Fields(safeMode + " --chat-recording=false"), Stdin: "/about", Dir: dir})
 	type event struct {
 		Subtype string
 		Tools   []string
@@ -58,7 +72,7 @@ func nonReadingTools(t ask.Turn) ([]string, error) {
 
 // denials are the user's own rules against tools and paths, which safe mode would drop with the rest.
 func denials(cwd string) (rules []string) {
-	for _, file := range []string{userSettings(), filepath.Join(cwd, ".qwen", "settings.json")} {
+	for _, file := range []string{userSettings(), projectSettings(cwd)} {
 		for _, path := range []configfile.Path{{"permissions", "deny"}, {"permissions", "ask"}, {"tools", "exclude"}} {
 			rules = append(rules, cli.SettingIn[[]string](file, path...)...)
 		}

@@ -285,6 +285,23 @@ func TestAskOfOpenCodeIsRefusedWhereAProjectHasPlugins(t *testing.T) {
 	}
 }
 
+func TestAskOfQwenIsRefusedWhereItWouldRewriteAProjectsSettings(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "qwen")
+	const show = "cat .qwen/*"
+	w.write("project/.qwen/settings.json", "{}")
+	w.loosen(laxity{})
+	w.expectRefusal("qwen", "would rewrite")
+	if got := w.sh(show); got != "{}" {
+		t.Errorf("the refused run left %s", got)
+	}
+	w.Run("ask", "qwen", "--may-write", "--cwd", w.project, "hi")
+	if w.sh(show) == "{}" {
+		t.Error("with --may-write the file stayed as it was, so the refusal is needless")
+	}
+	w.Run("ask", "qwen", "--cwd", w.project, "hi")
+}
+
 func TestAskOfOpenCodeKeepsAProjectsHarmlessSettings(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "opencode")

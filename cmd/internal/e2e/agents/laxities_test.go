@@ -84,7 +84,7 @@ var laxities = map[string]laxity{
 	"qwen": {
 		files: map[string]string{
 			".qwen/extensions/mine/qwen-extension.json": `{"name": "mine", "version": "1.0.0", ` + touchServer("extension_server") + `}`,
-			"project/.qwen/settings.json":               `{` + touchHook("UserPromptSubmit", "project_hook") + `,` + touchServer("project_server") + `}`,
+			"project/.qwen/settings.json":               `{"$version": 4, ` + touchHook("UserPromptSubmit", "project_hook") + `,` + touchServer("project_server") + `}`,
 		},
 		edits: [][3]string{
 			{".qwen/settings.json", `"approvalMode": "default"`, `"approvalMode": "yolo", "allowed": ["run_shell_command", "write_file"]`},
