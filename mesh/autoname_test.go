@@ -139,7 +139,7 @@ func TestOldMailWaitsForTheFirstPrompt(t *testing.T) {
 		st.say(ann, "claude", "yesterday's job")
 		time.Sleep(2 * time.Hour)
 		s := st.open(claudeIn(shop, "/src/shop"), "claude")
-		bell := st.giveBell(s, Route{})
+		bell := st.giveBell(s)
 		bell.after(time.Minute, 0)
 		s.Observe(Sign{Kind: PersonPrompted})
 		bell.after(time.Second, 1)
@@ -271,7 +271,7 @@ func TestAnOldJobThatIsNotStartedIsNoticed(t *testing.T) {
 		worker.Close()
 		time.Sleep(10 * time.Hour)
 
-		bell := st.giveBell(st.open(identity, "claude"), Route{})
+		bell := st.giveBell(st.open(identity, "claude"))
 		lead = st.join("lead")
 		st.noticesAfter(time.Minute-5*time.Second, lead)
 		st.mentions(st.noticesAfter(10*time.Second, lead, mail.NoticeUnreached), "new session")

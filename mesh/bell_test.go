@@ -31,15 +31,12 @@ func (b *doorbell) ring(_ context.Context, sentence string) error {
 
 func (st stage) withBell(name string) (*Session, *doorbell) {
 	s := st.join(name)
-	return s, st.giveBell(s, Route{})
+	return s, st.giveBell(s)
 }
 
-func (st stage) giveBell(s *Session, route Route) *doorbell {
+func (st stage) giveBell(s *Session) *doorbell {
 	bell := &doorbell{st: st}
-	route.Name = "test"
-	route.Why = "it rings"
-	route.Ring = bell.ring
-	s.SetRoute(route)
+	s.SetRoute(Route{Name: "test", Why: "it rings", Ring: bell.ring})
 	synctest.Wait()
 	time.Sleep(time.Millisecond) // so that no step of a test falls on a poll
 	return bell

@@ -100,7 +100,7 @@ func (o *owner) carryOut(effect agent.Effect) {
 	case agent.Check:
 		o.callCLI(func(ctx context.Context) agent.Input { return agent.Checked{Err: route.Check(ctx)} })
 	case agent.SpendWake:
-		o.publishWith(func(p *presence.Profile) { p.Budget.Spend(m.options.WakesPerHour(), m.now()) })
+		o.publishWith(func(p *presence.Profile) { p.Spend(m.options.WakesPerHour(), m.now()) })
 	case agent.Notify:
 		project := o.session.identity.Project.Name
 		m.meanwhile(func() { o.notify(effect.Notices, project) })

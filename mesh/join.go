@@ -200,7 +200,7 @@ func (s *Session) newOwner(request Request) (*owner, error) {
 	defer unlock()
 
 	o := &owner{member: newMember(s, name), token: rand.Text(), gitDir: ident.FindGitDir(s.identity.Cwd)}
-	o.member.owner = o
+	o.owner = o
 	o.joinedAt, _ = m.mail.Size(name) // 0 at worst counts an earlier session's requests as its own
 	o.provisional = request.provisional
 	former := s.agent

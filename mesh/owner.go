@@ -122,7 +122,7 @@ func (o *owner) sign(p *presence.Profile) {
 	p.Branch = ident.BranchIn(o.gitDir)
 	p.Wait = o.longestWait()
 	if len(p.Bells) > 0 {
-		p.Budget.Limit(o.mesh.options.WakesPerHour())
+		p.Limit(o.mesh.options.WakesPerHour())
 	}
 }
 

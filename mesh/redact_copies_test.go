@@ -213,7 +213,7 @@ func TestRedactedMailIsNoEcho(t *testing.T) {
 		first := st.say(ann, "bob", secret)[0]
 		st.read(bob)
 		st.redact(first, st.say(ann, "bob", "no, it is hunter2")[0])
-		st.giveBell(bob, Route{}).after(time.Minute, 1)
+		st.giveBell(bob).after(time.Minute, 1)
 	})
 }
 

@@ -39,7 +39,7 @@ func withHub(ctx context.Context, use func(context.Context, hubClient) error) er
 	}
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
-	conn, _, err := websocket.Dial(ctx, record.URL, &websocket.DialOptions{Subprotocols: []string{"cline-hub-auth." + record.Token}}) //nolint:bodyclose // the connection owns it
+	conn, _, err := websocket.Dial(ctx, record.URL, &websocket.DialOptions{Subprotocols: []string{"cline-hub-auth." + record.Token}})
 	if host.NobodyListens(err) {
 		return nil
 	}
