@@ -185,6 +185,7 @@ func (c *simulatedCLI) work() {
 	case roll < 13:
 		s.send(c.process, Draft{To: s.address(), Quiet: s.oneIn(3)})
 	case roll < 14 && len(c.asked) > 0:
+		delete(s.stored, copyOf{c.asked[0], c.name()}) // the ack also marks a request to itself as read
 		s.note("%s withdraws %s: %v", c.name(), c.asked[0], errorOf(c.session.Ack(c.asked[:1])))
 		c.asked = c.asked[1:]
 	case roll < 15:
