@@ -250,6 +250,8 @@ trust_level = "trusted"
 	},
 	"grok": {
 		route: "grok-leader",
+		// Codex's sandbox, in another test, makes a /tmp/.git for a moment. Grok would take the home's settings for that project's, and ask.
+		vars: []string{"GROK_FOLDER_TRUST=0"},
 		files: map[string]string{".grok/config.toml": `# The user's own comment.
 [models]
 default = "mock"
