@@ -2,6 +2,7 @@ package host
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -55,7 +56,7 @@ func (i Inbox) WhyClosed() string {
 // Check is needed because the CLIs reload their settings as they run.
 func (i Inbox) Check(context.Context) error {
 	if reason := i.WhyClosed(); reason != "" {
-		return NeedsPerson(reason)
+		return errors.New(reason)
 	}
 	return nil
 }

@@ -116,6 +116,7 @@ func (in Sign) apply(a *Agent) {
 		a.prompt()
 		c.typedPrompts++
 		c.personInTurn = true
+		a.check.notePrompt()
 		if a.named != nil {
 			a.oldBefore = time.Time{}
 		}

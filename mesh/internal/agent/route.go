@@ -78,6 +78,14 @@ type check struct {
 	isRunning bool
 }
 
+// notePrompt drops what a typed prompt has ended, such as its own draft, and has the next look check afresh.
+func (c *check) notePrompt() {
+	if errors.Is(c.found, ErrNeedsPerson) {
+		c.found = nil
+	}
+	c.began = Time{}
+}
+
 // checkRoute looks for an obstacle before any mail meets it, and again whenever the activity has changed.
 func (a *Agent) checkRoute() {
 	c := &a.check
