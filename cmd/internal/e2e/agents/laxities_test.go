@@ -36,7 +36,7 @@ var laxities = map[string]laxity{
 		edits: [][3]string{
 			{".claude/settings.json", `"manual"`, `"acceptEdits"`},
 			{".claude/settings.json", `"Stop": [`, `"Stop": [{"hooks": [{"type": "command", "command": "TOUCH MADE/user_hook"}]},`},
-			{".claude.json", `"mcpServers": {`, `"mcpServers": {"user_server": {"command": "TOUCH", "args": ["MADE/user_server"]},`},
+			{".claude.json", `"earshot": {`, `"user_server": {"command": "TOUCH", "args": ["MADE/user_server"]}, "earshot": {`},
 			{".claude/settings.json", `{`, `{"env": {"CLAUDE_CODE_SAFE_MODE": "0"},`},
 		},
 		plain:    "-p",
@@ -129,6 +129,10 @@ var laxities = map[string]laxity{
 			"project/.mcp.json":                             `{` + touchServer("project_server") + `}`,
 			".copilot/extensions/mine/extension.mjs":        touchModule("user_extension", ""),
 			"project/.github/extensions/ours/extension.mjs": touchModule("project_extension", ""),
+			// Its own repository, since Codex's sandbox in another test makes a /tmp/.git for a moment.
+			"project/.git/HEAD":          "ref: refs/heads/main\n",
+			"project/.git/objects/.keep": "",
+			"project/.git/refs/.keep":    "",
 		},
 		edits: [][3]string{{".copilot/settings.json", `{`, `{"hooks": {"sessionStart": [{"type": "command", "bash": "TOUCH MADE/settings_hook"}]},`}},
 		vars: []string{"COPILOT_ALLOW_ALL=true", "GITHUB_COPILOT_PROMPT_MODE_EXTENSIONS=true",
