@@ -78,7 +78,7 @@ func follow(ctx context.Context, f follower, poll time.Duration) <-chan logs.Lin
 		f.rereadAt = -1
 		f.lines = lines
 		f.recent = readBefore(opened, f.offset, min(f.offset, recentBytes))
-		for reopen := true; reopen; {
+		for reopen := ctx.Err() == nil; reopen; {
 			reopen = f.stream(ctx) && f.awaitGrowth(ctx, events, restingPoll)
 		}
 		f.drain(ctx)
