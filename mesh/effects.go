@@ -24,7 +24,8 @@ func (o *owner) run() {
 			changes = o.watchLog(hasEvents)
 		}
 	}
-	for o.retryRelease() && changes.Wait(o.mesh.open) {
+	// The wait comes first, or the try would race with the Close of the Mesh that usually follows.
+	for changes.Wait(o.mesh.open) && o.retryRelease() {
 	}
 }
 
