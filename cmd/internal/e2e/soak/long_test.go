@@ -35,7 +35,7 @@ func TestTheCheckerCatchesABrokenBuild(t *testing.T) {
 		breach string
 	}{
 		{"seal", "logs", map[string]string{"prepare": "return nil"}, lost},
-		{"lock", "logs", map[string]string{"acquire": "return nil, os.MkdirAll(f.dir, 0o700)", "Stands": "return true"}, repeated},
+		{"lock", "logs", map[string]string{"acquire": "return nil, f.dir.MkdirAll()", "Stands": "return true"}, repeated},
 		{"mark", "mesh/internal/mailbox", map[string]string{"MarkRead": "return nil"}, repeated},
 	} {
 		t.Run(c.broken, func(t *testing.T) {
