@@ -20,6 +20,7 @@ const (
 	Working = agent.Working
 	Idle    = agent.Idle
 	Blocked = agent.Blocked
+	Limited = agent.Limited
 )
 
 // The kinds of sign.

@@ -8,6 +8,8 @@ const (
 	NoticeIdle = "idle"
 	// NoticeBlocked says that it has been on a dialog for 30 s.
 	NoticeBlocked = "blocked"
+	// NoticeLimited says that a usage or rate limit has stopped its turn.
+	NoticeLimited = "limited"
 	// NoticeLeft says that its session quit, died or was renamed 15 s ago, and nobody has taken the name.
 	NoticeLeft = "left"
 	// NoticeUnreached says that for 60 s it could be neither woken nor reminded.

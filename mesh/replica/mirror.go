@@ -33,6 +33,10 @@ type Presence struct {
 	Activity       agent.Activity `json:"activity,omitempty"`
 	ActivitySince  time.Time      `json:"activity_since,omitzero"`
 	ActivityUnsure bool           `json:"activity_unsure,omitempty"`
+	// LimitedUntil, Retries and Interrupted are as in agent.Report.
+	LimitedUntil time.Time `json:"limited_until,omitzero"`
+	Retries      bool      `json:"retries,omitempty"`
+	Interrupted  time.Time `json:"interrupted,omitzero"`
 	// Quit says that its last session has quit or provably died, and QuitAt when.
 	Quit   bool      `json:"quit,omitempty"`
 	QuitAt time.Time `json:"quit_at,omitzero"`
@@ -42,7 +46,7 @@ type Presence struct {
 	OnlyNamed bool `json:"only_named,omitempty"`
 	// Stalled says why its bell cannot ring without the person's help.
 	Stalled string `json:"stalled,omitempty"`
-	// NextBell is set while it has been rung and has not fetched. Before then, newer mail rings no other.
+	// NextBell is a time before which another agent's mail does not ring it.
 	NextBell time.Time `json:"next_bell,omitzero"`
 	// Seen is left out while it is online, so that a heartbeat is no change.
 	Seen      time.Time `json:"seen,omitzero"`
@@ -90,6 +94,9 @@ func presenceOf(name string, p *presence.Profile, pauses presence.Pauses, now ti
 		Activity:       reach.Report.Activity,
 		ActivitySince:  reach.Report.Since,
 		ActivityUnsure: reach.Report.Unsure,
+		LimitedUntil:   reach.Report.LimitedUntil,
+		Retries:        reach.Report.Retries,
+		Interrupted:    reach.Report.Interrupted,
 		Quit:           !reach.QuitAt.IsZero(),
 		QuitAt:         reach.QuitAt,
 		OnlyNamed:      p.OnlyNamed,
@@ -202,11 +209,20 @@ func (a Presence) copyTo(p *presence.Profile, online bool, now time.Time) {
 
 func (a Presence) report(now time.Time) agent.Report {
 	report := agent.Report{Wake: ident.NameLike(a.Wake), Stalled: ident.Clip(a.Stalled, 512), Changed: plausible(now, a.Changed)}
-	if presence.Within(time.Hour, a.NextBell, now) {
+	report.Interrupted = plausible(now, a.Interrupted)
+	furthest := time.Hour
+	if a.Activity == agent.Limited {
+		furthest = agent.LongestLimit
+	}
+	if presence.Within(furthest, a.NextBell, now) {
 		report.NextBell = a.NextBell.UTC()
 	}
-	if slices.Contains([]agent.Activity{agent.Working, agent.Idle, agent.Blocked}, a.Activity) {
+	if slices.Contains([]agent.Activity{agent.Working, agent.Idle, agent.Blocked, agent.Limited}, a.Activity) {
 		report.Doing = agent.Doing{Activity: a.Activity, Since: plausible(now, a.ActivitySince), Unsure: a.ActivityUnsure}
+	}
+	if a.Activity == agent.Limited && presence.Within(furthest, a.LimitedUntil, now) {
+		report.LimitedUntil = a.LimitedUntil.UTC()
+		report.Retries = a.Retries
 	}
 	return report
 }

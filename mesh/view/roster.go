@@ -40,6 +40,8 @@ type Agent struct {
 	Activity       agent.Activity `json:"activity,omitempty"`
 	ActivitySince  time.Time      `json:"activity_since,omitzero"`
 	ActivityUnsure bool           `json:"activity_unsure,omitempty"`
+	// LimitedUntil is when the limit of an agent that is limited resets, if that is known.
+	LimitedUntil time.Time `json:"limited_until,omitzero"`
 	// Owes counts the open requests that it has received.
 	Owes int `json:"owes,omitempty"`
 	// OnlyNamed is set for a session that got its name automatically, and has had no mail and made no call.
@@ -74,6 +76,7 @@ func (f Folder) describeProfile(name string, p *presence.Profile, pauses presenc
 		Activity:       reach.Report.Activity,
 		ActivitySince:  reach.Report.Since.Truncate(time.Second),
 		ActivityUnsure: reach.Report.Unsure,
+		LimitedUntil:   reach.Report.LimitedUntil.Truncate(time.Second),
 		OnlyNamed:      p.OnlyNamed,
 	}
 	// The other obstacles have a field of their own, or pass by themselves.

@@ -10,6 +10,7 @@ const (
 	Working Activity = "working"
 	Idle    Activity = "idle"
 	Blocked Activity = "blocked" // a dialog waits for the person
+	Limited Activity = "limited" // a usage or rate limit has stopped its turn
 )
 
 // A SignKind is one of the things that a CLI's hooks report.
@@ -297,6 +298,9 @@ type Doing struct {
 	Since    time.Time `json:"activity_since,omitzero"`
 	// Unsure says that the CLI would give no sign if the state had ended.
 	Unsure bool `json:"activity_unsure,omitempty"`
+	// LimitedUntil is when the limit resets, if that is known. Retries says that the CLI then goes on by itself.
+	LimitedUntil time.Time `json:"limited_until,omitzero"`
+	Retries      bool      `json:"retries,omitempty"`
 }
 
 func (a *Agent) doing() Doing {

@@ -17,9 +17,11 @@ type Report struct {
 	WakeNote string `json:"wake_note,omitempty"`
 	// Stalled says why the bell cannot ring without the person's help.
 	Stalled string `json:"stalled,omitempty"`
-	// NextBell is set while a bell has not been followed by a fetch. Before then, newer mail rings no other.
+	// NextBell is set at a limit, and while a bell has not been followed by a fetch. Before then, another agent's mail rings none.
 	NextBell time.Time `json:"next_bell,omitzero"`
 	Doing
+	// Interrupted is when the person last interrupted the session through earshot. Nothing from before then rings it.
+	Interrupted time.Time `json:"interrupted,omitzero"`
 	// Changed is when the session last joined, ended a wait, or changed in anything but NextBell.
 	Changed time.Time `json:"changed,omitzero"`
 }
@@ -96,6 +98,7 @@ const (
 	NoBell
 	OnDialog
 	Stalled
+	AtLimit
 	Unfetched
 )
 
@@ -110,6 +113,7 @@ func (o Obstacle) String() string {
 		NoBell:      "it has no bell",
 		OnDialog:    "it is on a dialog",
 		Stalled:     "its bell cannot ring without the person's help",
+		AtLimit:     "it has reached a usage or rate limit",
 		Unfetched:   "it has not fetched its mail",
 	}[o]
 }
@@ -150,6 +154,8 @@ func ReachOf(f Facts, now time.Time) Reach {
 		r.Obstacle, r.Why = OnDialog, "It "+f.Report.dialog()+", and gets its mail once the person has answered that."
 	case f.Report.Stalled != "":
 		r.Obstacle, r.Why = Stalled, "Its bell cannot ring: "+f.Report.Stalled
+	case f.Report.Activity == Limited && (f.Report.Retries || now.Before(f.Report.NextBell)):
+		r.Obstacle, r.Why = AtLimit, "It "+f.Report.DescribeLimit(now)
 	case now.Before(f.Report.NextBell):
 		r.Obstacle = Unfetched
 		r.Why = "It was rung for earlier mail and has not fetched it yet. It gets this with that fetch, and is not rung again before " +
@@ -158,9 +164,9 @@ func ReachOf(f Facts, now time.Time) Reach {
 	return r
 }
 
-// From returns the answer for mail from one sender. The person's rings even while an earlier bell is unanswered.
+// From returns the answer for mail from one sender. The person's rings even at a limit, or while an earlier bell is unanswered.
 func (r Reach) From(sender string) Reach {
-	if r.Obstacle == Unfetched && isPerson(sender) {
+	if isPerson(sender) && (r.Obstacle == Unfetched || r.Obstacle == AtLimit && !r.Report.Retries) {
 		r.Obstacle, r.Why = NoObstacle, ""
 	}
 	return r

@@ -109,7 +109,7 @@ func (r Request) whyOutOfReach() string {
 	switch {
 	case r.IsMissing:
 		return "does not have this request: its sending or its withdrawal was cut short, or a log was replaced. If the job is still needed, send it again."
-	case r.Reach.IsWaiting, activity == agent.Blocked: // which has a notice of its own
+	case r.Reach.IsWaiting, activity == agent.Blocked, r.Reach.Obstacle == agent.AtLimit: // which have notices of their own
 		return ""
 	case activity == agent.Working && !r.IsUnread:
 		return ""
