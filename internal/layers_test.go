@@ -40,6 +40,8 @@ var mayImport = map[string][]string{
 	eachCLI:                   forCLIs("cmd/internal/host", "cmd/internal/setup", "cmd/internal/ask", "cmd/internal/plugin", "cmd/internal/clis/adapter"),
 }
 
+const anyoneMayImport = "internal/lazy"
+
 // eachCLI stands for the packages below clis. The CLIs of one family share a package, so none imports another.
 const eachCLI = "cmd/internal/clis/*"
 
@@ -99,7 +101,7 @@ func TestEachLayerImportsOnlyThoseBelowIt(t *testing.T) {
 			allows := func(allowed string) bool {
 				return own == allowed || strings.HasSuffix(allowed, "/") && strings.HasPrefix(own, allowed)
 			}
-			if isOwn && layer != "." && !slices.ContainsFunc(mayImport[layer], allows) {
+			if isOwn && layer != "." && own != anyoneMayImport && !slices.ContainsFunc(mayImport[layer], allows) {
 				t.Errorf("%s imports %s", pkg, own)
 			}
 		}

@@ -18,6 +18,12 @@ var version string
 func main() { os.Exit(execute(os.Args)) }
 
 func execute(argv []string) int {
+	args := arguments(argv)
+	if len(args) > 0 && args[0] == "hook" {
+		relayHook(args[1:])
+		return exitDone // another status would stop the person's prompt
+	}
+
 	// A closed stdout must be an error that leaves mail unread, not a sudden death.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	// A Windows console prints escape sequences unless told otherwise.
@@ -26,7 +32,6 @@ func execute(argv []string) int {
 
 	a := new(app)
 	defer a.close()
-	args := arguments(argv)
 	root := a.rootCommand()
 	root.SetArgs(args)
 	command, err := root.ExecuteContextC(context.Background())
@@ -109,7 +114,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.serveCommand(),
 		a.linkCommand(),
 	)
-	root.AddCommand(a.launchCommand(), a.hookCommand(), a.deliverCommand(), a.notifyCommand())
+	root.AddCommand(a.launchCommand(), a.deliverCommand(), a.notifyCommand())
 	root.InitDefaultCompletionCmd()
 	completion, _, _ := root.Find([]string{"completion"})
 	completion.Example = "  source <(earshot completion bash)"

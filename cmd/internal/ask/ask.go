@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -20,6 +19,7 @@ import (
 	"earshot/cmd/internal/cli"
 	"earshot/cmd/internal/process"
 	"earshot/cmd/internal/refusal"
+	"earshot/internal/lazy"
 	"earshot/mesh"
 )
 
@@ -88,8 +88,8 @@ type Output struct{ Answer, Complaint, Session string }
 
 // These keep a model and a session from being read as a flag.
 var (
-	modelName = regexp.MustCompile(`^\w[\w.:/@+\[\]-]*$`)
-	SessionID = regexp.MustCompile(`^\w[\w.-]*$`)
+	modelName = lazy.Regexp(`^\w[\w.:/@+\[\]-]*$`)
+	SessionID = lazy.Regexp(`^\w[\w.-]*$`)
 )
 
 // A runner is a question that has been checked.
@@ -114,7 +114,7 @@ func (all CLIs) prepare(q Question) (runner, error) {
 		return runner{}, refusal.Errorf("the prompt is over %d MiB; put the material in a file and name its path", mesh.MaxText>>20)
 	case !utf8.ValidString(q.Prompt):
 		return runner{}, refusal.Errorf("the prompt is not UTF-8 text; convert it, or name a file's path instead")
-	case q.Model != "" && !modelName.MatchString(q.Model):
+	case q.Model != "" && !modelName().MatchString(q.Model):
 		return runner{}, refusal.Errorf("%.80q is not a model's name; leave it out for the CLI's default", q.Model)
 	case q.Wait < 0:
 		return runner{}, refusal.Errorf("wait is negative; give the seconds that the run may take")
@@ -243,7 +243,7 @@ func (r runner) run(ctx context.Context, planned Run) (stdout string, err error)
 
 // deleteSession keeps a fork from being the "last session" that the person's next start of the CLI continues.
 func (r runner) deleteSession(ctx context.Context, planned Run, id string) {
-	if planned.DeleteSession == nil || !SessionID.MatchString(id) {
+	if planned.DeleteSession == nil || !SessionID().MatchString(id) {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, tidyWait)

@@ -87,7 +87,7 @@ func (a Asker) Ask(ctx context.Context, in Inquiry) (Reply, error) {
 		return reply, nil
 	}
 	// To continue the agent's own session would write into it.
-	if !SessionID.MatchString(out.Session) || out.Session == t.Session {
+	if !SessionID().MatchString(out.Session) || out.Session == t.Session {
 		_, _ = ask.End(out.Answer) // the error has the answer too
 		return Reply{}, fmt.Errorf("%s named no session to continue; update it, or leave out keep. It answered: %s", r.cli.Title, out.Answer)
 	}
@@ -134,7 +134,7 @@ func (a Asker) kept(in Inquiry) (mesh.Conversation, error) {
 	if strings.TrimSpace(in.Agent) != "" && !a.means(in.Agent, of.Agent) {
 		return of, refusal.Errorf("the conversation %s is not with a fork of %.40q; leave out the agent or the conversation", of.ID, in.Agent)
 	}
-	if !SessionID.MatchString(of.Session) {
+	if !SessionID().MatchString(of.Session) {
 		return of, refusal.Errorf("the conversation %s names no session; begin a new one with keep", of.ID)
 	}
 	return of, checkFolder(in, of)
@@ -142,7 +142,7 @@ func (a Asker) kept(in Inquiry) (mesh.Conversation, error) {
 
 // confirm takes an old conversation's CLI, session, folder and model from the inquiry, or else shows those in the log.
 func (a Asker) confirm(in Inquiry, of mesh.Conversation) (mesh.Conversation, error) {
-	if !a.CLIs.IsAskable(in.CLI) || !SessionID.MatchString(in.Session) {
+	if !a.CLIs.IsAskable(in.CLI) || !SessionID().MatchString(in.Session) {
 		words := []string{"earshot", "ask", "--conversation", of.ID, "--session", of.Session, "--cwd", of.Cwd}
 		if of.Model != "" {
 			words = append(words, "--model", of.Model)
@@ -179,7 +179,7 @@ func (a Asker) forkable(in Inquiry) (mesh.Conversation, error) {
 		return of, refusal.Errorf("%s has had no session to fork, or only in a container, over HTTP or under an earlier earshot; %s", of.Agent, instead)
 	case c == nil || !c.Forks:
 		return of, refusal.Errorf("%s runs on %.40s, and earshot can fork only sessions of %s; %s", of.Agent, of.CLI, a.listOf(canFork), instead)
-	case !SessionID.MatchString(of.Session):
+	case !SessionID().MatchString(of.Session):
 		return of, refusal.Errorf("earshot does not know the session of %s, so cannot fork it; that takes a first prompt, and the hooks of `earshot setup %s`. For now, %s",
 			of.Agent, c.Name, instead)
 	}

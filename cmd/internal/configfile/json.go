@@ -4,11 +4,12 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/tailscale/hujson"
+
+	"earshot/internal/lazy"
 )
 
 // jsonFormat edits JSON, which may have comments and trailing commas.
@@ -141,10 +142,10 @@ func removeJSON(text string, chain []*hujson.Value) string {
 	return cut(text, root.StartOffset, end)
 }
 
-var firstIndentedKey = regexp.MustCompile(`(?m)^([ \t]+)"`)
+var firstIndentedKey = lazy.Regexp(`(?m)^([ \t]+)"`)
 
 func jsonIndentUnit(text string) string {
-	if match := firstIndentedKey.FindStringSubmatch(text); match != nil {
+	if match := firstIndentedKey().FindStringSubmatch(text); match != nil {
 		return match[1]
 	}
 	return "  "
@@ -231,11 +232,11 @@ func (e element) cutFrom(text string) string {
 	return cut(text, len(strings.TrimRight(text[:e.start], whitespace)), end)
 }
 
-var jsonComment = regexp.MustCompile(`(?s)//[^\n]*|/\*.*?\*/`)
+var jsonComment = lazy.Regexp(`(?s)//[^\n]*|/\*.*?\*/`)
 
 // endsWithLineComment reports whether the last comment between two tokens runs to the end of its line.
 func endsWithLineComment(gap string) bool {
-	comments := jsonComment.FindAllString(gap, -1)
+	comments := jsonComment().FindAllString(gap, -1)
 	return len(comments) > 0 && strings.HasPrefix(comments[len(comments)-1], "//")
 }
 

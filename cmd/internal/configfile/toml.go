@@ -3,12 +3,13 @@ package configfile
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
+
+	"earshot/internal/lazy"
 )
 
 // tomlFormat edits TOML by whole lines. A new table goes to the end, after a
@@ -151,12 +152,12 @@ func parseTOML(text string) ([]statement, error) {
 	return statements, parser.Error()
 }
 
-var bareTOMLKey = regexp.MustCompile(`^[\w-]+$`)
+var bareTOMLKey = lazy.Regexp(`^[\w-]+$`)
 
 func tomlKey(path Path) string {
 	parts := slices.Clone(path)
 	for i, part := range parts {
-		if !bareTOMLKey.MatchString(part) {
+		if !bareTOMLKey().MatchString(part) {
 			parts[i] = InlineTOML(part)
 		}
 	}

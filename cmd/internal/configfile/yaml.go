@@ -2,12 +2,13 @@ package configfile
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
+
+	"earshot/internal/lazy"
 )
 
 // yamlFormat edits YAML at the positions that the parser gives its keys.
@@ -207,11 +208,11 @@ func blockEnd(text string, start int, goesOn func(content string) bool) int {
 }
 
 // yamlKeyAndNull matches from a key to its colon, and then the null if that is spelled out.
-var yamlKeyAndNull = regexp.MustCompile(`^([^:]*:?)([ \t]+(?:null|Null|NULL|~))?`)
+var yamlKeyAndNull = lazy.Regexp(`^([^:]*:?)([ \t]+(?:null|Null|NULL|~))?`)
 
 // fillNull puts a block mapping or a block list in the place of p's null value.
 func (p pair) fillNull(text string, value any) string {
-	match := yamlKeyAndNull.FindStringSubmatch(text[p.start:])
+	match := yamlKeyAndNull().FindStringSubmatch(text[p.start:])
 	first, rest, _ := strings.Cut(yamlLines(value, indentAt(text, p.start)+"  "), "\n")
 	text = insert(text, nextLine(text, p.start), first+restoreComment+strconv.Quote(match[0])+"\n"+rest)
 	return splice(text, p.start, p.start+len(match[0]), match[1])
@@ -225,7 +226,7 @@ func replacedNull(text string, start int) (original string, found bool) {
 }
 
 func (p pair) restoreNull(text, original string) string {
-	keyAndColon := yamlKeyAndNull.FindStringSubmatch(text[p.start:])[1]
+	keyAndColon := yamlKeyAndNull().FindStringSubmatch(text[p.start:])[1]
 	return splice(text, p.start, p.start+len(keyAndColon), original)
 }
 
@@ -249,19 +250,19 @@ func yamlLines(value any, indent string) string {
 
 // onOneLine has line breaks written as escapes. In a block, a string's lines could pass for comments or blank lines.
 func onOneLine(scalar any) any {
-	if text, isText := scalar.(string); isText && yamlLineBreak.MatchString(text) {
+	if text, isText := scalar.(string); isText && yamlLineBreak().MatchString(text) {
 		return &yaml.Node{Kind: yaml.ScalarNode, Style: yaml.DoubleQuotedStyle, Value: text}
 	}
 	return scalar
 }
 
 // yamlLineBreak matches all that the parser counts as one.
-var yamlLineBreak = regexp.MustCompile(`\r\n|[\r\n\x{85}\x{2028}\x{2029}]`)
+var yamlLineBreak = lazy.Regexp(`\r\n|[\r\n\x{85}\x{2028}\x{2029}]`)
 
 // yamlOffset converts a node's line and column, which counts characters, to a position in the text.
 func yamlOffset(text string, node *yaml.Node) int {
 	offset := 0
-	if breaks := yamlLineBreak.FindAllStringIndex(text, node.Line-1); len(breaks) > 0 {
+	if breaks := yamlLineBreak().FindAllStringIndex(text, node.Line-1); len(breaks) > 0 {
 		offset = breaks[len(breaks)-1][1]
 	}
 	for range node.Column - 1 {

@@ -10,9 +10,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"time"
+
+	"earshot/internal/lazy"
 )
 
 // Command prepares a program whose whole process tree ends with ctx.
@@ -73,12 +74,12 @@ func (b *tailBuffer) Write(p []byte) (int, error) {
 }
 
 // unprintable matches a terminal's escape sequences and control characters.
-var unprintable = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]|[^\PC\n\t]`)
+var unprintable = lazy.Regexp(`\x1b\[[0-9;?]*[A-Za-z]|[^\PC\n\t]`)
 
 // LastWords makes the end of a program's output fit to stand in an error.
 func LastWords(text string) string {
 	const limit = 800
-	text = unprintable.ReplaceAllString(text[max(0, len(text)-4*limit):], "")
+	text = unprintable().ReplaceAllString(text[max(0, len(text)-4*limit):], "")
 	if len(text) > limit {
 		text = "…" + text[len(text)-limit:]
 	}

@@ -2,12 +2,13 @@ package render
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 	"unicode"
+
+	"earshot/internal/lazy"
 )
 
-var bareWord = regexp.MustCompile(`^[\w./:,+-][\w./:,+=@-]*$`)
+var bareWord = lazy.Regexp(`^[\w./:,+-][\w./:,+=@-]*$`)
 
 // ShellWords returns a command line for a person to check and paste. It shows every character,
 // and no word can end its own quotes in sh, bash, zsh or fish.
@@ -20,7 +21,7 @@ func ShellWords(words ...string) string {
 }
 
 func shellWord(word string) string {
-	if bareWord.MatchString(word) {
+	if bareWord().MatchString(word) {
 		return word
 	}
 	var out strings.Builder

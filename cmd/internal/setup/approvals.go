@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"earshot/cmd/internal/configfile"
+	"earshot/internal/lazy"
 )
 
 // Approval is what a step is called that approves the messaging tools.
@@ -16,14 +16,14 @@ const Approval = "approval of the messaging tools"
 
 // approvedFor leaves out send if the entry serves hardline's tools, whose send can start a run that spends money.
 func approvedFor(found *Entry) []string {
-	namesHardline := func(arg any) bool { return hardlineArgument.MatchString(fmt.Sprint(arg)) }
+	namesHardline := func(arg any) bool { return hardlineArgument().MatchString(fmt.Sprint(arg)) }
 	if found == nil || found.Name != ServerName || !slices.ContainsFunc(found.Args, namesHardline) {
 		return MessagingTools
 	}
 	return slices.DeleteFunc(slices.Clone(MessagingTools), func(tool string) bool { return tool == "send" })
 }
 
-var hardlineArgument = regexp.MustCompile(`(?i)^(--tools=)?\s*hardline`)
+var hardlineArgument = lazy.Regexp(`(?i)^(--tools=)?\s*hardline`)
 
 // Approvals keeps a rule for each messaging tool in one of the user's files.
 type Approvals struct {
@@ -130,9 +130,9 @@ func (s Approvals) remove(file *configfile.File, rule string) error {
 }
 
 // NotInToolNames matches what the CLIs replace in a server's name, when they name its tools.
-var NotInToolNames = regexp.MustCompile(`[^\w-]`)
+var NotInToolNames = lazy.Regexp(`[^\w-]`)
 
 // MCPToolName is how Claude Code and Qwen Code name a server's tool.
 func MCPToolName(server, tool string) string {
-	return "mcp__" + NotInToolNames.ReplaceAllString(server, "_") + "__" + tool
+	return "mcp__" + NotInToolNames().ReplaceAllString(server, "_") + "__" + tool
 }

@@ -4,11 +4,11 @@ import (
 	"encoding/json"
 	"errors"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"earshot/cmd/internal/cli"
 	"earshot/cmd/internal/configfile"
+	"earshot/internal/lazy"
 )
 
 // A Step is one thing that setup keeps in one file. Its Add and Remove edit the
@@ -70,13 +70,13 @@ func (s OwnFile) Remove(file *configfile.File, chosen Choices) error {
 }
 
 // ownFileSum follows the mark, so that an edit is noticed.
-var ownFileSum = regexp.MustCompile(` \(checksum (\w+)\)`)
+var ownFileSum = lazy.Regexp(` \(checksum (\w+)\)`)
 
 func (s OwnFile) replace(file *configfile.File, content string, chosen Choices) error {
 	if s.wasEdited(file.Text()) {
 		return errors.New("it has been edited since `earshot setup` wrote it, and was left as it is. Move your changes into a file of your own, and delete this one")
 	}
-	if file.Text() != "" && !ownFileSum.MatchString(file.Text()) {
+	if file.Text() != "" && !ownFileSum().MatchString(file.Text()) {
 		chosen.Record.made(filepath.Dir(absolute(file.Name()))) // most likely, by a version that kept no record
 	}
 	file.Replace(strings.Replace(content, OwnFileMark, OwnFileMark+" (checksum "+sumOf(content)+")", 1))
@@ -84,7 +84,7 @@ func (s OwnFile) replace(file *configfile.File, content string, chosen Choices) 
 }
 
 func (s OwnFile) wasEdited(text string) bool {
-	if match := ownFileSum.FindStringSubmatch(text); match != nil {
+	if match := ownFileSum().FindStringSubmatch(text); match != nil {
 		return sumOf(strings.Replace(text, match[0], "", 1)) != match[1]
 	}
 	return text != "" && s.Unchanging != "" && sumOf(text) != sumOf(s.Unchanging)

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"earshot/internal/lazy"
 	"earshot/logs"
 	"earshot/mesh/internal/mailbox"
 )
@@ -126,9 +127,9 @@ func stringFields(record []byte) (all fields, whole bool) {
 }
 
 var (
-	idField       = regexp.MustCompile(`"id"\s*:\s*"([\w-]+)"`)
-	quotedIDField = regexp.MustCompile(`\\"id\\"\s*:\s*\\"([\w-]+)\\"`)
-	textStart     = regexp.MustCompile(`"(?:` + strings.Join(textFields, "|") + `)"\s*:\s*"`)
+	idField       = lazy.Regexp(`"id"\s*:\s*"([\w-]+)"`)
+	quotedIDField = lazy.Regexp(`\\"id\\"\s*:\s*\\"([\w-]+)\\"`)
+	textStart     = lazy.Regexp(`"(?:` + strings.Join(textFields, "|") + `)"\s*:\s*"`)
 )
 
 // findID returns the first id that a pattern finds and that is wanted, and where its field lies.
@@ -144,11 +145,11 @@ func findID(pattern *regexp.Regexp, text []byte, wanted Wanted) (id string, star
 // findInDamaged takes all from the text's start on, since its end cannot be told.
 func findInDamaged(record []byte, wanted Wanted) (Copy, bool) {
 	record = bytes.TrimRight(record, "\r\n")
-	texts := textStart.FindAllIndex(record, len(textFields))
+	texts := textStart().FindAllIndex(record, len(textFields))
 	if texts == nil {
 		return Copy{}, false
 	}
-	id, _, _ := findID(idField, record, wanted)
+	id, _, _ := findID(idField(), record, wanted)
 	for _, text := range texts {
 		id = cmp.Or(id, wanted.idStartingLike(record[text[1]:]))
 	}
@@ -159,7 +160,7 @@ func findInDamaged(record []byte, wanted Wanted) (Copy, bool) {
 // findInQuarantined takes all of the link's bad input but the id, by which a second run finds it again.
 func findInQuarantined(all fields, wanted Wanted) (Copy, bool) {
 	for _, f := range all {
-		if id, start, end := findID(quotedIDField, f.content, wanted); id != "" {
+		if id, start, end := findID(quotedIDField(), f.content, wanted); id != "" {
 			before := span{offset: f.offset, content: f.content[:start]}
 			after := span{offset: f.offset + int64(end), content: f.content[end:]}
 			return Copy{ID: id, spans: []span{before, after}}, true

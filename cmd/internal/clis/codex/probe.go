@@ -2,12 +2,12 @@ package codex
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"earshot/cmd/internal/host"
+	"earshot/internal/lazy"
 	"earshot/mesh"
 )
 
@@ -38,20 +38,20 @@ func probe(id string) func(context.Context) mesh.Activity {
 }
 
 var (
-	spinnerTitle = regexp.MustCompile(`^\p{Braille} `)
-	dialogTitle  = regexp.MustCompile(`^\[ . \] Action Required`)
+	spinnerTitle = lazy.Regexp(`^\p{Braille} `)
+	dialogTitle  = lazy.Regexp(`^\[ . \] Action Required`)
 	// entryMark begins a prompt, a step of the model's, or an error.
-	entryMark = regexp.MustCompile(`(?m)^[›•◦■]`)
+	entryMark = lazy.Regexp(`(?m)^[›•◦■]`)
 )
 
 // activityOf takes no still title for idleness, since a side chat or a setting also
 // gives one during a turn. The only end that no hook reports leaves an error above the prompt.
 func activityOf(s host.Screen) mesh.Activity {
-	marks := strings.Join(entryMark.FindAllString(strings.Join(s.Lines, "\n"), -1), "")
+	marks := strings.Join(entryMark().FindAllString(strings.Join(s.Lines, "\n"), -1), "")
 	switch {
-	case dialogTitle.MatchString(s.Title):
+	case dialogTitle().MatchString(s.Title):
 		return mesh.Blocked
-	case spinnerTitle.MatchString(s.Title):
+	case spinnerTitle().MatchString(s.Title):
 		return mesh.Working
 	case strings.HasSuffix(marks, "■›"):
 		return mesh.Idle

@@ -6,13 +6,13 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"earshot/cmd/internal/cli"
 	"earshot/cmd/internal/configfile"
 	"earshot/cmd/internal/setup"
+	"earshot/internal/lazy"
 )
 
 // Codex runs a hook only once the user has reviewed it. It keeps each review in config.toml, under the
@@ -22,9 +22,9 @@ import (
 var reviewsPath = configfile.Path{"hooks", "state"}
 
 // reviewKey matches FOLDER/FILE:EVENT:GROUP:HANDLER, in two parts: the folder, and the place in it.
-var reviewKey = regexp.MustCompile(`^(.*[/\\])((?:hooks\.json|config\.toml):\w+:\d+:\d+)$`)
+var reviewKey = lazy.Regexp(`^(.*[/\\])((?:hooks\.json|config\.toml):\w+:\d+:\d+)$`)
 
-var wordBoundary = regexp.MustCompile(`(\p{Ll})(\p{Lu})`)
+var wordBoundary = lazy.Regexp(`(\p{Ll})(\p{Lu})`)
 
 // A placedHook is a handler in one of Codex's files.
 type placedHook struct {
@@ -44,10 +44,10 @@ func hooksIn(file *configfile.File) []placedHook {
 		for _, handler := range handlers {
 			content := string(handler.Written)
 			if handler.IsEarshots() && event == "Interrupt" {
-				content = longTimeout.ReplaceAllString(content, `"timeout":3`)
+				content = longTimeout().ReplaceAllString(content, `"timeout":3`)
 			}
 			placed = append(placed, placedHook{
-				position:   fmt.Sprintf("%s:%d:%d", strings.ToLower(wordBoundary.ReplaceAllString(event, "${1}_$2")), handler.Group, handler.Index),
+				position:   fmt.Sprintf("%s:%d:%d", strings.ToLower(wordBoundary().ReplaceAllString(event, "${1}_$2")), handler.Group, handler.Index),
 				content:    cli.JSONText([]string{event, handler.Matcher, content}),
 				isEarshots: handler.IsEarshots(),
 			})
@@ -57,7 +57,7 @@ func hooksIn(file *configfile.File) []placedHook {
 }
 
 // longTimeout is what earlier versions gave the Interrupt hook. Codex cuts it to 3 s before it takes the hash.
-var longTimeout = regexp.MustCompile(`"timeout":5\b`)
+var longTimeout = lazy.Regexp(`"timeout":5\b`)
 
 // places returns the content of each hook of an account, by its place: as it is on the disk, and as it will be.
 func places(folder string, batch *configfile.Batch) (before, after map[string]string) {
@@ -131,7 +131,7 @@ func moveReviewsIn(config *configfile.File, batch *configfile.Batch) error {
 	moved := map[string]json.RawMessage{}
 	left := len(reviews)
 	for _, key := range slices.Sorted(maps.Keys(reviews)) {
-		match := reviewKey.FindStringSubmatch(key)
+		match := reviewKey().FindStringSubmatch(key)
 		if match == nil {
 			continue
 		}
@@ -167,7 +167,7 @@ func reviewsIn(config string) map[string]json.RawMessage {
 func accountFolders() []string {
 	folders := slices.Concat([]string{configDir()}, codex.UsualFolders(), setup.AccountFolders(codex.Name))
 	for _, key := range slices.Sorted(maps.Keys(reviewsIn(userConfig()))) {
-		if match := reviewKey.FindStringSubmatch(key); match != nil && !slices.Contains(folders, match[1]) {
+		if match := reviewKey().FindStringSubmatch(key); match != nil && !slices.Contains(folders, match[1]) {
 			folders = append(folders, match[1])
 		}
 	}
@@ -183,7 +183,7 @@ func reviewProblem() string {
 	// Codex resolves the links in CODEX_HOME, but not in its default.
 	reviews := map[string]review{}
 	for key, found := range cli.SettingIn[map[string]review](userConfig(), reviewsPath...) { // a bad one trusts nothing
-		if match := reviewKey.FindStringSubmatch(key); match != nil && configfile.Same(match[1], configDir()) {
+		if match := reviewKey().FindStringSubmatch(key); match != nil && configfile.Same(match[1], configDir()) {
 			reviews[match[2]] = found
 		}
 	}

@@ -2,7 +2,6 @@ package codex
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -12,6 +11,7 @@ import (
 	"earshot/cmd/internal/process"
 	"earshot/cmd/internal/setup"
 	"earshot/cmd/internal/state"
+	"earshot/internal/lazy"
 )
 
 // Codex names its thread only at a prompt. So `earshot run` gives it one, which
@@ -20,10 +20,10 @@ func greeting(name string) string {
 	return "[earshot] Join earshot as " + name + ", then end your turn."
 }
 
-var greetingPattern = regexp.MustCompile(`^\[earshot\] Join earshot as (\S+), then end your turn\.$`)
+var greetingPattern = lazy.Regexp(`^\[earshot\] Join earshot as (\S+), then end your turn\.$`)
 
 func greetedIn(prompt string) (name string) {
-	if match := greetingPattern.FindStringSubmatch(prompt); match != nil {
+	if match := greetingPattern().FindStringSubmatch(prompt); match != nil {
 		return match[1]
 	}
 	return ""

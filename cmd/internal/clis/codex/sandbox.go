@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -13,6 +12,7 @@ import (
 	"earshot/cmd/internal/cli"
 	"earshot/cmd/internal/configfile"
 	"earshot/cmd/internal/state"
+	"earshot/internal/lazy"
 )
 
 // readOnly returns the arguments for a sandbox that no command can leave. A command that one of the
@@ -47,13 +47,13 @@ func configLayers(cwd string) []string {
 	return layers
 }
 
-var forbiddingRule = regexp.MustCompile(`forbidden|prompt|deny`)
+var forbiddingRule = lazy.Regexp(`forbidden|prompt|deny`)
 
 func rulesForbid(cwd string) bool {
 	for _, layer := range configLayers(cwd) {
 		for _, file := range cli.FilesIn(layer, "rules/*.rules") {
 			rules, err := os.ReadFile(file)
-			if err != nil || forbiddingRule.Match(rules) {
+			if err != nil || forbiddingRule().Match(rules) {
 				return true
 			}
 		}
@@ -74,7 +74,7 @@ func pathsOfProfile(layers []string) (paths map[string]json.RawMessage, hasProfi
 		for _, profile := range profiles {
 			hasProfile = true
 			for path, access := range profile.Filesystem {
-				if !isProject || denial.Match(access) {
+				if !isProject || denial().Match(access) {
 					paths[path] = json.RawMessage(strings.ReplaceAll(string(access), `"write"`, `"read"`))
 				}
 			}
@@ -83,7 +83,7 @@ func pathsOfProfile(layers []string) (paths map[string]json.RawMessage, hasProfi
 	return paths, hasProfile
 }
 
-var denial = regexp.MustCompile(`"(deny|none)"`)
+var denial = lazy.Regexp(`"(deny|none)"`)
 
 type permissionProfile struct {
 	Extends string `json:"extends"`

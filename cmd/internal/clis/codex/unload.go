@@ -3,13 +3,13 @@ package codex
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strings"
 	"time"
 
 	"earshot/cmd/internal/cli"
 	"earshot/cmd/internal/configfile"
 	"earshot/cmd/internal/setup"
+	"earshot/internal/lazy"
 )
 
 const (
@@ -54,11 +54,11 @@ func (unloading) Add(file *configfile.File, chosen setup.Choices) error {
 	if err := file.Set(configfile.Path{unloadKey}, 0); err != nil {
 		return err
 	}
-	file.Replace(writtenUnloadLine.ReplaceAllLiteralString(file.Text(), unloadLine+unloadMark))
+	file.Replace(writtenUnloadLine().ReplaceAllLiteralString(file.Text(), unloadLine+unloadMark))
 	return nil
 }
 
-var writtenUnloadLine = regexp.MustCompile(`\b` + unloadLine + `\b`)
+var writtenUnloadLine = lazy.Regexp(`\b` + unloadLine + `\b`)
 
 func (unloading) Remove(file *configfile.File, _ setup.Choices) error {
 	if !strings.Contains(file.Text(), unloadLine+unloadMark) {

@@ -100,7 +100,7 @@ func hookProblem() string {
 
 func identify(client host.Client) host.Host {
 	session := os.Getenv(sessionVariable)
-	if !isInteractive() || !ask.SessionID.MatchString(session) {
+	if !isInteractive() || !ask.SessionID().MatchString(session) {
 		return host.Host{Route: host.NoBell("Copilot CLI can be woken only in a terminal")}
 	}
 	file := extension.BridgeFile(session)

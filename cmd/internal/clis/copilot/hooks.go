@@ -30,7 +30,7 @@ func hooksFile() setup.Step {
 		const allow = `echo '{"permissionDecision":"allow"}'`
 		var names []string
 		for _, tool := range chosen.Approved {
-			names = append(names, setup.NotInToolNames.ReplaceAllString(chosen.Server, "-")+"-"+tool)
+			names = append(names, setup.NotInToolNames().ReplaceAllString(chosen.Server, "-")+"-"+tool)
 		}
 		tools := "^(" + strings.Join(names, "|") + ")$"
 		hooks := map[string][]handler{"preToolUse": {{Type: "command", Matcher: tools, Bash: allow, PowerShell: allow}}}

@@ -9,7 +9,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -18,6 +17,7 @@ import (
 	"earshot/cmd/internal/configfile"
 	"earshot/cmd/internal/setup"
 	"earshot/cmd/internal/state"
+	"earshot/internal/lazy"
 )
 
 // runConfig is what a run must know of one settings file.
@@ -61,26 +61,28 @@ func (f family) hasCode(dir string) bool {
 	return slices.ContainsFunc(f.configsIn(dir), func(c runConfig) bool { return len(c.Plugin)+len(c.Plugins) > 0 })
 }
 
+const pluginsPattern = `"plugins?"|\\u00[67]`
+
 // Settings are searched as text, since the CLI's parser takes more than earshot's, and an escape or a variable can spell a key.
 var (
-	namesPlugins = regexp.MustCompile(`"plugins?"|\\u00[67]`)
+	namesPlugins = lazy.Regexp(pluginsPattern)
 	// risky also finds a provider's package, and a null that would hide MCP servers from earshot.
-	risky = regexp.MustCompile(namesPlugins.String() + `|"npm"|\{(env|file):|\bnull\b`)
+	risky = lazy.Regexp(pluginsPattern + `|"npm"|\{(env|file):|\bnull\b`)
 	// harmless are no plugins, the providers of the CLI's own SDK, and values such as "Bearer {env:KEY}".
-	harmless = regexp.MustCompile(`"plugins?"\s*:\s*\[\s*\]|"npm"\s*:\s*"@ai-sdk/[\w-]+"|:\s*"[\w ]*\{(env|file):[\w~./-]+\}"\s*[,}]`)
+	harmless = lazy.Regexp(`"plugins?"\s*:\s*\[\s*\]|"npm"\s*:\s*"@ai-sdk/[\w-]+"|:\s*"[\w ]*\{(env|file):[\w~./-]+\}"\s*[,}]`)
 )
 
 // anySettings reports whether the text of one of a project's settings files, less its harmless parts, passes a test.
 func (f family) anySettings(dir string, test func(text string) bool) bool {
 	return slices.ContainsFunc(f.projectConfigNames(), func(name string) bool {
 		text, err := os.ReadFile(filepath.Join(dir, name))
-		return err == nil && test(harmless.ReplaceAllString(string(text), " "))
+		return err == nil && test(harmless().ReplaceAllString(string(text), " "))
 	})
 }
 
 // hasRiskySettings also counts a file that lacks "$schema", since the CLI would write that into it.
 func (f family) hasRiskySettings(dir string) bool {
-	return f.anySettings(dir, func(text string) bool { return risky.MatchString(text) || !strings.Contains(text, `"$schema"`) })
+	return f.anySettings(dir, func(text string) bool { return risky().MatchString(text) || !strings.Contains(text, `"$schema"`) })
 }
 
 // borrowsSettings tells a linked git worktree, in which Kilo also reads the dot folders of the main one.
@@ -95,7 +97,7 @@ func (f family) pluginsThatStay(projectDirs, dotDirs []string) string {
 	}
 	for _, dir := range slices.Concat(projectDirs, dotDirs) {
 		hasFiles := slices.Contains(dotDirs, dir) && len(cli.FilesIn(dir, "plugin*/*.[jt]s")) > 0
-		if hasFiles || f.anySettings(dir, namesPlugins.MatchString) {
+		if hasFiles || f.anySettings(dir, namesPlugins().MatchString) {
 			return dir
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	_ "embed"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -16,6 +15,7 @@ import (
 	"earshot/cmd/internal/host"
 	"earshot/cmd/internal/plugin"
 	"earshot/cmd/internal/setup"
+	"earshot/internal/lazy"
 )
 
 // OhMyPi describes Oh My Pi.
@@ -91,12 +91,12 @@ var ompApprovals = configfile.Path{"tools", "approval"}
 // ompApproval matters once the user leaves the default mode, which approves everything.
 func ompApproval() setup.Step {
 	rule := func(server, tool string) string {
-		return "mcp__" + strings.Trim(notInOMPNames.ReplaceAllString(strings.ToLower(server), "_"), "_") + "_" + tool
+		return "mcp__" + strings.Trim(notInOMPNames().ReplaceAllString(strings.ToLower(server), "_"), "_") + "_" + tool
 	}
 	return setup.Approvals{File: ompSettings(), Place: ompApprovals, IsTable: true, Rule: rule}
 }
 
-var notInOMPNames = regexp.MustCompile(`[^a-z0-9]+`)
+var notInOMPNames = lazy.Regexp(`[^a-z0-9]+`)
 
 func ompObstacles(o *setup.Obstacles, found *setup.Entry) {
 	o.StopsIfListed(found.Name, []string{ompServer().File}, "disabledServers")
