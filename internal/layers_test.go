@@ -30,6 +30,7 @@ var mayImport = map[string][]string{
 
 	"cmd/internal/configfile": {},
 	"cmd/internal/process":    {},
+	"cmd/internal/control":    {"mesh", "cmd/internal/clock", "cmd/internal/control"},
 	"cmd/internal/cli":        forCLIs(),
 	"cmd/internal/host":       forCLIs("tmuxctl"),
 	"cmd/internal/setup":      forCLIs("cmd/internal/host"),
@@ -47,7 +48,7 @@ const eachCLI = "cmd/internal/clis/*"
 
 // forCLIs adds to what all may import that deal with agent CLIs.
 func forCLIs(more ...string) []string {
-	for _, name := range []string{"cli", "clock", "configfile", "process", "refusal", "state"} {
+	for _, name := range []string{"cli", "clock", "configfile", "control", "process", "refusal", "state"} {
 		more = append(more, "cmd/internal/"+name)
 	}
 	return append(more, "logs", "mesh", "mesh/mail")

@@ -12,6 +12,8 @@ type Identity struct {
 	Host string `json:"host,omitempty"`
 	// Terminal is where the CLI runs, if that is in tmux.
 	Terminal Terminal `json:"terminal,omitzero"`
+	// Control is the socket at which its server takes the person's answers and interrupts.
+	Control string `json:"control,omitempty"`
 }
 
 // A Terminal is the tmux pane in which an agent's CLI runs. The zero value means that none is known.

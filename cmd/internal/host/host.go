@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"earshot/cmd/internal/cli"
+	"earshot/cmd/internal/control"
 	"earshot/cmd/internal/process"
 	"earshot/logs"
 	"earshot/mesh"
@@ -52,6 +53,8 @@ type Host struct {
 	MayBeLeftRunning func() bool
 	// NameSuccessor has the session that the terminal now shows take a name, if that would wait for a prompt.
 	NameSuccessor func(context.Context) error
+	// Dialogs, if set, lists the open dialogs of a CLI that has to be asked for them.
+	Dialogs func(context.Context) ([]control.Open, error)
 	// Name is the one that its terminal was started with, if that does not reach its server as a variable.
 	Name string
 	// Terminal is the session's tmux pane, if that is not its server's parent's.

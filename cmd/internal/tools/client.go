@@ -44,6 +44,7 @@ type Client struct {
 	following sync.WaitGroup
 	open      context.Context
 	close     context.CancelFunc
+	listening sync.Once
 
 	mu       sync.Mutex
 	bell     host.Client
@@ -157,6 +158,9 @@ func (c *Client) learnLocked(info *mcp.Implementation, meta mcp.Meta) {
 	}
 	if isFirstWord && c.bell.Parent {
 		c.identity.Terminal = clis.Hosts.ParentTerminal()
+	}
+	if found.Interactive {
+		c.listening.Do(c.listenToPerson)
 	}
 	c.identity.Terminal = cmp.Or(found.Terminal, c.identity.Terminal)
 	c.session.Identify(c.identity)
