@@ -25,6 +25,8 @@ type outgoing struct {
 	answers []mailbox.Request
 	// since is the length of the sender's log before the send. Any reply lies beyond that offset.
 	since int64
+	// storedFor lists the recipients that have their copy from an earlier try.
+	storedFor []string
 	// sentErr is why the sender's copy could not be stored. The others are valid without it.
 	sentErr error
 }

@@ -117,18 +117,20 @@ func (m *Mesh) appendReceived(out *outgoing) []delivery {
 		if p.Forgotten || p.OnlyNamed {
 			m.putBackOnRoster(name)
 		}
-		received := mailbox.Record{Kind: mailbox.KindReceived, Message: out.messageFor(name), First: first}
+		received := mailbox.Record{Kind: mailbox.KindReceived, Message: out.messageFor(name), First: first, Key: out.sent.Key}
 		received.ToProjects = projectsOf(deliveries[i : i+1])
 		if _, machine := ident.Split(name); machine != "" && len(out.names) > 1 {
 			received.Recipients = recipientsOn(machine, deliveries)
 		}
-		d.err = m.mail.Append(name, func(log *mailbox.Log) ([]byte, error) {
-			d.start = log.Size()
-			if i == 0 && !received.OneShot {
-				return logs.Encode(received), nil // nobody knows its id yet, so it cannot have been redacted
-			}
-			return m.mail.Redactions().Encode(received), nil
-		})
+		if !slices.Contains(out.storedFor, name) {
+			d.err = m.mail.Append(name, func(log *mailbox.Log) ([]byte, error) {
+				d.start = log.Size()
+				if i == 0 && !received.OneShot && out.storedFor == nil {
+					return logs.Encode(received), nil // nobody knows its id yet, so it cannot have been redacted
+				}
+				return m.mail.Redactions().Encode(received), nil
+			})
+		}
 		if d.err == nil && first == "" {
 			first = name
 		}

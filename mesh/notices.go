@@ -18,6 +18,14 @@ const (
 	stillOpen = " The request stays open: wait, ask another agent, or tell the user. An ack of its id withdraws it."
 )
 
+// stillOpenFor ends a notice. The person has no tools, and is the user.
+func stillOpenFor(asker string) string {
+	if asker == Human {
+		return " The request stays open until it is answered or you withdraw it."
+	}
+	return stillOpen
+}
+
 // newNotice returns a notice about a request. Its text is the sentence behind a fixed prefix.
 func (m *Mesh) newNotice(kind, from, to string, request mailbox.Request, sentence string) Message {
 	notice := Message{From: from, To: to, Text: mailbox.NoticePrefix + " " + sentence, ReplyTo: request.ID, Thread: request.Thread, Notice: kind}
@@ -28,7 +36,7 @@ func (m *Mesh) newNotice(kind, from, to string, request mailbox.Request, sentenc
 // storeNotice adds a notice to its asker's log, unless that is needless by now. It returns false if that failed.
 func (m *Mesh) storeNotice(recipient, asker string, due agent.Notice, project string) bool {
 	request := mailbox.Request{ID: due.Request.ID, Time: due.Request.Time, Thread: due.Request.Thread}
-	notice := m.newNotice(due.Kind, recipient, asker, request, due.Sentence+stillOpen)
+	notice := m.newNotice(due.Kind, recipient, asker, request, due.Sentence+stillOpenFor(asker))
 	notice.Project = project
 	if due.LastWords != "" {
 		notice.Text += mailbox.LastWordsHeading + due.LastWords

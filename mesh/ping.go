@@ -11,6 +11,17 @@ import (
 
 // Ping stores a change ping and returns once it is synced. The sender need not have joined.
 func (m *Mesh) Ping(from string, project Project, tag, summary string) (Ping, error) {
+	return m.PingOnce(Try{}, from, project, tag, summary)
+}
+
+// PingOnce is [Mesh.Ping] for a sender that may repeat it.
+func (m *Mesh) PingOnce(try Try, from string, project Project, tag, summary string) (Ping, error) {
+	if err := try.check(); err != nil {
+		return Ping{}, err
+	}
+	if earlier, found, err := earlierCopy(m, Changes, try, mailbox.ParsePing); found || err != nil {
+		return earlier.Ping, err
+	}
 	from, err := ParseName(from)
 	if err != nil {
 		return Ping{}, err
@@ -24,7 +35,7 @@ func (m *Mesh) Ping(from string, project Project, tag, summary string) (Ping, er
 	}
 	ping := Ping{From: from, Tag: tag, Summary: summary, Project: project.Name}
 	ping.ID, ping.Time = m.stamp()
-	record := mailbox.PingRecord{Kind: mailbox.KindPing, Ping: ping, Repository: project.Key}
+	record := mailbox.PingRecord{Kind: mailbox.KindPing, Ping: ping, Repository: project.Key, Key: try.Key}
 	if err := m.mail.AppendLines(Changes, logs.Encode(record)); err != nil {
 		return Ping{}, err
 	}

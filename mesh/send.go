@@ -26,6 +26,8 @@ type Draft struct {
 	// Await says that this process will fetch with [Want.OnlyAnswers] and this Want.Wait. Send itself never waits.
 	// It lets several processes that ask under one name tell their answers apart.
 	Await time.Duration
+	// Try is for a sender that may repeat the send.
+	Try Try
 }
 
 // A Receipt is the outcome of a send.
@@ -59,8 +61,14 @@ func (s *Session) Send(draft Draft) (Receipt, error) {
 	if err != nil {
 		return Receipt{}, err
 	}
+	if earlier, found, err := s.mesh.earlierReceipt(sender.name, draft.Try); found || err != nil {
+		return earlier, err
+	}
 	out, err := s.mesh.compose(sender.name, project, draft)
 	if err != nil {
+		return Receipt{}, err
+	}
+	if err := s.mesh.resume(out, draft.Try); err != nil {
 		return Receipt{}, err
 	}
 	recipients, err := s.mesh.storeCopies(out)

@@ -29,6 +29,8 @@ type Query struct {
 	Thread string
 	// Search is text that the message must contain, in any letter case.
 	Search string
+	// Words are more such texts, in any order.
+	Words []string
 	// Fits is asked about each entry in turn. The first one it declines ends the page.
 	Fits func(Entry) bool
 }

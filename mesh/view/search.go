@@ -2,6 +2,7 @@ package view
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"earshot/logs"
@@ -16,16 +17,19 @@ type filter struct {
 	receivedOnly bool
 	withAsks     bool
 	thread       string
-	search       string // in lower case
+	words        []string // in lower case
 	sieve        logs.Sieve
 }
 
 func (l lookup) newFilter(query Query) (filter, error) {
-	if len(query.Search) > maxSearch {
+	words := slices.DeleteFunc(append([]string{query.Search}, query.Words...), func(word string) bool { return word == "" })
+	if len(strings.Join(words, " ")) > maxSearch {
 		return filter{}, fault.Refuse("the search is over the limit of %d bytes: search for a part of it", maxSearch)
 	}
-	search := strings.ToLower(query.Search)
-	f := filter{receivedOnly: query.ReceivedOnly, withAsks: query.WithAsks, search: search, sieve: logs.Searching(search)}
+	for i, word := range words {
+		words[i] = strings.ToLower(word)
+	}
+	f := filter{receivedOnly: query.ReceivedOnly, withAsks: query.WithAsks, words: words, sieve: searchingAll(words)}
 	if strings.TrimSpace(query.Thread) != "" {
 		_, member, err := l.Locate(query.Thread)
 		if err != nil {
@@ -46,5 +50,30 @@ func (f filter) matches(r mailbox.Record) bool {
 	case f.thread != "" && r.ID != f.thread && r.Thread != f.thread:
 		return false
 	}
-	return f.search == "" || strings.Contains(strings.ToLower(r.Text), f.search)
+	return HasWords(r.Text, f.words)
+}
+
+// HasWords reports whether a text contains all the words, in any letter case.
+func HasWords(text string, words []string) bool {
+	if len(words) == 0 {
+		return true
+	}
+	text = strings.ToLower(text)
+	return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, strings.ToLower(word)) })
+}
+
+// searchingAll returns the sieve for lines that may hold all the words.
+func searchingAll(words []string) logs.Sieve {
+	var sieves []logs.Sieve
+	for _, word := range words {
+		if sieve := logs.Searching(word); sieve != nil {
+			sieves = append(sieves, sieve)
+		}
+	}
+	if sieves == nil {
+		return nil
+	}
+	return func(lines []byte) bool {
+		return !slices.ContainsFunc(sieves, func(sieve logs.Sieve) bool { return !sieve(lines) })
+	}
 }

@@ -21,6 +21,8 @@ type PingRecord struct {
 	mail.Ping
 	// Repository is the Key of the project.
 	Repository string `json:"repository,omitempty"`
+	// Key is as in [Record].
+	Key string `json:"key,omitempty"`
 }
 
 // IsFor reports whether the ping is one of a project's.

@@ -42,6 +42,8 @@ type Record struct {
 	mail.Message
 	// First is set on every received copy but the first, and names the log that has that one.
 	First string `json:"first,omitempty"`
+	// Key, on every copy, is what a sender that may repeat the send knows it by.
+	Key string `json:"key,omitempty"`
 	// Recipients is set on the sent copy. A copy for another machine lists the recipients there.
 	Recipients []string `json:"recipients,omitempty"`
 	// ToProjects lists the projects, other than the sender's, that the recipients were in:
@@ -166,6 +168,7 @@ func respell(name *string) bool {
 var (
 	ReceivedLines = logs.Containing(`ceived"`)
 	SentLines     = logs.Containing(`cipients"`)
+	SaidLines     = logs.Containing(`from"`)
 	messageLines  = logs.Containing(`text"`)
 	markLines     = logs.Containing(`read"`)
 )

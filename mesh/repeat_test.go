@@ -1,0 +1,52 @@
+package mesh
+
+import (
+	"slices"
+	"testing"
+
+	"earshot/mesh/view"
+)
+
+func TestARepeatedSendArrivesOnceWhereverTheFirstDied(t *testing.T) {
+	for writes := 0; ; writes++ {
+		w := newWorld(t)
+		draft := Draft{To: "ann, bob, cy", Text: "the job", ExpectReply: true, Try: Try{Key: "k1"}}
+		first := w.startCommand(Human)
+		left := writes
+		first.beforeWrite = func() error {
+			first.isDead = left == 0
+			left--
+			return nil
+		}
+		_, _ = first.session.Send(draft)
+
+		w.instant()
+		draft.Try.IsRepeat = true
+		receipt, err := w.startCommand(Human).session.Send(draft)
+		if err != nil || !slices.Equal(receipt.Stored(), []string{"ann", "bob", "cy"}) {
+			t.Fatalf("after %d writes: %+v, %v", writes, receipt, err)
+		}
+		draft.Try.IsRepeat = false // the first try, which was held up on its way
+		_, _ = w.startCommand(Human).session.Send(draft)
+		for _, name := range []string{"ann", "bob", "cy", Human} {
+			if records := w.records(name); len(records) != 1 || records[0].ID != receipt.ID || !records[0].ExpectReply {
+				t.Errorf("after %d writes, %s has %+v", writes, name, records)
+			}
+		}
+		if !first.isDead {
+			return
+		}
+	}
+}
+
+func TestARepeatedPingIsStoredOnce(t *testing.T) {
+	w := newWorld(t)
+	for _, try := range []Try{{Key: "k1"}, {Key: "k1", IsRepeat: true}, {Key: "k2"}} {
+		if _, err := w.folder.PingOnce(try, Human, Project{}, "", "moved"); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if pings, _ := w.folder.View().Pings(view.PingQuery{}); len(pings) != 2 {
+		t.Errorf("got %+v", pings)
+	}
+}
