@@ -101,7 +101,7 @@ func TestANoticeToThePersonAlertsOnce(t *testing.T) {
 		bob.takeJob()
 		observe(bob.Session, TurnFailed)
 		time.Sleep(time.Minute)
-		st.same(log.take(), "message bob: [earshot] bob stopped on an error without answering."+stillOpen)
+		st.same(log.take(), "message bob: [earshot] bob stopped on an error without answering."+stillOpenFor(Human))
 	})
 }
 

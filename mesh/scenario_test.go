@@ -90,9 +90,9 @@ type actor struct {
 
 func newScenario(t *testing.T) *scenario {
 	s := &scenario{world: newWorld(t), actors: map[string]*actor{}}
-	s.onAlert = func(alert Alert) { s.timed("the person is alerted: %s", strings.Replace(alert.Text, stillOpen, "", 1)) }
+	s.onAlert = func(alert Alert) { s.timed("the person is alerted: %s", strings.Replace(alert.Text, stillOpenFor(Human), "", 1)) }
 	s.onNotice = func(asker string, notice Message) {
-		text := strings.NewReplacer(mailbox.NoticePrefix+" ", "", stillOpen, "", "\n\n", " ").Replace(notice.Text)
+		text := strings.NewReplacer(mailbox.NoticePrefix+" ", "", stillOpenFor(asker), "", "\n\n", " ").Replace(notice.Text)
 		s.ids = append(s.ids, notice.ID)
 		s.timed("%s gets %s, the notice %s about %s: %s", asker, notice.ID, notice.Notice, notice.ReplyTo, text)
 	}
