@@ -14,6 +14,15 @@ func (m *Mesh) Register(project Project, request Request) (string, error) {
 	})
 }
 
+// MaxAbout is the most characters that a [Request]'s About may have.
+const MaxAbout = presence.MaxAbout
+
+// Check returns why [Mesh.Register] would refuse a request, if it would.
+func (r Request) Check() error {
+	_, err := r.parse()
+	return err
+}
+
 // Expect is [Mesh.Register] for an agent whose CLI is about to start in a project. It returns
 // the name that the agent is to have, as [Mesh.NameIn] does, which is that project's at once.
 func (m *Mesh) Expect(project Project, written string) (string, error) {

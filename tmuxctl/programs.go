@@ -55,3 +55,12 @@ func (s Session) RemoveDead(ctx context.Context, key string) (wasDead bool, err 
 	}
 	return true, s.Remove(ctx, key)
 }
+
+// Text returns what a pane shows and the last lines that have scrolled out of it, with no line wrapped.
+func (s Session) Text(ctx context.Context, key string) (string, error) {
+	location, err := s.Locate(ctx, key)
+	if err != nil {
+		return "", err
+	}
+	return s.run(ctx, command{"capture-pane", "-p", "-J", "-S", "-50", "-t", location.Pane})
+}

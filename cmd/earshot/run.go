@@ -64,7 +64,7 @@ func (a *app) run(ctx context.Context, written string, args []string, wait bool)
 		return err
 	}
 	ctx = interruptible(ctx)
-	if err := a.launcher.Run(ctx, name, a.namedCommand(name, command)); err != nil {
+	if err := a.launcher.Run(ctx, launch.Window{Name: name, Dir: command.Dir}, a.namedCommand(name, command)); err != nil {
 		return err
 	}
 	if err := a.launcher.SaveCommand(name, command); err != nil {
@@ -170,7 +170,7 @@ func (a *app) awaitWakeable(ctx context.Context, name string) error {
 // namedCommand prepares a CLI to run as the named agent, in this shell's environment.
 func (a *app) namedCommand(name string, command launch.Command) *exec.Cmd {
 	program := command.Args[0]
-	named := clis.Named(program, command.Args[1:], name)
+	named := clis.ByProgram(program).WithName(command.Args[1:], name)
 	child := exec.Command(program, named.Args...)
 	child.Dir = command.Dir
 	child.Env = slices.Concat(cli.AnonymousEnviron(), named.Env, []string{"EARSHOT_DIR=" + a.mesh.Dir(), "PWD=" + command.Dir})

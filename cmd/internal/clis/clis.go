@@ -68,12 +68,16 @@ func define() (setups setup.CLIs, hosts host.CLIs, asks ask.CLIs) {
 	return setups, hosts, asks
 }
 
-// Named returns how to give a name to the agent that a program runs.
-func Named(program string, args []string, name string) adapter.NamedCommand {
+// ByProgram returns the CLI that a program is. One that is not known has no Info, and is named by the variable.
+func ByProgram(program string) adapter.CLI {
+	var found adapter.CLI
 	for _, c := range supported {
-		if c.WithName != nil && slices.Contains(c.Info.Programs, cli.ProgramName(program)) {
-			return c.WithName(args, name)
+		if slices.Contains(c.Info.Programs, cli.ProgramName(program)) {
+			found = c
 		}
 	}
-	return adapter.NamedByVariable(args, name)
+	if found.WithName == nil {
+		found.WithName = adapter.NamedByVariable
+	}
+	return found
 }

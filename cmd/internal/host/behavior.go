@@ -21,6 +21,8 @@ type Behavior struct {
 	NeverCancels bool
 	// AsksNoApproval says that, as it comes, the client runs any tool without asking the person.
 	AsksNoApproval bool
+	// KeepsInstructions says that a server's instructions outlast compaction, and what its hooks add does not.
+	KeepsInstructions bool
 }
 
 // BehaviorOf returns the behavior of the client with this name in its MCP client info.

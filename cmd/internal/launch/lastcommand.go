@@ -16,6 +16,17 @@ type Command struct {
 	Args []string  `json:"args"`
 	Dir  string    `json:"dir"`
 	Time time.Time `json:"time,omitzero"`
+	Role string    `json:"role,omitempty"`
+	// About and Groups are for the roster.
+	About  string   `json:"about,omitempty"`
+	Groups []string `json:"groups,omitempty"`
+	// Worktree is the agent's own checkout, in which Dir lies, and Setup runs there while that is new.
+	Worktree string   `json:"worktree,omitempty"`
+	Setup    []string `json:"setup,omitempty"`
+	// Team is the git folder of the repository for which it was started or, outside one, the working folder.
+	Team string `json:"team,omitempty"`
+	// IsFromFile says that it came from the team's file, and not from `earshot run`.
+	IsFromFile bool `json:"from_file,omitempty"`
 }
 
 func (l Launcher) private() state.Store { return state.OfFolder(l.Settings.Dir) }
@@ -42,7 +53,11 @@ func (l Launcher) NamesRun() []string { return l.private().Names(commandRecords)
 
 // ForgetCommand undoes [Launcher.SaveCommand].
 func (l Launcher) ForgetCommand(name string) {
-	// Most names have neither.
+	if command, found := l.LastCommand(name); found {
+		l.ForgetConversation(name, command.Dir)
+	}
+	// Most names have none of these.
+	_ = l.private().Remove(windowRecords, name)
 	_ = l.private().Remove(commandRecords, name)
 	_ = l.sharedCommandFile(name).Remove()
 }

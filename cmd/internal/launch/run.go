@@ -22,6 +22,7 @@ import (
 	"earshot/cmd/internal/pane"
 	"earshot/cmd/internal/refusal"
 	"earshot/cmd/internal/render"
+	"earshot/cmd/internal/state"
 	"earshot/logs/confined"
 	"earshot/tmuxctl"
 )
@@ -44,13 +45,15 @@ const launchFiles = "launch-*"
 type launch struct {
 	Path, Dir string
 	Args, Env []string
+	Window    Window
 }
 
 // terminalVariables describe the terminal that a program runs in, so they are the window's, not the caller's.
 var terminalVariables = []string{"TMUX", "TMUX_PANE", "TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "COLUMNS", "LINES"}
 
 // Run starts cmd in a tmux window named after the agent, and returns once that has taken it over. Call [Launcher.Check] first.
-func (l Launcher) Run(ctx context.Context, name string, cmd *exec.Cmd) error {
+func (l Launcher) Run(ctx context.Context, window Window, cmd *exec.Cmd) error {
+	name := window.Name
 	ctx, cancel := context.WithTimeout(ctx, tmuxctl.CheckLimit)
 	defer cancel()
 	file, err := l.newLaunchPipe()
@@ -61,7 +64,7 @@ func (l Launcher) Run(ctx context.Context, name string, cmd *exec.Cmd) error {
 	defer os.Remove(file.Name())
 	go func() {
 		// This waits for the reader if the pipe is full. A failure shows as a window that does not start.
-		_ = json.NewEncoder(file).Encode(launch{Path: cmd.Path, Dir: cmd.Dir, Args: cmd.Args, Env: cmd.Environ()})
+		_ = json.NewEncoder(file).Encode(launch{Path: cmd.Path, Dir: cmd.Dir, Args: cmd.Args, Env: cmd.Environ(), Window: window})
 	}()
 
 	err = l.Panes.Use(ctx, func(ctx context.Context, tmux *pane.Tmux) error {
@@ -160,7 +163,7 @@ func takeLaunch(file string) (*exec.Cmd, error) {
 	if err != nil || l.Path == "" || len(l.Args) == 0 {
 		return nil, fmt.Errorf("%s holds no command, or was used already: start one with `earshot run`", file)
 	}
-	if err := os.Remove(file); err != nil {
+	if err := errors.Join(l.Window.open(state.At(filepath.Dir(file))), os.Remove(file)); err != nil {
 		return nil, err
 	}
 	for _, key := range terminalVariables {

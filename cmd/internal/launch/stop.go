@@ -73,3 +73,12 @@ func (l Launcher) CloseDeadWindow(ctx context.Context, name string) (found bool,
 	}
 	return found, err
 }
+
+// Screen returns the text of a name's window, also of one whose command has failed. It is "" if that cannot be seen.
+func (l Launcher) Screen(ctx context.Context, name string) (text string) {
+	_ = l.Panes.Use(ctx, func(ctx context.Context, tmux *pane.Tmux) (err error) {
+		text, err = tmux.Text(ctx, tmux.WindowKey(name))
+		return err
+	})
+	return text
+}

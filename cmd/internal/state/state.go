@@ -55,6 +55,9 @@ func OfFolder(folder string) Store {
 	})}
 }
 
+// At returns the store whose [Store.Dir] another process has passed on.
+func At(dir string) Store { return Store{locate: func() (string, error) { return dir, nil }} }
+
 // Dir returns the store's folder, after making it if need be.
 func (s Store) Dir() (string, error) {
 	dir, err := s.locate()

@@ -53,8 +53,9 @@ type Client struct {
 	route    mesh.Route
 	lastBell string
 	// isShown is the host's, once its screen is followed.
-	isShown func() bool
-	turn    turnOrigin
+	isShown  func() bool
+	turn     turnOrigin
+	launched launched
 	// These are the names that the agent was last told, in a result and by a hook.
 	nameInResult, nameInContext string
 }
@@ -108,7 +109,7 @@ func (c *Client) Handshake(needsSession func(host.Behavior) bool) mcp.Middleware
 	}
 }
 
-// fitInstructions spares an agent that has a name, or will be given one, the advice to join.
+// fitInstructions spares an agent that has a name, or will be given one, the advice to join. It may add a role.
 func (c *Client) fitInstructions(result mcp.Result) {
 	var text *string
 	switch result := result.(type) {
@@ -125,6 +126,11 @@ func (c *Client) fitInstructions(result mcp.Result) {
 		*text = strings.Replace(*text, joinFirst, aboutName(name), 1)
 	case c.autoName && c.currentHost().CLI != "":
 		*text = strings.Replace(*text, joinFirst, needNotJoin, 1)
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if role := c.roleForInstructions(); role != "" {
+		*text += "\n\n" + role
 	}
 }
 

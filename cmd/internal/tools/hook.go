@@ -60,10 +60,14 @@ func (c *Client) answerEvent(event host.Event, info *mcp.Implementation, meta mc
 		c.session.Observe(sign)
 		c.turn.note(sign.Kind, event.Text)
 	}
+	if hasPrompt(meaning.Signs) {
+		c.saveConversation()
+	}
 	if meaning.Forgot {
 		c.nameInContext = ""
 	}
 	if meaning.NameFromRun != "" {
+		c.noteGreeting(meaning.NameFromRun)
 		return host.DropPrompt("earshot has named this session " + c.Name() + ". Mail will wake it.")
 	}
 	var name, hint string
@@ -86,14 +90,14 @@ func (c *Client) greet(name string) {
 	}
 }
 
-// newsOfName returns the sentence about the agent's name, once for each name and context.
+// newsOfName returns the words about the agent's name and role, once for each name and context.
 func (c *Client) newsOfName() string {
 	name := c.Name()
 	if name == "" || name == c.nameInContext {
 		return ""
 	}
 	c.nameInContext = name
-	return aboutName(name)
+	return strings.TrimSpace(aboutName(name) + "\n" + c.untoldRole())
 }
 
 // noting returns the route with noteBell before each ring.

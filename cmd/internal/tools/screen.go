@@ -98,5 +98,6 @@ func (c *Client) admitCall() error {
 		return refusal.Errorf("no terminal shows this session, so it can neither send nor fetch mail until the user opens it again")
 	}
 	c.turn.involvesEarshot = true
+	c.saveConversation() // for a CLI without hooks
 	return nil
 }

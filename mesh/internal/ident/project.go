@@ -13,28 +13,38 @@ import (
 
 // FindProject returns the git repository that a directory lies in. Worktrees share one.
 func FindProject(dir string) mail.Project {
-	git := FindGitDir(dir)
-	if git == "" {
-		return mail.Project{}
-	}
-	// A worktree's own git folder points to the one that all share.
-	if common, ok := readPointer(filepath.Join(git, "commondir"), ""); ok {
-		git, _ = filepath.EvalSymlinks(common)
-	}
+	git := CommonDir(FindGitDir(dir))
 	if git == "" {
 		return mail.Project{}
 	}
 	return projectAt(git)
 }
 
+// CommonDir returns the git folder that all worktrees share, to which a worktree's own points, or "".
+func CommonDir(git string) string {
+	if git == "" {
+		return ""
+	}
+	if common, ok := readPointer(filepath.Join(git, "commondir"), ""); ok {
+		git, _ = filepath.EvalSymlinks(common)
+	}
+	return git
+}
+
 // FindGitDir returns the git folder of the worktree that a directory lies in, or "".
 func FindGitDir(dir string) string {
+	_, git := FindCheckout(dir)
+	return git
+}
+
+// FindCheckout is [FindGitDir] with the top of that worktree.
+func FindCheckout(dir string) (top, git string) {
 	if dir == "" {
-		return ""
+		return "", ""
 	}
 	dir, err := filepath.EvalSymlinks(dir)
 	if err != nil {
-		return ""
+		return "", ""
 	}
 	for {
 		git := filepath.Join(dir, ".git")
@@ -44,11 +54,11 @@ func FindGitDir(dir string) string {
 		// Git goes by HEAD too. Codex's sandbox leaves an empty .git where it may write, as in /tmp.
 		if _, err := os.Lstat(filepath.Join(git, "HEAD")); err == nil {
 			git, _ = filepath.EvalSymlinks(git)
-			return git
+			return dir, git
 		}
 		parent := filepath.Dir(dir)
 		if parent == dir {
-			return ""
+			return "", ""
 		}
 		dir = parent
 	}

@@ -17,6 +17,7 @@ type CLI struct {
 	Ask   ask.CLI
 	// WithName adjusts its arguments under `earshot run`, if it does not pass EARSHOT_NAME on to its servers.
 	WithName func(args []string, name string) NamedCommand
+	Launch   Launch
 }
 
 // A NamedCommand is what a program is started with, so that the earshot server of its CLI gets a name.

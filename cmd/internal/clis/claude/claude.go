@@ -43,6 +43,7 @@ func CLI() adapter.CLI {
 			Resumes: true,
 			Forks:   true,
 		},
+		Launch: launch(),
 	}
 }
 

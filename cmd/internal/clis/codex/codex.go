@@ -40,6 +40,7 @@ func CLI() adapter.CLI {
 			Forks:   true,
 		},
 		WithName: withName,
+		Launch:   launch(),
 	}
 }
 

@@ -32,7 +32,9 @@ func greetedIn(prompt string) (name string) {
 // withName keeps Codex on its shared daemon, whose bell is quick, if the greeting
 // is sure to be heard. Otherwise the name goes by a variable, which the daemon would not pass on.
 func withName(args []string, name string) adapter.NamedCommand {
-	greets := operandOf(args) == "" && currentHooks().Installed()
+	operands := cli.Operands(args, optionsWithValues)
+	lacksPrompt := len(operands) == 0 || len(operands) == 2 && operands[0] == "resume" && !cli.HasOption(args, "--last")
+	greets := lacksPrompt && currentHooks().Installed()
 	if greets {
 		args = append(slices.Clip(args), greeting(name))
 	}

@@ -30,7 +30,7 @@ func CLI() adapter.CLI {
 		},
 		Host: host.CLI{
 			Client:        "gemini-cli-mcp-client",
-			Behavior:      host.Behavior{NeverCancels: true}, // Esc does not reach the server
+			Behavior:      host.Behavior{NeverCancels: true, KeepsInstructions: true}, // Esc does not reach the server
 			Host:          identify,
 			ReadHook:      readHook,
 			InterpretHook: meaningOf,
@@ -40,6 +40,7 @@ func CLI() adapter.CLI {
 			Resumes: true,
 			Forks:   true,
 		},
+		Launch: launch(),
 	}
 }
 

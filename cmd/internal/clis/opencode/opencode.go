@@ -57,6 +57,7 @@ func (f family) describe() adapter.CLI {
 			Resumes: true,
 			Forks:   true,
 		},
+		Launch: launch(),
 	}
 }
 

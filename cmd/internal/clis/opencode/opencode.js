@@ -16,6 +16,7 @@ export const Earshot = async ({ client }) => {
   let lastWords = ""
   let failure // the error that is ending the turn
   let hasQueuedPrompt = false // which the model has not been shown yet
+  let told // the name and the role, which a request must have also if the server is slow
   let idleTimer
   let wasRung = false // a bell has started or joined that turn
   let hasUsedEarshot = false // in that turn
@@ -177,9 +178,9 @@ export const Earshot = async ({ client }) => {
     async "experimental.chat.system.transform"({ sessionID }, { system }) {
       if (sessionID !== last?.id) return
       hasQueuedPrompt = false
-      const name = await bridge.report("request")
+      told = (await bridge.report("request")) ?? told
       // Some providers refuse a second system message.
-      if (name) system.push([system.pop(), name].join("\n"))
+      if (told) system.push([system.pop(), told].join("\n"))
     },
     async "tool.execute.before"({ tool, sessionID }) {
       if (!tool.startsWith(prefix + "_")) return
