@@ -14,6 +14,8 @@ type AckCounts struct {
 	Read int
 	// Withdrawn counts the session's own requests that were open, and Closed those that no longer were.
 	Withdrawn, Closed int
+	// WithdrawnFrom names those who still owed the withdrawn ones.
+	WithdrawnFrom []string
 }
 
 // Ack marks messages as read, in any order and any number of times. The id of
@@ -34,7 +36,11 @@ func (s *Session) Ack(written []string) (AckCounts, error) {
 	reader.asked.mu.Lock()
 	defer reader.asked.mu.Unlock()
 	withdrawn, err := s.mesh.withdraw(reader.name, project, requests)
-	return AckCounts{Read: len(received), Withdrawn: withdrawn, Closed: len(requests) - withdrawn}, err
+	wereOpen := map[string]bool{}
+	for _, request := range withdrawn {
+		wereOpen[request.ID] = true
+	}
+	return AckCounts{Read: len(received), Withdrawn: len(wereOpen), Closed: len(requests) - len(wereOpen), WithdrawnFrom: peersOf(withdrawn)}, err
 }
 
 func (s *Session) markRead(reader *member, ids []string) error {

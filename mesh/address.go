@@ -63,7 +63,7 @@ func (a addressing) resolve() ([]target, error) {
 		}
 	}
 	if len(targets) == 0 {
-		return nil, fault.Refuse("there is no recipient: give a name, a comma list, group:NAME or *")
+		return nil, fault.Refuse("there is no recipient: give a name, a comma list, group:NAME or * as to, or set reply_to")
 	}
 	return targets, nil
 }

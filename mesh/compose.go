@@ -23,6 +23,9 @@ type outgoing struct {
 	repliesTo string
 	// answers lists the open requests that it closes.
 	answers []mailbox.Request
+	// tooLateFor and leftOpen are the Withdrawn and LeftOpen of the [Receipt].
+	tooLateFor []string
+	leftOpen   string
 	// since is the length of the sender's log before the send. Any reply lies beyond that offset.
 	since int64
 	// storedFor lists the recipients that have their copy from an earlier try.
@@ -57,9 +60,15 @@ func (m *Mesh) compose(from string, project Project, draft Draft) (*outgoing, er
 	if draft.ExpectReply && draft.Quiet {
 		return nil, fault.Refuse("a request must wake its recipient, so it cannot be quiet: leave out quiet or expect_reply")
 	}
+	if draft.Failed && (draft.Quiet || draft.ExpectReply) {
+		return nil, fault.Refuse("failed marks an answer, which cannot be quiet or a request: leave out failed, or quiet and expect_reply")
+	}
 	parent, err := m.parentOf(from, draft)
 	if err != nil {
 		return nil, err
+	}
+	if strings.TrimSpace(draft.To) == "" {
+		draft.To = replyAddress(from, parent)
 	}
 	own, err := m.mail.Inbox(from)
 	if err != nil {
@@ -81,6 +90,7 @@ func (m *Mesh) compose(from string, project Project, draft Draft) (*outgoing, er
 		OneShot:     draft.OneShot,
 		Project:     project.Name,
 		ExpectReply: draft.ExpectReply,
+		Failed:      draft.Failed,
 	}
 	message.ID, message.Time = m.stamp()
 	out := &outgoing{sent: mailbox.Record{Kind: mailbox.KindSent, Message: message}, project: project, since: own.End()}
@@ -92,7 +102,10 @@ func (m *Mesh) compose(from string, project Project, draft Draft) (*outgoing, er
 	if draft.Await > 0 {
 		out.sent.AwaitedBy = &mailbox.Waiter{Process: logs.Self(), Until: message.Time.Add(draft.Await)}
 	}
-	m.linkToRequests(out, targets, own)
+	m.linkToRequests(out, targets, parent.Message, own)
+	if draft.Failed && out.sent.ReplyTo == "" {
+		return nil, fault.Refuse("it is not clear which request failed, so nothing was sent: set reply_to (--reply-to) to its id")
+	}
 	if draft.ExpectReply {
 		out.sent.Asked, err = m.whomToAsk(targets, own)
 	}
@@ -108,4 +121,15 @@ func (m *Mesh) parentOf(from string, draft Draft) (mailbox.Record, error) {
 	defer l.Close()
 	_, parent, err := l.Locate(draft.ReplyTo, from)
 	return parent, err
+}
+
+// replyAddress says whom a reply goes to that names nobody: a message's sender or, for one's own, its recipients.
+func replyAddress(from string, parent mailbox.Record) string {
+	switch {
+	case parent.Kind == mailbox.KindAsk: // its other party has no mailbox
+		return ""
+	case parent.From == from && len(parent.Recipients) > 0:
+		return strings.Join(parent.Recipients, ",")
+	}
+	return parent.From
 }

@@ -9,12 +9,14 @@ import (
 
 // A Draft is a message to send.
 type Draft struct {
-	// To is a name, a comma list, group:NAME, or * for everyone.
+	// To is a name, a comma list, group:NAME, or * for everyone. Beside ReplyTo it may be empty, for that message's sender.
 	To   string
 	Text string
 	// ReplyTo is filled in if it is empty, there is one recipient, and the sender has read exactly one open request of it.
+	// The person's is never filled in.
 	ReplyTo string
-	// Quiet and OneShot become the fields of the [Message].
+	// Quiet, OneShot and Failed become the fields of the [Message].
+	Failed  bool
 	Quiet   bool
 	OneShot bool
 	// ExpectReply makes a request of each recipient; of a group's or *'s, only of those online.
@@ -36,6 +38,10 @@ type Receipt struct {
 	Recipients []Recipient `json:"recipients"`
 	// Closed lists the requests that the message answered.
 	Closed []string `json:"closed,omitempty"`
+	// Withdrawn lists the requests that it came too late for.
+	Withdrawn []string `json:"withdrawn,omitempty"`
+	// LeftOpen is the one request that the person's message may have been meant to answer, and did not name.
+	LeftOpen string `json:"left_open,omitempty"`
 
 	// request is the message as a request, and asked lists those that owe an answer. It is nil for other mail.
 	request *mailbox.Request
@@ -77,7 +83,7 @@ func (s *Session) Send(draft Draft) (Receipt, error) {
 	}
 	s.afterSend(sender, out)
 
-	receipt := Receipt{ID: out.sent.ID, Recipients: recipients, since: out.since, asked: out.sent.Asked}
+	receipt := Receipt{ID: out.sent.ID, Recipients: recipients, Withdrawn: out.tooLateFor, LeftOpen: out.leftOpen, since: out.since, asked: out.sent.Asked}
 	stored := receipt.Stored()
 	for _, request := range out.answers {
 		if slices.Contains(stored, request.Peer) {

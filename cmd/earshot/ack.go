@@ -32,12 +32,12 @@ func (a *app) ack(ids []string) error {
 	if err != nil {
 		return err
 	}
-	return a.show(report.Acked{Acked: len(ids)}, func(out *strings.Builder) {
+	return a.show(report.Acked{Acked: len(ids), WithdrawnFrom: counts.WithdrawnFrom}, func(out *strings.Builder) {
 		if counts.Read > 0 {
 			fmt.Fprintf(out, "marked %d as read\n", counts.Read)
 		}
 		if counts.Withdrawn > 0 {
-			fmt.Fprintf(out, "withdrew %d of your requests\n", counts.Withdrawn)
+			fmt.Fprintf(out, "withdrew %d of your requests, from %s\n", counts.Withdrawn, strings.Join(counts.WithdrawnFrom, ", "))
 		}
 		if counts.Closed > 0 {
 			fmt.Fprintf(out, "%d of your requests had already closed\n", counts.Closed)

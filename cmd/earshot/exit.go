@@ -19,6 +19,7 @@ const (
 	exitFailed
 	exitRefused
 	exitTimedOut
+	exitJobFailed
 )
 
 // An exitError ends the program with its code, and its message if it has one.

@@ -41,6 +41,7 @@ func (a *app) historyCommand() *cobra.Command {
 	flags.StringVar(&query.Before, "before", "", "go on from an earlier page's `cursor`, or from a message's id")
 	flags.StringVar(&query.Thread, "thread", "", "only the exchange that this `id` belongs to")
 	flags.StringVar(&query.Search, "search", "", "only messages that contain this `text`, in any letter case")
+	flags.Var((*moment)(&query.Since), "since", "only messages from this time on: "+momentHelp)
 	flags.BoolVar(&query.WithAsks, "asks", false, "also the prompts and answers of ask")
 	flags.StringVar(&id, "id", "", "only the message with this `id`")
 	flags.Var(&offset, "offset", "with --id, start at this byte of the text")

@@ -17,6 +17,7 @@ import (
 	"earshot/cmd/internal/render"
 	"earshot/cmd/internal/report"
 	"earshot/mesh"
+	"earshot/mesh/mail"
 )
 
 type sendOptions struct {
@@ -31,18 +32,26 @@ func (a *app) sendCommand() *cobra.Command {
 		Use:   "send TO [TEXT]",
 		Short: "Send a message to a name, a comma list, group:NAME or '*'",
 		Long: "Send a message to a name, a comma list, group:NAME or '*'.\n" +
-			"group:here is the agents of the repository that you are in.\nWithout TEXT, or with -, the text is read from stdin.",
+			"group:here is the agents of the repository that you are in.\nWithout TEXT, or with -, the text is read from stdin.\n" +
+			"Beside --reply-to, TO may be left out if the text is one argument or stdin.",
 		Example: `  earshot send codex "please draw a logo"
   earshot send builder "fix the failing test" --expect-reply
+  earshot send --reply-to 01KDB3V9QH00F8Z6T2M4X7C5NW --failed "the disk is full"
   git diff | earshot send reviewer "review this" --stdin --wait 120`,
-		Args:              cobra.MinimumNArgs(1),
+		Args: func(command *cobra.Command, args []string) error {
+			if options.draft.ReplyTo != "" {
+				return nil
+			}
+			return cobra.MinimumNArgs(1)(command, args)
+		},
 		ValidArgsFunction: a.completeName,
 		RunE:              a.action(func(ctx context.Context, args []string) error { return a.send(ctx, args, options) }),
 	}
 	flags := command.Flags()
 	flags.StringVar(&options.draft.ReplyTo, "reply-to", "", "the `id` of the message that this answers")
 	flags.BoolVar(&options.draft.ExpectReply, "expect-reply", false, "make it a request, which stays open until answered; you are told if no answer is coming")
-	flags.Var((*seconds)(&options.draft.Await), "wait", "wait this long for the answers and print them (exit 3 unless everyone answers)")
+	flags.BoolVar(&options.draft.Failed, "failed", false, "this answer says that the job failed")
+	flags.Var((*seconds)(&options.draft.Await), "wait", "wait this long for the answers and print them (exit 3 unless everyone answers, 4 if a job failed)")
 	flags.BoolVar(&options.draft.Quiet, "quiet", false, "wake nobody")
 	flags.BoolVar(&options.draft.Create, "create", false, "accept a new name although it looks like a typo")
 	flags.BoolVar(&options.deliver, "deliver", false, "if the recipient will not wake, have a read-only run of its CLI answer by mail")
@@ -59,6 +68,9 @@ func (a *app) send(ctx context.Context, args []string, options sendOptions) erro
 	session, err := a.guest()
 	if err != nil {
 		return err
+	}
+	if a.leavesOutAddress(args, options.draft) {
+		args = append([]string{""}, args...)
 	}
 	if err := checkQuoting(args); err != nil {
 		return err
@@ -78,7 +90,7 @@ func (a *app) send(ctx context.Context, args []string, options sendOptions) erro
 	}
 	alert.Explain(a.mesh, draft, receipt.Recipients)
 
-	sent := report.Sent{Receipt: receipt}
+	sent := report.SentOf(receipt)
 	if options.deliver {
 		message := mesh.Message{ID: receipt.ID, From: session.Name(), Text: draft.Text}
 		sent.Deliveries = clis.Asks.DeliverAll(a.mesh, message, receipt.Recipients, ask.Question{MayWrite: options.mayWrite})
@@ -92,6 +104,24 @@ func (a *app) send(ctx context.Context, args []string, options sendOptions) erro
 		return fmt.Errorf("%d of %d copies could not be stored: send again to those names alone", failed, len(receipt.Recipients))
 	}
 	return err
+}
+
+// leavesOutAddress tells `send --reply-to ID TEXT` from `send TO --reply-to ID`, whose text is stdin.
+func (a *app) leavesOutAddress(args []string, draft mesh.Draft) bool {
+	if draft.ReplyTo == "" || len(args) != 1 {
+		return len(args) == 0
+	}
+	if args[0] == "-" {
+		return true
+	}
+	isAddress := true
+	mayBeNew := draft.Create || !a.input.appendStdin && stdinLooksIntended()
+	for part := range strings.SplitSeq(args[0], ",") {
+		_, invalid := mesh.ParseName(part)
+		_, unknown := a.mesh.View().Known(part)
+		isAddress = isAddress && (mesh.IsBroadcast(part) || unknown == nil || invalid == nil && mayBeNew)
+	}
+	return !isAddress
 }
 
 var statusMeanings = map[mesh.Status]string{
@@ -111,6 +141,12 @@ func (a *app) showReceipt(sent report.Sent) error {
 		}
 		for _, id := range sent.Closed {
 			fmt.Fprintln(out, "  closes request", id)
+		}
+		for _, id := range sent.Withdrawn {
+			fmt.Fprintf(out, "  request %s was withdrawn, and needs no answer\n", id)
+		}
+		if sent.LeftOpen != "" {
+			fmt.Fprintf(out, "  their request stays open: to answer it, add --reply-to %s\n", sent.LeftOpen)
 		}
 		for _, delivery := range sent.Deliveries {
 			fmt.Fprintf(out, "  %s: %s\n", a.printer.Name(delivery.Name), render.Line(delivery.String()))
@@ -158,9 +194,16 @@ func (a *app) awaitAnswers(ctx context.Context, session *mesh.Session, sent repo
 	const later = "A later answer is ordinary mail, for `earshot messages`"
 	silent := strings.Join(batch.Unanswered, ", ")
 	notice := slices.IndexFunc(batch.Messages, func(message mesh.Message) bool { return message.Notice != "" })
+	failed := slices.IndexFunc(batch.Messages, func(message mesh.Message) bool { return message.Failed })
 	switch {
+	case failed >= 0 && len(batch.Unanswered) > 0:
+		return exitError{code: exitJobFailed, message: fmt.Sprintf("%s says that the job failed, and nothing came from %s. %s", batch.Messages[failed].From, silent, later)}
+	case failed >= 0:
+		return exitError{code: exitJobFailed, message: batch.Messages[failed].From + " says that the job failed"}
 	case len(batch.Unanswered) == 0:
 		return nil
+	case notice >= 0 && batch.Messages[notice].Notice == mail.NoticeWithdrawn:
+		return exitError{code: exitTimedOut, message: "the person has withdrawn the request, with no answer from " + silent}
 	case notice >= 0:
 		why := batch.Messages[notice]
 		return exitError{code: exitTimedOut, message: fmt.Sprintf("a notice about %s (%s) ended the wait, with no answer from %s. %s", why.From, why.Notice, silent, later)}

@@ -29,6 +29,11 @@ type Message struct {
 	Project string `json:"project,omitempty"`
 	// ExpectReply makes it a request, which stays open until it is answered, withdrawn or a week old.
 	ExpectReply bool `json:"expect_reply,omitempty"`
+	// Closes has the request that a reply answers, and is empty if it answers none. It is nil
+	// on other mail, and on a reply whose writer did not say: that closes by its place in the thread.
+	Closes []string `json:"closes,omitzero"`
+	// Failed marks an answer which says that the job failed.
+	Failed bool `json:"failed,omitempty"`
 	// Notice is one of the Notice constants, such as [NoticeIdle], if earshot wrote the message about the request in ReplyTo.
 	Notice string `json:"notice,omitempty"`
 }

@@ -14,7 +14,7 @@ const (
 	NoticeLeft = "left"
 	// NoticeUnreached says that for 60 s it could be neither woken nor reminded.
 	NoticeUnreached = "unreached"
-	// NoticeWithdrawn tells a recipient that the asker has withdrawn the request.
+	// NoticeWithdrawn tells a recipient that the asker or the person has withdrawn the request. If the person did, the asker gets one too.
 	NoticeWithdrawn = "withdrawn"
 )
 

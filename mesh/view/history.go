@@ -3,6 +3,7 @@ package view
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"earshot/mesh/internal/fault"
 	"earshot/mesh/internal/mailbox"
@@ -31,6 +32,8 @@ type Query struct {
 	Search string
 	// Words are more such texts, in any order.
 	Words []string
+	// Since leaves out older messages.
+	Since time.Time
 	// Fits is asked about each entry in turn. The first one it declines ends the page.
 	Fits func(Entry) bool
 }

@@ -22,11 +22,16 @@ type logIterator struct {
 	moved bool
 	// size is the log's length when the iterator began.
 	size int64
+	// floor is the offset before which nothing is wanted.
+	floor int64
 }
 
 func newLogIterator(set *mailbox.LogSet, name string, at cursor, wanted filter) *logIterator {
 	offset, placed := at.offsets[logKey(name)]
 	it := &logIterator{set: set, name: name, filter: wanted, moved: placed, size: set.Log(name).Size()}
+	if !wanted.since.IsZero() {
+		it.floor = set.Log(name).StartOfPeriod(wanted.since)
+	}
 	if placed {
 		it.seek(offset, "")
 	} else {
@@ -45,7 +50,7 @@ func (it *logIterator) seek(end int64, below string) {
 		r, ok := mailbox.ParseRecord(line)
 		return r, ok && (below == "" || r.ID < below) && it.filter.matches(r)
 	}
-	lines := it.set.Log(it.name).Backward(0, end, it.filter.sieve)
+	lines := it.set.Log(it.name).Backward(min(it.floor, end), end, it.filter.sieve)
 	head, found := mailbox.FirstOf(mailbox.Parsed(lines, parseWanted))
 	if len(head.Text) > longText {
 		head.Text = ""

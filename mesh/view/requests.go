@@ -13,10 +13,11 @@ import (
 // A RequestState says how a request stands.
 type RequestState string
 
-// A request to several is open while any of them owes an answer.
+// A request to several is open while any of them owes an answer. After that it has failed if any of them said so.
 const (
 	RequestOpen      RequestState = "open"
 	RequestAnswered  RequestState = "answered"
+	RequestFailed    RequestState = "failed"
 	RequestWithdrawn RequestState = "withdrawn"
 	RequestLapsed    RequestState = "lapsed" // it had no answer for a week
 )
@@ -41,7 +42,7 @@ func (l lookup) updateRequest(entry *Entry) {
 		if state == RequestOpen {
 			entry.OwedBy = append(entry.OwedBy, name)
 		}
-		if state == RequestOpen || entry.Request == RequestAnswered {
+		if state == RequestOpen || entry.Request == RequestAnswered || state == RequestFailed && entry.Request != RequestOpen {
 			entry.Request = state
 		}
 	}
@@ -49,22 +50,37 @@ func (l lookup) updateRequest(entry *Entry) {
 
 // requestState says how a request stands with one recipient. If that was not asked, it counts as answered.
 func (l lookup) requestState(name, id string) RequestState {
-	if request, listed := l.Owed(name, id); listed && len(l.folder.Mail.StillOpen(name, []mailbox.Request{request})) > 0 {
+	if l.isOpen(name, id) {
 		return RequestOpen
 	}
 	received, found := l.Find(name, id, mailbox.KindReceived)
 	if !found || !received.ExpectReply {
 		return RequestAnswered
 	}
-	request := received.AsRequest(received.From)
-	closing, found := l.Closing(name, request)
+	return l.endOf(name, received.AsRequest(received.From)).State
+}
+
+func (l lookup) isOpen(name, id string) bool {
+	request, listed := l.Owed(name, id)
+	return listed && len(l.folder.Mail.StillOpen(name, []mailbox.Request{request})) > 0
+}
+
+// endOf says how a request that is no longer open has ended for one recipient.
+func (l lookup) endOf(name string, request mailbox.Request) Outcome {
+	in, closing, found := l.Closing(name, request)
 	switch {
-	case closing.Notice == mail.NoticeWithdrawn:
-		return RequestWithdrawn
 	case !found && request.HasLapsed(l.folder.Now()):
-		return RequestLapsed
+		return Outcome{State: RequestLapsed, Closed: request.Time.Add(mailbox.RequestLife)}
+	case !found:
+		return Outcome{State: RequestAnswered} // as only the asker's index shows
+	case closing.Notice == mail.NoticeWithdrawn:
+		return Outcome{State: RequestWithdrawn, Closed: closing.Time}
 	}
-	return RequestAnswered // perhaps as only the asker's log shows
+	answer := &Answer{ID: closing.ID, Time: closing.Time, Text: mailbox.StartOfText(l.textOf(in, closing))}
+	if closing.Failed {
+		return Outcome{State: RequestFailed, Closed: closing.Time, Answer: answer}
+	}
+	return Outcome{State: RequestAnswered, Closed: closing.Time, Answer: answer}
 }
 
 // An OpenRequest is what one agent owes another.
@@ -117,4 +133,14 @@ func (f Folder) Owed(written string) ([]OpenRequest, error) {
 		open = append(open, OpenRequest{ID: request.ID, Time: request.Time, From: request.Peer, To: name, Read: !inbox.IsUnread(request.ID), Text: inbox.StartOf(request)})
 	}
 	return open, nil
+}
+
+// WorkingOn picks, from what [Folder.Owed] lists, the request that the agent is working on: the newest that it has read.
+func WorkingOn(owed []OpenRequest) (OpenRequest, bool) {
+	for _, request := range slices.Backward(owed) {
+		if request.Read {
+			return request, true
+		}
+	}
+	return OpenRequest{}, false
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"earshot/logs"
 	"earshot/mesh/internal/fault"
@@ -18,6 +19,7 @@ type filter struct {
 	withAsks     bool
 	thread       string
 	words        []string // in lower case
+	since        time.Time
 	sieve        logs.Sieve
 }
 
@@ -29,7 +31,7 @@ func (l lookup) newFilter(query Query) (filter, error) {
 	for i, word := range words {
 		words[i] = strings.ToLower(word)
 	}
-	f := filter{receivedOnly: query.ReceivedOnly, withAsks: query.WithAsks, words: words, sieve: searchingAll(words)}
+	f := filter{receivedOnly: query.ReceivedOnly, withAsks: query.WithAsks, words: words, since: query.Since, sieve: searchingAll(words)}
 	if strings.TrimSpace(query.Thread) != "" {
 		_, member, err := l.Locate(query.Thread)
 		if err != nil {
@@ -46,6 +48,8 @@ func (f filter) matches(r mailbox.Record) bool {
 	case f.receivedOnly && r.Kind != mailbox.KindReceived:
 		return false
 	case !f.withAsks && r.Kind == mailbox.KindAsk:
+		return false
+	case r.Time.Before(f.since):
 		return false
 	case f.thread != "" && r.ID != f.thread && r.Thread != f.thread:
 		return false

@@ -18,6 +18,9 @@ func Remarks(m mesh.Message) (remarks []string) {
 	if m.Quiet {
 		remarks = append(remarks, "quiet")
 	}
+	if m.Failed {
+		remarks = append(remarks, "failed")
+	}
 	if m.OneShot {
 		remarks = append(remarks, "one-shot")
 	}
@@ -47,6 +50,8 @@ func (p *Printer) ByState(state view.RequestState, text string) string {
 		return p.Warn(text)
 	case view.RequestAnswered:
 		return p.Good(text)
+	case view.RequestFailed:
+		return p.Bad(text)
 	}
 	return p.Dim(text)
 }

@@ -70,6 +70,9 @@ func (p *Printer) Good(text string) string { return p.paint("32", text) }
 // Warn marks inert text as needing attention.
 func (p *Printer) Warn(text string) string { return p.paint("33", text) }
 
+// Bad is for what has failed.
+func (p *Printer) Bad(text string) string { return p.paint("31", text) }
+
 // Alert marks inert text as something that waits for the person.
 func (p *Printer) Alert(text string) string { return p.paint("1;38;5;231;48;5;160", text) }
 

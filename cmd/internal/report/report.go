@@ -64,6 +64,17 @@ type Sent struct {
 	Omitted       int            `json:"omitted,omitempty"`
 	ClosedOmitted int            `json:"closed_omitted,omitempty"`
 	Deliveries    []ask.Delivery `json:"deliveries,omitempty"`
+	// Note says what Withdrawn means.
+	Note string `json:"note,omitempty"`
+}
+
+// SentOf reports a send.
+func SentOf(receipt mesh.Receipt) Sent {
+	sent := Sent{Receipt: receipt}
+	if len(receipt.Withdrawn) > 0 {
+		sent.Note = "The request was withdrawn, so stop working on it. Your message went as ordinary mail."
+	}
+	return sent
 }
 
 // An OwedRequest is an open request that an earlier session under the caller's name has read.
@@ -84,12 +95,15 @@ type Owed struct {
 
 // Requests is the result of the command requests.
 type Requests struct {
-	Requests []view.OpenRequest `json:"requests"`
+	Requests []view.Job `json:"requests"`
 }
 
 // Acked is the result of ack.
 type Acked struct {
 	Acked int `json:"acked"`
+	// WithdrawnFrom names those who were told to stop, and WithdrawnFromOmitted counts the names left out.
+	WithdrawnFrom        []string `json:"withdrawn_from,omitempty"`
+	WithdrawnFromOmitted int      `json:"withdrawn_from_omitted,omitempty"`
 }
 
 // An Entry is a message in the history.

@@ -47,8 +47,9 @@ func ack(c *call, in ackInput) (report.Acked, error) {
 	if err := c.client.ensureJoined(); err != nil {
 		return report.Acked{}, err
 	}
-	_, err := c.session.Ack(in.IDs)
-	return report.Acked{Acked: len(in.IDs)}, err
+	counts, err := c.session.Ack(in.IDs)
+	from, omitted := fitting(counts.WithdrawnFrom, maxResult/3)
+	return report.Acked{Acked: len(in.IDs), WithdrawnFrom: from, WithdrawnFromOmitted: omitted}, err
 }
 
 // owedRoom leaves most of a result for the mail or the roster.

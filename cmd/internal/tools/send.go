@@ -23,10 +23,11 @@ var sendTool = tool{
 }
 
 type sendInput struct {
-	To          address `json:"to" help:"Name, comma list, group:NAME, group:here (your project) or *"`
+	To          address `json:"to,omitempty" help:"Name, comma list, group:NAME, group:here (your project) or *"`
 	Text        string  `json:"text"`
-	ReplyTo     string  `json:"reply_to,omitempty" help:"Id you are answering"`
+	ReplyTo     string  `json:"reply_to,omitempty" help:"Id you answer; to is then optional"`
 	ExpectReply bool    `json:"expect_reply,omitempty" help:"A request: open until answered. Asking back closes none"`
+	Failed      bool    `json:"failed,omitempty" help:"The job failed"`
 	Wait        float64 `json:"wait,omitempty" help:"Seconds to await answers, max 240"`
 	Quiet       bool    `json:"quiet,omitempty" help:"Wake nobody; closes no request"`
 	Create      bool    `json:"create,omitempty" help:"The new name is no typo"`
@@ -41,7 +42,7 @@ func (c *call) send(in sendInput) (mesh.Receipt, error) {
 	if err := c.client.ensureJoined(); err != nil {
 		return mesh.Receipt{}, err
 	}
-	draft := mesh.Draft{To: string(in.To), Text: in.Text, ReplyTo: in.ReplyTo, ExpectReply: in.ExpectReply, Quiet: in.Quiet, Create: in.Create}
+	draft := mesh.Draft{To: string(in.To), Text: in.Text, ReplyTo: in.ReplyTo, ExpectReply: in.ExpectReply, Failed: in.Failed, Quiet: in.Quiet, Create: in.Create}
 	receipt, err := c.Panes.Send(c.session, draft)
 	if err != nil {
 		return mesh.Receipt{}, err
@@ -55,7 +56,7 @@ func (c *call) send(in sendInput) (mesh.Receipt, error) {
 
 // fitReceipt shortens a long list of recipients, and keeps the failures in it.
 func fitReceipt(receipt mesh.Receipt, room int) report.Sent {
-	sent := report.Sent{Receipt: receipt}
+	sent := report.SentOf(receipt)
 	sent.Closed, sent.ClosedOmitted = fitting(receipt.Closed, closedRoom)
 	room -= len(encode(sent.Closed))
 	if _, omitted := fitting(receipt.Recipients, room); omitted == 0 {

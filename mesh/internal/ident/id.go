@@ -42,6 +42,13 @@ func TimeOf(id string) time.Time {
 	return parsed.Timestamp().UTC()
 }
 
+// FirstIDAt returns an id below all that are made from a time on, and above all older ones.
+func FirstIDAt(when time.Time) string {
+	var id ulid.ULID
+	_ = id.SetTime(uint64(max(0, when.UnixMilli()))) // it fails only after the year 10000
+	return id.String()
+}
+
 // ParseID accepts an id as a person or a model may retype it.
 func ParseID(written string) (string, error) {
 	id := strings.TrimSpace(written)

@@ -47,11 +47,11 @@ func idAsKey(line logs.Line) []string {
 	return nil
 }
 
-// findClosing returns the answer to a request that the log has received, or its withdrawal, whichever came first.
-func (f *Finder) findClosing(log *Log, request Request) (Record, bool) {
+// findClosing returns the first record after a request's own that closes it.
+func (f *Finder) findClosing(log *Log, request Request, closes func(Record) bool) (Record, bool) {
 	closing := func(line logs.Line) (Record, bool) {
 		r, ok := ParseRecord(line)
-		return r, ok && request.isClosedBy(r)
+		return r, ok && closes(r)
 	}
 	if !f.byRequest.Pays(log.Reader, parsingCost) {
 		r, found := FirstOf(Parsed(log.Forward(request.Start, log.Size(), logs.Containing(request.Thread)), closing))
@@ -73,7 +73,7 @@ func mayClose(line logs.Line) []string {
 	switch {
 	case r.Notice == mail.NoticeWithdrawn:
 		return []string{r.ReplyTo}
-	case finishes(r.Message):
+	case Finishes(r.Message):
 		return []string{r.ReplyTo, r.Thread}
 	}
 	return nil
@@ -112,6 +112,12 @@ func linesNear(log *Log, id string) iter.Seq[logs.Line] {
 }
 
 func bisect(log *Log, id string) iter.Seq[logs.Line] {
+	from, to := placeOf(log, id)
+	return log.Forward(from, to, logs.Containing(id))
+}
+
+// placeOf returns the part of a log in which an id would lie if the log were sorted.
+func placeOf(log *Log, id string) (from, to int64) {
 	low, high := int64(0), log.Size()
 	for high-low > nearby {
 		middle := (low + high) / 2
@@ -122,7 +128,7 @@ func bisect(log *Log, id string) iter.Seq[logs.Line] {
 			high = middle
 		}
 	}
-	return log.Forward(max(0, low-nearby), high+nearby, logs.Containing(id))
+	return max(0, low-nearby), high + nearby
 }
 
 // SaidBefore returns when the sender of the message at an offset last wrote the same words, if that was lately.

@@ -38,7 +38,7 @@ func (saved *savedIndex) isWellFormed() bool {
 	badMail := func(e Envelope) bool { return !ident.ValidID(e.ID) || !ident.IsSpelled(e.From) }
 	badRequest := func(q Request) bool { return !ident.ValidID(q.ID) || !ident.IsSpelled(q.Peer) }
 	return !slices.ContainsFunc(slices.Concat(saved.Unread, saved.ReadEarly), badMail) &&
-		!slices.ContainsFunc(slices.Concat(saved.Owed, saved.Asked), badRequest)
+		!slices.ContainsFunc(slices.Concat(saved.Owed, saved.Asked, saved.Withdrawn), badRequest)
 }
 
 func (s *Store) indexCache(name string) *indexCache {

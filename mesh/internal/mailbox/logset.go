@@ -88,9 +88,22 @@ func (set *LogSet) Find(name, id, kind string) (Record, bool) {
 	return set.finder(name).Find(set.Log(name), id, kind)
 }
 
-// Closing returns the message that answered or withdrew a request which the named log has received.
-func (set *LogSet) Closing(name string, request Request) (Record, bool) {
-	return set.finder(name).findClosing(set.Log(name), request)
+// Closing returns the message that answered or withdrew a request which the named log has received, and the log that has it.
+func (set *LogSet) Closing(name string, request Request) (in string, closing Record, found bool) {
+	closing, found = set.finder(name).findClosing(set.Log(name), request, request.closesOwed)
+	if found {
+		return name, closing, true
+	}
+	// Only the asker's log has an answer whose sent copy was lost, or a withdrawal by the person at the recipient's machine.
+	asker := request.Peer
+	sent, found := FindNear(set.Log(asker), request.ID, KindSent)
+	if !found {
+		return "", Record{}, false
+	}
+	asked := sent.AsRequest(name)
+	asked.Start = max(0, sent.Start-sent.Late)
+	closing, found = set.finder(asker).findClosing(set.Log(asker), asked, asked.closesAsked)
+	return asker, closing, found
 }
 
 func (set *LogSet) finder(name string) *Finder {

@@ -12,12 +12,11 @@ import (
 // writes it. The request's Peer is ignored: the recipient is the notice's From.
 // After a redaction it takes the last words out of the notice.
 func (s *Store) AppendNotice(asker string, request Request, notice *mail.Message) (written bool, err error) {
+	asked := request
+	asked.Peer = notice.From
 	settles := func(r Record) bool {
-		if r.Kind == KindSent {
-			return request.IsWithdrawnBy(r.Message) && slices.Contains(r.Recipients, notice.From)
-		}
-		isSame := r.ReplyTo == request.ID && r.Notice == notice.Notice
-		return r.From == notice.From && (isSame || request.IsAnsweredBy(r.Message))
+		isSame := r.Kind == KindReceived && r.From == notice.From && r.ReplyTo == request.ID && r.Notice == notice.Notice
+		return isSame || asked.closesAsked(r)
 	}
 	// isSettled reads backward, and can stop at the request itself.
 	isSettled := func(log *Log, from, to int64) bool {

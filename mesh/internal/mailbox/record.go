@@ -132,7 +132,7 @@ func (r *Record) hasValidFields() bool {
 	return ident.ValidID(r.ID) && optionalID(r.ReplyTo) && optionalID(r.Thread) && r.Text != "" && len(r.To) <= MaxAddress
 }
 
-// dropInvalidLabels empties a malformed Project or Notice, since viewers show them as earshot's own words.
+// dropInvalidLabels empties a malformed Project, Notice or id in Closes, since viewers show them as earshot's own words.
 func (r *Record) dropInvalidLabels() {
 	if r.Project != "" && !ident.IsSpelled(r.Project) {
 		r.Project = ""
@@ -140,6 +140,9 @@ func (r *Record) dropInvalidLabels() {
 	if r.Notice != "" && !ident.ValidID(r.Notice) {
 		r.Notice = ""
 	}
+	const mostClosed = 8 // earshot writes one at most, and results repeat the list
+	r.Closes = slices.DeleteFunc(r.Closes, func(id string) bool { return !ident.ValidID(id) })
+	r.Closes = r.Closes[:min(len(r.Closes), mostClosed)]
 }
 
 // respellNames reports whether all names are valid, which matters because they become paths.

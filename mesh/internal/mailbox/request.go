@@ -20,7 +20,7 @@ const (
 
 	// requestStart is how many bytes of a request's text are listed.
 	requestStart = 200
-	// maxAnswers is how many answers a ledger remembers as such.
+	// maxAnswers is how many answers a ledger remembers as such, and how many withdrawn requests.
 	maxAnswers = 64
 )
 
@@ -37,6 +37,8 @@ type Request struct {
 	// Heard is when the recipient last wrote about it, and Notices are those given. Only a request that was asked has them.
 	Heard   time.Time `json:"heard,omitzero"`
 	Notices []string  `json:"notices,omitempty"`
+	// Withdrawal is the id of the notice that withdrew it. Only those of [Inbox.Withdrawn] have it.
+	Withdrawal string `json:"withdrawal,omitempty"`
 }
 
 // AsRequest describes a record that expects a reply.
@@ -54,21 +56,44 @@ func (q Request) isRepliedToBy(m mail.Message) bool {
 }
 
 // IsAnsweredBy reports whether a message from the request's recipient to its asker closes it.
-func (q Request) IsAnsweredBy(m mail.Message) bool { return finishes(m) && q.isRepliedToBy(m) }
+func (q Request) IsAnsweredBy(m mail.Message) bool {
+	if m.Closes == nil {
+		return Finishes(m) && q.isRepliedToBy(m)
+	}
+	return Finishes(m) && slices.Contains(m.Closes, q.ID) && (m.ReplyTo == q.ID || m.ReplyTo != "" && m.Thread == q.Thread)
+}
 
-// finishes tells an answer from progress, a question back, and what earshot wrote.
-func finishes(m mail.Message) bool {
+// Finishes tells what can be an answer from progress, a question back, and what earshot wrote.
+func Finishes(m mail.Message) bool {
 	return !m.Quiet && !m.OneShot && !m.ExpectReply && m.Notice == "" && !strings.HasPrefix(m.Text, NoticePrefix)
 }
 
-// isClosedBy reports whether a record of the recipient's log answers or withdraws the request.
-func (q Request) isClosedBy(r Record) bool {
-	return r.From == q.Peer && q.IsWithdrawnBy(r.Message) || slices.Contains(r.Recipients, q.Peer) && q.IsAnsweredBy(r.Message)
+// closesOwed reports whether a record of the recipient's log answers or withdraws the request.
+func (q Request) closesOwed(r Record) bool {
+	if r.Kind == KindSent {
+		return slices.Contains(r.Recipients, q.Peer) && q.IsAnsweredBy(r.Message)
+	}
+	return q.isWithdrawnBy(r.Message) && (r.From == q.Peer || isPersonOver(r.From, q.Peer))
 }
 
-// IsWithdrawnBy reports whether a message from the request's asker to its recipient closes it.
-func (q Request) IsWithdrawnBy(m mail.Message) bool {
+// closesAsked reports whether a record of the asker's log answers or withdraws the request.
+func (q Request) closesAsked(r Record) bool {
+	if r.Kind == KindSent {
+		return slices.Contains(r.Recipients, q.Peer) && q.isWithdrawnBy(r.Message)
+	}
+	return r.From == q.Peer && q.IsAnsweredBy(r.Message) || q.isWithdrawnBy(r.Message) && isPersonOver(r.From, q.Peer)
+}
+
+func (q Request) isWithdrawnBy(m mail.Message) bool {
 	return m.Notice == mail.NoticeWithdrawn && m.ReplyTo == q.ID
+}
+
+// isPersonOver reports whether a sender is a person who may withdraw a request between
+// an agent of this machine and a peer: the person here, or the one at the peer's machine.
+func isPersonOver(sender, peer string) bool {
+	name, machine := ident.Split(sender)
+	_, peersMachine := ident.Split(peer)
+	return name == ident.Human && (machine == "" || machine == peersMachine)
 }
 
 // A ledger is the part of an index that lists the open requests. Like the index, it never changes a slice in place.
@@ -78,6 +103,8 @@ type ledger struct {
 	Asked []Request `json:"asked,omitempty"`
 	// Answers has the ids of the latest messages that closed a request in Asked.
 	Answers []string `json:"answers,omitempty"`
+	// Withdrawn has the latest requests that left Owed by a withdrawal.
+	Withdrawn []Request `json:"withdrawn,omitempty"`
 }
 
 var (
@@ -110,6 +137,7 @@ func (l *ledger) readRequests(log *Log, from, to int64) {
 func (l *ledger) dropLapsed(now time.Time) {
 	l.Owed = openAt(now, l.Owed)
 	l.Asked = openAt(now, l.Asked)
+	l.Withdrawn = openAt(now, l.Withdrawn)
 }
 
 func openAt(now time.Time, requests []Request) []Request {
@@ -117,11 +145,25 @@ func openAt(now time.Time, requests []Request) []Request {
 }
 
 func (l *ledger) noteReceived(r Record, now time.Time) {
-	l.Owed = without(l.Owed, func(q Request) bool { return q.Peer == r.From && q.IsWithdrawnBy(r.Message) })
+	if r.Notice == mail.NoticeWithdrawn {
+		l.noteWithdrawal(r)
+	}
 	if request := r.AsRequest(r.From); r.ExpectReply && !request.HasLapsed(now) {
 		l.Owed = append(l.Owed, request)
 	}
 	l.noteReply(r)
+}
+
+func (l *ledger) noteWithdrawal(r Record) {
+	isWithdrawn := func(q Request) bool { return q.closesOwed(r) }
+	at := slices.IndexFunc(l.Owed, isWithdrawn)
+	if at < 0 {
+		return
+	}
+	request := l.Owed[at]
+	request.Withdrawal = r.ID
+	l.Withdrawn = append(l.Withdrawn[max(0, len(l.Withdrawn)+1-maxAnswers):], request)
+	l.Owed = without(l.Owed, isWithdrawn)
 }
 
 // linesWhileSending yields the lines that name a request and lie before its sent copy, as a quick reply may.
@@ -131,7 +173,7 @@ func (r Record) linesWhileSending(log *Log) iter.Seq[logs.Line] {
 
 func (l *ledger) noteReply(r Record) {
 	before := len(l.Asked)
-	l.Asked = without(l.Asked, func(q Request) bool { return q.Peer == r.From && q.IsAnsweredBy(r.Message) })
+	l.Asked = without(l.Asked, func(q Request) bool { return q.closesAsked(r) })
 	if len(l.Asked) < before {
 		l.Answers = append(l.Answers[max(0, len(l.Answers)+1-maxAnswers):], r.ID)
 	}
@@ -155,8 +197,8 @@ func (q Request) hearing(m mail.Message) Request {
 }
 
 func (l *ledger) noteSent(r Record, now time.Time) {
-	l.Owed = without(l.Owed, func(q Request) bool { return q.IsAnsweredBy(r.Message) && slices.Contains(r.Recipients, q.Peer) })
-	l.Asked = without(l.Asked, func(q Request) bool { return q.IsWithdrawnBy(r.Message) && slices.Contains(r.Recipients, q.Peer) })
+	l.Owed = without(l.Owed, func(q Request) bool { return q.closesOwed(r) })
+	l.Asked = without(l.Asked, func(q Request) bool { return q.closesAsked(r) })
 	l.noteAsked(r, now)
 }
 
@@ -173,13 +215,19 @@ func (l *ledger) noteAsked(r Record, now time.Time) {
 // Owed lists the open requests that the agent has received, oldest first. Do not change the list.
 func (in *Inbox) Owed() []Request { return openAt(in.Log.store.now(), in.index.Owed) }
 
+// Withdrawn lists the latest requests that the agent owed until they were withdrawn. Do not change the list.
+func (in *Inbox) Withdrawn() []Request { return in.index.Withdrawn }
+
+// StartOfText returns as much of a text as a list shows.
+func StartOfText(text string) string { return strings.Clone(ident.Clip(text, requestStart)) }
+
 // StartOf reads the start of an owed request's text. The index holds no text, so that a redaction leaves none behind.
 func (in *Inbox) StartOf(request Request) string {
 	r, found := receivedAt(in.Log, request.Start, request.ID)
 	if !found {
 		return ""
 	}
-	return strings.Clone(ident.Clip(in.Log.TextOf(r.ID, r.Text, r.End), requestStart))
+	return StartOfText(in.Log.TextOf(r.ID, r.Text, r.End))
 }
 
 // Asked lists the open requests that the agent has made, one for each recipient. Do not change the list.
