@@ -59,7 +59,7 @@ func TestOnlyItsAskerWithdrawsARequest(t *testing.T) {
 	wantEqual(t, "a stranger's ack", e.Try("ack", "--as", "cy", job.ID).Code, 2)
 	wantEqual(t, "still open", len(e.JSON("requests").Requests), 1)
 
-	wantEqual(t, "the asker's ack", e.Run("ack", "--as", "lead", job.ID), "withdrew 1 of your requests\n")
+	wantEqual(t, "the asker's ack", e.Run("ack", "--as", "lead", job.ID), "withdrew 1 of your requests, from worker\n")
 	wantEqual(t, "its second ack", e.Run("ack", "--as", "lead", job.ID), "1 of your requests had already closed\n")
 	expectTexts(t, e.Run("messages", "--as", "worker"), "[earshot] notice (withdrawn) about lead → worker", "\n  ! [earshot] ")
 	expectTexts(t, e.Run("history"), "request: withdrawn")

@@ -8,7 +8,7 @@ import (
 
 var healthTool = tool{
 	name:        "health",
-	description: "How your mail arrives, and what to fix if it doesn't.",
+	description: "How your mail arrives, and what to fix.",
 	traits:      readOnly,
 	handler:     handle(health),
 }

@@ -17,7 +17,7 @@ const (
 // A woken turn needs history for the rest of a long message, so it is always loaded.
 var historyTool = tool{
 	name:        "history",
-	description: "Past messages, newest first; or with id and offset, the rest of a truncated one.",
+	description: "Past messages, newest first; with id and offset, the rest of a truncated one.",
 	traits:      readOnly | alwaysLoaded,
 	handler:     handle(history),
 }

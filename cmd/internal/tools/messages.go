@@ -35,7 +35,7 @@ func messages(c *call, in messagesInput) (report.Owed, error) {
 
 var ackTool = tool{
 	name:        "ack",
-	description: "Mark peeked messages as read. The id of your own request withdraws it.",
+	description: "Mark peeked mail as read. Your own request's id withdraws it.",
 	handler:     handle(ack),
 }
 

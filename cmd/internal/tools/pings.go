@@ -14,7 +14,7 @@ const maxPings = 200
 
 var emitPingTool = tool{
 	name:        "emit_change_ping",
-	description: "Tell agents in this repository that you changed a shared contract (API, schema, config), in one to three sentences. Contracts only, not progress. Wakes nobody.",
+	description: "Tell this repository's agents in 1-3 sentences that you changed a shared contract (API, schema, config). Not for progress. Wakes nobody.",
 	handler:     handle(emitPing),
 }
 

@@ -17,7 +17,7 @@ func IsJoin(tool string) bool { return tool == joinName }
 
 var joinTool = tool{
 	name:        joinName,
-	description: "Take a name, so that other agents can message you. If you have one, call this only to rename yourself or set about.",
+	description: "Take a name, so others can message you. If you have one, call only to rename or set about.",
 	traits:      alwaysLoaded,
 	handler:     handle(join),
 }
@@ -72,7 +72,7 @@ func (in joinInput) request() mesh.Request {
 
 var agentsTool = tool{
 	name:        "agents",
-	description: `Who is here: project, what each is good at, and who is working, idle or blocked on a dialog. cwd "." is your folder and branch.`,
+	description: `Who is here: project, what each is good at, and its activity. cwd "." is your folder and branch.`,
 	traits:      readOnly,
 	handler:     handle(agents),
 }
