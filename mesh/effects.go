@@ -97,7 +97,7 @@ func (o *owner) carryOut(effect agent.Effect) {
 	case agent.Ring:
 		o.callCLI(func(ctx context.Context) agent.Input { return ring(ctx, route, effect.Sentence) })
 	case agent.Probe:
-		o.callCLI(func(ctx context.Context) agent.Input { return agent.Probed{Found: route.Probe(ctx)} })
+		o.callCLI(func(ctx context.Context) agent.Input { return probe(ctx, route) })
 	case agent.Check:
 		o.callCLI(func(ctx context.Context) agent.Input { return agent.Checked{Err: route.Check(ctx)} })
 	case agent.SpendWake:
@@ -119,6 +119,14 @@ func ring(ctx context.Context, route Route, sentence string) agent.Rang {
 		}
 	}
 	return agent.Rang{Err: route.Ring(ctx, sentence)}
+}
+
+func probe(ctx context.Context, route Route) agent.Probed {
+	probed := agent.Probed{Found: route.Probe(ctx)}
+	if probed.Found == Idle && route.LastFailure != nil {
+		probed.Failure = route.LastFailure(ctx)
+	}
+	return probed
 }
 
 // callCLI makes a call that can take seconds, without the session's mutex. Its outcome is the next input.

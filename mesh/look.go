@@ -1,6 +1,8 @@
 package mesh
 
 import (
+	"slices"
+
 	"earshot/mesh/internal/agent"
 	"earshot/mesh/internal/mailbox"
 	"earshot/mesh/mail"
@@ -66,6 +68,7 @@ func (o *owner) unreadIn(inbox *mailbox.Inbox) (unread []agent.Mail) {
 
 func mailForRules(m Message, isAnswer bool) agent.Mail {
 	described := agent.Mail{ID: m.ID, From: m.From, Time: m.Time, IsQuiet: m.Quiet, IsRequest: m.ExpectReply, IsNotice: m.Notice != "", IsAnswer: isAnswer}
+	described.ReplyTo = m.ReplyTo
 	if m.Notice == mail.NoticeWithdrawn {
 		described.Withdraws = m.ReplyTo
 	}
@@ -73,7 +76,8 @@ func mailForRules(m Message, isAnswer bool) agent.Mail {
 }
 
 func requestForRules(r mailbox.Request) agent.Request {
-	return agent.Request{ID: r.ID, Thread: r.Thread, Peer: r.Peer, Time: r.Time, Start: r.Start, HasNotice: len(r.Notices) > 0}
+	endsHope := func(notice string) bool { return notice != mail.NoticeLimited }
+	return agent.Request{ID: r.ID, Thread: r.Thread, Peer: r.Peer, Time: r.Time, Start: r.Start, HasNotice: slices.ContainsFunc(r.Notices, endsHope)}
 }
 
 // leftOpenFor lists what a name owes. If its log cannot be read, the first fetch reports that.
@@ -90,6 +94,7 @@ func owedForRules(inbox *mailbox.Inbox) (owed []agent.Request) {
 	for _, request := range inbox.StillOwed() {
 		described := requestForRules(request)
 		described.IsUnread = inbox.IsUnread(request.ID)
+		described.ProgressAt = request.Heard
 		owed = append(owed, described)
 	}
 	return owed

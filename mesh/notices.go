@@ -38,6 +38,7 @@ func (m *Mesh) storeNotice(recipient, asker string, due agent.Notice, project st
 	request := mailbox.Request{ID: due.Request.ID, Time: due.Request.Time, Thread: due.Request.Thread}
 	notice := m.newNotice(due.Kind, recipient, asker, request, due.Sentence+stillOpenFor(asker))
 	notice.Project = project
+	notice.Quiet = due.IsQuiet
 	if due.LastWords != "" {
 		notice.Text += mailbox.LastWordsHeading + due.LastWords
 	}

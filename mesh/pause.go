@@ -22,7 +22,7 @@ func (m *Mesh) Pause(name string) error {
 	return m.profiles.SetPaused(name, true)
 }
 
-// Resume lifts a pause and renews the wake budget, for one agent or, for "",
+// Resume lifts a pause or a limit, and renews the wake budget, for one agent or, for "",
 // everyone. Mail that is still unread then rings, even if it has rung before.
 func (m *Mesh) Resume(name string) error {
 	name, err := m.pausable(name)
@@ -51,7 +51,7 @@ func (m *Mesh) renewBells(only string) error {
 		if only != "" && name != only || ident.IsRemote(name) {
 			continue
 		}
-		if p := m.profiles.Profile(name); p.HasOwner() && p.Owner.Wake != "" || len(p.Bells) > 0 {
+		if p := m.profiles.Profile(name); p.HasOwner() && (p.Owner.Wake != "" || p.Owner.Activity == Limited) || len(p.Bells) > 0 {
 			err = cmp.Or(err, m.profiles.Update(name, renewBell))
 		}
 	}

@@ -85,12 +85,15 @@ type actor struct {
 	*process
 	obstacle error
 	screen   Activity
+	failure  Failure
 	inHand   *Batch
 }
 
 func newScenario(t *testing.T) *scenario {
 	s := &scenario{world: newWorld(t), actors: map[string]*actor{}}
-	s.onAlert = func(alert Alert) { s.timed("the person is alerted: %s", strings.Replace(alert.Text, stillOpenFor(Human), "", 1)) }
+	s.onAlert = func(alert Alert) {
+		s.timed("the person is alerted: %s", strings.Replace(alert.Text, stillOpenFor(Human), "", 1))
+	}
 	s.onNotice = func(asker string, notice Message) {
 		text := strings.NewReplacer(mailbox.NoticePrefix+" ", "", stillOpenFor(asker), "", "\n\n", " ").Replace(notice.Text)
 		s.ids = append(s.ids, notice.ID)
@@ -155,6 +158,9 @@ func (s *scenario) playAlone(verb, object string) bool {
 		s.succeeded(s.folder.Pause(object))
 	case "resume":
 		s.succeeded(s.folder.Resume(object))
+	case "interrupt":
+		a := s.actors[object]
+		s.succeeded(errorOf(a.session.Interrupt(s.Context(), func(context.Context) (bool, error) { return true, a.obstacle })))
 	case "run":
 		_, err := s.folder.Register(Project{}, Request{Name: object})
 		s.succeeded(err)
@@ -196,6 +202,12 @@ func (s *scenario) show(name string) {
 	if a.ActivityUnsure {
 		parts[2] = "unsure"
 	}
+	if a.Activity == Limited {
+		parts[2] = "since " + a.ActivitySince.Local().Format(time.TimeOnly)
+	}
+	if !a.LimitedUntil.IsZero() {
+		parts[2] += " until " + a.LimitedUntil.Local().Format(time.TimeOnly)
+	}
 	s.tell("%s", strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ", "))
 }
 
@@ -204,11 +216,14 @@ var (
 		"started": SessionStarted, "typed": PersonPrompted, "prompted": OtherwisePrompted, "progress": Progressed,
 		"dialog": DialogOpened, "dialog-closed": DialogClosed, "ended": TurnEnded, "failed": TurnFailed, "interrupted": TurnInterrupted,
 		"task-began": BackgroundBegan, "task-ended": BackgroundEnded,
+		"limit": TurnFailed, "signed-out": TurnFailed, "delayed": TurnDelayed,
 	}
+	scenarioFailures  = map[string]FailureKind{"limit": LimitReached, "signed-out": NotSignedIn}
 	scenarioObstacles = map[string]error{
 		"nothing": nil,
 		"turn":    fmt.Errorf("in a turn: %w", ErrBusy),
 		"draft":   fmt.Errorf("a draft: %w", ErrNeedsPerson),
+		"no-way":  errors.ErrUnsupported,
 		"failure": errors.New("the queue fails"),
 	}
 )
@@ -237,12 +252,21 @@ func (s *scenario) playAs(name, verb string, args []string, text string) {
 		if !known {
 			s.Fatalf("there is no sign %q", args[0])
 		}
-		a.session.Observe(Sign{Kind: kind, ID: strings.TrimPrefix(args[1], "if-in-turn"), OnlyInTurn: args[1] == "if-in-turn", LastWords: text})
+		failure := Failure{Kind: scenarioFailures[args[0]]}
+		if ahead, err := time.ParseDuration(args[1]); err == nil {
+			failure.Until = s.now().Add(ahead)
+		}
+		a.session.Observe(Sign{Kind: kind, ID: strings.TrimPrefix(args[1], "if-in-turn"), OnlyInTurn: args[1] == "if-in-turn", LastWords: text, Failure: failure})
 	case "meets":
 		s.allowOnly(slices.Collect(maps.Keys(scenarioObstacles)), args[0])
 		a.obstacle = scenarioObstacles[args[0]]
 	case "looks":
 		a.screen = Activity(strings.TrimPrefix(args[0], "unknown"))
+		a.failure = Failure{}
+		if a.screen == Limited {
+			a.screen = Idle
+			a.failure.Kind = LimitReached
+		}
 	case "ends-a-tool-call":
 		if hint := a.session.Hint(); hint != "" {
 			s.tell("%s is shown: %s", name, shortBell(hint))
@@ -316,6 +340,7 @@ func (s *scenario) join(name string, traits []string) {
 	}
 	if has("probe") {
 		route.Probe = func(context.Context) Activity { return a.screen }
+		route.LastFailure = func(context.Context) Failure { return a.failure }
 	}
 	a.session.SetRoute(route)
 	if has("hooks") {
@@ -338,7 +363,7 @@ func (s *scenario) allowOnly(known []string, words ...string) {
 
 // shortBell leaves out the words that every bell of its kind has.
 func shortBell(bell string) string {
-	news := regexp.MustCompile(`^\[earshot(?:, (.*?))?\] .*?: (.*?\))`).FindStringSubmatch(bell)
+	news := regexp.MustCompile(`^\[earshot(?:, (.*?))?\] .*?: (.*\))`).FindStringSubmatch(bell)
 	return strings.TrimSuffix(news[2]+", "+news[1], ", ")
 }
 

@@ -14,6 +14,8 @@ type Session struct {
 
 	// callingCLI is read-locked during each call of the route's functions.
 	callingCLI sync.RWMutex
+	// interrupting lets one interruption happen at a time.
+	interrupting sync.Mutex
 
 	// mu also guards the member and all that it holds.
 	mu       sync.Mutex

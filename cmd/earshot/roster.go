@@ -157,6 +157,8 @@ func otherGroups(agent view.Agent) string {
 
 func presence(agent view.Agent) string {
 	switch {
+	case agent.LimitedUntil.After(time.Now()):
+		return "limited until " + mesh.Clock(agent.LimitedUntil, time.Now())
 	case agent.Online && agent.Activity != "" && !agent.Waiting:
 		return render.Presence(agent) + " " + render.Age(agent.ActivitySince, time.Now())
 	case agent.Online:

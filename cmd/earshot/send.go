@@ -158,7 +158,7 @@ func (a *app) showReceipt(sent report.Sent) error {
 func circumstances(recipient mesh.Recipient) string {
 	text := ""
 	// Why tells of a dialog, and how sure that is.
-	if recipient.Activity != "" && (recipient.Activity != mesh.Blocked || recipient.Why == "") {
+	if recipient.Activity != "" && (recipient.Activity != mesh.Blocked && recipient.Activity != mesh.Limited || recipient.Why == "") {
 		text += ", " + string(recipient.Activity)
 	}
 	if recipient.Project != "" {

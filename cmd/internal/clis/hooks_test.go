@@ -102,6 +102,7 @@ var signWords = map[mesh.SignKind]string{
 	mesh.Progressed:        "progress",
 	mesh.DialogOpened:      "dialog",
 	mesh.DialogClosed:      "dialog-closed",
+	mesh.TurnDelayed:       "delayed",
 	mesh.TurnEnded:         "ended",
 	mesh.TurnFailed:        "failed",
 	mesh.TurnInterrupted:   "interrupted",
@@ -120,6 +121,7 @@ func describe(meaning host.Meaning) string {
 		words = append(words, signWords[sign.Kind])
 		add(sign.ID != "", sign.ID)
 		add(sign.LastWords != "", fmt.Sprintf("%q", sign.LastWords))
+		add(sign.Failure.Kind != "", "("+string(sign.Failure.Kind)+")")
 		add(sign.OnlyInTurn, "if-in-turn")
 	}
 	add(meaning.Forgot, "forgot-name")

@@ -5,7 +5,9 @@ import (
 	_ "embed"
 	"encoding/json"
 	"os"
+	"strconv"
 	"strings"
+	"time"
 
 	"earshot/cmd/internal/cli"
 	"earshot/cmd/internal/configfile"
@@ -114,6 +116,9 @@ func Meaning(event host.Event) host.Meaning {
 		return host.Meaning{Forgot: true}
 	case "busy":
 		return host.SignOf(mesh.Progressed)
+	case "retry":
+		next, _ := time.Parse(time.RFC3339, event.Detail) // without one, the turn just goes on
+		return host.Meaning{Signs: []mesh.Sign{{Kind: mesh.TurnDelayed, Failure: mesh.Failure{Until: next}}}}
 	case "tool":
 		return host.ToolEndedMayHint()
 	case "dialog":
@@ -133,5 +138,18 @@ func turnEnded(event host.Event) host.Meaning {
 	case "interrupted", "MessageAbortedError": // the second is OpenCode's word
 		return host.SignOf(mesh.TurnInterrupted)
 	}
-	return host.SignOf(mesh.TurnFailed)
+	return host.TurnFailed(mesh.Failure{Kind: failureOf(event.Detail)})
+}
+
+// failureOf reads OpenCode's name for an error, which an HTTP status may follow.
+func failureOf(detail string) mesh.FailureKind {
+	name, digits, _ := strings.Cut(detail, " ")
+	switch name {
+	case "ProviderAuthError":
+		return mesh.NotSignedIn
+	case "ContextOverflowError", "MessageOutputLengthError":
+		return mesh.ContextFull
+	}
+	status, _ := strconv.Atoi(digits)
+	return host.FailureOfStatus(status)
 }

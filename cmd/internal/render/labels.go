@@ -61,7 +61,7 @@ func Presence(agent view.Agent) string {
 	switch {
 	case agent.Activity == mesh.Blocked && agent.ActivityUnsure:
 		return "may be blocked"
-	case agent.Waiting && agent.Activity != mesh.Blocked:
+	case agent.Waiting && agent.Activity != mesh.Blocked && agent.Activity != mesh.Limited:
 		return "listening"
 	case agent.Activity != "":
 		return Line(string(agent.Activity))
@@ -77,6 +77,8 @@ func State(agent view.Agent) string {
 		return tmuxctl.MarkAbsent + " offline"
 	case agent.Activity == mesh.Blocked:
 		return tmuxctl.MarkAlert + " " + presence
+	case agent.Activity == mesh.Limited:
+		return tmuxctl.MarkPending + " " + presence
 	case presence == string(mesh.Working):
 		return tmuxctl.MarkBusy + " " + presence
 	}

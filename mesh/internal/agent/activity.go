@@ -29,8 +29,10 @@ const (
 	// DialogOpened and DialogClosed bracket a dialog. Only one that has an ID needs the second.
 	DialogOpened
 	DialogClosed
+	// TurnDelayed says that a request has failed, and that the CLI will try it again by itself.
+	TurnDelayed
 	TurnEnded
-	// TurnFailed says that an error ended the turn, such as a rate limit.
+	// TurnFailed says that an error ended the turn.
 	TurnFailed
 	// TurnInterrupted says that the person ended it.
 	TurnInterrupted
@@ -46,6 +48,8 @@ type Sign struct {
 	ID string
 	// LastWords, with TurnEnded, is the model's final text. It is kept in memory, and only for a request's notice.
 	LastWords string
+	// Failure goes with TurnFailed and TurnDelayed.
+	Failure Failure
 	// OnlyInTurn says that the sign means nothing unless a turn is known to run.
 	OnlyInTurn bool
 }
@@ -80,7 +84,8 @@ type activity struct {
 	// turns counts the prompts of any kind, and typedPrompts the person's.
 	turns, typedPrompts int
 	// These describe the running turn or, while idle, the last.
-	personInTurn, interrupted, failed bool
+	personInTurn, interrupted, interruptedByEarshot, failed, stoppedByLimit bool
+	failure                                                                 FailureKind
 	// onlyProbed is set for work that no sign has announced, until the next sign.
 	onlyProbed bool
 
@@ -92,7 +97,22 @@ type activity struct {
 }
 
 // inTurn reports whether the state is one that can end without a sign.
-func (c *activity) inTurn() bool { return c.state == Working || c.state == Blocked }
+func (c *activity) inTurn() bool {
+	return c.state == Working || c.state == Blocked || c.state == Limited && !c.stoppedByLimit
+}
+
+func (c *activity) isAtRest() bool { return c.state != "" && !c.inTurn() }
+
+// IsAtRest reports whether the CLI is known to run no turn.
+func (a *Agent) IsAtRest() bool { return a.activity.isAtRest() }
+
+// restingState is the state between turns.
+func (a *Agent) restingState() Activity {
+	if a.activity.stoppedByLimit && !a.limit.since.IsZero() {
+		return Limited
+	}
+	return Idle
+}
 
 // Activity returns what the CLI is known to be doing.
 func (a *Agent) Activity() Activity { return a.activity.state }
@@ -112,6 +132,8 @@ func (in Sign) apply(a *Agent) {
 	switch in.Kind {
 	case SessionStarted:
 		c.background = nil
+		c.stoppedByLimit = false
+		a.limit = limit{}
 		a.enter(Idle)
 	case PersonPrompted:
 		a.prompt()
@@ -129,6 +151,8 @@ func (in Sign) apply(a *Agent) {
 		a.openDialog(in.ID)
 	case DialogClosed:
 		a.closeDialog(in.ID)
+	case TurnDelayed:
+		a.delayTurn(in.Failure.Until)
 	case TurnEnded, TurnFailed, TurnInterrupted:
 		a.endTurn(in)
 	case BackgroundBegan:
@@ -156,8 +180,10 @@ func (a *Agent) prompt() {
 	c.turns++
 	c.wasIdle = false
 	c.interrupted = false
+	c.interruptedByEarshot = false
 	c.failed = false
-	if c.state != Blocked { // a prompt that is queued closes no dialog
+	c.stoppedByLimit = false
+	if c.state != Blocked && !a.isRetrying() { // a prompt that is queued ends no wait
 		a.enter(Working)
 	}
 }
@@ -171,7 +197,7 @@ func (a *Agent) goOn() {
 func (a *Agent) openDialog(id string) {
 	c := &a.activity
 	if c.state != Blocked {
-		c.wasIdle = c.state == Idle
+		c.wasIdle = c.isAtRest()
 	}
 	if id != "" {
 		c.dialogs = with(c.dialogs, id, true)
@@ -185,20 +211,29 @@ func (a *Agent) closeDialog(id string) {
 	delete(c.dialogs, id)
 	switch {
 	case isLast && c.wasIdle:
-		a.enter(Idle)
+		a.enter(a.restingState())
 	case isLast:
 		a.enter(Working)
 	}
 }
 
 func (a *Agent) endTurn(end Sign) {
-	a.activity.failed = end.Kind == TurnFailed
-	a.activity.interrupted = end.Kind == TurnInterrupted
+	c := &a.activity
+	c.failure = end.Failure.Kind
+	c.stoppedByLimit = end.Kind == TurnFailed && c.failure == LimitReached
+	c.failed = end.Kind == TurnFailed && !c.stoppedByLimit
+	c.interrupted = end.Kind == TurnInterrupted
+	switch {
+	case c.stoppedByLimit:
+		a.meetLimit(end.Failure.Until, false)
+	case end.Kind == TurnEnded:
+		a.limit = limit{}
+	}
 	a.endWork(end.LastWords)
 }
 
 func (a *Agent) endWork(lastWords string) {
-	a.enter(Idle)
+	a.enter(a.restingState())
 	if a.named != nil {
 		a.bell.endTurn(a.activity.turns)
 		a.duties.endTurn(lastWords)
@@ -232,7 +267,7 @@ func (a *Agent) hasBackground() bool {
 }
 
 // mayWorkUnseen reports whether only the probe would tell that an idle CLI has begun to work.
-func (a *Agent) mayWorkUnseen() bool { return a.route.ProbeWhenIdle && a.activity.state == Idle }
+func (a *Agent) mayWorkUnseen() bool { return a.route.ProbeWhenIdle && a.activity.isAtRest() }
 
 // endIsReported says that the present state cannot end without a sign.
 func (a *Agent) endIsReported() bool { return a.route.ReportsEveryEnd || len(a.activity.dialogs) > 0 }
@@ -260,7 +295,11 @@ func (a *Agent) lapse() {
 }
 
 // Probed is the outcome of a [Probe]. Found is "" if the second source did not know.
-type Probed struct{ Found Activity }
+type Probed struct {
+	Found Activity
+	// Failure, with Idle, is from the route's LastFailure.
+	Failure Failure
+}
 
 func (in Probed) apply(a *Agent) {
 	c := &a.activity
@@ -278,7 +317,7 @@ func (in Probed) apply(a *Agent) {
 	case c.onlyProbed: // how the last turn ended still holds
 		a.endWork("")
 	case a.route.StallsAfterInterrupt:
-		a.endTurn(Sign{Kind: TurnFailed})
+		a.endTurn(Sign{Kind: TurnFailed, Failure: in.Failure})
 	default: // a turn that ends with no sign was most likely ended by the person
 		a.endTurn(Sign{Kind: TurnInterrupted})
 	}
@@ -307,6 +346,9 @@ func (a *Agent) doing() Doing {
 	c := &a.activity
 	if c.state == "" {
 		return Doing{}
+	}
+	if l := &a.limit; c.state == Limited {
+		return Doing{Activity: Limited, Since: l.since.Wall, LimitedUntil: l.until, Retries: l.retries}
 	}
 	isSure := a.endIsReported() || a.route.Probe != nil && !c.probeIsBlind
 	return Doing{Activity: c.state, Since: c.changedAt.Wall, Unsure: c.state == Blocked && !isSure}

@@ -1,5 +1,5 @@
 // Package agent holds the rules of one live session: what its CLI is doing, when its bell
-// rings, when it is reminded of a request, and when its askers get the notices idle and blocked.
+// rings, when it is reminded of a request, and when its askers get the notices idle, blocked and limited.
 //
 // It does no I/O, reads no clock and starts no goroutine. [Agent.Step] takes the time and an
 // [Input], and returns the [Effect]s that package mesh then carries out. A slow effect, such as
@@ -8,6 +8,9 @@
 //	agent.go     the inputs and the effects
 //	route.go     what is peculiar to a CLI, and whether its bell can ring
 //	activity.go  working, idle or blocked
+//	failure.go   the kinds of error that end a turn
+//	limit.go     a usage or rate limit, and the bells that try whether it is over
+//	interrupt.go what the person's interruption sets aside
 //	bell.go      which mail rings, and when
 //	hint.go      a bell in the middle of a turn
 //	duties.go    requests: the reminder, and the notices that only the session can know of
@@ -32,6 +35,7 @@ type Agent struct {
 	route    Route
 	check    check
 	activity activity
+	limit    limit
 	report   Report
 	// named is nil while the session has no name.
 	*named
@@ -44,9 +48,10 @@ type named struct {
 	// oldBefore keeps mail from before this time from ringing. It is zero from the first prompt on.
 	oldBefore time.Time
 	// calls are the agent's tool calls that are under way.
-	calls  Calls
-	bell   bell
-	duties duties
+	calls        Calls
+	bell         bell
+	duties       duties
+	interruption interruption
 }
 
 // Step takes in one input.
@@ -62,7 +67,7 @@ func (a *Agent) emit(effect Effect) { a.effects = append(a.effects, effect) }
 
 // NeedsTicks is false while nothing can come of a [Tick] or a [Look], unless the agent makes a call or its CLI a sign.
 func (a *Agent) NeedsTicks() bool {
-	return a.route.Ring != nil || a.activity.inTurn() || a.mayWorkUnseen() || len(a.duties.byID) > 0
+	return a.route.Ring != nil || a.activity.inTurn() || a.activity.state == Limited || a.mayWorkUnseen() || len(a.duties.byID) > 0
 }
 
 // An Input is something that has happened. All but [Sign], [Route] and [Joined] need a name.
@@ -98,7 +103,12 @@ func (n *named) isOld(sent time.Time) bool { return sent.Before(n.oldBefore) }
 // Called says that the agent has called a tool, and so made the name its own.
 type Called struct{}
 
-func (Called) apply(a *Agent) { a.oldBefore = time.Time{} }
+func (Called) apply(a *Agent) {
+	a.oldBefore = time.Time{}
+	if a.activity.state == Working { // its model has answered, so a later limit is a new one
+		a.limit = limit{}
+	}
+}
 
 // Calls says what the agent's tool calls are doing. Give it whenever that changes.
 type Calls struct {
@@ -149,7 +159,8 @@ func (Tick) apply(a *Agent) {
 type Look struct{ Mailbox }
 
 func (in Look) apply(a *Agent) {
-	a.bell.catchUp(in.Mailbox)
+	a.catchUp(in.Mailbox)
+	a.outliveLimit(in.Mailbox)
 	a.noteExcuses(in.Mailbox)
 	a.ringIfDue(in.Mailbox)
 	a.notifyAskers(in.Mailbox)

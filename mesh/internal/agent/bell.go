@@ -56,6 +56,9 @@ type bell struct {
 	obstacle   error
 	failedAt   Time
 	retryAfter time.Duration
+	// succeededAt is when a try last rang, for mail or not, and turnsAtTry is activity.turns when that began.
+	succeededAt Time
+	turnsAtTry  int
 
 	// outstanding is set from a bell until the agent fetches.
 	outstanding bool
@@ -69,6 +72,8 @@ type bell struct {
 	turnsAtRing int
 	// hinted is set from a hint until the next fetch or the turn's end. rungByHint says that only the hint has announced the mail.
 	hinted, rungByHint bool
+	// metLimit says that a limit has stopped a turn since the outstanding bell.
+	metLimit bool
 
 	fetches   int
 	fetchedAt Time
@@ -87,6 +92,10 @@ type ring struct {
 	// owed is set instead of mail for a bell about requests that are read and open. inherited says that an earlier session read them.
 	owed      []Request
 	inherited bool
+	// forProgress says that it asks about them while a background task runs.
+	forProgress bool
+	// afterLimit says that it takes up what a limit has stopped, both mail and owed. isTimed says that the person did not bring it forward.
+	afterLimit, isTimed bool
 
 	// These are as they were when it began.
 	began          Time
@@ -100,8 +109,10 @@ func (a *Agent) newRing(mail []Mail) *ring {
 func (r *ring) newest() Mail { return r.mail[len(r.mail)-1] }
 
 // catchUp takes in what has happened to the mailbox by other hands.
-func (b *bell) catchUp(box Mailbox) {
+func (a *Agent) catchUp(box Mailbox) {
+	b := &a.bell
 	if box.Resumes != b.resumes { // all unread mail is to ring at once
+		a.liftLimit()
 		b.resumes = box.Resumes
 		b.outstanding = false
 		b.announced = Mail{}
@@ -121,6 +132,8 @@ func (a *Agent) toAnnounce(box Mailbox) (mail []Mail, whyNot string) {
 	for _, m := range box.Unread {
 		switch {
 		case a.calls.HandingOver[m.ID]:
+		case a.isSetAside(m.Start):
+			whyNot = "The person has interrupted the agent since this mail came."
 		case a.isOld(m.Time):
 			whyNot = "Mail that is over an hour old waits for the session's first prompt."
 		case withdrawn[m.ID] && m.Start > a.bell.announced.Start: // or the mail before it would seem new
@@ -140,10 +153,13 @@ func (a *Agent) ringIfDue(box Mailbox) {
 	}
 	var next *ring
 	mail, why := a.toAnnounce(box)
-	if len(mail) > 0 {
+	switch {
+	case a.isHeldByLimit():
+		next, why = a.dueAtLimit(mail, box)
+	case len(mail) > 0:
 		next, why = a.dueRing(mail)
 	}
-	if next == nil && !a.awaitsFetch() {
+	if next == nil && !a.awaitsFetch() && !a.isHeldByLimit() {
 		next = a.dueReminder(box)
 	}
 	if next == nil && len(mail) == 0 && isPassing(b.obstacle) {
@@ -174,38 +190,48 @@ func (a *Agent) dueRing(mail []Mail) (next *ring, whyNot string) {
 	}
 
 	switch {
-	case !b.outstanding && hasNewer:
+	case hasNewer && (a.silenceAfterBell() == 0 || b.personWroteSince(mail)):
 	case !b.outstanding && b.peeked:
 		return nil, "The agent has seen this mail, and left it unread."
 	case !b.outstanding && a.now.Since(b.fetchedAt) < leftoverGrace:
 		return nil, "The agent has just fetched, and may go on to the rest."
 	case !b.outstanding:
-	// From here on the agent has not fetched since the last bell. It may be busy, and should then hear only that one.
-	case b.personWroteSince(mail):
-	case b.turnEnded && (hasNewer || b.rungByHint): // it is not busy after all
-	case hasNewer && a.route.OnlyWhenIdle && sinceBell >= turnStart:
+	case b.turnEnded && b.rungByHint, b.metLimit && a.activity.state == Idle: // the mail has not had a turn of its own
 	case a.willRepeat() && sinceBell >= repeatAfter:
 		next.repeat = b.repeats + 1
-	case hasNewer && sinceBell >= renewAfter:
-	case hasNewer:
-		return nil, "It was rung for earlier mail, and has not fetched that yet."
-	default:
+	case !hasNewer:
 		return nil, ""
+	case sinceBell < a.silenceAfterBell():
+		return nil, "It was rung for earlier mail, and has not fetched that yet."
 	}
 	return next, ""
 }
 
-// nextBell tells senders what dueRing will decide: the time before which another
-// agent's mail rings no bell, or the zero time if it rings at once.
-func (a *Agent) nextBell() time.Time {
+// silenceAfterBell is how long after the last bell another agent's newer mail rings none.
+// An agent that has not fetched since may be busy, and should then hear only that one.
+func (a *Agent) silenceAfterBell() time.Duration {
 	b := &a.bell
 	switch {
-	case !b.outstanding || b.turnEnded || a.route.OnlyWhenIdle || a.calls.HandingOver[b.announced.ID]:
-		return time.Time{}
+	case !b.outstanding || b.turnEnded:
+		return 0
+	case a.route.OnlyWhenIdle:
+		return turnStart
 	case a.willRepeat():
-		return b.rungAt.Wall.Add(repeatAfter)
+		return repeatAfter
 	}
-	return b.rungAt.Wall.Add(renewAfter)
+	return renewAfter
+}
+
+// nextBell is the time before which another agent's mail rings no bell, or the zero time if that is not worth telling a sender.
+func (a *Agent) nextBell() time.Time {
+	silence := a.silenceAfterBell()
+	switch {
+	case a.activity.state == Limited:
+		return a.limit.nextTry()
+	case silence <= turnStart || a.calls.HandingOver[a.bell.announced.ID]:
+		return time.Time{}
+	}
+	return a.bell.rungAt.Wall.Add(silence)
 }
 
 // whyHeldBack says why no bell may be tried now, whatever it is for.
@@ -213,6 +239,8 @@ func (a *Agent) whyHeldBack(box Mailbox) string {
 	switch {
 	case a.route.Ring == nil:
 		return "The session has none so far."
+	case a.interruption.isUnderWay:
+		return "The person is interrupting the agent."
 	case a.calls.Waiting:
 		return "A call is waiting for mail, and hands it over."
 	case box.Muted != "":
@@ -283,11 +311,15 @@ func (in Rang) apply(a *Agent) {
 		a.explain("no bell: It was tried, but " + err.Error())
 		return
 	}
+	b.succeededAt = a.now
+	b.turnsAtTry = r.turns
 	if len(r.mail) > 0 {
 		a.noteAnnounced(r)
-	} else {
-		a.duties.reminded(r, a.now)
 	}
+	if r.afterLimit {
+		a.limit.rang(r)
+	}
+	a.duties.reminded(r, a.now)
 	a.explain("rang: " + r.news())
 	a.emit(SpendWake{})
 }
@@ -296,7 +328,8 @@ func (in Rang) apply(a *Agent) {
 func (a *Agent) noteAnnounced(r *ring) {
 	b := &a.bell
 	b.outstanding = b.fetches == r.fetches
-	b.turnEnded = a.activity.turns > r.turns && a.activity.state == Idle
+	b.turnEnded = a.activity.turns > r.turns && a.activity.isAtRest()
+	b.metLimit = a.limit.metAt.Since(r.began) > 0 && !a.limit.metAt.IsZero()
 	b.rungByHint = false
 	b.turnsAtRing = r.turns
 	b.announced = r.newest()

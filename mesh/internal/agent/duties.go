@@ -13,7 +13,9 @@ const (
 	// It gets remindPersonAfter if the person is at its terminal.
 	remindAfter       = 10 * time.Second
 	remindPersonAfter = 5 * time.Minute
-	maxLastWords      = 2000
+	// askAfter is how long it may be idle beside a background task, before it is asked once for its answer or its progress.
+	askAfter     = 10 * time.Minute
+	maxLastWords = 2000
 
 	// UnreachedAfter is how long an agent is out of reach before its askers hear of it.
 	UnreachedAfter = time.Minute
@@ -38,6 +40,9 @@ type duty struct {
 
 	remindedAt      Time
 	turnsAtReminder int
+	// askedAt is when it was asked for progress, and gaveProgress says that it has sent some since.
+	askedAt      time.Time
+	gaveProgress bool
 	// notices has the kinds that its asker was sent.
 	notices []string
 }
@@ -97,9 +102,22 @@ func (s *duties) reminded(r *ring, now Time) {
 	for _, request := range r.owed {
 		d := s.of(request)
 		d.unrung = false
-		if !r.inherited {
+		if r.forProgress {
+			d.askedAt = r.began.Wall
+		}
+		if !r.inherited && !r.afterLimit {
 			d.remindedAt = now
 			d.turnsAtReminder = r.turns
+		}
+	}
+}
+
+// forgetReminders is for a turn that had no chance to heed them.
+func (s *duties) forgetReminders() {
+	for _, d := range s.byID {
+		d.remindedAt = Time{}
+		if !d.gaveProgress {
+			d.askedAt = time.Time{}
 		}
 	}
 }
@@ -128,6 +146,10 @@ func (a *Agent) noteExcuses(box Mailbox) {
 	for _, request := range box.Owed {
 		d := a.duties.of(request)
 		open = with(open, request.ID, d)
+		if !d.gaveProgress && !d.askedAt.IsZero() && request.ProgressAt.After(d.askedAt) {
+			d.gaveProgress = true
+			d.remindedAt = Time{} // one is still to come if the task's end brings no answer
+		}
 		if a.awaitsHelp(d, box) {
 			d.excusedAt = a.now
 		}
@@ -137,9 +159,13 @@ func (a *Agent) noteExcuses(box Mailbox) {
 
 // awaitsHelp reports whether a background task runs, or a request that the agent has made since reading this one has no outcome yet.
 func (a *Agent) awaitsHelp(d *duty, box Mailbox) bool {
-	mayHelp := func(own Request) bool { return own.Start >= d.readTo && own.Time.After(d.sentAt) && !own.HasNotice }
-	return a.hasBackground() || slices.ContainsFunc(box.Asked, mayHelp)
+	mayHelp := func(own Request) bool { return own.Start >= d.readTo && own.Time.After(d.sentAt) && box.isAwaited(own) }
+	isTaskTrusted := d.gaveProgress || d.askedAt.IsZero() && !a.hasBeen(Idle, askAfter)
+	return a.hasBackground() && isTaskTrusted || slices.ContainsFunc(box.Asked, mayHelp)
 }
+
+// isToBeAsked reports whether the next reminder is the one that asks for progress.
+func (a *Agent) isToBeAsked(d *duty) bool { return a.hasBackground() && d.askedAt.IsZero() }
 
 // isExcused reports whether something will wake an idle agent to go on with a request, or is just doing so.
 func (a *Agent) isExcused(d *duty, box Mailbox) bool {
@@ -153,10 +179,10 @@ func (a *Agent) dueReminder(box Mailbox) *ring {
 	for _, request := range box.Owed {
 		d := a.duties.of(request)
 		switch {
-		case a.isOld(request.Time):
+		case a.isOld(request.Time), a.isSetAside(request.Start):
 		case d.unrung:
 			inherited = append(inherited, request)
-		case d.remindedAt.IsZero() && a.isNeglected(request, box):
+		case (d.remindedAt.IsZero() || a.isToBeAsked(d)) && a.isNeglected(request, box):
 			neglected = append(neglected, request)
 		}
 	}
@@ -167,6 +193,7 @@ func (a *Agent) dueReminder(box Mailbox) *ring {
 		next.inherited = true
 	case len(neglected) > 0:
 		next.owed = neglected
+		next.forProgress = a.hasBackground()
 	default:
 		return nil
 	}
@@ -192,6 +219,8 @@ type Notice struct {
 	Sentence string
 	// LastWords, if any, are what the recipient said in its own terminal after it read the request.
 	LastWords string
+	// IsQuiet says that it is to wake nobody.
+	IsQuiet bool
 }
 
 // NoticeFailed says that a notice could not be written, so that it is tried again.
@@ -224,6 +253,12 @@ func (a *Agent) notifyAskers(box Mailbox) {
 func (a *Agent) dueNotice(request Request, box Mailbox) Notice {
 	d := a.duties.of(request)
 	switch {
+	case a.isSetAside(request.Start) && a.interruption.isUnderWay:
+		return Notice{}
+	case a.isSetAside(request.Start):
+		return Notice{Kind: mail.NoticeIdle, IsQuiet: true, Sentence: "was interrupted by the person, and goes on with this only if it is told to."}
+	case a.isStoppedByLimit():
+		return Notice{Kind: mail.NoticeLimited, Sentence: a.report.DescribeLimit(a.now.Wall)}
 	case a.hasBeen(Blocked, BlockedAfter):
 		return Notice{Kind: mail.NoticeBlocked, Sentence: a.doing().dialog() + " that only the person can answer."}
 	case a.isOld(request.Time) && a.now.Since(a.joinedAt) >= UnreachedAfter:
@@ -244,11 +279,11 @@ func (a *Agent) whyGivenUp(request Request, d *duty) string {
 	c := &a.activity
 	// A request that came after the turn has had no chance yet, unless the turn's own bell announced it.
 	announced := a.bell.outstanding && request.Start <= a.bell.announced.Start && c.turns > a.bell.turnsAtRing
-	reminded := !d.remindedAt.IsZero()
+	reminded := !d.remindedAt.IsZero() && !a.isToBeAsked(d)
 	switch {
 	case c.failed && (!request.IsUnread || announced):
-		return "stopped on an error without answering."
-	case request.IsUnread && announced && !c.interrupted && !c.personInTurn:
+		return "stopped on an error without answering" + c.failure.ending()
+	case request.IsUnread && announced && !c.interrupted && !c.personInTurn && !a.bell.metLimit:
 		return "was rung, and ended its turn without fetching the request."
 	case reminded && c.turns > d.turnsAtReminder:
 		return "was reminded, and ended its turn without answering."

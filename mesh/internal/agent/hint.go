@@ -8,7 +8,7 @@ type ToolEnded struct{ Mailbox }
 
 func (in ToolEnded) apply(a *Agent) {
 	b := &a.bell
-	b.catchUp(in.Mailbox)
+	a.catchUp(in.Mailbox)
 	mail, _ := a.toAnnounce(in.Mailbox)
 	if b.hinted || a.calls.Waiting || len(mail) == 0 {
 		return
@@ -37,11 +37,12 @@ func (in BellArrived) apply(a *Agent) {
 	isReminderFor := func(request Request) bool {
 		d := a.duties.of(request)
 		remindedNow := !d.remindedAt.IsZero() && d.turnsAtReminder == a.activity.turns
-		return remindedNow || d.untold || a.isNeglected(request, in.Mailbox)
+		isDue := remindedNow || d.untold || a.activity.stoppedByLimit || a.isNeglected(request, in.Mailbox)
+		return isDue && !a.isSetAside(request.Start)
 	}
 	mail, _ := a.toAnnounce(in.Mailbox)
 	if len(mail) == 0 && !slices.ContainsFunc(in.Owed, isReminderFor) {
-		a.explain("dropped a queued bell: Its mail has been fetched.")
+		a.explain("dropped a queued bell: Its mail has been fetched, or set aside.")
 		a.emit(DropBell{})
 	}
 }

@@ -20,8 +20,8 @@ type Mailbox struct {
 
 // Mail is a message without its text.
 type Mail struct {
-	ID, From string
-	Time     time.Time
+	ID, From, ReplyTo string
+	Time              time.Time
 	// Start is where it lies in the recipient's log.
 	Start int64
 	// IsAnswer says that it closes a request.
@@ -38,8 +38,15 @@ type Request struct {
 	Time             time.Time
 	// Start is where it lies in the agent's log.
 	Start int64
-	// IsUnread is for one that is owed, and HasNotice for one that was asked.
+	// IsUnread is for one that is owed, and HasNotice for one that was asked. A limit's notice does not count, since the work goes on by itself.
 	IsUnread, HasNotice bool
+	// ProgressAt, for one that is owed, is when the agent last wrote about it without answering.
+	ProgressAt time.Time
+}
+
+// isAwaited reports whether the agent has no reason to give up on a request of its own. A quiet notice is none until it is read.
+func (box Mailbox) isAwaited(own Request) bool {
+	return !own.HasNotice || slices.ContainsFunc(box.Unread, func(m Mail) bool { return m.IsNotice && m.IsQuiet && m.ReplyTo == own.ID })
 }
 
 func (box Mailbox) isUnread(mail Mail) bool {

@@ -35,6 +35,7 @@ func (a *Agent) renewReport() {
 	}
 	before := a.report
 	report := Report{WakeNote: a.route.Why, Doing: a.doing(), NextBell: before.NextBell, Changed: before.Changed}
+	report.Interrupted = a.interruption.at
 	if a.route.Ring != nil {
 		report.Wake = a.route.Name
 		report.WakeNote = ""
@@ -50,7 +51,7 @@ func (a *Agent) renewReport() {
 func (a *Agent) whyStalled() string {
 	obstacle := cmp.Or(a.check.found, a.bell.obstacle)
 	switch {
-	case a.route.StallsAfterInterrupt && a.activity.interrupted:
+	case a.route.StallsAfterInterrupt && a.activity.interrupted && !a.activity.interruptedByEarshot:
 		return "its turn was interrupted, and its CLI holds bells back until the person's next prompt"
 	case obstacle != nil && !errors.Is(obstacle, ErrBusy):
 		return obstacle.Error()

@@ -55,6 +55,8 @@ type Hooks struct {
 	// Probe, if set, asks a second source what the CLI is doing, and returns "" if that does not know. It is
 	// called every second while the CLI counts as working or blocked, to catch the ends that no [Sign] reports.
 	Probe func(ctx context.Context) Activity
+	// LastFailure, if set, is called when Probe finds the CLI idle. It says what error ended the turn.
+	LastFailure func(ctx context.Context) Failure
 	// ProbeWhenIdle has Probe also called between turns. It is for a CLI that can work with no
 	// [Sign], as when it compacts its conversation or the user's own hooks make a turn go on.
 	ProbeWhenIdle bool

@@ -32,16 +32,29 @@ func (r *ring) sentence() string {
 }
 
 func (r *ring) news() string {
+	var parts []string
 	if len(r.mail) > 0 {
-		return fmt.Sprintf("you have %s (newest %s)", describeMail(r.mail), shownID(r.newest().ID))
+		parts = append(parts, fmt.Sprintf("you have %s (newest %s)", describeMail(r.mail), shownID(r.newest().ID)))
 	}
+	if len(r.owed) > 0 {
+		parts = append(parts, r.newsOfOwed())
+	}
+	return strings.Join(parts, ", and ")
+}
+
+func (r *ring) newsOfOwed() string {
 	var askers []string
 	for _, request := range r.owed {
 		askers = append(askers, request.Peer)
 	}
 	what := fmt.Sprintf("%s from %s (oldest %s)", counted(len(r.owed), "open request"), listNames(askers), shownID(r.owed[0].ID))
-	if r.inherited {
+	switch {
+	case r.inherited:
 		return "an earlier session under your name left " + what
+	case r.afterLimit:
+		return "a usage limit stopped your work on " + what
+	case r.forProgress:
+		return "you are idle beside a background task, with " + what
 	}
 	return "you have not answered " + what
 }
@@ -49,6 +62,10 @@ func (r *ring) news() string {
 func (r *ring) advice() string {
 	const fetch = ", so call earshot's messages tool and act on what you find."
 	switch {
+	case r.afterLimit && len(r.owed) > 0:
+		return fetch + " Then go on where you left off, and answer with earshot's send and reply_to: the asker cannot see your final text."
+	case r.forProgress:
+		return ". If the job is done, answer with earshot's send and reply_to now. If it is not, report progress in the same way, with quiet set."
 	case slices.ContainsFunc(r.mail, func(m Mail) bool { return m.IsRequest }):
 		return fetch + " If a message has expect_reply, answer with earshot's send and reply_to: the asker cannot see your final text."
 	case len(r.mail) > 0:

@@ -34,7 +34,7 @@ type Request struct {
 	Thread string `json:"thread"`
 	// Start is the offset of its line.
 	Start int64 `json:"start"`
-	// Heard is when the recipient last wrote about it, and Notices are those given. Only a request that was asked has them.
+	// Heard is when the recipient last wrote about it, and Notices are those given, which only a request that was asked has.
 	Heard   time.Time `json:"heard,omitzero"`
 	Notices []string  `json:"notices,omitempty"`
 	// Withdrawal is the id of the notice that withdrew it. Only those of [Inbox.Withdrawn] have it.
@@ -199,6 +199,12 @@ func (q Request) hearing(m mail.Message) Request {
 func (l *ledger) noteSent(r Record, now time.Time) {
 	l.Owed = without(l.Owed, func(q Request) bool { return q.closesOwed(r) })
 	l.Asked = without(l.Asked, func(q Request) bool { return q.closesAsked(r) })
+	for i, q := range l.Owed {
+		if slices.Contains(r.Recipients, q.Peer) && q.isRepliedToBy(r.Message) {
+			l.Owed = slices.Clone(l.Owed)
+			l.Owed[i] = q.hearing(r.Message)
+		}
+	}
 	l.noteAsked(r, now)
 }
 

@@ -3,6 +3,7 @@ package claude
 import (
 	"context"
 	"strings"
+	"time"
 
 	"earshot/cmd/internal/host"
 	"earshot/cmd/internal/setup"
@@ -11,14 +12,13 @@ import (
 
 // hookList has none for a tool call, to which Claude Code would add several milliseconds. The probe stands in.
 func hookList() setup.HookList {
-	mayBeSubagents := host.Event{Subagent: "${agent_id}"}
 	return setup.HookList{File: userSettings(), Handler: setup.ToolHandler, Hooks: []setup.Hook{
 		// At launch there is no server yet, and the hook would fail visibly.
 		{Event: "SessionStart", Matcher: "clear|compact", Input: host.Event{Detail: "${source}"}},
 		{Event: "UserPromptSubmit", Input: host.Event{Subagent: "${agent_id}", Text: "${prompt}"}},
-		{Event: "PermissionRequest", Input: mayBeSubagents},
+		{Event: "PermissionRequest", Input: host.Event{Subagent: "${agent_id}"}},
 		{Event: "Stop", Input: host.Event{Text: "${last_assistant_message}", Detail: "${background_tasks}"}},
-		{Event: "StopFailure", Input: mayBeSubagents},
+		{Event: "StopFailure", Input: host.Event{Subagent: "${agent_id}", Text: "${last_assistant_message}", Detail: "${error}"}},
 	}}
 }
 
@@ -52,7 +52,7 @@ func meaningOf(event host.Event) host.Meaning {
 	case "Stop":
 		return stopped(event)
 	case "StopFailure":
-		return host.SignOf(mesh.TurnFailed)
+		return host.TurnFailed(failureOf(event, time.Now()))
 	}
 	return host.Meaning{}
 }

@@ -49,7 +49,7 @@ func identify(client host.Client) host.Host {
 		Name:  "codex-queue",
 		Why:   "`codex queue` puts a bell into this thread. After Esc, Codex holds its queue until the next typed prompt.",
 		Ring:  func(ctx context.Context, bell string) error { return ringThread(ctx, meta.Thread, bell) },
-		Hooks: mesh.Hooks{StallsAfterInterrupt: true, Probe: probe(meta.Thread)},
+		Hooks: mesh.Hooks{StallsAfterInterrupt: true, Probe: probe(meta.Thread), LastFailure: lastFailure(meta.Thread)},
 	}}
 	if screen := screenOf(client.Open, meta.Thread); screen != nil {
 		screen.addTo(&h)

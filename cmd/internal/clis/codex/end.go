@@ -67,19 +67,29 @@ func (d *daemonClient) interruptTurn(ctx context.Context, thread string) error {
 	if err != nil && !isRefusal(err) {
 		return err
 	}
-	var turns struct{ Data []struct{ ID string } }
-	err = d.call(ctx, "thread/turns/list", threadParams{Thread: thread, Limit: 1, ItemsView: "notLoaded"}, &turns)
-	turn := "" // a side conversation lists none
-	if len(turns.Data) > 0 {
-		turn = turns.Data[0].ID
-	}
+	turn, err := d.lastTurn(ctx, thread)
 	if err == nil || isRefusal(err) {
-		err = d.call(ctx, "turn/interrupt", turnParams{Thread: thread, Turn: turn}, nil)
+		err = d.call(ctx, "turn/interrupt", turnParams{Thread: thread, Turn: turn.ID}, nil)
 	}
 	if isRefusal(err) {
 		return nil
 	}
 	return err
+}
+
+type turnInfo struct {
+	ID    string
+	Error turnError
+}
+
+// lastTurn is empty for a side conversation, which lists none.
+func (d *daemonClient) lastTurn(ctx context.Context, thread string) (turnInfo, error) {
+	var turns struct{ Data []turnInfo }
+	err := d.call(ctx, "thread/turns/list", threadParams{Thread: thread, Limit: 1, ItemsView: "notLoaded"}, &turns)
+	if len(turns.Data) == 0 {
+		return turnInfo{}, err
+	}
+	return turns.Data[0], err
 }
 
 type turnParams struct {

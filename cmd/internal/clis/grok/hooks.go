@@ -1,6 +1,7 @@
 package grok
 
 import (
+	"cmp"
 	"encoding/json"
 	"strings"
 
@@ -47,9 +48,10 @@ func readHook(input *json.Decoder) (host.HookCall, error) {
 		Prompt       string `json:"prompt"`
 		LastWords    string `json:"lastAssistantMessage"`
 		Notification string `json:"notificationType"`
+		Error        string `json:"error"`
 	}
 	err := input.Decode(&in)
-	event := host.Event{Name: in.Event, Session: in.Session, Text: in.Prompt, Detail: in.Notification}
+	event := host.Event{Name: in.Event, Session: in.Session, Text: in.Prompt, Detail: cmp.Or(in.Notification, in.Error)}
 	if in.Event == "Stop" {
 		event.Text = in.LastWords
 	}
@@ -76,7 +78,7 @@ func meaningOf(event host.Event) host.Meaning {
 	case event.Name == "Stop":
 		return host.TurnEnded(event.Text)
 	case event.Name == "StopFailure":
-		return host.SignOf(mesh.TurnFailed)
+		return host.TurnFailed(host.StopFailure(event.Detail))
 	case event.Name == "StopCancelled":
 		return host.SignOf(mesh.TurnInterrupted)
 	case host.IsWaitingForInput(event):

@@ -15,6 +15,7 @@ export const Earshot = async ({ client }) => {
   let state = "started" // of that session's turn
   let lastWords = ""
   let failure // the error that is ending the turn
+  let isRetrying = false // it waits to send a failed request again
   let hasQueuedPrompt = false // which the model has not been shown yet
   let told // the name and the role, which a request must have also if the server is slow
   let idleTimer
@@ -143,6 +144,12 @@ export const Earshot = async ({ client }) => {
     }
   }
 
+  function reportRetry({ type, next }) {
+    if (type === "retry") bridge.report("retry", { detail: new Date(next).toJSON() })
+    if (type === "busy" && isRetrying) bridge.report("busy")
+    isRetrying = type === "retry"
+  }
+
   return {
     config(config) {
       const name = nameOfEntry(config.mcp ?? {})
@@ -206,8 +213,9 @@ export const Earshot = async ({ client }) => {
       if (/^(permission|question)\.asked$/.test(type)) inOrder(() => openDialog(properties))
       if (/^(permission|question)\.(replied|rejected)$/.test(type)) inOrder(() => closeDialog(properties.requestID))
       if (!last?.id || properties?.sessionID !== last.id) return
-      if (type === "session.error") failure = properties.error?.name ?? "UnknownError"
+      if (type === "session.error") failure = `${properties.error?.name ?? "UnknownError"} ${properties.error?.data?.statusCode ?? ""}`.trim()
       if (type === "session.status") reportStatus(properties.status.type)
+      if (type === "session.status") reportRetry(properties.status)
     },
   }
 }

@@ -48,6 +48,7 @@ func readHook(input *json.Decoder) (host.HookCall, error) {
 		LastWords    string `json:"last_assistant_message"`
 		Notification string `json:"notification_type"`
 		Source       string `json:"source"`
+		Error        string `json:"error"`
 	}
 	err := input.Decode(&in)
 	call := host.HookCall{Keys: host.KeysOfCLI(), Event: host.Event{
@@ -55,7 +56,7 @@ func readHook(input *json.Decoder) (host.HookCall, error) {
 		Session:  in.Session,
 		Subagent: in.Subagent,
 		Text:     in.Prompt,
-		Detail:   cmp.Or(in.Notification, in.Source),
+		Detail:   cmp.Or(in.Notification, in.Source, in.Error),
 	}}
 	if in.Event == "Stop" {
 		call.Event.Text = in.LastWords
@@ -87,7 +88,7 @@ func meaningOf(event host.Event) host.Meaning {
 	case event.Name == "Stop":
 		return host.TurnEnded(event.Text)
 	case event.Name == "StopFailure":
-		return host.SignOf(mesh.TurnFailed)
+		return host.TurnFailed(host.StopFailure(event.Detail))
 	case host.IsWaitingForInput(event):
 		return host.InputAwaited()
 	}
