@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"earshot/mesh"
+	"earshot/mesh/internal/ident"
 	"earshot/mesh/view"
 )
 
@@ -85,5 +86,55 @@ func TestLiveViewsAreLinearInLapsedRequests(t *testing.T) {
 		if large > 15*small {
 			t.Errorf("%s: ten times the requests read %d times the bytes", name, large/small)
 		}
+	}
+}
+
+// withOldJobs has one job from today, behind some that were done a month ago.
+func withOldJobs(t *testing.T, count int) view.Folder {
+	m, err := mesh.Open(t.TempDir(), mesh.Options{})
+	must(t, err)
+	t.Cleanup(m.Close)
+	var asker, worker strings.Builder
+	for n := range count + 1 {
+		when := time.Now()
+		if n < count {
+			when = when.Add(-30 * 24 * time.Hour).Add(time.Duration(n) * time.Second)
+		}
+		id, answerID := ident.FirstIDAt(when), ident.FirstIDAt(when.Add(time.Millisecond))
+		stamp := when.Format(time.RFC3339)
+		job := fmt.Sprintf(`"id":%q,"time":%q,"from":"ann","to":"bob","text":"job","expect_reply":true`, id, stamp)
+		answer := fmt.Sprintf(`"id":%q,"time":%q,"from":"bob","to":"ann","text":"done","reply_to":%q,"thread":%[3]q,"closes":[%[3]q]`, answerID, stamp, id)
+		const lines = `{"kind":"%s",%s}` + "\n" + `{"kind":"%s",%s}` + "\n"
+		fmt.Fprintf(&asker, lines, "sent", job+`,"recipients":["bob"],"asked":["bob"]`, "received", answer)
+		fmt.Fprintf(&worker, lines, "received", job, "sent", answer+`,"recipients":["ann"]`)
+	}
+	must(t, os.Mkdir(filepath.Dir(m.LogPath("ann")), 0o700))
+	must(t, os.WriteFile(m.LogPath("ann"), []byte(asker.String()), 0o600))
+	must(t, os.WriteFile(m.LogPath("bob"), []byte(worker.String()), 0o600))
+	_, err = m.View().Requests("") // which makes the indexes
+	must(t, err)
+	return m.View()
+}
+
+func TestSinceCostsWhatItsPeriodHolds(t *testing.T) {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	since := time.Now().Add(-12 * time.Hour)
+	cost := func(count int) int {
+		f := withOldJobs(t, count)
+		before := bytesRead(t)
+		jobs, err := f.RequestsSince("", since)
+		must(t, err)
+		page, err := f.History(view.Query{Since: since})
+		must(t, err)
+		if len(jobs) != 1 || jobs[0].State != view.RequestAnswered || len(page.Entries) != 2 {
+			t.Errorf("got %+v and %+v", jobs, page)
+		}
+		return bytesRead(t) - before
+	}
+	young, old := cost(600), cost(6000)
+	t.Logf("%d bytes, then %d", young, old)
+	if old > 2*young {
+		t.Errorf("logs of ten times the age cost %d times the bytes", old/young)
 	}
 }

@@ -179,3 +179,31 @@ func TestRequestsOverHTTP(t *testing.T) {
 		})
 	}
 }
+
+func TestAFailedJobEndsAWaitWith4AndIsInTheSummary(t *testing.T) {
+	t.Parallel()
+	e := testenv.New(t)
+	worker := e.Agent("worker")
+	waiting := make(chan testenv.Outcome, 1)
+	go func() {
+		waiting <- e.Try("send", "--as", "lead", "worker", "migrate", "--expect-reply", "--wait", "60")
+	}()
+	job := worker.Call("messages", testenv.Args{"wait": 60}).Messages[0]
+	wantEqual(t, "closed", worker.Call("send", testenv.Args{"reply_to": job.ID, "text": "the disk is full", "failed": true}).Closed, []string{job.ID})
+	waited := <-waiting
+	wantEqual(t, "the exit code", waited.Code, 4)
+	expectTexts(t, waited.Stdout, "failed", "the disk is full")
+
+	for _, text := range []string{"ok", "all is well"} {
+		next := e.JSON("send", "--as", "lead", "worker", "try again", "--expect-reply")
+		expectTexts(t, e.Run("send", "--as", "worker", "--reply-to", next.ID, text), "lead: ", "closes request "+next.ID)
+	}
+	needless := e.JSON("send", "--as", "lead", "worker", "needless", "--expect-reply")
+	expectTexts(t, e.Run("ack", "--as", "lead", needless.ID, "--json"), `"withdrawn_from":["worker"]`)
+	expectTexts(t, worker.Call("send", testenv.Args{"reply_to": needless.ID, "text": "done"}).Text, "The request was withdrawn")
+
+	expectTexts(t, e.Run("requests", "--since", "12h"), "migrate\n    ↳ the disk is full", "↳ ok", "2 answered, 1 failed, 1 withdrawn")
+	expectTexts(t, e.Run("requests", "--since", "2020-01-01", "--json"), `"state":"failed"`, `"answer":{"id":"`)
+	expectTexts(t, e.Run("history", "--since", "1h"), "request: failed")
+	wantEqual(t, "a bad time", e.Try("requests", "--since", "lately").Code, 2)
+}
