@@ -28,6 +28,11 @@ func (s samples) percentile(p int) time.Duration {
 	return slices.Sorted(slices.Values(s))[(len(s)-1)*p/100]
 }
 
+// over is the ratio of the medians.
+func (s samples) over(base samples) float64 {
+	return float64(s.percentile(50)) / float64(base.percentile(50))
+}
+
 func (s samples) String() string {
 	milliseconds := func(p int) float64 { return s.percentile(p).Seconds() * 1000 }
 	return fmt.Sprintf("p50 %8.3f ms  p99 %8.3f ms", milliseconds(50), milliseconds(99))
@@ -58,7 +63,7 @@ func verdict(met bool) string {
 
 // compare prints a figure whose median may be at most goal times its baseline's.
 func compare(figure string, measured samples, baseline string, base samples, goal float64) {
-	ratio := float64(measured.percentile(50)) / float64(base.percentile(50))
+	ratio := measured.over(base)
 	fmt.Printf("%-44s %v   %.2fx, goal at most %gx: %s\n  %-42s %v\n", figure, measured, ratio, goal, verdict(ratio <= goal), baseline, base)
 }
 
