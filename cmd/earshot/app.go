@@ -48,6 +48,8 @@ type app struct {
 func (a *app) action(run func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
 	return func(command *cobra.Command, args []string) error {
 		a.started = true
+		// A closed stdout must be an error that leaves mail unread, not a sudden death.
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 		if err := a.open(); err != nil {
 			return err
 		}

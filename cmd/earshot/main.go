@@ -4,9 +4,7 @@ package main
 import (
 	"context"
 	"os"
-	"os/signal"
 	"runtime/debug"
-	"syscall"
 
 	"github.com/mattn/go-colorable"
 	"github.com/spf13/cobra"
@@ -24,8 +22,6 @@ func execute(argv []string) int {
 		return exitDone // another status would stop the person's prompt
 	}
 
-	// A closed stdout must be an error that leaves mail unread, not a sudden death.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	// A Windows console prints escape sequences unless told otherwise.
 	restoreConsole := colorable.EnableColorsStdout(nil)
 	defer restoreConsole()
