@@ -38,6 +38,11 @@ func (p Path) locate() (place, error) {
 	if !filepath.IsLocal(p.name) {
 		return place{}, fs.ErrInvalid
 	}
+	if folder, name := filepath.Split(p.name); folder != "" {
+		if dir, err := openLinkless(p.root+separator+folder, unix.O_DIRECTORY|passThrough); err == nil {
+			return place{dir: dir, name: name}, nil
+		}
+	}
 	first, rest, more := strings.Cut(p.name, separator)
 	at := place{dir: unix.AT_FDCWD, name: p.root + separator + first}
 	for more {
@@ -54,7 +59,7 @@ func (p Path) locate() (place, error) {
 
 func (p Path) openAny(flags int) (int, error) {
 	if filepath.IsLocal(p.name) {
-		fd, err := openLinkless(p.String(), flags)
+		fd, err := openLinkless(p.root+separator+p.name, flags)
 		if err == nil || errors.Is(err, unix.ENOENT) {
 			return fd, err
 		}

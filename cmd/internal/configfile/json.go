@@ -20,6 +20,10 @@ import (
 type jsonFormat struct{}
 
 func (jsonFormat) decode(text string) (any, error) {
+	var tree any
+	if json.Unmarshal([]byte(text), &tree) == nil {
+		return tree, nil // most files are plain JSON, and a server reads some at every call
+	}
 	if hasNoJSON(text) {
 		return nil, nil
 	}
@@ -27,7 +31,6 @@ func (jsonFormat) decode(text string) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	var tree any
 	err = json.Unmarshal(standard, &tree)
 	return tree, err
 }

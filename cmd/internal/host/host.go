@@ -21,6 +21,8 @@ type Client struct {
 	Meta map[string]any // the _meta of a tool call; nil before the first
 	// Session is the id that its hooks last gave.
 	Session string
+	// SessionWithBell is the [Host.Resume] of the session whose bell is already set, if there is one.
+	SessionWithBell string
 	// Parent says that the client started this process, whose environment is then its own.
 	// Any other client gets no bell.
 	Parent bool
@@ -29,6 +31,10 @@ type Client struct {
 	// Program takes the place of its CLI's own bell. It is nil without --bell.
 	Program *BellProgram
 }
+
+// HasBellFor reports that no Route is needed for a session, since a bell stays with it.
+// A client is identified at every call, so this spares reading the CLI's settings each time.
+func (c Client) HasBellFor(session string) bool { return session != "" && session == c.SessionWithBell }
 
 // A Host is the session of an agent CLI that a server belongs to.
 type Host struct {

@@ -175,6 +175,10 @@ func (c *Client) learnLocked(info *mcp.Implementation, meta mcp.Meta) {
 	if isNewSession || c.route.Ring == nil && c.route.Why != found.Route.Why {
 		c.route = c.noting(found.Route)
 		c.session.SetRoute(c.route)
+		c.bell.SessionWithBell = ""
+		if c.route.Ring != nil {
+			c.bell.SessionWithBell = found.Resume
+		}
 		c.server.Log.Debug().Str("agent", c.session.Name()).Bool("bell", c.route.Ring != nil).Msg(c.route.Why)
 	}
 	if isFirstWord || isNewSession {

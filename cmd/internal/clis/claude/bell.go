@@ -20,12 +20,14 @@ const (
 	entrypointVariable = "CLAUDE_CODE_ENTRYPOINT"
 )
 
-func identify(host.Client) host.Host {
+func identify(client host.Client) host.Host {
 	session, isParents := parentSession()
 	// A command such as `claude mcp list` has no inbox of its own.
 	isProgramDriven := strings.HasPrefix(os.Getenv(entrypointVariable), "sdk-")
 	h := host.Host{Resume: session, Interactive: isParents && !isProgramDriven, Process: host.ParentID()}
 	switch {
+	case client.HasBellFor(session):
+		return h
 	case os.Getenv(entrypointVariable) == "sdk-cli":
 		h.Route = host.NoBell("a one-shot run of Claude Code (-p) cannot be woken")
 	case os.Getenv(socketVariable) == "":

@@ -42,8 +42,10 @@ func identify(client host.Client) host.Host {
 	case meta.Turn.Trigger == "exec" || isOneShot(host.ParentArgs()):
 		return host.Host{Resume: meta.Thread, Route: host.NoBell("a one-shot run of Codex (exec) cannot be woken")}
 	}
-	if _, err := codex.Program(); err != nil {
-		return host.Host{Resume: meta.Thread, Interactive: true, Route: host.NoBell(err.Error() + ", then run `earshot setup codex`")}
+	if !client.HasBellFor(meta.Thread) {
+		if _, err := codex.Program(); err != nil {
+			return host.Host{Resume: meta.Thread, Interactive: true, Route: host.NoBell(err.Error() + ", then run `earshot setup codex`")}
+		}
 	}
 	h := host.Host{Resume: meta.Thread, Interactive: true, Route: mesh.Route{
 		Name:  "codex-queue",

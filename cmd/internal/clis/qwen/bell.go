@@ -31,12 +31,15 @@ func readRecord() sessionRecord {
 	return cli.SettingIn[sessionRecord](filepath.Join(configDir(), "sessions", strconv.Itoa(os.Getppid())+".json"))
 }
 
-func identify(host.Client) host.Host {
+func identify(client host.Client) host.Host {
 	record := readRecord()
 	if record.Kind != "tui" {
 		return host.Host{Route: host.NoBell("Qwen Code can be woken only in a terminal, and must start earshot directly, as `earshot setup` arranges")}
 	}
-	h := host.Host{Resume: record.SessionID, Interactive: true, Process: host.ParentID(), Route: bellRoute(record)}
+	h := host.Host{Resume: record.SessionID, Interactive: true, Process: host.ParentID()}
+	if !client.HasBellFor(record.SessionID) {
+		h.Route = bellRoute(record)
+	}
 	h.Events = []host.EventSource{host.HookCommandsAt(host.ParentID())}
 	h.Route.Hooks = mesh.Hooks{ReportsEveryEnd: true, HidesTurnStarts: true}
 	return h
