@@ -49,36 +49,50 @@ func quoteForSh(word string) string { return "'" + strings.ReplaceAll(word, "'",
 // when the person detaches. Inside tmux it does not nest: as [Location.Switch]
 // does, it turns the client that shows this process, and returns at once.
 func (s Session) Attach(ctx context.Context, only *Pane) error {
+	opening := ""
 	if only == nil {
-		s.prepareView(ctx)
+		opening = s.prepareOpening(ctx)
+	}
+	if s.isInside() && opening != "" {
+		return s.switchTo(ctx, opening)
 	}
 	if s.isInside() {
-		return runAsOwnClient(ctx, s.switchScript(only)...)
-	}
-	if err := s.handOver(ctx, s.attachScript(only)); !errors.Is(err, ErrCannotSwitch) {
+		_, err := runAsOwnClient(ctx, s.switchScript(only)...)
 		return err
 	}
-	return s.attachHere(ctx, s.attachScript(only))
+	script := s.attachScript(only)
+	if opening != "" {
+		var err error
+		script, err = s.showCommands(ctx, opening, client{})
+		if err != nil {
+			return err
+		}
+	}
+	if err := s.handOver(ctx, script); !errors.Is(err, ErrCannotSwitch) {
+		return err
+	}
+	return s.attachHere(ctx, script)
 }
 
-// prepareView turns from a window that this package did not make to the tiled
-// panes, and has the status line name the key that leaves. Attaching works without either.
-func (s Session) prepareView(ctx context.Context) {
+// prepareOpening has the status line name the key that leaves. It returns a tiled pane to
+// open on, unless the current window will do. Attaching works without either.
+func (s Session) prepareOpening(ctx context.Context) (pane string) {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
 	now, err := s.readState(ctx)
 	if err != nil {
-		return
+		return ""
 	}
 	hint := ""
 	if keys, _ := s.Keys(ctx); keys.Detach != "" {
 		hint = "  " + keys.Detach + " leaves"
 	}
-	script := []command{{"set-option", "-t", s.target(), keysOption, hint}}
-	if pane, found := now.firstTiled(); found && !now.showsOwnWindow() {
-		script = append(script, command{"select-window", "-t", pane.window})
+	_, _ = s.change(ctx, command{"set-option", "-t", s.target(), keysOption, hint})
+	if now.isFitToOpenOn() {
+		return ""
 	}
-	_, _ = s.change(ctx, script...)
+	tiled, _ := now.firstTiled()
+	return tiled.id
 }
 
 func (s Session) attachScript(only *Pane) []command {

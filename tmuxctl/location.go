@@ -52,14 +52,14 @@ func (s Session) Locate(ctx context.Context, key string) (Location, error) {
 	return Location{Socket: s.Socket, Pane: pane.id}, nil
 }
 
-// Back returns from an overview pane to the window that was shown before, or else to the tiled panes.
+// Back turns the client that shows this process to the window that it showed before, or else to the tiled panes.
 func (s Session) Back(ctx context.Context) error {
-	if _, err := s.change(ctx, command{"last-window", "-t", s.target()}); err == nil {
-		return nil
+	if last := ownClient(ctx).lastPane; last != "" {
+		return s.switchTo(ctx, last)
 	}
 	now, err := s.readState(ctx)
 	if pane, found := now.firstTiled(); found {
-		_, err = s.change(ctx, command{"select-window", "-t", pane.window})
+		return s.switchTo(ctx, pane.id)
 	}
 	return err
 }
@@ -68,30 +68,51 @@ func (l Location) server() Session { return Session{Socket: l.Socket, NoStart: t
 
 // Check returns [ErrNoPane] unless the pane is there.
 func (l Location) Check(ctx context.Context) error {
-	if !isPaneID(l.Pane) {
-		return ErrNoPane
-	}
-	out, err := l.server().run(ctx, command{"display-message", "-p", "-t", l.Pane, "found #{pane_id} #{pid}."})
-	if ctx.Err() != nil || errors.Is(err, ErrNotInstalled) {
-		return err
-	}
-	want := "found " + l.Pane + " "
-	if l.Server != "" {
-		want += l.Server + "."
-	}
-	if !strings.Contains(out, want) {
-		return ErrNoPane
-	}
-	return nil
+	_, err := l.ask(ctx)
+	return err
 }
 
-// Switch turns the tmux client that shows this process to the pane. For a pane of
-// another server it lends that server the terminal, which comes back on detaching.
+// Screen returns the text that the pane shows now.
+func (l Location) Screen(ctx context.Context) (string, error) {
+	return l.ask(ctx, command{"capture-pane", "-p", "-t", l.Pane})
+}
+
+// ask returns the output of a script that changes nothing, or [ErrNoPane] unless the pane is there.
+func (l Location) ask(ctx context.Context, script ...command) (string, error) {
+	if !isPaneID(l.Pane) {
+		return "", ErrNoPane
+	}
+	identify := command{"display-message", "-p", "-t", l.Pane, "found #{pane_id} #{pid}."}
+	out, err := l.server().run(ctx, append([]command{identify}, script...)...)
+	if ctx.Err() != nil || errors.Is(err, ErrNotInstalled) {
+		return "", err
+	}
+	_, rest, _ := strings.Cut(out, "found ")
+	identity, rest, _ := strings.Cut(rest, ".\n")
+	pane, server, _ := strings.Cut(identity, " ")
+	if pane != l.Pane || l.Server != "" && server != l.Server {
+		return "", ErrNoPane
+	}
+	return rest, nil
+}
+
+// TellFocus tells the pane's program that it has the focus, as tmux itself does only with focus-events on.
+func (l Location) TellFocus(ctx context.Context) error {
+	_, err := l.server().run(ctx, command{"send-keys", "-l", "-t", l.Pane, "\x1b[I"})
+	return err
+}
+
+// Switch turns the tmux client that shows this process, and no other, to the pane. For a pane
+// of another server it lends that server the terminal, which comes back on detaching.
 func (l Location) Switch(ctx context.Context) error {
 	if l.server().isInside() {
-		return runAsOwnClient(ctx, l.selectCommands(command{"switch-client", "-t", l.Pane})...)
+		return l.server().switchTo(ctx, l.Pane, l.selectPane())
 	}
-	return l.server().handOver(ctx, l.attachScript())
+	script, err := l.attachScript(ctx)
+	if err != nil {
+		return err
+	}
+	return l.server().handOver(ctx, script)
 }
 
 // Visit is Switch or, where that is not possible, attaches this terminal until the person detaches.
@@ -99,17 +120,19 @@ func (l Location) Visit(ctx context.Context) error {
 	if err := l.Switch(ctx); !errors.Is(err, ErrCannotSwitch) {
 		return err
 	}
-	return l.server().attachHere(ctx, l.attachScript())
+	script, err := l.attachScript(ctx)
+	if err != nil {
+		return err
+	}
+	return l.server().attachHere(ctx, script)
 }
 
-func (l Location) attachScript() []command {
-	return l.selectCommands(command{"attach", "-t", l.Pane})
+func (l Location) attachScript(ctx context.Context) ([]command, error) {
+	script, err := l.server().showCommands(ctx, l.Pane, client{})
+	return append([]command{l.selectPane()}, script...), err
 }
 
-// selectCommands make the pane the current one of its session, and then show that.
-func (l Location) selectCommands(show command) []command {
-	return []command{{"select-window", "-t", l.Pane}, {"select-pane", "-t", l.Pane}, show}
-}
+func (l Location) selectPane() command { return command{"select-pane", "-t", l.Pane} }
 
 // handOver has the client that shows this process run a script on s's server instead, and attach again afterwards.
 func (s Session) handOver(ctx context.Context, script []command) error {
@@ -119,8 +142,9 @@ func (s Session) handOver(ctx context.Context, script []command) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
-	// With either option on, detaching would end the user's session.
-	const format = "attached=#{session_attached} ends=#{destroy-unattached}#{exit-unattached} #{session_id}"
+	// With either option on, detaching would end the user's session. A view is meant to end, and its original takes its place.
+	format := "attached=#{session_attached} ends=" + when(viewOption, "0", "#{destroy-unattached}") + "#{exit-unattached} " +
+		when(viewOption, valueOf(viewOption), "#{session_id}")
 	out, _ := own.run(ctx, command{"display-message", "-p", "-t", os.Getenv("TMUX_PANE"), format}) // no answer is no client
 	match := regexp.MustCompile(`attached=[1-9]\d* ends=(?:0|off)0 (\$\d+)`).FindStringSubmatch(out)
 	if match == nil {
@@ -128,17 +152,17 @@ func (s Session) handOver(ctx context.Context, script []command) error {
 	}
 	there := shellCommand(s.socketPath(), script)
 	back := shellCommand(own.Socket, []command{{"attach", "-t", match[1]}})
-	return runAsOwnClient(ctx, command{"detach-client", "-E", there + "; exec " + back})
+	_, err := runAsOwnClient(ctx, command{"detach-client", "-E", there + "; exec " + back})
+	return err
 }
 
 // runAsOwnClient runs a script on the server that this process is in, for the client that shows it.
-func runAsOwnClient(ctx context.Context, script ...command) error {
+func runAsOwnClient(ctx context.Context, script ...command) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
 	cmd := Session{Socket: ownSocket(), NoStart: true}.process(ctx, arguments(script))
 	cmd.Env = slices.Concat(cmd.Env, []string{"TMUX=" + os.Getenv("TMUX"), "TMUX_PANE=" + os.Getenv("TMUX_PANE")}) // they say which client
-	_, err := output(ctx, cmd)
-	return err
+	return output(ctx, cmd)
 }
 
 // attachHere runs a script that attaches this terminal, and returns when the person detaches.

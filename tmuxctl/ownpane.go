@@ -33,6 +33,13 @@ func EndCopyMode() {
 	tellOwnServer(ctx, command{"copy-mode", "-q", "-t", os.Getenv("TMUX_PANE")})
 }
 
+// IsOwnPaneShown reports whether an attached terminal shows the window that this process runs in.
+func IsOwnPaneShown(ctx context.Context) bool {
+	own := Location{Socket: ownSocket(), Pane: os.Getenv("TMUX_PANE")}
+	out, _ := own.ask(ctx, command{"display-message", "-p", "-t", own.Pane, when("window_active_clients", "shown", "")}) // a hung tmux shows nothing
+	return strings.Contains(out, "shown")
+}
+
 // tellOwnServer runs a script about the pane that this process runs in, if it is in one. A failure is
 // passed over: the pane at worst stays, dead, or gets tmux's own notice, and a hung tmux shows nothing anyway.
 func tellOwnServer(ctx context.Context, script ...command) {

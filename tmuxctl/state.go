@@ -17,6 +17,7 @@ const (
 	hintOption       = "@earshot-hint"
 	shortHintOption  = "@earshot-short-hint"
 	bannerLeftOption = "@earshot-banner-left" // set if status-left shows the banner
+	viewOption       = "@earshot-view-of"     // in a view, the id of the original
 
 	tiledOption = "@earshot-tiled" // of a window that takes more panes
 
@@ -36,7 +37,9 @@ const (
 type state struct {
 	revision string
 	attached bool
-	panes    []paneState
+	// wasAttached says that a terminal has ever shown it.
+	wasAttached bool
+	panes       []paneState
 }
 
 type paneState struct {
@@ -67,6 +70,7 @@ var stateFields = []string{
 	"#{session_attached}",
 	"#{" + revisionOption + "}",
 	"#{" + overviewOption + "}",
+	"#{session_last_attached}",
 }
 
 func (s Session) readState(ctx context.Context) (state, error) {
@@ -90,6 +94,7 @@ func (s Session) readState(ctx context.Context) (state, error) {
 			overview:    fields[11] == "1",
 		})
 		now.attached = fields[9] != "0"
+		now.wasAttached = fields[12] != ""
 		now.revision = fields[10]
 	}
 	// With a list in hand, an error can only be a hook's.
@@ -140,9 +145,11 @@ func (st state) showsOverview() bool {
 	return slices.ContainsFunc(st.panes, func(p paneState) bool { return p.current && p.overview })
 }
 
-// showsOwnWindow reports whether the current window has a pane that this package made.
-func (st state) showsOwnWindow() bool {
-	return slices.ContainsFunc(st.panes, func(p paneState) bool { return p.current && p.tag != "" })
+// isFitToOpenOn reports whether the current window is one that this package made, and not one program's that somebody has gone to.
+func (st state) isFitToOpenOn() bool {
+	return slices.ContainsFunc(st.panes, func(p paneState) bool {
+		return p.current && p.tag != "" && (p.tiled || p.overview || !st.wasAttached)
+	})
 }
 
 func (st state) first(match func(paneState) bool) (paneState, bool) {

@@ -18,7 +18,7 @@ func (l letter) header(p *render.Printer) string {
 	state := p.Dim("read")
 	switch {
 	case l.waits && l.Calls():
-		state = p.Alert(render.Call(asks(l.Entry)))
+		state = p.Alert(render.Call(l.Entry))
 	case l.waits && l.Request != view.RequestWithdrawn:
 		state = "unread"
 	case l.Request != "" && l.Request != view.RequestOpen:

@@ -146,14 +146,10 @@ func (r row) rank() int {
 
 // describeCalls says of each sender that its mail waits, and since when.
 func describeCalls(mail []view.Entry, now time.Time) map[string]string {
-	askers := map[string]bool{}
-	for _, entry := range mail {
-		askers[entry.From] = askers[entry.From] || asks(entry)
-	}
 	calls := map[string]string{}
-	for _, entry := range mail {
-		if calls[entry.From] == "" {
-			calls[entry.From] = render.Call(askers[entry.From]) + " " + render.Age(entry.Time, now)
+	for _, entry := range slices.Backward(mail) {
+		if calls[entry.From] == "" || asks(entry) {
+			calls[entry.From] = render.Call(entry) + " " + render.Age(entry.Time, now)
 		}
 	}
 	return calls

@@ -26,7 +26,8 @@ func TestPanesShowActivityRequestsAndNotices(t *testing.T) {
 	expectTexts(t, w.Run("send", "worker", "hello", "--quiet"), ", working")
 	failOnTheJob(t, worker)
 	w.pane("worker").shows("worker ● idle")
-	w.pane("lead").shows("[earshot] worker → lead", "! [earshot] worker stopped")
+	w.pane("lead").shows("[earshot] worker → lead", "! worker stopped")
+	w.pane("lead").lacks("stays open")
 
 	_, err := worker.Send(mesh.Draft{To: "lead", Text: "fixed"})
 	testenv.Must(t, err)

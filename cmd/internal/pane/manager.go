@@ -80,7 +80,7 @@ func NewManager(settings Settings, log zerolog.Logger) *Manager {
 	return &Manager{settings: settings, session: session, log: log}
 }
 
-// Show sees to it in the background that these agents have panes.
+// Show sees to it in the background that these agents have panes. Scripts get none, since each prints its own answer.
 func (m *Manager) Show(names ...string) {
 	if m.settings.Off {
 		return
@@ -88,7 +88,7 @@ func (m *Manager) Show(names ...string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for _, name := range names {
-		if !slices.Contains(m.pending, name) {
+		if name != mesh.Script && !slices.Contains(m.pending, name) {
 			m.pending = append(m.pending, name)
 		}
 	}
@@ -100,8 +100,8 @@ func (m *Manager) Show(names ...string) {
 	}
 }
 
-// Send sends a message and gives both its ends a pane. The person and scripts
-// get a pane only when written to, and names that are already on show get none.
+// Send sends a message and gives both its ends a pane. The person
+// gets a pane only when written to, and names that are already on show get none.
 // Nor does a broadcast bring back the pane of an agent that has departed.
 func (m *Manager) Send(sender *mesh.Session, draft mesh.Draft, onShow ...string) (mesh.Receipt, error) {
 	receipt, err := sender.Send(draft)
@@ -112,7 +112,7 @@ func (m *Manager) Send(sender *mesh.Session, draft mesh.Draft, onShow ...string)
 	if mesh.IsBroadcast(draft.To) {
 		names = slices.DeleteFunc(names, m.Closes)
 	}
-	if from := sender.Name(); from != mesh.Human && from != mesh.Script {
+	if from := sender.Name(); from != mesh.Human {
 		names = append([]string{from}, names...)
 	}
 	names = slices.DeleteFunc(names, func(name string) bool { return slices.Contains(onShow, name) })

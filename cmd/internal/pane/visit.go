@@ -33,7 +33,10 @@ func (m *Manager) goToPane(ctx context.Context, key string, open ...string) erro
 	if err != nil {
 		return err
 	}
-	return goTo(ctx, location)
+	if err := goTo(ctx, location); err != nil || key != boardKey {
+		return err
+	}
+	return location.TellFocus(ctx) // the board rests while it is out of sight
 }
 
 // GoToTerminal takes the person to an agent's CLI: to the terminal that it reported, or else to the window that `run` gave it.
@@ -46,6 +49,19 @@ func (m *Manager) GoToTerminal(ctx context.Context, name string, reported mesh.T
 		return withRemedy(err)
 	}
 	return goTo(ctx, location)
+}
+
+// ScreenOf returns what the terminal that [Manager.GoToTerminal] leads to shows now, or "" if there is none.
+func (m *Manager) ScreenOf(ctx context.Context, name string, reported mesh.Terminal) string {
+	ctx, cancel := context.WithTimeout(ctx, Patience())
+	defer cancel()
+	screen, err := tmuxctl.Location(reported).Screen(ctx)
+	if !errors.Is(err, tmuxctl.ErrNoPane) {
+		return screen
+	}
+	location, _ := m.locateTerminal(ctx, name, tmuxctl.Location{}) // no location has no screen
+	screen, _ = location.Screen(ctx)
+	return screen
 }
 
 func (m *Manager) locateTerminal(ctx context.Context, name string, reported tmuxctl.Location) (tmuxctl.Location, error) {

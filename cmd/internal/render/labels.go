@@ -2,9 +2,12 @@ package render
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"earshot/mesh"
+	"earshot/mesh/mail"
 	"earshot/mesh/view"
 	"earshot/tmuxctl"
 )
@@ -12,6 +15,9 @@ import (
 // NoticeLabel stands in a notice's header, before the name of the agent that it is about.
 // No name can hold a bracket, so no agent's own header looks like it.
 const NoticeLabel = "[earshot] "
+
+// RequestLabel stands before the prompt while the typed line is a request.
+const RequestLabel = tmuxctl.MarkPending + " request "
 
 // Remarks lists what is unusual about a message.
 func Remarks(m mesh.Message) (remarks []string) {
@@ -85,12 +91,29 @@ func State(agent view.Agent) string {
 	return tmuxctl.MarkReady + " " + presence
 }
 
-// Call says, in the manner of [State], that an agent's mail waits for the person.
-func Call(isRequest bool) string {
-	if isRequest {
-		return tmuxctl.MarkAlert + " asks you"
+// Call says, in the manner of [State], that a message waits for the person.
+// A notice is earshot's word about its sender, who wrote nothing.
+func Call(e view.Entry) string {
+	words := "wrote you"
+	switch {
+	case e.Notice == mail.NoticeIdle:
+		words = "gave no answer"
+	case e.Notice != "":
+		words = Line(e.Notice)
+	case slices.Contains(e.OwedBy, mesh.Human):
+		words = "asks you"
 	}
-	return tmuxctl.MarkAlert + " wrote you"
+	return tmuxctl.MarkAlert + " " + words
+}
+
+// Start returns the beginning of a message as one inert line.
+func Start(m mesh.Message) string {
+	const enough = 400 // bytes, for the widest terminal
+	text := view.Gist(m)
+	if len(text) > enough {
+		text = strings.ToValidUTF8(text[:enough], "") + "…"
+	}
+	return strings.Join(strings.Fields(Line(text)), " ")
 }
 
 // Count shows that a count of mail stopped at its limit.

@@ -58,6 +58,35 @@ func cut(text string, width int) (head, rest string) {
 	return text[:len(text)-len(rest)], rest
 }
 
+// Fold breaks an inert line into rows and, unlike wrapping, drops and adds nothing. Each character
+// counts as wide as any terminal makes it, so that no row can push its own end off the screen.
+func Fold(line string, width int) (rows []string) {
+	start, used, afterSpace := 0, 0, 0
+	usedToSpace := 0
+	for i, r := range line {
+		columns := 1
+		if r > unicode.MaxASCII {
+			columns = max(ansi.StringWidthWc(string(r)), Width(string(r)))
+		}
+		if used+columns > width && i > start {
+			if usedToSpace <= width/2 || used-usedToSpace+columns > width {
+				afterSpace = i
+				usedToSpace = used
+			}
+			rows = append(rows, line[start:afterSpace])
+			start = afterSpace
+			used -= usedToSpace
+			usedToSpace = 0
+		}
+		used += columns
+		if r == ' ' {
+			afterSpace = i + 1
+			usedToSpace = used
+		}
+	}
+	return append(rows, line[start:])
+}
+
 // wrap breaks a line into rows where Unicode allows it, which for Chinese and
 // Japanese is between most characters. Later rows hang under the line's first word.
 func wrap(line string, width int) (rows []string) {

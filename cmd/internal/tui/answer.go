@@ -56,27 +56,37 @@ func (t *terminal) enter() error {
 	return nil
 }
 
-// sendDraft sends the typed line, and keeps it if that fails. The mesh marks what it answers as read.
-func (t *terminal) sendDraft() error {
-	text := t.draft.String()
-	answering := t.answering
+// addressed returns the typed line as a draft, and the message that it answers. Without one, that has no id.
+func (t *terminal) addressed() (draft mesh.Draft, answering mesh.Message) {
 	to, fixed := t.addressee()
+	draft = mesh.Draft{To: to, Text: t.draft.String(), ExpectReply: t.isRequest, Create: fixed}
+	answering = t.answering
 	if fixed {
 		answering = toAnswer(to, t.waitedAtDraft)
-	} else if named, found := strings.CutPrefix(strings.TrimSpace(text), "@"); found {
-		to, text, _ = strings.Cut(named, " ")
-		if spelled, err := mesh.ParseName(to); err == nil {
-			to = spelled
+	} else if named, found := strings.CutPrefix(strings.TrimSpace(draft.Text), "@"); found {
+		draft.To, draft.Text, _ = strings.Cut(named, " ")
+		if spelled, err := mesh.ParseName(draft.To); err == nil {
+			draft.To = spelled
 		}
-		if to != answering.From {
-			answering = toAnswer(to, t.waitedAtDraft)
+		if draft.To != answering.From {
+			answering = toAnswer(draft.To, t.waitedAtDraft)
 		}
 	}
-	if strings.TrimSpace(text) != "" {
-		if to == "" {
+	if t.isRequest || t.isNew {
+		return draft, mesh.Message{}
+	}
+	draft.ReplyTo = answering.ID
+	return draft, answering
+}
+
+// sendDraft sends the typed line, and keeps it if that fails. The mesh marks what it answers as read.
+func (t *terminal) sendDraft() error {
+	draft, _ := t.addressed()
+	if strings.TrimSpace(draft.Text) != "" {
+		if draft.To == "" {
 			return errors.New("start with @NAME to say who it is for")
 		}
-		receipt, err := t.Send(mesh.Draft{To: to, Text: text, ReplyTo: answering.ID, Create: fixed})
+		receipt, err := t.Send(draft)
 		if err != nil {
 			return err
 		}
@@ -85,10 +95,11 @@ func (t *terminal) sendDraft() error {
 				t.problem = "Not sent to " + recipient.Name + ": " + recipient.Error
 			}
 		}
+		t.isRequest = false
 	}
 	t.draft = lineedit.Line{}
 	// It stays with this sender, since the next line may be an afterthought.
 	t.transcript.updateHeaders(t.screen.height, t.Mesh)
-	t.answering = toAnswer(to, t.transcript.entries)
+	t.answering = toAnswer(draft.To, t.transcript.entries)
 	return nil
 }

@@ -57,8 +57,8 @@ func statusOfPerson(person view.Agent, calls int) status {
 func statusOfAgent(agent view.Agent, calls []*entry) status {
 	title := render.Fit(agent.Name, 24)
 	if len(calls) > 0 && agent.Activity != mesh.Blocked {
-		asks := slices.ContainsFunc(calls, (*entry).asks)
-		title += " " + render.Call(asks)
+		loudest := calls[max(slices.IndexFunc(calls, (*entry).asks), 0)]
+		title += " " + render.Call(loudest.Entry)
 	}
 	title += " " + render.State(agent)
 	if agent.Owes > 0 {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"os"
 	"os/signal"
-	"strings"
 	"syscall"
 	"time"
 
@@ -36,6 +35,8 @@ type terminal struct {
 	answering   mesh.Message // in a view where the person chooses: From gets the next line, as a reply to ID
 	problem     string       // why the last line was not sent
 
+	// isRequest and isNew are the person's choice that the line is a request, or plain mail that answers nothing.
+	isRequest, isNew bool
 	// waitedAtDraft is what waited when the draft was begun. A "yes" must not go to a question that came later.
 	waitedAtDraft []*entry
 }
@@ -167,6 +168,7 @@ func (t *terminal) press(k key) {
 	t.lastAlive = time.Now()
 	if t.draft.IsEmpty() {
 		t.waitedAtDraft = t.transcript.waiting()
+		t.isNew = false
 	}
 	to, _ := t.addressee()
 	switch {
@@ -175,6 +177,11 @@ func (t *terminal) press(k key) {
 	case t.Name == mesh.Changes:
 	case k.name == "ctrl+t" && t.GoToTerminal != nil && to != "":
 		t.report("", t.GoToTerminal(to))
+	case k.name == "ctrl+r":
+		t.isRequest = !t.isRequest
+	case k.name == "esc":
+		t.isRequest = false
+		t.isNew = true
 	case k.name == "up":
 		t.choose(-1)
 	case k.name == "down":
@@ -201,7 +208,10 @@ func (t *terminal) paint() error {
 		footer = footer[:min(len(footer), height/2)]
 	}
 	column := -1
-	if t.hasKeyboard && t.Name != mesh.Changes && (height >= roomyHeight || !t.draft.IsEmpty() || t.chosen() != nil) {
+	if t.hasKeyboard && t.Name != mesh.Changes && (height >= roomyHeight || !t.draft.IsEmpty() || t.isRequest || t.chosen() != nil) {
+		if answers := t.answerRow(); answers != "" && len(footer)+2 <= height {
+			footer = append(footer, answers)
+		}
 		var prompt string
 		prompt, column = t.prompt()
 		footer = append(footer, prompt)
@@ -212,53 +222,4 @@ func (t *terminal) paint() error {
 		rows[0] = p.Dim(render.Fit("Nothing yet.", p.Width))
 	}
 	return t.screen.paint(render.Line(t.status.title), append(rows, footer...), column)
-}
-
-// prompt returns the row that is typed in, and the cursor's column.
-func (t *terminal) prompt() (string, int) {
-	p := t.transcript.printer
-	to, fixed := t.addressee()
-	mark := "› "
-	if !fixed {
-		mark = strings.TrimLeft(render.Fit(render.Line(to), p.Width/3)+" › ", " ")
-	}
-	room := max(p.Width-render.Width(mark), 2)
-	text, column := t.draft.Window(room)
-	if text == "" {
-		text = p.Dim(render.Fit(t.hint(), room))
-	}
-	return p.Bold(p.Tint(to, mark)) + text, render.Width(mark) + column
-}
-
-// chosen returns the waiting message that the next line answers, in a view where the person chooses.
-func (t *terminal) chosen() *entry {
-	for _, e := range t.transcript.waiting() {
-		if e.ID == t.answering.ID {
-			return e
-		}
-	}
-	return nil
-}
-
-// hint stands in the prompt while nothing is typed.
-func (t *terminal) hint() string {
-	to, fixed := t.addressee()
-	switch {
-	case !fixed && t.chosen() != nil:
-		start := "answer: "
-		if len(t.transcript.waiting()) > 1 {
-			start = "↑↓ answer: "
-		}
-		return start + render.Line(t.chosen().Text)
-	case !fixed:
-		return "@NAME chooses who to write to"
-	}
-	hint := "write to " + render.Line(to)
-	if toAnswer(to, t.transcript.entries).ID != "" {
-		hint = "answer " + render.Line(to)
-	}
-	if t.GoToTerminal != nil {
-		hint += " · Ctrl-T its terminal"
-	}
-	return hint
 }

@@ -96,7 +96,7 @@ func (t *transcript) resize(width int, spaced bool) {
 // layOut gives an entry its rows. At one width their number never changes.
 func (t *transcript) layOut(e *entry) {
 	p := t.printer
-	e.rows = append([]string{t.header(e)}, p.Body(t.margin(e), e.Text)...)
+	e.rows = append([]string{t.header(e)}, p.Body(t.margin(e), view.Gist(e.Message))...)
 	if e.omitted {
 		e.rows = append(e.rows, render.Wrapped("  ", "… the rest: earshot history --id "+e.ID, p.Width, p.Dim)...)
 	}
