@@ -37,6 +37,7 @@ var mayImport = map[string][]string{
 	"cmd/internal/ask":        forCLIs("cmd/internal/render"),
 	"cmd/internal/plugin":     forCLIs("cmd/internal/host", "cmd/internal/setup"),
 	"cmd/internal/launch":     forCLIs("cmd/internal/pane", "cmd/internal/render", "logs/confined", "tmuxctl"),
+	"cmd/internal/team":       forCLIs("cmd/internal/launch", "cmd/internal/render", "cmd/internal/clis", "cmd/internal/clis/adapter", "internal/typo"),
 	"cmd/internal/clis":       forCLIs("cmd/internal/host", "cmd/internal/setup", "cmd/internal/ask", "cmd/internal/clis/"),
 	eachCLI:                   forCLIs("cmd/internal/host", "cmd/internal/setup", "cmd/internal/ask", "cmd/internal/plugin", "cmd/internal/clis/adapter"),
 }

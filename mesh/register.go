@@ -14,9 +14,6 @@ func (m *Mesh) Register(project Project, request Request) (string, error) {
 	})
 }
 
-// MaxAbout is the most characters that a [Request]'s About may have.
-const MaxAbout = presence.MaxAbout
-
 // Check returns why [Mesh.Register] would refuse a request, if it would.
 func (r Request) Check() error {
 	_, err := r.parse()

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"earshot/cmd/internal/refusal"
+	"earshot/cmd/internal/team"
 	"earshot/mesh"
 )
 
@@ -33,6 +34,9 @@ func (e exitError) Error() string { return e.message }
 func exitCode(err error) int {
 	if exit, hasCode := errors.AsType[exitError](err); hasCode {
 		return exit.code
+	}
+	if _, isStuck := errors.AsType[team.StuckError](err); isStuck {
+		return exitTimedOut
 	}
 	if errors.Is(err, mesh.ErrRefused) {
 		return exitRefused

@@ -51,6 +51,7 @@ var guesses = map[string][]string{
 	"register": {"join"},
 	"requests": {"jobs", "owed", "pending"},
 	"setup":    {"install", "init"},
+	"up":       {"start", "team"},
 }
 
 func (a *app) rootCommand() *cobra.Command {
@@ -98,6 +99,8 @@ func (a *app) rootCommand() *cobra.Command {
 	)
 	group("Agents:",
 		a.setupCommand(),
+		a.upCommand(),
+		a.downCommand(),
 		a.runCommand(),
 		a.stopCommand(),
 		a.registerCommand(),

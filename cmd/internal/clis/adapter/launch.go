@@ -13,8 +13,18 @@ type Launch struct {
 	Resuming func(args []string, session string) []string
 	// Gone has what it may print as it refuses to resume a session that it no longer has.
 	Gone []string
+	// Questions are those that it may ask as it starts, before mail can wake it.
+	Questions []Question
 	// InWorktree says what it will stop to ask in a worktree, with the remedy, or is "".
 	InWorktree func(Worktree) string
+}
+
+// A Question is known by some Words on the screen. Its Subject follows "It asks".
+type Question struct{ Words, Subject string }
+
+// AsksForTrust is the question that most CLIs have.
+func AsksForTrust(words string) Question {
+	return Question{Words: words, Subject: "whether to trust its folder"}
 }
 
 // A Worktree is a checkout that earshot has made for an agent.

@@ -8,7 +8,12 @@ import (
 )
 
 func launch() adapter.Launch {
-	return adapter.Launch{WithRole: withRole, Resuming: resuming, Gone: []string{"No conversation found"}}
+	return adapter.Launch{
+		WithRole:  withRole,
+		Resuming:  resuming,
+		Gone:      []string{"No conversation found"},
+		Questions: []adapter.Question{adapter.AsksForTrust("trust this folder")},
+	}
 }
 
 // withRole leaves alone a text that the user appends, since Claude Code takes only one.

@@ -9,7 +9,12 @@ import (
 
 // launch has no option for the role, since -c and -p would take Codex off its daemon.
 func launch() adapter.Launch {
-	return adapter.Launch{Resuming: resuming, Gone: []string{"No saved session found"}, InWorktree: inWorktree}
+	return adapter.Launch{
+		Resuming:   resuming,
+		Gone:       []string{"No saved session found"},
+		Questions:  []adapter.Question{{Words: "Hooks need review", Subject: "whether to trust earshot's hooks"}, adapter.AsksForTrust("Trust this folder?")},
+		InWorktree: inWorktree,
+	}
 }
 
 func resuming(args []string, session string) []string {

@@ -10,7 +10,12 @@ import (
 )
 
 func launch() adapter.Launch {
-	return adapter.Launch{Resuming: resuming, Gone: []string{"No previous sessions found", "Invalid session identifier"}, InWorktree: inWorktree}
+	return adapter.Launch{
+		Resuming:   resuming,
+		Gone:       []string{"No previous sessions found", "Invalid session identifier"},
+		Questions:  []adapter.Question{adapter.AsksForTrust("Do you trust the files")},
+		InWorktree: inWorktree,
+	}
 }
 
 func resuming(args []string, session string) []string {

@@ -1,0 +1,94 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"earshot/cmd/internal/render"
+	"earshot/cmd/internal/team"
+)
+
+// broughtDown is what down prints with --json.
+type broughtDown struct {
+	Stopped   []string        `json:"stopped"`
+	Leftovers []team.Leftover `json:"leftovers"`
+}
+
+func (a *app) downCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "down",
+		Short: "Stop this project's team",
+		Long: "Stop this project's team, as `earshot stop` does, and say which worktrees hold uncommitted or unmerged work.\n" +
+			"Mail, conversations, worktrees and branches stay, and `earshot up` brings the team back.",
+		Example: "  earshot down",
+		Args:    cobra.NoArgs,
+		RunE:    a.action(func(ctx context.Context, _ []string) error { return a.down(ctx) }),
+	}
+}
+
+func (a *app) down(ctx context.Context) error {
+	dir, err := os.Getwd()
+	if err != nil {
+		return err
+	}
+	t := a.teamAt(dir)
+	names, others := teamAndOthers(t)
+	live, err := a.launcher.Started(ctx, slices.Concat(names, others))
+	if err != nil {
+		return err
+	}
+	result := broughtDown{Stopped: []string{}}
+	for _, name := range live {
+		if slices.Contains(names, name) {
+			result.Stopped = append(result.Stopped, name)
+		} else {
+			a.remark("%s is not in %s, and goes on running: `earshot stop %[1]s` ends it.", name, team.FileName)
+		}
+	}
+	ctx = interruptible(ctx)
+	if err := a.endSessions(ctx, result.Stopped, a.orphanedSessions(names)); err != nil {
+		return err
+	}
+	if _, err := a.closeDeadWindows(ctx, names); err != nil {
+		return err
+	}
+	result.Leftovers = t.Leftovers(ctx)
+	return a.show(result, func(out *strings.Builder) { a.writeBroughtDown(out, result) })
+}
+
+// teamAndOthers parts the agents that were started here. A file with a mistake must not keep its team running.
+func teamAndOthers(t team.Team) (names, others []string) {
+	file, _ := t.Place.ReadFile()
+	for _, m := range t.Started() {
+		isNamed := func(named team.Member) bool { return t.IsCalled(named, m.Name) }
+		if m.IsFromFile || file == nil || slices.ContainsFunc(file.Members, isNamed) {
+			names = append(names, m.Name)
+		} else {
+			others = append(others, m.Name)
+		}
+	}
+	slices.Sort(names)
+	return names, others
+}
+
+func (a *app) writeBroughtDown(out *strings.Builder, result broughtDown) {
+	for _, name := range result.Stopped {
+		fmt.Fprintln(out, "stopped", a.printer.Name(name))
+	}
+	if len(result.Stopped) == 0 {
+		fmt.Fprintln(out, "nothing to stop")
+	}
+	for _, left := range result.Leftovers {
+		if left.Uncommitted > 0 {
+			fmt.Fprintf(out, "%s has %s\n", render.Line(left.Worktree), plural(left.Uncommitted, "uncommitted file"))
+		}
+		if left.Unmerged > 0 {
+			fmt.Fprintf(out, "%s has %s: %s\n", render.Line(left.Branch), plural(left.Unmerged, "unmerged commit"), render.ShellWords("git", "merge", left.Branch))
+		}
+	}
+}

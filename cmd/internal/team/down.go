@@ -1,0 +1,76 @@
+package team
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// A Leftover is the work in an agent's worktree, or on its branch, that the main checkout does not have.
+type Leftover struct {
+	Worktree string `json:"worktree"`
+	// Branch is the one that holds the commits, or else the last of them.
+	Branch string `json:"branch"`
+	// Uncommitted counts files, and Unmerged commits.
+	Uncommitted int `json:"uncommitted"`
+	Unmerged    int `json:"unmerged"`
+}
+
+// Leftovers looks only at the worktrees that earshot has given to agents, and so runs no git where nothing was agreed to.
+// One that cannot be looked at is remarked on.
+func (t Team) Leftovers(ctx context.Context) []Leftover {
+	found := []Leftover{}
+	for _, path := range slices.Sorted(maps.Keys(t.history().Worktrees)) {
+		left, err := t.leftIn(ctx, path)
+		if err != nil {
+			t.remark(fmt.Sprintf("%s may hold work, since it could not be looked at: %v", short(path), err))
+		}
+		found = append(found, slices.DeleteFunc(left, func(l Leftover) bool { return l.Uncommitted+l.Unmerged == 0 })...)
+	}
+	return found
+}
+
+// leftIn has a second entry if the agent has turned to another branch than its own.
+func (t Team) leftIn(ctx context.Context, path string) (left []Leftover, err error) {
+	list, err := t.checkouts(ctx)
+	if err != nil {
+		return nil, err
+	}
+	own := Leftover{Worktree: path, Branch: branchOf(path)}
+	own.Unmerged, err = t.unmerged(ctx, "refs/heads/"+own.Branch)
+	current, isListed := checkoutAt(list, path)
+	if err != nil || !isListed {
+		return []Leftover{own}, err
+	}
+	if current.branch != own.Branch {
+		left = append(left, own)
+		own.Branch = cmp.Or(current.branch, current.head)
+		own.Unmerged, err = t.unmerged(ctx, current.head)
+	}
+	if err == nil && !isFree(path) {
+		own.Uncommitted, err = t.uncommitted(ctx, path)
+	}
+	return append(left, own), err
+}
+
+func (t Team) unmerged(ctx context.Context, revision string) (int, error) {
+	out, err := git(ctx, t.Place.Main, "rev-list", "--count", "--ignore-missing", revision, "^HEAD", "--")
+	if err != nil {
+		return 0, err
+	}
+	return strconv.Atoi(strings.TrimSpace(out))
+}
+
+// uncommitted enters no other repository, whose settings a sandboxed agent could have written, and which name programs.
+func (t Team) uncommitted(ctx context.Context, path string) (int, error) {
+	if !t.isCheckout(path) {
+		return 0, errors.New("its .git no longer leads to this repository")
+	}
+	out, err := git(ctx, path, "status", "--porcelain", "--untracked-files=all", "--ignore-submodules=dirty")
+	return strings.Count(out, "\n"), err
+}

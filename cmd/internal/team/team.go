@@ -1,0 +1,145 @@
+// Package team starts a project's agents, and brings them back with their conversations: `up`, `down` and `run`.
+//
+//	place.go     the repository, found without running git
+//	file.go      earshot.toml, and what it means for each agent
+//	parse.go     its syntax and its mistakes
+//	consent.go   what the person is shown of it, and what they have agreed to
+//	worktree.go  an agent's own checkout; include.go has the ignored files that it gets
+//	start.go     one agent, from its command to the moment at which mail would wake it
+//	up.go        all of them, side by side
+//	down.go      what they leave behind
+//
+// The file comes with a clone. Until the person has consented no program runs, not even git.
+package team
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/rogpeppe/go-internal/lockedfile"
+
+	"earshot/cmd/internal/cli"
+	"earshot/cmd/internal/launch"
+	"earshot/cmd/internal/state"
+	"earshot/mesh"
+)
+
+// A Team is the agents of one place.
+type Team struct {
+	Place    Place
+	Mesh     *mesh.Mesh
+	Launcher launch.Launcher
+	// Stop ends an agent as `earshot stop` does.
+	Stop func(ctx context.Context, name string) error
+	// Tell shows a step of an agent's or, without a name, a remark. Several goroutines call it.
+	Tell func(name, text string)
+}
+
+// A Member is an agent as it is to be started. Its name gets the project's as a suffix if another project has it.
+type Member struct {
+	Name string
+	launch.Command
+}
+
+// Started returns the agents that `run` or `up` has started here, whether or not they still run, the latest first.
+func (t Team) Started() (members []Member) {
+	for _, name := range t.Launcher.NamesRun() {
+		if command, found := t.Launcher.LastCommand(name); found && t.owns(command) {
+			members = append(members, Member{Name: name, Command: command})
+		}
+	}
+	slices.SortFunc(members, func(a, b Member) int { return b.Time.Compare(a.Time) })
+	return members
+}
+
+// StartedByRun is the team of a place that has no file. What a file once started needs that file, and consent.
+func (t Team) StartedByRun() (members []Member) {
+	for _, m := range t.Started() {
+		if !m.IsFromFile && !slices.ContainsFunc(members, func(later Member) bool { return t.IsCalled(later, m.Name) }) {
+			members = append(members, m)
+		}
+	}
+	return members
+}
+
+func (t Team) owns(command launch.Command) bool {
+	return cmp.Or(command.Team, Find(command.Dir).Key) == t.Place.Key
+}
+
+// IsCalled reports whether a name is a member's, with or without the project's suffix.
+func (t Team) IsCalled(m Member, name string) bool {
+	return t.Place.plain(m.Name) == t.Place.plain(name)
+}
+
+// Names lists the members' names.
+func Names(members []Member) (names []string) {
+	for _, m := range members {
+		names = append(names, m.Name)
+	}
+	return names
+}
+
+func (t Team) private() state.Store { return state.OfFolder(t.Mesh.Dir()) }
+
+// recordName is that of the team's private records.
+func (t Team) recordName() string { return cli.ShortID(t.Place.Key) }
+
+const historyRecords = "teams"
+
+// A history is what earshot has done for a team. Change it only under [gitLock].
+type history struct {
+	// Worktrees has for each one that was made or used whether it is ready, with its ignored files and its setup.
+	Worktrees map[string]bool `json:"worktrees,omitempty"`
+	// Remarks are those that are made only once.
+	Remarks []string `json:"remarks,omitempty"`
+}
+
+func (t Team) history() history {
+	h := history{Worktrees: map[string]bool{}}
+	_ = t.private().Read(historyRecords, t.recordName(), &h) // a new team has none
+	return h
+}
+
+func (t Team) changeHistory(change func(*history)) error {
+	h := t.history()
+	change(&h)
+	return t.private().Write(historyRecords, t.recordName(), h)
+}
+
+// gitLock is held while worktrees are made or listed, and an agent's name while that is started, before it.
+const gitLock = "git lock"
+
+// locked runs do while no other goroutine or process holds the team's lock of that purpose. A holder's death frees it.
+func (t Team) locked(ctx context.Context, purpose string, do func() error) error {
+	dir, err := t.private().Dir()
+	if err != nil {
+		return err
+	}
+	mutex := lockedfile.MutexAt(filepath.Join(dir, "lock-"+cli.ShortID(strings.Join([]string{t.Place.Key, purpose}, "\x00"))))
+	taken := make(chan error)
+	done := make(chan struct{})
+	defer close(done)
+	go func() { // since the wait for a file's lock cannot be ended
+		unlock, err := mutex.Lock()
+		select {
+		case taken <- err:
+			<-done
+		case <-done:
+		}
+		if err == nil {
+			unlock()
+		}
+	}()
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case err := <-taken:
+		if err != nil {
+			return err
+		}
+		return do()
+	}
+}

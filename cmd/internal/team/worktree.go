@@ -1,0 +1,186 @@
+package team
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"earshot/cmd/internal/cli"
+	"earshot/cmd/internal/process"
+	"earshot/cmd/internal/refusal"
+	"earshot/cmd/internal/render"
+	"earshot/cmd/internal/state"
+)
+
+const branchPrefix = "earshot/"
+
+func branchOf(worktree string) string { return branchPrefix + filepath.Base(worktree) }
+
+// environ is this process's, without what a git hook that runs earshot would bind each git to its own checkout by.
+func environ() []string {
+	return slices.DeleteFunc(cli.AnonymousEnviron(), func(pair string) bool {
+		key, _, _ := strings.Cut(pair, "=")
+		return slices.Contains([]string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX"}, key)
+	})
+}
+
+func gitCommand(ctx context.Context, dir string, args ...string) *exec.Cmd {
+	cmd := process.Command(ctx, "git", append([]string{"-c", "core.fsmonitor=false"}, args...)...)
+	cmd.Dir = dir
+	cmd.Env = append(environ(), "LC_ALL=C", "GIT_OPTIONAL_LOCKS=0")
+	return cmd
+}
+
+func git(ctx context.Context, dir string, args ...string) (string, error) {
+	out, err := process.Output(gitCommand(ctx, dir, args...))
+	if err != nil {
+		return "", fmt.Errorf("git %s failed: %w", args[0], err)
+	}
+	return out, nil
+}
+
+// A checkout is one entry of git's list of worktrees.
+type checkout struct{ path, head, branch, lock string }
+
+func (t Team) checkouts(ctx context.Context) (list []checkout, err error) {
+	out, err := git(ctx, t.Place.Here, "worktree", "list", "--porcelain")
+	for entry := range strings.SplitSeq(strings.TrimSpace(out), "\n\n") {
+		fields := map[string]string{}
+		for line := range strings.SplitSeq(entry, "\n") {
+			key, value, _ := strings.Cut(line, " ")
+			fields[key] = value
+		}
+		branch := strings.TrimPrefix(fields["branch"], "refs/heads/")
+		list = append(list, checkout{path: fields["worktree"], head: fields["HEAD"], branch: branch, lock: fields["locked"]})
+	}
+	return list, err
+}
+
+func checkoutAt(list []checkout, path string) (checkout, bool) {
+	i := slices.IndexFunc(list, func(c checkout) bool { return state.RealPath(c.path) == state.RealPath(path) })
+	if i < 0 {
+		return checkout{}, false
+	}
+	return list[i], true
+}
+
+// isCheckout is false for a folder that git would take for part of another repository.
+func (t Team) isCheckout(path string) bool {
+	found := Find(path)
+	return found.Key == t.Place.Key && found.Here == state.RealPath(path)
+}
+
+// planWorktree returns the arguments with which git makes a worktree, none if it is there, or what is in the way. It needs [gitLock].
+func (t Team) planWorktree(ctx context.Context, path string) ([]string, error) {
+	list, err := t.checkouts(ctx)
+	if err != nil {
+		return nil, err
+	}
+	own, isListed := checkoutAt(list, path)
+	branch := branchOf(path)
+	holder := slices.IndexFunc(list, func(c checkout) bool { return c.branch == branch && c != own })
+	switch {
+	case own.lock == "initializing":
+		return nil, refusal.Errorf("git was ended while it made %s: remove that with `git worktree remove -f -f %[1]s`", short(path))
+	case isListed && t.isCheckout(path):
+		return nil, nil
+	case !isFree(path):
+		return nil, refusal.Errorf("%s is in the way, and is no worktree of this repository: move it, or run `git worktree repair %[1]s` if it was one", short(path))
+	case holder >= 0:
+		return nil, refusal.Errorf("the branch %s is checked out in %s: switch that to another branch or, if it is gone, run `git worktree prune`", branch, short(list[holder].path))
+	case isListed && own.branch == "":
+		return nil, refusal.Errorf("%s is gone, and was on no branch: keep its commits with `git branch saved %.12s`, then run `git worktree prune`", short(path), own.head)
+	}
+	add := []string{"worktree", "add", "--quiet"}
+	if isListed {
+		add = append(add, "--force") // which replaces the entry of one that was deleted by hand, and no other's
+	}
+	exists, err := t.planBranch(ctx, branch)
+	if exists {
+		return append(add, path, branch), nil
+	}
+	return append(add, "--no-track", "-b", branch, path, "HEAD"), err
+}
+
+func isFree(path string) bool {
+	entries, err := os.ReadDir(path)
+	return errors.Is(err, os.ErrNotExist) || err == nil && len(entries) == 0
+}
+
+// planBranch says why a branch that does not exist cannot be made.
+func (t Team) planBranch(ctx context.Context, branch string) (exists bool, err error) {
+	succeeds := func(args ...string) bool { return gitCommand(ctx, t.Place.Here, args...).Run() == nil }
+	has := func(revision string) bool { return succeeds("rev-parse", "--quiet", "--verify", revision) }
+	parent := strings.TrimSuffix(branchPrefix, "/")
+	switch {
+	case has("refs/heads/" + branch):
+		return true, nil
+	case ctx.Err() != nil:
+		return false, ctx.Err()
+	case !succeeds("check-ref-format", "refs/heads/"+branch):
+		return false, refusal.Errorf("git allows no branch called %s: give the agent another name", branch)
+	case !has("HEAD^{commit}"):
+		return false, refusal.Errorf("a worktree starts from a commit, and %s has none yet: commit something first", short(t.Place.Here))
+	case has("refs/heads/" + parent):
+		return false, refusal.Errorf("git allows no branch %s beside the branch %s: rename that with `git branch -m %[2]s NAME`", branch, parent)
+	}
+	return false, nil
+}
+
+// prepareWorktree makes a member's worktree if need be, and does what a new one still lacks.
+func (t Team) prepareWorktree(ctx context.Context, name string, m Member, includes string) (isNew bool, err error) {
+	var isMade bool
+	err = t.locked(ctx, gitLock, func() error {
+		add, err := t.planWorktree(ctx, m.Worktree)
+		if err != nil {
+			return err
+		}
+		isReady, isKnown := t.history().Worktrees[m.Worktree]
+		isMade = add != nil
+		isNew = isMade || isKnown && !isReady
+		if err := t.noteWorktree(m.Worktree, !isNew); err != nil || !isMade {
+			return err
+		}
+		t.Tell(name, "making the worktree "+short(m.Worktree))
+		// Git could not tidy up after a kill.
+		_, err = git(context.WithoutCancel(ctx), t.Place.Here, add...)
+		return err
+	})
+	if err != nil || !isNew {
+		return false, err
+	}
+	if err := t.copyIncluded(ctx, includes, m.Worktree); err != nil {
+		return false, fmt.Errorf("the files that %s names were not copied: %w", includeName, err)
+	}
+	if err := t.runSetup(ctx, name, m); err != nil {
+		return false, err
+	}
+	if !isMade && !m.IsFromFile {
+		return true, nil // the file's setup is still owed
+	}
+	return true, t.locked(ctx, gitLock, func() error { return t.noteWorktree(m.Worktree, true) })
+}
+
+func (t Team) noteWorktree(path string, isReady bool) error {
+	return t.changeHistory(func(h *history) { h.Worktrees[path] = isReady })
+}
+
+func (t Team) runSetup(ctx context.Context, name string, m Member) error {
+	if len(m.Setup) == 0 {
+		return nil
+	}
+	words := render.ShellWords(m.Setup...)
+	t.Tell(name, "running "+words)
+	cmd := process.Command(ctx, cli.InHome(m.Setup[0]), m.Setup[1:]...)
+	cmd.Dir = m.Worktree
+	cmd.Env = append(environ(), "PWD="+m.Worktree)
+	if _, err := process.Output(cmd); err != nil {
+		return fmt.Errorf("it was not started, since its setup failed. The next `earshot up` runs that again.\n%s: %w", words, err)
+	}
+	return nil
+}
