@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"earshot/mesh/internal/mailbox"
+	"earshot/mesh/mail"
 )
 
 var update = flag.Bool("update", false, "write what happens into the scenarios, in place of what they expect")
@@ -76,8 +77,10 @@ type scenario struct {
 	*world
 	actors map[string]*actor
 	// ids has the messages in the order in which they were sent: m1, m2 and so on.
-	ids      []string
-	outcomes []string
+	ids []string
+	// withdrawals has the id of each, and then its label.
+	withdrawals []string
+	outcomes    []string
 }
 
 // An actor is a session with a CLI that does only what the scenario says.
@@ -103,7 +106,7 @@ func newScenario(t *testing.T) *scenario {
 }
 
 func (s *scenario) tell(format string, args ...any) {
-	text := fmt.Sprintf(format, args...)
+	text := strings.NewReplacer(s.withdrawals...).Replace(fmt.Sprintf(format, args...))
 	for i, id := range s.ids {
 		text = strings.ReplaceAll(text, id, fmt.Sprint("m", i+1))
 	}
@@ -247,6 +250,7 @@ func (s *scenario) playAs(name, verb string, args []string, text string) {
 		s.succeeded(a.inHand.Done(verb == "hands-over"))
 	case "acks":
 		s.succeeded(errorOf(a.session.Ack([]string{s.id(args[0])})))
+		s.labelWithdrawalsOf(s.id(args[0]))
 	case "reports":
 		kind, known := scenarioSigns[args[0]]
 		if !known {
@@ -399,6 +403,18 @@ func (s *scenario) send(a *actor, draft Draft, options []string) {
 	}
 	for _, id := range receipt.Closed {
 		s.tell("it closes %s", id)
+	}
+}
+
+// labelWithdrawalsOf calls them w1 for m1, and so on.
+func (s *scenario) labelWithdrawalsOf(request string) {
+	names, _ := s.folder.mail.Names()
+	for _, name := range names {
+		for _, r := range s.records(name) {
+			if r.Notice == mail.NoticeWithdrawn && r.ReplyTo == request {
+				s.withdrawals = append(s.withdrawals, r.ID, fmt.Sprint("w", slices.Index(s.ids, request)+1))
+			}
+		}
 	}
 }
 

@@ -28,6 +28,7 @@ type Outcome struct {
 type Answer struct {
 	ID   string    `json:"id"`
 	Time time.Time `json:"time"`
+	From string    `json:"from"`
 	// Text is the first 200 bytes.
 	Text string `json:"text"`
 }

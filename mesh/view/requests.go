@@ -76,7 +76,7 @@ func (l lookup) endOf(name string, request mailbox.Request) Outcome {
 	case closing.Notice == mail.NoticeWithdrawn:
 		return Outcome{State: RequestWithdrawn, Closed: closing.Time}
 	}
-	answer := &Answer{ID: closing.ID, Time: closing.Time, Text: mailbox.StartOfText(l.textOf(in, closing))}
+	answer := &Answer{ID: closing.ID, Time: closing.Time, From: closing.From, Text: mailbox.StartOfText(l.textOf(in, closing))}
 	if closing.Failed {
 		return Outcome{State: RequestFailed, Closed: closing.Time, Answer: answer}
 	}

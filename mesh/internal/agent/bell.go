@@ -125,8 +125,9 @@ func (a *Agent) catchUp(box Mailbox) {
 
 // toAnnounce lists the unread mail that deserves a bell and that no call is handing over. It also says why the last of the rest does not.
 func (a *Agent) toAnnounce(box Mailbox) (mail []Mail, whyNot string) {
-	withdrawn := map[string]bool{}
+	withdrawn, unread := map[string]bool{}, map[string]bool{}
 	for _, m := range box.Unread {
+		unread[m.ID] = !a.calls.HandingOver[m.ID]
 		withdrawn[m.Withdraws] = true
 	}
 	for _, m := range box.Unread {
@@ -137,6 +138,8 @@ func (a *Agent) toAnnounce(box Mailbox) (mail []Mail, whyNot string) {
 		case a.isOld(m.Time):
 			whyNot = "Mail that is over an hour old waits for the session's first prompt."
 		case withdrawn[m.ID] && m.Start > a.bell.announced.Start: // or the mail before it would seem new
+		case m.Withdraws != "" && a.isAtWork() && !unread[m.Withdraws]:
+			mail = append(mail, m)
 		case m.WhySilent() != "":
 			whyNot = m.WhySilent()
 		default:
@@ -146,6 +149,14 @@ func (a *Agent) toAnnounce(box Mailbox) (mail []Mail, whyNot string) {
 	return mail, whyNot
 }
 
+// isAtWork reports whether the model is in a turn. Only then is it told that a request which it has read is withdrawn.
+func (a *Agent) isAtWork() bool { return a.activity.state == Working && !a.activity.onlyProbed }
+
+// isWorthATurn is false for withdrawals alone, which may join a turn and never start one.
+func isWorthATurn(mail []Mail) bool {
+	return slices.ContainsFunc(mail, func(m Mail) bool { return !m.IsQuiet })
+}
+
 func (a *Agent) ringIfDue(box Mailbox) {
 	b := &a.bell
 	if b.trying != nil {
@@ -153,6 +164,9 @@ func (a *Agent) ringIfDue(box Mailbox) {
 	}
 	var next *ring
 	mail, why := a.toAnnounce(box)
+	if (a.route.OnlyWhenIdle || a.route.BetweenTurns) && !isWorthATurn(mail) {
+		mail = nil // this bell would come after the turn
+	}
 	switch {
 	case a.isHeldByLimit():
 		next, why = a.dueAtLimit(mail, box)

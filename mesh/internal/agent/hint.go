@@ -41,8 +41,9 @@ func (in BellArrived) apply(a *Agent) {
 		return isDue && !a.isSetAside(request.Start)
 	}
 	mail, _ := a.toAnnounce(in.Mailbox)
-	if len(mail) == 0 && !slices.ContainsFunc(in.Owed, isReminderFor) {
+	if !isWorthATurn(mail) && !slices.ContainsFunc(in.Owed, isReminderFor) {
 		a.explain("dropped a queued bell: Its mail has been fetched, or set aside.")
+		a.bell.outstanding = a.bell.outstanding && !a.bell.announced.IsQuiet // no fetch will follow
 		a.emit(DropBell{})
 	}
 }

@@ -78,11 +78,14 @@ func (r *ring) advice() string {
 
 // describeMail keeps notices apart, since the agent that one is about has written nothing.
 func describeMail(mail []Mail) string {
-	var senders, subjects, parts []string
+	var senders, subjects, withdrawers, parts []string
 	for _, m := range mail {
-		if m.IsNotice {
+		switch {
+		case m.Withdraws != "":
+			withdrawers = append(withdrawers, m.From)
+		case m.IsNotice:
 			subjects = append(subjects, m.From)
-		} else {
+		default:
 			senders = append(senders, m.From)
 		}
 	}
@@ -91,6 +94,9 @@ func describeMail(mail []Mail) string {
 	}
 	if len(subjects) > 0 {
 		parts = append(parts, counted(len(subjects), "unread notice")+" about what you asked of "+listNames(subjects))
+	}
+	if len(withdrawers) > 0 {
+		parts = append(parts, counted(len(withdrawers), "request")+" withdrawn by "+listNames(withdrawers))
 	}
 	return strings.Join(parts, " and ")
 }
