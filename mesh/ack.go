@@ -52,6 +52,9 @@ func (s *Session) markRead(reader *member, ids []string) error {
 	if err := reader.mayConsume(); err != nil {
 		return err
 	}
+	if reader.name == Human {
+		defer s.mesh.stirWatch() // what called the person no longer does
+	}
 	return s.mesh.mail.MarkRead(reader.name, ids)
 }
 

@@ -15,6 +15,10 @@ const (
 	AlertMessage = "message"
 	// AlertBlocked is for an agent that has been on a dialog for 30 s.
 	AlertBlocked = "blocked"
+	// AlertLimited is for an agent that owes an answer and has reached a usage or rate limit.
+	AlertLimited = "limited"
+	// AlertStalled is for requests on which nobody has been working for 60 s.
+	AlertStalled = "stalled"
 )
 
 // An Alert is a reason to call the person. It comes once, through [Options.OnAlert]
@@ -30,8 +34,12 @@ type Alert struct {
 // alertOfMail follows the storing of a received copy in the named log.
 func (m *Mesh) alertOfMail(name string, message Message) {
 	if name == Human && !message.Quiet {
-		m.options.OnAlert(Alert{Kind: AlertMessage, From: message.From, Text: m.mail.Redactions().Clean(message).Text, ID: message.ID})
+		m.options.OnAlert(m.mailAlert(message))
 	}
+}
+
+func (m *Mesh) mailAlert(message Message) Alert {
+	return Alert{Kind: AlertMessage, From: message.From, Text: m.mail.Redactions().Clean(message).Text, ID: message.ID}
 }
 
 // AlertStatus is how the recent alerts of all processes went.

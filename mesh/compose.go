@@ -2,8 +2,10 @@ package mesh
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"strings"
+	"time"
 
 	"earshot/logs"
 	"earshot/mesh/internal/fault"
@@ -38,6 +40,9 @@ type outgoing struct {
 func (out *outgoing) messageFor(name string) Message {
 	message := out.sent.Message
 	message.ExpectReply = message.ExpectReply && slices.Contains(out.sent.Asked, name)
+	if !message.ExpectReply {
+		message.Due = 0
+	}
 	return message
 }
 
@@ -57,6 +62,10 @@ func (m *Mesh) compose(from string, project Project, draft Draft) (*outgoing, er
 	if err := mailbox.CheckText(draft.Text); err != nil {
 		return nil, err
 	}
+	if draft.Due < 0 || draft.Due >= mailbox.RequestLife-time.Second {
+		return nil, fault.Refuse("due must be between 0 and a week, which is how long a request stays open: give the seconds from now, or leave it out")
+	}
+	draft.ExpectReply = draft.ExpectReply || draft.Due > 0
 	if draft.ExpectReply && draft.Quiet {
 		return nil, fault.Refuse("a request must wake its recipient, so it cannot be quiet: leave out quiet or expect_reply")
 	}
@@ -90,6 +99,7 @@ func (m *Mesh) compose(from string, project Project, draft Draft) (*outgoing, er
 		OneShot:     draft.OneShot,
 		Project:     project.Name,
 		ExpectReply: draft.ExpectReply,
+		Due:         int(math.Ceil(draft.Due.Seconds())),
 		Failed:      draft.Failed,
 	}
 	message.ID, message.Time = m.stamp()

@@ -36,6 +36,7 @@ func (m *Mesh) storeCopies(out *outgoing) ([]Recipient, error) {
 		if err := m.mail.NoteAsking(sent.Message, sent.Asked); err != nil {
 			return nil, err
 		}
+		m.watchOver(sent.From) // before any recipient has it, so that no kill leaves a request unwatched
 	}
 	deliveries := m.appendReceived(out)
 	sent.Recipients = succeeded(deliveries)

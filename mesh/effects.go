@@ -6,6 +6,7 @@ import (
 
 	"earshot/mesh/internal/agent"
 	"earshot/mesh/internal/presence"
+	"earshot/mesh/internal/watchdog"
 	"earshot/watch"
 )
 
@@ -52,6 +53,9 @@ func (o *owner) watchLog(withEvents bool) *watch.Waiter {
 func (o *owner) tick() {
 	s := o.session
 	s.mu.Lock()
+	if o.newestRequest != "" && !presence.Within(presence.OfflineAfter, o.last.Seen, o.mesh.now()) {
+		defer o.mesh.stirWatch() // which may have given this session up
+	}
 	// By the wall clock, so that a heartbeat follows at once when the machine has slept.
 	if o.isUnpublished || !presence.Within(presence.Heartbeat-tickEvery/2, o.last.Seen, o.mesh.now()) {
 		o.publish()
@@ -64,7 +68,7 @@ func (o *owner) tick() {
 	// While no heartbeat can be written, as on a full disk, the recipients only seem to be offline.
 	isBeating := !o.isUnpublished
 	s.mu.Unlock()
-	if o.ctx.Err() == nil && isBeating && o.asked.anyOpen.Load() {
+	if o.ctx.Err() == nil && isBeating && o.mesh.options.Watch == nil && o.asked.anyOpen.Load() {
 		o.watchAsked()
 	}
 }
@@ -106,7 +110,7 @@ func (o *owner) carryOut(effect agent.Effect) {
 		project := o.session.identity.Project.Name
 		m.meanwhile(func() { o.notify(effect.Notices, project) })
 	case agent.Alert:
-		m.options.OnAlert(Alert{Kind: AlertBlocked, From: o.name, Text: effect.Text})
+		m.options.OnAlert(Alert{Kind: string(effect.Cause), From: o.name, Text: effect.Text})
 	case agent.Explain:
 		m.options.OnDebug(o.name, effect.Text)
 	}
@@ -155,7 +159,11 @@ func (o *owner) comeBack(outcome agent.Input) {
 
 func (o *owner) notify(notices []agent.Notice, project string) {
 	for _, notice := range notices {
-		if !o.mesh.storeNotice(o.name, notice.Request.Peer, notice, project) {
+		// The person is not called about a job that was long forgotten when this session began.
+		if notice.Request.Peer == Human && o.joinedOn.Sub(notice.Request.Time) > watchdog.ForgottenAfter {
+			notice.IsQuiet = notice.IsQuiet || o.joinedOn.Sub(o.mesh.profiles.Profile(o.name).StartedAt) > watchdog.ForgottenAfter
+		}
+		if !o.mesh.storeNotice(o.name, notice.Request.Peer, notice, project, o.mesh.options.OnAlert) {
 			o.comeBack(agent.NoticeFailed{Notice: notice})
 		}
 	}

@@ -182,6 +182,9 @@ func (b *Batch) commit() error {
 		return nil
 	}
 	m.unmarked = append(m.unmarked, b.ids...)
+	if m.name == Human && len(b.ids) > 0 {
+		defer m.mesh.stirWatch() // what called the person no longer does
+	}
 	if b.Damaged > 0 {
 		// At worst the damage is mentioned again.
 		m.mesh.report.Note("noting the damage in the log of "+m.name, m.mesh.mail.MarkDamageRead(m.name, b.damageEnd))

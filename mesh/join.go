@@ -182,6 +182,9 @@ func (s *Session) claim(request Request) error {
 	s.loss = nil
 	joined.asked.anyOpen.Store(true) // until the first look
 	joined.look()
+	if joined.newestRequest != "" {
+		s.mesh.stirWatch()
+	}
 	s.mesh.keepTicking(joined)
 	return nil
 }
@@ -201,6 +204,7 @@ func (s *Session) newOwner(request Request) (*owner, error) {
 
 	o := &owner{member: newMember(s, name), token: rand.Text(), gitDir: ident.FindGitDir(s.identity.Cwd)}
 	o.owner = o
+	o.joinedOn = m.now()
 	o.joinedAt, _ = m.mail.Size(name) // 0 at worst counts an earlier session's requests as its own
 	o.provisional = request.provisional
 	former := s.agent
@@ -216,6 +220,7 @@ func (s *Session) newOwner(request Request) (*owner, error) {
 		}
 		o.pings.seenTo = p.PingsSeen
 		p.Expected = false
+		p.StoppedAt = time.Time{}
 		p.OnlyNamed = !hasMail && (p.OnlyNamed || !p.Claimed())
 		request.applyTo(p)
 		o.sign(p)

@@ -36,11 +36,29 @@ func (o *owner) readMailbox() (box agent.Mailbox, ok bool) {
 		box.Asked = append(box.Asked, requestForRules(request))
 		o.asked.anyOpen.Store(true) // a command may have made it under this name
 	}
+	o.noteAskers(box)
 	if len(box.Unread)+len(box.Owed) > 0 {
 		box.Muted = p.Reach(o.name, m.profiles.Pauses(), m.now()).Muted
 	}
 	box.Resumes = p.Resumes
 	return box, true
+}
+
+// noteAskers sees to it that the watch knows of each request that is new to the owner.
+func (o *owner) noteAskers(box agent.Mailbox) {
+	known := o.newestRequest
+	note := func(asker, id string) {
+		if id > known {
+			o.newestRequest = max(o.newestRequest, id)
+			o.mesh.noteAsker(asker)
+		}
+	}
+	for _, request := range box.Owed {
+		note(request.Peer, request.ID)
+	}
+	if len(box.Asked) > 0 {
+		note(o.name, box.Asked[len(box.Asked)-1].ID)
+	}
 }
 
 // unreadIn reads each message only once.
@@ -76,7 +94,7 @@ func mailForRules(m Message, isAnswer bool) agent.Mail {
 }
 
 func requestForRules(r mailbox.Request) agent.Request {
-	endsHope := func(notice string) bool { return notice != mail.NoticeLimited }
+	endsHope := func(notice string) bool { return notice != mail.NoticeLimited && notice != mail.NoticeOverdue }
 	return agent.Request{ID: r.ID, Thread: r.Thread, Peer: r.Peer, Time: r.Time, Start: r.Start, HasNotice: slices.ContainsFunc(r.Notices, endsHope)}
 }
 

@@ -68,6 +68,9 @@ type Options struct {
 	OnError func(error)
 	// OnAlert is told when the person should be called. It may be called from any goroutine, and must not block.
 	OnAlert func(Alert)
+	// Watch has all open requests watched by a process of their own. Without it each asker's session writes the
+	// notices about its own, while it runs or fetches, and only another program's keeper raises a stall.
+	Watch *WatchStarter
 	// Private keeps sessions' ids, terminals and names, and kept conversations. Without it none of those is remembered.
 	Private Records
 	// OnDebug is told why an agent's bell rang or did not, and why it got a notice. It must not use the Mesh.
@@ -88,6 +91,8 @@ type Mesh struct {
 	ids      ident.IDSource
 	now      func() time.Time
 	report   fault.Reporter
+
+	lastStart lastStart
 
 	// open ends with Close.
 	open  context.Context
@@ -177,7 +182,7 @@ func (m *Mesh) OpenLink(machine, meshName string) (*replica.Link, error) {
 func (m *Mesh) LinkStatus() *replica.LinkStatus { return m.replica().Status() }
 
 func (m *Mesh) replica() replica.Folder {
-	return replica.Folder{Dir: m.dir, Mail: m.mail, Profiles: m.profiles, Changes: m.changes, Now: m.now, Report: m.report, OnMail: m.alertOfMail}
+	return replica.Folder{Dir: m.dir, Mail: m.mail, Profiles: m.profiles, Changes: m.changes, Now: m.now, Report: m.report, OnMail: m.alertOfMail, OnChange: m.stirWatch}
 }
 
 func (m *Mesh) clock() agent.Time { return agent.Time{Wall: m.now(), Steady: m.steady()} }

@@ -8,7 +8,7 @@ import (
 	"earshot/mesh/internal/agent"
 	"earshot/mesh/internal/mailbox"
 	"earshot/mesh/internal/watchdog"
-	"earshot/mesh/mail"
+	"earshot/mesh/view"
 )
 
 const (
@@ -34,7 +34,7 @@ func (m *Mesh) newNotice(kind, from, to string, request mailbox.Request, sentenc
 }
 
 // storeNotice adds a notice to its asker's log, unless that is needless by now. It returns false if that failed.
-func (m *Mesh) storeNotice(recipient, asker string, due agent.Notice, project string) bool {
+func (m *Mesh) storeNotice(recipient, asker string, due agent.Notice, project string, raise func(Alert)) bool {
 	request := mailbox.Request{ID: due.Request.ID, Time: due.Request.Time, Thread: due.Request.Thread}
 	notice := m.newNotice(due.Kind, recipient, asker, request, due.Sentence+stillOpenFor(asker))
 	notice.Project = project
@@ -47,23 +47,24 @@ func (m *Mesh) storeNotice(recipient, asker string, due agent.Notice, project st
 	if written {
 		m.options.OnDebug(asker, "notice "+due.Kind+" about "+request.ID+": "+due.Sentence)
 	}
-	if written && due.Kind != mail.NoticeBlocked { // the dialog has an alert of its own
-		m.alertOfMail(asker, notice)
+	if written && asker == Human && (view.Entry{Message: notice}).Calls() {
+		raise(m.mailAlert(notice))
 	}
 	return err == nil
 }
 
-// An askerWatch is a member's watch on its own requests.
+// An askerWatch is a member's watch on its own requests, in a program that has no [Options.Watch].
 type askerWatch struct {
 	// anyOpen is false only if none of them was open at the last look.
 	anyOpen atomic.Bool
 
 	mu       sync.Mutex
 	lookedAt agent.Time
-	watchdog.Watch
+	survey   survey
+	rules    watchdog.Watch
 }
 
-// watchAsked writes the notices that are due for the member's own requests. Call it without the session's mutex.
+// watchAsked sees to the notices that are due for the member's own requests. Call it without the session's mutex.
 func (m *member) watchAsked() {
 	w := &m.asked
 	w.mu.Lock()
@@ -73,40 +74,29 @@ func (m *member) watchAsked() {
 		return
 	}
 	w.lookedAt = now
+	if m.mesh.options.Watch != nil {
+		if m.mesh.hasAsked(m.name) {
+			m.mesh.noteAsker(m.name)
+		}
+		return
+	}
 
 	w.anyOpen.Store(false) // before the read, so that a request which is made meanwhile sets it again
-	open, err := m.mesh.askedBy(m.name)
-	if err != nil || len(open) > 0 {
+	w.survey.mesh = m.mesh
+	team := w.survey.team([]string{m.name})
+	if w.survey.hasFailed || len(team.Open) > 0 {
 		w.anyOpen.Store(true)
 	}
-	if err != nil {
-		return // a fetch reports it
-	}
-	for _, notice := range w.Step(now, open) {
-		m.mesh.storeNotice(notice.Request.Peer, m.name, notice, "")
+	for _, notice := range w.rules.StepAlone(now, team) {
+		m.mesh.storeNotice(notice.Request.Peer, m.name, notice.Notice, "", m.mesh.options.OnAlert)
 	}
 }
 
-// askedBy describes a name's open requests, and their recipients, for the watchdog.
-func (m *Mesh) askedBy(asker string) (open []watchdog.Request, err error) {
-	inbox, err := m.mail.Inbox(asker)
+func (m *Mesh) hasAsked(name string) bool {
+	inbox, err := m.mail.Inbox(name)
 	if err != nil {
-		return nil, err
+		return false // a fetch reports it
 	}
-	inbox.Close()
-	l := m.mail.LogSet()
-	defer l.Close()
-	reaches := map[string]agent.Reach{}
-	for _, request := range inbox.Asked() {
-		name := request.Peer
-		if _, known := reaches[name]; !known {
-			reaches[name] = m.reach(name)
-		}
-		_, isOwed := l.Owed(name, request.ID)
-		described := watchdog.Request{Request: requestForRules(request), Heard: request.Heard, Notices: request.Notices, Reach: reaches[name]}
-		described.IsMissing = !isOwed && l.CanRead(name)
-		described.IsUnread = isOwed && l.IsUnread(name, request.ID)
-		open = append(open, described)
-	}
-	return open, nil
+	defer inbox.Close()
+	return len(inbox.Asked()) > 0
 }

@@ -32,6 +32,7 @@ func (m *Mesh) Resume(name string) error {
 	if err := m.renewBells(name); err != nil {
 		return err
 	}
+	defer m.stirWatch()
 	return m.profiles.SetPaused(name, false)
 }
 
@@ -40,6 +41,7 @@ func (m *Mesh) LiftGeneralPause() error {
 	if err := m.renewBells(""); err != nil {
 		return err
 	}
+	defer m.stirWatch()
 	return m.profiles.LiftGeneralPause()
 }
 

@@ -161,7 +161,7 @@ func TestAnAnswerMayOvertakeItsRequestsSentCopy(t *testing.T) {
 
 		time.Sleep(2 * time.Minute)
 		request := out.sent.AsRequest("bob")
-		st.storeNotice("bob", "lead", agent.Notice{Request: requestForRules(request), Kind: mail.NoticeIdle, Sentence: "needless"}, "")
+		st.storeNotice("bob", "lead", agent.Notice{Request: requestForRules(request), Kind: mail.NoticeIdle, Sentence: "needless"}, "", st.options.OnAlert)
 		st.ok(errorOf(st.guest("lead").Ack([]string{out.sent.ID})))
 		st.same(st.read(st.guest("lead")), "done")
 		st.same(st.read(st.guest("bob")))

@@ -21,6 +21,8 @@ type Draft struct {
 	OneShot bool
 	// ExpectReply makes a request of each recipient; of a group's or *'s, only of those online.
 	ExpectReply bool
+	// Due also makes a request. If it has no answer by then, the sender gets the notice overdue.
+	Due time.Duration
 	// Create allows a new name that looks like a mistyping of a known one.
 	Create bool
 	// AnyAge lets a group or * reach the whole roster, and not only those seen in the last day.
@@ -90,7 +92,7 @@ func (s *Session) Send(draft Draft) (Receipt, error) {
 			receipt.Closed = append(receipt.Closed, request.ID)
 		}
 	}
-	if draft.ExpectReply {
+	if out.sent.ExpectReply {
 		receipt.request = new(out.sent.AsRequest(""))
 	}
 	return receipt, nil
@@ -119,6 +121,9 @@ func (s *Session) afterSend(sender *member, out *outgoing) {
 		sender.publishGuest()
 	} else if message.ExpectReply {
 		sender.asked.anyOpen.Store(true)
+	}
+	if message.From == Human && message.ReplyTo != "" {
+		defer s.mesh.stirWatch() // what called the person no longer does
 	}
 	if out.marksParent() && sender.mayConsume() == nil {
 		err := s.mesh.mail.MarkRead(message.From, []string{message.ReplyTo})

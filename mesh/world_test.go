@@ -26,6 +26,10 @@ type world struct {
 	// slow has the effects that have been asked for, and have not yet been carried out.
 	slow []func()
 
+	// keepers has the processes that keep the watch, or are about to try. isLibrary says that none is ever started.
+	keepers   []*process
+	isLibrary bool
+
 	onNotice func(asker string, notice Message)
 	onAlert  func(Alert)
 	onDebug  func(name, text string)
@@ -48,6 +52,9 @@ type process struct {
 	session *Session
 	owner   *owner
 	former  []*owner
+	// watcher is set once a keeper has the watch, and lookAt is when it looks next.
+	watcher *watcher
+	lookAt  time.Duration
 	isDead  bool
 	// beforeWrite, if set, may fail a write or kill the process.
 	beforeWrite func() error
@@ -74,6 +81,9 @@ func (w *world) start() *process {
 		w.Fatal(err)
 	}
 	w.Cleanup(m.Close)
+	if !w.isLibrary {
+		m.options.Watch = &WatchStarter{Start: p.startKeeper, Rank: func() int { return 0 }}
+	}
 	m.changes = nil
 	m.steady = func() time.Duration { return w.steady }
 	m.keepTicking = func(o *owner) {
@@ -132,6 +142,14 @@ func (p *process) mayWrite() error {
 // kill lets the call that is under way run on, but nothing that it writes gets out.
 func (p *process) kill() {
 	p.isDead = true
+	if p.watcher != nil {
+		_, _ = p.world.folder.profiles.UpdateWatch(func(record *presence.Watch) {
+			if record.Keeper != nil && record.Keeper.Token == p.watcher.keeper.Token {
+				record.Keeper.Started = "a process that has died"
+			}
+		})
+		return
+	}
 	names, _ := p.world.folder.profiles.Names()
 	for _, name := range names {
 		// All processes here have the test's pid, so their death has to be written down.
@@ -198,10 +216,43 @@ func (w *world) runSlow(i int) {
 func (w *world) nextSecond() []*process {
 	w.steady = w.steady.Truncate(time.Second) + time.Second
 	w.processes = slices.DeleteFunc(w.processes, func(p *process) bool { return p.isDead })
-	return slices.Clone(w.processes)
+	w.keepers = slices.DeleteFunc(w.keepers, func(p *process) bool { return p.isDead })
+	return slices.Concat(w.processes, w.keepers)
+}
+
+func (p *process) startKeeper() {
+	if !p.isDead {
+		p.world.keepers = append(p.world.keepers, p.world.start())
+	}
+}
+
+// keepWatch is [Mesh.KeepWatch], one look at a time.
+func (p *process) keepWatch() {
+	w := p.world
+	if p.isDead || w.steady < p.lookAt {
+		return
+	}
+	w.instant()
+	if p.watcher == nil {
+		p.watcher, _ = p.takeWatch(nil)
+	}
+	var next time.Duration
+	if p.watcher != nil {
+		next = p.watcher.look()
+	}
+	p.isDead = p.isDead || next == 0
+	// All steps are taken just after a whole second.
+	p.lookAt = w.steady + next - 100*time.Millisecond
 }
 
 func (p *process) tick() {
+	if p.session == nil {
+		p.keepWatch()
+		return
+	}
+	if p.world.steady%(5*time.Second) < time.Second && !p.isDead {
+		defer p.TendWatch()
+	}
 	p.former = slices.DeleteFunc(p.former, func(o *owner) bool { return !o.retryRelease() })
 	if !p.isDead && p.owner != nil && p.owner.ctx.Err() == nil {
 		p.world.instant()

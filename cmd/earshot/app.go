@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"earshot/cmd/internal/alert"
+	"earshot/cmd/internal/keeper"
 	"earshot/cmd/internal/launch"
 	"earshot/cmd/internal/pane"
 	"earshot/cmd/internal/render"
@@ -42,6 +43,7 @@ type app struct {
 	launcher launch.Launcher
 	notifier *alert.Notifier
 	printer  *render.Printer
+	keeper   *keeper.Keeper
 }
 
 // action makes a cobra handler that opens the app first.
@@ -57,6 +59,9 @@ func (a *app) action(run func(ctx context.Context, args []string) error) func(*c
 			for _, mistake := range a.settings.Mistakes {
 				a.warn(mistake.String())
 			}
+		}
+		if !command.Hidden { // earshot's own helpers leave it to those that start them
+			defer keeper.Tend(a.mesh)()
 		}
 		return run(command.Context(), args)
 	}
@@ -86,6 +91,8 @@ func (a *app) open() (err error) {
 	options := mesh.Options{Version: buildVersion(), WakesPerHour: wakesPerHour, OnError: a.logMeshError(), OnAlert: a.notify}
 	options.OnDebug = func(name, text string) { a.log.Debug().Str("agent", name).Msg(text) }
 	options.Private = state.OfFolder(a.settings.panes.Dir)
+	a.keeper = &keeper.Keeper{Dir: a.settings.panes.Dir, InContainer: a.settings.panes.OnHost, Report: options.OnError}
+	options.Watch = a.keeper.Starter()
 	a.mesh, err = mesh.Open(a.settings.panes.Dir, options)
 	if err != nil {
 		return err
@@ -133,6 +140,7 @@ func (a *app) close() {
 		return
 	}
 	a.mesh.Close()
+	a.keeper.Flush()
 	ctx, cancel := context.WithTimeout(context.Background(), tmuxPatience)
 	defer cancel()
 	a.notifier.Flush(ctx)

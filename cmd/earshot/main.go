@@ -113,7 +113,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.serveCommand(),
 		a.linkCommand(),
 	)
-	root.AddCommand(a.launchCommand(), a.deliverCommand(), a.notifyCommand())
+	root.AddCommand(a.launchCommand(), a.deliverCommand(), a.notifyCommand(), a.keepWatchCommand())
 	root.InitDefaultCompletionCmd()
 	completion, _, _ := root.Find([]string{"completion"})
 	completion.Example = "  source <(earshot completion bash)"

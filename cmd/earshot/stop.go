@@ -132,6 +132,11 @@ func (a *app) endSessions(ctx context.Context, names, orphans []string) error {
 	if len(names)+len(orphans) == 0 {
 		return nil
 	}
+	for _, name := range names {
+		if err := a.mesh.NoteStopped(name); err != nil {
+			a.warn("its end may call you: " + err.Error())
+		}
+	}
 	endClosed := clis.Hosts.NoteShownSessions(ctx, orphans)
 	if err := a.launcher.Stop(ctx, names); err != nil {
 		return err

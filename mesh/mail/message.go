@@ -29,6 +29,8 @@ type Message struct {
 	Project string `json:"project,omitempty"`
 	// ExpectReply makes it a request, which stays open until it is answered, withdrawn or a week old.
 	ExpectReply bool `json:"expect_reply,omitempty"`
+	// Due, on a request, is the seconds from Time within which the answer is expected.
+	Due int `json:"due,omitempty"`
 	// Closes has the request that a reply answers, and is empty if it answers none. It is nil
 	// on other mail, and on a reply whose writer did not say: that closes by its place in the thread.
 	Closes []string `json:"closes,omitzero"`

@@ -14,9 +14,13 @@ const (
 	NoticeLeft = "left"
 	// NoticeUnreached says that for 60 s it could be neither woken nor reminded.
 	NoticeUnreached = "unreached"
+	// NoticeOverdue says that its due time has passed or, without one, that the recipient has been silent for an hour.
+	NoticeOverdue = "overdue"
 	// NoticeWithdrawn tells a recipient that the asker or the person has withdrawn the request. If the person did, the asker gets one too.
 	NoticeWithdrawn = "withdrawn"
 )
 
 // IsAskersNotice tells the kinds that an asker's own machine writes in the recipient's name. They never cross a link.
-func IsAskersNotice(kind string) bool { return kind == NoticeLeft || kind == NoticeUnreached }
+func IsAskersNotice(kind string) bool {
+	return kind == NoticeLeft || kind == NoticeUnreached || kind == NoticeOverdue
+}

@@ -44,6 +44,8 @@ type Folder struct {
 	Report   fault.Reporter
 	// OnMail is told of each message from another machine, once it is in the named log.
 	OnMail func(name string, message mail.Message)
+	// OnChange is told when an agent of another machine has come online, or quit.
+	OnChange func()
 }
 
 // An enrolment is the line that remembers a folder's place in a mesh. It lies

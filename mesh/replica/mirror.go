@@ -40,6 +40,12 @@ type Presence struct {
 	// Quit says that its last session has quit or provably died, and QuitAt when.
 	Quit   bool      `json:"quit,omitempty"`
 	QuitAt time.Time `json:"quit_at,omitzero"`
+	// Paused tells the person's pause from a spent budget, and StoppedAt is when they stopped it.
+	Paused    bool      `json:"paused,omitempty"`
+	StoppedAt time.Time `json:"stopped_at,omitzero"`
+	// HasTasks says that it is idle beside a background task, and Helped that others are at work for it.
+	HasTasks bool `json:"has_tasks,omitempty"`
+	Helped   bool `json:"helped,omitempty"`
 	// Changed is a time from which nothing has changed in whether it can be woken.
 	Changed time.Time `json:"changed,omitzero"`
 	// OnlyNamed says that it got its name automatically, and has had no mail and made no call.
@@ -63,11 +69,14 @@ func (l *Link) Roster() ([]Presence, error) {
 	names, err := profiles.Names()
 	now := l.folder.Now()
 	pauses := profiles.Pauses()
+	helped := profiles.Findings().Helped
 	var roster []Presence
 	for _, name := range slices.DeleteFunc(names, ident.IsRemote) {
 		p := profiles.Profile(name)
 		if !p.Forgotten && name != ident.Script {
-			roster = append(roster, presenceOf(name, p, pauses, now))
+			shown := presenceOf(name, p, pauses, now)
+			shown.Helped = slices.Contains(helped, name)
+			roster = append(roster, shown)
 		}
 	}
 	seen := func(agent Presence) time.Time {
@@ -99,6 +108,9 @@ func presenceOf(name string, p *presence.Profile, pauses presence.Pauses, now ti
 		Interrupted:    reach.Report.Interrupted,
 		Quit:           !reach.QuitAt.IsZero(),
 		QuitAt:         reach.QuitAt,
+		Paused:         reach.IsPausedHere(),
+		StoppedAt:      p.StoppedAt,
+		HasTasks:       reach.Report.HasTasks,
 		OnlyNamed:      p.OnlyNamed,
 		Stalled:        reach.Report.Stalled,
 		NextBell:       reach.Report.NextBell,
@@ -128,6 +140,7 @@ func (l *Link) Mirror(machine string, roster []Presence, online bool) (present [
 	l.mu.Unlock()
 
 	listed := map[string]bool{}
+	hasChanged := false
 	for i, agent := range roster {
 		name, agentErr := remoteName(agent.Name, machine)
 		if agentErr != nil {
@@ -141,6 +154,7 @@ func (l *Link) Mirror(machine string, roster []Presence, online bool) (present [
 		}
 		isOnline := online && agent.Online
 		agentErr = l.folder.Profiles.Update(name, func(p *presence.Profile) error {
+			hasChanged = hasChanged || isOnline && !p.Online(l.folder.Now()) || agent.Quit != p.QuitThere
 			agent.copyTo(p, isOnline, l.folder.Now())
 			return nil
 		})
@@ -152,6 +166,9 @@ func (l *Link) Mirror(machine string, roster []Presence, online bool) (present [
 	sameName := func(a, b Presence) bool { return a.Name == b.Name }
 	if !met || !slices.EqualFunc(before, roster, sameName) {
 		err = errors.Join(err, l.forgetUnlisted(machine, listed))
+	}
+	if hasChanged {
+		l.folder.OnChange()
 	}
 	if cameOrWent {
 		l.publishStatus()
@@ -184,17 +201,20 @@ func (a Presence) copyTo(p *presence.Profile, online bool, now time.Time) {
 		seen = p.Seen
 	}
 	*p = presence.Profile{
-		CLI:        ident.Clip(a.CLI, ident.MaxName),
-		Cwd:        ident.Clip(a.Cwd, 512),
-		Project:    mail.Project{Name: ident.NameLike(a.Project)},
-		About:      fmt.Sprintf("%.*s", presence.MaxAbout, a.About),
-		Seen:       seen,
-		Joined:     a.Joined,
-		MutedThere: a.Held,
-		QuitThere:  a.Quit,
-		OnlyNamed:  a.OnlyNamed,
-		Branch:     ident.Clip(a.Branch, ident.MaxName),
-		Owner:      &presence.Owner{Process: logs.Self(), Report: a.report(now), Left: !online, LeftAt: plausible(now, a.QuitAt)},
+		CLI:         ident.Clip(a.CLI, ident.MaxName),
+		Cwd:         ident.Clip(a.Cwd, 512),
+		Project:     mail.Project{Name: ident.NameLike(a.Project)},
+		About:       fmt.Sprintf("%.*s", presence.MaxAbout, a.About),
+		Seen:        seen,
+		Joined:      a.Joined,
+		MutedThere:  a.Held,
+		PausedThere: a.Paused,
+		HelpedThere: a.Helped,
+		StoppedAt:   plausible(now, a.StoppedAt),
+		QuitThere:   a.Quit,
+		OnlyNamed:   a.OnlyNamed,
+		Branch:      ident.Clip(a.Branch, ident.MaxName),
+		Owner:       &presence.Owner{Process: logs.Self(), Report: a.report(now), Left: !online, LeftAt: plausible(now, a.QuitAt)},
 	}
 	// Its repository's two groups come on top of those that it named.
 	for _, written := range a.Groups[:min(len(a.Groups), presence.MaxGroups+2)] {
@@ -218,7 +238,7 @@ func (a Presence) report(now time.Time) agent.Report {
 		report.NextBell = a.NextBell.UTC()
 	}
 	if slices.Contains([]agent.Activity{agent.Working, agent.Idle, agent.Blocked, agent.Limited}, a.Activity) {
-		report.Doing = agent.Doing{Activity: a.Activity, Since: plausible(now, a.ActivitySince), Unsure: a.ActivityUnsure}
+		report.Doing = agent.Doing{Activity: a.Activity, Since: plausible(now, a.ActivitySince), Unsure: a.ActivityUnsure, HasTasks: a.HasTasks}
 	}
 	if a.Activity == agent.Limited && presence.Within(furthest, a.LimitedUntil, now) {
 		report.LimitedUntil = a.LimitedUntil.UTC()

@@ -44,6 +44,11 @@ type Monitor struct {
 	// Each of these is nil while it has to be made again.
 	roster, offline []Agent
 	mail            *[]Entry
+
+	// stalls were read at stallsAt, from a file with the stamp findings.
+	stalls   []Stall
+	stallsAt time.Time
+	findings fileStamp
 }
 
 // A monitored name is as it was when its files were last read.
@@ -195,7 +200,13 @@ func (w *Monitor) Needs() Needs {
 		w.folder.Report.Note("reading the mail to "+ident.Human, err)
 		w.mail = &mail
 	}
-	return Needs{Mail: *w.mail, Blocked: blockedAmong(listed(w.active, true))}
+	// A stall also ends by a line in a log, but seldom so soon that it is worth following those.
+	if stamp := stampOf(w.folder.Profiles.FindingsPath()); stamp != w.findings || len(w.stalls) > 0 && time.Since(w.stallsAt) >= rereadEvery {
+		w.findings = stamp
+		w.stalls = w.folder.Stalls()
+		w.stallsAt = time.Now()
+	}
+	return newNeeds(*w.mail, w.Agents(), w.stalls)
 }
 
 func (w *Monitor) track(name string) *monitored {
@@ -223,7 +234,7 @@ func (w *Monitor) activate(name string) {
 func (w *Monitor) isActive(n *monitored) bool {
 	// The person's commands and scripts write without ever being online.
 	always := n.name == ident.Human || n.name == ident.Script || n.name == ident.Changes
-	return always || n.agent.Online || n.behind || time.Since(n.changedAt) < activeFor
+	return always || n.agent.Online || n.behind || n.agent.IsStarting && !n.agent.NotUp || time.Since(n.changedAt) < activeFor
 }
 
 func (w *Monitor) notePauses() {

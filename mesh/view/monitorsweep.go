@@ -24,7 +24,7 @@ func (w *Monitor) sweep() error {
 	for _, name := range w.unswept[:count] {
 		n := w.names[name]
 		// A request lapses, and a wake budget recovers, with no change to a file.
-		ages := n.agent.Owes > 0 || n.agent.Held != ""
+		ages := n.agent.Owes > 0 || n.agent.Held != "" || n.agent.NotUp
 		switch {
 		case w.active[name] != nil:
 		case w.stamps(name) != n.stamps:

@@ -2,42 +2,73 @@ package view
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"time"
 
 	"earshot/mesh/internal/agent"
 	"earshot/mesh/internal/ident"
 	"earshot/mesh/internal/mailbox"
+	"earshot/mesh/internal/presence"
 	"earshot/mesh/mail"
 )
 
-// Needs is what waits for the person.
+// Needs is what waits for the person. The board, the status line, the page and the alerts all draw it.
 type Needs struct {
 	// Mail is the mail to the person that is unread or an open request, oldest first. It has at most 1,000 unread messages.
 	Mail []Entry
-	// Blocked lists the agents that are on a dialog, longest first.
+	// Blocked lists the agents that are on a dialog or have not come up, longest first.
 	Blocked []Agent
+	// Limited lists the agents that owe an answer and have reached a usage or rate limit, longest first.
+	Limited []Agent
+	// Stalls lists who waits in vain.
+	Stalls []Stall
 }
 
-// Calls reports whether mail to the person is worth an alert while it waits. Quiet mail is not, nor a
-// request that was withdrawn, nor the notice of a dialog on this machine, since the blocked agent calls by itself.
+// Calls reports whether mail to the person is worth an alert while it waits. Quiet mail is not, nor a request
+// that was withdrawn, nor the notice of a dialog or a limit on this machine, since that agent calls by itself.
 func (e Entry) Calls() bool {
-	isLocalDialog := e.Notice == mail.NoticeBlocked && !ident.IsRemote(e.From)
-	return !e.Quiet && e.Request != RequestWithdrawn && !isLocalDialog
+	callsByItself := (e.Notice == mail.NoticeBlocked || e.Notice == mail.NoticeLimited) && !ident.IsRemote(e.From)
+	return !e.Quiet && e.Request != RequestWithdrawn && !callsByItself
 }
 
-// Calling returns the part that is worth an alert: mail that [Entry.Calls], and agents that have been blocked for 30 s.
+// Calling returns the part that is worth an alert: mail that [Entry.Calls], agents that have been
+// blocked for 30 s or are limited, and the stalls of the last day.
 func (n Needs) Calling(now time.Time) Needs {
 	return Needs{
 		Mail:    slices.DeleteFunc(slices.Clone(n.Mail), func(e Entry) bool { return !e.Calls() }),
 		Blocked: slices.DeleteFunc(slices.Clone(n.Blocked), func(a Agent) bool { return now.Sub(a.ActivitySince) < agent.BlockedAfter }),
+		Limited: n.Limited,
+		Stalls:  slices.DeleteFunc(slices.Clone(n.Stalls), func(s Stall) bool { return now.Sub(s.Since) > presence.Recently }),
 	}
 }
 
-func blockedAmong(agents []Agent) []Agent {
-	blocked := slices.DeleteFunc(agents, func(a Agent) bool { return a.Activity != agent.Blocked })
-	slices.SortStableFunc(blocked, func(a, b Agent) int { return a.ActivitySince.Compare(b.ActivitySince) })
-	return blocked
+// Needs reads every profile. A view that stays open asks its [Monitor] instead.
+func (f Folder) Needs() (Needs, error) {
+	mail, mailErr := f.mailForHuman()
+	agents, err := f.Roster()
+	for i, a := range agents {
+		if a.Activity == agent.Limited {
+			agents[i] = f.Counted(a)
+		}
+	}
+	return newNeeds(mail, agents, f.Stalls()), errors.Join(mailErr, err)
+}
+
+func newNeeds(mail []Entry, agents []Agent, stalls []Stall) Needs {
+	needs := Needs{Mail: mail, Stalls: stalls}
+	for _, a := range agents {
+		switch {
+		case a.Activity == agent.Blocked:
+			needs.Blocked = append(needs.Blocked, a)
+		case a.Activity == agent.Limited && a.Owes > 0:
+			needs.Limited = append(needs.Limited, a)
+		}
+	}
+	longestFirst := func(a, b Agent) int { return a.ActivitySince.Compare(b.ActivitySince) }
+	slices.SortStableFunc(needs.Blocked, longestFirst)
+	slices.SortStableFunc(needs.Limited, longestFirst)
+	return needs
 }
 
 func (f Folder) mailForHuman() ([]Entry, error) {

@@ -3,6 +3,7 @@ package view
 import (
 	"cmp"
 	"slices"
+	"sync"
 	"time"
 
 	"earshot/mesh/internal/ident"
@@ -90,6 +91,9 @@ type OpenRequest struct {
 	From string    `json:"from"`
 	To   string    `json:"to"`
 	Read bool      `json:"read"`
+	// Due is zero unless the asker gave one. Overdue says that it has passed, or that the recipient has been silent for an hour.
+	Due     time.Time `json:"due,omitzero"`
+	Overdue bool      `json:"overdue,omitempty"`
 	// Text is the first 200 bytes.
 	Text string `json:"text"`
 }
@@ -129,8 +133,11 @@ func (f Folder) Owed(written string) ([]OpenRequest, error) {
 	}
 	defer inbox.Close()
 	var open []OpenRequest
+	overdue := sync.OnceValue(func() []mail.Part { return f.Profiles.Findings().Overdue })
 	for _, request := range inbox.StillOwed() {
-		open = append(open, OpenRequest{ID: request.ID, Time: request.Time, From: request.Peer, To: name, Read: !inbox.IsUnread(request.ID), Text: inbox.StartOf(request)})
+		owed := OpenRequest{ID: request.ID, Time: request.Time, From: request.Peer, To: name, Read: !inbox.IsUnread(request.ID), Due: request.Due, Text: inbox.StartOf(request)}
+		owed.Overdue = !request.Due.IsZero() && f.Now().After(request.Due) || slices.Contains(overdue(), mail.Part{Request: request.ID, Recipient: name})
+		open = append(open, owed)
 	}
 	return open, nil
 }

@@ -42,6 +42,10 @@ type Agent struct {
 	ActivityUnsure bool           `json:"activity_unsure,omitempty"`
 	// LimitedUntil is when the limit of an agent that is limited resets, if that is known.
 	LimitedUntil time.Time `json:"limited_until,omitzero"`
+	// IsStarting says that the person has started its CLI, which has not joined yet. NotUp says that this has lasted
+	// for 30 s, as on a trust dialog. It then counts as blocked, although it is offline.
+	IsStarting bool `json:"-"`
+	NotUp      bool `json:"not_up,omitempty"`
 	// Owes counts the open requests that it has received.
 	Owes int `json:"owes,omitempty"`
 	// OnlyNamed is set for a session that got its name automatically, and has had no mail and made no call.
@@ -78,6 +82,13 @@ func (f Folder) describeProfile(name string, p *presence.Profile, pauses presenc
 		ActivityUnsure: reach.Report.Unsure,
 		LimitedUntil:   reach.Report.LimitedUntil.Truncate(time.Second),
 		OnlyNamed:      p.OnlyNamed,
+	}
+	described.IsStarting = p.IsStarting(f.Now()) && !reach.IsOnline
+	if described.IsStarting && f.Now().Sub(p.StartedAt) >= agent.BlockedAfter {
+		described.NotUp = true
+		described.Activity = agent.Blocked
+		described.ActivitySince = p.StartedAt.Truncate(time.Second)
+		described.ActivityUnsure = true
 	}
 	// The other obstacles have a field of their own, or pass by themselves.
 	if reach.Obstacle == agent.Unknown || reach.Obstacle == agent.NoBell || reach.Obstacle == agent.Stalled {

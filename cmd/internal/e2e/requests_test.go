@@ -79,7 +79,7 @@ func TestAnAskerThatWasAwayGetsItsNotice(t *testing.T) {
 	e := testenv.New(t)
 	job := e.JSON("send", "--as", "lead", "nobody", "job", "--expect-reply")
 	backdate(t, e, "lead", "nobody")
-	got := e.JSON("messages", "--as", "lead").Messages
+	got := e.JSON("messages", "--as", "lead", "--wait", "30").Messages
 	if len(got) != 1 || got[0].Notice != mail.NoticeUnreached || got[0].ReplyTo != job.ID {
 		t.Fatalf("got %+v", got)
 	}

@@ -197,6 +197,9 @@ func (t Team) record(name string, m Member) {
 			t.remark("What " + name + " is for did not reach the roster: " + err.Error())
 		}
 	}
+	if err := t.Mesh.NoteStarted(name); err != nil {
+		t.remark("You will not be called if " + name + " does not come up: " + err.Error())
+	}
 	if err := t.Launcher.SaveCommand(name, m.Command); err != nil {
 		t.remark("The command of " + name + " was not saved for next time: " + err.Error())
 	}

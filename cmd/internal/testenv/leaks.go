@@ -29,6 +29,11 @@ func (e *Env) windDown() bool {
 	if len(e.processes()) == 0 {
 		return true
 	}
+	for _, pid := range e.Keepers() { // which rightly stays while a request is open
+		if process, err := os.FindProcess(pid); err == nil {
+			_ = process.Kill()
+		}
+	}
 	if withTmux := e.shared.withTmux; withTmux != nil {
 		withTmux.inspect(filepath.Join(e.Bin, "tmux"), withTmux.tmuxArgs("kill-server")...)
 	}
@@ -71,4 +76,9 @@ func readProcList(pid int, file string) []string {
 // Runs reports whether a process of this world has the given argument. Without Linux's /proc it is false.
 func (e *Env) Runs(argument string) bool {
 	return slices.ContainsFunc(e.processes(), func(pid int) bool { return slices.Contains(readProcList(pid, "cmdline"), argument) })
+}
+
+// Keepers lists the world's processes that keep the watch.
+func (e *Env) Keepers() []int {
+	return slices.DeleteFunc(e.processes(), func(pid int) bool { return !slices.Contains(readProcList(pid, "cmdline"), "keep-watch") })
 }

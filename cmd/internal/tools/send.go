@@ -1,6 +1,8 @@
 package tools
 
 import (
+	"time"
+
 	"earshot/cmd/internal/alert"
 	"earshot/cmd/internal/report"
 	"earshot/mesh"
@@ -26,11 +28,12 @@ type sendInput struct {
 	To          address `json:"to,omitempty" help:"Name, comma list, group:NAME, group:here (your project) or *"`
 	Text        string  `json:"text"`
 	ReplyTo     string  `json:"reply_to,omitempty" help:"Id you answer; to is then optional"`
-	ExpectReply bool    `json:"expect_reply,omitempty" help:"A request: open until answered. Asking back closes none"`
+	ExpectReply bool    `json:"expect_reply,omitempty" help:"Open till answered. Asking back closes none"`
+	Due         float64 `json:"due,omitempty" help:"Seconds till overdue"`
 	Failed      bool    `json:"failed,omitempty" help:"The job failed"`
 	Wait        float64 `json:"wait,omitempty" help:"Seconds to await answers, max 240"`
 	Quiet       bool    `json:"quiet,omitempty" help:"Wake nobody; closes no request"`
-	Create      bool    `json:"create,omitempty" help:"The new name is no typo"`
+	Create      bool    `json:"create,omitempty" help:"New name is no typo"`
 }
 
 func send(c *call, in sendInput) (report.Sent, error) {
@@ -43,6 +46,8 @@ func (c *call) send(in sendInput) (mesh.Receipt, error) {
 		return mesh.Receipt{}, err
 	}
 	draft := mesh.Draft{To: string(in.To), Text: in.Text, ReplyTo: in.ReplyTo, ExpectReply: in.ExpectReply, Failed: in.Failed, Quiet: in.Quiet, Create: in.Create}
+	const tooFar = 1e9 // which the mesh refuses, and a Duration can hold
+	draft.Due = time.Duration(max(-1, min(in.Due, tooFar)) * float64(time.Second))
 	receipt, err := c.Panes.Send(c.session, draft)
 	if err != nil {
 		return mesh.Receipt{}, err

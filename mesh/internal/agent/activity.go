@@ -327,7 +327,7 @@ func (in Probed) apply(a *Agent) {
 func (a *Agent) alertIfBlocked() {
 	if a.hasBeen(Blocked, BlockedAfter) && !a.activity.alerted {
 		a.activity.alerted = true
-		a.emit(Alert{Text: a.name + " " + a.doing().dialog() + " that only you can answer."})
+		a.emit(Alert{Cause: Blocked, Text: a.name + " " + a.doing().dialog() + " that only you can answer."})
 	}
 }
 
@@ -337,6 +337,8 @@ type Doing struct {
 	Since    time.Time `json:"activity_since,omitzero"`
 	// Unsure says that the CLI would give no sign if the state had ended.
 	Unsure bool `json:"activity_unsure,omitempty"`
+	// HasTasks says that it is idle beside a subagent or a background task, whose end will start a turn.
+	HasTasks bool `json:"has_tasks,omitempty"`
 	// LimitedUntil is when the limit resets, if that is known. Retries says that the CLI then goes on by itself.
 	LimitedUntil time.Time `json:"limited_until,omitzero"`
 	Retries      bool      `json:"retries,omitempty"`

@@ -164,6 +164,7 @@ func (in Look) apply(a *Agent) {
 	a.noteExcuses(in.Mailbox)
 	a.ringIfDue(in.Mailbox)
 	a.notifyAskers(in.Mailbox)
+	a.alertIfLimited(in.Mailbox)
 	a.checkRoute()
 }
 
@@ -185,8 +186,11 @@ type (
 	SpendWake struct{}
 	// Notify writes notices to their askers. Each one that fails comes back as [NoticeFailed].
 	Notify struct{ Notices []Notice }
-	// Alert calls the person.
-	Alert struct{ Text string }
+	// Alert calls the person, because the agent is [Blocked] or [Limited].
+	Alert struct {
+		Cause Activity
+		Text  string
+	}
 	// Explain is a diagnostic that says why a bell rang or did not.
 	Explain struct{ Text string }
 )

@@ -21,6 +21,8 @@ type limit struct {
 	until        time.Time
 	// retries says that the turn goes on, since the CLI itself waits for the reset.
 	retries bool
+	// alerted says that the person has been called.
+	alerted bool
 	// tries counts the bells that time has brought, and triedAt is when the last of them began. rungAt is also set by the person's mail.
 	tries           int
 	triedAt, rungAt Time
@@ -139,6 +141,15 @@ func (a *Agent) isStoppedByLimit() bool {
 	l := &a.limit
 	isTrying := a.bell.trying != nil || a.now.Since(l.rungAt) < min(bellLostAfter, a.now.Since(l.metAt))
 	return a.activity.state == Limited && !isTrying && (l.retries || a.now.Wall.Before(l.nextTry()))
+}
+
+// alertIfLimited alerts once for each limit that keeps an answer back, however often it is tried.
+func (a *Agent) alertIfLimited(box Mailbox) {
+	isLive := func(request Request) bool { return !a.isOld(request.Time) && !a.isSetAside(request.Start) }
+	if !a.limit.alerted && a.isStoppedByLimit() && slices.ContainsFunc(box.Owed, isLive) {
+		a.limit.alerted = true
+		a.emit(Alert{Cause: Limited, Text: a.name + " " + a.report.DescribeLimit(a.now.Wall)})
+	}
 }
 
 // DescribeLimit follows the name of an agent that is [Limited]. It says when that is expected to go on.

@@ -38,7 +38,7 @@ type Request struct {
 	Time             time.Time
 	// Start is where it lies in the agent's log.
 	Start int64
-	// IsUnread is for one that is owed, and HasNotice for one that was asked. A limit's notice does not count, since the work goes on by itself.
+	// IsUnread is for one that is owed, and HasNotice for one that was asked. The notices limited and overdue do not count, since the work goes on.
 	IsUnread, HasNotice bool
 	// ProgressAt, for one that is owed, is when the agent last wrote about it without answering.
 	ProgressAt time.Time

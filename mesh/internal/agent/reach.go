@@ -20,7 +20,7 @@ type Report struct {
 	// NextBell is set at a limit, and while a bell has not been followed by a fetch. Before then, another agent's mail rings none.
 	NextBell time.Time `json:"next_bell,omitzero"`
 	Doing
-	// Interrupted is when the person last interrupted the session through earshot. Nothing from before then rings it.
+	// Interrupted is when the person last interrupted the session through earshot, unless it has had a turn since.
 	Interrupted time.Time `json:"interrupted,omitzero"`
 	// Changed is when the session last joined, ended a wait, or changed in anything but NextBell.
 	Changed time.Time `json:"changed,omitzero"`
@@ -35,12 +35,15 @@ func (a *Agent) renewReport() {
 	}
 	before := a.report
 	report := Report{WakeNote: a.route.Why, Doing: a.doing(), NextBell: before.NextBell, Changed: before.Changed}
-	report.Interrupted = a.interruption.at
+	if a.activity.interruptedByEarshot {
+		report.Interrupted = a.interruption.at
+	}
 	if a.route.Ring != nil {
 		report.Wake = a.route.Name
 		report.WakeNote = ""
 		report.Stalled = a.whyStalled()
 	}
+	report.HasTasks = report.Activity == Idle && a.hasBackground()
 	if report != before || before.Changed.IsZero() {
 		report.Changed = a.now.Wall
 	}
@@ -172,6 +175,9 @@ func (r Reach) From(sender string) Reach {
 	}
 	return r
 }
+
+// IsPausedHere tells the person's pause on this machine from a spent budget.
+func (r Reach) IsPausedHere() bool { return r.Muted != "" && (r.Pause.ByName || r.Pause.OfAll) }
 
 // Latest returns the last of some times.
 func Latest(times ...time.Time) time.Time { return slices.MaxFunc(times, time.Time.Compare) }

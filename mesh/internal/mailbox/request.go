@@ -28,6 +28,8 @@ const (
 type Request struct {
 	ID   string    `json:"id"`
 	Time time.Time `json:"time"`
+	// Due is zero unless the asker gave one.
+	Due time.Time `json:"due,omitzero"`
 	// Peer is the asker of a request that is owed, and the recipient of one that was asked.
 	Peer string `json:"peer"`
 	// Thread is the id that began its exchange, which may be its own.
@@ -43,7 +45,11 @@ type Request struct {
 
 // AsRequest describes a record that expects a reply.
 func (r Record) AsRequest(peer string) Request {
-	return Request{ID: r.ID, Time: r.Time, Peer: peer, Thread: cmp.Or(r.Thread, r.ID), Start: r.Start}
+	request := Request{ID: r.ID, Time: r.Time, Peer: peer, Thread: cmp.Or(r.Thread, r.ID), Start: r.Start}
+	if r.Due > 0 && r.Due < int(RequestLife/time.Second) {
+		request.Due = r.Time.Add(time.Duration(r.Due) * time.Second)
+	}
+	return request
 }
 
 // HasLapsed reports whether the request is too old to be open.

@@ -48,6 +48,11 @@ type Profile struct {
 	OnlyNamed bool `json:"only_named,omitempty"`
 	// Expected is set from the start of an agent's CLI in Project until that joins.
 	Expected bool `json:"expected,omitempty"`
+	// StartedAt is when the person last started its CLI through earshot, and StartHasCalled says that they were told it has not come up.
+	StartedAt      time.Time `json:"started_at,omitzero"`
+	StartHasCalled bool      `json:"start_called,omitempty"`
+	// StoppedAt is when the person stopped its last session.
+	StoppedAt time.Time `json:"stopped_at,omitzero"`
 	// Branch is the one that was checked out in Cwd at the last heartbeat.
 	Branch string `json:"branch,omitempty"`
 
@@ -62,6 +67,9 @@ type Profile struct {
 
 	// MutedThere says that a remote agent is paused, or over its budget, on its own machine.
 	MutedThere bool `json:"held_there,omitempty"`
+	// PausedThere says that it is the pause, and HelpedThere that its machine's watch lists it as helped.
+	PausedThere bool `json:"paused_there,omitempty"`
+	HelpedThere bool `json:"helped_there,omitempty"`
 	// QuitThere says that a remote agent's session has quit or died, and is not just out of reach.
 	QuitThere bool `json:"quit_there,omitempty"`
 	// Link is the link's state. It is set only in the link's own profile.
@@ -133,6 +141,11 @@ func (p *Profile) Claimed() bool { return !p.Forgotten && (p.Joined || !p.Seen.I
 
 // IsExpected reports whether a session that was started under the name may still join.
 func (p *Profile) IsExpected(now time.Time) bool { return p.Expected && Within(Recently, p.Seen, now) }
+
+// IsStarting reports whether the person has started its CLI, and that has neither joined nor been stopped.
+func (p *Profile) IsStarting(now time.Time) bool {
+	return p.Expected && Within(Recently, p.StartedAt, now) && p.StoppedAt.IsZero() && !p.Forgotten
+}
 
 // WasForgotten tells a name that the person took off the roster from one that left it because it was only named.
 func (p *Profile) WasForgotten() bool { return p.Forgotten && !p.OnlyNamed }

@@ -1,8 +1,13 @@
-// Package watchdog decides which open requests earn their askers the notices left and unreached: those
-// that no session of the recipient's can write. The notices idle and blocked come from package agent.
+// Package watchdog holds the rules that need no live session: the notices left, unreached and overdue,
+// stalls, and an agent that does not come up. The other notices come from package agent.
 //
 // It does no I/O, reads no clock and starts no goroutine, so any process can keep the watch.
-// A new kind gets a case in dueNotice, a constant in package mail, and a place in [mail.IsAskersNotice].
+//
+//	watchdog.go  a step: what goes in and comes out, and which time counts
+//	team.go      what the rules are told of requests and agents
+//	notices.go   the notices
+//	stalls.go    who is at work for whom, and the words of a stall
+//
 // Each rule has a scenario in mesh/testdata/scenarios.
 package watchdog
 
@@ -11,112 +16,181 @@ import (
 	"time"
 
 	"earshot/mesh/internal/agent"
-	"earshot/mesh/internal/ident"
 	"earshot/mesh/mail"
 )
 
 const (
-	// leftAfter gives a new session time to take the name.
-	leftAfter = 15 * time.Second
-	// longestGap is the most time between two steps that the watch counts as having seen.
-	longestGap = 15 * time.Second
+	// StepEvery is how often a watch takes a step, unless something falls due sooner.
+	StepEvery = 5 * time.Second
+	// LongestGap is the most time between two steps that the watch counts as having seen.
+	LongestGap = 20 * time.Second
+	// settleAfter lets the sessions show themselves after a gap, before anything is said of them.
+	settleAfter = time.Minute
+	// ForgottenAfter is the silence from which a request that nobody was watching calls nobody.
+	ForgottenAfter = 24 * time.Hour
 )
-
-// A Request is one recipient's part in an open request, as the folder shows it now. Peer is the recipient.
-type Request struct {
-	agent.Request
-	// Heard is when the recipient last wrote about it, and Notices has the kinds that the asker has had.
-	Heard   time.Time
-	Notices []string
-	// IsMissing says that the recipient's log does not have it as open.
-	IsMissing bool
-	Reach     agent.Reach
-}
 
 // A Watch remembers what it has seen. The zero value has seen nothing, and goes by the times in the folder.
 type Watch struct {
 	steppedAt agent.Time
-	// wokeAt is when the watch last went on after a gap, as when the machine has slept.
-	wokeAt time.Time
-	// outOfReach holds since when each recipient has been seen to be so.
-	outOfReach map[part]agent.Time
+	// wokeAt is when the watch last went on after a gap, as when the machine has slept. isSettling lasts for a minute from then.
+	wokeAt     agent.Time
+	isSettling bool
+	parts      map[mail.Part]*memory
+	// isAlone says that the watch is that of one asker, in its own process.
+	isAlone bool
+
+	// These belong to the step that is being taken. seen is the time since the last one, unless that was a gap.
+	now     agent.Time
+	seen    time.Duration
+	outcome Outcome
 }
 
-type part struct{ id, recipient string }
+// A memory is what a watch keeps of one recipient's part in a request.
+type memory struct {
+	steppedAt agent.Time
+	// outOfReachAt and stuckAt are since when it has been seen to be so.
+	outOfReachAt, stuckAt agent.Time
+	// silence is how long the recipient has been seen to say nothing since its message lastWord.
+	silence  time.Duration
+	lastWord string
 
-// Step takes all the open requests, and returns the notices that are due.
-func (w *Watch) Step(now agent.Time, open []Request) (due []agent.Notice) {
-	if !w.steppedAt.IsZero() && now.Wall.Sub(w.steppedAt.Wall).Abs() > longestGap {
-		w.wokeAt = now.Wall
-		w.outOfReach = nil
+	isOverdue, isForgotten bool
+	// isGoing says that somebody was at work for it at the last step.
+	isGoing bool
+	stall   *mail.Stall
+}
+
+// An Outcome is what a step has found.
+type Outcome struct {
+	Notices []Notice
+	// Stalled has the new stalls, and NotUp the agents that have not come up in time. Each calls the person.
+	Stalled []mail.Stall
+	NotUp   []string
+	// IsAfterGap says that all this fell due while nobody watched, and is worth one alert at most.
+	IsAfterGap bool
+
+	Findings mail.Findings
+	// Next is when to take the next step. It is zero if nothing can fall due until somebody uses earshot.
+	Next time.Duration
+}
+
+// Resume returns a watch that goes on from another's findings. lastStep is zero unless that one ended with something still to fall due.
+func Resume(found mail.Findings, lastStep time.Time, now agent.Time) *Watch {
+	w := &Watch{parts: map[mail.Part]*memory{}}
+	if !lastStep.IsZero() {
+		w.steppedAt = agent.Time{Wall: lastStep, Steady: now.Steady}
+	}
+	for _, stall := range found.Stalls {
+		w.memoryOf(stall.Part).stall = &stall
+	}
+	for _, part := range found.Overdue {
+		w.memoryOf(part).silence = overdueAfter
+	}
+	return w
+}
+
+func (w *Watch) memoryOf(part mail.Part) *memory {
+	if w.parts[part] == nil {
+		w.parts[part] = new(memory)
+	}
+	return w.parts[part]
+}
+
+// Step takes in the whole folder.
+func (w *Watch) Step(now agent.Time, team Team) Outcome {
+	w.begin(now, team)
+	chains := newChains(team)
+	w.findNotices(team, chains)
+	w.findStalls(team, chains)
+	w.findNotUp(team)
+	return w.end()
+}
+
+// StepAlone is for a process that knows only one asker's requests. It cannot tell a silent recipient from one that waits for others.
+func (w *Watch) StepAlone(now agent.Time, team Team) []Notice {
+	w.isAlone = true
+	w.begin(now, team)
+	w.seen = 0
+	w.findNotices(team, newChains(team))
+	return w.end().Notices
+}
+
+func (w *Watch) begin(now agent.Time, team Team) {
+	w.now = now
+	w.seen = 0
+	w.outcome = Outcome{}
+	isGap := !w.steppedAt.IsZero() && now.Wall.Sub(w.steppedAt.Wall).Abs() > LongestGap
+	switch {
+	case isGap:
+		w.wokeAt = now
+		w.isSettling = true
+	case w.steppedAt.IsZero():
+	default:
+		w.seen = now.Since(w.steppedAt)
 	}
 	w.steppedAt = now
-
-	seenBefore := w.outOfReach
-	w.outOfReach = map[part]agent.Time{}
-	for _, request := range open {
-		if !ident.IsAgent(request.Peer) {
-			continue // the person answers in their own time
-		}
-		notice := w.dueNotice(now, request, seenBefore)
-		if notice.Kind != "" && !slices.Contains(request.Notices, notice.Kind) {
-			notice.Request = request.Request
-			notice.Sentence = request.Peer + " " + notice.Sentence
-			due = append(due, notice)
-		}
+	if w.isSettling && w.hasPassed(now.Since(w.wokeAt), settleAfter) {
+		w.isSettling = false
+		w.outcome.IsAfterGap = true
 	}
-	return due
+	if w.parts == nil {
+		w.parts = map[mail.Part]*memory{}
+	}
+	for i := range team.Open {
+		w.recall(&team.Open[i], isGap)
+	}
 }
 
-// dueNotice returns the first kind that holds, which hides the later ones even after the asker has had it.
-func (w *Watch) dueNotice(now agent.Time, request Request, seenBefore map[part]agent.Time) agent.Notice {
-	if request.hasLeft() {
-		if now.Wall.Sub(request.Reach.QuitAt) < leftAfter {
-			return agent.Notice{}
+func (w *Watch) recall(request *Request, isGap bool) {
+	m := w.memoryOf(request.part())
+	request.memory = m
+	wasUnwatched := m.steppedAt.IsZero() || isGap && !m.isGoing
+	isOld := w.now.Wall.Sub(agent.Latest(request.Time, request.Heard, request.Due, request.To.StartedAt)) > ForgottenAfter
+	m.isForgotten = isOld && (m.isForgotten || wasUnwatched)
+	if m.steppedAt.IsZero() {
+		m.lastWord = request.LastWord
+	}
+	m.steppedAt = w.now
+	if isGap {
+		m.outOfReachAt = agent.Time{}
+		m.stuckAt = agent.Time{}
+	}
+}
+
+// end forgets the requests that have closed.
+func (w *Watch) end() Outcome {
+	for part, m := range w.parts {
+		if m.steppedAt != w.now {
+			delete(w.parts, part)
 		}
-		return agent.Notice{Kind: mail.NoticeLeft, Sentence: "has left without answering: its session quit, died or took another name. A new session under that name will be told of the request."}
 	}
-	why := request.whyOutOfReach()
-	if why == "" || slices.Contains(request.Notices, mail.NoticeIdle) { // which has told the asker as much
-		return agent.Notice{}
-	}
-
-	key := part{id: request.ID, recipient: request.Peer}
-	firstSeen, wasSeen := seenBefore[key]
-	if !wasSeen || firstSeen.Wall.Before(request.Heard) {
-		firstSeen = now
-	}
-	w.outOfReach[key] = firstSeen
-	// A minute counts if this watch saw it pass, or if the folder proves it. Only the sender knows when a send was cut short.
-	proved := now.Wall.Sub(agent.Latest(request.Time, request.Heard, request.Reach.Since, w.wokeAt))
-	if max(proved, now.Since(firstSeen)) < agent.UnreachedAfter {
-		return agent.Notice{}
-	}
-	if request.IsMissing {
-		return agent.Notice{Kind: mail.NoticeUnreached, Sentence: why}
-	}
-	return agent.Notice{Kind: mail.NoticeUnreached, Sentence: "has not answered, and for a minute it could be neither woken nor reminded: " + why + "."}
+	slices.Sort(w.outcome.NotUp)
+	slices.Sort(w.outcome.Findings.Helped)
+	return w.outcome
 }
 
-// hasLeft is false for a recipient that was gone before it was asked.
-func (r Request) hasLeft() bool {
-	return !r.IsMissing && !r.Reach.QuitAt.IsZero() && !r.Reach.QuitAt.Before(r.Time)
+// hasPassed reports whether a span is over. If not, it sees to a step at its end.
+func (w *Watch) hasPassed(elapsed, span time.Duration) bool {
+	if elapsed < span {
+		w.stepWithin(span - elapsed)
+	}
+	return elapsed >= span
 }
 
-// whyOutOfReach is "" if the recipient is at work on the request, or can be brought to it.
-func (r Request) whyOutOfReach() string {
-	activity := r.Reach.Report.Activity
-	switch {
-	case r.IsMissing:
-		return "does not have this request: its sending or its withdrawal was cut short, or a log was replaced. If the job is still needed, send it again."
-	case r.Reach.IsWaiting, activity == agent.Blocked, r.Reach.Obstacle == agent.AtLimit: // which have notices of their own
-		return ""
-	case activity == agent.Working && !r.IsUnread:
-		return ""
-	case r.Reach.Obstacle != agent.NoObstacle && r.Reach.Obstacle != agent.Unfetched:
-		return r.Reach.Obstacle.String()
-	case activity != agent.Working && r.IsUnread:
-		return "it has not fetched the request"
+// stepWithin says that something can still fall due.
+func (w *Watch) stepWithin(span time.Duration) {
+	if w.outcome.Next == 0 {
+		w.outcome.Next = StepEvery
 	}
-	return ""
+	w.outcome.Next = min(w.outcome.Next, span)
+}
+
+func (w *Watch) findNotUp(team Team) {
+	for name, party := range team.Parties {
+		isAwaited := party.IsStarting && !party.HasCalled
+		if isAwaited && w.hasPassed(w.now.Wall.Sub(party.StartedAt), agent.BlockedAfter) && !w.isSettling {
+			w.outcome.NotUp = append(w.outcome.NotUp, name)
+		}
+	}
 }

@@ -1,0 +1,247 @@
+package watchdog
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"earshot/mesh/internal/agent"
+	"earshot/mesh/internal/ident"
+	"earshot/mesh/mail"
+)
+
+// stallAfter is how long nobody is at work for a request before the person is called.
+const stallAfter = time.Minute
+
+// chains says who awaits whom, for one step.
+type chains struct {
+	awaited map[*Party][]*Request
+	below   map[*Party]standing
+}
+
+// A standing is how some agents stand, taken together.
+type standing struct {
+	// isGoing says that one is working or about to be woken, isCalling that one has called the person, and isHeld that the person has halted one.
+	isGoing, isCalling, isHeld bool
+	// movedAt is when one last began or ended a turn, or got mail that wakes it.
+	movedAt time.Time
+}
+
+func (s standing) with(other standing) standing {
+	return standing{
+		isGoing:   s.isGoing || other.isGoing,
+		isCalling: s.isCalling || other.isCalling,
+		isHeld:    s.isHeld || other.isHeld,
+		movedAt:   agent.Latest(s.movedAt, other.movedAt),
+	}
+}
+
+func (s standing) isStuck() bool { return !s.isGoing && !s.isCalling && !s.isHeld }
+
+// newChains leaves out the person and scripts as askers, since their requests have nothing to do with each other.
+func newChains(team Team) *chains {
+	c := &chains{awaited: map[*Party][]*Request{}, below: map[*Party]standing{}}
+	for i := range team.Open {
+		if request := &team.Open[i]; !request.isForgotten && ident.IsAgent(request.From.Name) {
+			c.awaited[request.From] = append(c.awaited[request.From], request)
+		}
+	}
+	return c
+}
+
+// awaitsOwn reports whether an agent has a request of its own that may still be answered.
+func (c *chains) awaitsOwn(p *Party) bool {
+	return p.IsHelpedThere || slices.ContainsFunc(c.awaited[p], func(own *Request) bool { return len(own.Notices) == 0 || own.To.isWorking() })
+}
+
+// awaitedBy returns the standing of all whom an agent awaits, directly or through others.
+func (c *chains) awaitedBy(p *Party) standing {
+	all, isKnown := c.below[p]
+	if isKnown {
+		return all
+	}
+	visited := map[*Party]bool{p: true}
+	for queue := []*Party{p}; len(queue) > 0; queue = queue[1:] {
+		for _, request := range c.awaited[queue[0]] {
+			all = all.with(request.standing())
+			if !visited[request.To] {
+				visited[request.To] = true
+				queue = append(queue, request.To)
+			}
+		}
+	}
+	c.below[p] = all
+	return all
+}
+
+// standing is that of the request and its recipient alone.
+func (r *Request) standing() standing {
+	to := r.To
+	hasCalled := to.Report.Activity == agent.Blocked || to.Report.Activity == agent.Limited || to.IsStarting
+	local, _ := ident.Split(r.Peer)
+	return standing{
+		isGoing:   r.isBeingWorkedOn() || to.IsHelpedThere,
+		isCalling: hasCalled || local == ident.Human || r.IsCalling,
+		isHeld:    to.isHeld(r),
+		movedAt:   to.movedAt(),
+	}
+}
+
+func (r *Request) isBeingWorkedOn() bool {
+	to := r.To
+	switch {
+	case r.isOverdue || r.IsMissing || !to.IsOnline:
+		return false
+	case to.IsWaiting:
+		return false
+	case to.Report.Activity == "":
+		return !r.IsUnread || to.Obstacle != agent.Muted && to.Obstacle != agent.Stalled
+	case to.Report.Activity == agent.Idle:
+		// Its session will remind it, or say that it has given up. While it awaits others, it is they who count.
+		willBeReminded := to.canBeWoken() && !r.IsUnread && !r.hasHad(mail.NoticeIdle)
+		return willBeReminded || to.Report.HasTasks
+	}
+	return to.isWorking()
+}
+
+func (p *Party) movedAt() time.Time {
+	if p.canBeWoken() {
+		return agent.Latest(p.Report.Since, p.MailAt)
+	}
+	return p.Report.Since
+}
+
+// standingOf is that of a request's whole chain.
+func (c *chains) standingOf(r *Request) standing {
+	from := r.From
+	// The person's halt of one worker is no reason to leave another lying.
+	others := c.awaitedBy(from)
+	others.isHeld = false
+	asker := standing{
+		isGoing:   from.isWorking() || r.expectsNotice && (from.canBeWoken() || from.Name == ident.Human),
+		isCalling: from.Report.Activity == agent.Blocked || from.IsStarting,
+		isHeld:    from.isHeld(r),
+		movedAt:   from.movedAt(),
+	}
+	return asker.with(others).with(r.standing()).with(c.awaitedBy(r.To))
+}
+
+func (w *Watch) findStalls(team Team, chains *chains) {
+	for i := range team.Open {
+		if request := &team.Open[i]; ident.IsAgent(request.Peer) {
+			w.watchChain(request, chains)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(team.Parties)) {
+		party := team.Parties[name]
+		w.watchAnswer(party)
+		if chains.isHelped(party) {
+			w.outcome.Findings.Helped = append(w.outcome.Findings.Helped, name)
+		}
+	}
+}
+
+// isHelped passes on what a third machine says only until a notice comes, or two machines could excuse each other for ever.
+func (c *chains) isHelped(p *Party) bool {
+	isHearsay := func(own *Request) bool { return own.To.IsHelpedThere && len(own.Notices) > 0 }
+	return !c.awaitedBy(p).isStuck() && slices.ContainsFunc(c.awaited[p], func(own *Request) bool { return !isHearsay(own) })
+}
+
+func (w *Watch) watchChain(request *Request, chains *chains) {
+	chain := chains.standingOf(request)
+	request.isGoing = chain.isGoing
+	if request.isForgotten && request.stall == nil {
+		return
+	}
+	if request.From.IsOnline && !chain.isStuck() && !chain.isHeld { // it may stop with nobody else there to see it
+		w.stepWithin(StepEvery)
+	}
+	w.watchStall(request.memory, chain, func() mail.Stall {
+		return mail.Stall{Part: request.part(), Asker: request.From.Name, Why: request.whyStalled()}
+	})
+}
+
+// watchAnswer finds the team that stops with no request open: the last answer has come, and the wake budget keeps it from its asker.
+func (w *Watch) watchAnswer(p *Party) {
+	if p.Answer.ID == "" || p.Obstacle != agent.Muted || p.IsPaused {
+		return
+	}
+	part := mail.Part{Request: p.Answer.ID, Recipient: p.Answer.From}
+	m := w.memoryOf(part)
+	m.steppedAt = w.now
+	w.stepWithin(StepEvery)
+	chain := standing{isGoing: p.isWorking(), isCalling: p.Report.Activity == agent.Blocked, movedAt: p.Report.Since}
+	w.watchStall(m, chain, func() mail.Stall {
+		return mail.Stall{Part: part, Asker: p.Name, IsAnswer: true, Why: "has answered, but " + p.Name + " is " + p.Muted}
+	})
+}
+
+func (w *Watch) watchStall(m *memory, chain standing, describe func() mail.Stall) {
+	hasMoved := !chain.isStuck() || !m.stuckAt.IsZero() && chain.movedAt.After(m.stuckAt.Wall)
+	if hasMoved || m.stuckAt.IsZero() {
+		m.stuckAt = w.now
+	}
+	wasStalled := m.stall != nil && !m.stall.IsOver && !hasMoved
+	isStalled := wasStalled || chain.isStuck() && w.hasPassed(w.now.Since(m.stuckAt), stallAfter) && !w.isSettling
+	if !chain.isStuck() {
+		m.stuckAt = agent.Time{}
+	}
+	switch {
+	case isStalled && m.stall == nil:
+		m.stall = new(describe())
+		m.stall.Time = w.now.Wall
+		w.outcome.Stalled = append(w.outcome.Stalled, *m.stall)
+	case isStalled && !w.isSettling:
+		m.stall.Why = describe().Why
+	case m.stall == nil:
+		return
+	}
+	m.stall.IsOver = !isStalled
+	w.outcome.Findings.Stalls = append(w.outcome.Findings.Stalls, *m.stall)
+}
+
+// whyStalled follows the recipient's name.
+func (r *Request) whyStalled() string {
+	why := r.whyNoAnswer()
+	from := r.From
+	switch {
+	case !ident.IsAgent(from.Name):
+		return why
+	case !from.IsOnline:
+		return why + ", and " + from.Name + " is offline"
+	case from.Obstacle == agent.Muted:
+		return why + ", and " + from.Name + " is " + from.Muted
+	case from.Report.Activity == agent.Limited:
+		return why + ", and " + from.Name + " has reached a usage or rate limit"
+	case len(r.Notices) > 0 && from.MailAt.IsZero():
+		return why + ", and " + from.Name + " was told so and has left it at that"
+	case !from.canBeWoken():
+		return why + ", and " + from.Name + " cannot be woken"
+	}
+	return why
+}
+
+func (r *Request) whyNoAnswer() string {
+	to := r.To
+	switch {
+	case r.IsMissing:
+		return "does not have the request"
+	case r.hasLeft():
+		return "has quit or died"
+	case to.Obstacle == agent.NeverJoined:
+		return "has never joined"
+	case !to.IsOnline:
+		return "is offline"
+	case r.isOverdue && to.isWorking():
+		return "is overdue and still in its turn"
+	case to.Obstacle == agent.Muted:
+		return "is " + to.Muted
+	case r.isOverdue:
+		return "is overdue"
+	case to.IsWaiting:
+		return "is itself waiting for mail"
+	case r.IsUnread:
+		return "has not fetched the request"
+	}
+	return "is idle and has not answered"
+}
