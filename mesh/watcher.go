@@ -22,7 +22,8 @@ import (
 // A Chore is more work for the process that keeps the watch. It is called at least every 5 s, so it must
 // cost next to nothing while it has nothing to do, and must not block. It reports whether it still has
 // something to come, which keeps the process. Whoever gives it work then calls [Mesh.WantWatch].
-type Chore func() (isPending bool)
+// isSettling lasts for the minute after a sleep or a reboot, in which the person is not to be called.
+type Chore func(isSettling bool) (isPending bool)
 
 // A watcher keeps the watch over all of a folder's open requests, by the rules of package watchdog.
 type watcher struct {
@@ -220,7 +221,7 @@ func (w *watcher) step(team watchdog.Team) time.Duration {
 
 	isPending := !isSaved || len(alerts) > 0 || w.survey.hasFailed
 	for _, chore := range w.chores {
-		isPending = chore() || isPending
+		isPending = chore(outcome.IsSettling) || isPending
 	}
 	if isPending && outcome.Next == 0 {
 		return watchdog.StepEvery

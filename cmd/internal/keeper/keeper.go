@@ -127,7 +127,7 @@ func (k *Keeper) Keep(ctx context.Context, m *mesh.Mesh, chores ...mesh.Chore) e
 	ctx, end := context.WithCancel(ctx)
 	defer end()
 	isReplaced := false
-	checkProgram := func() bool {
+	checkProgram := func(bool) bool {
 		now, err := os.Stat(self)
 		isReplaced = err == nil && (!os.SameFile(started, now) || !now.ModTime().Equal(started.ModTime()))
 		if isReplaced || err != nil {

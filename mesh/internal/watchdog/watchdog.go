@@ -67,6 +67,8 @@ type Outcome struct {
 	// Stalled has the new stalls, and NotUp the agents that have not come up in time. Each calls the person.
 	Stalled []mail.Stall
 	NotUp   []string
+	// IsSettling says that nothing is due yet, since the watch has just gone on after a gap.
+	IsSettling bool
 	// IsAfterGap says that all this fell due while nobody watched, and is worth one alert at most.
 	IsAfterGap bool
 
@@ -165,6 +167,7 @@ func (w *Watch) end() Outcome {
 			delete(w.parts, part)
 		}
 	}
+	w.outcome.IsSettling = w.isSettling
 	slices.Sort(w.outcome.NotUp)
 	slices.Sort(w.outcome.Findings.Helped)
 	return w.outcome
