@@ -179,16 +179,23 @@ func (m *Mesh) putBackOnRoster(name string) {
 
 // syncAll syncs many logs at a time, so that the disk can take them together.
 func (m *Mesh) syncAll(deliveries []delivery, meanwhile func()) {
-	var syncs errgroup.Group
-	syncs.SetLimit(16)
-	for i := range deliveries {
-		if d := &deliveries[i]; d.err == nil {
-			syncs.Go(func() error {
-				d.err = m.mail.Sync(d.name)
-				return nil // each recipient has an outcome of its own
-			})
+	sync := func(d *delivery) {
+		if d.err == nil {
+			d.err = m.mail.Sync(d.name)
 		}
 	}
-	meanwhile()
-	_ = syncs.Wait()
+	var others errgroup.Group
+	others.SetLimit(16)
+	others.Go(func() error {
+		meanwhile()
+		return nil
+	})
+	for i := 1; i < len(deliveries); i++ {
+		others.Go(func() error {
+			sync(&deliveries[i])
+			return nil // each recipient has an outcome of its own
+		})
+	}
+	sync(&deliveries[0]) // here, so that the slowest step of a send waits for no thread to wake
+	_ = others.Wait()
 }

@@ -77,9 +77,15 @@ func exists(path string) bool {
 	return err == nil
 }
 
+type profileBuffer [2048]byte
+
+// profileBuffers keeps these off the stack. Each tool call runs on a new goroutine, whose stack is slow to grow.
+var profileBuffers = sync.Pool{New: func() any { return new(profileBuffer) }}
+
 // Profile is empty if the name has none, or a damaged one. Do not change what its fields point to.
 func (s *Store) Profile(name string) *Profile {
-	var buffer [2048]byte
+	buffer := profileBuffers.Get().(*profileBuffer)
+	defer profileBuffers.Put(buffer)
 	content, err := logs.ReadLineFile(s.profileFile(name), buffer[:])
 	if err != nil {
 		return failedToRead(err)
