@@ -182,7 +182,7 @@ func (s *scenario) playAlone(verb, object string) bool {
 			s.tell("%s owes %s an answer to %s", request.To, request.From, request.ID)
 		}
 	default:
-		return false
+		return s.playWatch(verb, object)
 	}
 	return true
 }
@@ -291,6 +291,7 @@ func (s *scenario) playAs(name, verb string, args []string, text string) {
 		s.Fatalf("there is no verb %q: see testdata/scenarios/README.md", verb)
 	}
 	if a.owner == nil && verb != "takes" {
+		a.TendWatch()
 		a.isDead = true // a command is over
 	}
 }
@@ -376,6 +377,8 @@ func (s *scenario) send(a *actor, draft Draft, options []string) {
 		draft.Quiet = draft.Quiet || option == "quietly"
 		if label, found := strings.CutPrefix(option, "answering="); found {
 			draft.ReplyTo = s.id(label)
+		} else if span, found := strings.CutPrefix(option, "due="); found {
+			draft.Due = s.duration(span)
 		} else {
 			s.allowOnly([]string{"", "quietly"}, option)
 		}

@@ -220,6 +220,27 @@ func (w *world) nextSecond() []*process {
 	return slices.Concat(w.processes, w.keepers)
 }
 
+// reboot ends every process, and leaves no proof that any has ended.
+func (w *world) reboot() {
+	for _, p := range slices.Concat(w.processes, w.keepers) {
+		p.isDead = true
+	}
+	const formerBoot = "a former boot"
+	profiles := w.folder.profiles
+	names, _ := profiles.Names()
+	for _, name := range slices.DeleteFunc(names, func(name string) bool { return !profiles.Profile(name).HasOwner() }) {
+		_ = profiles.Update(name, func(p *presence.Profile) error {
+			p.Owner.Scope = formerBoot
+			return nil
+		})
+	}
+	_, _ = profiles.UpdateWatch(func(record *presence.Watch) {
+		if record.Keeper != nil {
+			record.Keeper.Scope = formerBoot
+		}
+	})
+}
+
 func (p *process) startKeeper() {
 	if !p.isDead {
 		p.world.keepers = append(p.world.keepers, p.world.start())
