@@ -2,18 +2,26 @@ package view
 
 import (
 	"slices"
+	"time"
 
 	"earshot/logs"
 	"earshot/mesh/internal/ident"
 	"earshot/mesh/internal/mailbox"
 )
 
-// Later returns the id that lies count messages and pings on from an id, or "" if fewer follow.
-// History only reads backward, so this is where to start for what came next.
-func (f Folder) Later(id string, count int) (string, error) {
+// A Span is a stretch of the history, as the fields of a [Query].
+type Span struct {
+	// Before is empty if it reaches the present.
+	Before string
+	// Since is a little before its start.
+	Since time.Time
+}
+
+// SpanFrom returns the span of count messages and pings from an id on. History only reads backward, so this is how to find what came next.
+func (f Folder) SpanFrom(id string, count int) (Span, error) {
 	names, err := f.Mail.Names()
 	if err != nil {
-		return "", err
+		return Span{}, err
 	}
 	l := f.newLookup()
 	defer l.Close()
@@ -24,10 +32,14 @@ func (f Folder) Later(id string, count int) (string, error) {
 		next = slices.Compact(next)
 		next = next[:min(len(next), count+1)]
 	}
-	if len(next) <= count {
-		return "", nil
+	var span Span
+	if ident.IsULID(id) {
+		span.Since = ident.TimeOf(id).Add(-time.Minute)
 	}
-	return next[count], nil
+	if len(next) > count {
+		span.Before = next[count]
+	}
+	return span, nil
 }
 
 // idsFrom returns at least count of a log's first ids from one on, if it has so many.

@@ -276,7 +276,7 @@ func TestPanesOfHTTPAgents(t *testing.T) {
 var guardedRoutes = []string{
 	"GET /", "GET /page.js", "GET /page.css", "POST /mcp", "GET /mcp", "DELETE /mcp", "GET /sse", "POST /sse", "POST /api/feed", "POST /api/messages",
 	"POST /api/pings", "POST /api/message", "POST /api/unread", "POST /api/send", "POST /api/ping", "POST /api/pause", "GET /unknown",
-	"POST /api/requests", "POST /api/gone", "POST /api/strangers", "POST /api/ack",
+	"POST /api/requests", "POST /api/gone", "POST /api/jobs", "POST /api/withdraw", "POST /api/newer", "POST /api/projects", "POST /api/ack",
 }
 
 func TestHTTPGuards(t *testing.T) {
@@ -437,7 +437,7 @@ func TestPingsAreTheSameEverywhere(t *testing.T) {
 		ids = append(ids, c.Call("emit_change_ping", testenv.Args{"summary": summary}).ID)
 	}
 	var fromPage testenv.Result
-	testenv.Must(t, json.Unmarshal([]byte(askHTTP(t, "POST", server.URL("/api/ping"), `{"project":"shop","summary":"`+summary+`"}`).body), &fromPage))
+	testenv.Must(t, json.Unmarshal([]byte(askHTTP(t, "POST", server.URL("/api/ping"), `{"project":"shop","text":"`+summary+`"}`).body), &fromPage))
 	ids = append(ids, fromPage.ID)
 	slices.Reverse(ids)
 	server.Dial(testenv.Stateless, "project=blog").Call("emit_change_ping", testenv.Args{"summary": "elsewhere"})

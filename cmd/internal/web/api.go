@@ -5,12 +5,13 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
+	"sync"
 
 	"earshot/cmd/internal/mcphttp"
 	"earshot/cmd/internal/pane"
-	"earshot/cmd/internal/report"
 	"earshot/logs"
 	"earshot/mesh"
+	"earshot/mesh/view"
 )
 
 // api answers the page. Nothing in it fetches, so looking consumes no mail.
@@ -18,6 +19,9 @@ type api struct {
 	mesh     *mesh.Mesh
 	panes    *pane.Manager
 	monitors *monitorPool
+	projects view.ProjectList
+	// sending keeps two tries of one message apart.
+	sending sync.Mutex
 }
 
 func writeJSON(w http.ResponseWriter, code int, value any) {
@@ -50,57 +54,18 @@ func endpoint[In, Out any](answer func(context.Context, In) (Out, error)) http.H
 	}
 }
 
-type sendRequest struct {
-	To          string `json:"to"`
-	Text        string `json:"text"`
-	ReplyTo     string `json:"reply_to"`
-	Quiet       bool   `json:"quiet"`
-	Create      bool   `json:"create"`
-	ExpectReply bool   `json:"expect_reply"`
-}
-
-func (a *api) send(_ context.Context, in sendRequest) (mesh.Receipt, error) {
-	draft := mesh.Draft{To: in.To, Text: in.Text, ReplyTo: in.ReplyTo, Quiet: in.Quiet, Create: in.Create, ExpectReply: in.ExpectReply}
-	return a.panes.Send(a.mesh.Person(), draft)
-}
-
-// A destination is where a message or a ping is about to go.
-type destination struct {
-	To      string `json:"to"`
-	Project string `json:"project"`
-}
-
-// strangers lists what the person should confirm first: the names, or the project, that no agent has had.
-func (a *api) strangers(_ context.Context, in destination) ([]mesh.Stranger, error) {
-	if in.To != "" {
-		return a.mesh.StrangersIn(in.To)
-	}
-	return a.mesh.StrangeProject(mesh.ParseProject(in.Project))
-}
-
 type ackRequest struct {
 	IDs []string `json:"ids"`
 }
 
-// ack marks the person's mail as read, or withdraws the person's requests.
+// ack marks the person's mail as read.
 func (a *api) ack(_ context.Context, in ackRequest) (ackRequest, error) {
 	_, err := a.mesh.Person().Ack(in.IDs)
 	return in, err
 }
 
-type pingRequest struct {
-	Summary string `json:"summary"`
-	Tag     string `json:"tag"`
-	Project string `json:"project"`
-}
-
-func (a *api) ping(_ context.Context, in pingRequest) (report.Pinged, error) {
-	ping, err := a.mesh.Ping(mesh.Human, mesh.ParseProject(in.Project), in.Tag, in.Summary)
-	if err != nil {
-		return report.Pinged{}, err
-	}
-	a.panes.Show(mesh.Changes)
-	return report.Pinged{ID: ping.ID}, nil
+func (a *api) listProjects(context.Context, struct{}) ([]string, error) {
+	return a.projects.Names(a.mesh.View())
 }
 
 type pauseRequest struct {

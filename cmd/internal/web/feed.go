@@ -32,8 +32,8 @@ type update struct {
 	Redacted []string `json:"redacted,omitempty"`
 	Paused   bool     `json:"paused"`
 	Digest   string   `json:"digest"`
-	// The overview is left out if the page has it.
-	*overview
+	// Overview is left out if the page has it.
+	Overview *overview `json:"overview,omitempty"`
 }
 
 // feed waits a moment for what follows a cursor. Without one it returns at once, with the present.
@@ -61,7 +61,7 @@ func (a *api) feed(ctx context.Context, in feedRequest) (update, error) {
 	a.monitors.park(monitor, result.Cursor)
 	result.Digest = current.digest()
 	if result.Digest != in.Digest {
-		result.overview = &current
+		result.Overview = &current
 	}
 	return result, nil
 }

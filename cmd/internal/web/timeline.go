@@ -3,20 +3,17 @@ package web
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"strings"
+	"time"
 
 	"earshot/cmd/internal/render"
 	"earshot/mesh"
 	"earshot/mesh/view"
 )
 
-const (
-	pageSize = 50
-	// previewBytes is how many bytes of a text the page gets until it asks for all.
-	previewBytes = 8 << 10
-)
+// previewBytes is how many bytes of a text the page gets until it asks for all.
+const previewBytes = 8 << 10
 
 // An item is a message or a ping on the timeline.
 type item struct {
@@ -27,6 +24,8 @@ type item struct {
 	Bytes int    `json:"bytes,omitempty"`
 	Ping  bool   `json:"ping,omitempty"`
 	Tag   string `json:"tag,omitempty"`
+	// Passages are the places that a search has found in a text, which the page may fold.
+	Passages []string `json:"passages,omitempty"`
 	// Colour is the sender's in the panes.
 	Colour int `json:"colour"`
 }
@@ -56,10 +55,12 @@ func pingItem(ping mesh.Ping) item {
 type selection struct {
 	Agent   string `json:"agent"`
 	Project string `json:"project"`
-	Search  string `json:"search"`
+	// Words are what is searched for.
+	Words []string `json:"words"`
 	// Thread is the id of an exchange's first message.
 	Thread string `json:"thread"`
 	Cursor string `json:"cursor"`
+	since  time.Time
 }
 
 // show keeps the items that the view shows, with long texts cut.
@@ -67,6 +68,7 @@ func (v selection) show(items []item) []item {
 	shown := []item{}
 	for _, it := range items {
 		if v.shows(it) {
+			it.Passages = passages(it.Text, v.Words)
 			shown = append(shown, it.cut(previewBytes))
 		}
 	}
@@ -78,65 +80,13 @@ func (v selection) shows(it item) bool {
 	matchesAgent := v.Agent == "" || it.From == v.Agent || isTo
 	matchesThread := v.Thread == "" || cmp.Or(it.Thread, it.ID) == v.Thread
 	matchesProject := v.Project == "" || it.belongsTo(v.Project)
-	matchesSearch := v.Search == "" || strings.Contains(strings.ToLower(it.Tag+" "+it.Text), strings.ToLower(v.Search))
-	return matchesAgent && matchesThread && matchesProject && matchesSearch
+	return matchesAgent && matchesThread && matchesProject && view.HasWords(it.Tag+" "+it.Text, v.Words)
 }
 
-// belongsTo goes by what was recorded, never by where an agent is now. Sent in no project, a ping
-// belongs to all, and a message, such as the person's, to those that its recipients were in.
+// belongsTo goes by what was recorded, never by where an agent is now. A message belongs to the project
+// in which it was sent, and to those that its recipients were in. A ping that names none belongs to all.
 func (it item) belongsTo(project string) bool {
-	if it.Project != "" {
-		return it.Project == project
-	}
-	return it.Ping || slices.Contains(it.ToProjects, project)
-}
-
-// An olderPage is one step back, newest first. Its work is bounded, so it may be empty and still go on.
-type olderPage struct {
-	Items []item `json:"items"`
-	// Cursor leads further back, and Oldest is the id that the step reached. Both are empty at the start of time.
-	Cursor string `json:"cursor"`
-	Oldest string `json:"oldest"`
-}
-
-func (a *api) messages(_ context.Context, v selection) (olderPage, error) {
-	page, err := a.mesh.View().History(view.Query{Agent: v.Agent, Search: v.Search, Thread: v.Thread, Before: v.Cursor, Limit: pageSize, WithAsks: true})
-	if err != nil {
-		return olderPage{}, err
-	}
-	// One unreadable log must not hide the others, nor look like an empty history.
-	if len(page.Entries) == 0 && len(page.Skipped) > 0 {
-		return olderPage{}, errors.New(page.Skipped[0])
-	}
-	var items []item
-	for _, entry := range page.Entries {
-		items = append(items, messageItem(entry))
-	}
-	// The history has applied these. It knows a recipient that a message's own record may not, and a thread by any of its ids.
-	v.Agent = ""
-	v.Thread = ""
-	older := olderPage{Items: v.show(items), Cursor: page.NextBefore}
-	if older.Cursor != "" {
-		older.Oldest = items[len(items)-1].ID
-	}
-	return older, nil
-}
-
-func (a *api) pings(_ context.Context, v selection) (olderPage, error) {
-	pings, err := a.mesh.View().Pings(view.PingQuery{Before: v.Cursor, Limit: pageSize})
-	if err != nil {
-		return olderPage{}, err
-	}
-	var items []item
-	for _, ping := range pings {
-		items = append(items, pingItem(ping))
-	}
-	older := olderPage{Items: v.show(items)}
-	if len(pings) == pageSize {
-		older.Oldest = pings[pageSize-1].ID
-		older.Cursor = older.Oldest
-	}
-	return older, nil
+	return it.Project == project || slices.Contains(it.ToProjects, project) || it.Ping && it.Project == ""
 }
 
 type lookupRequest struct {

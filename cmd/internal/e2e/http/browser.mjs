@@ -15,9 +15,9 @@ export async function start(t) {
   return { world, server, ann: await world.agent("ann", { about: "draws" }) };
 }
 
-// newPage opens a blank tab. The test fails if it throws, breaks its policy or asks another host for anything.
+// newPage opens a blank tab, in a new browser or beside another tab. The test fails if it throws, breaks its policy or asks another host for anything.
 export async function newPage(world, server, options) {
-  const context = await browser.newContext(options);
+  const context = options?.beside?.context() ?? (await browser.newContext(options));
   const page = await context.newPage();
   const faults = [];
   page.setDefaultTimeout(patience);
@@ -33,14 +33,21 @@ export async function newPage(world, server, options) {
   page.button = (name) => page.getByRole("button", { name, exact: true });
   page.agent = (name) => page.locator(`.agent[name="${name}"]`);
   page.entry = (text) => page.locator("article", { has: page.locator(".text", { hasText: text }) });
-  page.live = () => page.getByText("Live", { exact: true }).waitFor();
+  page.live = () => page.locator("[data-status=Live]").waitFor();
+  page.drafts = () => page.locator("#drafts .label").allTextContents();
+  // says gives what the form shows of its draft: the recipients, the quote and the text.
+  page.says = () => page.evaluate(() => {
+    const { to, replying, text } = document.forms.message.elements;
+    return [to.value, replying.hidden ? "" : replying.textContent, text.value];
+  });
   page.texts = () => page.locator("article .text").evaluateAll((all) => all.map((text) => (text.querySelector("pre") ?? text).textContent));
   page.shows = (...texts) => becomes(page.texts, texts);
-  // write types into whatever has the focus, sends it, and waits until the form is empty again.
+  // write types into whatever has the focus, sends it, and waits until the server has it.
   page.write = async (text) => {
     await page.keyboard.insertText(text);
     await page.keyboard.press("Enter");
-    await becomes(() => page.draft.inputValue(), "");
+    await page.locator("#drafts .late").waitFor({ state: "detached" });
+    await page.getByRole("list", { name: "Sent" }).waitFor();
   };
   return page;
 }
@@ -57,11 +64,16 @@ export function becomes(get, wanted) {
   return until("it is as wanted", async () => isDeepStrictEqual(await get(), wanted)).catch(async () => assert.deepEqual(await get(), wanted));
 }
 
+export const phone = { viewport: { width: 390, height: 720 }, hasTouch: true, isMobile: true };
+
 export const newest = (world) => world.run("history").history[0];
 
+// idAt makes the id of a message that was sent at a time.
+const idAt = (time, i) => [...Date.parse(time).toString(32).padStart(10, "0")].map((digit) => "0123456789ABCDEFGHJKMNPQRSTVWXYZ"[parseInt(digit, 32)]).join("") + String(i).padStart(16, "0");
+
 // writeOld appends messages to a log as another program might, one for each of the times.
-export function writeOld(world, to, times) {
-  const line = (time, i) => JSON.stringify({ kind: "received", id: "01" + String(i).padStart(24, "0"), time, from: "ann", to, text: `old ${i}.` }) + "\n";
+export function writeOld(world, to, times, fields) {
+  const line = (time, i) => JSON.stringify({ kind: "received", id: idAt(time, i), time, from: "ann", to, text: `old ${i}.`, ...fields }) + "\n";
   mkdirSync(join(world.dir, "logs"), { recursive: true });
   appendFileSync(join(world.dir, "logs", to + ".jsonl"), times.map(line).join(""));
 }

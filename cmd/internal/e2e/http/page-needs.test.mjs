@@ -72,10 +72,10 @@ test("a notification comes for new mail and a long dialog, and goes when that is
   await sign(bob, "PermissionRequest");
   await ann.call("send", { to: "human", text: "hush", quiet: true });
   await ann.call("send", { to: "human", text: "which `colour`?", expect_reply: true });
-  await becomes(() => needs(page), ["which colour?", "A dialog waits in its terminal.", "from before", "hush"]);
+  await becomes(() => needs(page), ["which `colour`?", "A dialog waits in its terminal.", "from before", "hush"]);
   assert.equal(await page.title(), "(2) earshot");
   assert.equal(await page.locator("#need-count").textContent(), "2");
-  assert.deepEqual(await page.notifications(), [["ann asks you", "which colour?", false]]);
+  assert.deepEqual(await page.notifications(), [["ann asks you", "which `colour`?", false]]);
 
   await page.evaluate(() => window.made[0].dispatchEvent(new Event("click")));
   await page.write("blue");
@@ -84,7 +84,7 @@ test("a notification comes for new mail and a long dialog, and goes when that is
   process.kill(bob.transport.pid, "SIGSTOP");
   writeFileSync(path, readFileSync(path, "utf8").replace(/"activity_since":"[^"]+"/g, `"activity_since":"${new Date(Date.now() - 60_000).toISOString()}"`));
   try {
-    await becomes(page.notifications, [["ann asks you", "which colour?", true], ["bob is blocked", "A dialog waits in its terminal.", false]]);
+    await becomes(page.notifications, [["ann asks you", "which `colour`?", true], ["bob is blocked", "A dialog waits in its terminal.", false]]);
   } finally {
     process.kill(bob.transport.pid, "SIGCONT");
   }
@@ -105,6 +105,12 @@ test("a redacted text is gone from an open page, also if the server was away", a
   await page.entry("hunter2").getByRole("button", { name: "Reply to" }).click();
   await page.keyboard.insertText("my draft");
   for (const place of [".need", ".owed", ".quote", "#replying"]) await page.locator(place, { hasText: "hunter2" }).waitFor();
+
+  await page.keyboard.press("Tab");
+  await page.keyboard.press("j");
+  await page.locator(".job", { hasText: "hunter2" }).waitFor();
+  await page.goBack();
+  await page.entry("hunter2").waitFor();
 
   world.run("redact", leak.id);
   await page.shows("[redacted]", "see above", "the other is swordfish");

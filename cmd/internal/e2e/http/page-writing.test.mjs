@@ -13,6 +13,7 @@ test("a click on an agent writes to that agent, whatever was sent before", async
   const clickBobAndWrite = async (text) => {
     await page.agent("bob").click();
     await page.button("Send to bob").waitFor();
+    await page.keyboard.press("c");
     await page.write(text);
     const sent = newest(world);
     assert.deepEqual([sent.to, sent.text, sent.reply_to], ["bob", text, undefined]);
@@ -32,8 +33,39 @@ test("a click on an agent writes to that agent, whatever was sent before", async
   await page.button("Reply to ann").click();
   await page.keyboard.insertText("half a thought");
   await clickBobAndWrite("beside a draft");
-  await page.keyboard.press("Escape");
-  assert.deepEqual([await page.to.inputValue(), await page.draft.inputValue()], ["ann", "half a thought"]);
+  await page.button("Draft reply to ann half a thought").click();
+  await becomes(page.says, ["ann", "re ann: which colour?", "half a thought"]);
+});
+
+test("nothing but the person readdresses a draft, or makes it an answer", async (t) => {
+  const { world, server, ann } = await start(t);
+  const [bob, cat] = [await world.agent("bob"), await world.agent("cat")];
+  await bob.call("send", { to: "ann", text: "from bob" });
+  const question = await cat.call("send", { to: "human", text: "OK to force-push main?", expect_reply: true });
+  await ann.call("send", { to: "human", text: "FYI" });
+  const page = await open(world, server);
+
+  await page.agent("ann").click();
+  await page.button("Reply to bob").click();
+  await page.keyboard.insertText("for bob");
+  await page.agent("cat").click();
+  await page.to.fill("cat, bob");
+  await page.draft.fill("for two");
+  await page.agent("ann").click();
+  assert.deepEqual(await page.says(), ["ann", "", ""]);
+  await page.draft.fill("for ann");
+  await page.locator(".need").getByText("force-push").click();
+  assert.deepEqual(await page.drafts(), ["Draft reply to bob for bob", "Draft to cat, bob for two", "Draft to ann for ann"]);
+
+  await page.locator("#replying").click();
+  await page.write("not an answer");
+  assert.deepEqual([newest(world).to, newest(world).reply_to], ["cat", undefined]);
+  await page.button("Mark all read").click();
+  await page.agent("cat").click();
+  await page.draft.focus();
+  await page.write("Yes, the logo looks good");
+  await page.getByText("its question to you is still open").waitFor();
+  assert.deepEqual([newest(world).reply_to, world.run("requests").requests.map(({ id }) => id)], [undefined, [question.id]]);
 });
 
 test("an unknown name is confirmed first, and each recipient's status is shown", async (t) => {
@@ -67,7 +99,7 @@ test("an unknown project is confirmed first", async (t) => {
   const page = await open(world, server);
   const summary = page.getByRole("textbox", { name: "Summary" });
   const ping = async (project, text) => {
-    await page.locator("#ping [name=project]").fill(project);
+    await page.locator("form [name=project]").fill(project);
     await summary.fill(text);
     await summary.press("Enter");
   };
@@ -90,13 +122,6 @@ test("what is written in a thread is in it, and only an answer marks the questio
   const question = await ann.call("send", { to: "human", text: "which colour?" });
   const unreadBy = () => world.run("history").history.at(-1).unread_by;
   const page = await open(world, server);
-
-  await page.button("Reply to ann").click();
-  await page.to.fill("bob");
-  await page.locator("#replying").waitFor({ state: "hidden" });
-  await page.draft.focus();
-  await page.write("something else");
-  assert.deepEqual([newest(world).reply_to, unreadBy()], [undefined, ["human"]]);
 
   await page.entry("which colour?").getByRole("button", { name: "Thread" }).click();
   await page.button("Send to ann").waitFor();
@@ -140,6 +165,7 @@ test("the person makes a request, and withdraws it", async (t) => {
   await page.locator(".owed", { hasText: "for human: fix the build" }).click();
   await page.waitForURL(/thread=/);
   await page.button("Withdraw").click();
+  await page.button("Yes, withdraw").click();
   await page.entry("fix the build").getByText("request: withdrawn").waitFor();
   assert.deepEqual(world.run("requests").requests, []);
 });
@@ -152,9 +178,12 @@ test("drafts outlast a reload", async (t) => {
   await page.keyboard.insertText("blue,\nI think");
   await page.getByLabel("Change ping").check();
   await page.getByRole("textbox", { name: "Summary" }).fill("half a ping");
+  await page.evaluate(() => localStorage.setItem("draft:agent:bob", JSON.stringify({ to: "bob", text: "of the last release", parent: null })));
   await page.reload();
+  assert.equal(await page.getByRole("textbox", { name: "Summary" }).inputValue(), "half a ping");
+  await becomes(page.drafts, ["Draft to bob of the last release", "Draft reply to ann blue, ↵ I think"]);
+  await page.getByRole("button", { name: "Draft reply to ann" }).click();
   await page.locator("#replying", { hasText: "which colour?" }).waitFor();
-  assert.equal(await page.locator("#ping textarea").inputValue(), "half a ping");
   await page.button("Send to ann").click();
   await page.shows("which colour?", "blue,\nI think");
   assert.equal(newest(world).reply_to, question.id);
@@ -164,17 +193,52 @@ test("drafts outlast a reload", async (t) => {
   assert.equal(await page.draft.inputValue(), "");
 });
 
-test("a send to a server that hangs gives up, and keeps the draft", async (t) => {
+test("two tabs lose no draft", async (t) => {
   const { world, server } = await start(t);
+  const first = await open(world, server);
+  const second = await open(world, server, { beside: first });
+  for (const [page, text] of [[first, "one"], [second, "two"]]) {
+    await page.to.fill("ann");
+    await page.draft.fill(text);
+  }
+  await becomes(first.drafts, ["Draft to ann two"]);
+  await first.close();
+  await second.draft.press("Enter");
+  await second.button("Draft to ann one").click();
+
+  const third = await open(world, server, { beside: second });
+  await third.button("Draft to ann one").click();
+  await third.draft.fill("one more");
+  await becomes(second.says, ["ann", "", "one more"]);
+  await third.draft.press("Enter");
+  await becomes(second.says, ["", "", ""]);
+  await second.shows("two", "one more");
+});
+
+test("a send whose answer is lost arrives once, also across a restart, and typing on loses nothing", async (t) => {
+  const { world, server, ann } = await start(t);
   const page = await open(world, server);
   await page.agent("ann").click();
+  await page.keyboard.press("c");
   server.process.kill("SIGSTOP");
-  await page.keyboard.insertText("patience");
-  await page.keyboard.press("Enter");
-  await page.getByText("The server did not answer, and nothing was sent").waitFor();
+  await page.keyboard.type("slow\nand on");
   server.process.kill("SIGCONT");
-  await page.write("");
-  await page.shows("patience");
+  await page.shows("slow");
+  assert.equal(await page.draft.inputValue(), "and on");
+
+  const loseAnswer = () => page.route("**/api/send", async (route) => (await route.fetch(), route.abort()), { times: 1 });
+  await loseAnswer();
+  await page.keyboard.press("Enter");
+  await becomes(page.drafts, ["Not confirmed to ann and on"]);
+  await loseAnswer();
+  await page.keyboard.press("Enter");
+  await page.getByText("The server did not answer").waitFor();
+  await server.stop();
+  await world.serve(server.addr);
+  await page.reload();
+  await page.button("Send again").click();
+  await page.getByText("ann has it").waitFor();
+  assert.deepEqual([await page.drafts(), (await ann.call("messages")).messages.map(({ text }) => text)], [[], ["slow", "and on"]]);
 });
 
 test("the switch holds and releases a bell, and leaves a pause by name alone", async (t) => {
@@ -200,9 +264,12 @@ test("the switch holds and releases a bell, and leaves a pause by name alone", a
   await paused("bob").waitFor();
   assert.deepEqual(bob.bells, []);
 
+  await page.getByRole("switch").uncheck();
+  await paused("cy").waitFor();
   await page.agent("bob").click();
   await page.button("Resume bell").click();
   await until("bob is rung", () => bob.bells.length);
+  await page.getByText("Bells off, but not for bob").waitFor();
   await page.button("Pause bell").click();
   await paused("bob").waitFor();
 });

@@ -57,11 +57,13 @@ test("it carries on across a restart, without gaps or repeats", async (t) => {
   await page.draft.fill("a draft");
   await page.keyboard.press("Enter");
   await page.getByText("The server did not answer").waitFor();
-  assert.equal(await page.draft.inputValue(), "a draft");
+  assert.deepEqual(await page.drafts(), ["Not confirmed to ann a draft"]);
 
   writeFileSync(join(world.dir, "token"), "another");
   await world.serve(server.addr);
   await page.getByRole("alert").getByText("The token is missing or wrong").waitFor();
+  await page.button("Send again").click();
+  await becomes(() => page.locator("#outcome").textContent(), "The token is missing or wrong.");
 });
 
 test("filters and threads", async (t) => {
@@ -126,7 +128,8 @@ test("by keyboard alone: a message, a ping and the bells", async (t) => {
   };
   const held = () => world.run("agents").agents.find((agent) => agent.name === "ann").held;
 
-  await press("Tab", "Space");
+  await page.getByRole("switch").focus();
+  await press("Space");
   await page.getByText("bell paused").waitFor();
   assert.match(held(), /paused/);
   await press("Space");
@@ -138,7 +141,7 @@ test("by keyboard alone: a message, a ping and the bells", async (t) => {
   await page.shows("hi");
   await page.getByRole("list", { name: "Sent" }).waitFor();
   assert.equal((await ann.call("messages")).messages[0].text, "hi");
-  await press("Shift+Tab", "Shift+Tab", "Shift+Tab", "Shift+Tab", "ArrowRight", "Tab", ..."api", "Tab", ..."shop", "Tab", ..."moved", "Enter");
+  await press("Shift+Tab", "Space", "Shift+Tab", ..."shop", "Shift+Tab", ..."api", "Enter", ..."moved", "Enter");
   await page.shows("hi", "moved");
   await page.getByText("Pinged shop").waitFor();
   const [ping] = (await ann.call("get_latest_pings")).pings;
@@ -217,18 +220,22 @@ test("agents that are long gone are folded away", async (t) => {
   await becomes(listed, ["ann", "older", "recent", "old"]);
 });
 
-test("mail stays in the project where it was sent", async (t) => {
+test("a project has the mail that was sent in it or to it, however long ago", async (t) => {
   const { world, server, ann } = await start(t);
   await ann.call("send", { to: "human", text: "from the shop" });
   world.run("send", "--as", "human", "ann", "to the shop");
   await ann.close();
   await (await world.agent("ann", { project: "blog" })).call("send", { to: "human", text: "from the blog" });
   world.run("send", "--as", "human", "ann,cy", "to the blog");
+  await (await world.agent("dee", { project: "docs" })).call("send", { to: "ann", text: "across" });
+  writeOld(world, "eve", ["2025-01-01T12:00:00Z"], { project: "quiet" });
+  writeOld(world, "fay", Array(200).fill("2025-02-01T12:00:00Z"));
   const page = await open(world, server);
-  await page.shows("from the shop", "to the shop", "from the blog", "to the blog");
-  for (const project of ["shop", "blog"]) {
+  await page.locator("#project").hover();
+  const mail = { quiet: ["old 0."], shop: ["from the shop", "to the shop"], blog: ["from the blog", "to the blog", "across"], docs: ["across"] };
+  for (const [project, texts] of Object.entries(mail)) {
     await page.locator("#project").selectOption(project);
-    await page.shows("from the " + project, "to the " + project);
+    await page.shows(...texts);
   }
 });
 
@@ -256,7 +263,7 @@ test("a search leads to a question's answers, and Back to where the reader was",
 
   await page.getByRole("searchbox").fill("which port");
   await page.shows("which port?");
-  await page.button("Show thread").click();
+  await page.button("Thread").click();
   await page.shows("which port?", "8080");
   await page.goBack();
   await page.shows("which port?");
@@ -273,6 +280,53 @@ test("a search leads to a question's answers, and Back to where the reader was",
   await becomes(height, before);
   await page.reload();
   await becomes(height, before);
+});
+
+test("a search finds words that stand apart, and shows them also under the fold", async (t) => {
+  const { world, server, ann } = await start(t);
+  for (const text of ["drop the **orders** table", "the table of orders? Never drop it", "drop it", "x\n".repeat(9000) + "then DROP the orders table"]) await ann.call("send", { to: "bob", text });
+  const page = await open(world, server);
+  await page.agent("bob").click();
+  await page.keyboard.type("/drop the orders table");
+  const marks = () => page.locator("article").evaluateAll((all) => all.map((article) => [...article.querySelectorAll("mark")].map((mark) => mark.textContent).join(" ")));
+  await becomes(marks, ["drop the orders table", "the table orders drop", "the DROP the orders table"]);
+  await page.getByRole("searchbox").fill('"of orders" drop');
+  await becomes(marks, ["of orders drop"]);
+});
+
+test("a match leads to what was said around it, a date to its day, and a reload stays there", async (t) => {
+  const { world, server, ann } = await start(t);
+  const times = Array.from({ length: 3000 }, (_, i) => new Date(Date.UTC(2025, 0, 1, i)).toISOString());
+  writeOld(world, "bob", times);
+  await ann.call("send", { to: "bob", text: "today" });
+  const page = await open(world, server, { timezoneId: "UTC" });
+  const inSight = (text) => until(text + " is in sight", () => page.entry(text).evaluateAll(([article]) => {
+    const top = article?.getBoundingClientRect().top;
+    return top > 50 && top < 400;
+  }));
+  await page.getByRole("searchbox").fill('"old 300."');
+  await page.shows("old 300.");
+  await page.button("Context").click();
+  for (const text of ["old 299.", "old 300.", "old 301."]) await inSight(text);
+
+  await page.entry("old 350.").evaluate((article) => article.scrollIntoView({ block: "center" }));
+  await page.entry("old 349.").getByRole("button", { name: "Thread" }).click();
+  await page.shows("old 349.");
+  await page.goBack();
+  await inSight("old 349.");
+  await page.reload();
+  await inSight("old 349.");
+  assert.ok((await page.texts()).length < 300, "it loaded all that came since");
+  await page.button("Latest ↓").click();
+  await page.entry("today").waitFor();
+
+  await page.getByLabel("Go to a date").fill("2025-04-25");
+  await inSight("old 2736.");
+  await ann.call("send", { to: "bob", text: "meanwhile" });
+  await page.locator("#scroller").hover();
+  await until("it reaches the present", async () => (await page.mouse.wheel(0, 20_000), page.entry("meanwhile").count()));
+  await ann.call("send", { to: "bob", text: "live" });
+  await becomes(async () => (await page.texts()).slice(-267), [...times.map((_, i) => `old ${i}.`).slice(-264), "today", "meanwhile", "live"]);
 });
 
 test("the date stays in sight within a long day", async (t) => {
@@ -332,18 +386,20 @@ test("nothing overflows 320 pixels, in light or dark", async (t) => {
   const backgrounds = new Set();
   for (const colorScheme of ["light", "dark"]) {
     const page = await open(world, server, { colorScheme, viewport: { width: 320, height: 568 }, hasTouch: true });
-    const tooWide = () => page.locator("body > *, #brand > *, #needs, .need, article, article > *, header > *, search > *, footer *").evaluateAll((all) => all
+    const tooWide = () => page.locator("body > *, #brand > *, .need, .job, .who > *, .agent, article, article > *, header > *, search > *, footer *").evaluateAll((all) => all
       .filter((element) => element.getBoundingClientRect().right > 320 && !element.closest(".chip > *"))
       .map((element) => element.outerHTML.slice(0, 80)));
-    await page.getByText("Needs you").click();
+    await page.locator(".job").first().waitFor();
     assert.deepEqual(await tooWide(), []);
-    await page.getByText("Needs you").click();
+    await page.button("Agents").click();
+    assert.deepEqual(await tooWide(), []);
     await page.agent(name).click();
     await page.getByRole("button", { name: "Reply to" }).first().click();
     await page.to.fill(name + ", " + "z".repeat(100));
     await page.draft.fill("x");
     await page.locator("#send").click();
     await page.button("Send anyway").waitFor();
+    await page.button("Find").click();
     assert.deepEqual(await tooWide(), []);
     assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 320);
     backgrounds.add(await page.evaluate(() => getComputedStyle(document.body).backgroundColor));

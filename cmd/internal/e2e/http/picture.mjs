@@ -1,10 +1,10 @@
-// node picture.mjs FILE [light|dark] [WIDTHxHEIGHT]: photographs the page while scripted agents talk.
+// node picture.mjs FILE [FOLDER]: photographs the page while scripted agents talk.
+// FILE gets the manual's picture, and FOLDER each screen at a desktop's and a phone's sizes, in light and dark.
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { launchChromium, World } from "./world.mjs";
 
-const [file, colorScheme = "light", size = "1240x960"] = process.argv.slice(2);
-const [width, height] = size.split("x").map(Number);
+const [file, folder] = process.argv.slice(2);
 const review = `### Two things before you merge
 1. **Rows can be skipped.** \`created_at\` is not unique, so the cursor needs the id too:
    \`\`\`diff
@@ -33,6 +33,13 @@ try {
     writeFileSync(join(world.dir, "agents", name + ".json"), JSON.stringify({ joined: true, seen: new Date(Date.now() - 3 * 86_400_000) }));
   }
 
+  const job = (to, text) => world.run("send", "--as", "human", "--expect-reply", to, text);
+  const migration = job("api", "Run the migration on staging.");
+  const upgrade = job("web", "Upgrade the router to version 7.");
+  await api.call("send", { reply_to: migration.id, failed: true, text: "Staging refuses the connection: the certificate of `db-staging` has expired." });
+  await web.call("send", { reply_to: upgrade.id, text: "Done. Two routes needed a loader, and the bundle is 14 kB smaller." });
+  world.run("messages", "--as", "human");
+  job("api", "Add an index for the new cursor, and measure it on the big customers.");
   world.run("send", "--as", "human", "api,web", "The order list times out for big customers. Please page it.");
   await api.call("messages");
   await web.call("messages");
@@ -51,12 +58,47 @@ try {
 
   const browser = await launchChromium();
   world.cleanups.push(() => browser.close());
-  const page = await browser.newPage({ colorScheme, viewport: { width, height }, deviceScaleFactor: 1.5, locale: "en-GB", hasTouch: width < 500 });
-  await page.goto(server.page);
-  await page.getByRole("button", { name: "Reply to web" }).last().click();
-  await page.keyboard.insertText("Yes, once api has the fix in.");
-  await page.mouse.move(0, 0);
-  await page.screenshot({ path: file });
+  const open = async (width, height, colorScheme) => {
+    const page = await browser.newPage({ colorScheme, viewport: { width, height }, deviceScaleFactor: 1.5, locale: "en-GB", hasTouch: width < 800, isMobile: width < 800 });
+    await page.goto(server.page + "#view=jobs");
+    await page.locator(".job.failed").waitFor();
+    return page;
+  };
+  const reply = async (page) => {
+    await page.getByRole("button", { name: "Messages" }).click();
+    await page.getByRole("button", { name: "Reply to web" }).last().click();
+    await page.keyboard.insertText("Yes, once api has the fix in.");
+    await page.mouse.move(0, 0);
+    await page.locator("#replying", { hasText: "Paging" }).waitFor();
+  };
+
+  const [desk, phone] = [await open(1180, 900, "light"), await open(390, 720, "light")];
+  await reply(desk);
+  const image = async (page, style) => `<img style="${style}" src="data:image/png;base64,${(await page.screenshot()).toString("base64")}">`;
+  const both = await browser.newPage({ viewport: { width: 1660, height: 942 } });
+  await both.setContent(`<body style="display: flex; gap: 28px; align-items: center; margin: 20px">
+    ${await image(desk, "width: 1180px; border: 1px solid #ccd; border-radius: 10px")}${await image(phone, "width: 390px; border: 10px solid #223; border-radius: 32px")}`);
+  await both.screenshot({ path: file });
+
+  for (const [width, height] of folder ? [[1240, 800], [390, 720], [720, 360]] : []) {
+    for (const scheme of ["light", "dark"]) {
+      const page = await open(width, height, scheme);
+      const shoot = (screen) => page.screenshot({ path: join(folder, `${width}-${scheme}-${screen}.png`) });
+      await shoot("jobs");
+      await page.getByRole("button", { name: "Messages" }).click();
+      await page.locator("article.for-you").first().waitFor();
+      await shoot("messages");
+      await reply(page);
+      await shoot("writing");
+      await page.goto(server.page + "#search=cursor+id");
+      await page.locator("mark").first().waitFor();
+      await shoot("search");
+      await page.goto(server.page + "#view=agents");
+      await page.locator(".agent").first().waitFor();
+      await shoot("agents");
+      await page.close();
+    }
+  }
 } finally {
   await world.close();
 }

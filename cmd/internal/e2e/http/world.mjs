@@ -90,6 +90,9 @@ export function launchChromium() {
   return installed("playwright-core").chromium.launch({ executablePath: process.env.CHROMIUM ?? onPath });
 }
 
+// The tests that play at random repeat their play. SEED gives another.
+export const seed = Number(process.env.SEED ?? 1);
+
 // patience only bounds a failing test.
 export const patience = Number(process.env.PATIENCE ?? 60_000);
 

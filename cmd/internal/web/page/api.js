@@ -20,4 +20,8 @@ export async function call(name, input, { signal, patience = 8000 } = {}) {
   return JSON.parse(body, (_, value) => scrubbed(value));
 }
 
-export const explain = (error) => (error.status ? error.message : "The server did not answer.");
+/** Words an error of call for a person. */
+export function explain({ status, message }) {
+  if (status === 401) return "The token is missing or wrong.";
+  return status ? message : "The server did not answer.";
+}

@@ -1,7 +1,8 @@
 // The switch for all bells, and the button for the bell of the agent that is shown.
 import { $ } from "./dom.js";
-import { act } from "./form.js";
+import { act } from "./outcome.js";
 
+let isPaused = false; // as the server last said
 let flips = 0; // odd while the switch is on its way to the server
 let flipping = Promise.resolve();
 
@@ -9,12 +10,14 @@ let flipping = Promise.resolve();
 export function watchSwitch() {
   const before = flips;
   return (paused) => {
+    isPaused = paused;
     if (flips === before && flips % 2 === 0) $("bells").checked = !paused;
   };
 }
 
 $("bells").onchange = () => {
   const paused = !$("bells").checked;
+  showExceptions([]);
   flipping = flipping.then(async () => {
     flips++;
     const worked = await act("pause", { paused });
@@ -22,6 +25,14 @@ $("bells").onchange = () => {
     flips++;
   });
 };
+
+/** While the switch is off, it names the agents that were resumed one by one, and so can be woken. */
+export function showExceptions(agents) {
+  const awake = agents.filter(({ name, held }) => !held && name !== "human" && !name.includes("@")).map(({ name }) => name);
+  const names = isPaused && !$("bells").checked ? awake : [];
+  $("bells").classList.toggle("partly", names.length > 0);
+  $("bells-state").textContent = names.length ? " off, but not for " + names.join(", ") : $("bells").checked ? "" : " off";
+}
 
 export function showBell(agent) {
   // Another machine's bells are paused there.

@@ -56,9 +56,10 @@ function kindOfLine(line, previous, next) {
   return { "+": ".added", "-": ".removed", "@": ".hunk" }[line[0]] ?? "";
 }
 
-// unfencedDiff is a rule for the parser. What `git diff | earshot send --stdin` appends has no fence, and would be set as lists.
+// unfencedDiff is a rule for the parser. What `git diff | earshot send --stdin` appends has no fence.
 export function unfencedDiff(state, first, limit, onlyAsking) {
   const line = (n) => (n < limit ? state.src.slice(state.bMarks[n], state.eMarks[n]) : "");
+  if (state.blkIndent > 0 && state.sCount[first] >= state.blkIndent) return false; // it starts at the margin, and not behind a list's marker
   if (!diffStart.test(line(first) + "\n" + line(first + 1))) return false;
   if (onlyAsking) return true;
   const isDiffLine = (text) => hunkLine.test(text) || diffHeader.test(text);

@@ -2,6 +2,10 @@
 
 export const $ = (id) => document.getElementById(id);
 
+/** Whether the screen is a phone's, upright or sideways. page.css has the same query. */
+export const isSmall = () => matchMedia("(max-width: 760px), (max-height: 480px)").matches;
+export const hasPointer = () => !matchMedia("(pointer: coarse)").matches;
+
 // h makes an element, such as h("span.name", {title}, "text").
 export function h(selector, properties, ...children) {
   const [tag, ...classes] = selector.split(".");
@@ -11,7 +15,7 @@ export function h(selector, properties, ...children) {
 
 // add appends a list of children, and leaves out those that are false or empty.
 export function add(element, children) {
-  for (const child of children.flat()) {
+  for (const child of children.flat(Infinity)) {
     if (child) element.append(typeof child === "string" ? inert(child) : child);
   }
   return element;
@@ -31,10 +35,12 @@ export function refill(element, ...children) {
 
 export const button = (classes, properties, ...children) => h("button" + classes, { type: "button", ...properties }, ...children);
 
-// inert spells out control and bidi characters, as the panes do, so that text cannot read other than it is.
+// The first group is the flag of a region such as Wales, which is spelled in invisible tags.
+const unseen = /(\u{1f3f4}[\u{e0061}-\u{e007a}]{4,6}\u{e007f})|(?![\n\t])[\p{Cc}\p{Bidi_Control}\u200b\u2060-\u2064\u{e0000}-\u{e007f}]/gu;
+
+// inert spells out control, bidi and invisible characters, so that text cannot read other than it is.
 export function inert(text) {
-  return text.replace(/\r\n?/g, "\n").replace(/(?![\n\t])[\p{Cc}\p{Bidi_Control}]/gu,
-    (character) => "\\u" + character.charCodeAt(0).toString(16).padStart(4, "0"));
+  return text.replace(/\r\n?/g, "\n").replace(unseen, (character, flag) => flag ?? "\\u" + character.codePointAt(0).toString(16).padStart(4, "0"));
 }
 
 // tint gives an element the hue of a colour from the terminal's cube, so that a name looks as in its pane.
@@ -54,6 +60,13 @@ export function age(time) {
   if (!(minutes >= 1)) return "";
   if (minutes < 60) return minutes + " min";
   return minutes < 48 * 60 ? Math.floor(minutes / 60) + " h" : Math.floor(minutes / 1440) + " days";
+}
+
+// clockTime names a time, with its day unless that is today.
+export function clockTime(written) {
+  const time = new Date(written);
+  const day = time.toDateString() === new Date().toDateString() ? {} : { day: "numeric", month: "short" };
+  return time.toLocaleString([], { ...day, hour: "2-digit", minute: "2-digit", hourCycle: "h23" });
 }
 
 // copyButton copies the text that a function, which may be async, gives at the click.

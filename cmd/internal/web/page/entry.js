@@ -2,10 +2,12 @@
 import { call } from "./api.js";
 import { replyTo } from "./compose.js";
 import { avatar, button, copyButton, fill, h, tint } from "./dom.js";
-import { act } from "./form.js";
-import { excerpt, prose } from "./markdown.js";
+import { excerpt, prose, verbatim } from "./markdown.js";
+import { markWords, wordsOf } from "./matches.js";
+import { act } from "./outcome.js";
 import { colours } from "./roster.js";
-import { showThread } from "./view.js";
+import { showAround, showThread } from "./view.js";
+import { withdrawal } from "./withdraw.js";
 
 // A longer text is folded.
 const maxOpenLength = 3000;
@@ -21,7 +23,7 @@ export function entry(item, view) {
     avatar(item.notice ? "!" : item.from),
     header(item, view),
     item.reply_to && button(".quote", { title: "Show this thread", onclick: () => showThread(item) }, "an earlier message"),
-    body(item),
+    body(item, view),
     actions(item, view),
   );
   Object.assign(article.dataset, { id: item.id, replyTo: item.reply_to ?? "" });
@@ -29,7 +31,7 @@ export function entry(item, view) {
   return tint(article, item.colour);
 }
 
-export const redraw = (article, item) => article.querySelector(".body").replaceWith(body(item));
+export const redraw = (article, item, view) => article.querySelector(".body").replaceWith(body(item, view));
 
 function kindOf(item) {
   if (item.ping) return ".ping";
@@ -51,22 +53,31 @@ function header(item, view) {
     item.project && item.ping && h("span.note", {}, "in " + item.project),
     item.project && item.to_projects && h("span.note", {}, "from " + item.project),
     h("time", { dateTime: item.time, title: time.toLocaleString() }, clock.format(time)),
+    item.failed && h("span.failed", { title: "This answer says that the job failed" }, "failed"),
     item.quiet && h("span.note", { title: "It woke nobody" }, "quiet"),
     item.one_shot && h("span.note", { title: "A fresh run answered, without the session's context" }, "one-shot"),
     isMail(item) && h("span.ticks", {}),
     // What a search finds is seldom all that one is after.
-    !item.ping && button(".thread", { hidden: !view.search, onclick: () => showThread(item) }, "Show thread"),
+    view.search && button(".around", { title: "Show all that was said before and after this", onclick: () => showAround(item) }, "Context"),
+    !item.ping && button(".thread", { hidden: !view.search, onclick: () => showThread(item) }, "Thread"),
   );
 }
 
 function actions(item, view) {
-  const ack = () => act("ack", { ids: [item.id] });
+  const asWritten = button("", { ariaPressed: "false", title: "Show the text without any formatting" }, "As written");
+  asWritten.onclick = () => {
+    item.asWritten = !item.asWritten;
+    asWritten.ariaPressed = String(item.asWritten);
+    redraw(asWritten.closest("article"), item, view);
+  };
   return h("div.actions", {},
     isMail(item) && button("", { ariaLabel: "Reply to " + item.from, onclick: () => replyTo(item) }, "Reply"),
     !item.ping && !view.thread && !view.search && button("", { onclick: () => showThread(item) }, "Thread"),
-    copyButton("Copy as written", () => wholeText(item)),
-    item.unread_by?.includes("human") && button(".mark", { onclick: ack }, "Mark read"),
-    item.from === "human" && item.request && button(".withdraw", { title: "It needs no answer any more", onclick: ack }, "Withdraw"),
+    view.thread && button("", { title: "Show all that was said before and after this", onclick: () => showAround(item) }, "Context"),
+    asWritten,
+    copyButton("Copy the message", () => wholeText(item)),
+    item.unread_by?.includes("human") && button(".mark", { onclick: () => act("ack", { ids: [item.id] }) }, "Mark read"),
+    item.request && withdrawal(item),
   );
 }
 
@@ -77,27 +88,25 @@ function addressee({ to, recipients = [] }) {
   return h("span.to", { title: recipients.join(", ") }, isList ? names : h("bdi", {}, to === "*" ? "everyone" : to.replace(/ *, */g, ", ")));
 }
 
-function body(item) {
-  let text = prose(item.text, () => wholeText(item));
-  if (!item.bytes && item.text.length <= maxOpenLength && item.text.split("\n").length <= maxOpenLines) return h("div.body", {}, text);
-  text.classList.add("folded");
-  const closed = "Show all" + (item.bytes ? ` ${Math.round(item.bytes / 1024)} KB` : "");
-  const more = button(".more", { ariaExpanded: "false" }, closed);
+function body(item, view) {
+  const words = wordsOf(view.search);
+  const text = markWords(item.asWritten ? verbatim(item.text) : prose(item.text, () => wholeText(item)), words);
+  const isShort = !item.bytes && item.text.length <= maxOpenLength && item.text.split("\n").length <= maxOpenLines;
+  if (isShort) return h("div.body", {}, text);
+  text.classList.toggle("folded", !item.isOpen);
+  const label = item.isOpen ? "Show less" : "Show all" + (item.bytes ? ` ${Math.round(item.bytes / 1024)} KB` : "");
+  const more = button(".more", { ariaExpanded: String(Boolean(item.isOpen)) }, label);
   more.onclick = async () => {
-    const opening = more.ariaExpanded === "false";
-    if (item.bytes) {
-      const whole = await wholeText(item).catch(() => null);
-      if (!whole) return void (more.textContent = "The server did not answer: try again");
-      Object.assign(item, { text: whole, bytes: 0 });
-      const cut = text;
-      text = prose(item.text, () => item.text);
-      cut.replaceWith(text);
-    }
-    text.classList.toggle("folded", !opening);
-    Object.assign(more, { ariaExpanded: String(opening), textContent: opening ? "Show less" : closed });
-    if (!opening) more.scrollIntoView({ block: "nearest" });
+    const whole = await wholeText(item).catch(() => null);
+    if (!whole) return void (more.textContent = "The server did not answer: try again");
+    Object.assign(item, { text: whole, bytes: 0, isOpen: !item.isOpen });
+    const article = more.closest("article");
+    redraw(article, item, view);
+    article.querySelector(".more")?.focus({ preventScroll: item.isOpen });
   };
-  return h("div.body", {}, text, more);
+  // What a search has found may lie under the fold.
+  const passages = item.isOpen ? [] : (item.passages ?? []).map((passage) => markWords(h("p.passage", {}, `…${passage}…`), words));
+  return h("div.body", {}, passages, text, more);
 }
 
 // showProgress shows what changes after a message is sent.

@@ -1,142 +1,164 @@
-// Sets a text as Markdown. The parser's tokens become elements one by one, and no HTML is ever made.
-// Links and images stay text: nothing that a peer wrote can be clicked, or is fetched.
+// Styles a text as Markdown, and never rewrites it. Agents write commands, diffs and YAML without fences, so every
+// line keeps its indentation, its number and its marks. Only fences, a table's rules and a plain **bold** give way to their look.
+// No HTML is ever made, and nothing that a peer wrote can be clicked, or is fetched.
 import { codeBlock, codeOf, unfencedDiff } from "./code.js";
 import { add, h } from "./dom.js";
 import { cjkFriendly, MarkdownIt } from "./libraries.js";
 
-// The person must see all that an agent reads, so the rules that would hide or replace text are off.
-const parser = new MarkdownIt({ html: false }).use(cjkFriendly).disable(["reference", "entity", "text_join"]);
+// Lists are parsed only to find the code and the tables in them.
+const parser = new MarkdownIt("zero").use(cjkFriendly).enable(["table", "fence", "list", "heading", "backticks", "emphasis", "strikethrough"]);
 parser.block.ruler.before("table", "unfenced_diff", unfencedDiff, { alt: ["paragraph"] });
-parser.normalizeLink = (url) => url;
-parser.normalizeLinkText = (url) => url;
-parser.validateLink = () => true;
 
 // Setting a longer text would take seconds.
 const maxLength = 128 << 10;
+const maxLines = 5000;
 
-const parse = (text) => parser.parse(text.replace(/^\ufeff/, ""), {});
-const isCode = ({ type }) => type === "fence" || type === "code_block";
+const lineEnd = /\r\n?|\n/;
+const withoutBOM = (text) => text.replace(/^\ufeff/, "");
+const faint = (text) => h("span.faint", {}, text);
 
-// prose returns the elements for a text. That may be the start of a longer one, which getWhole fetches for copying.
+/** The text exactly as it was written. */
+export const verbatim = (text) => h("div.text", {}, h("p.fixed", {}, text));
+
+/**
+ * @param {string} text may be the start of a longer one
+ * @param {() => Promise<string>} getWhole fetches that, for copying
+ */
 export function prose(text, getWhole) {
-  if (text.length > maxLength) return verbatim(text);
-  const tokens = parse(text);
-  if (isUnwieldy(tokens, text)) return verbatim(text);
-  const lines = text.split(/\r\n?|\n/);
-  let codeBlocks = 0;
-  const open = [h("div.text", {})];
-  for (const token of tokens.filter(({ hidden }) => !hidden)) {
-    const parent = open.at(-1);
-    if (token.nesting > 0) {
-      open.push(parent.appendChild(container(token)));
-    } else if (token.nesting < 0) {
-      finish(open.pop(), lines);
-    } else if (isCode(token)) {
-      const index = codeBlocks++;
-      parent.append(codeBlock(token, async () => nthCode(await getWhole(), index)));
-    } else if (token.type === "hr") {
-      parent.append(h("hr", {}));
+  const lines = withoutBOM(text).split(lineEnd);
+  if (text.length > maxLength || lines.length > maxLines) return verbatim(text);
+  const parts = [];
+  let next = 0;
+  for (const { start, end, token, rows } of blocksOf(text)) {
+    parts.push(...plainLines(lines.slice(next, start)));
+    if (rows) {
+      parts.push(table(rows));
     } else {
-      addInline(parent, token.children);
+      const listMarker = lines[start].slice(0, lines[start].indexOf(token.markup));
+      parts.push(...plainLines([listMarker]), codeBlock(token, async () => codeAt(await getWhole(), start)));
     }
+    next = end;
   }
-  return open[0].textContent.trim() ? open[0] : verbatim(text); // a text such as "#" is all markup
+  const element = h("div.text", {}, parts, plainLines(lines.slice(next)));
+  return element.querySelector("pre:not(:has(code:empty)), p, td, th, h3, h4, h5, h6") ? element : verbatim(text);
 }
 
-const verbatim = (text) => h("div.text", {}, h("p", {}, text));
-
-// isUnwieldy tells what would stall the browser: markup that is nested to the parser's
-// limit, past which it also drops text, or a table that is mostly cells which it filled in.
-function isUnwieldy(tokens, text) {
-  const isTooDeep = ({ level, children }) => level >= parser.options.maxNesting - 1 || children?.some(isTooDeep);
-  return tokens.some(isTooDeep) || tokens.length > 8 * text.length;
+// blocksOf finds the code and the tables, with the lines that they take.
+function blocksOf(text) {
+  const lines = withoutBOM(text).split(lineEnd);
+  const blocks = [];
+  const tokens = [];
+  parser.block.parse(lines.join("\n"), parser, {}, tokens);
+  for (const token of tokens) {
+    const [start, end] = token.map ?? [];
+    if (token.type === "fence" && isCode(token, lines[end - 1])) blocks.push({ start, end, token });
+    const rows = token.type === "table_open" && rowsOf(lines.slice(start, end));
+    if (rows) blocks.push({ start, end, rows });
+  }
+  return blocks;
 }
 
-const nthCode = (text, index) => codeOf(parse(text).filter(isCode)[index], text);
+// Compilers underline with tildes, so those are a fence only as a pair of three.
+const isCode = ({ markup, map }, lastLine) => !markup.startsWith("~") || (markup === "~~~" && map[1] - map[0] > 1 && lastLine.trim() === markup);
 
-// excerpt returns the start of a text on one line, without its markup.
+const codeAt = (text, line) => codeOf(blocksOf(text).find(({ start }) => start === line).token, text);
+
+// rowsOf splits a table's lines into cells. If a stray | gives a row too many or too few, it is no table.
+function rowsOf(lines) {
+  const rows = lines.map((line) => line.trim().replace(/^\||(?<!\\)\|$/g, "").split(/(?<!\\)\|/).map((cell) => cell.trim()));
+  const cutsCode = (cell) => cell.split("`").length % 2 === 0;
+  return rows.every((row) => row.length === rows[1].length && !row.some(cutsCode)) && rows;
+}
+
+function table([head, rule, ...body]) {
+  const alignment = (i) => (rule[i].endsWith(":") ? (rule[i].startsWith(":") ? ".centre" : ".end") : "");
+  const row = (tag, cells) => h("tr", {}, cells.map((cell, i) => h(tag + alignment(i) + (cell.length > 30 ? ".wordy" : ""), {}, inline(cell))));
+  return h("table", { tabIndex: 0 }, h("thead", {}, row("th", head)), h("tbody", {}, body.map((cells) => row("td", cells))));
+}
+
+// plainLines gives a heading, a list's item or an indented line an element of its own, and joins the others.
+function plainLines(lines) {
+  const elements = [];
+  let paragraph = null;
+  let isAfterGap = false;
+  for (const line of lines) {
+    if (!line.trim()) {
+      paragraph = null;
+      isAfterGap = true;
+      continue;
+    }
+    const own = heading(line) ?? rule(line) ?? hanging(line);
+    if (paragraph && !own) {
+      add(paragraph, ["\n", inline(line)]);
+      continue;
+    }
+    paragraph = own ? null : h("p", {}, inline(line));
+    elements.push(own ?? paragraph);
+    elements.at(-1).classList.toggle("apart", isAfterGap);
+    isAfterGap = false;
+  }
+  return elements;
+}
+
+// A message's headings rank below the page's own.
+function heading(line) {
+  const [marks] = line.match(/^#{1,6} (?=\S)/) ?? [];
+  return marks ? h("h" + Math.min(6, marks.length + 1), {}, faint(marks), inline(line.slice(marks.length))) : null;
+}
+
+const rule = (line) => (/^-{3,}$/.test(line) ? h("p.rule", {}, line) : null);
+
+// hanging sets a line's indentation and marker in a fixed width, behind which the rest of it wraps.
+function hanging(line) {
+  const [lead] = line.match(/^[ \t]*((?:[-+*>]|\d{1,9}[.)]) +)?/);
+  if (!lead) return null;
+  const element = h("p.hanging", {}, h("span.lead", {}, lead), inline(line.slice(lead.length)));
+  element.style.setProperty("--columns", lead.replaceAll("\t", "    ").length);
+  return element;
+}
+
+// inline returns the nodes for a line's words.
+function inline(line) {
+  if (!/[*_`~]/.test(line)) return [line];
+  const tokens = parser.parseInline(line, {})[0].children.filter(({ type, content }) => type !== "text" || content);
+  if (tokens.some(({ level }) => level > 8)) return [line];
+  const written = tokens.map((token) => (token.nesting ? token.markup : token.markup + token.content + token.markup));
+  const open = [{ nodes: [] }];
+  let at = 0;
+  for (const [i, token] of tokens.entries()) {
+    // The parser takes one space from each end of `` ` ``.
+    const length = written[i].length + (token.type === "code_inline" && !line.startsWith(written[i], at) ? 2 : 0);
+    if (token.nesting > 0) {
+      open.push({ nodes: [], start: at });
+    } else if (token.nesting < 0) {
+      const { nodes, start } = open.pop();
+      open.at(-1).nodes.push(...emphasis(token, nodes, line, start, at + length));
+    } else {
+      open.at(-1).nodes.push(leaf(token, line.slice(at, at + length)));
+    }
+    at += length;
+  }
+  return open[0].nodes;
+}
+
+function leaf({ type, markup }, written) {
+  return type === "code_inline" ? h("code", {}, faint(markup), written.slice(markup.length, -markup.length), faint(markup)) : written;
+}
+
+// emphasis styles what lies between two marks only if that is words, unlike in COUNT(*), **/*.go, 2**8**2 or __init__.py.
+function emphasis({ tag, markup }, nodes, line, start, end) {
+  const inside = line.slice(start + markup.length, end - markup.length);
+  const isEdge = (character = " ", punctuation) => /\s/.test(character) || punctuation.includes(character) || character > "\u2000";
+  const standsApart = isEdge(line[start - 1], "([") && isEdge(line[end], ".,:;!?)]") && !/^[.:]\w/.test(line.slice(end, end + 2));
+  const isWords = /^[\p{L}\p{N}\p{Emoji_Presentation}`"“'(\[#$@]/u.test(inside) && !/[\\/,=(*]$/.test(inside) && markup !== "__";
+  if (!standsApart || !isWords) return [markup, ...nodes, markup];
+  return [markup === "**" ? h(tag, {}, nodes) : h(tag, {}, faint(markup), nodes, faint(markup))];
+}
+
+/** The start of a text on one line. */
 export function excerpt(text) {
   const start = text.slice(0, 240);
-  const blocks = parse(start).map((token) => (token.children ? addInline(h("p", {}), token.children).textContent : token.content));
-  return blocks.join(" ").replace(/\s+/g, " ").trim() || start;
-}
-
-function container(token) {
-  // A message's headings rank below the page's own.
-  const tag = token.type === "heading_open" ? "h" + Math.min(6, Number(token.tag[1]) + 2) : token.tag;
-  const element = h(tag, {});
-  if (tag === "ol") element.start = token.attrGet("start") ?? 1;
-  if (tag === "tr") element.dataset.line = token.map[0];
-  if (token.attrGet("style")) element.style.textAlign = token.attrGet("style").replace("text-align:", "");
-  return element;
-}
-
-function finish(element, lines) {
-  if (element.tagName === "LI") showCheckbox(element);
-  if (element.tagName === "TR") keepExtraCells(element, lines[element.dataset.line]);
-}
-
-function showCheckbox(item) {
-  const text = (item.firstChild?.tagName === "P" ? item.firstChild : item).firstChild;
-  if (text instanceof Text) text.data = text.data.replace(/^\[([ xX])\] /, (_, mark) => (mark === " " ? "☐ " : "☑ "));
-}
-
-// keepExtraCells shows a row as it was written if a stray | gave it cells that the parser dropped.
-function keepExtraCells(row, line) {
-  const cells = line.replace(/^[\s>]*\||\|\s*$/g, "").split(/(?<!\\)\|/);
-  if (cells.length > row.cells.length) row.replaceChildren(h("td", { colSpan: row.cells.length }, line.trim()));
-}
-
-function addInline(element, children) {
-  const tokens = children.filter(({ type, content }) => type !== "text" || content);
-  const open = [{ element }];
-  for (const [i, token] of tokens.entries()) {
-    const parent = open.at(-1).element;
-    if (token.nesting > 0) {
-      open.push(span(token, tokens[i - 1]?.content ?? "", tokens[i + 1].content));
-      parent.append(open.at(-1).element);
-    } else if (token.nesting < 0) {
-      const { after } = open.pop();
-      add(open.at(-1).element, [after]);
-    } else {
-      add(parent, [leaf(token)]);
-    }
-  }
-  return element;
-}
-
-// span returns the element that a token opens, and what follows its end.
-function span(token, before, inside) {
-  if (token.type === "link_open") {
-    return { element: h("span.link", {}), after: token.attrGet("href") !== inside && destination(token, "href") };
-  }
-  if (isPartOfCode(token.markup, before.at(-1) ?? "", inside)) return { element: h("span", {}, token.markup), after: token.markup };
-  return { element: h(token.tag, {}) };
-}
-
-// isPartOfCode tells the marks in 2**8**2, src/**/*.go and __init__.py, which agents write without backticks.
-function isPartOfCode(mark, before, inside) {
-  const isInWord = /\w/.test(before) && /^\w/.test(inside);
-  const isGlob = inside === "/" || (before === "/" && /^[/.]/.test(inside));
-  return isInWord || isGlob || (mark === "__" && /^[a-z_]+$/.test(inside));
-}
-
-function destination(token, attribute) {
-  return h("span.url", {}, ` (${[token.attrGet(attribute), token.attrGet("title")].filter(Boolean).join(" ")})`);
-}
-
-function leaf(token) {
-  switch (token.type) {
-    case "code_inline":
-      return h("code", {}, token.content);
-    case "softbreak":
-    case "hardbreak":
-      return "\n";
-    case "image":
-      return h("span", {}, `[image: ${token.content}]`, destination(token, "src"));
-    case "text_special": // in C:\src\.git the backslashes escape nothing
-      return /[*_`|#<>~[\]]/.test(token.content) ? token.content : token.markup;
-    default:
-      return token.content;
-  }
+  const lines = start.split(lineEnd).filter((line) => !/^\s*(```\w*\s*)?$/.test(line));
+  const words = lines.map((line) => h("p", {}, inline(line)).textContent).join(" ↵ ").replace(/\s+/g, " ").trim();
+  return (words || start) + (text.length > start.length ? "…" : "");
 }

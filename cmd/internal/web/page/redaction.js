@@ -6,7 +6,7 @@ const listeners = [];
 
 // scrubbed takes any value, and drops its text if it is a message that was redacted.
 export function scrubbed(value) {
-  if (redacted.has(value?.id) && value.text) Object.assign(value, { text: "[redacted]", tag: "", bytes: 0 });
+  if (redacted.has(value?.id) && value.text) Object.assign(value, { text: "[redacted]", tag: "", bytes: 0, passages: [] });
   return value;
 }
 

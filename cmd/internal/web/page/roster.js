@@ -1,8 +1,8 @@
 // The list of agents.
 import { call, explain } from "./api.js";
 import { writeTo } from "./compose.js";
-import { $, age, avatar, button, fill, h, refill, tint } from "./dom.js";
-import { tellFailure } from "./form.js";
+import { $, age, avatar, button, clockTime, fill, h, refill, tint } from "./dom.js";
+import { tellFailure } from "./outcome.js";
 import { excerpt } from "./markdown.js";
 import { onRedaction, scrubbed } from "./redaction.js";
 import { changeView, currentView, showThread } from "./view.js";
@@ -12,7 +12,8 @@ let drawn;
 let gone = []; // the agents that are folded away, once they have been asked for
 let goneCount = 0;
 
-function presence(agent) {
+export function presence(agent) {
+  if (agent.online && agent.limited_until) return "limited until " + clockTime(agent.limited_until);
   if (agent.online) return [agent.doing, agent.doing !== "listening" && age(agent.activity_since)].filter(Boolean).join(" ");
   if (agent.name === "human") return "you";
   return agent.last_seen ? `seen ${age(agent.last_seen) || "1 min"} ago` : "never seen";
@@ -25,12 +26,13 @@ function bellTrouble(agent) {
 
 function choose(name) {
   changeView({ agent: name, thread: "" });
+  // The focus stays here, so that the page's keys go on working.
   if (name !== "human") writeTo(name);
 }
 
 function row(agent, view) {
   const details = [agent.about, agent.held, agent.wake_note, agent.cli, agent.online && "bell: " + agent.wake, agent.cwd, agent.groups.map((group) => "group:" + group).join(" ")];
-  const element = button(".agent", { name: agent.name, title: details.filter(Boolean).join("\n"), ariaPressed: String(agent.name === view.agent), onclick: () => choose(agent.name) },
+  const element = button(".agent", { name: agent.name, title: details.filter(Boolean).join("\n"), ariaPressed: String(agent.name === view.agent && view.screen === "messages"), onclick: () => choose(agent.name) },
     avatar(agent.name),
     h("span.who", {},
       h("span.name", {}, agent.name),

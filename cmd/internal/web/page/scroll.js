@@ -4,14 +4,22 @@ import { $ } from "./dom.js";
 const scroller = $("scroller");
 let pinned = true; // at the bottom, where it stays when the window or the form changes size
 let unseen = 0;
+let leavePast = null; // set while the timeline ends before the present: how to get there
 
-export const atBottom = () => scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 40;
+const toEnd = () => scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight;
+export const atBottom = () => !leavePast && toEnd() < 40;
 export const nearTop = () => scroller.scrollTop < 600;
+export const nearBottom = () => toEnd() < 600;
 
-export function toBottom() {
+/** Says that the timeline ends in the past, which a function leaves, or with null that it reaches the present. */
+export const setPast = (leave) => (leavePast = leave);
+
+function toBottom() {
   scroller.scrollTop = scroller.scrollHeight;
   showPosition();
 }
+
+export const toLatest = () => (leavePast ?? toBottom)();
 
 const offsetOf = (article) => article.getBoundingClientRect().top - scroller.getBoundingClientRect().top;
 
@@ -47,7 +55,7 @@ export function keepingPlace(change) {
   const place = currentPlace();
   change();
   if (place) goTo($("m-" + place.id), place);
-  else toBottom();
+  else if (!leavePast) toBottom();
 }
 
 export function noteUnseen(count) {
@@ -67,5 +75,5 @@ export function showPosition() {
 }
 
 scroller.addEventListener("scroll", showPosition);
-$("unseen").onclick = toBottom;
+$("unseen").onclick = toLatest;
 new ResizeObserver(() => pinned && toBottom()).observe(scroller);

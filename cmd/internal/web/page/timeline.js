@@ -1,19 +1,24 @@
-// The timeline of one view: the past grows at its top, and the feed at its bottom.
+// The timeline of one view: the past grows at its top, and the feed at its bottom. One that opens
+// at a place in the past grows both ways from there, and takes the feed once it has reached the present.
 import { call, explain } from "./api.js";
 import { $ } from "./dom.js";
 import { entry, redraw, showProgress, showQuote, showReplies } from "./entry.js";
 import { noteProject } from "./filters.js";
 import { scrubbed } from "./redaction.js";
-import { atBottom, goTo, keepingPlace, nearTop, noteUnseen, showPosition } from "./scroll.js";
+import { atBottom, goTo, keepingPlace, nearBottom, nearTop, noteUnseen, setPast, showPosition } from "./scroll.js";
+import { selectionOf, showPresent } from "./view.js";
 
 const day = new Intl.DateTimeFormat([], { weekday: "long", day: "numeric", month: "long", year: "numeric" });
 // A filter that matches little stops after this many steps, and offers to go on.
 const maxSteps = 40;
+// Only what the feed brings during the last step forward is needed of it.
+const maxEarly = 1000;
 // A search may read every log whole.
 const searchPatience = 120_000;
 
 // Only earshot's own ids sort by time. Other programs may write to the logs too.
-const isLater = (a, b) => [a, b].every((id) => /^[0-7][0-9A-Z]{25}$/.test(id)) && a > b;
+const tellsTime = (id) => /^[0-7][0-9A-HJKMNP-TV-Z]{25}$/.test(id);
+const isLater = (a, b) => tellsTime(a) && tellsTime(b) && a > b;
 
 export class Timeline {
   shown = new Map(); // by id: {item, article}
@@ -23,13 +28,18 @@ export class Timeline {
   changesShown = 0;
   stalled = false; // it has taken maxSteps, and waits to be told to go on
   problem = null; // the error that keeps the past from loading
+  early = []; // what the feed has brought while the timeline ends in the past
 
-  // It opens at the given place, or else at the bottom. onChange is called whenever it has grown.
-  constructor(view, place, onChange) {
-    Object.assign(this, { view, wantedPlace: place, onChange });
-    this.filtered = Object.values(view).some(Boolean);
+  // It opens at the given place, or else at the bottom. onOpen is called once, with its first items.
+  constructor(view, place, onOpen) {
+    Object.assign(this, { view, selection: selectionOf(view), wantedPlace: place, onOpen: onOpen || null });
+    this.filtered = Boolean(view.agent || view.project || view.search || view.thread);
+    // A thread is short, and is read from its end.
+    const start = !view.thread && tellsTime(place?.id) ? place.id : "";
+    this.newer = start; // the id from which it goes on towards the present
+    setPast(start ? showPresent : null);
     // "~" sorts after every id.
-    this.sources = (view.thread ? ["messages"] : ["messages", "pings"]).map((name) => ({ name, cursor: "", oldest: "~", held: [] }));
+    this.sources = (view.thread ? ["messages"] : ["messages", "pings"]).map((name) => ({ name, cursor: start, oldest: "~", held: [] }));
     $("timeline").replaceChildren();
     this.showEdge();
     showPosition();
@@ -45,7 +55,7 @@ export class Timeline {
   }
 
   loaded() {
-    return [...this.items(), ...this.sources.flatMap((source) => source.held)];
+    return [...this.items(), ...this.early, ...this.sources.flatMap((source) => source.held)];
   }
 
   // draw returns the articles of the items that are not shown yet.
@@ -72,6 +82,10 @@ export class Timeline {
 
   // append puts the feed's items in their order. They may come out of it, since the feed takes only so much of each log at a time.
   append(items) {
+    if (this.newer) {
+      this.early = [...this.early, ...items].slice(-maxEarly);
+      return noteUnseen(items.length);
+    }
     const articles = this.draw(items);
     if (!articles.length) return;
     this.grow(articles, (article) => {
@@ -101,21 +115,21 @@ export class Timeline {
       }
       this.showEdge();
     });
-    if (this.shown.has(this.wantedPlace?.id)) {
-      goTo(this.shown.get(this.wantedPlace.id).article, this.wantedPlace);
-      this.wantedPlace = null;
-    }
-    this.onChange();
   }
 
-  // fill loads the past while its edge is near the screen, or the wanted place lies beyond it.
+  // fill loads more while an edge is near the screen, or the wanted place lies beyond one.
   async fill() {
     if (this.filling || this.stalled || this.problem?.status === 400) return;
     this.filling = true;
     try {
-      for (let steps = 0; this.hungry().length && (nearTop() || this.wantedPlace) && !this.stalled; steps++) {
-        await this.step();
+      for (let steps = 0; !this.stalled; steps++) {
+        if (this.newer && (nearBottom() || (this.wantedPlace && !this.shown.size))) await this.stepForward();
+        else if (this.hungry().length && (nearTop() || this.wantedPlace)) await this.step();
+        else break;
         this.stalled = steps === maxSteps;
+        this.seekPlace();
+        if (this.shown.size) this.onOpen?.(this.items());
+        if (this.shown.size) this.onOpen = null;
       }
       this.wantedPlace = null;
     } catch (error) {
@@ -123,6 +137,31 @@ export class Timeline {
     }
     this.filling = false;
     if (!this.closing.signal.aborted) this.showEdge();
+  }
+
+  // seekPlace goes to the wanted message or the first after it, once there is something on both its sides.
+  seekPlace() {
+    const { id } = this.wantedPlace ?? {};
+    const items = id ? this.items() : [];
+    const wanted = this.shown.get(id)?.item ?? items.find((item) => isLater(item.id, id));
+    const hasEarlier = items.length && (isLater(id, items[0].id) || !this.hungry().length);
+    if (wanted && (hasEarlier || wanted.id === id)) goTo(this.shown.get(wanted.id).article, this.wantedPlace);
+    if (hasEarlier || (wanted?.id === id && !tellsTime(id))) this.wantedPlace = null;
+  }
+
+  async stepForward() {
+    const changes = this.changes;
+    const { signal } = this.closing;
+    const { items, cursor } = await call("newer", { ...this.selection, cursor: this.newer }, { signal, patience: searchPatience });
+    signal.throwIfAborted();
+    this.problem = null;
+    if (changes !== this.changes) this.changes++;
+    this.grow(this.draw(items), (article) => $("timeline").append(article));
+    this.newer = cursor;
+    if (cursor) return;
+    setPast(null);
+    this.append(this.early.splice(0));
+    showPosition();
   }
 
   goOn() {
@@ -140,7 +179,7 @@ export class Timeline {
     const changes = this.changes;
     const { signal } = this.closing;
     await Promise.all(this.hungry().map(async (source) => {
-      const { items, cursor, oldest } = await call(source.name, { ...this.view, cursor: source.cursor }, { signal, patience: searchPatience });
+      const { items, cursor, oldest } = await call(source.name, { ...this.selection, cursor: source.cursor }, { signal, patience: searchPatience });
       Object.assign(source, { held: items, cursor, oldest });
     }));
     signal.throwIfAborted();
@@ -156,7 +195,7 @@ export class Timeline {
   }
 
   showEdge() {
-    const hasMore = this.hungry().length > 0;
+    const hasMore = this.hungry().length > 0 || (Boolean(this.newer) && !this.shown.size);
     const isEmpty = !this.shown.size;
     $("edge").textContent = this.edgeText(hasMore, isEmpty);
     $("further").hidden = !(this.stalled && hasMore);
@@ -195,7 +234,7 @@ export class Timeline {
     this.loaded().forEach(scrubbed);
     keepingPlace(() => {
       for (const { item, article } of this.shown.values()) {
-        if (item.id === id) redraw(article, item);
+        if (item.id === id) redraw(article, item, this.view);
         if (item.reply_to === id) article.querySelector(".quote .excerpt")?.replaceChildren("[redacted]");
       }
     });

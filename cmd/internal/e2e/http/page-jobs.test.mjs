@@ -1,0 +1,105 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { becomes, newest, open, phone, start } from "./browser.mjs";
+
+const sign = (agent, event) => agent.callTool({ name: "hook", arguments: { event } });
+// cards lists a section's cards as their words, without times and buttons.
+const cards = (page, section) => () => page.locator(`#${section} > .cards .open`).evaluateAll((all) => all
+  .map((card) => [...card.querySelectorAll(".who > :not(.age), .open > :not(.who)")].map((part) => part.textContent).join(" | ")));
+
+test("a phone opens on the jobs, where the person gives, follows and withdraws them", async (t) => {
+  const { world, server, ann } = await start(t);
+  const bob = await world.agent("bob", { cli: "claude-code" });
+  const gone = await world.agent("cy");
+  const ask = (to, text) => ann.call("send", { to, text, expect_reply: true });
+  const [done, failed, open1] = [await ask("bob", "build it"), await ask("bob", "deploy it"), await ask("bob", "test it")];
+  await ask("cy", "review it");
+  await gone.call("send", { to: "human", text: "may I go?", expect_reply: true });
+  await gone.close();
+  await bob.call("messages");
+  await sign(bob, "UserPromptSubmit");
+  await bob.call("send", { reply_to: done.id, text: "It **builds**." });
+  const page = await open(world, server, phone);
+  await bob.call("send", { reply_to: failed.id, text: "No access.", failed: true });
+
+  await becomes(cards(page, "waiting"), ["cy | asks | may I go?"]);
+  await becomes(cards(page, "stuck"), ["cy | offline | for ann: review it | cy is not running."]);
+  await becomes(cards(page, "under-way"), ["bob | working | for ann: test it"]);
+  const ended = ["bob | failed | for ann: deploy it | No access.", "bob | done | for ann: build it | It builds."];
+  await becomes(cards(page, "ended"), ended);
+
+  await page.getByText("It builds.").tap();
+  await page.shows("build it", "It builds.");
+  await page.goBack();
+  await page.reload();
+  await becomes(cards(page, "ended"), ended);
+
+  await page.button("Dismiss").tap();
+  await page.button("Yes, dismiss").tap();
+  await page.locator(".job", { hasText: "test it" }).getByText("Withdraw").tap();
+  await page.button("Yes, withdraw").tap();
+  await becomes(cards(page, "waiting"), []);
+  await becomes(cards(page, "under-way"), []);
+  assert.deepEqual((await bob.call("messages")).messages.map(({ notice, reply_to: id }) => [notice, id]), [["withdrawn", open1.id]]);
+
+  await page.draft.fill("write it up");
+  await page.to.fill("ann");
+  await page.button("Ask ann").tap();
+  await becomes(cards(page, "under-way"), ["ann | not read yet | for you: write it up"]);
+  const job = newest(world);
+  assert.deepEqual([job.to, job.expect_reply], ["ann", true]);
+
+  // The person comes back after an hour.
+  await page.evaluate(() => addEventListener("pagehide", () => localStorage.setItem("look", JSON.stringify({ ...JSON.parse(localStorage.look), at: Date.now() - 3_600_000 }))));
+  await page.goto(`http://${server.addr}/health`);
+  await ann.call("send", { reply_to: job.id, text: "Written." });
+  await page.goto(`http://${server.addr}/`);
+  await becomes(cards(page, "ended"), ["ann | done | for you: write it up | Written."]);
+  await page.getByText("3 earlier").waitFor();
+  assert.deepEqual(await cards(page, "waiting")(), []);
+});
+
+test("an alert's link, with no secret in it, opens what needs the person", async (t) => {
+  const { world, server, ann } = await start(t);
+  const bob = await world.agent("bob", { cli: "claude-code" });
+  const first = await ann.call("send", { to: "bob", text: "a job", expect_reply: true });
+  const question = await bob.call("send", { to: "human", text: "which colour?", reply_to: first.id, expect_reply: true });
+  await sign(bob, "UserPromptSubmit");
+  await sign(bob, "PermissionRequest");
+  const page = await open(world, server, phone);
+  // The link is followed from another site, as from ntfy's.
+  const follow = async (fragment) => {
+    await page.goto(`data:text/html,<a href="http://${server.addr}/${encodeURIComponent(fragment)}">link</a>`);
+    await page.getByText("link").tap();
+    await page.live();
+  };
+  await follow("#view=jobs&agent=bob");
+  await page.locator(".blocked.marked").waitFor();
+  await follow("#view=jobs&request=" + first.id);
+  await page.locator(".job.marked", { hasText: "a job" }).waitFor();
+  await follow("#message=" + question.id);
+  await page.shows("a job", "which colour?");
+  await becomes(page.says, ["bob", "re bob: which colour?", ""]);
+});
+
+test("most of a phone's screen is for reading, upright and sideways", async (t) => {
+  const { world, server, ann } = await start(t);
+  const wide = `| file | finding |\n|-|-|\n| ${"cmd/internal/web/".repeat(4)} | ${"a long finding ".repeat(40)} |`;
+  await ann.call("send", { to: "human", text: wide, expect_reply: true });
+  const page = await open(world, server, phone);
+  for (const [width, height] of [[390, 720], [720, 360]]) {
+    await page.setViewportSize({ width, height });
+    const share = async (id) => (await page.locator(id).boundingBox()).height / height;
+    await page.getByRole("button", { name: "Jobs" }).tap();
+    assert.ok((await share("#jobs")) > 0.7);
+    await page.button("Answer").tap();
+    await page.locator("table").waitFor();
+    assert.ok((await share("#scroller")) > 0.65);
+    const [row, firstWords] = await page.locator("td").first().evaluate((cell) => {
+      const range = new Range();
+      range.selectNodeContents(cell);
+      return [cell.getBoundingClientRect().top, range.getBoundingClientRect().top];
+    });
+    assert.ok(firstWords - row < 20, "a wide table looks empty");
+  }
+});

@@ -1,0 +1,195 @@
+// The Jobs screen: what waits for the person, what is stuck, what is under way, and what has ended since they last looked.
+import { call, explain } from "./api.js";
+import { $, age, button, clockTime, h, refill, tint } from "./dom.js";
+import { excerpt } from "./markdown.js";
+import { agentCard, isQuestion, mailCard, markButton, offerMarkAll } from "./needs.js";
+import { tellFailure } from "./outcome.js";
+import { onRedaction, scrubbed } from "./redaction.js";
+import { colours, presence } from "./roster.js";
+import { onView, showThread } from "./view.js";
+import { withdrawal } from "./withdraw.js";
+
+/**
+ * @typedef {object} Job A request to one recipient
+ * @property {string} id
+ * @property {string} time
+ * @property {string} from
+ * @property {string} to
+ * @property {string} text Its start
+ * @property {boolean} read
+ * @property {"open" | "answered" | "failed" | "withdrawn" | "lapsed"} state
+ * @property {string} [closed]
+ * @property {{id: string, text: string}} [answer]
+ */
+
+const minute = 60_000;
+const day = 24 * 60 * minute;
+// A glance, a reload or a visit to a thread must not clear what has ended, so a look lasts until this long a pause.
+const lookLasts = 15 * minute;
+const maxOpenMail = 3;
+
+let view;
+let overview;
+/** @type {{open: Job[], closed: Job[], unlisted: number, now: string} | undefined} */
+let jobs;
+let loaded = { news: null, at: 0 }; // what the feed had brought when the jobs were asked for, and when that was
+let isLoading = false;
+let pointAt = false; // the card that the address names is still to be shown
+let drawn;
+
+// look returns the present look: since when endings are news (by the server's clock), and when it was last renewed.
+function look() {
+  const last = JSON.parse(localStorage.getItem("look")) ?? { since: Date.now() - day };
+  return Date.now() - last.at > lookLasts ? { since: last.through } : last;
+}
+
+function noteLook(since = look().since) {
+  try {
+    localStorage.setItem("look", JSON.stringify({ since, through: Date.parse(jobs.now), at: Date.now() }));
+  } catch {
+    // A full storage only makes more count as news.
+  }
+}
+
+/** Draws the screen, and asks for the jobs again if the feed has moved on. */
+export async function showJobs(current, news) {
+  overview = current;
+  if (view.screen !== "jobs" || document.hidden) return;
+  draw();
+  // A request can lapse without any news.
+  const isFresh = Date.now() - loaded.at < (news === loaded.news ? minute : 500);
+  if (isLoading || isFresh) return;
+  isLoading = true;
+  try {
+    const since = Math.max(Math.min(look().since, Date.now() - day), Date.now() - 30 * day);
+    jobs = await call("jobs", { since: new Date(since) }, { patience: 60_000 });
+    loaded = { news, at: Date.now() };
+    if (view.screen === "jobs" && !document.hidden) noteLook();
+    draw();
+  } catch (error) {
+    if (error.status) tellFailure(explain(error));
+  }
+  isLoading = false;
+}
+
+function draw() {
+  const { open = [], closed = [], unlisted } = jobs ?? {};
+  const { since } = look();
+  const state = JSON.stringify([open, closed, since, overview.digest, Math.floor(Date.now() / minute)], (key, value) => (key === "last_seen" ? "" : value));
+  if (state !== drawn) {
+    drawWaiting(closed);
+    drawOpen(open.filter(({ to }) => to !== "human"), unlisted);
+    drawClosed(closed.filter(({ to }) => to !== "human"), since);
+  }
+  drawn = state;
+  $("jobs").ariaBusy = String(!jobs);
+  if (pointAt && jobs) pointAtCard();
+}
+
+function section(name, cards) {
+  refill($(name).querySelector(".cards"), cards);
+  $(name).querySelector(".count").textContent = cards.length || "";
+}
+
+function drawWaiting(closed) {
+  const { mail, blocked } = overview;
+  // The answer to a job is on that job's card.
+  const answers = new Set(closed.map(({ answer }) => answer?.id));
+  const plain = mail.filter((item) => !isQuestion(item) && !answers.has(item.id));
+  const urgent = [...blocked.map(agentCard), ...mail.filter(isQuestion).map(mailCard)];
+  section("waiting", [...urgent, ...plain.slice(0, maxOpenMail).map(mailCard)]);
+  $("waiting").querySelector(".count").textContent = urgent.length + plain.length || "";
+  fold($("more-mail"), `${plain.length - maxOpenMail} more`, plain.slice(maxOpenMail, 100).map(mailCard));
+  offerMarkAll($("read-all"), mail);
+}
+
+function fold(details, label, cards) {
+  details.hidden = !cards.length;
+  details.querySelector("summary").textContent = label;
+  refill(details.querySelector("ul"), cards);
+}
+
+function drawOpen(open, unlisted) {
+  const agents = new Map(overview.agents.map((agent) => [agent.name, agent]));
+  const standings = open.map((job) => ({ job, ...standingOf(job, agents.get(job.to)) }));
+  section("stuck", standings.filter(({ isStuck }) => isStuck).map(openCard));
+  section("under-way", standings.filter(({ isStuck }) => !isStuck).map(openCard));
+  $("unlisted").textContent = unlisted ? `${unlisted} more are not listed. “earshot requests” has them all.` : "";
+}
+
+// standingOf says how an open job stands, from what the server says of it and of its recipient.
+function standingOf(job, agent) {
+  if (!agent?.online) return { isStuck: true, label: "offline", why: `${job.to} is not running.` };
+  if (["blocked", "limited"].includes(agent.activity)) return { isStuck: true, label: presence(agent) };
+  if (agent.held && !job.read) return { isStuck: true, label: "bell held", why: `${job.to} has not read it, and is not woken.` };
+  return { isStuck: false, label: job.read ? presence(agent) : "not read yet" };
+}
+
+const name = (text) => tint(h("bdi.name", {}, text === "human" ? "you" : text), colours.get(text));
+
+function jobCard(job, kind, heading, time, details, actions) {
+  const card = h("li.job" + kind, {},
+    button(".open", { name: `open ${job.to} ${job.id}`, title: "Open the thread", onclick: () => openThread(job.answer?.id ?? job.id) },
+      h("span.who", {}, name(job.to), heading, h("span.age", {}, time)),
+      h("span.asked", {}, h("span.for", {}, "for ", name(job.from), ": "), h("bdi", {}, startOf(job.text))),
+      details,
+    ),
+    actions,
+  );
+  Object.assign(card.dataset, { request: job.id, agent: job.to });
+  return card;
+}
+
+// The server gives 200 bytes of a text.
+const startOf = (text) => excerpt(text) + (new Blob([text]).size > 196 && !text.endsWith("…") ? "…" : "");
+
+const openThread = (id) => call("message", { id }).then(showThread, (error) => tellFailure(explain(error)));
+
+function openCard({ job, isStuck, label, why }) {
+  const actions = h("div.card-actions", {}, withdrawal(job));
+  const kind = isStuck ? ".stuck" : label.startsWith("working") ? ".working" : "";
+  return jobCard(job, kind, h("span.kind", {}, label), age(job.time) && `asked ${age(job.time)} ago`, why && h("span.why", {}, why), actions);
+}
+
+function drawClosed(closed, since) {
+  const unread = new Set(overview.mail.map(({ id }) => id));
+  const isNews = (job) => Date.parse(job.closed) >= since || unread.has(job.answer?.id);
+  const card = (job) => jobCard(job, "." + job.state,
+    h("span.kind", {}, job.state === "answered" ? "done" : job.state),
+    clockTime(job.closed),
+    job.answer && h("bdi.answer", {}, startOf(job.answer.text)),
+    unread.has(job.answer?.id) && markButton(job.answer.id),
+  );
+  const news = closed.filter(isNews).toSorted((a, b) => (b.state === "failed") - (a.state === "failed"));
+  const earlier = closed.filter((job) => !isNews(job));
+  section("ended", news.map(card));
+  fold($("earlier"), `${earlier.length} earlier`, earlier.map(card));
+  $("seen").hidden = !news.some((job) => Date.parse(job.closed) >= since);
+}
+
+function pointAtCard() {
+  pointAt = false;
+  const card = [...$("jobs").querySelectorAll("[data-agent], [data-request]")]
+    .find(({ dataset }) => (view.request ? dataset.request === view.request : dataset.agent === view.agent));
+  if (!card && view.request) return void openThread(view.request);
+  card?.closest("details")?.setAttribute("open", "");
+  card?.classList.add("marked");
+  card?.scrollIntoView({ block: "nearest" });
+}
+
+$("seen").onclick = () => {
+  noteLook(Date.parse(jobs.now));
+  draw();
+};
+
+onView((next) => {
+  view = next;
+  pointAt = view.screen === "jobs" && Boolean(view.agent || view.request);
+  loaded.at = 0;
+});
+
+onRedaction(() => {
+  for (const job of [...(jobs?.open ?? []), ...(jobs?.closed ?? [])]) [job, job.answer].forEach(scrubbed);
+  drawn = null;
+  if (overview) queueMicrotask(draw);
+});

@@ -1,0 +1,120 @@
+package web
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"earshot/mesh/view"
+)
+
+const (
+	pageSize = 50
+	// stepTime is how long one step goes on reading while it has found nothing to show.
+	stepTime = 500 * time.Millisecond
+)
+
+// An olderPage is one step back, newest first. Its work is bounded, so it may be empty and still go on.
+type olderPage struct {
+	Items []item `json:"items"`
+	// Cursor leads further back, and Oldest is the id that the step reached. Both are empty at the start of time.
+	Cursor string `json:"cursor"`
+	Oldest string `json:"oldest"`
+}
+
+func (a *api) messages(_ context.Context, v selection) (olderPage, error) {
+	for start := time.Now(); ; {
+		older, err := a.olderMessages(v)
+		if err != nil || len(older.Items) > 0 || older.Cursor == "" || time.Since(start) > stepTime {
+			return older, err
+		}
+		v.Cursor = older.Cursor
+	}
+}
+
+func (a *api) olderMessages(v selection) (olderPage, error) {
+	page, err := a.mesh.View().History(view.Query{Agent: v.Agent, Words: v.Words, Thread: v.Thread, Before: v.Cursor, Since: v.since, Limit: pageSize, WithAsks: true})
+	if err != nil {
+		return olderPage{}, err
+	}
+	// One unreadable log must not hide the others, nor look like an empty history.
+	if len(page.Entries) == 0 && len(page.Skipped) > 0 {
+		return olderPage{}, errors.New(page.Skipped[0])
+	}
+	var items []item
+	for _, entry := range page.Entries {
+		items = append(items, messageItem(entry))
+	}
+	// The history has applied these. It knows a recipient that a message's own record may not, and a thread by any of its ids.
+	v.Agent = ""
+	v.Thread = ""
+	older := olderPage{Items: v.show(items), Cursor: page.NextBefore}
+	if older.Cursor != "" {
+		older.Oldest = items[len(items)-1].ID
+	}
+	return older, nil
+}
+
+func (a *api) pings(_ context.Context, v selection) (olderPage, error) { return a.olderPings(v) }
+
+func (a *api) olderPings(v selection) (olderPage, error) {
+	pings, err := a.mesh.View().Pings(view.PingQuery{Below: v.Cursor, Limit: pageSize})
+	if err != nil {
+		return olderPage{}, err
+	}
+	var items []item
+	for _, ping := range pings {
+		items = append(items, pingItem(ping))
+	}
+	older := olderPage{Items: v.show(items)}
+	if len(pings) == pageSize {
+		older.Oldest = pings[pageSize-1].ID
+		older.Cursor = older.Oldest
+	}
+	return older, nil
+}
+
+// A newerPage is one step forward, oldest first.
+type newerPage struct {
+	Items []item `json:"items"`
+	// Cursor is the first id of the next step. It is empty if this one has reached the present.
+	Cursor string `json:"cursor"`
+}
+
+// newer returns what was said from an id on. It reads backward from a later id, since history can only do that.
+func (a *api) newer(_ context.Context, v selection) (newerPage, error) {
+	count := 2 * pageSize
+	if v.Agent != "" || v.Project != "" || len(v.Words) > 0 {
+		count *= 10 // most of it is not shown
+	}
+	first := cmp.Or(v.Cursor, "0")
+	span, err := a.mesh.View().SpanFrom(first, count)
+	if err != nil {
+		return newerPage{}, err
+	}
+	v.Cursor = span.Before
+	v.since = span.Since
+	messages, err := backTo(first, v, a.olderMessages)
+	if err != nil {
+		return newerPage{}, err
+	}
+	pings, err := backTo(first, v, a.olderPings)
+	items := append(messages, pings...)
+	slices.SortFunc(items, func(a, b item) int { return cmp.Compare(a.ID, b.ID) })
+	return newerPage{Items: items, Cursor: span.Before}, err
+}
+
+// backTo takes steps back until they pass an id, and returns all that is not before it.
+func backTo(first string, v selection, step func(selection) (olderPage, error)) ([]item, error) {
+	items := []item{}
+	for {
+		older, err := step(v)
+		items = append(items, slices.DeleteFunc(older.Items, func(it item) bool { return it.ID < first })...)
+		if err != nil || older.Oldest < first {
+			return items, err
+		}
+		v.Cursor = older.Cursor
+	}
+}
