@@ -124,6 +124,9 @@ func describe(meaning host.Meaning) string {
 		add(sign.Failure.Kind != "", "("+string(sign.Failure.Kind)+")")
 		add(sign.OnlyInTurn, "if-in-turn")
 	}
+	if d := meaning.Dialog; d != nil {
+		words = append(words, fmt.Sprintf("shows-%s %q", d.Kind, d.Content))
+	}
 	add(meaning.Forgot, "forgot-name")
 	add(meaning.CanTellName, "can-tell-name")
 	add(meaning.CanTellHint, "can-hint")

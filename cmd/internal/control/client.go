@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"os"
+	"strings"
 
 	"earshot/mesh"
 )
@@ -63,21 +63,28 @@ func (c Client) call(ctx context.Context, r request) (result response, err error
 	if in.Decode(&asked) != nil {
 		return result, fmt.Errorf("%w: it does not respond", ErrUnreachable)
 	}
-	proof := proofFile(socket, asked.Nonce)
-	if err := os.WriteFile(proof, nil, 0o600); err != nil {
-		return result, fmt.Errorf("this takes write access to earshot's private state, so run it outside any sandbox: %w", errors.Unwrap(err))
+	withdraw, err := prove(socket, asked.Nonce)
+	if err != nil {
+		return result, fmt.Errorf("this takes write access to earshot's private state, so run it outside any sandbox: %w", err)
 	}
-	defer os.Remove(proof)
+	defer withdraw()
 	if json.NewEncoder(conn).Encode(r) != nil || in.Decode(&result) != nil {
 		return response{}, errors.New("its server stopped responding, so the outcome is not known: look at its terminal")
 	}
-	switch {
-	case result.IsGone:
-		return result, ErrGone
-	case result.Error != "":
-		return result, errors.New(result.Error)
+	return result, errorOf(result.Error)
+}
+
+// errorOf turns a response's text back into the error that it begins with.
+func errorOf(text string) error {
+	if text == "" {
+		return nil
 	}
-	return result, nil
+	for _, known := range []error{ErrGone, ErrUnconfirmed} {
+		if rest, found := strings.CutPrefix(text, known.Error()); found {
+			return fmt.Errorf("%w%s", known, rest)
+		}
+	}
+	return errors.New(text)
 }
 
 func dial(ctx context.Context, socket string) (net.Conn, error) {

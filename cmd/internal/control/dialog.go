@@ -50,6 +50,8 @@ type Question struct {
 	Choices []Choice `json:"choices,omitempty"`
 	// Multiple says that several choices may be taken.
 	Multiple bool `json:"multiple,omitempty"`
+	// OnlyChoices says that no text is taken.
+	OnlyChoices bool `json:"only_choices,omitempty"`
 }
 
 // A Choice is one of the replies that a question offers.
@@ -84,6 +86,9 @@ type Reply struct {
 
 // ErrGone is the outcome of an answer to a dialog that is no longer as it was shown.
 var ErrGone = errors.New("that dialog has closed or changed, so nothing was answered")
+
+// ErrUnconfirmed matches the outcome of an answer that was passed on, while the CLI has not shown whether it counts.
+var ErrUnconfirmed = errors.New("the answer was sent, but is not confirmed")
 
 // Words returns a reply as the labels of its choices, or as its text.
 func (q Question) Words(reply Reply) []string {
@@ -125,6 +130,8 @@ func (q Question) check(reply Reply) error {
 	switch {
 	case hasText == (len(reply.Choices) > 0):
 		return errors.New("a reply needs either a choice or a text")
+	case hasText && q.OnlyChoices:
+		return errors.New("the question takes only one of its choices")
 	case slices.ContainsFunc(reply.Choices, isUnknown):
 		return errors.New("the question has no such choice")
 	case len(reply.Choices) > 1 && !q.Multiple:

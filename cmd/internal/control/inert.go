@@ -73,7 +73,7 @@ func (d Dialog) inert() Dialog {
 }
 
 func (q Question) inert() Question {
-	shown := Question{Text: Inert(q.Text), Multiple: q.Multiple}
+	shown := Question{Text: Inert(q.Text), Multiple: q.Multiple, OnlyChoices: q.OnlyChoices}
 	for _, choice := range q.Choices {
 		shown.Choices = append(shown.Choices, Choice{Label: inertLine(choice.Label), Description: inertLine(choice.Description)})
 	}

@@ -28,7 +28,7 @@ type Agent struct {
 	Name func() string
 	// Dialogs returns those that are open now, the oldest first.
 	Dialogs func(context.Context) ([]Open, error)
-	// Answered, if set, is told of each answer that the CLI has taken. The tool's name is inert.
+	// Answered, if set, is told of each answer that has gone to the CLI. The tool's name is inert.
 	Answered func(decision Decision, tool string)
 	// Interrupt, if set, does as [Client.Interrupt] says, within its context.
 	Interrupt func(context.Context) (wasWorking bool, err error)
@@ -132,7 +132,7 @@ func (s *Server) serve(ctx context.Context, conn net.Conn) {
 	stop() // a CLI that takes too long is reported
 	result, err := s.respond(ctx, r)
 	if err != nil {
-		result = response{Error: inertLine(err.Error()), IsGone: errors.Is(err, ErrGone)}
+		result = response{Error: inertLine(err.Error())}
 	}
 	_ = conn.SetDeadline(time.Now().Add(proofPatience))
 	_ = out.Encode(result) // the client reports its loss
@@ -204,9 +204,9 @@ func (s *Server) answer(ctx context.Context, id string, answer Answer) error {
 	}
 	err = dialog.Answer(ctx, answer)
 	if errors.Is(err, context.DeadlineExceeded) {
-		return errors.New("the answer was sent, but the CLI was not seen to take it: look at its terminal")
+		err = fmt.Errorf("%w: look at the CLI's terminal", ErrUnconfirmed)
 	}
-	if err == nil && s.agent.Answered != nil {
+	if (err == nil || errors.Is(err, ErrUnconfirmed)) && s.agent.Answered != nil {
 		s.agent.Answered(answer.Decision, inertLine(dialog.Tool))
 	}
 	return err

@@ -33,7 +33,6 @@ type request struct {
 type response struct {
 	Dialogs    []Dialog `json:"dialogs,omitempty"`
 	WasWorking bool     `json:"was_working,omitempty"`
-	IsGone     bool     `json:"is_gone,omitempty"`
 	Error      string   `json:"error,omitempty"`
 }
 
@@ -44,9 +43,6 @@ const (
 	cliPatience = 10 * time.Second
 	maxRequest  = 1 << 20
 )
-
-// proofFile is what a client creates.
-func proofFile(socket, nonce string) string { return socket + "." + nonce }
 
 // withAddress calls use with an address for a socket's path. An address holds about 100 bytes,
 // so on Linux, which can, it goes through an open folder.

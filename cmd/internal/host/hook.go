@@ -3,6 +3,7 @@ package host
 import (
 	"context"
 
+	"earshot/cmd/internal/control"
 	"earshot/mesh"
 )
 
@@ -19,11 +20,17 @@ type Event struct {
 	Text string `json:"text,omitempty"`
 	// Detail is whatever else tells events of one name apart.
 	Detail string `json:"detail,omitempty"`
+	// Tool, its Input as JSON, and Folder are what a dialog asks about.
+	Tool   string `json:"tool,omitempty"`
+	Input  string `json:"input,omitempty"`
+	Folder string `json:"folder,omitempty"`
 }
 
 // A Meaning is what an Event tells the server, and what it lets the server say.
 type Meaning struct {
 	Signs []mesh.Sign
+	// Dialog is what the dialog that has opened asks, in a CLI that has no [Host.Dialogs].
+	Dialog *control.Dialog
 	// Identifies says that more is now known of the session, such as how to wake it.
 	Identifies bool
 	// Forgot says that the model's context is new, and no longer holds its name.
@@ -95,6 +102,14 @@ func Prompted(prompt string) Meaning {
 	return meaning
 }
 
+// DialogOnlyShown is the meaning of a dialog that a hook describes, and that nothing but the CLI's terminal can answer.
+func DialogOnlyShown(title string, dialog control.Dialog) Meaning {
+	meaning := SignOf(mesh.DialogOpened)
+	dialog.Unanswerable = title + " takes an answer only in its terminal"
+	meaning.Dialog = &dialog
+	return meaning
+}
+
 // ToolEndedMayHint is the end of a tool call in a CLI whose own bell waits for the end of the turn.
 func ToolEndedMayHint() Meaning {
 	meaning := SignOf(mesh.Progressed)
@@ -118,7 +133,9 @@ type Answer struct {
 
 type addedContext struct {
 	Event string `json:"hookEventName"`
-	Text  string `json:"additionalContext"`
+	Text  string `json:"additionalContext,omitempty"`
+	// Decision has the form of its CLI.
+	Decision any `json:"decision,omitempty"`
 }
 
 // Tell returns the answer that shows the model a text, if there is one.
@@ -127,6 +144,11 @@ func (e Event) Tell(text string) Answer {
 		return Answer{}
 	}
 	return Answer{Added: &addedContext{Event: e.Name, Text: text}}
+}
+
+// Decide returns the answer that closes a dialog. It is only for [Host.HoldDialog].
+func (e Event) Decide(decision any) Answer {
+	return Answer{Added: &addedContext{Event: e.Name, Decision: decision}}
 }
 
 // DropPrompt returns the answer that keeps one of earshot's own prompts from the model. The person sees the reason.

@@ -59,8 +59,10 @@ type Host struct {
 	MayBeLeftRunning func() bool
 	// NameSuccessor has the session that the terminal now shows take a name, if that would wait for a prompt.
 	NameSuccessor func(context.Context) error
-	// Dialogs, if set, lists the open dialogs of a CLI that has to be asked for them.
+	// Dialogs lists the open dialogs, in a CLI whose dialogs can be answered from elsewhere.
 	Dialogs func(context.Context) ([]control.Open, error)
+	// HoldDialog takes an event that has an Input, and returns once the person has answered that dialog or it has closed.
+	HoldDialog func(context.Context, Event) Answer
 	// Name is the one that its terminal was started with, if that does not reach its server as a variable.
 	Name string
 	// Terminal is the session's tmux pane, if that is not its server's parent's.

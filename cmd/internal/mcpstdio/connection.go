@@ -106,6 +106,14 @@ func (c *Connection) Begin(client *tools.Client) tools.BeginFunc {
 	}
 }
 
+// block gives up the turn of a call that Begin does not admit.
+func (c *Connection) block(request *mcp.CallToolRequest) context.Context {
+	if p := c.requests.find(request.Extra); p != nil {
+		p.yield()
+	}
+	return c.inputOpen
+}
+
 // Write sends a message. It reports no failure of the output, which closes the
 // connection instead: after one failure the SDK would pass on no more results,
 // and their calls would never be settled.

@@ -60,6 +60,7 @@ func Serve(ctx context.Context, server *tools.Server, options Options) error {
 		AutoName:   options.AutoName && server.Set.Joins(),
 		Bell:       bell,
 		AwaitMarks: conn.awaitMarks,
+		Block:      conn.block,
 	})
 	defer client.Close()
 

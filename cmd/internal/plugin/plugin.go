@@ -77,6 +77,14 @@ func (p Plugin) HookProblem() string {
 	return ""
 }
 
+// Outdated is the advice for a plugin that has no functions for the person, or "".
+func (p Plugin) Outdated() string {
+	if text, err := os.ReadFile(p.File()); err == nil && !strings.Contains(string(text), "session.privileged") {
+		return setup.OlderHooks(p.CLI) + " and restart it"
+	}
+	return ""
+}
+
 type pluginFile struct{ setup.OwnFile }
 
 func (pluginFile) Registered(file *configfile.File) (*setup.Entry, error) {

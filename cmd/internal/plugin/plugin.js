@@ -1,7 +1,7 @@
 // Written by `earshot setup`, which replaces or removes this file.
 // It lets earshot's MCP server wake this CLI, and tells that server what happens here.
 import { randomUUID } from "node:crypto"
-import { mkdirSync, rmSync, writeFileSync } from "node:fs"
+import { mkdirSync, rmSync, unlinkSync, writeFileSync } from "node:fs"
 import { createServer } from "node:net"
 import { homedir } from "node:os"
 import { dirname, join } from "node:path"
@@ -20,6 +20,7 @@ class Bridge {
   // session.ring(bell) starts a turn, or returns a word of bridge.go's obstacles to have the bell tried again.
   // session.hidden(), if it has that, returns such a word while nobody would see a turn, and session.end() ends the turn.
   // session.id() is its id, and session.state() the event that tells a late server what it is doing.
+  // session.privileged, if it has that, holds the functions that are only for the person.
   constructor(session) {
     this.#session = session
   }
@@ -77,6 +78,7 @@ class Bridge {
         if (!isCall && !line.startsWith(`["${this.#token}",`)) throw new Error("wrong token")
         const request = JSON.parse(line)
         if (request[1] === null) return this.#follow(socket)
+        if (request.privileged) return await this.#servePerson(socket, request)
         const obstacle = await (isCall ? this.#session[request.call]() : this.#session.ring(request[1]))
         socket.end((obstacle ?? "ok") + "\n")
       } catch (error) {
@@ -85,6 +87,19 @@ class Bridge {
     }
     socket.setEncoding("utf8").setTimeout(30_000, () => socket.destroy())
     socket.on("error", () => {}).on("data", read)
+  }
+
+  // The token can be read, so the caller must also create a file in the private state: see privileged.go.
+  async #servePerson(socket, { privileged, args }) {
+    const nonce = randomUUID()
+    socket.write(JSON.stringify({ nonce }) + "\n")
+    await new Promise((resolve) => socket.once("data", resolve))
+    try {
+      unlinkSync(join(homedir(), ".local", "state", "earshot", "control", `plugin.${nonce}`))
+      socket.end(JSON.stringify({ result: await this.#session.privileged[privileged](args) }) + "\n")
+    } catch (error) {
+      socket.end(JSON.stringify({ error: error.message ?? "it failed" }) + "\n")
+    }
   }
 
   #follow(socket) {

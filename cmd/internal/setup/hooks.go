@@ -22,6 +22,8 @@ type Hook struct {
 	Input host.Event
 	// Longest is the timeout that the CLI allows this event at most, if that is less than the usual one.
 	Longest float64
+	// Waits says that the server may hold it until the person answers a dialog.
+	Waits bool
 }
 
 // A HookGroup is an item in a CLI's list for one event.
@@ -54,7 +56,10 @@ const sessionPlaceholder = "${session_id}"
 
 // ToolHandler calls the session's own server. If that is missing or older, the CLI shows a notice and goes on.
 func ToolHandler(h Hook, chosen Choices) HookHandler {
-	const seconds = 5
+	seconds := 5.0
+	if h.Waits {
+		seconds = 7 * 24 * 3600
+	}
 	input := h.Input
 	input.Name = h.Event
 	input.Session = sessionPlaceholder
@@ -113,6 +118,7 @@ func (h Hook) update(file *configfile.File, old foundHandler, wanted HookHandler
 	setIf(old.Server != wanted.Server, handler.Child("server"), wanted.Server)
 	setIf(old.Input != wanted.Input, handler.Child("input"), wanted.Input)
 	setIf(h.Longest > 0 && old.Timeout > h.Longest, handler.Child("timeout"), h.Longest)
+	setIf(h.Waits && old.Input != wanted.Input, handler.Child("timeout"), wanted.Timeout) // the old one did not wait
 	setIf(old.isAlone && old.Matcher != h.Matcher, group.Child("matcher"), h.Matcher)
 	return errors.Join(errs...)
 }
@@ -154,6 +160,24 @@ func (h Hook) removeFrom(file *configfile.File, handlers []foundHandler) error {
 func (s HookList) Installed() bool {
 	file, err := configfile.Load(s.File)
 	return err == nil && !slices.ContainsFunc(s.Hooks, func(h Hook) bool { return !h.isIn(file) })
+}
+
+// Outdated is the advice for hooks that tell less than this version's do, or "".
+func (s HookList) Outdated(cli string) string {
+	file, err := configfile.Load(s.File)
+	isOlder := func(h Hook) bool {
+		found, _ := h.earshotsIn(file) // the CLI reports a bad file itself
+		return len(found) > 0 && found[0].Input != s.Handler(h, Choices{}).Input
+	}
+	if err != nil || !slices.ContainsFunc(s.Hooks, isOlder) {
+		return ""
+	}
+	return OlderHooks(cli)
+}
+
+// OlderHooks is what check says of a CLI that an earlier version has set up.
+func OlderHooks(cli string) string {
+	return "earshot's hooks are from an earlier version, so the board cannot show its dialogs: run `earshot setup " + cli + "`"
 }
 
 // Server returns the name of the entry that the hooks call, or "" if they call none.

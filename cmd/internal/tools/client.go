@@ -10,6 +10,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"earshot/cmd/internal/clis"
+	"earshot/cmd/internal/control"
 	"earshot/cmd/internal/host"
 	"earshot/mesh"
 )
@@ -28,6 +29,8 @@ type ClientOptions struct {
 	// AwaitMarks returns once the mail of any result that the client may have seen is marked.
 	// A transport that has hooks gives it, so that the end of a turn is not taken in before that turn's fetch.
 	AwaitMarks func()
+	// Block lets other calls pass a hook's, and returns a context that ends with the client's input. Such a transport gives it too.
+	Block func(*mcp.CallToolRequest) context.Context
 }
 
 // A Client is one connected agent.
@@ -37,8 +40,9 @@ type Client struct {
 	wanted    mesh.Request
 	stateless bool
 	autoName  bool
-	// awaitMarks may be nil.
+	// awaitMarks and block may be nil.
 	awaitMarks func()
+	block      func(*mcp.CallToolRequest) context.Context
 
 	// following counts the goroutines that watch the CLI, which end with open.
 	following sync.WaitGroup
@@ -56,6 +60,8 @@ type Client struct {
 	isShown  func() bool
 	turn     turnOrigin
 	launched launched
+	// toldDialog is the last that a hook described.
+	toldDialog *control.Dialog
 	// These are the names that the agent was last told, in a result and by a hook.
 	nameInResult, nameInContext string
 }
@@ -73,6 +79,7 @@ func (s *Server) NewClient(options ClientOptions) *Client {
 		stateless:  options.Stateless,
 		autoName:   options.AutoName,
 		awaitMarks: options.AwaitMarks,
+		block:      options.Block,
 		bell:       options.Bell,
 		identity:   options.Identity,
 	}

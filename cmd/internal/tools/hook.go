@@ -25,6 +25,9 @@ func (c *Client) Hooks(next mcp.MethodHandler) mcp.MethodHandler {
 		var event host.Event
 		_ = json.Unmarshal(call.Params.Arguments, &event) // a field of another type stays empty
 		answer := c.answerEvent(event, call.ClientInfo(), call.Params.Meta)
+		if event.Input != "" {
+			answer = c.holdDialog(ctx, call, event)
+		}
 		output := "" // which the CLI need not parse
 		if answer != (host.Answer{}) {
 			output = string(encode(answer))
@@ -56,6 +59,7 @@ func (c *Client) answerEvent(event host.Event, info *mcp.Implementation, meta mc
 	if isBell && (c.isHidden() || event.Text == c.lastBell && c.session.BellIsStale()) {
 		return host.DropPrompt("earshot dropped a bell that is no longer needed.")
 	}
+	c.noteDialog(meaning)
 	for _, sign := range meaning.Signs {
 		c.session.Observe(sign)
 		c.turn.note(sign.Kind, event.Text)

@@ -24,7 +24,7 @@ func identify(client host.Client) host.Host {
 	session, isParents := parentSession()
 	// A command such as `claude mcp list` has no inbox of its own.
 	isProgramDriven := strings.HasPrefix(os.Getenv(entrypointVariable), "sdk-")
-	h := host.Host{Resume: session, Interactive: isParents && !isProgramDriven, Process: host.ParentID()}
+	h := host.Host{Resume: session, Interactive: isParents && !isProgramDriven, Process: host.ParentID(), Dialogs: openDialogs.list, HoldDialog: openDialogs.hold}
 	switch {
 	case client.HasBellFor(session):
 		return h
@@ -70,6 +70,8 @@ type sessionRecord struct {
 	Socket    string `json:"messagingSocketPath"`
 	Status    string `json:"status"`
 	Unwatched bool   `json:"unwatched"`
+	// StatusSince is in Unix milliseconds.
+	StatusSince int64 `json:"statusUpdatedAt"`
 }
 
 // readRecord returns the record of this server's parent, which is empty if there is none.

@@ -30,6 +30,7 @@ func CLI() adapter.CLI {
 			Server:     serverStep,
 			ExtraSteps: func() []setup.Step { return []setup.Step{approval(), hookList()} },
 			Obstacles:  findObstacles,
+			Advice:     func() string { return hookList().Outdated("claude") },
 		},
 		Host: host.CLI{
 			Client:        "claude-code",

@@ -16,7 +16,7 @@ func hookList() setup.HookList {
 		// At launch there is no server yet, and the hook would fail visibly.
 		{Event: "SessionStart", Matcher: "clear|compact", Input: host.Event{Detail: "${source}"}},
 		{Event: "UserPromptSubmit", Input: host.Event{Subagent: "${agent_id}", Text: "${prompt}"}},
-		{Event: "PermissionRequest", Input: host.Event{Subagent: "${agent_id}"}},
+		{Event: "PermissionRequest", Input: host.Event{Subagent: "${agent_id}", Tool: "${tool_name}", Input: "${tool_input}", Folder: "${cwd}"}, Waits: true},
 		{Event: "Stop", Input: host.Event{Text: "${last_assistant_message}", Detail: "${background_tasks}"}},
 		{Event: "StopFailure", Input: host.Event{Subagent: "${agent_id}", Text: "${last_assistant_message}", Detail: "${error}"}},
 	}}

@@ -53,6 +53,9 @@ func identify(client host.Client) host.Host {
 		Ring:  func(ctx context.Context, bell string) error { return ringThread(ctx, meta.Thread, bell) },
 		Hooks: mesh.Hooks{StallsAfterInterrupt: true, Probe: probe(meta.Thread), LastFailure: lastFailure(meta.Thread)},
 	}}
+	if underDaemon() {
+		h.Dialogs = dialogsOf(client.Open, meta.Thread)
+	}
 	if screen := screenOf(client.Open, meta.Thread); screen != nil {
 		screen.addTo(&h)
 	}

@@ -135,6 +135,7 @@ type threadInfo struct {
 	// Root is the thread's own id, unless it is a subagent's.
 	Root   string `json:"sessionId"`
 	Source string `json:"threadSource"`
+	Cwd    string
 	Status threadStatus
 }
 
@@ -144,6 +145,10 @@ type threadStatus struct {
 }
 
 func (s threadStatus) isWorking() bool { return s.Type == "active" }
+
+func (s threadStatus) isAsking() bool {
+	return slices.Contains(s.Flags, "waitingOnApproval") || slices.Contains(s.Flags, "waitingOnUserInput")
+}
 
 // thread neither loads a thread nor keeps it loaded.
 func (d *daemonClient) thread(ctx context.Context, id string) (threadInfo, error) {

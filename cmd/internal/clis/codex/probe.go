@@ -2,7 +2,6 @@ package codex
 
 import (
 	"context"
-	"slices"
 	"strings"
 	"time"
 
@@ -30,7 +29,7 @@ func probe(id string) func(context.Context) mesh.Activity {
 			return mesh.Idle
 		case !status.isWorking():
 			return ""
-		case slices.Contains(status.Flags, "waitingOnApproval"), slices.Contains(status.Flags, "waitingOnUserInput"):
+		case status.isAsking():
 			return mesh.Blocked
 		}
 		return mesh.Working

@@ -212,6 +212,7 @@ func (s *threadScreen) listen(ctx context.Context, daemon *daemonClient) error {
 		return err
 	}
 	s.noteStatus(own.Status)
+	visits := seenVisits{}
 	for {
 		message, err := daemon.next(ctx)
 		if err != nil {
@@ -232,6 +233,7 @@ func (s *threadScreen) listen(ctx context.Context, daemon *daemonClient) error {
 		case message.Method == "thread/started":
 			s.noteOtherOpened(ctx, news.Thread.ID, false)
 			isLoaded[news.Thread.ID] = true
+		case news.isOpening(message.Method) && visits.explain(news.ThreadID):
 		case news.isOpening(message.Method) && isOwn:
 			s.noteOpened()
 		case news.isOpening(message.Method):

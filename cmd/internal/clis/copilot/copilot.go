@@ -39,7 +39,7 @@ func CLI() adapter.CLI {
 			Behavior:      host.Behavior{LongestWait: 170 * time.Second}, // its timeout is three minutes
 			Host:          identify,
 			ReadHook:      readHook,
-			InterpretHook: plugin.Meaning,
+			InterpretHook: meaningOf,
 		},
 		Ask: ask.CLI{
 			OneShot: oneShot,

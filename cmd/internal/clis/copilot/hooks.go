@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"earshot/cmd/internal/cli"
+	"earshot/cmd/internal/control"
 	"earshot/cmd/internal/host"
 	"earshot/cmd/internal/plugin"
 	"earshot/cmd/internal/setup"
@@ -51,6 +52,8 @@ func readHook(input *json.Decoder) (host.HookCall, error) {
 		Session      string `json:"sessionId"`
 		Tool         string `json:"toolName"`
 		Notification string `json:"notification_type"`
+		Message      string `json:"message"`
+		Folder       string `json:"cwd"`
 	}
 	err := input.Decode(&in)
 	event := host.Event{Session: in.Session}
@@ -61,8 +64,18 @@ func readHook(input *json.Decoder) (host.HookCall, error) {
 		event.Name = "name"
 	case in.Notification == "permission_prompt", in.Notification == "elicitation_dialog":
 		event.Name = "dialog"
+		event.Text = in.Message
+		event.Folder = in.Folder
 	}
 	return host.HookCall{Event: event, Keys: []string{cli.ShortID(in.Session)}, WantsBareContext: true}, err
+}
+
+// meaningOf adds the hook's summary of a dialog, which is all that Copilot CLI tells.
+func meaningOf(event host.Event) host.Meaning {
+	if event.Name == "dialog" && event.Text != "" {
+		return host.DialogOnlyShown("Copilot CLI", control.Dialog{Kind: control.KindTool, Tool: "copilot", Folder: event.Folder, Content: event.Text})
+	}
+	return plugin.Meaning(event)
 }
 
 // hookCommands takes the hooks' events. Without the plugin no turn would be seen to end, so they then only tell the name.

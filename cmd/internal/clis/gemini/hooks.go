@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"earshot/cmd/internal/cli"
+	"earshot/cmd/internal/control"
 	"earshot/cmd/internal/host"
 	"earshot/cmd/internal/setup"
 	"earshot/mesh"
@@ -46,6 +47,9 @@ type hookInput struct {
 	Prompt       string `json:"prompt"`
 	Response     string `json:"prompt_response"`
 	Notification string `json:"notification_type"`
+	Folder       string `json:"cwd"`
+	// Details describe a dialog.
+	Details control.Arguments `json:"details"`
 }
 
 func readHook(input *json.Decoder) (host.HookCall, error) {
@@ -54,6 +58,12 @@ func readHook(input *json.Decoder) (host.HookCall, error) {
 	event := host.Event{Name: in.Event, Session: in.Session, Text: in.Prompt, Detail: in.Notification}
 	if in.Event == "AfterAgent" {
 		event.Text = in.Response
+	}
+	if in.Details != nil {
+		delete(in.Details, "originalContent") // the diff is enough
+		delete(in.Details, "newContent")
+		event.Input = cli.JSONText(in.Details)
+		event.Folder = in.Folder
 	}
 	return host.HookCall{Event: event, Keys: host.KeysOfCLI()}, err
 }
@@ -66,7 +76,7 @@ func meaningOf(event host.Event) host.Meaning {
 	case event.Name == "BeforeAgent":
 		return host.Prompted(event.Text)
 	case event.Name == "Notification" && event.Detail == "ToolPermission":
-		return host.SignOf(mesh.DialogOpened)
+		return host.DialogOnlyShown("Gemini CLI", dialogOf(event))
 	case event.Name == "AfterTool":
 		return host.ToolEndedMayHint()
 	case event.Name == "AfterAgent" && event.Text == "[no response text]":
@@ -75,4 +85,21 @@ func meaningOf(event host.Event) host.Meaning {
 		return host.TurnEnded(event.Text)
 	}
 	return host.Meaning{}
+}
+
+func dialogOf(event host.Event) control.Dialog {
+	d := control.Dialog{Kind: control.KindTool, Folder: event.Folder}
+	var details control.Arguments
+	_ = json.Unmarshal([]byte(event.Input), &details) // without any, only the terminal tells
+	details.Take("type", &d.Tool)
+	switch {
+	case details.Take("command", &d.Content):
+		d.Kind = control.KindCommand
+	case details.Take("fileDiff", &d.Content):
+		d.Kind = control.KindDiff
+	default:
+		details.Take("title", &d.Content)
+	}
+	d.Details = details.Details("title", "rootCommand", "fileName")
+	return d
 }

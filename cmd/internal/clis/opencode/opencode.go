@@ -2,6 +2,7 @@
 package opencode
 
 import (
+	"cmp"
 	_ "embed"
 	"fmt"
 	"path/filepath"
@@ -45,7 +46,7 @@ func (f family) describe() adapter.CLI {
 		Setup: setup.CLI{
 			Server:     p.Server,
 			ExtraSteps: screen(f.name).steps,
-			Advice:     screen(f.name).advice,
+			Advice:     func() string { return cmp.Or(screen(f.name).advice(), p.Outdated()) },
 		},
 		Host: host.CLI{
 			Client:        f.name,
@@ -66,13 +67,15 @@ var (
 	terminalsScript string
 	//go:embed opencode.js
 	script string
+	//go:embed dialogs.js
+	dialogsScript string
 )
 
 // pluginOf adds the server, approves its tools and rings, in OpenCode or a CLI that is built on it.
 // It gives no hint, since the bell arrives after the current tool call.
 func pluginOf(cli, title string) plugin.Plugin {
 	file := func() string { return pluginFile(cli) }
-	return plugin.Plugin{CLI: cli, Title: title, File: file, Scripts: []string{terminalsScript, script}}
+	return plugin.Plugin{CLI: cli, Title: title, File: file, Scripts: []string{terminalsScript, dialogsScript, script}}
 }
 
 func pluginFile(name string) string { return filepath.Join(configDir(name), "plugins", "earshot.js") }
@@ -88,6 +91,7 @@ func identify(p plugin.Plugin, client host.Client) host.Host {
 	}
 	h := bridge.Host(client, "earshot's plugin hands a bell to the "+p.Title+" session that is on screen.")
 	h.Route.Check = bridge.Hidden
+	h.Dialogs = dialogsOf(bridge)
 	h.Interactive = !isErrand(host.ParentArgs())
 	return h
 }

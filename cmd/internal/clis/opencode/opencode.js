@@ -10,7 +10,7 @@ function nameOfEntry(servers) {
   return servers.earshot || !other ? "earshot" : other
 }
 
-export const Earshot = async ({ client }) => {
+export const Earshot = async ({ client, directory }) => {
   let last // { id, how }: the top-level session that was shown or prompted last, and its last prompt's agent and model
   let state = "started" // of that session's turn
   let lastWords = ""
@@ -24,7 +24,7 @@ export const Earshot = async ({ client }) => {
   let prefix = "earshot" // of its tools' names
   const away = new Set() // the sessions whose turns the person has left running
   const ending = new Set() // the sessions whose turns are to end, since they have left the screen
-  const dialogs = new Map() // the open ones, each with its top-level session
+  const dialogs = new Dialogs(client, directory)
 
   const terminals = new Terminals(client, (before, after) => {
     if (before?.session) leave(before, after)
@@ -56,7 +56,7 @@ export const Earshot = async ({ client }) => {
     clearTimeout(idleTimer)
     bridge.report("started")
     if (state === "busy") bridge.report("busy")
-    for (const dialog of dialogsOf(id)) bridge.report("dialog", { detail: dialog })
+    for (const dialog of dialogs.idsOf(id)) bridge.report("dialog", { detail: dialog })
   }
 
   // The server calls this every second.
@@ -104,16 +104,29 @@ export const Earshot = async ({ client }) => {
   }
 
   // A subagent's dialog waits for the person too.
-  async function openDialog({ id, sessionID }) {
-    dialogs.set(id, await topOf(sessionID))
-    if (dialogs.get(id) === last?.id) bridge.report("dialog", { detail: id })
+  async function openDialog(request) {
+    const top = await topOf(request.sessionID)
+    dialogs.add(request, top)
+    if (top === last?.id) bridge.report("dialog", { detail: request.id })
   }
 
   function closeDialog(id) {
     if (dialogs.delete(id)) bridge.report("answered", { detail: id })
   }
 
-  const dialogsOf = (session) => [...dialogs.keys()].filter((id) => dialogs.get(id) === session)
+  const privileged = {
+    dialogs: () => dialogs.describe(last?.id),
+    async answer({ prompt: text, ...reply }) {
+      const { id } = last
+      const wasOpen = await dialogs.answer(reply)
+      if (wasOpen && text) {
+        // A prompt that joins the ending turn would end with it.
+        for (let tries = 0; state === "busy" && tries < 100; tries++) await new Promise((resolve) => setTimeout(resolve, 20))
+        await client.session.promptAsync({ path: { id }, body: { ...(await lastPrompted(id)), parts: [{ type: "text", text }] }, throwOnError: true })
+      }
+      return wasOpen
+    },
+  }
 
   // A dialog's answer must not overtake the lookup of its session.
   let reported = Promise.resolve()
@@ -121,7 +134,7 @@ export const Earshot = async ({ client }) => {
 
   const howOf = ({ agent, model }) => ({ agent, model, variant: model?.variant })
 
-  const bridge = new Bridge({ ring, hidden, id: () => last?.id, state: () => state })
+  const bridge = new Bridge({ ring, hidden, privileged, id: () => last?.id, state: () => state })
   const environment = { ...server.env }
   if (process.argv[2] !== "run") Object.assign(environment, await bridge.listen())
 
@@ -202,7 +215,7 @@ export const Earshot = async ({ client }) => {
       if (type === "tui.command.execute") terminals.hear(properties.command)
       if (type === "session.status" && properties.status.type === "idle") {
         away.delete(properties.sessionID)
-        inOrder(() => dialogsOf(properties.sessionID).forEach(closeDialog)) // an abort answers none
+        inOrder(() => dialogs.idsOf(properties.sessionID).forEach(closeDialog)) // an abort answers none
       }
       // A prompt that was under way when its session left the screen begins a turn only now.
       if (type === "session.status" && ending.has(properties.sessionID)) {

@@ -3,6 +3,7 @@
 package agents
 
 import (
+	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -73,11 +74,43 @@ type reply struct {
 	held      bool // until the test releases it
 	failed    bool // an API error
 	limited   bool // a usage limit, in Codex's words
-	// beside are further calls in the same answer, in the chat protocol.
+	// beside are further calls in the same answer, in every protocol but Gemini's.
 	beside []reply
+	// then is the call that follows a cued one's result.
+	then *reply
 }
 
 func call(tool string, args object) reply { return reply{tool: tool, earshot: true, args: args} }
+
+// cues has the replies of [cue].
+var cues sync.Map
+
+// cue returns a prompt that the model answers with these calls.
+func cue(first reply, beside ...reply) string {
+	first.beside = beside
+	key := rand.Text()[:8]
+	cues.Store(key, first)
+	return "please play " + key
+}
+
+// nextCued returns the call that is due after the first result of a cue, if there is one.
+func nextCued(r request) *reply {
+	results := 0
+	for _, e := range slices.Backward(r.entries) {
+		if e.role == fromTool {
+			results++
+		}
+		key := regexp.MustCompile(`please play (\w+)`).FindStringSubmatch(e.text)
+		if e.role == fromUser && key != nil && results == 1 {
+			cued, _ := cues.Load(key[1])
+			return cued.(reply).then
+		}
+		if results > 1 || e.role == fromUser && key != nil {
+			break
+		}
+	}
+	return nil
+}
 
 // A model plays every CLI's model, and records what it is shown. It obeys a few
 // prompts, fetches mail on a bell, and obeys two kinds of mail: see respond.
@@ -155,6 +188,9 @@ func respond(r request) reply {
 	if attempt, ok := nextAttempt(r); ok {
 		return attempt
 	}
+	if next := nextCued(r); next != nil {
+		return *next
+	}
 	var words []string
 	says := func(role role, pattern string) bool {
 		words = regexp.MustCompile(pattern).FindStringSubmatch(r.fresh(role))
@@ -174,6 +210,9 @@ func respond(r request) reply {
 	case says(fromUser, bellWords+`.* from bore \(`): // a bell for bore's mail alone is ignored
 	case says(fromUser, bellWords), says(fromTool, bellWords): // Gemini adds a hook's words to the result
 		return call("messages", object{"limit": 100})
+	case says(fromUser, `please play (\w+)`):
+		cued, _ := cues.Load(words[1])
+		return cued.(reply)
 	case says(fromUser, `please join as (\w+)`):
 		return call("join", object{"name": words[1]})
 	case says(fromUser, `please call (\w+) *(\{.*\})?`):

@@ -89,22 +89,24 @@ func readAnthropic(body []byte) (entries []entry) {
 }
 
 func writeAnthropic(w io.Writer, r reply) {
-	block := object{"type": "text", "text": ""}
-	delta := object{"type": "text_delta", "text": r.text}
-	stop := "end_turn"
-	if r.tool != "" {
-		if r.earshot {
-			r.tool = "mcp__earshot__" + r.tool
-		}
-		block = object{"type": "tool_use", "id": "toolu_" + rand.Text(), "name": r.tool, "input": object{}}
-		delta = object{"type": "input_json_delta", "partial_json": encode(r.args)}
-		stop = "tool_use"
-	}
 	usage := object{"input_tokens": 1, "output_tokens": 1}
 	event(w, "message_start", object{"message": object{"id": "msg_" + rand.Text(), "type": "message", "role": "assistant", "model": "mock", "content": []any{}, "usage": usage}})
-	event(w, "content_block_start", object{"index": 0, "content_block": block})
-	event(w, "content_block_delta", object{"index": 0, "delta": delta})
-	event(w, "content_block_stop", object{"index": 0})
+	stop := "end_turn"
+	for i, r := range append([]reply{r}, r.beside...) {
+		block := object{"type": "text", "text": ""}
+		delta := object{"type": "text_delta", "text": r.text}
+		if r.tool != "" {
+			if r.earshot {
+				r.tool = "mcp__earshot__" + r.tool
+			}
+			block = object{"type": "tool_use", "id": "toolu_" + rand.Text(), "name": r.tool, "input": object{}}
+			delta = object{"type": "input_json_delta", "partial_json": encode(r.args)}
+			stop = "tool_use"
+		}
+		event(w, "content_block_start", object{"index": i, "content_block": block})
+		event(w, "content_block_delta", object{"index": i, "delta": delta})
+		event(w, "content_block_stop", object{"index": i})
+	}
 	event(w, "message_delta", object{"delta": object{"stop_reason": stop}, "usage": usage})
 	event(w, "message_stop", object{})
 }
@@ -130,19 +132,21 @@ func readResponses(body []byte) (entries []entry) {
 }
 
 func writeResponses(w io.Writer, r reply) {
-	item := object{"type": "message", "role": "assistant", "id": "msg_" + rand.Text(), "content": []any{object{"type": "output_text", "text": r.text}}}
-	if r.tool != "" {
-		item = object{"type": "function_call", "call_id": rand.Text(), "name": r.tool, "arguments": encode(r.args)}
-		if r.earshot {
-			r.namespace = "mcp__earshot"
-		}
-		if r.namespace != "" {
-			item["namespace"] = r.namespace
-		}
-	}
 	response := object{"id": rand.Text()}
 	event(w, "response.created", object{"response": response})
-	event(w, "response.output_item.done", object{"item": item})
+	for _, r := range append([]reply{r}, r.beside...) {
+		item := object{"type": "message", "role": "assistant", "id": "msg_" + rand.Text(), "content": []any{object{"type": "output_text", "text": r.text}}}
+		if r.tool != "" {
+			item = object{"type": "function_call", "call_id": rand.Text(), "name": r.tool, "arguments": encode(r.args)}
+			if r.earshot {
+				r.namespace = "mcp__earshot"
+			}
+			if r.namespace != "" {
+				item["namespace"] = r.namespace
+			}
+		}
+		event(w, "response.output_item.done", object{"item": item})
+	}
 	event(w, "response.completed", object{"response": response})
 }
 
