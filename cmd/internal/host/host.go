@@ -28,6 +28,8 @@ type Client struct {
 	Parent bool
 	// Channel sends it an MCP notification. It is nil without --channel.
 	Channel Notifier
+	// NoteSubagentDialog is for a subagent's dialog, which can outlast its parent's turn. It must not be called while identifying.
+	NoteSubagentDialog func(id string, isOpen bool)
 	// Program takes the place of its CLI's own bell. It is nil without --bell.
 	Program *BellProgram
 }

@@ -62,6 +62,8 @@ type Client struct {
 	launched launched
 	// toldDialog is the last that a hook described.
 	toldDialog *control.Dialog
+	// subagentDialogs has the ids of those that are open.
+	subagentDialogs []string
 	// These are the names that the agent was last told, in a result and by a hook.
 	nameInResult, nameInContext string
 }
@@ -70,7 +72,7 @@ type Client struct {
 func (s *Server) NewClient(options ClientOptions) *Client {
 	open, cancel := context.WithCancel(context.Background())
 	options.Bell.Open = open
-	return &Client{
+	c := &Client{
 		open:       open,
 		close:      cancel,
 		server:     s,
@@ -83,6 +85,8 @@ func (s *Server) NewClient(options ClientOptions) *Client {
 		bell:       options.Bell,
 		identity:   options.Identity,
 	}
+	c.bell.NoteSubagentDialog = c.noteSubagentDialog
+	return c
 }
 
 // errUseInitialize answers server/discover as a server of the older protocol would.

@@ -25,11 +25,28 @@ func (c *Client) dialogs(ctx context.Context) ([]control.Open, error) {
 	return nil, nil
 }
 
-// noteDialog keeps what a hook has told of a dialog, until the session has moved on. Call it with c.mu held.
-func (c *Client) noteDialog(meaning host.Meaning) {
+// noteDialogs follows a hook's signs, with c.mu held. It keeps what the hook has told of a dialog until the session moves on.
+func (c *Client) noteDialogs(meaning host.Meaning) {
 	hasMovedOn := slices.ContainsFunc(meaning.Signs, func(sign mesh.Sign) bool { return sign.Kind != mesh.DialogOpened })
 	if hasMovedOn || meaning.Dialog != nil {
 		c.toldDialog = meaning.Dialog
+	}
+	for _, id := range c.subagentDialogs { // which the end of a turn has not closed
+		c.session.Observe(mesh.Sign{Kind: mesh.DialogOpened, ID: id})
+	}
+}
+
+func (c *Client) noteSubagentDialog(id string, isOpen bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	i := slices.Index(c.subagentDialogs, id)
+	switch {
+	case isOpen && i < 0:
+		c.subagentDialogs = append(c.subagentDialogs, id)
+		c.session.Observe(mesh.Sign{Kind: mesh.DialogOpened, ID: id})
+	case !isOpen && i >= 0:
+		c.subagentDialogs = slices.Delete(c.subagentDialogs, i, i+1)
+		c.session.Observe(mesh.Sign{Kind: mesh.DialogClosed, ID: id})
 	}
 }
 

@@ -59,7 +59,6 @@ func (c *Client) answerEvent(event host.Event, info *mcp.Implementation, meta mc
 	if isBell && (c.isHidden() || event.Text == c.lastBell && c.session.BellIsStale()) {
 		return host.DropPrompt("earshot dropped a bell that is no longer needed.")
 	}
-	c.noteDialog(meaning)
 	for _, sign := range meaning.Signs {
 		c.session.Observe(sign)
 		c.turn.note(sign.Kind, event.Text)
@@ -67,6 +66,7 @@ func (c *Client) answerEvent(event host.Event, info *mcp.Implementation, meta mc
 	if hasPrompt(meaning.Signs) {
 		c.saveConversation()
 	}
+	c.noteDialogs(meaning)
 	if meaning.Forgot {
 		c.nameInContext = ""
 	}

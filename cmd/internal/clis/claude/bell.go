@@ -24,7 +24,7 @@ func identify(client host.Client) host.Host {
 	session, isParents := parentSession()
 	// A command such as `claude mcp list` has no inbox of its own.
 	isProgramDriven := strings.HasPrefix(os.Getenv(entrypointVariable), "sdk-")
-	h := host.Host{Resume: session, Interactive: isParents && !isProgramDriven, Process: host.ParentID(), Dialogs: openDialogs.list, HoldDialog: openDialogs.hold}
+	h := host.Host{Resume: session, Interactive: isParents && !isProgramDriven, Process: host.ParentID(), Dialogs: openDialogs.list, HoldDialog: openDialogs.holder(client)}
 	switch {
 	case client.HasBellFor(session):
 		return h

@@ -55,28 +55,38 @@ func (d *dialog) isOver(r sessionRecord) bool {
 	return r.Status != "" && (!r.isWaiting() || r.StatusSince != d.waitingSince)
 }
 
-// hold is for [host.Host.HoldDialog].
-func (all *dialogs) hold(ctx context.Context, event host.Event) host.Answer {
-	request := parseRequest(event)
-	d := &dialog{Open: control.Open{Dialog: request.Dialog}, answers: make(chan control.Answer), released: make(chan struct{})}
-	if event.Subagent != "" { // whose dialog is not shown until the hook returns
-		d.Unanswerable = "a subagent asks this, which only Claude Code's terminal can answer"
-		go all.follow(context.WithoutCancel(ctx), d)
-		return host.Answer{}
+// holder is for [host.Host.HoldDialog].
+func (all *dialogs) holder(client host.Client) func(context.Context, host.Event) host.Answer {
+	return func(ctx context.Context, event host.Event) host.Answer {
+		request := parseRequest(event)
+		d := &dialog{Open: control.Open{Dialog: request.Dialog}, answers: make(chan control.Answer), released: make(chan struct{})}
+		if event.Subagent != "" { // whose dialog is not shown until the hook returns
+			go all.followSubagents(client, d)
+			return host.Answer{}
+		}
+		if !all.awaitShown(ctx, d) {
+			return host.Answer{}
+		}
+		answer, isAnswered := all.awaitAnswer(ctx, d)
+		if !isAnswered {
+			return host.Answer{}
+		}
+		return event.Decide(request.decision(answer))
 	}
-	answer, isAnswered := all.follow(ctx, d)
-	if !isAnswered {
-		return host.Answer{}
-	}
-	return event.Decide(request.decision(answer))
 }
 
-// follow lists a dialog for as long as it is open.
-func (all *dialogs) follow(ctx context.Context, d *dialog) (answer control.Answer, isAnswered bool) {
-	defer close(d.released)
-	if !all.awaitShown(ctx, d) {
-		return answer, false
+func (all *dialogs) followSubagents(client host.Client, d *dialog) {
+	d.Unanswerable = "a subagent asks this, which only Claude Code's terminal can answer"
+	if all.awaitShown(client.Open, d) {
+		client.NoteSubagentDialog(d.Key, true)
+		all.awaitAnswer(client.Open, d)
+		client.NoteSubagentDialog(d.Key, false)
 	}
+}
+
+// awaitAnswer returns when the dialog closes at the latest.
+func (all *dialogs) awaitAnswer(ctx context.Context, d *dialog) (answer control.Answer, isAnswered bool) {
+	defer close(d.released)
 	defer all.remove(d)
 	for !d.isOver(all.readRecord()) {
 		select {
@@ -90,6 +100,7 @@ func (all *dialogs) follow(ctx context.Context, d *dialog) (answer control.Answe
 	return answer, false
 }
 
+// awaitShown lists a dialog once the record shows that it is open.
 func (all *dialogs) awaitShown(ctx context.Context, d *dialog) bool {
 	for began := time.Now(); time.Since(began) < showPatience && ctx.Err() == nil; clock.Sleep(ctx, lookSoon) {
 		record := all.readRecord()

@@ -56,7 +56,7 @@ func identify(client host.Client) host.Host {
 	if underDaemon() {
 		h.Dialogs = dialogsOf(client.Open, meta.Thread)
 	}
-	if screen := screenOf(client.Open, meta.Thread); screen != nil {
+	if screen := screenOf(client, meta.Thread); screen != nil {
 		screen.addTo(&h)
 	}
 	return h

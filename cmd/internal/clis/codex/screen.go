@@ -39,6 +39,8 @@ type threadScreen struct {
 	thread   string
 	terminal terminalPort
 	pane     mesh.Terminal
+	// noteSubagentDialog is the client's.
+	noteSubagentDialog func(id string, isOpen bool)
 
 	mu      sync.Mutex
 	working bool
@@ -61,7 +63,8 @@ var screens = struct {
 }{of: map[string]*threadScreen{}}
 
 // screenOf returns nil if the thread ends with its terminal, or if its terminal is not known.
-func screenOf(ctx context.Context, thread string) *threadScreen {
+func screenOf(client host.Client, thread string) *threadScreen {
+	ctx := client.Open
 	if !underDaemon() {
 		return nil
 	}
@@ -80,7 +83,7 @@ func screenOf(ctx context.Context, thread string) *threadScreen {
 	}
 	var screen *threadScreen
 	if terminal != "" {
-		screen = &threadScreen{thread: thread, terminal: terminal, pane: terminal.pane()}
+		screen = &threadScreen{thread: thread, terminal: terminal, pane: terminal.pane(), noteSubagentDialog: client.NoteSubagentDialog}
 		rememberDir()
 		go screen.follow(ctx)
 	}
@@ -206,6 +209,7 @@ func (s *threadScreen) listen(ctx context.Context, daemon *daemonClient) error {
 	isLoaded := map[string]bool{}
 	for _, thread := range threads {
 		isLoaded[thread.ID] = true
+		s.noteOthersStatus(ctx, thread.ID, thread.Status)
 	}
 	own, err := daemon.thread(ctx, s.thread) // last, since a call drops notifications
 	if err != nil {
@@ -226,8 +230,11 @@ func (s *threadScreen) listen(ctx context.Context, daemon *daemonClient) error {
 			err = daemon.send(ctx, "thread/unsubscribe", threadParams{Thread: news.ThreadID})
 		case message.Method == "thread/status/changed" && isOwn:
 			s.noteStatus(news.Status)
-		case message.Method == "thread/status/changed" && news.Status.Type == "notLoaded":
-			delete(isLoaded, news.ThreadID)
+		case message.Method == "thread/status/changed":
+			s.noteOthersStatus(ctx, news.ThreadID, news.Status)
+			if news.Status.Type == "notLoaded" {
+				delete(isLoaded, news.ThreadID)
+			}
 		case message.Method == "thread/readState/changed" && isOwn && news.ReadState.FirstUnread == nil:
 			s.noteReturn()
 		case message.Method == "thread/started":
@@ -272,6 +279,18 @@ func (s *threadScreen) noteStatus(status threadStatus) {
 	s.working = status.isWorking()
 	s.hasWorked = s.hasWorked || s.working
 	s.setAside = s.setAside && s.working
+}
+
+// noteOthersStatus finds the dialogs of the thread's subagents, whose hooks go to servers of their own.
+func (s *threadScreen) noteOthersStatus(ctx context.Context, id string, status threadStatus) {
+	var other threadInfo
+	if status.isAsking() && id != s.thread {
+		_ = withDaemon(ctx, configDir(), func(daemon *daemonClient) (err error) { // as in noteOtherOpened
+			other, err = daemon.thread(ctx, id)
+			return err
+		})
+	}
+	s.noteSubagentDialog(id, other.Root == s.thread)
 }
 
 func (s *threadScreen) noteOpened() {

@@ -69,7 +69,6 @@ func (a asker) asks(call reply, kind control.Kind) control.Dialog {
 	a.T.Helper()
 	a.enter(cue(call))
 	dialog := a.awaitDialogs(1)[0]
-	a.T.Logf("%+v", dialog)
 	if dialog.Kind != kind || dialog.Folder != a.project || dialog.Unanswerable != "" {
 		a.T.Fatalf("the person is shown %+v", dialog)
 	}
@@ -200,8 +199,8 @@ func answersQuestions(bob asker) {
 		ask.tool = "AskUserQuestion"
 	case "codex":
 		ask.tool = "request_user_input"
-		bob.press("BTab")
-		bob.awaitScreen("Plan mode")
+		bob.command("/plan")
+		bob.awaitScreen(`(?i)plan mode|· plan`)
 	}
 	dialog := bob.asks(ask, control.KindQuestion)
 	if len(dialog.Questions) != 2 || dialog.Questions[1].Text != "Which hush door?" || dialog.Questions[0].Choices[1] != (control.Choice{Label: "Blue", Description: "cold"}) {
