@@ -22,9 +22,10 @@ var mayImport = map[string][]string{
 	"mesh/mail":              {},
 	"mesh/internal/ident":    {"internal/", "logs/confined", "mesh/mail", "mesh/internal/fault"},
 	"mesh/internal/agent":    {"mesh/mail", "mesh/internal/ident"},
+	"mesh/internal/alerts":   {},
 	"mesh/internal/watchdog": {"mesh/mail", "mesh/internal/ident", "mesh/internal/agent"},
 	"mesh/internal/mailbox":  {"logs", "logs/confined", "mesh/mail", "mesh/internal/ident", "mesh/internal/fault"},
-	"mesh/internal/presence": {"logs", "logs/confined", "mesh/mail", "mesh/internal/ident", "mesh/internal/fault", "mesh/internal/agent"},
+	"mesh/internal/presence": {"logs", "logs/confined", "mesh/mail", "mesh/internal/ident", "mesh/internal/fault", "mesh/internal/agent", "mesh/internal/alerts"},
 	"mesh/view":              {"logs", "watch", "mesh/mail", "mesh/internal/ident", "mesh/internal/fault", "mesh/internal/agent", "mesh/internal/mailbox", "mesh/internal/presence"},
 	"mesh":                   {"internal/", "logs", "logs/confined", "watch", "mesh/"},
 
@@ -57,7 +58,7 @@ func forCLIs(more ...string) []string {
 
 // pure lists the packages of rules, and pureImports all of the standard library that they may use.
 var (
-	pure        = []string{"mesh/internal/agent", "mesh/internal/watchdog"}
+	pure        = []string{"mesh/internal/agent", "mesh/internal/alerts", "mesh/internal/watchdog"}
 	pureImports = []string{"cmp", "context", "errors", "fmt", "hash/crc32", "maps", "math", "slices", "strings", "time"}
 	clockCalls  = []string{"Now", "Since", "Until", "Sleep", "After", "AfterFunc", "Tick", "NewTicker", "NewTimer"}
 )

@@ -1,14 +1,5 @@
 package mesh
 
-import (
-	"time"
-
-	"earshot/mesh/internal/presence"
-)
-
-// AlertsPerMinute is how many alerts [Mesh.SpendAlert] allows, among all of a folder's processes.
-const AlertsPerMinute = presence.AlertsPerMinute
-
 // The values of Alert.Kind.
 const (
 	// AlertMessage is for mail to [Human] that is not quiet.
@@ -29,6 +20,21 @@ type Alert struct {
 	Text string `json:"text"`
 	// ID is the message's. It is empty for AlertBlocked.
 	ID string `json:"id"`
+	// ExpectReply and Notice are those of the message.
+	ExpectReply bool   `json:"expect_reply,omitempty"`
+	Notice      string `json:"notice,omitempty"`
+
+	// Only [Mesh.DeliverAlerts] sets these. Count is how many were folded into this one, and Repeat says that the person was told before.
+	Count  int  `json:"count,omitempty"`
+	Repeat bool `json:"repeat,omitempty"`
+
+	// isJoined says that Text has the sentences of several notices.
+	isJoined bool
+}
+
+// IsUrgent tells a question, a dialog or a stall.
+func (a Alert) IsUrgent() bool {
+	return a.ExpectReply || a.Kind == AlertBlocked || a.Kind == AlertStalled
 }
 
 // alertOfMail follows the storing of a received copy in the named log.
@@ -39,38 +45,5 @@ func (m *Mesh) alertOfMail(name string, message Message) {
 }
 
 func (m *Mesh) mailAlert(message Message) Alert {
-	return Alert{Kind: AlertMessage, From: message.From, Text: m.mail.Redactions().Clean(message).Text, ID: message.ID}
-}
-
-// AlertStatus is how the recent alerts of all processes went.
-type AlertStatus struct {
-	// Spent says that the last minute has had all its alerts.
-	Spent bool `json:"spent,omitempty"`
-	// Failure says why the last alert did not reach the person, and FailedAt when. It is empty if that one did.
-	Failure  string    `json:"failure,omitempty"`
-	FailedAt time.Time `json:"failed_at,omitzero"`
-}
-
-// AlertStatus takes no lock.
-func (m *Mesh) AlertStatus() AlertStatus {
-	alerts := m.profiles.Alerts()
-	return AlertStatus{Spent: alerts.IsSpent(m.now()), Failure: alerts.Failure, FailedAt: alerts.FailedAt}
-}
-
-// SpendAlert counts an alert that is about to be passed on. It returns false if that would be one too many.
-func (m *Mesh) SpendAlert() (allowed bool, err error) {
-	err = m.profiles.UpdateAlerts(func(alerts *presence.Alerts) { allowed = alerts.Spend(m.now()) })
-	return allowed, err
-}
-
-// NoteAlert records how an alert went, for [Mesh.AlertStatus]. The failure, if any, must hold none of the message.
-func (m *Mesh) NoteAlert(failure error) error {
-	return m.profiles.UpdateAlerts(func(alerts *presence.Alerts) {
-		alerts.Failure = ""
-		alerts.FailedAt = time.Time{}
-		if failure != nil {
-			alerts.Failure = failure.Error()
-			alerts.FailedAt = m.now().Truncate(time.Second)
-		}
-	})
+	return Alert{Kind: AlertMessage, From: message.From, Text: m.mail.Redactions().Clean(message).Text, ID: message.ID, ExpectReply: message.ExpectReply, Notice: message.Notice}
 }

@@ -1,7 +1,6 @@
 package mesh
 
 import (
-	"errors"
 	"os"
 	"sync"
 	"testing"
@@ -102,33 +101,5 @@ func TestANoticeToThePersonAlertsOnce(t *testing.T) {
 		observe(bob.Session, TurnFailed)
 		time.Sleep(time.Minute)
 		st.same(log.take(), "message bob: [earshot] bob stopped on an error without answering."+stillOpenFor(Human))
-	})
-}
-
-func TestAllProcessesShareTenAlertsAMinute(t *testing.T) {
-	onStage(t, Options{}, func(st stage) {
-		allowed := func(tries int) (count int) {
-			for range tries {
-				ok, err := st.restarted().SpendAlert()
-				st.ok(err)
-				if ok {
-					count++
-				}
-			}
-			return count
-		}
-		first := allowed(4)
-		time.Sleep(40 * time.Second)
-		second := allowed(12)
-		spent := st.AlertStatus().Spent
-		time.Sleep(21 * time.Second)
-		if third := allowed(12); first != 4 || second != 6 || third != 4 || !spent {
-			t.Fatal(first, second, third, spent)
-		}
-
-		st.ok(st.NoteAlert(errors.New("it failed")))
-		st.same([]string{st.AlertStatus().Failure}, "it failed")
-		st.ok(st.NoteAlert(nil))
-		st.same([]string{st.AlertStatus().Failure}, "")
 	})
 }

@@ -66,7 +66,7 @@ type Options struct {
 	// without that step: a missed heartbeat, a sent copy or an index that was not
 	// written. It may be called from any goroutine, and must not use the Mesh.
 	OnError func(error)
-	// OnAlert is told when the person should be called. It may be called from any goroutine, and must not block.
+	// OnAlert is told when the person should be called. It may be called from any goroutine, and must block no longer than [Mesh.QueueAlert] does.
 	OnAlert func(Alert)
 	// Watch has all open requests watched by a process of their own. Without it each asker's session writes the
 	// notices about its own, while it runs or fetches, and only another program's keeper raises a stall.

@@ -263,6 +263,7 @@ func foldAfterGap(alerts []Alert) Alert {
 		sentences = append(sentences, strings.TrimSuffix(alert.Text, stillOpenFor(Human)))
 	}
 	folded := alerts[len(alerts)-1]
+	folded.isJoined = true
 	folded.Text = strings.Join(slices.Compact(sentences), " ")
 	return folded
 }

@@ -40,7 +40,7 @@ type settingsCheck struct {
 	Mistakes []state.Mistake `json:"mistakes,omitempty"`
 }
 
-// An alertCheck has this shell's notify program, and how the last alerts of any process went.
+// An alertCheck has this shell's setting notify, and how the last alerts of any process went.
 type alertCheck struct {
 	Program string `json:"program,omitempty"`
 	Problem string `json:"problem,omitempty"`
@@ -48,11 +48,13 @@ type alertCheck struct {
 }
 
 func (a *app) checkAlerts() alertCheck {
-	result := alertCheck{Program: alert.Program(), AlertStatus: a.mesh.AlertStatus()}
-	if result.Program == "" {
+	result := alertCheck{AlertStatus: a.mesh.AlertStatus()}
+	target := alert.Current()
+	if target == alert.Off {
 		return result
 	}
-	if err := alert.Check(result.Program); err != nil {
+	result.Program = string(target)
+	if err := target.Check(); err != nil {
 		result.Problem = err.Error()
 	}
 	return result
@@ -187,17 +189,17 @@ func (r checkRows) settings(settings settingsCheck) {
 func (r checkRows) alerts(alerts alertCheck) {
 	switch {
 	case alerts.Program == "":
-		r.plain("alerts", "are off: set notify in %s to a program that calls you", state.SettingsFile())
+		r.plain("alerts", "are off: set notify in %s to desktop, an ntfy topic's URL or a program", state.SettingsFile())
 	case alerts.Problem != "":
 		r.warn("alerts", "%s", alerts.Problem)
 	default:
 		r.plain("alerts", "go to %s", alerts.Program)
 	}
 	if alerts.Failure != "" && alerts.Failure != alerts.Problem {
-		r.warn("alerts", "the last one, at %s, was lost: %s", render.Clock(alerts.FailedAt, "15:04"), alerts.Failure)
+		r.warn("alerts", "the last one, at %s, failed, and is tried again while its cause waits: %s", render.Clock(alerts.FailedAt, "15:04"), alerts.Failure)
 	}
 	if alerts.Spent {
-		r.warn("alerts", "the last minute had %d, so more are left out for now", mesh.AlertsPerMinute)
+		r.warn("alerts", "the last minute had %d, so more are folded into one that follows", mesh.AlertsPerMinute)
 	}
 }
 

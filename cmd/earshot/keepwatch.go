@@ -19,7 +19,7 @@ func (a *app) keepWatchCommand() *cobra.Command {
 			if detach {
 				return a.keeper.StartChild()
 			}
-			return a.keeper.Keep(interruptible(ctx), a.mesh)
+			return a.keeper.Keep(interruptible(ctx), a.mesh, a.notifier.Tend)
 		}),
 	}
 	command.Flags().BoolVar(&detach, keeper.DetachFlag, false, "")

@@ -12,13 +12,13 @@ import (
 
 func (a *app) notify(reason mesh.Alert) { a.notifier.Notify(reason) }
 
-// notifyCommand is the process that runs the notify program for one alert.
+// notifyCommand is the process that delivers the alerts that are due.
 func (a *app) notifyCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:    alert.Command,
 		Hidden: true,
 		RunE: a.action(func(ctx context.Context, _ []string) error {
-			return alert.Run(interruptible(ctx), a.mesh, alert.Program(), os.Stdin)
+			return alert.Run(interruptible(ctx), a.mesh, os.Stdin)
 		}),
 	}
 }

@@ -89,7 +89,7 @@ func (a *app) send(ctx context.Context, args []string, options sendOptions) erro
 	if err != nil {
 		return err
 	}
-	alert.Explain(a.mesh, draft, receipt.Recipients)
+	alert.Explain(a.mesh, draft, receipt)
 
 	sent := report.SentOf(receipt)
 	if options.deliver {

@@ -1,23 +1,21 @@
-// Package alert runs the person's notify program.
+// Package alert carries alerts to the person: through their own program, the desktop or ntfy.
 //
-// The process that has an alert may be a command that is about to exit, or a
-// server whose CLI is about to kill it. So a [Notifier] only hands each alert to
-// a short-lived earshot process of its own, and that calls [Run].
+// The process that has an alert may be a command that is about to exit, or a server whose CLI is about to
+// kill it. So a [Notifier] only queues it, and starts a short-lived earshot process that calls [Run].
+// The watch does the same for what comes later: folded alerts, retries and repeats. The rules are in package mesh.
 package alert
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"os/exec"
 	"sync"
 	"time"
 
 	"earshot/cmd/internal/cli"
+	"earshot/cmd/internal/control"
 	"earshot/cmd/internal/process"
 	"earshot/cmd/internal/state"
 	"earshot/logs"
@@ -31,65 +29,79 @@ const (
 	timeLimit = 10 * time.Second
 )
 
-// Program returns the notify program, or "" if there is none. It follows the settings file while the process runs.
-func Program() string {
-	if program := state.Notify.Current().Value; program != state.Off {
-		return program
-	}
-	return ""
-}
-
-// A Notifier passes alerts on without making its caller wait.
+// A Notifier passes alerts on without making its caller wait for the person's program.
 type Notifier struct {
 	mesh   *mesh.Mesh
 	report func(error)
 
 	// running has a value for each process that was started and has not ended.
 	running chan struct{}
-	// handing is read-locked for each alert that no process has yet.
-	handing sync.RWMutex
+	// starting is read-locked while a process is being started.
+	starting sync.RWMutex
 }
 
-// NewNotifier returns a Notifier that does nothing while there is no [Program]. It tells report of an alert that it could not pass on.
+// NewNotifier returns a Notifier that does nothing while alerts are off. It tells report of an alert that it could not pass on.
 func NewNotifier(m *mesh.Mesh, report func(error)) *Notifier {
-	return &Notifier{mesh: m, report: report, running: make(chan struct{}, 2*mesh.AlertsPerMinute)}
+	return &Notifier{mesh: m, report: report, running: make(chan struct{}, 4)}
 }
 
-// Notify returns at once.
+// Notify queues an alert, and has it delivered if it may go now.
 func (n *Notifier) Notify(alert mesh.Alert) {
-	program := Program()
-	if program == "" {
+	target := Current()
+	if target == Off {
 		return
 	}
+	isDue, err := n.mesh.QueueAlert(alert, target.pace())
+	switch {
+	case err != nil: // if the folder cannot be written, the person is needed all the more
+		n.start(logs.Encode(alert))
+	case isDue && !n.start(nil):
+		n.mesh.WantWatch()
+	}
+}
+
+// Tend is the watch's [mesh.Chore].
+func (n *Notifier) Tend(isSettling bool) (isPending bool) {
+	if !n.mesh.HasAlerts() {
+		return false
+	}
+	target := Current()
+	isDue, isPending := n.mesh.TendAlerts(target.pace())
+	if target != Off && isDue && !isSettling {
+		n.start(nil)
+	}
+	return target != Off && isPending
+}
+
+// start has a process deliver what is due, and any alert that could not be queued. It reports false if enough of them run.
+func (n *Notifier) start(unqueued []byte) bool {
 	select {
 	case n.running <- struct{}{}:
 	default:
-		return // those that run will spend the minute's alerts
+		return false
 	}
-	n.handing.RLock()
+	n.starting.RLock()
 	go func() {
 		defer func() { <-n.running }()
-		wait, err := n.handOver(alert, program)
-		n.handing.RUnlock()
+		wait, err := n.spawn(unqueued)
+		n.starting.RUnlock()
 		if err != nil {
 			n.report(fmt.Errorf("passing on an alert: %w", err))
 		}
 		wait()
 	}()
+	return true
 }
 
-// handOver starts the process for an alert, and returns a function that waits for its end.
-func (n *Notifier) handOver(alert mesh.Alert, program string) (wait func(), err error) {
+// spawn returns a function that waits for the process's end.
+func (n *Notifier) spawn(input []byte) (wait func(), err error) {
 	wait = func() {}
-	if n.mesh.AlertStatus().Spent {
-		return wait, nil // which spares a flood of mail a flood of processes
-	}
 	self, err := process.OwnPath()
 	if err != nil {
 		return wait, err
 	}
-	cmd := process.Command(context.Background(), self, Command) // it may outlive this process
-	cmd.Env = append(cli.AnonymousEnviron(), "EARSHOT_DIR="+n.mesh.Dir(), state.Notify.Variable()+"="+program)
+	cmd := cli.Command(context.Background(), self, Command) // it may outlive this process
+	cmd.Env = append(cmd.Env, "EARSHOT_DIR="+n.mesh.Dir())
 	stdin, err := cmd.StdinPipe()
 	if err != nil {
 		return wait, err
@@ -97,63 +109,62 @@ func (n *Notifier) handOver(alert mesh.Alert, program string) (wait func(), err 
 	if err := cmd.Start(); err != nil {
 		return wait, err
 	}
-	_, err = stdin.Write(logs.Encode(alert))
+	if len(input) > 0 {
+		_, err = stdin.Write(input)
+	}
 	wait = func() { _ = cmd.Wait() } // it records its own failure
 	return wait, errors.Join(err, stdin.Close())
 }
 
-// Flush waits until each alert has its process, or ctx ends. It does not wait for the program.
+// Flush waits until each start has its process, or ctx ends. It does not wait for the delivery.
 func (n *Notifier) Flush(ctx context.Context) {
-	ctx, handed := context.WithCancel(ctx)
+	ctx, started := context.WithCancel(ctx)
 	go func() {
-		n.handing.Lock()
-		defer n.handing.Unlock()
-		handed()
+		n.starting.Lock()
+		defer n.starting.Unlock()
+		started()
 	}()
 	<-ctx.Done()
 }
 
-// Run gives the program the alert that a Notifier wrote to input, and records how that went.
-func Run(ctx context.Context, m *mesh.Mesh, program string, input io.Reader) error {
-	var alert mesh.Alert
-	if err := json.NewDecoder(input).Decode(&alert); err != nil {
-		return fmt.Errorf("this command is only for earshot itself to run: %w", err)
-	}
-	// If the folder cannot be written, the person is needed all the more.
-	if allowed, err := m.SpendAlert(); !allowed && err == nil {
+// Run delivers the alerts that are due, or else the one that a Notifier could not queue and wrote to input.
+func Run(ctx context.Context, m *mesh.Mesh, input io.Reader) error {
+	target := Current()
+	if target == Off {
 		return nil
 	}
-	return m.NoteAlert(runProgram(ctx, program, alert))
+	deliver := func(alert mesh.Alert) error {
+		told := told{Alert: alert, URL: linkTo(state.PageURL.Current().Value, alert)}
+		if alert.Kind == mesh.AlertBlocked && !target.isNtfy() {
+			told.Dialog = dialogOf(ctx, m, alert.From)
+		}
+		ctx, cancel := context.WithTimeout(ctx, timeLimit)
+		defer cancel()
+		return target.deliver(ctx, told)
+	}
+	var unqueued mesh.Alert
+	if json.NewDecoder(input).Decode(&unqueued) == nil {
+		return deliver(unqueued)
+	}
+	return m.DeliverAlerts(target.pace(), deliver)
 }
 
-// runProgram discards the program's output, which may repeat the message.
-func runProgram(ctx context.Context, program string, alert mesh.Alert) error {
-	if err := Check(program); err != nil {
-		return err
-	}
-	ctx, cancel := context.WithTimeout(ctx, timeLimit)
+// told is an alert as the person gets it, with what is added only then, and so is never stored.
+type told struct {
+	mesh.Alert
+	// Dialog is one line of what a blocked agent asks.
+	Dialog string `json:"dialog,omitempty"`
+	// URL leads to the alert's cause on the page.
+	URL string `json:"url,omitempty"`
+}
+
+// dialogOf returns "" if the agent's own server cannot say.
+func dialogOf(ctx context.Context, m *mesh.Mesh, agent string) string {
+	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
 	defer cancel()
-	cmd := process.Command(ctx, program)
-	cmd.Env = append(cli.AnonymousEnviron(), state.Notify.Variable()+"="+state.Off) // a program that writes to human must not call itself
-	cmd.Dir, _ = os.UserHomeDir()                                                   // the sender's folder may be gone by now
-	cmd.Stdin = bytes.NewReader(logs.Encode(alert))
-	err := cmd.Run()
-	switch {
-	case err == nil, errors.Is(err, exec.ErrWaitDelay):
-		return nil
-	case errors.Is(ctx.Err(), context.DeadlineExceeded):
-		return fmt.Errorf("%s was ended after %.0f s: have it leave slow work to the background", program, timeLimit.Seconds())
-	case cmd.ProcessState == nil:
-		return fmt.Errorf("%s could not be started (%w): a script needs a first line such as #!/bin/sh, without a carriage return", program, errors.Unwrap(err))
+	dialogs, err := control.Client{Mesh: m}.Dialogs(ctx, agent)
+	if err != nil || len(dialogs) == 0 {
+		return ""
 	}
-	return fmt.Errorf("%s failed (%w): to see why, run it yourself with an alert's JSON on stdin", program, err)
-}
-
-// Check returns an error, with its remedy, if there is no such program.
-func Check(program string) error {
-	_, err := state.LookPath(program)
-	if err != nil {
-		return fmt.Errorf("%s cannot be run (%w): set notify to the path of an executable file, without arguments", program, errors.Unwrap(err))
-	}
-	return nil
+	return dialogs[0].Line()
 }

@@ -1,37 +1,40 @@
 package alert
 
 import (
+	"slices"
 	"strings"
 
 	"earshot/mesh"
 )
 
 // Explain tells the sender of a draft, in the Why of each person among its recipients, whether that person is alerted.
-func Explain(m *mesh.Mesh, draft mesh.Draft, recipients []mesh.Recipient) {
-	for i, to := range recipients {
+func Explain(m *mesh.Mesh, draft mesh.Draft, receipt mesh.Receipt) {
+	for i, to := range receipt.Recipients {
 		local, machine, _ := strings.Cut(to.Name, "@")
 		if local == mesh.Human && to.Status == mesh.NextCall {
-			recipients[i].Why = outlook(m, draft, machine)
+			receipt.Recipients[i].Why = outlook(m, draft, receipt.ID, machine)
 		}
 	}
 }
 
-func outlook(m *mesh.Mesh, draft mesh.Draft, machine string) string {
+func outlook(m *mesh.Mesh, draft mesh.Draft, id, machine string) string {
 	const otherwise = " They see this when they next look at earshot."
-	program, status := Program(), m.AlertStatus()
+	target, status := Current(), m.AlertStatus()
 	switch {
 	case draft.Quiet:
 		return "The person is not alerted to quiet mail." + otherwise
 	case machine != "":
 		return "The person is alerted only if alerts are set up on " + machine + "."
-	case program == "":
+	case target == Off:
 		return "The person is not alerted, since alerts are off." + otherwise
-	case Check(program) != nil:
-		return "The person is not alerted, since their notify program cannot be run." + otherwise
-	case status.Spent:
-		return "The person may not be alerted, since the last minute has had all its alerts." + otherwise
+	case target.Check() != nil:
+		return "The person is not alerted, since their setting notify does not work." + otherwise
 	case status.Failure != "":
-		return "The person may not be alerted, since the last alert failed." + otherwise
+		return "The person may be alerted late or not at all, since the last alert failed." + otherwise
+	case !slices.Contains(status.Held, id):
+		return "The person is being alerted."
+	case !draft.ExpectReply && target.pace().PlainEvery > 0:
+		return "The person is alerted within 15 minutes. Only a request calls them at once."
 	}
-	return "The person is being alerted."
+	return "The person is alerted in about a minute, since the last minute has had all its alerts."
 }

@@ -8,8 +8,6 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -67,16 +65,53 @@ func TestAlertsComeOnceForEachWayOfSending(t *testing.T) {
 	expectTexts(t, e.Run("check"), "alerts   go to "+e.Vars["EARSHOT_NOTIFY"])
 }
 
-func TestAlertsStopAtTenAMinuteAmongAllProcesses(t *testing.T) {
-	e := notifying(t, recordAlerts)
+// floodThenAsk has commands spend the minute's alerts, and then an agent ask a question and quit.
+func floodThenAsk(t *testing.T, e *testenv.Env) (question string) {
 	var senders sync.WaitGroup
 	for i := range 14 {
-		senders.Go(func() { e.Try("send", "human", fmt.Sprint(i)) })
+		senders.Go(func() { e.Try("send", "human", fmt.Sprint("DONE ", i)) })
 	}
 	senders.Wait()
-	wantEqual(t, "the alerts", len(alertsSoFar(e)), 10)
-	wantEqual(t, "the person's mail", e.JSON("agents").Agent("human").Unread, 14)
+	testenv.Eventually(t, "ten alerts have come", func() bool { return len(alertsSoFar(e)) == 10 })
+	ann := e.Agent("ann")
+	defer ann.Close()
+	asked := ann.Call("send", testenv.Args{"to": "human", "text": "May I drop the table?", "expect_reply": true})
+	expectTexts(t, asked.Recipients[0].Why, "in about a minute")
+	return asked.ID
+}
+
+func expectFoldedQuestion(t *testing.T, e *testenv.Env, question string) {
+	got := testenv.EventuallyValue(t, "the question has called", func() []mesh.Alert { return alertsSoFar(e) }, func(alerts []mesh.Alert) bool { return len(alerts) > 10 })
+	const text = "[earshot] 5 alerts in one. The most urgent: May I drop the table?"
+	if want := (mesh.Alert{Kind: "message", From: "ann", Text: text, ID: question, ExpectReply: true, Count: 5}); len(got) != 11 || got[10] != want {
+		t.Errorf("the alerts are %+v", got)
+	}
+}
+
+func TestAQuestionBehindAFloodCallsWithNoAgentRunning(t *testing.T) {
+	e := notifying(t, recordAlerts)
+	question := floodThenAsk(t, e)
 	expectTexts(t, e.Run("check"), "the last minute had 10")
+	queue := filepath.Join(e.Dir, "alerts.json")
+	putFile(t, queue, regexp.MustCompile(`"times":\[.*?\]`).ReplaceAllString(contentOf(queue), `"times":[]`)) // the minute is over
+	expectFoldedQuestion(t, e, question)
+}
+
+func TestOneSettingSendsAlertsToNtfyAndAnotherLinksThem(t *testing.T) {
+	t.Parallel()
+	e := testenv.New(t)
+	got := make(chan string, 1)
+	ntfy := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		got <- r.URL.Path + " " + r.Header.Get("Click") + " " + string(body)
+	}))
+	defer ntfy.Close()
+	e.StandIn("cursor-agent", "")
+	e.With("EARSHOT_NOTIFY="+ntfy.URL+"/topic", "EARSHOT_PAGE_URL=https://box.example/?token=secret").Run("setup")
+	id := e.JSON("send", "--as", "ann", "human", "@file $(reboot)").ID
+	testenv.Eventually(t, "the alert has come", func() bool { return len(got) > 0 })
+	wantEqual(t, "the alert", <-got, "/topic https://box.example/#message="+id+" ann: @file $(reboot)")
+	alertsSoFar(e)
 }
 
 func TestAlertsThatFailCostNoMessageAndShowInCheck(t *testing.T) {
@@ -94,18 +129,19 @@ func TestAlertsThatFailCostNoMessageAndShowInCheck(t *testing.T) {
 			t.Errorf("with %s: %+v", program, out)
 		}
 		alertsSoFar(e)
-		expectTexts(t, e.With("EARSHOT_NOTIFY").Run("check"), "was lost", says)
+		expectTexts(t, e.With("EARSHOT_NOTIFY").Run("check"), "is tried again", says)
 		wantEqual(t, "files with the text", filesThatHold(e, "hunter2"), []string{e.Log("human"), e.Log("script")})
 	}
 	wantEqual(t, "the person's mail", e.JSON("agents").Agent("human").Unread, 4)
 	expectTexts(t, e.With("EARSHOT_NOTIFY=nowhere").Run("check"), "nowhere cannot be run")
 
 	// This one also shows that a program which writes to the person does not call itself.
-	e.StandIn("notify", "earshot send human again")
+	e.StandIn("notify", "cat >>got; earshot send human again")
 	e.Run("send", "human", "mended")
 	alertsSoFar(e)
-	wantEqual(t, "the person's mail", e.JSON("agents").Agent("human").Unread, 6)
-	if checkup := e.Run("check"); strings.Contains(checkup, "lost") {
+	wantEqual(t, "the person's mail", e.JSON("agents").Agent("human").Unread, 7)
+	expectTexts(t, contentOf(filepath.Join(e.Home, "got")), `"mended"`, "4 alerts in one")
+	if checkup := e.Run("check"); strings.Contains(checkup, "failed") {
 		t.Error(checkup)
 	}
 }
@@ -119,40 +155,4 @@ func TestAlertsThatHangAreEndedAndHoldUpNoSend(t *testing.T) {
 	alertsSoFar(e)
 	testenv.Eventually(t, "its child has ended", func() bool { return !isRunning(e, pid) })
 	expectTexts(t, e.Run("check"), "was ended after 10 s")
-}
-
-func TestAlertsProgramsInTheDocsKeepTheMessageAsText(t *testing.T) {
-	e := notifying(t, "")
-	for _, tool := range []string{"jq", "curl"} {
-		path, err := exec.LookPath(tool)
-		if err != nil {
-			t.Skip("needs " + tool)
-		}
-		testenv.Must(t, os.Symlink(path, filepath.Join(e.Bin, tool)))
-	}
-	got := filepath.Join(e.Home, "got")
-	e.StandIn("id", "echo 1000")
-	e.StandIn("notify-send", `printf '%s|' "$@" >got`)
-	e.StandIn("osascript", `shift 6; printf '%s|' "$@" >got`)
-	ntfy := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
-		body, _ := io.ReadAll(r.Body)
-		_ = os.WriteFile(got, body, 0o600)
-	}))
-	defer ntfy.Close()
-
-	const text = "@file $(touch hit) `touch hit` \"<b>\\n\n-x"
-	want := []string{
-		"--|earshot|ann: @file $(touch hit) `touch hit` &quot;&lt;b&gt;\\\\n\n-x|",
-		"ann: " + text + "|",
-		"ann: " + text,
-	}
-	programs := regexp.MustCompile("#!/bin/sh\n(.*)\n```").FindAllStringSubmatch(contentOf("../../../docs/alerts.md"), -1)
-	wantEqual(t, "the number of programs", len(programs), len(want))
-	for i, program := range programs {
-		script := regexp.MustCompile(`https://\S+`).ReplaceAllString(program[1], ntfy.URL)
-		e.StandIn("notify", script)
-		e.Run("send", "--as", "ann", "human", text)
-		alertsSoFar(e)
-		testenv.EventuallyValue(t, script+" has shown "+want[i], func() string { return contentOf(got) }, func(shown string) bool { return shown == want[i] })
-	}
 }

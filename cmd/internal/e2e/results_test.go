@@ -82,8 +82,8 @@ func TestASendToThePersonSaysWhetherTheyAreAlerted(t *testing.T) {
 	failing := e.With("EARSHOT_NOTIFY=" + e.StandIn("failing", "exit 1"))
 	told(failing, false)
 	alertsSoFar(e)
-	expectTexts(t, told(failing, false), "may not be alerted", "the last alert failed")
-	expectTexts(t, told(e.With("EARSHOT_NOTIFY="+filepath.Join(e.Bin, "gone")), false), "not alerted", "cannot be run")
+	expectTexts(t, told(failing, false), "late or not at all", "the last alert failed")
+	expectTexts(t, told(e.With("EARSHOT_NOTIFY="+filepath.Join(e.Bin, "gone")), false), "not alerted", "does not work")
 	alertsSoFar(e)
 }
 

@@ -50,7 +50,7 @@ func (k *Keeper) rank() (rank int) {
 	if !k.InContainer {
 		rank += 2
 	}
-	if alert.Program() != "" {
+	if alert.Current() != alert.Off {
 		rank++
 	}
 	return rank

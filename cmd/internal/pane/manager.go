@@ -241,7 +241,7 @@ func (m *Manager) variables(tmux *Tmux) []string {
 		}
 	}
 	var pairs []string
-	for _, key := range []*state.Key{state.Notify, state.Tmux, state.PaneLinger, state.Poll, state.WatchScript} {
+	for _, key := range []*state.Key{state.Notify, state.PageURL, state.Tmux, state.PaneLinger, state.Poll, state.WatchScript} {
 		pairs = append(pairs, key.Variable()+"="+m.settings.Variables[key.Variable()])
 	}
 	return pairs

@@ -1,6 +1,8 @@
 package state
 
 import (
+	"cmp"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -30,9 +32,13 @@ const (
 	Off = "off"
 )
 
+// Desktop is the value of Notify for the system's own notifications.
+const Desktop = "desktop"
+
 // The keys. A new one needs a line here, and a row in docs/settings.md.
 var (
-	Notify       = define(Key{Name: "notify", Default: Off, isPath: hasFolder})
+	Notify       = define(Key{Name: "notify", Default: Off, isPath: isProgramPath})
+	PageURL      = define(Key{Name: "page_url", clean: pageAddress, remedy: "give the address at which you open the page, such as https://box.example.net"})
 	WakesPerHour = define(Key{Name: "wakes_per_hour", Default: "60", clean: count, remedy: "give a whole number, with 0 for no limit"})
 	Log          = define(Key{Name: "log", Default: "info", clean: oneOf("trace", "debug", "info", "warn", "error", "fatal", "panic", "disabled"), remedy: "set it to debug, info, warn or error"})
 	Tmux         = define(Key{Name: "tmux", Default: On, clean: switchOr("host"), remedy: "set it to on or off, or in a container to host"})
@@ -71,8 +77,10 @@ func (k *Key) Clean(value string) (clean string, valid bool) {
 	switch {
 	case k.clean != nil:
 		return k.clean(value)
-	case k == Notify && strings.EqualFold(value, Off):
-		return Off, true
+	case k == Notify && (strings.EqualFold(value, Off) || strings.EqualFold(value, Desktop)):
+		return strings.ToLower(value), true
+	case k == Notify && isBareTopic(value):
+		return "https://" + value, true
 	case k.isPath != nil && k.isPath(value):
 		path, err := ExpandHome(value)
 		return path, err == nil && isAbsolute(path) && (!k.isKeptOutside || !isReplaceable(path))
@@ -96,6 +104,9 @@ func (k *Key) cleanHere(value string) (clean string, valid bool) {
 func (k *Key) advice() string {
 	if k.isKeptOutside {
 		return "give a full path, or one that starts with ~/, outside earshot's folder"
+	}
+	if k == Notify {
+		return "give desktop, an ntfy topic's URL, or a program's full path, which may start with ~/"
 	}
 	if k.isPath != nil {
 		return "give a full path, or one that starts with ~/"
@@ -146,6 +157,28 @@ func duration(least, most time.Duration) func(string) (string, bool) {
 func sessionName(value string) (string, bool) {
 	isSpecialToTmux := func(r rune) bool { return r < ' ' || strings.ContainsRune(`.:;#$\`, r) }
 	return value, !strings.ContainsFunc(value, isSpecialToTmux)
+}
+
+// IsURL reports whether a value is meant as a web address.
+func IsURL(value string) bool {
+	scheme, _, found := strings.Cut(strings.ToLower(value), "://")
+	return found && (scheme == "http" || scheme == "https")
+}
+
+// isBareTopic tells a topic's address as ntfy's app shows it.
+func isBareTopic(value string) bool { return strings.HasPrefix(strings.ToLower(value), "ntfy.sh/") }
+
+func isProgramPath(value string) bool {
+	return hasFolder(value) && !IsURL(value) && !isBareTopic(value)
+}
+
+// pageAddress leaves out all that may be a secret, since people paste the link that has the token.
+func pageAddress(value string) (string, bool) {
+	page, err := url.Parse(value)
+	if err != nil || !IsURL(value) || page.Host == "" {
+		return "", value == ""
+	}
+	return (&url.URL{Scheme: page.Scheme, Host: page.Host, Path: cmp.Or(page.Path, "/")}).String(), true
 }
 
 func always(string) bool { return true }

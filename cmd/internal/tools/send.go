@@ -52,7 +52,7 @@ func (c *call) send(in sendInput) (mesh.Receipt, error) {
 	if err != nil {
 		return mesh.Receipt{}, err
 	}
-	alert.Explain(c.Mesh, draft, receipt.Recipients)
+	alert.Explain(c.Mesh, draft, receipt)
 	if in.Wait > 0 {
 		c.askForMail(mailFollows, mesh.Want{Wait: c.waitOf(in.Wait), AnswersTo: &receipt})
 	}

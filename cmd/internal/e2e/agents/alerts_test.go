@@ -4,6 +4,8 @@ package agents
 
 import (
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -26,6 +28,9 @@ func TestThePersonIsCalledForAQuestionAndForADialog(t *testing.T) {
 			bob.enter("please touch " + filepath.Join(w.project, "touched"))
 			bob.awaitScreen(programs[cli].dialog)
 			bob.await("the person is called again", func() bool { return strings.Contains(w.read("alerts"), `{"kind":"blocked","from":"`+cli) })
+			if slices.Contains([]string{"claude", "codex", "opencode"}, cli) && !regexp.MustCompile(`"dialog":"[^"]*touched`).MatchString(w.read("alerts")) {
+				t.Errorf("the alert does not say what the dialog asks: %s", w.read("alerts"))
+			}
 			bob.press("Enter")
 			bob.awaitIdle()
 			if alerts := w.read("alerts"); strings.Count(alerts, "\n") != 2 {

@@ -1,0 +1,98 @@
+package alert
+
+import (
+	"context"
+	"net/url"
+	"strings"
+
+	"earshot/cmd/internal/render"
+	"earshot/cmd/internal/state"
+	"earshot/mesh"
+)
+
+// A Target is the setting notify: where alerts go. It is Off, the desktop, the URL of an ntfy topic, or a program.
+type Target string
+
+// Off sends no alerts.
+const Off Target = state.Off
+
+// Current follows the settings file while the process runs.
+func Current() Target { return Target(state.Notify.Current().Value) }
+
+func (t Target) isNtfy() bool { return state.IsURL(string(t)) }
+
+// Check returns an error, with its remedy, if no alert could go there. It contacts nobody.
+func (t Target) Check() error {
+	switch {
+	case t.isNtfy():
+		_, err := topicOf(t)
+		return err
+	case t == state.Desktop:
+		return thisDesktop().check()
+	}
+	return checkProgram(string(t))
+}
+
+func (t Target) deliver(ctx context.Context, alert told) error {
+	if err := t.Check(); err != nil {
+		return err
+	}
+	switch {
+	case t.isNtfy():
+		return publish(ctx, t, alert)
+	case t == state.Desktop:
+		return thisDesktop().show(ctx, alert.title(), strings.TrimSpace(alert.body()+"\n"+alert.Dialog))
+	}
+	return runProgram(ctx, string(t), alert)
+}
+
+// title heads a notification.
+func (a told) title() string {
+	what := "wrote to you"
+	switch {
+	case a.Kind == mesh.AlertBlocked:
+		what = "needs you"
+	case a.Kind == mesh.AlertLimited:
+		what = "has reached a limit"
+	case a.ExpectReply:
+		what = "asks you"
+	}
+	title := render.Line(a.From) + " " + what
+	if a.Kind == mesh.AlertStalled || a.Notice != "" {
+		title = "a job needs you"
+	}
+	if a.Repeat {
+		title += " (still waiting)"
+	}
+	return "earshot: " + title
+}
+
+// body is the start of the text, with nothing in it that a terminal or a screen would act on.
+func (a told) body() string {
+	const most = 1000
+	text := a.Text
+	if len(text) > most {
+		text = strings.ToValidUTF8(text[:most], "") + "…"
+	}
+	if a.Kind == mesh.AlertMessage && a.Notice == "" {
+		text = a.From + ": " + text
+	}
+	return render.Inert(text)
+}
+
+// linkTo returns the address on the page of what an alert is about, or "" without the setting page_url.
+func linkTo(page string, alert mesh.Alert) string {
+	switch {
+	case page == "":
+		return ""
+	case alert.Count > 1 && alert.Kind == mesh.AlertMessage && !alert.ExpectReply && alert.Notice == "":
+		return page // plain mail is no job
+	case alert.Count > 1:
+		return page + "#view=jobs"
+	case alert.Kind == mesh.AlertMessage:
+		return page + "#message=" + url.QueryEscape(alert.ID)
+	case alert.Kind == mesh.AlertStalled:
+		return page + "#view=jobs&request=" + url.QueryEscape(alert.ID)
+	}
+	return page + "#view=jobs&agent=" + url.QueryEscape(alert.From)
+}

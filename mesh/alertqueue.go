@@ -1,0 +1,203 @@
+package mesh
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"earshot/mesh/internal/alerts"
+	"earshot/mesh/internal/ident"
+	"earshot/mesh/internal/mailbox"
+	"earshot/mesh/internal/presence"
+	"earshot/mesh/view"
+)
+
+// This file keeps the alerts that are on their way to the person. The rules are in package alerts.
+
+// AlertsPerMinute is how many alerts go out in a minute, among all of a folder's processes. More are folded into one.
+const AlertsPerMinute = alerts.PerMinute
+
+// An AlertPace is what a way to the person asks for, beyond [AlertsPerMinute].
+type AlertPace = alerts.Pace
+
+// QueueAlert keeps an alert until it has reached the person. It reports whether [Mesh.DeliverAlerts] has work now.
+// If not, the watch is asked for, whose [Chore] should call [Mesh.TendAlerts].
+func (m *Mesh) QueueAlert(alert Alert, pace AlertPace) (isDue bool, err error) {
+	item := alerts.Item{Cause: alerts.Cause{Kind: alert.Kind, From: alert.From, ID: alert.ID}, Urgency: alert.urgency()}
+	if alert.Kind != AlertMessage || alert.isJoined {
+		item.Text = ident.Clip(alert.Text, 2000)
+	}
+	err = m.profiles.UpdateAlerts(func(q *alerts.Queue) {
+		now := m.now()
+		q.Add(now, pace, item)
+		isDue = len(q.Due(now, pace)) > 0
+	})
+	if err == nil && !isDue {
+		m.WantWatch()
+	}
+	return isDue, err
+}
+
+func (a Alert) urgency() alerts.Urgency {
+	switch {
+	case a.IsUrgent():
+		return alerts.Urgent
+	case a.Kind == AlertMessage && a.Notice == "":
+		return alerts.Plain
+	}
+	return alerts.Notable
+}
+
+// HasAlerts reports whether any alert is still to be told or repeated.
+func (m *Mesh) HasAlerts() bool { return len(m.profiles.Alerts().Items) > 0 }
+
+// TendAlerts drops the alerts whose causes are over. It reports whether [Mesh.DeliverAlerts] has work that
+// nobody has taken up, and whether any is still to come.
+func (m *Mesh) TendAlerts(pace AlertPace) (isDue, isPending bool) {
+	const headStart = 2 * time.Second // for the process that has raised an alert
+	q, err := m.waitingAlerts()
+	m.report.Note("dropping the alerts that are over", err)
+	return len(q.Due(m.now(), pace)) > 0 && len(q.Due(m.now().Add(-headStart), pace)) > 0, len(q.Items) > 0
+}
+
+// DeliverAlerts passes on all that is due, one at a time, unless another process is doing so. deliver must return
+// within 15 s, and its error must hold no secret and none of the alert. What is left over is for the watch.
+func (m *Mesh) DeliverAlerts(pace AlertPace, deliver func(Alert) error) error {
+	for {
+		q, err := m.waitingAlerts()
+		var delivery alerts.Delivery
+		isClaimed := false
+		if err == nil && len(q.Items) > 0 {
+			err = m.profiles.UpdateAlerts(func(q *alerts.Queue) { delivery, isClaimed = q.Claim(m.now(), pace) })
+		}
+		if err != nil || !isClaimed {
+			if len(q.Items) > 0 {
+				m.WantWatch()
+			}
+			return err
+		}
+		failure := ""
+		if err := deliver(m.alertOfDelivery(delivery)); err != nil {
+			failure = err.Error()
+		}
+		if err := m.profiles.UpdateAlerts(func(q *alerts.Queue) { q.Settle(m.now(), pace, delivery, failure) }); err != nil {
+			return err
+		}
+	}
+}
+
+// waitingAlerts returns the queue, after dropping the alerts that are late and whose causes no longer wait.
+func (m *Mesh) waitingAlerts() (alerts.Queue, error) {
+	q := m.profiles.Alerts()
+	if len(q.Items) == 0 {
+		return q, nil
+	}
+	inbox, err := m.mail.Inbox(Human)
+	if err != nil {
+		return q, nil //nolint:nilerr // then all may still wait
+	}
+	defer inbox.Close()
+	var over []alerts.Item
+	for _, item := range q.Items {
+		if item.IsLate(m.now()) && !m.stillWaits(item, inbox) {
+			over = append(over, item)
+		}
+	}
+	if len(over) == 0 {
+		return q, nil
+	}
+	q.Drop(over)
+	return q, m.profiles.UpdateAlerts(func(q *alerts.Queue) { q.Drop(over) })
+}
+
+// stillWaits reports whether an alert's cause lasts. A question does until it is answered, and other mail until it is read.
+func (m *Mesh) stillWaits(item alerts.Item, inbox *mailbox.Inbox) bool {
+	switch item.Kind {
+	case AlertMessage:
+		if item.Urgency != alerts.Urgent {
+			return inbox.IsUnread(item.ID)
+		}
+		return slices.ContainsFunc(inbox.Owed(), func(request mailbox.Request) bool { return request.ID == item.ID })
+	case AlertBlocked, AlertLimited:
+		a, _ := m.View().Agent(item.From)
+		isSame := !a.ActivitySince.After(item.Raised)
+		return isSame && (item.Kind == AlertBlocked && a.Activity == Blocked || item.Kind == AlertLimited && a.Activity == Limited && a.Owes > 0)
+	case AlertStalled:
+		return len(m.stallsOf(item)) > 0
+	}
+	return false
+}
+
+// stallsOf returns those that last among the stalls of an alert, which has all that came together.
+func (m *Mesh) stallsOf(item alerts.Item) []view.Stall {
+	return slices.DeleteFunc(m.View().Stalls(), func(stall view.Stall) bool {
+		return stall.ID != item.ID && !presence.Within(3*time.Second, stall.Since, item.Raised)
+	})
+}
+
+// alertOfDelivery makes one alert of the most urgent item, with the count of all.
+func (m *Mesh) alertOfDelivery(d alerts.Delivery) Alert {
+	item := d.Items[0]
+	alert := Alert{Kind: item.Kind, From: item.From, Text: item.Text, ID: item.ID}
+	if item.Kind == AlertMessage {
+		alert = m.mailAlert(m.messageOf(item))
+	}
+	if item.Text != "" {
+		alert.Text = item.Text
+	}
+	if item.Kind == AlertStalled && d.IsRepeat() {
+		if stalls := m.stallsOf(item); len(stalls) > 0 { // some of them may be over
+			alert = alertOfStalls(stalls)
+		}
+	}
+	alert.Repeat = d.IsRepeat()
+	if d.Count() > 1 {
+		alert.Count = d.Count()
+		alert.Text = fmt.Sprintf("%s %d alerts in one. The most urgent: %s", mailbox.NoticePrefix, alert.Count, startOfAlert(alert.Text))
+	}
+	return alert
+}
+
+func startOfAlert(text string) string {
+	const most = 600
+	text = strings.TrimPrefix(text, mailbox.NoticePrefix+" ")
+	if len(text) > most {
+		return ident.Clip(text, most) + "…"
+	}
+	return text
+}
+
+func (m *Mesh) messageOf(item alerts.Item) Message {
+	l := m.mail.LogSet()
+	defer l.Close()
+	r, found := l.Find(Human, item.ID, mailbox.KindReceived)
+	if !found {
+		return Message{ID: item.ID, From: item.From, Text: mailbox.NoticePrefix + " A message has come, and cannot be read: run `earshot check`."}
+	}
+	r.Text = l.Log(Human).TextOf(r.ID, r.Text, r.End)
+	return r.Message
+}
+
+// AlertStatus is how the recent alerts of all processes went.
+type AlertStatus struct {
+	// Spent says that the last minute has had all its alerts.
+	Spent bool `json:"spent,omitempty"`
+	// Held lists the ids of the mail whose alerts a limit or a failure has kept back.
+	Held []string `json:"-"`
+	// Failure says why the last alert did not reach the person, and FailedAt when. It is empty if that one did.
+	Failure  string    `json:"failure,omitempty"`
+	FailedAt time.Time `json:"failed_at,omitzero"`
+}
+
+// AlertStatus takes no lock.
+func (m *Mesh) AlertStatus() AlertStatus {
+	q := m.profiles.Alerts()
+	status := AlertStatus{Spent: q.IsSpent(m.now()), Failure: q.Failure, FailedAt: q.FailedAt.Truncate(time.Second)}
+	for _, item := range q.Items {
+		if item.Held && item.Told.IsZero() {
+			status.Held = append(status.Held, item.ID)
+		}
+	}
+	return status
+}
