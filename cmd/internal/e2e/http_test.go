@@ -276,7 +276,7 @@ func TestPanesOfHTTPAgents(t *testing.T) {
 var guardedRoutes = []string{
 	"GET /", "GET /page.js", "GET /page.css", "POST /mcp", "GET /mcp", "DELETE /mcp", "GET /sse", "POST /sse", "POST /api/feed", "POST /api/messages",
 	"POST /api/pings", "POST /api/message", "POST /api/unread", "POST /api/send", "POST /api/ping", "POST /api/pause", "GET /unknown",
-	"POST /api/requests", "POST /api/gone", "POST /api/jobs", "POST /api/withdraw", "POST /api/newer", "POST /api/projects", "POST /api/ack",
+	"POST /api/requests", "POST /api/gone", "POST /api/jobs", "POST /api/withdraw", "POST /api/dismiss", "POST /api/newer", "POST /api/projects", "POST /api/ack",
 }
 
 func TestHTTPGuards(t *testing.T) {

@@ -43,6 +43,11 @@ func (a *api) jobs(_ context.Context, in jobsRequest) (jobList, error) {
 	return list, err
 }
 
+// dismiss takes a stall, or the name of an agent that has not come up, off the person's list.
+func (a *api) dismiss(_ context.Context, in lookupRequest) (lookupRequest, error) {
+	return in, a.mesh.Dismiss(in.ID)
+}
+
 // withdraw ends anybody's request, and returns who still owed it.
 func (a *api) withdraw(_ context.Context, in lookupRequest) ([]string, error) {
 	return a.mesh.Withdraw(in.ID)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"slices"
 	"time"
 
 	"earshot/cmd/internal/render"
@@ -28,9 +29,10 @@ type overview struct {
 	// Gone counts the agents that are folded away, and Projects names every agent's project, theirs too.
 	Gone     int             `json:"gone"`
 	Projects map[string]bool `json:"projects"`
-	// Mail and Blocked are what needs the person.
-	Mail    []waitingItem  `json:"mail"`
-	Blocked []blockedEntry `json:"blocked"`
+	// Mail, HeldUp and Stalls are what needs the person. HeldUp has the agents that are blocked, and then those that are limited.
+	Mail   []waitingItem `json:"mail"`
+	HeldUp []heldUpEntry `json:"held_up"`
+	Stalls []stallEntry  `json:"stalls"`
 }
 
 type rosterEntry struct {
@@ -48,14 +50,20 @@ type waitingItem struct {
 	Calling bool `json:"calling"`
 }
 
-type blockedEntry struct {
+type heldUpEntry struct {
 	rosterEntry
-	// Calling is set once it has been blocked for long enough to be worth an alert.
+	// Calling is set once it has lasted long enough to be worth an alert.
+	Calling bool `json:"calling"`
+}
+
+type stallEntry struct {
+	view.Stall
+	// Calling is set while it is new enough to be worth an alert.
 	Calling bool `json:"calling"`
 }
 
 func (a *api) overviewOf(monitor *view.Monitor, fold bool) overview {
-	o := overview{Projects: map[string]bool{}, Mail: []waitingItem{}, Blocked: []blockedEntry{}}
+	o := overview{Projects: map[string]bool{}, Mail: []waitingItem{}, HeldUp: []heldUpEntry{}, Stalls: []stallEntry{}}
 	agents := monitor.Agents()
 	for i := range agents {
 		o.Projects[agents[i].Project] = true
@@ -72,9 +80,16 @@ func (a *api) overviewOf(monitor *view.Monitor, fold bool) overview {
 	for _, entry := range needs.Mail {
 		o.Mail = append(o.Mail, waitingItem{item: messageItem(entry).cut(needBytes), Calling: entry.Calls()})
 	}
-	calling := len(needs.Calling(time.Now()).Blocked)
+	calling := needs.Calling(time.Now())
 	for i, agent := range needs.Blocked { // the longest blocked come first
-		o.Blocked = append(o.Blocked, blockedEntry{rosterEntry: a.rosterEntryOf(agent), Calling: i < calling})
+		o.HeldUp = append(o.HeldUp, heldUpEntry{rosterEntry: a.rosterEntryOf(agent), Calling: i < len(calling.Blocked)})
+	}
+	for _, agent := range needs.Limited {
+		o.HeldUp = append(o.HeldUp, heldUpEntry{rosterEntry: a.rosterEntryOf(agent), Calling: true})
+	}
+	for _, stall := range needs.Stalls {
+		calls := slices.ContainsFunc(calling.Stalls, func(other view.Stall) bool { return other.ID == stall.ID })
+		o.Stalls = append(o.Stalls, stallEntry{Stall: stall, Calling: calls})
 	}
 	return o
 }
@@ -107,7 +122,7 @@ func foldRoster(agents []view.Agent) (shown, gone []*view.Agent) {
 	offline := 0
 	for i := range agents {
 		agent := &agents[i]
-		awaited := agent.Owes > 0 || agent.LastSeen.IsZero() && agent.Unread > 0
+		awaited := agent.Owes > 0 || agent.NotUp || agent.LastSeen.IsZero() && agent.Unread > 0
 		recent := now.Sub(agent.LastSeen) < goneAfter
 		switch {
 		case agent.Online || agent.Name == mesh.Human:

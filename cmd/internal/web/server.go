@@ -77,6 +77,7 @@ func routes(config tools.Config, api *api, transports *mcphttp.Handlers, guard G
 	guarded.Handle("POST /api/projects", endpoint(api.listProjects))
 	guarded.Handle("POST /api/jobs", endpoint(api.jobs))
 	guarded.Handle("POST /api/withdraw", endpoint(api.withdraw))
+	guarded.Handle("POST /api/dismiss", endpoint(api.dismiss))
 	guarded.Handle("POST /api/ack", endpoint(api.ack))
 	guarded.Handle("POST /api/send", endpoint(api.send))
 	guarded.Handle("POST /api/ping", endpoint(api.ping))

@@ -1,6 +1,9 @@
 import assert from "node:assert/strict";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { test } from "node:test";
 import { becomes, newest, open, phone, start } from "./browser.mjs";
+import { until } from "./world.mjs";
 
 const sign = (agent, event) => agent.callTool({ name: "hook", arguments: { event } });
 // cards lists a section's cards as their words, without times and buttons.
@@ -23,7 +26,7 @@ test("a phone opens on the jobs, where the person gives, follows and withdraws t
   await bob.call("send", { reply_to: failed.id, text: "No access.", failed: true });
 
   await becomes(cards(page, "waiting"), ["cy | asks | may I go?"]);
-  await becomes(cards(page, "stuck"), ["cy | offline | for ann: review it | cy is not running."]);
+  await becomes(cards(page, "stuck"), ["cy | offline | for ann: review it"]);
   await becomes(cards(page, "under-way"), ["bob | working | for ann: test it"]);
   const ended = ["bob | failed | for ann: deploy it | No access.", "bob | done | for ann: build it | It builds."];
   await becomes(cards(page, "ended"), ended);
@@ -57,6 +60,30 @@ test("a phone opens on the jobs, where the person gives, follows and withdraws t
   await becomes(cards(page, "ended"), ["ann | done | for you: write it up | Written."]);
   await page.getByText("3 earlier").waitFor();
   assert.deepEqual(await cards(page, "waiting")(), []);
+});
+
+test("limits, overdue jobs and stalls are shown and counted, and a stall is dismissed", async (t) => {
+  const { world, server, ann } = await start(t);
+  const [bob, cy] = [await world.agentWithBell("bob"), await world.agentWithBell("cy")];
+  await world.agent("dee");
+  await ann.call("send", { to: "bob", text: "first", expect_reply: true });
+  await ann.call("send", { to: "cy", text: "second", expect_reply: true, due: 1 });
+  const { id } = await ann.call("send", { to: "dee", text: "third", expect_reply: true });
+  for (const agent of [bob, cy]) await Promise.all([agent.call("messages"), sign(agent, "UserPromptSubmit")]);
+  await bob.callTool({ name: "hook", arguments: { event: "StopFailure", detail: "rate_limit" } });
+  const page = await open(world, server, phone);
+  await becomes(cards(page, "waiting"), ["bob | limited | It has reached a usage or rate limit."]);
+  await page.locator("#stuck .job", { hasText: "second" }).getByText("overdue").waitFor();
+
+  // A stall takes a minute, so it is written down in the watch's place. `make test-page-webkit` waits for a real one.
+  await until("the watch is kept", () => world.signalKeeper("SIGSTOP"));
+  writeFileSync(join(world.dir, "findings.json"), JSON.stringify({ stalls: [{ request: id, recipient: "dee", asker: "ann", why: "has no bell", time: new Date() }] }));
+  await becomes(async () => (await cards(page, "stuck")()).map((card) => card.split(" | ").slice(0, 3).join(" | ")),
+    ["ann | stalled | ann waits for dee, which has no bell.", "bob | limited | for ann: first", "cy | overdue | for ann: second", "dee | stalled | for ann: third"]);
+  await becomes(() => page.title(), "(2) earshot");
+  world.signalKeeper("SIGKILL"); // it may have been stopped while it held a lock
+  await page.button("Dismiss").tap();
+  await becomes(() => page.title(), "(1) earshot");
 });
 
 test("an alert's link, with no secret in it, opens what needs the person", async (t) => {

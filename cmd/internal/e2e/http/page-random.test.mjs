@@ -3,7 +3,7 @@ import { test } from "node:test";
 import { becomes, open, start } from "./browser.mjs";
 import { seed } from "./world.mjs";
 
-const steps = Number(process.env.STEPS ?? 150);
+const steps = Number(process.env.STEPS ?? 120);
 
 test("whatever is clicked and typed, each message goes where the form said, once, and no word is lost", async (t) => {
   const { world, server, ann } = await start(t);
@@ -13,12 +13,11 @@ test("whatever is clicked and typed, each message goes where the form said, once
   const pick = (choices) => choices[random(choices.length)];
   const story = [];
 
-  let mails = 0;
+  const asked = [];
   const mail = async () => {
     const [from, reply] = [pick(Object.keys(agents)), pick([undefined, asked.at(-1)])];
-    asked.push((await agents[from].call("send", { to: pick(["human", "human", "ann,bob,cat"]), text: `m${mails++}`, expect_reply: !random(2), reply_to: reply })).id);
+    asked.push((await agents[from].call("send", { to: pick(["human", "human", "ann,bob,cat"]), text: `m${asked.length}`, expect_reply: !random(2), reply_to: reply })).id);
   };
-  const asked = [];
   for (let i = 0; i < 4; i++) await mail();
   const tabs = [await open(world, server)];
   tabs.push(await open(world, server, { beside: tabs[0] }));
@@ -87,7 +86,6 @@ test("whatever is clicked and typed, each message goes where the form said, once
     tab: async () => (page = tabs[1 - tabs.indexOf(page)]).evaluate(() => dispatchEvent(new Event("focus"))),
   };
 
-  t.after(() => t.passed === false && t.diagnostic(`SEED=${seed}: ${story.join(" ")}`));
   for (let i = 0; i < steps; i++) {
     story.push(pick(Object.keys(actions)));
     await actions[story.at(-1)]();

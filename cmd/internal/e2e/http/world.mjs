@@ -1,7 +1,7 @@
 // What testenv is to the Go tests: the real binary in a throwaway folder, with no inherited variables and no tmux.
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { createServer } from "node:net";
 import { tmpdir } from "node:os";
@@ -23,7 +23,7 @@ export class World {
     HOME: this.root, PATH: join(this.root, "bin"), TMPDIR: this.root, TMUX_TMPDIR: this.root,
     EARSHOT_DIR: this.dir, EARSHOT_TMUX: "off", EARSHOT_TMUX_SOCKET: join(this.root, "tmux.sock"),
   };
-  cleanups = [() => rmSync(this.root, { recursive: true, force: true, maxRetries: 5 })];
+  cleanups = [() => rmSync(this.root, { recursive: true, force: true, maxRetries: 5 }), () => this.signalKeeper("SIGKILL")];
 
   // A test's end closes its world.
   constructor(test) {
@@ -32,6 +32,15 @@ export class World {
 
   async close() {
     for (const cleanup of this.cleanups.reverse()) await cleanup();
+  }
+
+  // signalKeeper signals the process that watches this world's open requests, and reports whether there is one.
+  signalKeeper(signal) {
+    try {
+      return process.kill(JSON.parse(readFileSync(join(this.dir, "watch.json"))).keeper.pid, signal);
+    } catch {
+      return false;
+    }
   }
 
   run(...args) {
@@ -97,8 +106,8 @@ export const seed = Number(process.env.SEED ?? 1);
 export const patience = Number(process.env.PATIENCE ?? 60_000);
 
 // until waits for a condition.
-export async function until(what, holds) {
-  for (const deadline = Date.now() + patience; !(await holds()); await new Promise((resume) => setTimeout(resume, 50))) {
+export async function until(what, holds, within = patience) {
+  for (const deadline = Date.now() + within; !(await holds()); await new Promise((resume) => setTimeout(resume, 50))) {
     if (Date.now() > deadline) throw new Error("gave up waiting until " + what);
   }
 }

@@ -1,7 +1,7 @@
 // One message or ping, as the timeline draws it.
 import { call } from "./api.js";
 import { replyTo } from "./compose.js";
-import { avatar, button, copyButton, fill, h, tint } from "./dom.js";
+import { avatar, button, clockTime, copyButton, fill, h, tint } from "./dom.js";
 import { excerpt, prose, verbatim } from "./markdown.js";
 import { markWords, wordsOf } from "./matches.js";
 import { act } from "./outcome.js";
@@ -53,6 +53,7 @@ function header(item, view) {
     item.project && item.ping && h("span.note", {}, "in " + item.project),
     item.project && item.to_projects && h("span.note", {}, "from " + item.project),
     h("time", { dateTime: item.time, title: time.toLocaleString() }, clock.format(time)),
+    item.due && h("span.note", {}, "due " + clockTime(time.getTime() + 1000 * item.due)),
     item.failed && h("span.failed", { title: "This answer says that the job failed" }, "failed"),
     item.quiet && h("span.note", { title: "It woke nobody" }, "quiet"),
     item.one_shot && h("span.note", { title: "A fresh run answered, without the session's context" }, "one-shot"),

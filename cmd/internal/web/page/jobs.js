@@ -1,8 +1,8 @@
 // The Jobs screen: what waits for the person, what is stuck, what is under way, and what has ended since they last looked.
 import { call, explain } from "./api.js";
-import { $, age, button, clockTime, h, refill, tint } from "./dom.js";
+import { $, button, clockTime, h, refill, tint } from "./dom.js";
 import { excerpt } from "./markdown.js";
-import { agentCard, isQuestion, mailCard, markButton, offerMarkAll } from "./needs.js";
+import { agentCard, isQuestion, mailCard, markButton, offerMarkAll, stallCard, stateOf } from "./needs.js";
 import { tellFailure } from "./outcome.js";
 import { onRedaction, scrubbed } from "./redaction.js";
 import { colours, presence } from "./roster.js";
@@ -18,6 +18,8 @@ import { withdrawal } from "./withdraw.js";
  * @property {string} text Its start
  * @property {boolean} read
  * @property {"open" | "answered" | "failed" | "withdrawn" | "lapsed"} state
+ * @property {string} [due]
+ * @property {boolean} [overdue]
  * @property {string} [closed]
  * @property {{id: string, text: string}} [answer]
  */
@@ -75,7 +77,7 @@ export async function showJobs(current, news) {
 function draw() {
   const { open = [], closed = [], unlisted } = jobs ?? {};
   const { since } = look();
-  const state = JSON.stringify([open, closed, since, overview.digest, Math.floor(Date.now() / minute)], (key, value) => (key === "last_seen" ? "" : value));
+  const state = stateOf(open, closed, since, overview.agents, overview.mail, overview.held_up, overview.stalls);
   if (state !== drawn) {
     drawWaiting(closed);
     drawOpen(open.filter(({ to }) => to !== "human"), unlisted);
@@ -86,19 +88,18 @@ function draw() {
   if (pointAt && jobs) pointAtCard();
 }
 
-function section(name, cards) {
+function section(name, cards, count = cards.length) {
   refill($(name).querySelector(".cards"), cards);
-  $(name).querySelector(".count").textContent = cards.length || "";
+  $(name).querySelector(".count").textContent = count || "";
 }
 
 function drawWaiting(closed) {
-  const { mail, blocked } = overview;
+  const { mail, held_up: heldUp } = overview;
   // The answer to a job is on that job's card.
   const answers = new Set(closed.map(({ answer }) => answer?.id));
   const plain = mail.filter((item) => !isQuestion(item) && !answers.has(item.id));
-  const urgent = [...blocked.map(agentCard), ...mail.filter(isQuestion).map(mailCard)];
-  section("waiting", [...urgent, ...plain.slice(0, maxOpenMail).map(mailCard)]);
-  $("waiting").querySelector(".count").textContent = urgent.length + plain.length || "";
+  const urgent = [...heldUp.map(agentCard), ...mail.filter(isQuestion).map(mailCard)];
+  section("waiting", [...urgent, ...plain.slice(0, maxOpenMail).map(mailCard)], urgent.length + plain.length);
   fold($("more-mail"), `${plain.length - maxOpenMail} more`, plain.slice(maxOpenMail, 100).map(mailCard));
   offerMarkAll($("read-all"), mail);
 }
@@ -112,15 +113,19 @@ function fold(details, label, cards) {
 function drawOpen(open, unlisted) {
   const agents = new Map(overview.agents.map((agent) => [agent.name, agent]));
   const standings = open.map((job) => ({ job, ...standingOf(job, agents.get(job.to)) }));
-  section("stuck", standings.filter(({ isStuck }) => isStuck).map(openCard));
+  const stuck = standings.filter(({ isStuck }) => isStuck);
+  section("stuck", [...overview.stalls.map(stallCard), ...stuck.map(openCard)], stuck.length || overview.stalls.length);
   section("under-way", standings.filter(({ isStuck }) => !isStuck).map(openCard));
   $("unlisted").textContent = unlisted ? `${unlisted} more are not listed. “earshot requests” has them all.` : "";
 }
 
 // standingOf says how an open job stands, from what the server says of it and of its recipient.
 function standingOf(job, agent) {
-  if (!agent?.online) return { isStuck: true, label: "offline", why: `${job.to} is not running.` };
+  const isStalled = overview.stalls.some(({ waits }) => waits.some(({ request, recipient }) => request === job.id && recipient === job.to));
+  if (!agent?.online) return { isStuck: true, label: "offline" };
   if (["blocked", "limited"].includes(agent.activity)) return { isStuck: true, label: presence(agent) };
+  if (job.overdue) return { isStuck: true, label: "overdue", why: `${job.to}: ${presence(agent)}.` };
+  if (isStalled) return { isStuck: true, label: "stalled" };
   if (agent.held && !job.read) return { isStuck: true, label: "bell held", why: `${job.to} has not read it, and is not woken.` };
   return { isStuck: false, label: job.read ? presence(agent) : "not read yet" };
 }
@@ -148,7 +153,8 @@ const openThread = (id) => call("message", { id }).then(showThread, (error) => t
 function openCard({ job, isStuck, label, why }) {
   const actions = h("div.card-actions", {}, withdrawal(job));
   const kind = isStuck ? ".stuck" : label.startsWith("working") ? ".working" : "";
-  return jobCard(job, kind, h("span.kind", {}, label), age(job.time) && `asked ${age(job.time)} ago`, why && h("span.why", {}, why), actions);
+  const notes = [why, job.due && `${job.overdue ? "Was due" : "Due"} at ${clockTime(job.due)}.`].filter(Boolean).join(" ");
+  return jobCard(job, kind, h("span.kind", {}, label), "asked " + clockTime(job.time), notes && h("span.why", {}, notes), actions);
 }
 
 function drawClosed(closed, since) {

@@ -1,10 +1,11 @@
-// "Needs you": the questions to the person, the agents that are blocked, and the rest of the person's unread mail.
+// "Needs you": the questions to the person, the agents that are blocked or limited, the stalls, and the rest of the person's unread mail.
 // It stands beside the messages, and the Jobs screen draws the same cards.
 import { replyTo } from "./compose.js";
-import { $, age, button, h, hasPointer, refill, tint } from "./dom.js";
+import { $, age, button, clockTime, h, hasPointer, refill, tint } from "./dom.js";
 import { excerpt } from "./markdown.js";
 import { act } from "./outcome.js";
-import { changeView, showThread } from "./view.js";
+import { colours } from "./roster.js";
+import { showAmongJobs, showThread } from "./view.js";
 import { withdrawal } from "./withdraw.js";
 
 const maxListed = 50;
@@ -17,16 +18,19 @@ const isUnread = (item) => item.unread_by?.includes("human");
 export const isQuestion = (item) => item.owed_by?.includes("human");
 
 // countCalls counts as tmux's status line does. Quiet mail and a dialog that has just opened are only listed.
-export const countCalls = ({ mail, blocked }) => [...mail, ...blocked].filter(({ calling }) => calling).length;
+export const countCalls = ({ mail, held_up: heldUp, stalls }) => [...mail, ...heldUp, ...stalls].filter(({ calling }) => calling).length;
+
+/** Stands for what cards show of some values, so that they are not drawn anew under a finger at each heartbeat. */
+export const stateOf = (...values) => JSON.stringify([values, Math.floor(Date.now() / 60_000)], (key, value) => (key === "last_seen" ? "" : value));
 
 export function showNeeds(overview, view) {
   const count = countCalls(overview);
-  const { mail, blocked } = view.screen === "jobs" ? { mail: [], blocked: [] } : overview;
-  const state = JSON.stringify([count, mail.map((item) => [item, age(item.time)]), blocked.map((agent) => [agent.name, agent.doing, age(agent.activity_since)])]);
+  const { mail = [], held_up: heldUp = [], stalls = [] } = view.screen === "jobs" ? {} : overview;
+  const state = stateOf(count, mail, heldUp, stalls);
   if (state === drawn) return;
   drawn = state;
 
-  const isEmpty = mail.length + blocked.length === 0;
+  const isEmpty = mail.length + heldUp.length + stalls.length === 0;
   const questions = mail.filter(isQuestion).slice(0, maxListed);
   const others = mail.filter((item) => !isQuestion(item)).slice(0, maxListed);
   const unlisted = mail.length - questions.length - others.length;
@@ -34,7 +38,7 @@ export function showNeeds(overview, view) {
   $("needs").toggleAttribute("data-empty", isEmpty);
   $("need-count").textContent = count || (isEmpty ? "nothing" : "nothing urgent");
   $("job-count").textContent = count || "";
-  refill($("need-list"), questions.map(mailCard), blocked.map(agentCard), others.map(mailCard), unlisted > 0 && h("li.nobody", {}, `and ${unlisted} more`));
+  refill($("need-list"), questions.map(mailCard), heldUp.map(agentCard), stalls.map(stallCard), others.map(mailCard), unlisted > 0 && h("li.nobody", {}, `and ${unlisted} more`));
   offerMarkAll($("mark-all"), mail);
 }
 
@@ -67,13 +71,35 @@ export function mailCard(item) {
   return tint(card, item.colour);
 }
 
+/** Says what holds up an agent that needs the person. */
+export function troubleOf({ activity, not_up: notUp, limited_until: until }) {
+  if (notUp) return "It was started and has not come up. “earshot attach” shows its window.";
+  if (activity === "blocked") return "A dialog waits in its terminal.";
+  return "It has reached a usage or rate limit" + (until ? `, which ends at ${clockTime(until)}.` : ".");
+}
+
+const dismissal = (id) => h("div.card-actions", {}, button("", { name: "dismiss " + id, title: "Take it off this list", onclick: () => act("dismiss", { id }) }, "Dismiss"));
+
 export function agentCard(agent) {
-  const card = h("li.need.blocked", {},
-    button(".open", { name: "open " + agent.name, title: agent.cwd, onclick: () => changeView({ screen: "jobs", agent: agent.name, project: "", search: "", thread: "" }) },
-      h("span.who", {}, h("bdi.name", {}, agent.name), h("span.kind", {}, agent.doing), h("span.age", {}, age(agent.activity_since))),
-      h("span.excerpt", {}, "A dialog waits in its terminal."),
+  const card = h("li.need." + agent.activity, {},
+    button(".open", { name: "open " + agent.name, title: agent.cwd, onclick: () => showAmongJobs({ agent: agent.name }) },
+      h("span.who", {}, h("bdi.name", {}, agent.name), h("span.kind", {}, agent.not_up ? "not up" : agent.doing), h("span.age", {}, age(agent.activity_since))),
+      h("span.excerpt", {}, troubleOf(agent)),
     ),
+    agent.not_up && dismissal(agent.name),
   );
   card.dataset.agent = agent.name;
   return tint(card, agent.colour);
+}
+
+export function stallCard({ id, asker, since, text }) {
+  const card = h("li.need.stall", {},
+    button(".open", { name: "open stall " + id, onclick: () => showAmongJobs({ request: id }) },
+      h("span.who", {}, h("bdi.name", {}, asker), h("span.kind", {}, "stalled"), h("span.age", {}, age(since))),
+      h("bdi.excerpt", {}, text),
+    ),
+    dismissal(id),
+  );
+  card.dataset.request = id;
+  return tint(card, colours.get(asker));
 }

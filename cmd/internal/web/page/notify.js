@@ -1,8 +1,9 @@
 // Calls a person who is looking elsewhere: by the tab's title and icon and, if allowed, a notification.
 import { $, inert } from "./dom.js";
 import { excerpt } from "./markdown.js";
-import { answer } from "./needs.js";
+import { answer, troubleOf } from "./needs.js";
 import { onRedaction } from "./redaction.js";
+import { showAmongJobs } from "./view.js";
 
 // Of a burst, only the last few are worth a notification.
 const maxAtOnce = 3;
@@ -17,10 +18,14 @@ export function showInTab(count, connected) {
   $("icon").href = count ? "icon-needed.svg" : "icon.svg";
 }
 
-export function notify({ mail, blocked }) {
+export function notify({ mail, held_up: heldUp, stalls }) {
+  const calling = (needs) => needs.filter((need) => need.calling);
   const calls = [
-    ...mail.filter(({ calling }) => calling).map((item) => ({ key: item.id, item })),
-    ...blocked.filter(({ calling }) => calling).map((agent) => ({ key: agent.name + " " + agent.activity_since, agent })),
+    ...calling(mail).map((item) => ({ key: item.id, title: titleOf(item), body: () => excerpt(item.text), go: () => answer(item) })),
+    ...calling(heldUp).map((agent) => ({
+      key: agent.name + " " + agent.activity_since, title: `${agent.name} is ${agent.activity}`, body: () => troubleOf(agent), go: () => showAmongJobs({ agent: agent.name }),
+    })),
+    ...calling(stalls).map(({ id, text }) => ({ key: "stall " + id, title: "Work has stalled", body: () => text, go: () => showAmongJobs({ request: id }) })),
   ];
   const fresh = calls.filter(({ key }) => known && !known.has(key));
   known = new Set(calls.map(({ key }) => key));
@@ -30,18 +35,16 @@ export function notify({ mail, blocked }) {
   if (globalThis.Notification?.permission === "granted") fresh.slice(-maxAtOnce).forEach(show);
 }
 
-function show({ key, item, agent }) {
-  const title = item ? titleOf(item) : `${agent.name} is blocked`;
-  const body = item ? inert(excerpt(item.text)) : "A dialog waits in its terminal.";
+function show({ key, title, body, go }) {
   try {
     // With a tag, several open pages make one notification.
-    open.set(key, new Notification(title, { body, tag: key, icon: "icon.svg" }));
+    open.set(key, new Notification(title, { body: inert(body()), tag: key, icon: "icon.svg" }));
   } catch {
     return; // browsers on Android take notifications only from a service worker
   }
   open.get(key).onclick = () => {
     focus();
-    if (item) answer(item);
+    go();
   };
 }
 

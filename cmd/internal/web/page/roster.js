@@ -13,7 +13,8 @@ let gone = []; // the agents that are folded away, once they have been asked for
 let goneCount = 0;
 
 export function presence(agent) {
-  if (agent.online && agent.limited_until) return "limited until " + clockTime(agent.limited_until);
+  if (agent.not_up) return "not up";
+  if (agent.online && new Date(agent.limited_until) > Date.now()) return "limited until " + clockTime(agent.limited_until);
   if (agent.online) return [agent.doing, agent.doing !== "listening" && age(agent.activity_since)].filter(Boolean).join(" ");
   if (agent.name === "human") return "you";
   return agent.last_seen ? `seen ${age(agent.last_seen) || "1 min"} ago` : "never seen";
@@ -51,9 +52,9 @@ function row(agent, view) {
   return tint(h("li", {}, element, agent.name !== "human" && agent.owed?.map(owedRequest)), agent.colour);
 }
 
-function owedRequest({ id, from, to, text }) {
+function owedRequest({ id, from, to, text, overdue }) {
   const onclick = () => call("message", { id }).then(showThread, (error) => tellFailure(explain(error)));
-  return button(".owed", { name: to + " " + id, title: `${to} owes ${from} an answer`, onclick }, h("b", {}, `for ${from}: `), h("bdi", {}, excerpt(text)));
+  return button(".owed", { name: to + " " + id, title: `${to} owes ${from} an answer`, onclick }, h("b", {}, `${overdue ? "overdue " : ""}for ${from}: `), h("bdi", {}, excerpt(text)));
 }
 
 const inView = (agents, view) => agents.filter((agent) => !view.project || agent.project === view.project || agent.name === "human");

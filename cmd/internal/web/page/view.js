@@ -73,6 +73,8 @@ export function changeView(changes, place) {
 }
 
 export const showScreen = (screen) => changeView({ ...noFilters, screen });
+/** Points at the card of an agent or a request. */
+export const showAmongJobs = (card) => changeView({ ...noFilters, screen: "jobs", ...card });
 export const showAll = () => showScreen("messages");
 export const showThread = (item) => changeView({ ...noFilters, thread: item.thread || item.id }, markedAt(item.id));
 /** Shows all that was said before and after a message. */
