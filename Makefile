@@ -81,7 +81,7 @@ lint: $(LINT)
 
 # ---- Slow suites
 
-SLOW = test-platforms test-tmux test-agents test-link test-page test-page-scale test-sdk test-conformance soak test-limits
+SLOW = test-platforms test-tmux test-agents test-link test-page test-page-webkit test-page-scale test-sdk test-conformance soak test-limits
 .PHONY: test-full $(SLOW)
 
 SLOW_TEST = $(GO) test -tags full -count=1
@@ -109,9 +109,14 @@ test-agents: tmux build agent-clis
 test-link: tmux $(NATS)
 	$(SLOW_TEST) $(TESTFLAGS) ./$(E2E)/linked ./$(E2E)/chaos
 
-# These four try `earshot serve` with a real browser and the official TypeScript clients.
+# These five try `earshot serve` with real browsers and the official TypeScript clients.
 test-page: build chromium $(HTTP_CLIENTS)
 	node --test --test-concurrency=3 $(E2E)/http/page*.test.mjs
+
+test-page-webkit: build $(HTTP_CLIENTS)
+	@scripts/need.sh WebKitWebDriver webkit2gtk-driver
+	@scripts/need.sh xvfb-run xvfb xauth
+	xvfb-run -a node --test $(E2E)/http/webkit.test.mjs
 
 test-page-scale: build chromium $(HTTP_CLIENTS)
 	node --test $(E2E)/http/scale.test.mjs
