@@ -60,6 +60,8 @@ type Client struct {
 	isShown  func() bool
 	turn     turnOrigin
 	launched launched
+	// hookEvents counts those that were taken in.
+	hookEvents int
 	// toldDialog is the last that a hook described.
 	toldDialog *control.Dialog
 	// subagentDialogs has the ids of those that are open.

@@ -18,15 +18,36 @@ func (c *Client) dialogs(ctx context.Context) ([]control.Open, error) {
 	c.mu.Unlock()
 	switch {
 	case list != nil:
-		return list(ctx)
+		open, err := list(ctx)
+		if len(open) == 1 {
+			open[0].Answer = c.unblocking(open[0].Answer)
+		}
+		return open, err
 	case told != nil && c.session.Activity() == mesh.Blocked:
 		return []control.Open{{Dialog: *told}}, nil
 	}
 	return nil, nil
 }
 
+// unblocking has the answer to the only dialog end the blocked state, which a probe would take seconds to find.
+func (c *Client) unblocking(give func(context.Context, control.Answer) error) func(context.Context, control.Answer) error {
+	return func(ctx context.Context, answer control.Answer) error {
+		c.mu.Lock()
+		before := c.hookEvents
+		c.mu.Unlock()
+		err := give(ctx, answer)
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		if err == nil && c.hookEvents == before { // or a hook knows better, as of the next dialog
+			c.session.Observe(mesh.Sign{Kind: mesh.Progressed, OnlyInTurn: true})
+		}
+		return err
+	}
+}
+
 // noteDialogs follows a hook's signs, with c.mu held. It keeps what the hook has told of a dialog until the session moves on.
 func (c *Client) noteDialogs(meaning host.Meaning) {
+	c.hookEvents++
 	hasMovedOn := slices.ContainsFunc(meaning.Signs, func(sign mesh.Sign) bool { return sign.Kind != mesh.DialogOpened })
 	if hasMovedOn || meaning.Dialog != nil {
 		c.toldDialog = meaning.Dialog

@@ -65,8 +65,8 @@ func (r *request) describe(thread threadInfo, patch []fileChange) (d control.Dia
 		delete(params, "environmentId")
 	}
 	d.Details = params.Details("threadId", "turnId", "itemId", "approvalId", "startedAtMs")
-	if thread.Root != "" && thread.Root != thread.ID {
-		d.Details = append(d.Details, "asked by: a subagent")
+	if thread.Root != "" && thread.Root != thread.ID { // the terminal would go on showing it after an answer, and take keys for it
+		d.Unanswerable = "a subagent asks this, which only Codex's terminal can answer"
 	}
 	return d, true
 }

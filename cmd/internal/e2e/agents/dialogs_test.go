@@ -3,7 +3,10 @@
 package agents
 
 import (
+	"bufio"
 	"errors"
+	"fmt"
+	"net"
 	"os"
 	"path/filepath"
 	"strings"
@@ -342,7 +345,7 @@ func asksForASubagent(bob asker) {
 	bob.expectShown(dialog.Content, "touch delegated")
 	bob.await("it is blocked", func() bool { return bob.agent("bob").Activity == mesh.Blocked })
 	err := bob.try(dialog, allow)
-	if (bob.cli == "claude") != (err != nil) || (err != nil) != (dialog.Unanswerable != "") {
+	if (bob.cli == "claude" || bob.cli == "codex") != (err != nil) || (err != nil) != (dialog.Unanswerable != "") {
 		bob.T.Fatalf("the answer to %+v got %v", dialog, err)
 	}
 	if err != nil {
@@ -354,9 +357,12 @@ func asksForASubagent(bob asker) {
 	time.Sleep(settle) // for the turn that the subagent's end starts
 }
 
+// serversPid is that of bob's server, for a shell.
+const serversPid = `$(grep -o '"pid":[0-9]*' "$EARSHOT_DIR/agents/bob.json" | tr -dc 0-9)`
+
 func outlivesTheServer(bob asker) {
 	dialog := bob.asks(bob.shell("touch survived"), control.KindCommand)
-	bob.sh(`kill -9 $(grep -o '"pid":[0-9]*' "$EARSHOT_DIR/agents/bob.json" | tr -dc 0-9)`)
+	bob.sh("kill -9 " + serversPid)
 	time.Sleep(settle)
 	if err := bob.try(dialog, allow); err == nil || bob.has("survived") {
 		bob.T.Errorf("the answer got %v, and the command ran: %v", err, bob.has("survived"))
@@ -375,6 +381,32 @@ func TestAnotherCodexIsStillWokenAfterThePersonHasLookedAtADialog(t *testing.T) 
 		t.Fatalf("the sender was told %+v", recipient)
 	}
 	ann.awaitMail("note:hello")
+}
+
+func TestThePluginsTokenNeitherReadsNorAnswersADialog(t *testing.T) {
+	t.Parallel()
+	bob := newAsker(t, "opencode")
+	dialog := bob.asks(bob.shell("touch hush"), control.KindCommand)
+	port, token, _ := strings.Cut(bob.sh(`tr '\0' '\n' </proc/`+serversPid+`/environ | sed -n s/EARSHOT_OPENCODE_BELL=//p`), " ")
+	token = strings.TrimSpace(token)
+	for request, wanted := range map[string]string{
+		`{"token":"` + token + `","privileged":"dialogs"}`:          "ENOENT",
+		`{"token":"` + token + `","privileged":"answer","args":{}}`: "ENOENT",
+		`{"token":"` + token + `","call":"dialogs"}`:                "not a function",
+	} {
+		conn, err := net.Dial("tcp", "127.0.0.1:"+port)
+		testenv.Must(t, err)
+		fmt.Fprintln(conn, request)
+		in := bufio.NewReader(conn)
+		first, _ := in.ReadString('\n')
+		fmt.Fprintln(conn)
+		second, _ := in.ReadString('\n')
+		conn.Close()
+		if told := first + second; !strings.Contains(told, wanted) || strings.Contains(told, "hush") {
+			t.Errorf("%s got %s", request, told)
+		}
+	}
+	bob.answer(dialog, refuse(""))
 }
 
 func TestADialogThatOnlyAHookTellsOfIsShownAndNotAnswered(t *testing.T) {
