@@ -99,7 +99,7 @@ test-platforms: tmux
 
 test-tmux: $(NEW_TMUX)
 	EARSHOT_TEST_TMUX='$(abspath $<)' $(GO) test -count=1 $(TESTFLAGS) ./tmuxctl
-	EARSHOT_TEST_TMUX='$(abspath $<)' $(GO) test -count=1 $(TESTFLAGS) -run '^TestPanes' ./$(E2E)
+	EARSHOT_TEST_TMUX='$(abspath $<)' $(SLOW_TEST) $(TESTFLAGS) -run '^TestPanes' ./$(E2E)
 
 # The real agent CLIs against scripted models. Needs Linux. AGENTS="kilo qwen" picks some.
 test-agents: tmux build agent-clis

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"earshot/cmd/internal/board"
+	"earshot/cmd/internal/control"
 	"earshot/cmd/internal/pane"
 	"earshot/cmd/internal/refusal"
 	"earshot/mesh"
@@ -17,8 +18,8 @@ func (a *app) boardCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "board",
 		Short: "Show who needs you, who is working and who owes an answer, and reply from there",
-		Long: `Show every agent on one screen, those who need you first, and below them your mail.
-The keys are listed on the screen. In a pipe it prints the table once.`,
+		Long: `Show every agent on one screen, those who need you first, and below them your mail and the
+chosen agent's dialog or screen. ? lists the keys. In a pipe it prints the table once.`,
 		Example: "  earshot board\n  earshot board | cat",
 		Args:    cobra.NoArgs,
 		RunE: a.action(func(ctx context.Context, _ []string) error {
@@ -39,11 +40,16 @@ func (a *app) runBoard(ctx context.Context) error {
 		Send:         func(draft mesh.Draft) (mesh.Receipt, error) { return a.panes.Send(a.mesh.Person(), draft) },
 		GoToMail:     func(name string) error { return a.panes.GoToMail(ctx, name) },
 		GoToTerminal: func(name string) error { return a.panes.GoToTerminal(ctx, name, a.mesh.TerminalOf(name)) },
+		ScreenOf: func(ctx context.Context, name string) string {
+			return a.panes.ScreenOf(ctx, name, a.mesh.TerminalOf(name))
+		},
+		Agents: control.Client{Mesh: a.mesh},
 	}
 	if pane.Inside() {
 		go a.panes.ShowWanted(ctx)
 		b.Window = &board.Window{
 			Leave:    func() error { return a.panes.GoBack(ctx) },
+			IsShown:  func() bool { return tmuxctl.IsOwnPaneShown(ctx) },
 			Announce: func(banner tmuxctl.Banner) { tmuxctl.SetBanner(ctx, banner) },
 		}
 	}

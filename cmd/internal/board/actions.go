@@ -2,49 +2,70 @@ package board
 
 import (
 	"io"
-	"strings"
+	"slices"
 
 	tea "charm.land/bubbletea/v2"
 
 	"earshot/mesh"
+	"earshot/mesh/view"
 )
 
-// outcomeOf is the error if there is one, and otherwise says what was done.
-func outcomeOf(err error, done string) outcome {
-	if err != nil {
-		return outcome{text: err.Error(), failed: true}
+// dismissal returns what x does to the choice, and a word for that. Without one it does nothing.
+func (m *model) dismissal() (label string, do func() outcome) {
+	if open, found := m.openLetter(); found && slices.Contains(open.UnreadBy, mesh.Human) {
+		return "read", func() outcome { return m.markRead(open) }
 	}
-	return outcome{text: done}
+	for _, stall := range m.now.stalls {
+		isAgents := slices.ContainsFunc(stall.Waits, func(wait view.Wait) bool { return m.chosen == choice{agent: wait.Recipient} })
+		if isAgents || stall.ID == m.chosen.stall {
+			return "dismiss", func() outcome {
+				return outcomeOf(m.Mesh.Dismiss(stall.ID), "Dismissed the stall. Its requests stay open: w withdraws one.")
+			}
+		}
+	}
+	if r := m.chosenRow(); r.NotUp {
+		return "dismiss", func() outcome { return outcomeOf(m.Mesh.Dismiss(r.Name), r.Name+" is no longer awaited.") }
+	}
+	return "", nil
 }
 
-// sendDraft sends the typed line, and keeps it if that fails. The mesh marks what it answers as read.
-func (m *model) sendDraft() outcome {
-	if strings.TrimSpace(m.draft.String()) == "" {
-		m.endWriting()
-		return outcome{}
+func (m *model) dismiss() outcome {
+	if _, do := m.dismissal(); do != nil {
+		return do()
 	}
-	to := m.writing.agent
-	receipt, err := m.Send(mesh.Draft{To: to, Text: m.draft.String(), ReplyTo: m.writing.letter})
-	if err != nil {
-		return outcome{text: "Not sent: " + err.Error(), failed: true}
+	if open, _ := m.openLetter(); asks(open.Entry) {
+		return outcome{text: "A request waits until you answer it, or w withdraws it."}
 	}
-	if m.writing.letter != "" {
-		m.pinned = false // on to the next who waits
-	}
-	m.endWriting()
-	return outcome{text: strings.TrimSpace("Sent to " + to + ". " + receipt.Recipients[0].Why)}
+	return outcome{text: "Nothing of " + m.chosen.agent + "'s is unread or stalled."}
 }
 
-func (m *model) markRead() outcome {
-	open, found := m.openLetter()
-	if !found {
-		return outcome{text: "No mail from " + m.chosen.agent + " waits for you."}
-	}
+func (m *model) markRead(open letter) outcome {
 	_, err := m.Mesh.Person().Ack([]string{open.ID})
 	if asks(open.Entry) {
-		return outcomeOf(err, "Marked as read. A request waits until you answer it.")
+		return outcomeOf(err, "Marked as read. A request waits until you answer it, or w withdraws it.")
 	}
 	return outcomeOf(err, "Marked as read.")
+}
+
+func (m *model) interrupt() tea.Cmd {
+	if !m.pinned {
+		m.outcome = failure("Nobody was interrupted: choose a row first, with ↑ or ↓.")
+		return nil
+	}
+	name := m.chosen.agent
+	return m.ifAlone(func() tea.Cmd {
+		m.outcome = outcome{text: "Interrupting " + name + "…", isPending: true}
+		return func() tea.Msg {
+			wasWorking, err := m.Agents.Interrupt(m.ctx, name)
+			switch {
+			case err != nil:
+				return failure("Cannot interrupt " + name + ": " + err.Error())
+			case !wasWorking:
+				return outcome{text: name + " was not working."}
+			}
+			return outcome{text: "Interrupted " + name + ". New mail wakes it again."}
+		}
+	})
 }
 
 // pause stops an agent's bell, or lets it ring again.
@@ -72,14 +93,14 @@ func (m *model) leave() tea.Cmd {
 	if m.Window == nil {
 		return tea.Quit
 	}
-	m.pinned = false // so that the next visit starts at the top
-	m.take(m.now)
+	m.unpin()
 	return func() tea.Msg { return outcomeOf(m.Window.Leave(), "") }
 }
 
 // goTo takes the person to one of the chosen agent's panes.
 func (m *model) goTo(place func(name string) error) tea.Cmd {
 	name := m.chosen.agent
+	m.unpin() // or a dialog could count as read while the person is away
 	trip := visit(func() error { return place(name) })
 	if m.Window != nil {
 		return func() tea.Msg { return outcomeOf(trip(), "") }

@@ -1,8 +1,9 @@
 // Package board shows the whole team on one screen, with those who need the
-// person first, and lets the person answer, pause, and go to an agent's panes.
+// person first, and lets the person answer mail and dialogs, interrupt, pause, and go to an agent's panes.
 //
 // A follower turns what a view.Monitor sees into snapshots. A Bubble Tea model
-// takes those and the keys, and draws a table of the agents above the person's mail.
+// takes those and the keys, and draws a table of the agents, the chosen one's dialog or screen, and the person's mail.
+// The rules that keep an answer from a dialog which the person has not seen are in dialog.go and keystrokes.go.
 package board
 
 import (
@@ -15,6 +16,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/colorprofile"
 
+	"earshot/cmd/internal/control"
 	"earshot/cmd/internal/render"
 	"earshot/mesh"
 	"earshot/tmuxctl"
@@ -28,14 +30,26 @@ type Board struct {
 	// GoToMail and GoToTerminal take the person to an agent's panes. Unless
 	// there is a Window, they may use the terminal until the person comes back.
 	GoToMail, GoToTerminal func(name string) error
+	// ScreenOf returns what an agent's own terminal shows, or "" if it has none in tmux.
+	ScreenOf func(ctx context.Context, name string) string
+	Agents   Agents
 	// Window is nil unless the board runs in its window of the tmux session.
 	Window *Window
+}
+
+// Agents is the person's channel to the agents' servers, as a [control.Client] has it.
+type Agents interface {
+	Dialogs(ctx context.Context, agent string) ([]control.Dialog, error)
+	Answer(ctx context.Context, agent, id string, answer control.Answer) error
+	Interrupt(ctx context.Context, agent string) (wasWorking bool, err error)
 }
 
 // A Window is the board's place in tmux, where it stays open to keep the status line up to date.
 type Window struct {
 	// Leave takes the person back to where they came from.
 	Leave func() error
+	// IsShown reports whether any terminal shows the window.
+	IsShown func() bool
 	// Announce changes the status line.
 	Announce func(tmuxctl.Banner)
 }
@@ -48,19 +62,25 @@ func (b *Board) Print(out io.Writer) error {
 	}
 	defer f.monitor.Close()
 	now := f.snapshot()
-	plain := new(render.Printer)
-	lines := []string{now.headline(plain)}
+	p := new(render.Printer)
+	lines := []string{now.headline(p)}
 	if len(now.rows) > 0 {
-		titles, rows := drawTable(plain, now.rows, 0)
+		titles, rows := drawTable(p, now.rows, 0)
 		lines = append(append(lines, "", titles), rows...)
 	}
 	if now.folded > 0 {
 		lines = append(lines, now.foldedNote())
 	}
+	if len(now.stalls) > 0 {
+		lines = append(lines, "", "Stalled")
+		for _, stall := range now.stalls {
+			lines = append(lines, stall.describe())
+		}
+	}
 	if len(now.waiting) > 0 {
 		lines = append(lines, "", "Mail to you")
 		for _, l := range now.waiting {
-			lines = append(lines, l.summary(plain)+"  "+render.Line(l.ID))
+			lines = append(lines, l.summary(p)+"  "+render.Line(l.ID))
 		}
 	}
 	_, err = io.WriteString(out, strings.Join(lines, "\n")+"\n")
@@ -77,7 +97,7 @@ func (b *Board) Run(ctx context.Context, in, out *os.File) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 
-	m := &model{Board: b, printer: render.New(out)}
+	m := &model{Board: b, ctx: ctx, printer: render.New(out)}
 	m.take(f.snapshot())
 	program := tea.NewProgram(m,
 		tea.WithContext(ctx),

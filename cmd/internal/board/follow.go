@@ -24,14 +24,21 @@ const (
 type follower struct {
 	mesh    *mesh.Mesh
 	monitor *view.Monitor
-	// These two are read again after any event.
+	// recent is read again after any event.
 	recent []view.Entry
-	owed   map[string][]view.OpenRequest
+	jobs   map[string]*cachedJobs
 	// rung holds the calls that the bell has rung for.
 	rung map[call]bool
 }
 
-// A call is one reason for an alert: a message's id, or a blocked agent's name and since when.
+type cachedJobs struct {
+	jobs
+	readAt time.Time
+	// isStale says that some log has grown since.
+	isStale bool
+}
+
+// A call is one reason for an alert: the id of a message or a stall, or an agent's name and since when it is stuck.
 type call struct {
 	what  string
 	since int64
@@ -42,7 +49,7 @@ func newFollower(m *mesh.Mesh) (*follower, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &follower{mesh: m, monitor: monitor}
+	f := &follower{mesh: m, monitor: monitor, jobs: map[string]*cachedJobs{}}
 	f.reread()
 	old := monitor.Needs().Calling(time.Now())
 	old.Mail = slices.DeleteFunc(old.Mail, func(e view.Entry) bool { return time.Since(e.Time) < freshCall })
@@ -84,14 +91,24 @@ func (f *follower) run(ctx context.Context, program *tea.Program, window *Window
 func (f *follower) reread() {
 	page, _ := f.mesh.View().History(view.Query{Agent: mesh.Human, ReceivedOnly: true, Limit: recentMail}) // `earshot check` names an unreadable log
 	f.recent = page.Entries
-	f.owed = map[string][]view.OpenRequest{}
+	for _, cached := range f.jobs {
+		cached.isStale = true
+	}
 }
 
-func (f *follower) owedBy(agent *view.Agent) []view.OpenRequest {
-	if len(f.owed[agent.Name]) != agent.Owes { // a request lapses without an event
-		f.owed[agent.Name], _ = f.mesh.View().Owed(agent.Name)
+// jobsOf reads a log once a second at most, unless the count of open requests has changed.
+func (f *follower) jobsOf(agent *view.Agent) jobs {
+	cached := f.jobs[agent.Name]
+	mayDiffer := cached != nil && (cached.isStale || agent.Owes > 0) // a request falls due without an event
+	if cached == nil || len(cached.owed) != agent.Owes || mayDiffer && time.Since(cached.readAt) >= time.Second {
+		cached = &cachedJobs{readAt: time.Now()}
+		cached.owed, _ = f.mesh.View().Owed(agent.Name)
+		if agent.Owes == 0 {
+			cached.failure = f.mesh.View().LastFailure(agent.Name)
+		}
+		f.jobs[agent.Name] = cached
 	}
-	return f.owed[agent.Name]
+	return cached.jobs
 }
 
 // noteCalls reports whether any of the calls is new.
@@ -100,7 +117,10 @@ func (f *follower) noteCalls(calling view.Needs) (isNew bool) {
 	for _, entry := range calling.Mail {
 		calls[call{what: entry.ID}] = true
 	}
-	for _, agent := range calling.Blocked {
+	for _, stall := range calling.Stalls {
+		calls[call{what: stall.ID, since: stall.Since.Unix()}] = true
+	}
+	for _, agent := range slices.Concat(calling.Blocked, calling.Limited) {
 		calls[call{what: agent.Name, since: agent.ActivitySince.Unix()}] = true
 	}
 	for c := range calls {
@@ -115,7 +135,7 @@ func (f *follower) snapshot() *snapshot {
 		agents: f.monitor.Agents(),
 		needs:  f.monitor.Needs(),
 		recent: f.recent,
-		owedBy: f.owedBy,
+		jobsOf: f.jobsOf,
 		paused: f.mesh.Paused(),
 		now:    time.Now(),
 	})

@@ -1,83 +1,108 @@
 package board
 
 import (
-	"strings"
+	"math"
+	"time"
 
 	tea "charm.land/bubbletea/v2"
-
-	"earshot/cmd/internal/render"
 )
 
 func (m *model) press(pressed tea.KeyPressMsg) tea.Cmd {
-	switch key := pressed.String(); {
+	key := pressed.String()
+	isMove := key == "j" || key == "k" || key == "space"
+	m.keys.note(key, pressed.Text != "" && (m.isWriting() || !isMove), time.Now())
+	if !m.outcome.isPending {
+		m.outcome = outcome{}
+	}
+	switch {
+	case m.keys.spoilsLoneKey():
+		m.outcome = failure(notAlone)
+	case m.showsHelp:
+		m.showsHelp = false
+	case m.withdrawing != nil:
+		m.pressWhileWithdrawing(key)
 	case key == "pgup":
 		m.page(-1)
 	case key == "pgdown":
 		m.page(1)
 	case m.isWriting():
-		m.edit(key, pressed.Text)
+		return m.edit(key, pressed.Text)
+	default:
+		return m.pressOnBoard(key)
+	}
+	return nil
+}
+
+func (m *model) pressOnBoard(key string) tea.Cmd {
+	switch {
 	case key == "q", key == "ctrl+c", m.Window == nil && key == "ctrl+d", m.Window != nil && (key == "tab" || key == "esc"):
 		return m.leave()
 	case key == "up", key == "k":
 		m.move(-1)
 	case key == "down", key == "j":
 		m.move(1)
+	case key == "space":
+		m.page(1)
+	case key == "?":
+		m.showsHelp = true
 	case key == "P":
 		m.outcome = m.pauseAll()
 	case m.chosen.agent == "":
-	case key == "enter":
-		open, _ := m.openLetter()
-		m.writing = choice{agent: m.chosen.agent, letter: open.ID}
-	case key == "p":
-		m.pinned = true
-		m.outcome = m.pause(m.chosen.agent)
-	case key == "x":
-		m.outcome = m.markRead()
-	case key == "m":
-		return m.goTo(m.GoToMail)
-	case key == "t", key == "ctrl+t":
-		return m.goTo(m.GoToTerminal)
+	case m.dialog != nil && m.pressOnDialog(key):
+	default:
+		return m.pressOnChoice(key)
 	}
 	return nil
 }
 
-func (m *model) edit(key, text string) {
+// pressOnDialog reports whether the key has a meaning of its own while a dialog is shown.
+func (m *model) pressOnDialog(key string) bool {
+	d := m.dialog
+	takesReply := d.isQuestion() && d.Unanswerable == ""
 	switch {
-	case key == "enter":
-		m.outcome = m.sendDraft()
-	case key == "esc", key == "ctrl+c" && m.draft.IsEmpty():
-		m.endWriting()
-	case text != "":
-		m.draft.Insert(text)
+	case key == "enter" && !m.pinned:
+		m.choose(m.chosen)
+	case key == "enter" && takesReply:
+		m.beginAnswer(toReply, "")
+	case len(key) == 1 && key >= "1" && key <= "9" && takesReply:
+		m.beginAnswer(toReply, key)
+	case key == "left":
+		m.otherDialog(-1)
+	case key == "right":
+		m.otherDialog(1)
+	case key == "home":
+		d.top = 0
+	case key == "end":
+		d.top = math.MaxInt32
 	default:
-		m.draft.Press(key)
+		return false
 	}
+	return true
 }
 
-// keyHints lists the keys that work now, each before its meaning.
-func (m *model) keyHints() []string {
-	if m.isWriting() {
-		return []string{"Enter send", "Esc cancel"}
+func (m *model) pressOnChoice(key string) tea.Cmd {
+	switch key {
+	case "enter":
+		m.beginMessage()
+	case "r", "ctrl+r":
+		m.writing = writing{purpose: toRequest, agent: m.chosen.agent}
+	case "y":
+		return m.allow()
+	case "n":
+		m.beginAnswer(toRefuse, "")
+	case "i":
+		return m.interrupt()
+	case "w":
+		m.offerWithdrawal()
+	case "p":
+		m.choose(m.chosen)
+		m.outcome = m.pause(m.chosen.agent)
+	case "x":
+		m.outcome = m.dismiss()
+	case "m":
+		return m.goTo(m.GoToMail)
+	case "t", "ctrl+t":
+		return m.goTo(m.GoToTerminal)
 	}
-	enter, leave := "Enter write", "q quit"
-	if _, answers := m.openLetter(); answers {
-		enter = "Enter answer"
-	}
-	if m.Window != nil {
-		leave = "Tab back"
-	}
-	return []string{"↑↓ choose", enter, "t terminal", "m mail", "x read", "p/P pause", leave}
-}
-
-// keysRow leaves out the first keys, which are the easiest to guess, if all do not fit.
-func (m *model) keysRow() screenRow {
-	var listed []string
-	for _, hint := range m.keyHints() {
-		key, meaning, _ := strings.Cut(hint, " ")
-		listed = append(listed, m.printer.Bold(key)+m.printer.Dim(" "+meaning))
-	}
-	for len(listed) > 1 && render.Width(strings.Join(listed, "  ")) > m.innerWidth() {
-		listed = listed[1:]
-	}
-	return m.plainRow(strings.Join(listed, "  "))
+	return nil
 }

@@ -1,17 +1,21 @@
 package board
 
 import (
+	"context"
 	"slices"
+	"time"
 
 	tea "charm.land/bubbletea/v2"
 
 	"earshot/cmd/internal/lineedit"
 	"earshot/cmd/internal/render"
+	"earshot/mesh/view"
 )
 
 // A model is the board as Bubble Tea runs it.
 type model struct {
 	*Board
+	ctx     context.Context
 	printer *render.Printer
 	height  int
 	now     *snapshot
@@ -23,61 +27,86 @@ type model struct {
 	scrolled int
 	// drawn is the screen, to tell what a click is on.
 	drawn []screenRow
+	// isHidden says that no terminal shows the board's window.
+	isHidden bool
+
+	peek   peek
+	dialog *shownDialog // nil unless the chosen row has one
+	keys   keystrokes
 
 	// writing is what the draft is for. It is zero while no line is typed.
-	writing choice
+	writing writing
 	draft   lineedit.Line
-	outcome outcome
+	// withdrawing has the requests on offer, of which Enter withdraws the first.
+	withdrawing []view.OpenRequest
+	showsHelp   bool
+	outcome     outcome
 }
 
-// A choice is an agent's row or, with the id of a letter, that letter and its sender.
-type choice struct{ agent, letter string }
+// A choice is an agent's row, a letter with its sender, or a stall with the agent that is waited for.
+type choice struct{ agent, letter, stall string }
 
 // A bell is the message that rings the terminal's bell.
 type bell struct{}
 
-// An outcome is the message that says how an action went. It shows until the next key.
-type outcome struct {
-	text   string
-	failed bool
-}
-
-func (m *model) Init() tea.Cmd { return nil }
+func (m *model) Init() tea.Cmd { return m.lookAtChosen() }
 
 func (m *model) Update(message tea.Msg) (tea.Model, tea.Cmd) {
+	next := m.handle(message)
+	looks := m.lookAtChosen()
+	m.pickDialog()
+	return m, tea.Batch(next, looks, m.outcome.timer())
+}
+
+func (m *model) handle(message tea.Msg) tea.Cmd {
 	switch message := message.(type) {
 	case *snapshot:
 		m.take(message)
 	case bell:
-		return m, tea.Raw("\a")
+		return tea.Raw("\a")
 	case outcome:
 		m.outcome = message
+	case outcomeIsOld:
+		m.outcome.expire()
+	case seen[dialogList]:
+		return m.takeDialogs(message)
+	case seen[agentScreen]:
+		return m.takeScreen(message)
+	case loneKey:
+		return m.actOnLoneKey(message)
+	case answered:
+		m.takeAnswered(message)
 	case tea.WindowSizeMsg:
 		m.printer.Width = message.Width
 		m.height = message.Height
+		m.dialog.unsee()
+	case tea.FocusMsg:
+		m.isHidden = false
+		m.dialog.restartClock()
 	case tea.KeyPressMsg:
-		m.outcome = outcome{}
-		return m, m.press(message)
+		m.isHidden = false
+		return m.press(message)
 	case tea.PasteMsg:
-		if m.isWriting() {
-			m.draft.Insert(message.Content)
-		}
+		m.paste(message.Content)
 	case tea.MouseClickMsg:
-		m.click(message.Y)
+		m.isHidden = false
+		m.click(message.X, message.Y)
 	case tea.MouseWheelMsg:
-		m.wheel(message.Button)
+		m.wheel(message.Mouse())
 	}
-	return m, nil
+	return nil
 }
 
 // take shows a new snapshot. The choice stays with its agent or letter, wherever that has moved.
 func (m *model) take(now *snapshot) {
 	m.now = now
 	choices := m.choices()
-	if m.isWriting() || m.pinned && slices.Contains(choices, m.chosen) {
+	if !slices.Contains(choices, m.chosen) {
+		m.pinned = false
+	}
+	if m.pinned || m.isWriting() {
 		return
 	}
-	m.pinned = false
 	first := choice{}
 	if len(choices) > 0 {
 		first = choices[0]
@@ -92,21 +121,34 @@ func (m *model) choices() (all []choice) {
 	for _, r := range m.now.rows {
 		all = append(all, choice{agent: r.Name})
 	}
+	for _, stall := range m.now.stalls {
+		all = append(all, stall.choice())
+	}
 	for _, l := range m.now.mail {
-		all = append(all, choice{agent: l.From, letter: l.ID})
+		all = append(all, l.choice())
 	}
 	return all
 }
 
+// chosenRow is zero for a letter whose sender has no row.
+func (m *model) chosenRow() row {
+	for _, r := range m.now.rows {
+		if r.Name == m.chosen.agent {
+			return r
+		}
+	}
+	return row{}
+}
+
 // openLetter returns the letter that is chosen or being answered, or else the chosen agent's first that waits.
 func (m *model) openLetter() (letter, bool) {
-	of := m.chosen
+	id := m.chosen.letter
 	if m.isWriting() {
-		of = m.writing
+		id = m.writing.letter
 	}
+	onRow := !m.isWriting() && m.chosen == choice{agent: m.chosen.agent}
 	for _, l := range m.now.mail {
-		isAgents := !m.isWriting() && of.letter == "" && l.From == of.agent && l.waits
-		if l.ID == of.letter || isAgents && !m.hasLouderLetter(l) {
+		if l.ID == id || onRow && l.From == m.chosen.agent && l.waits && !m.hasLouderLetter(l) {
 			return l, true
 		}
 	}
@@ -120,42 +162,74 @@ func (m *model) hasLouderLetter(l letter) bool {
 	})
 }
 
-func (m *model) isWriting() bool { return m.writing != choice{} }
-
-func (m *model) endWriting() {
-	m.writing = choice{}
-	m.draft = lineedit.Line{}
-	m.take(m.now)
-}
-
 func (m *model) choose(chosen choice) {
+	if chosen != m.chosen || !m.pinned {
+		m.dialog.restartClock()
+	}
 	m.chosen = chosen
 	m.pinned = true
 	m.scrolled = 0
 }
 
+// unpin is for when the person is no longer here. Their next visit starts at the top.
+func (m *model) unpin() {
+	m.pinned = false
+	m.withdrawing = nil
+	m.take(m.now)
+}
+
 func (m *model) move(step int) {
-	choices := m.choices()
-	if at := slices.Index(choices, m.chosen) + step; at >= 0 && at < len(choices) {
-		m.choose(choices[at])
+	if choices := m.choices(); len(choices) > 0 {
+		at := slices.Index(choices, m.chosen) + step
+		m.choose(choices[min(max(at, 0), len(choices)-1)])
 	}
 }
 
-// page scrolls the mail, by a step of 1 or -1. Drawing keeps that within its rows.
-func (m *model) page(step int) { m.scrolled = max(m.scrolled+step*max(m.height/4, 1), 0) }
+// page scrolls the dialog or else the mail, by a step of 1 or -1. Drawing keeps that within its rows.
+func (m *model) page(step int) {
+	if m.dialog != nil {
+		m.dialog.scroll(step * m.dialog.pageSize)
+		return
+	}
+	m.scrolled = max(m.scrolled+step*max(m.height/4, 1), 0)
+}
 
-func (m *model) click(y int) {
-	if !m.isWriting() && y >= 0 && y < len(m.drawn) && m.drawn[y].of.agent != "" {
-		m.choose(m.drawn[y].of)
+// at returns what is drawn in a place.
+func (m *model) at(x, y int) screenRow {
+	if y < 0 || y >= len(m.drawn) {
+		return screenRow{}
+	}
+	if r := m.drawn[y]; r.beside != nil && x >= m.panelWidth()+len(margin) {
+		return *r.beside
+	}
+	return m.drawn[y]
+}
+
+func (m *model) click(x, y int) {
+	if of := m.at(x, y).of; of.agent != "" && !m.isWriting() && m.withdrawing == nil {
+		m.choose(of)
 	}
 }
 
-func (m *model) wheel(button tea.MouseButton) {
+func (m *model) wheel(mouse tea.Mouse) {
+	step := 0
+	switch mouse.Button {
+	case tea.MouseWheelUp:
+		step = -1
+	case tea.MouseWheelDown:
+		step = 1
+	}
 	switch {
-	case m.isWriting():
-	case button == tea.MouseWheelUp:
-		m.move(-1)
-	case button == tea.MouseWheelDown:
-		m.move(1)
+	case m.dialog != nil && m.at(mouse.X, mouse.Y).isDialog:
+		m.dialog.scroll(step * min(3, m.dialog.pageSize))
+	case step != 0 && !m.isWriting() && m.withdrawing == nil:
+		m.move(step)
+	}
+}
+
+func (m *model) paste(text string) {
+	m.keys.note("paste", true, time.Now())
+	if m.isWriting() {
+		m.draft.Insert(text)
 	}
 }

@@ -3,6 +3,7 @@ package board
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -24,6 +25,7 @@ type snapshot struct {
 	rows []row
 	// folded counts the offline agents that have no row.
 	folded int
+	stalls []stall
 	// waiting is the mail that is unread or an open request, oldest first.
 	waiting []letter
 	// mail has that, and then the rest, newest first.
@@ -36,26 +38,37 @@ type snapshot struct {
 // A row is one agent.
 type row struct {
 	view.Agent
-	// age is for how long it has been in its state.
+	jobs
+	// job is the request that it works on, or else the oldest that it owes.
+	job view.OpenRequest
+	// age is for how long it has been in its state, and call why the person is needed, unless that state says it.
+	age, call string
+	// jobAges has those of owed and, last, of the failure.
+	jobAges []string
+}
+
+// jobs is what an agent's log says of its work.
+type jobs struct {
+	owed []view.OpenRequest
+	// failure is its last answer, if that says that the job failed.
+	failure *mesh.Message
+}
+
+// A stall has its age, so that snapshots differ when that does.
+type stall struct {
+	view.Stall
 	age string
-	// call says that its mail waits for the person, and debts to whom it owes answers.
-	call, debts string
 }
 
-// A letter is a message to the person.
-type letter struct {
-	view.Entry
-	waits bool
-}
+func (s stall) choice() choice { return choice{agent: s.Waits[0].Recipient, stall: s.ID} }
 
-// asks reports whether the person owes a message an answer.
-func asks(entry view.Entry) bool { return slices.Contains(entry.OwedBy, mesh.Human) }
+func (s stall) describe() string { return render.Line(s.Text) + " (" + s.age + ")" }
 
 type sources struct {
 	agents []view.Agent
 	needs  view.Needs
 	recent []view.Entry
-	owedBy func(*view.Agent) []view.OpenRequest
+	jobsOf func(*view.Agent) jobs
 	paused bool
 	now    time.Time
 }
@@ -71,18 +84,21 @@ func newSnapshot(from sources) *snapshot {
 			s.mail = append(s.mail, letter{Entry: entry})
 		}
 	}
+	for _, found := range from.needs.Stalls {
+		s.stalls = append(s.stalls, stall{Stall: found, age: render.Age(found.Since, from.now)})
+	}
 	calling := from.needs.Calling(from.now)
-	s.addRows(from, describeCalls(calling.Mail, from.now))
+	s.addRows(from, describeCalls(calling, from.now))
 	s.banner.Alert = describeAlert(calling)
 	slices.SortStableFunc(s.rows, func(a, b row) int { return cmp.Compare(a.rank(), b.rank()) })
 	return s
 }
 
 func (s *snapshot) addRows(from sources, calls map[string]string) {
-	var working, owed, offline int
+	var working, owed, overdue, offline int
 	for i := range from.agents {
 		agent := &from.agents[i]
-		if agent.Name == mesh.Human {
+		if local, _, _ := strings.Cut(agent.Name, "@"); agent.Name == mesh.Human || local == mesh.Script {
 			continue
 		}
 		owed += agent.Owes
@@ -92,14 +108,16 @@ func (s *snapshot) addRows(from sources, calls map[string]string) {
 		switch {
 		case agent.Online:
 			s.online++
-		case calls[agent.Name] != "":
+		case calls[agent.Name] != "", agent.IsStarting:
 		case offline < listedOffline && (agent.Owes > 0 || from.now.Sub(agent.LastSeen) < listedFor):
 			offline++
 		default:
 			s.folded++
 			continue
 		}
-		s.rows = append(s.rows, newRow(*agent, calls[agent.Name], from.owedBy(agent), from.now))
+		r := newRow(*agent, calls[agent.Name], from.jobsOf(agent), from.now)
+		overdue += r.overdue()
+		s.rows = append(s.rows, r)
 	}
 	if working > 0 {
 		s.banner.Busy = fmt.Sprintf("%s %d working", tmuxctl.MarkBusy, working)
@@ -107,22 +125,46 @@ func (s *snapshot) addRows(from sources, calls map[string]string) {
 	if owed > 0 {
 		s.banner.Pending = fmt.Sprintf("%s %d owed", tmuxctl.MarkPending, owed)
 	}
+	if overdue > 0 {
+		s.banner.Pending += fmt.Sprintf(", %d overdue", overdue)
+	}
 }
 
-func newRow(agent view.Agent, call string, owed []view.OpenRequest, now time.Time) row {
-	r := row{Agent: agent, call: call, age: render.Age(agent.LastSeen, now)}
-	if agent.Online {
+func newRow(agent view.Agent, call string, work jobs, now time.Time) row {
+	r := row{Agent: agent, jobs: work, call: call, age: render.Age(agent.LastSeen, now)}
+	if agent.Online || agent.IsStarting {
 		r.age = render.Age(agent.ActivitySince, now)
 	}
 	r.LastSeen = time.Time{} // or each heartbeat would be a change
-	if len(owed) > 0 {
-		var askers []string
-		for _, request := range owed {
-			askers = append(askers, request.From)
-		}
-		r.debts = tmuxctl.MarkPending + " owes " + tally(askers) + " " + render.Age(owed[0].Time, now)
+	job, isAtWork := view.WorkingOn(r.owed)
+	if !isAtWork && len(r.owed) > 0 {
+		job = r.owed[0]
+	}
+	r.job = job
+	for _, request := range r.owed {
+		r.jobAges = append(r.jobAges, render.Age(request.Time, now))
+	}
+	if r.failure != nil && now.Sub(r.failure.Time) >= listedFor {
+		r.failure = nil
+	}
+	if r.failure != nil {
+		r.jobAges = append(r.jobAges, render.Age(r.failure.Time, now))
 	}
 	return r
+}
+
+func (r row) overdue() (count int) {
+	for _, request := range r.owed {
+		if request.Overdue {
+			count++
+		}
+	}
+	return count
+}
+
+// isStuck reports whether a dialog, or a limit with work to do, holds it up.
+func (r row) isStuck() bool {
+	return r.Activity == mesh.Blocked || r.Activity == mesh.Limited && r.Owes > 0
 }
 
 // rank orders the rows. Within one, they keep the roster's order.
@@ -130,26 +172,33 @@ func (r row) rank() int {
 	switch {
 	case r.Activity == mesh.Blocked:
 		return 0
-	case r.call != "":
+	case r.call != "", r.isStuck():
 		return 1
-	case r.Activity == mesh.Working:
+	case r.overdue() > 0:
 		return 2
-	case r.Online && r.Owes > 0:
+	case r.Activity == mesh.Working:
 		return 3
-	case r.Online:
+	case r.Online && r.Owes > 0:
 		return 4
-	case r.Owes > 0:
+	case r.Online, r.IsStarting:
 		return 5
+	case r.Owes > 0:
+		return 6
 	}
-	return 6
+	return 7
 }
 
-// describeCalls says of each sender that its mail waits, and since when.
-func describeCalls(mail []view.Entry, now time.Time) map[string]string {
+// describeCalls says of each agent that its mail waits, or that it is waited for in vain, and since when.
+func describeCalls(calling view.Needs, now time.Time) map[string]string {
 	calls := map[string]string{}
-	for _, entry := range slices.Backward(mail) {
+	for _, entry := range slices.Backward(calling.Mail) {
 		if calls[entry.From] == "" || asks(entry) {
 			calls[entry.From] = render.Call(entry) + " " + render.Age(entry.Time, now)
+		}
+	}
+	for _, stall := range calling.Stalls {
+		for _, wait := range stall.Waits {
+			calls[wait.Recipient] = cmp.Or(calls[wait.Recipient], tmuxctl.MarkAlert+" stalled "+render.Age(stall.Since, now))
 		}
 	}
 	return calls
@@ -158,10 +207,22 @@ func describeCalls(mail []view.Entry, now time.Time) map[string]string {
 func describeAlert(calling view.Needs) string {
 	var names []string
 	for _, agent := range calling.Blocked {
+		if agent.NotUp {
+			agent.Name += " (not up)"
+		}
 		names = append(names, agent.Name)
 	}
 	for _, entry := range calling.Mail {
+		if entry.Failed {
+			entry.From += " (failed)"
+		}
 		names = append(names, entry.From)
+	}
+	for _, stall := range calling.Stalls {
+		names = append(names, stall.Waits[0].Recipient+" (stalled)")
+	}
+	for _, agent := range calling.Limited {
+		names = append(names, agent.Name+" (limited)")
 	}
 	if len(names) == 0 {
 		return ""
@@ -198,16 +259,34 @@ func (s *snapshot) foldedNote() string {
 	return fmt.Sprintf("%d more offline: `earshot agents --all` lists them", s.folded)
 }
 
+// headline gives the alert all the room that the counts leave, and at least half.
 func (s *snapshot) headline(p *render.Printer) string {
-	needs := p.Bold("Nobody needs you")
-	if s.banner.Alert != "" {
-		needs = p.Alert(render.Fit(s.banner.Alert, max(p.Width/2, 40)))
-	} else if len(s.rows) > 0 && s.rows[0].Activity == mesh.Blocked {
-		needs = p.Warn(render.Line(s.rows[0].Name) + " is on a dialog")
-	}
 	paused := ""
 	if s.paused {
 		paused = "all bells paused"
 	}
-	return render.Join("  ", needs, p.Warn(paused), p.Good(s.banner.Busy), p.Warn(s.banner.Pending), p.Dim(fmt.Sprintf("%d online", s.online)))
+	counts := []string{p.Warn(paused), p.Good(s.banner.Busy), p.Warn(s.banner.Pending), p.Dim(fmt.Sprintf("%d online", s.online))}
+	width := math.MaxInt32
+	if p.Width > 0 {
+		width = p.Width - len(margin) - 1
+	}
+	needs := p.Bold("Nobody needs you")
+	switch {
+	case s.banner.Alert != "":
+		needs = p.Alert(fitNames(s.banner.Alert, max(width-render.Width(strings.Join(counts[:3], "  "))-2, width/2)))
+	case len(s.rows) > 0 && s.rows[0].Activity == mesh.Blocked:
+		needs = p.Warn(render.Line(s.rows[0].Name) + " is on a dialog")
+	case len(s.stalls) > 0:
+		needs = p.Warn("An old stall still waits")
+	}
+	return render.FitParts("  ", width, append([]string{needs}, counts...)...)
+}
+
+// fitNames shortens a list by whole names.
+func fitNames(list string, width int) string {
+	const rest = ", …"
+	if render.Width(list) <= width {
+		return list
+	}
+	return render.FitParts(", ", width-render.Width(rest), strings.Split(list, ", ")...) + rest
 }

@@ -1,113 +1,166 @@
 package board
 
 import (
-	"slices"
+	"math"
 	"strings"
+	"time"
 
 	"earshot/cmd/internal/render"
 	"earshot/mesh"
+	"earshot/tmuxctl"
 )
 
-// A column is left out if it is empty in every row.
-type column struct {
-	title string
-	cell  func(*render.Printer, row) string
-	// least is the width that it keeps in a narrow terminal, for as long as others can give way.
-	least int
-}
+// The table's columns. One that is empty in every row is left out.
+const (
+	agentColumn = iota
+	doingColumn
+	waitingColumn
+	cliColumn
+	projectColumn
+	mailColumn
+	aboutColumn
+)
 
-// Columns give way from the last to the first.
-var columns = []column{
-	{title: "AGENT", cell: nameCell, least: 14},
-	{title: "DOING", cell: stateCell, least: 21},
-	{title: "WAITING", cell: waitingCell, least: 20},
-	{title: "CLI", cell: cliCell, least: 8},
-	{title: "PROJECT", cell: projectCell, least: 8},
-	{title: "MAIL", cell: unreadCell},
-	{title: "ABOUT", cell: aboutCell},
-}
-
-func nameCell(p *render.Printer, r row) string {
-	if !r.Online {
-		return p.Dim(render.Line(r.Name))
+// cells returns a row's. Where widths are given, those that have a shorter form take it, so that none ends in half a word.
+func (r row) cells(p *render.Printer, widths []int, jobsAt int) []string {
+	room := func(column int) int {
+		if widths == nil {
+			return math.MaxInt32
+		}
+		return widths[column]
 	}
-	return p.Name(r.Name)
+	name := p.Name(r.Name)
+	if !r.Online && !r.IsStarting {
+		name = p.Dim(render.Line(r.Name))
+	}
+	unread := ""
+	if r.Unread > 0 {
+		unread = render.Count(r.Unread) + " unread"
+	}
+	return []string{
+		agentColumn:   name,
+		doingColumn:   r.doing(p),
+		waitingColumn: r.waiting(p, room(waitingColumn), jobsAt),
+		cliColumn:     p.Dim(render.Line(r.CLI)),
+		projectColumn: r.place(p, room(projectColumn)),
+		mailColumn:    unread,
+		aboutColumn:   p.Dim(render.Line(r.About)),
+	}
 }
 
-func stateCell(p *render.Printer, r row) string {
-	state := strings.TrimSpace(render.State(r.Agent) + " " + r.age)
-	switch r.Activity {
-	case mesh.Blocked:
+func (r row) doing(p *render.Printer) string {
+	state := render.State(r.Agent)
+	if !r.LimitedUntil.After(time.Now()) {
+		state = render.Join(" ", state, r.age)
+	}
+	switch {
+	case r.isStuck():
 		return p.Alert(state)
-	case mesh.Working:
+	case r.Activity == mesh.Limited:
+		return p.Warn(state)
+	case r.Activity == mesh.Working:
 		return p.Good(state)
 	}
 	return p.Dim(state)
 }
 
-func waitingCell(p *render.Printer, r row) string {
+// waiting says what waits for the person and for the agent and, in the room that is left, what its job is.
+// That starts no sooner than jobsAt, so that most jobs stand in line.
+func (r row) waiting(p *render.Printer, width, jobsAt int) string {
+	const leastText, mostText = 12, 64
 	paused := ""
 	if r.Held != "" {
 		paused = "bell off"
 	}
-	return render.Join(" ", p.Alert(r.call), p.Warn(paused), p.Warn(r.debts))
-}
-
-func cliCell(p *render.Printer, r row) string { return p.Dim(render.Line(r.CLI)) }
-
-func projectCell(p *render.Printer, r row) string {
-	return render.Join(":", render.Line(r.Project), p.Dim(render.Line(r.Branch)))
-}
-
-func unreadCell(_ *render.Printer, r row) string {
-	if r.Unread == 0 {
-		return ""
+	debts, text := r.debts(p)
+	facts := render.FitParts("  ", width, p.Alert(r.call), p.Warn(paused), debts)
+	start := max(render.Width(facts), jobsAt) + 2
+	room := width - start
+	if text == "" || !strings.HasSuffix(facts, debts) || room < min(leastText, render.Width(text)) {
+		return facts
 	}
-	return render.Count(r.Unread) + " unread"
+	return facts + strings.Repeat(" ", start-render.Width(facts)) + render.Fit(text, min(room, mostText))
 }
 
-func aboutCell(p *render.Printer, r row) string { return p.Dim(render.Line(r.About)) }
+// debts returns whom it owes an answer, and the start of its job. If it owes none, they tell of a last job that failed.
+func (r row) debts(p *render.Printer) (debts, text string) {
+	var askers []string
+	for _, request := range r.owed {
+		askers = append(askers, request.From)
+	}
+	switch {
+	case r.overdue() > 0:
+		return p.Bad(tmuxctl.MarkPending + " overdue for " + tally(askers) + " " + r.jobAges[0]), oneLine(r.job.Text)
+	case len(askers) > 0:
+		return p.Warn(tmuxctl.MarkPending + " owes " + tally(askers) + " " + r.jobAges[0]), oneLine(r.job.Text)
+	case r.failure != nil:
+		return p.Bad("✗ job failed " + r.jobAges[0]), oneLine(r.failure.Text)
+	}
+	return "", ""
+}
+
+func (r row) place(p *render.Printer, width int) string {
+	return render.FitParts(":", width, render.Line(r.Project), p.Dim(render.Line(r.Branch)))
+}
 
 // drawTable returns the titles, and a line for each row, within width columns unless that is zero.
 func drawTable(p *render.Printer, rows []row, width int) (titles string, drawn []string) {
-	cells := make([][]string, 1+len(rows))
-	widths := make([]int, len(columns))
-	for c, column := range columns {
-		cells[0] = append(cells[0], p.Dim(column.title))
-		for i, r := range rows {
-			cell := column.cell(p, r)
-			cells[1+i] = append(cells[1+i], cell)
+	names := []string{"AGENT", "DOING", "WAITING", "CLI", "PROJECT", "MAIL", "ABOUT"}
+	widths := make([]int, len(names))
+	withoutBranch := 0
+	jobsAt := 0
+	for _, r := range rows {
+		if debts, _ := r.debts(p); render.Width(debts) <= min(width*2/7, 30) {
+			jobsAt = max(jobsAt, render.Width(debts))
+		}
+	}
+	for _, r := range rows {
+		for column, cell := range r.cells(p, nil, jobsAt) {
 			if cell != "" {
-				widths[c] = max(widths[c], render.Width(cell), len(column.title))
+				widths[column] = max(widths[column], render.Width(cell), len(names[column]))
 			}
 		}
+		withoutBranch = max(withoutBranch, render.Width(render.Line(r.Project)), len(names[projectColumn]))
 	}
 	if width > 0 {
-		narrow(widths, width)
+		narrow(widths, withoutBranch, width)
 	}
-	for _, row := range cells {
-		drawn = append(drawn, render.Row(row, widths))
+	for _, r := range rows {
+		drawn = append(drawn, render.Row(r.cells(p, widths, jobsAt), widths))
 	}
-	return drawn[0], drawn[1:]
+	return p.Dim(render.Row(names, widths)), drawn
 }
 
-// narrow takes room from the columns until they fit: first what they can spare, and then whole columns.
-func narrow(widths []int, room int) {
-	const narrowest = 8
-	excess := func() int { return render.TableWidth(widths) - room }
-	for _, mayDrop := range []bool{false, true} {
-		for c, column := range slices.Backward(columns) {
-			if excess() <= 0 {
-				return
-			}
-			switch left := widths[c] - excess(); {
-			case left >= max(column.least, narrowest):
-				widths[c] = left
-			case column.least == 0 || mayDrop && c > 1:
-				widths[c] = 0
-			default:
-				widths[c] = min(widths[c], column.least)
-			}
+// narrow takes room from the columns, step by step, until they fit. What goes is in the chosen agent's panel.
+func narrow(widths []int, withoutBranch, room int) {
+	whole := widths[waitingColumn]
+	for _, step := range []struct {
+		column, least int
+		// isGradual says that any width down to the least will do.
+		isGradual bool
+	}{
+		{aboutColumn, 24, true},
+		{aboutColumn, 0, false},
+		{waitingColumn, 60, true},
+		{mailColumn, 0, false},
+		{projectColumn, withoutBranch, false},
+		{projectColumn, 0, false},
+		{cliColumn, 0, false},
+		{waitingColumn, 32, true},
+		{agentColumn, 14, true},
+		{waitingColumn, 14, true},
+		{waitingColumn, 0, false},
+	} {
+		excess := render.TableWidth(widths) - room
+		switch {
+		case excess <= 0, widths[step.column] <= step.least:
+		case step.isGradual:
+			widths[step.column] = max(widths[step.column]-excess, step.least)
+		default:
+			widths[step.column] = step.least
 		}
+	}
+	if spare := room - render.TableWidth(widths); spare > 0 && widths[waitingColumn] > 0 {
+		widths[waitingColumn] = min(widths[waitingColumn]+spare, whole)
 	}
 }

@@ -15,19 +15,32 @@ const margin = "  "
 
 // A screenRow is coloured text, and what a click on it chooses.
 type screenRow struct {
-	text string
-	of   choice
+	text     string
+	of       choice
+	isDialog bool
+	// beside is the right half of a wide board's row, whose text is part of this one's.
+	beside *screenRow
 }
 
 func (m *model) View() tea.View {
 	footer, column := m.footer()
-	m.drawn = append(m.body(m.height-len(footer)), footer...)
+	footer = footer[max(len(footer)-max(m.height-1, 1), 0):]
+	m.drawn = make([]screenRow, max(m.height-len(footer)-1, 0))
+	if m.showsHelp {
+		copy(m.drawn, slices.Concat([]screenRow{m.plainRow(m.now.headline(m.printer)), {}}, m.helpRows()))
+	} else {
+		copy(m.drawn, m.body(len(m.drawn)))
+	}
+	m.dialog.noteFrame()
+	m.drawn = slices.Concat(m.drawn, footer, []screenRow{m.keysRow()}) // last, since the keys depend on what is shown
+
 	var texts []string
 	for _, r := range m.drawn {
 		texts = append(texts, r.text)
 	}
 	view := tea.NewView(strings.Join(texts, "\n"))
 	view.AltScreen = true
+	view.ReportFocus = true
 	view.MouseMode = tea.MouseModeCellMotion
 	view.WindowTitle = strings.TrimSpace("board " + m.now.banner.Alert)
 	if m.isWriting() {
@@ -36,54 +49,36 @@ func (m *model) View() tea.View {
 	return view
 }
 
-func (m *model) innerWidth() int { return max(m.printer.Width-len(margin)-1, 8) }
-
 func (m *model) plainRow(text string) screenRow {
 	return screenRow{text: margin + render.Fit(text, m.innerWidth())}
 }
 
 func (m *model) dimRow(text string) screenRow { return m.plainRow(m.printer.Dim(text)) }
 
-// choosableRow has the pointer in its margin while it is chosen.
-func (m *model) choosableRow(of choice, text string) screenRow {
-	pointer := margin
-	if of == m.chosen {
-		pointer = m.printer.Bold("❯ ")
+// wrappedRows makes a text inert, and gives it three rows at most.
+func (m *model) wrappedRows(text string, paint func(string) string) (rows []screenRow) {
+	for _, text := range render.Wrapped(margin, text, m.innerWidth()+len(margin), paint) {
+		rows = append(rows, screenRow{text: text})
 	}
-	return screenRow{text: pointer + render.Fit(text, m.innerWidth()), of: of}
+	return rows[:min(len(rows), 3)]
 }
 
-// body returns exactly height rows: the headline, the table, and the mail.
-func (m *model) body(height int) []screenRow {
-	top := []screenRow{m.plainRow(m.now.headline(m.printer))}
-	titles, agents := m.tableRows()
-	divider := []screenRow{m.divider()}
-	if height > len(agents)+12 {
-		top = append(top, screenRow{})
-		divider = slices.Insert(divider, 0, screenRow{})
+// choosableRow has the pointer in its margin while it is chosen. That is dim unless the person put it there.
+func (m *model) choosableRow(of choice, text string, width int) screenRow {
+	pointer := margin
+	switch {
+	case of == m.chosen && m.pinned:
+		pointer = m.printer.Bold("❯ ")
+	case of == m.chosen:
+		pointer = m.printer.Dim("❯ ")
 	}
-	top = append(top, titles)
-
-	// The table has first call on the room, but the mail gets a share, and most of it while it is read or answered.
-	room := max(height-len(top)-len(divider), 0)
-	share := room / 4
-	if m.isWriting() || m.chosen.letter != "" {
-		share = room * 2 / 3
-	}
-	mailRoom := max(room-len(agents), share)
-	mail, openAt := m.mailRows(mailRoom)
-	mailRoom = min(mailRoom, max(len(mail), 1))
-
-	rows := slices.Concat(top, m.tableWindow(agents, room-mailRoom), divider, m.mailWindow(mail, openAt, mailRoom))
-	filled := make([]screenRow, max(height, 0))
-	copy(filled, rows)
-	return filled
+	return screenRow{text: pointer + render.Fit(text, width), of: of}
 }
 
 func (m *model) tableRows() (titles screenRow, rows []screenRow) {
 	text, drawn := drawTable(m.printer, m.now.rows, m.innerWidth())
 	for i, r := range m.now.rows {
-		rows = append(rows, m.choosableRow(choice{agent: r.Name}, drawn[i]))
+		rows = append(rows, m.choosableRow(choice{agent: r.Name}, drawn[i], m.innerWidth()))
 	}
 	if m.now.folded > 0 {
 		rows = append(rows, m.dimRow(m.now.foldedNote()))
@@ -94,69 +89,66 @@ func (m *model) tableRows() (titles screenRow, rows []screenRow) {
 	return m.plainRow(text), rows
 }
 
-// tableWindow returns as many rows as there is room for, among them the chosen one.
-func (m *model) tableWindow(rows []screenRow, room int) []screenRow {
-	if len(rows) <= room {
-		return rows
+func (m *model) stallRows() (rows []screenRow) {
+	for _, stall := range m.now.stalls {
+		texts := render.Wrapped("", stall.describe(), m.innerWidth(), plain)
+		rows = append(rows, m.choosableRow(stall.choice(), m.printer.Bad("▲ ")+texts[0], m.innerWidth()))
+		for _, text := range texts[1:] {
+			rows = append(rows, screenRow{text: margin + "  " + text, of: stall.choice()})
+		}
 	}
-	if room < 2 {
-		return rows[:room]
-	}
-	shown := room - 1
-	chosen := slices.IndexFunc(rows, func(r screenRow) bool { return r.of == m.chosen })
-	start := max(chosen+1-shown, 0)
-	return append(rows[start:start+shown], m.dimRow(fmt.Sprintf("… %d more", len(rows)-shown)))
+	return rows
 }
 
-// mailWindow returns as many rows as there is room for, with as much as it can of the open letter.
-func (m *model) mailWindow(rows []screenRow, openAt, room int) []screenRow {
-	if len(rows) == 0 {
-		return []screenRow{m.dimRow("Nothing yet. Agents reach you as `human`.")}
+// listWindow returns as many rows as there is room for, among them the chosen ones.
+func (m *model) listWindow(rows []screenRow, room int) []screenRow {
+	if len(rows) <= room || room == 0 {
+		return rows[:min(len(rows), room)]
 	}
-	if len(rows) <= room || room < 2 {
-		m.scrolled = 0
-		return rows[min(openAt, max(len(rows)-room, 0)):]
+	shown := room
+	if room > 2 {
+		shown--
 	}
-	shown := room - 1
-	openEnd := openAt
-	for openEnd < len(rows) && rows[openEnd].of == rows[openAt].of {
-		openEnd++
+	first := slices.IndexFunc(rows, func(r screenRow) bool { return r.of == m.chosen })
+	end := first + 1
+	for first >= 0 && end < len(rows) && rows[end].of == m.chosen {
+		end++
 	}
-	start := min(max(openEnd-shown, 0), openAt, len(rows)-room)
-	m.scrolled = min(m.scrolled, len(rows)-room-start)
-	rows = rows[start+m.scrolled:]
-	if len(rows) == room {
-		return rows
+	start := max(min(end-shown, first), 0)
+	window := slices.Clone(rows[start : start+shown])
+	if shown == room {
+		return window
 	}
-	return append(rows[:shown], m.dimRow(fmt.Sprintf("… %d more rows: PgDn", len(rows)-shown)))
+	above, below := "", ""
+	if start > 0 {
+		above = fmt.Sprintf("↑ %d more", start)
+	}
+	if left := len(rows) - start - shown; left > 0 {
+		below = fmt.Sprintf("↓ %d more", left)
+	}
+	return append(window, m.dimRow(render.Join("  ", above, below)))
 }
 
-func (m *model) divider() screenRow {
-	title := "── Mail to you "
-	if waiting := len(m.now.waiting); waiting > 0 {
-		title += fmt.Sprintf("· %d waiting ", waiting)
-	}
-	return m.dimRow(title + strings.Repeat("─", max(m.innerWidth()-render.Width(title), 0)))
-}
-
-// footer returns the last rows, and the cursor's column in the one before the last.
+// footer returns the rows above the keys, and the cursor's column in the last of them. It always
+// has one, so that nothing moves when an outcome comes and goes.
 func (m *model) footer() (rows []screenRow, column int) {
-	p := m.printer
-	if m.outcome.text != "" {
-		paint := p.Good
-		if m.outcome.failed {
-			paint = p.Warn
-		}
-		for _, text := range render.Wrapped(margin, m.outcome.text, m.innerWidth(), paint) {
-			rows = append(rows, screenRow{text: text})
-		}
-		rows = rows[:min(len(rows), 3)]
+	switch p := m.printer; {
+	case m.outcome.text == "":
+	case m.outcome.failed:
+		rows = m.wrappedRows(m.outcome.text, p.Warn)
+	case m.outcome.isPending:
+		rows = m.wrappedRows(m.outcome.text, p.Dim)
+	default:
+		rows = m.wrappedRows(m.outcome.text, p.Good)
 	}
-	if !m.isWriting() {
-		return append(rows, m.keysRow()), 0
+	switch {
+	case m.withdrawing != nil:
+		return append(rows, m.withdrawalRows()...), 0
+	case m.isWriting():
+		line, column := m.lineRow()
+		return slices.Concat(rows, m.caption(), []screenRow{line}), column
+	case rows == nil:
+		return []screenRow{{}}, 0
 	}
-	prompt := render.Fit(p.Name(m.writing.agent), m.innerWidth()/3) + " › "
-	typed, column := m.draft.Window(max(m.innerWidth()-render.Width(prompt), 2))
-	rows = append(rows, screenRow{text: margin + prompt + typed}, m.keysRow())
-	return rows, len(margin) + render.Width(prompt) + column
+	return rows, 0
 }

@@ -79,10 +79,16 @@ func Presence(agent view.Agent) string {
 func State(agent view.Agent) string {
 	presence := Presence(agent)
 	switch {
+	case agent.NotUp:
+		return tmuxctl.MarkAlert + " not up"
+	case agent.IsStarting:
+		return tmuxctl.MarkAbsent + " starting"
 	case !agent.Online:
 		return tmuxctl.MarkAbsent + " offline"
 	case agent.Activity == mesh.Blocked:
 		return tmuxctl.MarkAlert + " " + presence
+	case agent.Activity == mesh.Limited && agent.LimitedUntil.After(time.Now()):
+		return tmuxctl.MarkPending + " limited until " + Clock(agent.LimitedUntil, "15:04")
 	case agent.Activity == mesh.Limited:
 		return tmuxctl.MarkPending + " " + presence
 	case presence == string(mesh.Working):
@@ -102,6 +108,8 @@ func Call(e view.Entry) string {
 		words = Line(e.Notice)
 	case slices.Contains(e.OwedBy, mesh.Human):
 		words = "asks you"
+	case e.Failed:
+		words = "failed"
 	}
 	return tmuxctl.MarkAlert + " " + words
 }

@@ -64,6 +64,9 @@ func (p *Printer) Bold(text string) string { return p.paint("1", text) }
 // Dim marks inert text as secondary.
 func (p *Printer) Dim(text string) string { return p.paint("38;5;244", text) }
 
+// Faint is for rules, which should stand behind all text.
+func (p *Printer) Faint(text string) string { return p.paint("38;5;240", text) }
+
 // Good marks inert text as good news.
 func (p *Printer) Good(text string) string { return p.paint("32", text) }
 
