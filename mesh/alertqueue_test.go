@@ -29,7 +29,7 @@ type phone struct {
 
 func withPhone(t *testing.T, play func(*phone)) {
 	p := new(phone)
-	options := Options{OnAlert: p.raise, Watch: &WatchStarter{Start: p.startWatch, Rank: func() int { return 0 }}}
+	options := Options{OnAlert: p.raise, Watch: &WatchStarter{Start: p.startWatch, Rank: func(int) int { return 0 }}}
 	options.Now = func() time.Time { return time.Now().Add(time.Duration(p.slept.Load())) }
 	onStage(t, options, func(st stage) {
 		p.stage = st

@@ -179,7 +179,7 @@ func (c *simulatedCLI) work() {
 		}
 	case s.isCalm:
 	case roll < 11:
-		if id := s.send(c.process, Draft{To: s.address(), ExpectReply: true}); id != "" {
+		if id := s.send(c.process, Draft{To: s.address(), ExpectReply: true, Due: s.someDue()}); id != "" {
 			c.asked = append(c.asked, id)
 		}
 	case roll < 13:
@@ -193,7 +193,7 @@ func (c *simulatedCLI) work() {
 		c.busyUntil = s.steady + pickOne(s, 3*time.Second, 45*time.Second)
 		return
 	case roll < 16:
-		c.busyUntil = s.steady + pickOne(s, 5*time.Second, 80*time.Second)
+		c.busyUntil = s.steady + pickOne(s, 5*time.Second, 80*time.Second, 3*time.Minute)
 	}
 	if c.route.BetweenTurns || c.route.OnlyWhenIdle {
 		c.endToolCall()

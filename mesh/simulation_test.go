@@ -23,7 +23,8 @@ const (
 )
 
 // TestSimulation plays a team at random, with kills and failed writes between any two steps, and with
-// sleeps, pauses and renames. The agents are in simulation_cli_test.go, and the checks in simulation_truth_test.go.
+// sleeps, reboots, pauses, stops and renames. The agents are in simulation_cli_test.go, the checks of mail
+// in simulation_truth_test.go, and those of when the person is called in simulation_calls_test.go.
 func TestSimulation(t *testing.T) {
 	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
@@ -39,6 +40,7 @@ func TestSimulation(t *testing.T) {
 			if request := s.unendedRequest(); request != "" {
 				s.fail("%s has had neither an answer nor a notice", request)
 			}
+			s.checkEveryStopCalls()
 			s.checkNothingIsLost()
 		})
 	}
@@ -53,15 +55,20 @@ type simulation struct {
 	clis   []*simulatedCLI
 	isCalm bool
 	truth
+	calls
 	// story is printed if the simulation fails.
 	story []string
 }
 
 func newSimulation(t *testing.T, seed uint64) *simulation {
-	s := &simulation{world: newWorld(t), seed: seed, random: rand.New(rand.NewPCG(seed, 0)), truth: newTruth()}
+	s := &simulation{world: newWorld(t), seed: seed, random: rand.New(rand.NewPCG(seed, 0)), truth: newTruth(), calls: newCalls()}
 	s.wakesPerHour = pickOne(s, 0, 8, 60)
 	s.onNotice = s.checkNotice
-	s.onDebug = func(name, text string) { s.note("%s: %s", name, text) }
+	s.onAlert = s.checkAlert
+	s.onDebug = func(name, text string) {
+		s.note("%s: %s", name, text)
+		s.noteStall(name, text)
+	}
 	for _, name := range simulatedNames[:3] {
 		s.startCLI(name, false)
 	}
@@ -89,7 +96,12 @@ func (s *simulation) playSecond() {
 	s.observe()
 	s.random.Shuffle(len(ticking), func(i, j int) { ticking[i], ticking[j] = ticking[j], ticking[i] })
 	for _, p := range ticking {
+		if p.session == nil && p.beforeWrite == nil {
+			s.troubleWrites(p)
+		}
+		s.ticking = p
 		p.tick()
+		s.ticking = nil
 		s.finishSomeSlow()
 	}
 	s.hasJustWoken = false
@@ -123,7 +135,7 @@ func (s *simulation) interfere() {
 	c := s.cliOf(name)
 	switch roll := s.random.IntN(100); {
 	case roll < 8:
-		s.command(Human, func(p *process) { s.send(p, Draft{To: s.address(), ExpectReply: !s.oneIn(3)}) })
+		s.command(Human, func(p *process) { s.send(p, Draft{To: s.address(), ExpectReply: !s.oneIn(3), Due: s.someDue()}) })
 	case roll < 14:
 		s.lookInOn(pickOne(s, name, Human))
 	case roll < 16:
@@ -132,12 +144,15 @@ func (s *simulation) interfere() {
 		s.setPaused(pickOne(s, name, ""), false)
 	case roll < 20 && s.oneIn(3):
 		s.sleep(pickOne(s, 40*time.Second, 20*time.Minute, 8*time.Hour))
+	case roll < 20 && s.oneIn(3):
+		s.killKeeperOrReboot()
 	case roll < 21 && c == nil:
-		s.note("run %s, whose CLI does not come up", name)
-		_, _ = s.folder.Register(Project{}, Request{Name: name})
+		s.startNothing(name)
 	case roll < 27 && (c == nil || s.oneIn(10)):
 		s.startCLI(name, c != nil)
 	case c == nil:
+	case roll < 28 && s.oneIn(2):
+		s.stop(name, c)
 	case roll < 28:
 		s.note("%s quits", name)
 		c.quit()
@@ -170,6 +185,9 @@ func (p *process) label() string {
 	if p.owner != nil {
 		return p.owner.name
 	}
+	if p.session == nil {
+		return "the keeper"
+	}
 	return "a command"
 }
 
@@ -177,6 +195,7 @@ func (s *simulation) command(name string, run func(*process)) {
 	p := s.startCommand(name)
 	s.troubleWrites(p)
 	run(p)
+	p.TendWatch()
 	p.Close()
 }
 
@@ -214,4 +233,5 @@ func (s *simulation) sleep(span time.Duration) {
 	s.note("the machine sleeps for %v", span)
 	s.slept += span
 	s.hasJustWoken = true
+	s.wokeAt = s.steady
 }

@@ -66,6 +66,8 @@ func (s *simulation) noteJoined(c *simulatedCLI, name, former string) {
 		s.disturb(former)
 	}
 	s.owners[name] = c
+	delete(s.stoppedAt, name)
+	delete(s.startedAt, name)
 	s.disturb(name)
 }
 
@@ -250,6 +252,7 @@ func (s *simulation) checkNotice(asker string, notice Message) {
 		s.fail("%s got a needless notice: %+v", asker, notice)
 	}
 	s.noticed[key] = true
+	s.checkLoudness(asker, notice)
 	if !s.mayBeStale(notice.From) && !s.isTrue(notice) {
 		s.fail("%s was told what is not so: %+v", asker, notice)
 	}
@@ -264,6 +267,8 @@ func (s *simulation) isTrue(notice Message) bool {
 	request, isReceived := s.findReceived(name, notice.ReplyTo)
 	_, isRead := s.handed[copyOf{notice.ReplyTo, name}]
 	switch {
+	case notice.Notice == mail.NoticeOverdue:
+		return !isReceived || s.isDue(request.Message)
 	case says("does not have this request"):
 		return !isReceived || s.isWithdrawn(name, notice.ReplyTo)
 	case !isReceived:

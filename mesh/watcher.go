@@ -70,7 +70,7 @@ func (m *Mesh) takeWatch(chores []Chore) (*watcher, error) {
 	}
 	w := &watcher{mesh: m, keeper: presence.Keeper{Token: rand.Text(), Process: logs.Self()}, chores: chores, survey: survey{mesh: m}}
 	if m.options.Watch != nil {
-		w.keeper.Rank = m.options.Watch.Rank()
+		w.keeper.Rank = m.options.Watch.Rank(0)
 	}
 	_, err := m.profiles.UpdateWatch(func(record *presence.Watch) {
 		if !record.IsKept(m.now()) || record.Keeper.Rank < w.keeper.Rank {
@@ -195,10 +195,13 @@ func (w *watcher) rest(team watchdog.Team) time.Duration {
 func (w *watcher) step(team watchdog.Team) time.Duration {
 	m := w.mesh
 	outcome := w.rules.Step(m.clock(), team)
-	isSaved := w.save(outcome.Findings)
-
 	var alerts []Alert
-	raise := func(alert Alert) { alerts = append(alerts, alert) }
+	raise := func(alert Alert) {
+		alerts = append(alerts, alert)
+		if !outcome.IsAfterGap {
+			m.options.OnAlert(alert)
+		}
+	}
 	for _, notice := range outcome.Notices {
 		m.storeNotice(notice.Request.Peer, notice.Asker, notice.Notice, "", raise)
 	}
@@ -209,14 +212,15 @@ func (w *watcher) step(team watchdog.Team) time.Duration {
 			return nil
 		}))
 	}
+	isSaved := w.save(outcome.Findings)
+	for _, stall := range outcome.Stalled {
+		m.options.OnDebug(stall.Asker, "stall of "+stall.Request+": "+stall.Recipient+" "+stall.Why)
+	}
 	if stalls := view.GroupStalls(outcome.Stalled); len(stalls) > 0 {
 		raise(alertOfStalls(stalls))
 	}
-	if outcome.IsAfterGap && len(alerts) > 1 {
-		alerts = []Alert{foldAfterGap(alerts)}
-	}
-	for _, alert := range alerts {
-		m.options.OnAlert(alert)
+	if outcome.IsAfterGap && len(alerts) > 0 {
+		m.options.OnAlert(foldAfterGap(alerts))
 	}
 
 	isPending := !isSaved || len(alerts) > 0 || w.survey.hasFailed
@@ -233,7 +237,9 @@ func (w *watcher) step(team watchdog.Team) time.Duration {
 func (w *watcher) save(found mail.Findings) bool {
 	profiles := w.mesh.profiles
 	saved := profiles.Findings()
-	isSameStall := func(a, b mail.Stall) bool { return a.Part == b.Part && a.Why == b.Why && a.IsOver == b.IsOver }
+	isSameStall := func(a, b mail.Stall) bool {
+		return a.Part == b.Part && a.Why == b.Why && a.AskerWhy == b.AskerWhy && a.IsOver == b.IsOver
+	}
 	if slices.EqualFunc(saved.Stalls, found.Stalls, isSameStall) && slices.Equal(saved.Overdue, found.Overdue) && slices.Equal(saved.Helped, found.Helped) {
 		return true
 	}
@@ -258,6 +264,9 @@ func alertOfStalls(stalls []view.Stall) Alert {
 
 // foldAfterGap keeps the kind and the id of the last alert, which is the stall if there is one.
 func foldAfterGap(alerts []Alert) Alert {
+	if len(alerts) == 1 {
+		return alerts[0]
+	}
 	var sentences []string
 	for _, alert := range alerts {
 		sentences = append(sentences, strings.TrimSuffix(alert.Text, stillOpenFor(Human)))

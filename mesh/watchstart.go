@@ -17,8 +17,9 @@ import (
 type WatchStarter struct {
 	// Start must not block.
 	Start func()
-	// Rank says how fit a process that Start starts would be. A keeper of a lower rank gives way to it.
-	Rank func() int
+	// Rank says how fit a process that Start starts would be, and a keeper of a lower rank gives way to it.
+	// Where that is no more than toBeat, it may spare itself the exact answer and return toBeat.
+	Rank func(toBeat int) int
 }
 
 // startEvery gives a keeper time to come up. It is less than the shortest time for which one stays.
@@ -74,7 +75,7 @@ func (m *Mesh) noteAsker(name string) {
 
 func (m *Mesh) lacksKeeper(w presence.Watch) bool {
 	starter := m.options.Watch
-	return starter != nil && (!w.IsKept(m.now()) || w.Keeper.Rank < starter.Rank())
+	return starter != nil && (!w.IsKept(m.now()) || w.Keeper.Rank < starter.Rank(w.Keeper.Rank))
 }
 
 func (m *Mesh) startKeeper() {

@@ -55,7 +55,9 @@ type process struct {
 	// watcher is set once a keeper has the watch, and lookAt is when it looks next.
 	watcher *watcher
 	lookAt  time.Duration
-	isDead  bool
+	// startedAt is when the process began.
+	startedAt time.Duration
+	isDead    bool
 	// beforeWrite, if set, may fail a write or kill the process.
 	beforeWrite func() error
 }
@@ -66,7 +68,7 @@ var (
 )
 
 func (w *world) start() *process {
-	p := &process{world: w}
+	p := &process{world: w, startedAt: w.steady}
 	m, err := Open(w.dir, Options{
 		Now:          w.now,
 		WakesPerHour: func() int { return w.wakesPerHour },
@@ -82,7 +84,7 @@ func (w *world) start() *process {
 	}
 	w.Cleanup(m.Close)
 	if !w.isLibrary {
-		m.options.Watch = &WatchStarter{Start: p.startKeeper, Rank: func() int { return 0 }}
+		m.options.Watch = &WatchStarter{Start: p.startKeeper, Rank: func(int) int { return 0 }}
 	}
 	m.changes = nil
 	m.steady = func() time.Duration { return w.steady }

@@ -12,8 +12,9 @@ type Part struct {
 type Stall struct {
 	Part
 	Asker string `json:"asker"`
-	// Why follows the recipient's name, as in "has quit or died".
-	Why string `json:"why"`
+	// Why follows the recipient's name, as in "has quit or died". AskerWhy, if any, follows the asker's.
+	Why      string `json:"why"`
+	AskerWhy string `json:"asker_why,omitempty"`
 	// Time is when the person was called.
 	Time time.Time `json:"time"`
 	// IsAnswer says that Request is the id of an answer, which a spent wake budget keeps from its asker.

@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -27,6 +28,8 @@ type Stall struct {
 type Wait struct {
 	mail.Part
 	Why string `json:"why"`
+
+	askerWhy string
 }
 
 // Stalls lists those that last and are not dismissed.
@@ -61,7 +64,7 @@ func GroupStalls(found []mail.Stall) (stalls []Stall) {
 			at = len(stalls)
 			stalls = append(stalls, Stall{ID: one.Request, Asker: one.Asker})
 		}
-		stalls[at].Waits = append(stalls[at].Waits, Wait{Part: one.Part, Why: one.Why})
+		stalls[at].Waits = append(stalls[at].Waits, Wait{Part: one.Part, Why: one.Why, askerWhy: one.AskerWhy})
 		if one.Time.After(stalls[at].Since) {
 			stalls[at].Since = one.Time
 		}
@@ -74,21 +77,31 @@ func GroupStalls(found []mail.Stall) (stalls []Stall) {
 
 func (s Stall) describe() string {
 	const mostNamed = 3
+	var names, whys []string
+	askerWhy := ""
+	for _, wait := range s.Waits {
+		askerWhy = cmp.Or(askerWhy, wait.askerWhy)
+		if !slices.Contains(names, wait.Recipient) {
+			names = append(names, wait.Recipient)
+			whys = append(whys, wait.Recipient+" "+wait.Why+".")
+		}
+	}
+	if more := len(names) - mostNamed; more > 0 {
+		names = append(names[:mostNamed], fmt.Sprint(more, " more"))
+		whys = whys[:mostNamed]
+	}
+	if askerWhy != "" {
+		whys = append(whys, s.Asker+" "+askerWhy+".")
+	}
 	subject := s.Asker + " waits"
 	if s.Asker == ident.Human {
 		subject = "You wait"
 	}
-	var sentences []string
-	for _, wait := range s.Waits {
-		sentence := fmt.Sprintf("%s for %s, which %s.", subject, wait.Recipient, wait.Why)
-		if !slices.Contains(sentences, sentence) {
-			sentences = append(sentences, sentence)
-		}
+	awaited := names[len(names)-1]
+	if len(names) > 1 {
+		awaited = strings.Join(names[:len(names)-1], ", ") + " and " + awaited
 	}
-	if more := len(sentences) - mostNamed; more > 0 {
-		sentences = append(sentences[:mostNamed], fmt.Sprintf("%s for %d more.", subject, more))
-	}
-	return strings.Join(sentences, " ")
+	return subject + " for " + awaited + ". " + strings.Join(whys, " ")
 }
 
 // NotUpSentence is what the person is told of an agent that is [Agent.NotUp].

@@ -17,6 +17,7 @@ import (
 	"earshot/cmd/internal/cli"
 	"earshot/cmd/internal/clock"
 	"earshot/cmd/internal/process"
+	"earshot/cmd/internal/state"
 	"earshot/mesh"
 )
 
@@ -46,21 +47,29 @@ func (k *Keeper) Starter() *mesh.WatchStarter {
 }
 
 // rank prefers the host, and then a process that can reach the person.
-func (k *Keeper) rank() (rank int) {
-	if !k.InContainer {
-		rank += 2
-	}
+func (k *Keeper) rank(toBeat int) (rank int) {
+	const onHost = 2
 	if alert.Current() != alert.Off {
 		rank++
+	}
+	if !k.InContainer && rank+onHost > toBeat && hasPrivateState() {
+		rank += onHost
 	}
 	return rank
 }
 
+// hasPrivateState is false in a sandbox, whose keeper might not reach the person.
+var hasPrivateState = sync.OnceValue(func() bool { return state.OfUser().Writable() == nil })
+
 // start goes through a process that ends at once. So the keeper is nobody's child, and outlives a CLI that is killed with all its descendants.
 func (k *Keeper) start() {
+	flags := []string{"--" + DetachFlag}
+	if os.Getpid() == 1 {
+		flags = nil // a container's first process would get the orphan, and never reap it
+	}
 	k.starting.RLock()
 	go func() {
-		cmd, err := k.spawn("--" + DetachFlag)
+		cmd, err := k.spawn(flags...)
 		k.starting.RUnlock()
 		if err == nil {
 			err = cmd.Wait()

@@ -68,7 +68,9 @@ func (w *Watch) dueNotice(request *Request) agent.Notice {
 		return agent.Notice{}
 	}
 
-	if firstSeen.IsZero() || firstSeen.Wall.Before(request.Heard) {
+	// A short turn can fall between two steps.
+	mayHaveWorked := !request.IsUnread && firstSeen.Wall.Before(request.To.Report.Since)
+	if firstSeen.IsZero() || firstSeen.Wall.Before(request.Heard) || mayHaveWorked {
 		firstSeen = w.now
 	}
 	request.outOfReachAt = firstSeen

@@ -23,7 +23,7 @@ type chains struct {
 type standing struct {
 	// isGoing says that one is working or about to be woken, isCalling that one has called the person, and isHeld that the person has halted one.
 	isGoing, isCalling, isHeld bool
-	// movedAt is when one last began or ended a turn, or got mail that wakes it.
+	// movedAt is when one last began or ended a turn, quit, or got mail that wakes it.
 	movedAt time.Time
 }
 
@@ -51,7 +51,7 @@ func newChains(team Team) *chains {
 
 // awaitsOwn reports whether an agent has a request of its own that may still be answered.
 func (c *chains) awaitsOwn(p *Party) bool {
-	return p.IsHelpedThere || slices.ContainsFunc(c.awaited[p], func(own *Request) bool { return len(own.Notices) == 0 || own.To.isWorking() })
+	return p.IsHelpedThere || !c.awaitedBy(p).isStuck()
 }
 
 // awaitedBy returns the standing of all whom an agent awaits, directly or through others.
@@ -90,14 +90,12 @@ func (r *Request) standing() standing {
 func (r *Request) isBeingWorkedOn() bool {
 	to := r.To
 	switch {
-	case r.isOverdue || r.IsMissing || !to.IsOnline:
-		return false
-	case to.IsWaiting:
+	case r.isOverdue || r.IsMissing || !to.IsOnline || to.IsWaiting:
 		return false
 	case to.Report.Activity == "":
 		return !r.IsUnread || to.Obstacle != agent.Muted && to.Obstacle != agent.Stalled
 	case to.Report.Activity == agent.Idle:
-		// Its session will remind it, or say that it has given up. While it awaits others, it is they who count.
+		// Its session will remind it, or say that it has given up.
 		willBeReminded := to.canBeWoken() && !r.IsUnread && !r.hasHad(mail.NoticeIdle)
 		return willBeReminded || to.Report.HasTasks
 	}
@@ -108,7 +106,7 @@ func (p *Party) movedAt() time.Time {
 	if p.canBeWoken() {
 		return agent.Latest(p.Report.Since, p.MailAt)
 	}
-	return p.Report.Since
+	return agent.Latest(p.Report.Since, p.QuitAt)
 }
 
 // standingOf is that of a request's whole chain.
@@ -157,7 +155,7 @@ func (w *Watch) watchChain(request *Request, chains *chains) {
 		w.stepWithin(StepEvery)
 	}
 	w.watchStall(request.memory, chain, func() mail.Stall {
-		return mail.Stall{Part: request.part(), Asker: request.From.Name, Why: request.whyStalled()}
+		return mail.Stall{Part: request.part(), Asker: request.From.Name, Why: request.whyNoAnswer(), AskerWhy: request.whyAskerWaits()}
 	})
 }
 
@@ -172,7 +170,7 @@ func (w *Watch) watchAnswer(p *Party) {
 	w.stepWithin(StepEvery)
 	chain := standing{isGoing: p.isWorking(), isCalling: p.Report.Activity == agent.Blocked, movedAt: p.Report.Since}
 	w.watchStall(m, chain, func() mail.Stall {
-		return mail.Stall{Part: part, Asker: p.Name, IsAnswer: true, Why: "has answered, but " + p.Name + " is " + p.Muted}
+		return mail.Stall{Part: part, Asker: p.Name, IsAnswer: true, Why: "has answered", AskerWhy: "is " + p.Muted}
 	})
 }
 
@@ -192,7 +190,9 @@ func (w *Watch) watchStall(m *memory, chain standing, describe func() mail.Stall
 		m.stall.Time = w.now.Wall
 		w.outcome.Stalled = append(w.outcome.Stalled, *m.stall)
 	case isStalled && !w.isSettling:
-		m.stall.Why = describe().Why
+		now := describe()
+		m.stall.Why = now.Why
+		m.stall.AskerWhy = now.AskerWhy
 	case m.stall == nil:
 		return
 	}
@@ -200,27 +200,27 @@ func (w *Watch) watchStall(m *memory, chain standing, describe func() mail.Stall
 	w.outcome.Findings.Stalls = append(w.outcome.Findings.Stalls, *m.stall)
 }
 
-// whyStalled follows the recipient's name.
-func (r *Request) whyStalled() string {
-	why := r.whyNoAnswer()
+// whyAskerWaits follows the asker's name. It is "" if there is nothing to say of it.
+func (r *Request) whyAskerWaits() string {
 	from := r.From
 	switch {
 	case !ident.IsAgent(from.Name):
-		return why
+		return ""
 	case !from.IsOnline:
-		return why + ", and " + from.Name + " is offline"
+		return "is offline"
 	case from.Obstacle == agent.Muted:
-		return why + ", and " + from.Name + " is " + from.Muted
+		return "is " + from.Muted
 	case from.Report.Activity == agent.Limited:
-		return why + ", and " + from.Name + " has reached a usage or rate limit"
+		return "has reached a usage or rate limit"
 	case len(r.Notices) > 0 && from.MailAt.IsZero():
-		return why + ", and " + from.Name + " was told so and has left it at that"
+		return "was told, and has left it at that"
 	case !from.canBeWoken():
-		return why + ", and " + from.Name + " cannot be woken"
+		return "cannot be woken"
 	}
-	return why
+	return ""
 }
 
+// whyNoAnswer follows the recipient's name.
 func (r *Request) whyNoAnswer() string {
 	to := r.To
 	switch {
