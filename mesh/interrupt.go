@@ -28,10 +28,11 @@ func (s *Session) Interrupt(ctx context.Context, interrupt Interrupter) (wasWork
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if errors.Is(err, errors.ErrUnsupported) && s.agent.IsAtRest() {
+	isUntold := errors.Is(err, errors.ErrUnsupported) && s.agent.IsAtRest()
+	if isUntold {
 		err = nil
 	}
-	o.step(agent.Interrupted{Err: err})
+	o.step(agent.Interrupted{Err: err, IsUntold: isUntold})
 	o.look()
 	return wasWorking, err
 }

@@ -102,6 +102,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.upCommand(),
 		a.downCommand(),
 		a.runCommand(),
+		a.interruptCommand(),
 		a.stopCommand(),
 		a.registerCommand(),
 		a.forgetCommand(),

@@ -37,7 +37,22 @@ func (c Client) Answer(ctx context.Context, agent, id string, answer Answer) err
 // Interrupt ends an agent's turn. Without an error, the turn is known to be over, or there was none.
 func (c Client) Interrupt(ctx context.Context, agent string) (wasWorking bool, err error) {
 	result, err := c.call(ctx, request{Verb: interruptVerb, Agent: agent})
+	if errors.Is(err, ErrUnreachable) {
+		err = c.whyUnreachable(agent, err)
+	}
 	return result.WasWorking, err
+}
+
+func (c Client) whyUnreachable(agent string, err error) error {
+	entry, _ := c.Mesh.View().Agent(agent) // the name has been parsed
+	local, machine, isRemote := strings.Cut(entry.Name, "@")
+	switch {
+	case isRemote:
+		return fmt.Errorf("it is on another machine: run `earshot interrupt %s` on %s", local, machine)
+	case !entry.Online:
+		return errors.New("it is offline")
+	}
+	return fmt.Errorf("%w, as in a container or over HTTP: interrupt it in its own terminal", err)
 }
 
 func (c Client) call(ctx context.Context, r request) (result response, err error) {

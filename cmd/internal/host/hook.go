@@ -39,6 +39,8 @@ type Meaning struct {
 	CanTellName, CanTellHint bool
 	// MayDropBell says that the event is a prompt which waited in a queue, and which the answer can drop.
 	MayDropBell bool
+	// MayBeLeftOver is the same, for a CLI whose bells wait in a queue only behind a turn that is interrupted.
+	MayBeLeftOver bool
 	// NameFromRun is the name that `earshot run` gave the session, in a prompt that the answer must drop.
 	NameFromRun string
 }

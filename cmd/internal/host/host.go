@@ -57,6 +57,8 @@ type Host struct {
 	// EndTurn ends the turn of a session that is not shown, with its commands and any bell that waits
 	// in a queue. It returns nil only once nothing is known to run, also if nothing did.
 	EndTurn func(context.Context) error
+	// Interrupt, if set, ends the running turn for the person, and leaves the session as it is.
+	Interrupt mesh.Interrupter
 	// MayBeLeftRunning reports that the person may have closed the terminal in a way that is meant to leave the turn running.
 	MayBeLeftRunning func() bool
 	// NameSuccessor has the session that the terminal now shows take a name, if that would wait for a prompt.

@@ -127,10 +127,29 @@ func (t *Typist) isOurs(prompt string) bool {
 
 // prompt returns what the prompt holds, or the reason why the pane must not be typed into.
 func (t *Typist) prompt(ctx context.Context) (string, error) {
-	const format = "#{pane_tty} #{pane_in_mode}#{pane_input_off}#{pane_synchronized} #{cursor_x} #{cursor_y}\t#{pane_title}"
-	out, err := tmux(ctx, "display-message", "-p", "-t", t.Pane, format, ";", "capture-pane", "-p", "-t", t.Pane)
-	if err != nil {
+	s, err := readPane(ctx, mesh.Terminal{Socket: parentPane().Socket, Pane: t.Pane})
+	switch {
+	case errors.Is(err, errNotInFront):
+		return "", NeedsPerson(fmt.Sprintf("this %s is not in the foreground of tmux pane %s; bring it back, or start it with `earshot run`", t.Title, t.Pane))
+	case errors.Is(err, errPaneInMode):
+		return "", NeedsPerson(err.Error() + "; the bell rings once that ends")
+	case err != nil:
 		return "", err
+	}
+	return t.ReadPrompt(s)
+}
+
+var (
+	errNotInFront = errors.New("the CLI is not in the foreground of its tmux pane")
+	errPaneInMode = errors.New("the pane is in copy mode, locked or synchronized")
+)
+
+// readPane fails unless a key would reach the CLI that started this server, and nothing else.
+func readPane(ctx context.Context, pane mesh.Terminal) (Screen, error) {
+	const format = "#{pane_tty} #{pane_in_mode}#{pane_input_off}#{pane_synchronized} #{cursor_x} #{cursor_y}\t#{pane_title}"
+	out, err := tmux(ctx, "-S", pane.Socket, "display-message", "-p", "-t", pane.Pane, format, ";", "capture-pane", "-p", "-t", pane.Pane)
+	if err != nil {
+		return Screen{}, err
 	}
 	lines := strings.Split(out, "\n")
 	state, title, _ := strings.Cut(lines[0], "\t")
@@ -139,12 +158,12 @@ func (t *Typist) prompt(ctx context.Context) (string, error) {
 	_, err = fmt.Sscan(state, &tty, &modes, &s.CursorX, &s.CursorY)
 	// TMUX_PANE may be stale, or inherited from another program.
 	if err != nil || !process.ParentReads(tty) {
-		return "", NeedsPerson(fmt.Sprintf("this %s is not in the foreground of tmux pane %s; bring it back, or start it with `earshot run`", t.Title, t.Pane))
+		return Screen{}, errNotInFront
 	}
 	if modes != "000" {
-		return "", NeedsPerson("the pane is in copy mode, locked or synchronized; the bell rings once that ends")
+		return Screen{}, errPaneInMode
 	}
-	return t.ReadPrompt(s)
+	return s, nil
 }
 
 // WithoutSpace makes a text comparable with a screen, on which it may wrap.

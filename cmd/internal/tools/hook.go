@@ -56,7 +56,8 @@ func (c *Client) answerEvent(event host.Event, info *mcp.Implementation, meta mc
 		c.learnLocked(info, meta)
 	}
 	isBell := meaning.MayDropBell && mesh.IsBell(event.Text)
-	if isBell && (c.isHidden() || event.Text == c.lastBell && c.session.BellIsStale()) {
+	isLeftOver := meaning.MayBeLeftOver && c.turn.isInterrupted && mesh.IsBell(event.Text)
+	if isBell && c.isHidden() || (isLeftOver || isBell && event.Text == c.lastBell) && c.session.BellIsStale() {
 		return host.DropPrompt("earshot dropped a bell that is no longer needed.")
 	}
 	for _, sign := range meaning.Signs {

@@ -65,14 +65,18 @@ func (c *Client) leaveScreen(h host.Host) (hasLeft bool) {
 // A turnOrigin tells whether a session's last turn is the person's own: they typed it, and earshot had no part in it.
 type turnOrigin struct {
 	isFromRun, isRunning, involvesEarshot bool
+	// isInterrupted is set from an `earshot interrupt` until the next turn.
+	isInterrupted bool
 }
 
 func (t *turnOrigin) note(sign mesh.SignKind, prompt string) {
 	switch sign {
 	case mesh.PersonPrompted: // which may only steer a turn that mail began
+		t.isInterrupted = false
 		t.involvesEarshot = t.involvesEarshot && t.isRunning
 		t.isRunning = true
 	case mesh.OtherwisePrompted: // by a bell, or by the CLI to continue the last turn
+		t.isInterrupted = false
 		t.involvesEarshot = t.involvesEarshot || mesh.IsBell(prompt)
 		t.isRunning = true
 	case mesh.TurnEnded, mesh.TurnInterrupted:

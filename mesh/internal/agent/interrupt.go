@@ -33,7 +33,11 @@ func (a *Agent) MayStartTurn(now Time) bool {
 }
 
 // Interrupted is the outcome. Without an error, no turn runs any more.
-type Interrupted struct{ Err error }
+type Interrupted struct {
+	Err error
+	// IsUntold says that the CLI could not be told, but is known to run none.
+	IsUntold bool
+}
 
 func (in Interrupted) apply(a *Agent) {
 	if in.Err != nil {
@@ -47,5 +51,5 @@ func (in Interrupted) apply(a *Agent) {
 		c.signAt = a.now
 		a.endTurn(Sign{Kind: TurnInterrupted})
 	}
-	c.interruptedByEarshot = true
+	c.interruptedByEarshot = !in.IsUntold
 }

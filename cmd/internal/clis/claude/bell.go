@@ -25,6 +25,7 @@ func identify(client host.Client) host.Host {
 	// A command such as `claude mcp list` has no inbox of its own.
 	isProgramDriven := strings.HasPrefix(os.Getenv(entrypointVariable), "sdk-")
 	h := host.Host{Resume: session, Interactive: isParents && !isProgramDriven, Process: host.ParentID(), Dialogs: openDialogs.list, HoldDialog: openDialogs.holder(client)}
+	h.Interrupt = host.InterruptByEscape("Claude Code", ownActivity)
 	switch {
 	case client.HasBellFor(session):
 		return h

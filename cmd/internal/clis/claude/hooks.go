@@ -61,7 +61,9 @@ func prompted(prompt string) host.Meaning {
 	if strings.HasPrefix(strings.TrimSpace(prompt), "<task-notification>") {
 		return host.SignOf(mesh.OtherwisePrompted)
 	}
-	return host.Prompted(prompt)
+	meaning := host.Prompted(prompt)
+	meaning.MayBeLeftOver = strings.HasPrefix(prompt, "[earshot")
+	return meaning
 }
 
 // stopped takes all subagents and shell commands that still run for one task. Each one's end starts a turn.

@@ -56,6 +56,7 @@ func identify(client host.Client) host.Host {
 	if underDaemon() {
 		h.Dialogs = dialogsOf(client.Open, meta.Thread)
 	}
+	h.Interrupt = host.NoInterrupt(offDaemon)
 	if screen := screenOf(client, meta.Thread); screen != nil {
 		screen.addTo(&h)
 	}

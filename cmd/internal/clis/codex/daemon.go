@@ -55,6 +55,7 @@ func isRefusal(err error) bool {
 type threadParams struct {
 	Thread    string      `json:"threadId,omitempty"`
 	Queued    string      `json:"queuedSubmissionId,omitempty"`
+	Process   string      `json:"processId,omitempty"`
 	Limit     int         `json:"limit,omitempty"`
 	ItemsView string      `json:"itemsView,omitempty"`
 	Status    string      `json:"status,omitempty"`

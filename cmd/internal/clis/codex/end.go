@@ -49,12 +49,11 @@ func (d *daemonClient) interrupt(ctx context.Context, thread threadInfo) (wasBus
 		}
 	}
 	// The command of an interrupted turn goes on, as a background terminal.
-	var commands struct{ Data []struct{} }
-	err = d.call(ctx, "thread/backgroundTerminals/list", threadParams{Thread: thread.ID}, &commands)
-	if err == nil && len(commands.Data) > 0 {
+	commands, err := d.commands(ctx, thread.ID)
+	if err == nil && len(commands) > 0 {
 		err = d.call(ctx, "thread/backgroundTerminals/clean", threadParams{Thread: thread.ID}, nil)
 	}
-	return thread.Status.isWorking() || len(commands.Data) > 0, err
+	return thread.Status.isWorking() || len(commands) > 0, err
 }
 
 // interruptTurn passes over a refusal, as of a turn that has just ended: the next look shows whether it has worked.

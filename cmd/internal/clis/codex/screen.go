@@ -44,8 +44,10 @@ type threadScreen struct {
 
 	mu      sync.Mutex
 	working bool
-	// hasWorked says that a turn has run since the thread was loaded.
-	hasWorked bool
+	// hasRunQueue says that a turn has begun since the thread was loaded, and since earshot last interrupted it.
+	hasRunQueue bool
+	// tasks are the commands that ran when the last turn ended.
+	tasks []command
 	// successor is the thread that the terminal has turned to.
 	successor string
 	// setAside says that it did so during the running turn. Only its Command Center can, which goes on listing that turn.
@@ -97,6 +99,7 @@ func (s *threadScreen) addTo(h *host.Host) {
 	h.Terminal = s.pane
 	h.IsShown = s.isShown
 	h.EndTurn = s.endTurn
+	h.Interrupt = s.interrupt
 	h.MayBeLeftRunning = s.mayBeLeftRunning
 	h.NameSuccessor = s.nameSuccessor
 	h.Route.Check = s.check
@@ -127,12 +130,12 @@ func (s *threadScreen) isInDoubt() bool {
 	return !s.doubtedAt.IsZero() && (s.working || time.Since(s.doubtedAt) < unloadsWithin())
 }
 
-// startFirstBell is for a resumed thread whose last turn was interrupted. Its queue is still held, which no hook has told this server.
+// startFirstBell is for a queue that an interruption has left held: earshot's own, or one before the thread was resumed.
 func (s *threadScreen) startFirstBell(ctx context.Context) {
 	s.mu.Lock()
-	hasWorked := s.hasWorked
+	hasRunQueue := s.hasRunQueue
 	s.mu.Unlock()
-	if hasWorked {
+	if hasRunQueue {
 		return
 	}
 	_ = withDaemon(ctx, configDir(), func(daemon *daemonClient) error { // the bell is queued all the same
@@ -215,7 +218,7 @@ func (s *threadScreen) listen(ctx context.Context, daemon *daemonClient) error {
 	if err != nil {
 		return err
 	}
-	s.noteStatus(own.Status)
+	s.noteStatus(ctx, own.Status)
 	visits := seenVisits{}
 	for {
 		message, err := daemon.next(ctx)
@@ -229,7 +232,7 @@ func (s *threadScreen) listen(ctx context.Context, daemon *daemonClient) error {
 		case message.Method == "turn/started": // the daemon subscribes every client to a new subagent, which keeps that loaded
 			err = daemon.send(ctx, "thread/unsubscribe", threadParams{Thread: news.ThreadID})
 		case message.Method == "thread/status/changed" && isOwn:
-			s.noteStatus(news.Status)
+			s.noteStatus(ctx, news.Status)
 		case message.Method == "thread/status/changed":
 			s.noteOthersStatus(ctx, news.ThreadID, news.Status)
 			if news.Status.Type == "notLoaded" {
@@ -268,7 +271,10 @@ func (n notification) isOpening(method string) bool {
 	return method == "thread/goal/cleared" || method == "thread/goal/updated" && isRepeated
 }
 
-func (s *threadScreen) noteStatus(status threadStatus) {
+func (s *threadScreen) noteStatus(ctx context.Context, status threadStatus) {
+	if !status.isWorking() {
+		defer s.noteTasks(ctx)
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.isInDoubt() {
@@ -276,8 +282,8 @@ func (s *threadScreen) noteStatus(status threadStatus) {
 	} else {
 		s.doubtedAt = time.Time{}
 	}
+	s.hasRunQueue = s.hasRunQueue || status.isWorking() && !s.working
 	s.working = status.isWorking()
-	s.hasWorked = s.hasWorked || s.working
 	s.setAside = s.setAside && s.working
 }
 

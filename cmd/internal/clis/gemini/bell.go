@@ -14,7 +14,10 @@ import (
 )
 
 func identify(client host.Client) host.Host {
-	return host.Host{Resume: client.Session, Interactive: isInteractive(), Process: host.ParentID(), Route: bellRoute(), Events: []host.EventSource{host.HookCommandsAt(host.ParentID())}}
+	h := host.Host{Resume: client.Session, Interactive: isInteractive(), Process: host.ParentID(), Route: bellRoute()}
+	h.Events = []host.EventSource{host.HookCommandsAt(host.ParentID())}
+	h.Interrupt = host.InterruptByEscape("Gemini CLI", probe)
+	return h
 }
 
 // isInteractive follows Gemini's own rule, since it tells its servers nothing.
@@ -41,9 +44,11 @@ var bellRoute = sync.OnceValue(func() mesh.Route {
 		OnlyWhenIdle: true,
 		Check:        typist.Check,
 		CheckEvery:   host.SlowCheck,
-		Hooks:        mesh.Hooks{Probe: func(ctx context.Context) mesh.Activity { return activityOf(host.ParentScreen(ctx).Title) }},
+		Hooks:        mesh.Hooks{Probe: probe},
 	}
 })
+
+func probe(ctx context.Context) mesh.Activity { return activityOf(host.ParentScreen(ctx).Title) }
 
 // activityOf reads the title that Gemini gives its terminal.
 func activityOf(title string) mesh.Activity {

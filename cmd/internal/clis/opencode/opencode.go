@@ -3,6 +3,7 @@ package opencode
 
 import (
 	"cmp"
+	"context"
 	_ "embed"
 	"fmt"
 	"path/filepath"
@@ -14,6 +15,7 @@ import (
 	"earshot/cmd/internal/host"
 	"earshot/cmd/internal/plugin"
 	"earshot/cmd/internal/setup"
+	"earshot/mesh"
 )
 
 // CLI describes OpenCode.
@@ -92,8 +94,20 @@ func identify(p plugin.Plugin, client host.Client) host.Host {
 	h := bridge.Host(client, "earshot's plugin hands a bell to the "+p.Title+" session that is on screen.")
 	h.Route.Check = bridge.Hidden
 	h.Dialogs = dialogsOf(bridge)
+	h.Interrupt = interrupter(bridge)
 	h.Interactive = !isErrand(host.ParentArgs())
 	return h
+}
+
+func interrupter(bridge plugin.Bridge) mesh.Interrupter {
+	return func(ctx context.Context) (wasWorking bool, err error) {
+		var found mesh.Activity
+		err = bridge.Privileged(ctx, "interrupt", nil, &found)
+		if found == mesh.Blocked {
+			return true, host.ErrOnDialog
+		}
+		return found == mesh.Working, err
+	}
 }
 
 var optionsWithValues = strings.Fields("--agent --prompt --worktree -m --model -s --session --hostname --mdns-domain --cors")

@@ -85,6 +85,23 @@ export const Earshot = async ({ client, directory }) => {
     await client.session.promptAsync({ path: { id }, body: { ...how, parts: [{ type: "text", text }] }, throwOnError: true })
   }
 
+  // It resolves to what the session was doing. A dialog is left alone: an abort would keep it on screen, with nothing behind it.
+  async function interrupt() {
+    if (state !== "busy" && !wasRung) return "idle"
+    if (dialogs.idsOf(last.id).length > 0) return "blocked"
+    const path = { id: last.id }
+    for (let tries = 0; tries < 50; tries++) {
+      await client.session.abort({ path, throwOnError: true })
+      await new Promise((resolve) => setTimeout(resolve, 100))
+      const { data: running } = await client.session.status({ throwOnError: true })
+      if (running[path.id] && running[path.id].type !== "idle") continue
+      failure = "interrupted"
+      reportStatus("idle")
+      return "working"
+    }
+    throw new Error("its turn goes on: look at its terminal")
+  }
+
   async function agentCalled(label) {
     const { data } = await client.app.agents({ throwOnError: true })
     return data.find(({ name, displayName }) => [name, displayName ?? name].some((word) => word.toLowerCase() === label?.toLowerCase()))?.name
@@ -115,6 +132,7 @@ export const Earshot = async ({ client, directory }) => {
   }
 
   const privileged = {
+    interrupt,
     dialogs: () => dialogs.describe(last?.id),
     async answer({ prompt: text, ...reply }) {
       const { id } = last

@@ -204,7 +204,7 @@ func TestCodexsActivityIsRightOffItsDaemonAndInItsFirstLaunch(t *testing.T) {
 
 			w.Run("send", "--as", "ann", "--expect-reply", "codex", "note:reach your limit")
 			bob.awaitScreen("usage limit")
-			bob.await("the asker is told", func() bool { return strings.Contains(w.Run("history"), "stopped on an error") })
+			bob.await("the asker is told", func() bool { return strings.Contains(w.Run("history"), "usage or rate limit") })
 		})
 	}
 }

@@ -73,7 +73,8 @@ type reply struct {
 	whole     bool // not streamed
 	held      bool // until the test releases it
 	failed    bool // an API error
-	limited   bool // a usage limit, in Codex's words
+	// limitedUntil is the reset of a usage limit.
+	limitedUntil time.Time
 	// beside are further calls in the same answer, in every protocol but Gemini's.
 	beside []reply
 	// then is the call that follows a cued one's result.
@@ -150,8 +151,8 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, `{"error": {"code": 400, "type": "invalid_request_error", "message": "scripted failure"}}`, http.StatusBadRequest)
 		return
 	}
-	if answer.limited {
-		http.Error(w, `{"error": {"type": "usage_limit_reached"}}`, http.StatusTooManyRequests)
+	if !answer.limitedUntil.IsZero() {
+		refuseUntil(w, seen.cli, answer.limitedUntil)
 		return
 	}
 	if answer.held {
@@ -249,7 +250,7 @@ func respond(r request) reply {
 	case callsLeft(r) > 0:
 		return call("history", object{"limit": callsLeft(r)})
 	case says(fromTool, `reach your limit`):
-		return reply{limited: true}
+		return reply{limitedUntil: time.Now().Add(time.Hour)}
 	case says(fromUser, `please fail`):
 		return reply{failed: true}
 	case strings.Contains(r.all(fromUser), "please take six steps") && stepsIn(r) < 6:

@@ -48,6 +48,8 @@ func playTeam(r request) (reply, bool) {
 	news := r.fresh(fromTool)
 	_, isNew := lastTask(news)
 	switch {
+	case current.kind == "limit" && !strings.Contains(r.all(fromTool), `"closed":`) && !strings.Contains(r.fresh(fromUser), bellWords):
+		return current.playLimit(), true
 	case isNew && strings.Contains(news, `"owed":`), strings.Contains(news, "result:delegated"):
 		return current.answer(), true
 	case isNew:
@@ -88,8 +90,14 @@ func (t task) begin(r request) (reply, bool) {
 		return next, true
 	case "touch":
 		return touch(r, t.detail), true
+	case "chore":
+		next := programs[r.cli].shell("touch begun; sh chore.sh " + t.detail)
+		if r.cli == "codex" {
+			next.args["yield_time_ms"] = 60000
+		}
+		return next, true
 	case "endless":
-		return reply{text: "worked", held: true}, true
+		return reply{text: "worked", held: true}, !strings.Contains(r.fresh(fromUser), bellWords)
 	case "fail": // which leaves the task unanswered, so the next bell's turn shows it again
 		return reply{failed: true}, !strings.Contains(r.fresh(fromUser), bellWords)
 	}
