@@ -81,7 +81,7 @@ lint: $(LINT)
 
 # ---- Slow suites
 
-SLOW = test-platforms test-tmux test-agents test-link test-page test-page-webkit test-page-scale test-sdk test-conformance soak test-limits
+SLOW = test-platforms test-tmux test-agents test-link test-leaving test-page test-page-webkit test-page-scale test-sdk test-conformance soak test-limits
 .PHONY: test-full $(SLOW)
 
 SLOW_TEST = $(GO) test -tags full -count=1
@@ -108,6 +108,9 @@ test-agents: tmux build agent-clis
 
 test-link: tmux $(NATS)
 	$(SLOW_TEST) $(TESTFLAGS) ./$(E2E)/linked ./$(E2E)/chaos
+
+test-leaving: tmux $(NATS)
+	$(SLOW_TEST) $(TESTFLAGS) ./$(E2E)/leaving
 
 # These five try `earshot serve` with real browsers and the official TypeScript clients.
 test-page: build chromium $(HTTP_CLIENTS)
