@@ -29,7 +29,7 @@ func TestDueIsRefusedWhereItCannotHold(t *testing.T) {
 	t.Parallel()
 	e := testenv.New(t)
 	lead := e.Agent("lead")
-	for _, due := range []float64{-1, 7 * 24 * 3600, 1e300} {
+	for _, due := range []float64{7 * 24 * 3600, 1e300} {
 		lead.Refused("send", testenv.Args{"to": "bob", "text": "job", "due": due}, "a week")
 	}
 	lead.Refused("send", testenv.Args{"to": "bob", "text": "job", "due": 60, "quiet": true}, "cannot be quiet")

@@ -47,7 +47,7 @@ func (c *call) send(in sendInput) (mesh.Receipt, error) {
 	}
 	draft := mesh.Draft{To: string(in.To), Text: in.Text, ReplyTo: in.ReplyTo, ExpectReply: in.ExpectReply, Failed: in.Failed, Quiet: in.Quiet, Create: in.Create}
 	const tooFar = 1e9 // which the mesh refuses, and a Duration can hold
-	draft.Due = time.Duration(max(-1, min(in.Due, tooFar)) * float64(time.Second))
+	draft.Due = time.Duration(min(in.Due, tooFar) * float64(time.Second))
 	receipt, err := c.Panes.Send(c.session, draft)
 	if err != nil {
 		return mesh.Receipt{}, err
