@@ -183,7 +183,7 @@ func (m *Mesh) messageOf(item alerts.Item) Message {
 type AlertStatus struct {
 	// Spent says that the last minute has had all its alerts.
 	Spent bool `json:"spent,omitempty"`
-	// Held lists the ids of the mail whose alerts a limit or a failure has kept back.
+	// Held lists the ids of the mail whose alerts a limit has kept back.
 	Held []string `json:"-"`
 	// Failure says why the last alert did not reach the person, and FailedAt when. It is empty if that one did.
 	Failure  string    `json:"failure,omitempty"`

@@ -59,8 +59,9 @@ type Item struct {
 	Urgency Urgency `json:"urgency,omitempty"`
 	// Behind counts the alerts that it stands for beside itself.
 	Behind int `json:"behind,omitempty"`
-	// Held says that a limit or a failure has kept it back.
-	Held bool `json:"held,omitempty"`
+	// Held says that a limit has kept it back, and Failed that its last try failed.
+	Held   bool `json:"held,omitempty"`
+	Failed bool `json:"failed,omitempty"`
 	// Told is when it first reached the person, and Repeats how often it has since.
 	Told    time.Time `json:"told,omitzero"`
 	Repeats int       `json:"repeats,omitempty"`
@@ -70,7 +71,7 @@ func (it Item) isTold() bool { return !it.Told.IsZero() }
 
 // IsLate reports whether time has passed since it was raised. It then goes only if its cause still waits, and with all others that are due.
 func (it Item) IsLate(now time.Time) bool {
-	return it.Held || it.isTold() || !within(staleAfter, it.Raised, now)
+	return it.Held || it.Failed || it.isTold() || !within(staleAfter, it.Raised, now)
 }
 
 // repeatsDue counts the repeats whose time has come, whether or not they were made.
@@ -94,7 +95,7 @@ type Queue struct {
 	PlainAt time.Time   `json:"plain_at,omitzero"`
 	// Claimed is when the delivery began that is under way.
 	Claimed time.Time `json:"claimed,omitzero"`
-	// Failure and FailedAt are set if the last try failed, and Failures counts those in a row.
+	// Failure and FailedAt are set if the last try failed, and Failures counts the pauses since the last success.
 	Failure  string    `json:"failure,omitempty"`
 	FailedAt time.Time `json:"failed_at,omitzero"`
 	Failures int       `json:"failures,omitempty"`
@@ -169,7 +170,7 @@ func (q Queue) dueBy(repeatsBy, now time.Time, pace Pace) (due []Item) {
 		case it.isTold() && it.repeatsDue(repeatsBy) <= it.Repeats:
 		case it.Raised.After(now) && within(staleAfter, it.Raised, now): // the caller asks about a moment ago
 		case q.isPaced(now, pace, it):
-		case q.isBackingOff(now) && it.IsLate(now): // a new alert has its own try, since the failure may be one alert's
+		case it.Failed && q.isBackingOff(now): // any other has its own try, since the failure may be one alert's
 		default:
 			due = append(due, it)
 		}
@@ -220,12 +221,22 @@ func (q *Queue) Settle(now time.Time, pace Pace, d Delivery, failure string) {
 	if failure == "" {
 		q.noteTold(now, d)
 	} else {
-		q.FailedAt = now
-		q.Failures++
+		q.noteFailure(now)
 	}
 	for i, it := range q.Items {
-		q.Items[i].Held = it.Held || it.isAmong(d.Items) || q.isPaced(now, pace, it)
+		q.Items[i].Held = it.Held || q.isPaced(now, pace, it)
+		if it.isAmong(d.Items) {
+			q.Items[i].Failed = failure != ""
+		}
 	}
+}
+
+// noteFailure lets no burst of new alerts lengthen the pause.
+func (q *Queue) noteFailure(now time.Time) {
+	if !q.isBackingOff(now) {
+		q.Failures++
+	}
+	q.FailedAt = now
 }
 
 func (q *Queue) noteTold(now time.Time, d Delivery) {

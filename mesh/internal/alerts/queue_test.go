@@ -97,6 +97,17 @@ func TestAFailedAlertIsTriedAgainAndHoldsNoNewOneBack(t *testing.T) {
 	r.expect("14m0s second x1 fails", "14m0s third x1", "14m0s first x2")
 }
 
+func TestABurstOfFailuresDelaysNoAlertByMoreThanAMinute(t *testing.T) {
+	r := newRun(t)
+	r.fails = func(Delivery) bool { return true }
+	r.flood(PerMinute)
+	r.raise("question", Urgent)
+	r.tries = nil
+	r.fails = func(Delivery) bool { return false }
+	r.wait(5 * time.Minute)
+	r.expect("1m0s question x11")
+}
+
 func TestPacedMailMakesOneAlertIn15MinutesAndDelaysNoQuestion(t *testing.T) {
 	r := newRun(t)
 	r.pace.PlainEvery = 15 * time.Minute

@@ -21,6 +21,7 @@ func TestLinkAlertsThePersonOnceAndCarriesOnPastARedaction(t *testing.T) {
 
 	id := gpu.JSON("send", "--as", "bob", "human@laptop", "the key is hunter2").ID
 	laptop.holds("human", "the key is hunter2")
+	testenv.Eventually(t, "the alert has come", func() bool { return alerts() != "" })
 	gpu.Run("redact", id)
 	laptop.Run("redact", id)
 	gpu.Run("send", "--as", "bob", "human@laptop", "after")
