@@ -93,6 +93,9 @@ func (k *Keeper) spawn(flags ...string) (*exec.Cmd, error) {
 	}
 	cmd := process.Command(context.Background(), self, append([]string{Command}, flags...)...)
 	cmd.Env = append(cli.AnonymousEnviron(), "EARSHOT_DIR="+k.Dir)
+	for variable, value := range state.ReadSettings().Variables() { // with full paths, since it runs in another folder
+		cmd.Env = append(cmd.Env, variable+"="+value)
+	}
 	if home, _ := os.UserHomeDir(); cli.IsDir(home) {
 		cmd.Dir = home // so that it keeps no project's folder in use
 	}
