@@ -117,7 +117,7 @@ func (m *Mesh) compose(from string, project Project, draft Draft) (*outgoing, er
 		return nil, fault.Refuse("it is not clear which request failed, so nothing was sent: set reply_to (--reply-to) to its id")
 	}
 	if draft.ExpectReply {
-		out.sent.Asked, err = m.whomToAsk(targets, own)
+		out.sent.Asked, err = m.whomToAsk(from, targets, own)
 	}
 	return out, err
 }

@@ -35,13 +35,17 @@ func (o *owner) checkNoRequestIsOpen() error {
 }
 
 // whomToAsk returns the recipients of a new request that will owe an answer, or refuses it.
-func (m *Mesh) whomToAsk(targets []target, own *mailbox.Inbox) (asked []string, err error) {
+func (m *Mesh) whomToAsk(from string, targets []target, own *mailbox.Inbox) (asked []string, err error) {
 	open := map[string]bool{}
 	for _, request := range own.Asked() {
 		open[request.ID] = true
 	}
 	if len(open) >= MaxOpenRequests {
-		return nil, fault.Refuse("you have %d open requests, which is the limit, so nothing was sent: wait for answers, or withdraw some with ack of their ids (`earshot requests` lists them)", MaxOpenRequests)
+		how := " with ack of their ids"
+		if from == Human {
+			how = ""
+		}
+		return nil, fault.Refuse("you have %d open requests, which is the limit, so nothing was sent: wait for answers, or withdraw some%s (`earshot requests` lists them)", MaxOpenRequests, how)
 	}
 	now := m.now()
 	for _, t := range targets {

@@ -37,26 +37,45 @@ test("the page opens on a million messages as on a hundred", { skip: process.pla
   t.after(() => browser.close());
   const folders = [100, 1_000_000].map((count) => {
     const world = new World(t);
-    return { count, world, size: fill(world, count), times: [], reads: [] };
+    return { count, world, size: fill(world, count), times: [], reads: [], ticks: [] };
   });
   for (let round = 0; round < 7; round++) {
-    for (const { count, world, times, reads } of folders) {
+    for (const { count, world, times, reads, ticks } of folders) {
       const server = await world.serve();
       const page = await browser.newPage();
       await page.goto(server.page);
       times.push(await (await page.waitForFunction((text) => document.body.textContent.includes(text) && performance.now(), `Message ${count},`)).jsonValue());
       reads.push(Number(readFileSync(`/proc/${server.process.pid}/io`, "utf8").match(/rchar: (\d+)/)[1]));
+      const [user, system] = readFileSync(`/proc/${server.process.pid}/stat`, "utf8").split(" ").slice(13, 15).map(Number);
+      ticks.push(user + system);
       await page.close();
       await server.stop();
     }
   }
-  for (const { count, size, times, reads } of folders) {
+  for (const { count, size, times, reads, ticks } of folders) {
     const megabytes = (bytes) => (bytes / 1e6).toFixed(1) + " MB";
-    t.diagnostic(`${count} messages, ${megabytes(size)}: first ${times[0].toFixed()} ms, median ${times.sort((a, b) => a - b)[3].toFixed()} ms, read ${reads.map(megabytes).join(", ")}`);
+    t.diagnostic(`${count} messages, ${megabytes(size)}: first ${times[0].toFixed()} ms, median ${times.sort((a, b) => a - b)[3].toFixed()} ms, server's CPU ${10 * ticks.sort((a, b) => a - b)[3]} ms, read ${reads.map(megabytes).join(", ")}`);
   }
   // The folder has no saved index, so the first server searches each log for open requests.
   // It also searches eve's for a mark, which that log lacks.
   const [first, ...later] = folders[1].reads;
   const searchedOnce = folders[1].size + statSync(join(folders[1].world.dir, "logs/eve.jsonl")).size;
   assert.ok(Math.max(first - searchedOnce, ...later) < 5e6, "the server read much of the folder");
+});
+
+test("a phone opens on the jobs without reading old mail", { skip: process.platform !== "linux" }, async (t) => {
+  const browser = await launchChromium();
+  t.after(() => browser.close());
+  const world = new World(t);
+  fill(world, 200_000);
+  const { id } = world.run("send", "--as", "ann", "--expect-reply", "bob", "a job");
+  world.run("send", "--as", "bob", "--reply-to", id, "ann", "its answer");
+  world.run("agents"); // which saves each log's index
+  const server = await world.serve();
+  const page = await browser.newPage({ viewport: { width: 390, height: 720 } });
+  await page.goto(server.page);
+  await page.getByText("its answer").waitFor();
+  const read = Number(readFileSync(`/proc/${server.process.pid}/io`, "utf8").match(/rchar: (\d+)/)[1]);
+  t.diagnostic(`read ${(read / 1e6).toFixed(1)} MB`);
+  assert.ok(read < 5e6, "the server read much of the folder");
 });

@@ -47,7 +47,12 @@ test("in WebKit at a phone's size: follow a link, answer, give a job, see it end
   };
   const click = (selector) => act(selector, "click", {});
   const type = (selector, text) => act(selector, "value", { text });
-  const photograph = async (name) => process.env.SHOTS && writeFileSync(`${process.env.SHOTS}/webkit-${name}.png`, await browser("screenshot"), "base64");
+  // SHOTS names a folder for screenshots.
+  const photograph = async (name) => {
+    if (!process.env.SHOTS) return;
+    await browser("execute/async", { script: "setTimeout(arguments[0], 1000)", args: [] });
+    writeFileSync(`${process.env.SHOTS}/webkit-${name}.png`, await browser("screenshot"), "base64");
+  };
 
   // Nobody works on this one, so it stalls while the rest goes on.
   const [lead, worker] = [await world.agent("lead"), await world.agent("worker")];

@@ -11,7 +11,7 @@ import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 
 const repository = fileURLToPath(new URL("../../../../", import.meta.url));
-const binary = join(repository, "bin/earshot");
+const binary = process.env.EARSHOT_TEST_BINARY ?? join(repository, "bin/earshot");
 export const installed = createRequire(join(repository, ".cache/http/"));
 const { Client } = installed("@modelcontextprotocol/sdk/client/index.js");
 const { StdioClientTransport } = installed("@modelcontextprotocol/sdk/client/stdio.js");

@@ -126,7 +126,9 @@ onView((next) => {
   view = next;
   if (kept && !kept.sent) show(kept);
   else if (isElsewhere && !draft.text) show(newDraft(usual()));
-  if (isElsewhere) form.classList.remove("open");
+  if (!isElsewhere) return;
+  form.classList.remove("open");
+  tell();
 });
 
 onOtherTab(() => {

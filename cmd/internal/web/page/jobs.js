@@ -34,7 +34,7 @@ let view;
 let overview;
 /** @type {{open: Job[], closed: Job[], unlisted: number, now: string} | undefined} */
 let jobs;
-let loaded = { news: null, at: 0 }; // what the feed had brought when the jobs were asked for, and when that was
+let loaded = { news: null, at: 0, took: 0 }; // the feed's place when the jobs were last asked for, when they came, and how long that took
 let isLoading = false;
 let pointAt = false; // the card that the address names is still to be shown
 let drawn;
@@ -58,14 +58,15 @@ export async function showJobs(current, news) {
   overview = current;
   if (view.screen !== "jobs" || document.hidden) return;
   draw();
-  // A request can lapse without any news.
-  const isFresh = Date.now() - loaded.at < (news === loaded.news ? minute : 500);
+  // A request can lapse without any news. In a flood of mail, the server gets a rest.
+  const now = Date.now();
+  const isFresh = now - loaded.at < (news === loaded.news ? minute : 10 * loaded.took);
   if (isLoading || isFresh) return;
   isLoading = true;
   try {
-    const since = Math.max(Math.min(look().since, Date.now() - day), Date.now() - 30 * day);
+    const since = Math.max(Math.min(look().since, now - day), now - 30 * day);
     jobs = await call("jobs", { since: new Date(since) }, { patience: 60_000 });
-    loaded = { news, at: Date.now() };
+    loaded = { news, at: Date.now(), took: Date.now() - now };
     if (view.screen === "jobs" && !document.hidden) noteLook();
     draw();
   } catch (error) {

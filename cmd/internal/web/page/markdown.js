@@ -132,7 +132,7 @@ function inline(line) {
       open.push({ nodes: [], start: at });
     } else if (token.nesting < 0) {
       const { nodes, start } = open.pop();
-      open.at(-1).nodes.push(...emphasis(token, nodes, line, start, at + length));
+      open.at(-1).nodes.push(emphasis(token, nodes, line, start, at + length));
     } else {
       open.at(-1).nodes.push(leaf(token, line.slice(at, at + length)));
     }
@@ -151,8 +151,8 @@ function emphasis({ tag, markup }, nodes, line, start, end) {
   const isEdge = (character = " ", punctuation) => /\s/.test(character) || punctuation.includes(character) || character > "\u2000";
   const standsApart = isEdge(line[start - 1], "([") && isEdge(line[end], ".,:;!?)]") && !/^[.:]\w/.test(line.slice(end, end + 2));
   const isWords = /^[\p{L}\p{N}\p{Emoji_Presentation}`"“'(\[#$@]/u.test(inside) && !/[\\/,=(*]$/.test(inside) && markup !== "__";
-  if (!standsApart || !isWords) return [markup, ...nodes, markup];
-  return [markup === "**" ? h(tag, {}, nodes) : h(tag, {}, faint(markup), nodes, faint(markup))];
+  if (!standsApart || !isWords) return [markup, nodes, markup];
+  return markup === "**" ? h(tag, {}, nodes) : h(tag, {}, faint(markup), nodes, faint(markup));
 }
 
 /** The start of a text on one line. */
