@@ -49,6 +49,8 @@ func parseOffsets(text string) (offsets, bool) {
 type cursor struct {
 	id      string
 	offsets offsets
+	// isJump is [Query.Jump].
+	isJump bool
 }
 
 func (c cursor) String() string { return strings.TrimSuffix(c.id+"."+c.offsets.String(), ".") }

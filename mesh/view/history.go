@@ -26,6 +26,9 @@ type Query struct {
 	Limit       int
 	// Before is the NextBefore of an earlier page, or the id of a message.
 	Before string
+	// Jump finds the place of an id in Before by bisection. That is quick however far back it lies,
+	// and passes over older messages that were stored much later, as when a link was down.
+	Jump bool
 	// Thread is the id of any message in an exchange.
 	Thread string
 	// Search is text that the message must contain, in any letter case.
@@ -60,6 +63,7 @@ func (f Folder) History(query Query) (Page, error) {
 	if err != nil {
 		return Page{}, err
 	}
+	at.isJump = query.Jump
 	p.filter, err = p.newFilter(query)
 	if err != nil {
 		return Page{}, err

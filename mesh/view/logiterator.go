@@ -32,9 +32,13 @@ func newLogIterator(set *mailbox.LogSet, name string, at cursor, wanted filter) 
 	if !wanted.since.IsZero() {
 		it.floor = set.Log(name).StartOfPeriod(wanted.since)
 	}
-	if placed {
+	switch {
+	case placed:
 		it.seek(offset, "")
-	} else {
+	case at.isJump && at.id != "":
+		_, end := set.Log(name).Around(at.id)
+		it.seek(min(end, it.size), at.id)
+	default:
 		it.seek(it.size, at.id)
 	}
 	return it

@@ -21,8 +21,8 @@ type PingQuery struct {
 	Limit   int
 	// Since and Before are ids of pings, which bound the result without being in it.
 	Since, Before string
-	// Below keeps to the pings whose ids sort before it. It may be any id.
-	Below string
+	// From and Below bound the result by the order of ids, and may be any id. From is in it.
+	From, Below string
 }
 
 // Pings returns pings, newest first.
@@ -40,7 +40,7 @@ func (f Folder) Pings(query PingQuery) ([]mail.Ping, error) {
 	pings := []mail.Ping{}
 	for line := range log.Backward(from, to, projectSieve(project)) {
 		r, ok := mailbox.ParsePing(line)
-		if !ok || !r.IsFor(project) || query.Below != "" && r.ID >= query.Below {
+		if !ok || !r.IsFor(project) || r.ID < query.From || query.Below != "" && r.ID >= query.Below {
 			continue
 		}
 		r.Summary = log.TextOf(r.ID, r.Summary, line.End)

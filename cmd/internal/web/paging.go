@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"math"
 	"slices"
 	"time"
 
@@ -35,7 +36,7 @@ func (a *api) messages(_ context.Context, v selection) (olderPage, error) {
 }
 
 func (a *api) olderMessages(v selection) (olderPage, error) {
-	page, err := a.mesh.View().History(view.Query{Agent: v.Agent, Words: v.Words, Thread: v.Thread, Before: v.Cursor, Since: v.since, Limit: pageSize, WithAsks: true})
+	page, err := a.mesh.View().History(view.Query{Agent: v.Agent, Words: v.Words, Thread: v.Thread, Before: v.Cursor, Jump: v.Jump, Limit: pageSize, WithAsks: true})
 	if err != nil {
 		return olderPage{}, err
 	}
@@ -43,6 +44,14 @@ func (a *api) olderMessages(v selection) (olderPage, error) {
 	if len(page.Entries) == 0 && len(page.Skipped) > 0 {
 		return olderPage{}, errors.New(page.Skipped[0])
 	}
+	older := olderPage{Items: v.showPage(page), Cursor: page.NextBefore}
+	if older.Cursor != "" {
+		older.Oldest = page.Entries[len(page.Entries)-1].ID
+	}
+	return older, nil
+}
+
+func (v selection) showPage(page view.Page) []item {
 	var items []item
 	for _, entry := range page.Entries {
 		items = append(items, messageItem(entry))
@@ -50,16 +59,10 @@ func (a *api) olderMessages(v selection) (olderPage, error) {
 	// The history has applied these. It knows a recipient that a message's own record may not, and a thread by any of its ids.
 	v.Agent = ""
 	v.Thread = ""
-	older := olderPage{Items: v.show(items), Cursor: page.NextBefore}
-	if older.Cursor != "" {
-		older.Oldest = items[len(items)-1].ID
-	}
-	return older, nil
+	return v.show(items)
 }
 
-func (a *api) pings(_ context.Context, v selection) (olderPage, error) { return a.olderPings(v) }
-
-func (a *api) olderPings(v selection) (olderPage, error) {
+func (a *api) pings(_ context.Context, v selection) (olderPage, error) {
 	pings, err := a.mesh.View().Pings(view.PingQuery{Below: v.Cursor, Limit: pageSize})
 	if err != nil {
 		return olderPage{}, err
@@ -83,38 +86,20 @@ type newerPage struct {
 	Cursor string `json:"cursor"`
 }
 
-// newer returns what was said from an id on. It reads backward from a later id, since history can only do that.
+// newer returns what was said from an id on.
 func (a *api) newer(_ context.Context, v selection) (newerPage, error) {
-	count := 2 * pageSize
-	if v.Agent != "" || v.Project != "" || len(v.Words) > 0 {
-		count *= 10 // most of it is not shown
-	}
-	first := cmp.Or(v.Cursor, "0")
-	span, err := a.mesh.View().SpanFrom(first, count)
+	page, err := a.mesh.View().Following(v.Cursor, view.Query{Agent: v.Agent, Words: v.Words, Limit: 2 * pageSize, WithAsks: true})
 	if err != nil {
 		return newerPage{}, err
 	}
-	v.Cursor = span.Before
-	v.since = span.Since
-	messages, err := backTo(first, v, a.olderMessages)
-	if err != nil {
-		return newerPage{}, err
+	pings, err := a.mesh.View().Pings(view.PingQuery{From: v.Cursor, Below: page.NextBefore, Limit: math.MaxInt})
+	newer := newerPage{Items: v.showPage(page), Cursor: page.NextBefore}
+	for _, ping := range pings {
+		newer.Items = append(newer.Items, v.show([]item{pingItem(ping)})...)
 	}
-	pings, err := backTo(first, v, a.olderPings)
-	items := append(messages, pings...)
-	slices.SortFunc(items, func(a, b item) int { return cmp.Compare(a.ID, b.ID) })
-	return newerPage{Items: items, Cursor: span.Before}, err
-}
-
-// backTo takes steps back until they pass an id, and returns all that is not before it.
-func backTo(first string, v selection, step func(selection) (olderPage, error)) ([]item, error) {
-	items := []item{}
-	for {
-		older, err := step(v)
-		items = append(items, slices.DeleteFunc(older.Items, func(it item) bool { return it.ID < first })...)
-		if err != nil || older.Oldest < first {
-			return items, err
-		}
-		v.Cursor = older.Cursor
+	slices.SortFunc(newer.Items, func(a, b item) int { return cmp.Compare(a.ID, b.ID) })
+	if most := 4 * pageSize; len(newer.Items) > most {
+		newer = newerPage{Items: newer.Items[:most], Cursor: newer.Items[most].ID}
 	}
+	return newer, err
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"time"
 
 	"earshot/cmd/internal/render"
 	"earshot/mesh"
@@ -60,7 +59,8 @@ type selection struct {
 	// Thread is the id of an exchange's first message.
 	Thread string `json:"thread"`
 	Cursor string `json:"cursor"`
-	since  time.Time
+	// Jump says that the timeline has opened in the past.
+	Jump bool `json:"jump"`
 }
 
 // show keeps the items that the view shows, with long texts cut.

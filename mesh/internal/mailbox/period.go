@@ -40,6 +40,15 @@ func (log *Log) StartOfPeriod(since time.Time) int64 {
 	return start
 }
 
+// Around returns the part of the log in which an id has its place, unless a clock has jumped.
+func (log *Log) Around(id string) (from, to int64) {
+	from, to = placeOf(log, id)
+	for line := range log.Forward(from, to, nil) {
+		to = max(to, line.End) // a long line reaches beyond it
+	}
+	return from, to
+}
+
 // RepliesSince yields the replies that the log has received from a time on.
 func (log *Log) RepliesSince(since time.Time) iter.Seq[Record] {
 	return receivedAmong(log.Forward(log.StartOfPeriod(since), log.Size(), replyLines), func(r Record) bool {

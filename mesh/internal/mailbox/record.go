@@ -171,7 +171,6 @@ func respell(name *string) bool {
 var (
 	ReceivedLines = logs.Containing(`ceived"`)
 	SentLines     = logs.Containing(`cipients"`)
-	SaidLines     = logs.Containing(`from"`)
 	messageLines  = logs.Containing(`text"`)
 	markLines     = logs.Containing(`read"`)
 )

@@ -63,11 +63,11 @@ test("the page opens on a million messages as on a hundred", { skip: process.pla
   assert.ok(Math.max(first - searchedOnce, ...later) < 5e6, "the server read much of the folder");
 });
 
-test("a phone opens on the jobs without reading old mail", { skip: process.platform !== "linux" }, async (t) => {
+test("a phone opens on the jobs, and on a message long ago, without reading what lies between", { skip: process.platform !== "linux" }, async (t) => {
   const browser = await launchChromium();
   t.after(() => browser.close());
   const world = new World(t);
-  fill(world, 200_000);
+  const size = fill(world, 1_000_000);
   const { id } = world.run("send", "--as", "ann", "--expect-reply", "bob", "a job");
   world.run("send", "--as", "bob", "--reply-to", id, "ann", "its answer");
   world.run("agents"); // which saves each log's index
@@ -75,7 +75,11 @@ test("a phone opens on the jobs without reading old mail", { skip: process.platf
   const page = await browser.newPage({ viewport: { width: 390, height: 720 } });
   await page.goto(server.page);
   await page.getByText("its answer").waitFor();
-  const read = Number(readFileSync(`/proc/${server.process.pid}/io`, "utf8").match(/rchar: (\d+)/)[1]);
-  t.diagnostic(`read ${(read / 1e6).toFixed(1)} MB`);
-  assert.ok(read < 5e6, "the server read much of the folder");
+  const read = () => Number(readFileSync(`/proc/${server.process.pid}/io`, "utf8").match(/rchar: (\d+)/)[1]);
+  const forJobs = read();
+  await page.goto(`http://${server.addr}/#at=01${"1000".padStart(24, "0")}`);
+  await page.getByText("Message 999,").waitFor();
+  const forPast = read() - forJobs;
+  t.diagnostic(`of ${(size / 1e6).toFixed()} MB, read ${(forJobs / 1e6).toFixed(1)} for the jobs and ${(forPast / 1e6).toFixed(1)} for the past`);
+  assert.ok(Math.max(forJobs, forPast) < 5e6, "the server read much of the folder");
 });

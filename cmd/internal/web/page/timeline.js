@@ -37,6 +37,7 @@ export class Timeline {
     // A thread is short, and is read from its end.
     const start = !view.thread && tellsTime(place?.id) ? place.id : "";
     this.newer = start; // the id from which it goes on towards the present
+    this.selection.jump = Boolean(start);
     setPast(start ? showPresent : null);
     // "~" sorts after every id.
     this.sources = (view.thread ? ["messages"] : ["messages", "pings"]).map((name) => ({ name, cursor: start, oldest: "~", held: [] }));
