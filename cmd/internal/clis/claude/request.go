@@ -15,6 +15,8 @@ type request struct {
 	control.Dialog
 	// input is the tool's, as it came.
 	input control.Arguments
+	// asked has each question's own text, by which it is answered.
+	asked []string
 }
 
 func parseRequest(event host.Event) request {
@@ -70,14 +72,24 @@ func (r *request) describe(input control.Arguments) bool {
 func (r *request) describeQuestions(input control.Arguments) bool {
 	var questions []struct {
 		Question    string
-		Options     []control.Choice
+		Options     []struct{ Label, Description, Preview string }
 		MultiSelect bool
 	}
-	isWhole := input.Take("questions", &questions)
-	for _, q := range questions {
-		r.Questions = append(r.Questions, control.Question{Text: q.Question, Choices: q.Options, Multiple: q.MultiSelect})
+	if !input.Take("questions", &questions) {
+		return false
 	}
-	return isWhole
+	for _, q := range questions {
+		question := control.Question{Text: q.Question, Multiple: q.MultiSelect}
+		for _, option := range q.Options {
+			question.Choices = append(question.Choices, control.Choice{Label: option.Label, Description: option.Description})
+			if option.Preview != "" {
+				question.Text += "\n\n" + option.Label + ":\n" + option.Preview
+			}
+		}
+		r.Questions = append(r.Questions, question)
+		r.asked = append(r.asked, q.Question)
+	}
+	return true
 }
 
 // A decision never has "interrupt", which would end the turn even after a Yes in the terminal.
@@ -93,13 +105,13 @@ func (r request) decision(answer control.Answer) decision {
 		return decision{Behavior: "deny", Message: answer.Message()}
 	}
 	allow := decision{Behavior: "allow"}
-	if r.Kind == control.KindPlan {
+	if r.Tool == "ExitPlanMode" {
 		allow.UpdatedInput = control.Arguments{}
 	}
 	if r.Kind == control.KindQuestion {
 		replies := map[string]string{}
 		for i, question := range r.Questions {
-			replies[question.Text] = strings.Join(question.Words(answer.Replies[i]), ", ")
+			replies[r.asked[i]] = strings.Join(question.Words(answer.Replies[i]), ", ")
 		}
 		allow.UpdatedInput = maps.Clone(r.input)
 		allow.UpdatedInput["answers"] = json.RawMessage(cli.JSONText(replies))

@@ -3,6 +3,7 @@ class Dialogs {
   #client
   #directory
   #open = new Map() // { top, request }, by the request's id
+  #calls = new Map() // the running ones, by session and then by id
 
   constructor(client, directory) {
     this.#client = client
@@ -11,7 +12,8 @@ class Dialogs {
 
   // top is the top-level session, which for a subagent is not the request's own.
   add(request, top) {
-    this.#open.set(request.id, { request, top })
+    const call = this.#calls.get(request.sessionID)?.get(request.tool?.callID)
+    this.#open.set(request.id, { request: { ...request, call, directory: this.#directory }, top })
   }
 
   delete(id) {
@@ -23,15 +25,22 @@ class Dialogs {
   }
 
   describe(session) {
-    return Promise.all(this.idsOf(session).map((id) => this.#withCall(this.#open.get(id).request)))
+    return this.idsOf(session).map((id) => this.#open.get(id).request)
   }
 
-  // A request has only a summary of the call that it is about.
-  async #withCall(request) {
-    const { sessionID: id, tool: { messageID, callID } = {} } = request
-    const { data } = messageID ? await this.#client.session.message({ path: { id, messageID } }) : {}
-    const part = data?.parts.find((part) => part.callID === callID)
-    return { ...request, directory: this.#directory, call: part && { tool: part.tool, input: part.state.input } }
+  // A request has only a summary of its call, and the session's messages may not have that call yet.
+  noteCall({ sessionID, callID, tool }, input) {
+    if (!this.#calls.has(sessionID)) this.#calls.set(sessionID, new Map())
+    this.#calls.get(sessionID).set(callID, { tool, input })
+  }
+
+  forgetCall({ sessionID, callID }) {
+    this.#calls.get(sessionID)?.delete(callID)
+  }
+
+  // A call that fails is not reported as ended.
+  forgetCallsOf(session) {
+    this.#calls.delete(session)
   }
 
   // It resolves to false if the dialog had closed. The older SDK, which a plugin is given, has none of these routes.

@@ -220,11 +220,15 @@ export const Earshot = async ({ client, directory }) => {
       // Some providers refuse a second system message.
       if (told) system.push([system.pop(), told].join("\n"))
     },
-    async "tool.execute.before"({ tool, sessionID }) {
+    async "tool.execute.before"({ tool, sessionID, callID }, { args }) {
+      dialogs.noteCall({ tool, sessionID, callID }, args)
       if (!tool.startsWith(prefix + "_")) return
       const id = await topOf(sessionID)
       if (away.has(id) && !terminals.shows(id)) throw new Error("No terminal shows this session, so it can neither send nor fetch mail until the user opens it again.")
       if (id === last?.id) hasUsedEarshot = true
+    },
+    async "tool.execute.after"(call) {
+      dialogs.forgetCall(call)
     },
     async "experimental.text.complete"({ sessionID }, { text }) {
       if (sessionID === last?.id) lastWords = text
@@ -233,6 +237,7 @@ export const Earshot = async ({ client, directory }) => {
       if (type === "tui.command.execute") terminals.hear(properties.command)
       if (type === "session.status" && properties.status.type === "idle") {
         away.delete(properties.sessionID)
+        dialogs.forgetCallsOf(properties.sessionID)
         inOrder(() => dialogs.idsOf(properties.sessionID).forEach(closeDialog)) // an abort answers none
       }
       // A prompt that was under way when its session left the screen begins a turn only now.
