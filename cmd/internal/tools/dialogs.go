@@ -13,6 +13,7 @@ import (
 
 // dialogs are only for the person's channel. No tool may return them.
 func (c *Client) dialogs(ctx context.Context) ([]control.Open, error) {
+	defer c.server.noteWork()
 	c.mu.Lock()
 	list, told := c.host.Dialogs, c.toldDialog
 	c.mu.Unlock()

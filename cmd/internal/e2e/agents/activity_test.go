@@ -89,7 +89,7 @@ func showsADialog(bob *terminal) {
 	bob.awaitActivity(mesh.Idle)
 }
 
-// asksTwice holds where the scripted model can make two calls in one answer, which is in the chat protocol. Grok asks once for both.
+// asksTwice holds for the CLIs of the chat protocol. Grok asks once for both.
 func (t *terminal) asksTwice() bool { return programs[t.cli].earshot != nil && t.cli != "grok" }
 
 func showsTwoDialogs(bob *terminal) {

@@ -190,9 +190,11 @@ func answersQuestions(bob asker) {
 		asked := object{"question": "Which hush " + id + "?", "header": id, "options": options}
 		switch bob.cli {
 		case "claude":
-			asked["multiSelect"] = false
+			asked["multiSelect"] = id == "wall"
 		case "codex":
 			asked["id"] = id
+		default:
+			asked["multiple"] = id == "wall"
 		}
 		return asked
 	}
@@ -209,8 +211,12 @@ func answersQuestions(bob asker) {
 	if len(dialog.Questions) != 2 || dialog.Questions[1].Text != "Which hush door?" || dialog.Questions[0].Choices[1] != (control.Choice{Label: "Blue", Description: "cold"}) {
 		bob.T.Fatalf("the person is shown %+v", dialog)
 	}
-	bob.answer(dialog, control.Answer{Decision: control.Allow, Replies: []control.Reply{{Choices: []int{1}}, {Text: "hush green"}}})
-	bob.expectTold("Blue")
+	chosen, words := []int{0, 1}, "Red, Blue"
+	if bob.cli == "codex" { // which takes only one
+		chosen, words = []int{1}, "Blue"
+	}
+	bob.answer(dialog, control.Answer{Decision: control.Allow, Replies: []control.Reply{{Choices: chosen}, {Text: "hush green"}}})
+	bob.expectTold(words)
 	bob.expectTold("hush green")
 	bob.answer(bob.asks(ask, control.KindQuestion), refuse("hush, you decide"))
 	bob.expectTold("hush, you decide")
