@@ -64,6 +64,11 @@ func (a *app) writeJob(out *strings.Builder, job view.Job) {
 	} else if job.Read {
 		state = "read"
 	}
+	if job.Overdue {
+		state += " · " + p.Warn("overdue")
+	} else if job.State == view.RequestOpen && !job.Due.IsZero() {
+		state += " · due " + render.Clock(job.Due, time.TimeOnly)
+	}
 	fmt.Fprintf(out, "%s %s → %s  %s · %s\n", p.Dim(render.Clock(job.Time, time.TimeOnly)), p.Name(job.From), p.Name(job.To), p.Dim(render.Line(job.ID)), state)
 	fmt.Fprintln(out, margin+render.Fit(render.Line(job.Text), textWidth))
 	if job.Answer != nil {
