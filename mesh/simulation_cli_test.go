@@ -190,7 +190,7 @@ func (c *simulatedCLI) work() {
 		c.asked = c.asked[1:]
 	case roll < 15:
 		c.enter(Blocked, DialogOpened)
-		c.busyUntil = s.steady + pickOne(s, 3*time.Second, 45*time.Second)
+		c.busyUntil = s.steady + pickOne(s, 3*time.Second, 45*time.Second, 150*time.Second)
 		return
 	case roll < 16:
 		c.busyUntil = s.steady + pickOne(s, 5*time.Second, 80*time.Second, 3*time.Minute)
