@@ -55,7 +55,7 @@ type process struct {
 	// watcher is set once a keeper has the watch, and lookAt is when it looks next.
 	watcher *watcher
 	lookAt  time.Duration
-	// startedAt is when the process began.
+	// startedAt is when it took the watch.
 	startedAt time.Duration
 	isDead    bool
 	// beforeWrite, if set, may fail a write or kill the process.
@@ -68,7 +68,7 @@ var (
 )
 
 func (w *world) start() *process {
-	p := &process{world: w, startedAt: w.steady}
+	p := &process{world: w}
 	m, err := Open(w.dir, Options{
 		Now:          w.now,
 		WakesPerHour: func() int { return w.wakesPerHour },
@@ -258,6 +258,7 @@ func (p *process) keepWatch() {
 	w.instant()
 	if p.watcher == nil {
 		p.watcher, _ = p.takeWatch(nil)
+		p.startedAt = w.steady
 	}
 	var next time.Duration
 	if p.watcher != nil {
