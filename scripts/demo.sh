@@ -1,8 +1,9 @@
 #!/bin/sh
 # demo.sh [PACE]: a scripted team hands a job around through real `earshot mcp`
 # processes, in a throwaway folder and tmux server. One worker stays silent, and
-# after a reminder the lead hears of it. At the end two need the person. It attaches
-# if there is a terminal, and prints the panes and the board if not. `make demo` builds what it needs.
+# after a reminder the lead hears of it. At the end one has a question and one is on a dialog.
+# With a terminal it attaches, and the viewer answers. Without one it prints the panes, allows
+# the dialog on a board, and prints that before and after. `make demo` builds what it needs.
 set -eu
 cd "$(dirname "$0")/.."
 
@@ -49,6 +50,9 @@ settled() {
 shows() { [ "$(printf '%s\n' "$shown" | grep -c "$2")" -eq "$1" ]; }
 shown=
 
+board() { tmux -u -S "$socket" capture-pane -p -t viewer: | cat -s; }
+board_has() { board | grep -q "$1"; }
+
 if [ -t 0 ] && [ -t 1 ]; then pace=${1:-1500ms}; else pace=; fi
 echo "The agents in this demo are scripted MCP clients, not models. All else is the real thing."
 mkdir -p "$world/bin" "$world/shop/.git"
@@ -62,12 +66,24 @@ team=$!
 
 if [ -n "$pace" ]; then
 	await tmux -S "$socket" has-session -t earshot
-	tmux -S "$socket" set-option -t earshot status-right '#[dim] scripted demo · Tab board · #{prefix} d ends it '
+	tmux -S "$socket" set-option -t earshot status-right '#[dim] demo · Tab: the board · #{prefix} d ends it '
+	{
+		until grep -q 'has ended' "$world/output"; do sleep 1; kill -0 "$team" || exit; done
+		tmux -S "$socket" set-option -t earshot status-right '#[bold] Tab, Enter, y allows tester #[nobold dim]· #{prefix} d ends '
+	} >/dev/null 2>&1 &
 	TMUX='' tmux -u -S "$socket" attach -t earshot
 else
 	await grep -q 'has ended' "$world/output"
 	await settled
 	printf '%s\n\n' "$shown"
-	echo '──── board ────'
-	env -i HOME="$world" TZ="${TZ:-/etc/localtime}" EARSHOT_DIR="$world/mesh" "$bin/earshot" board
+	tmux -S "$socket" new-session -d -s viewer -x 100 -y 24 -e EARSHOT_DIR="$world/mesh" "$bin/earshot" board
+	await board_has 'wants to run'
+	tmux -S "$socket" send-keys -t viewer: Enter
+	await board_has 'y allow once'
+	printf '──── board ────\n%s\n\n' "$(board)"
+	sleep 1 # a key counts only once the dialog has been on screen for a moment
+	tmux -S "$socket" send-keys -t viewer: y
+	await board_has '2 owed'
+	await board_has 'Allowed'
+	printf '──── board, after y ────\n%s\n' "$(board)"
 fi

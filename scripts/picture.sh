@@ -3,7 +3,7 @@
 # on a virtual display. It needs Debian's package names; `make picture` builds the demo.
 set -eu
 file=$(realpath "$1")
-size=${2:-132x43}
+size=${2:-132x40}
 cd "$(dirname "$0")/.."
 
 if [ -z "${ON_VIRTUAL_DISPLAY-}" ]; then
@@ -18,7 +18,7 @@ terminal() {
 	geometry=$1
 	shift
 	LC_ALL=C.UTF-8 xterm -geometry "$geometry" -b 14 -bw 0 -fa 'DejaVu Sans Mono' -fd 'Noto Sans Mono CJK JP' -fs 11 \
-		-bg '#14161b' -fg '#d5d9e0' -xrm '*color2: #5fd787' -xrm '*color3: #e5c07b' -xrm '*color6: #7cc4d6' -e "$@" &
+		-bg '#14161b' -fg '#d5d9e0' -xrm '*color1: #ff6b6b' -xrm '*color2: #5fd787' -xrm '*color3: #e5c07b' -xrm '*color6: #7cc4d6' -e "$@" &
 	terminals="$terminals $!"
 }
 
@@ -26,9 +26,13 @@ terminals=
 DEMO_TMP=$(mktemp -d /tmp/es.XXXXXX)
 export DEMO_TMP
 trap 'tmux -S "$DEMO_TMP"/*/tmux.sock kill-server || true; kill $terminals 2>/dev/null || true; rm -rf "$DEMO_TMP"' EXIT
-terminal "$size+0+320" scripts/demo.sh 100ms
+terminal "$size+0+410" scripts/demo.sh 100ms
 sleep 50 # the script takes about thirteen, and a dialog counts after thirty more
-terminal "${size%x*}x15+0+0" env -i TERM=xterm-256color LC_ALL=C.UTF-8 HOME="$DEMO_TMP" EARSHOT_TMUX=off \
-	EARSHOT_DIR="$(echo "$DEMO_TMP"/*/mesh)" "$PWD/bin/earshot" board
+world=$(echo "$DEMO_TMP"/*)
+# The board runs in a session of the demo's server, so that a key can be sent to it.
+tmux -S "$world/tmux.sock" new-session -d -s viewer -e EARSHOT_DIR="$world/mesh" "$PWD/bin/earshot" board \; set-option -t viewer: status off
+terminal "${size%x*}x20+0+0" env -i TERM=xterm-256color LC_ALL=C.UTF-8 "$(command -v tmux)" -S "$world/tmux.sock" attach -t viewer
 sleep 2
+tmux -S "$world/tmux.sock" send-keys -t viewer: Enter
+sleep 1
 import -window root -trim +repage -strip "$file"

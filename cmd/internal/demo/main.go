@@ -14,6 +14,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"path/filepath"
 	"sync"
 	"syscall"
 	"time"
@@ -38,6 +39,7 @@ func main() {
 // An agent is one MCP client.
 type agent struct {
 	*mcp.ClientSession
+	socket string // of its inbox, in the folder of its settings
 
 	mu sync.Mutex
 	// heard has the newest message that it has read from each of the others.
@@ -59,6 +61,7 @@ type arguments struct {
 	ReplyTo     string `json:"reply_to,omitempty"`
 	ExpectReply bool   `json:"expect_reply,omitempty"`
 	Quiet       bool   `json:"quiet,omitempty"`
+	Failed      bool   `json:"failed,omitempty"`
 	Summary     string `json:"summary,omitempty"`
 	Wait        int    `json:"wait,omitempty"`
 }
@@ -66,14 +69,15 @@ type arguments struct {
 // connect starts a server that rings the inbox, and joins through it.
 func connect(ctx context.Context, earshot, name string, inbox net.Listener) (*agent, error) {
 	server := exec.Command(earshot, "mcp")
-	server.Env = append(os.Environ(), "CLAUDE_CODE_MESSAGING_SOCKET="+inbox.Addr().String())
+	socket := inbox.Addr().String()
+	server.Env = append(os.Environ(), "CLAUDE_CODE_MESSAGING_SOCKET="+socket, "CLAUDE_CONFIG_DIR="+filepath.Dir(socket))
 	server.Stderr = os.Stderr
 	client := mcp.NewClient(&mcp.Implementation{Name: playedClient, Version: "1"}, nil)
 	session, err := client.Connect(ctx, &mcp.CommandTransport{Command: server}, nil)
 	if err != nil {
 		return nil, err
 	}
-	a := &agent{ClientSession: session, heard: map[string]mesh.Message{}}
+	a := &agent{ClientSession: session, socket: socket, heard: map[string]mesh.Message{}}
 	if _, err := a.call(ctx, "join", arguments{Name: name, About: "a scripted demo client, not a model"}); err != nil {
 		return nil, errors.Join(err, a.Close())
 	}
@@ -132,6 +136,14 @@ func (a *agent) say(ctx context.Context, l line) error {
 	}
 	if l.hook != "" {
 		return a.report(ctx, host.Event{Name: l.hook})
+	}
+	if l.command != "" {
+		go func() {
+			if err := a.askLeave(ctx, l); err != nil && ctx.Err() == nil {
+				log.Print(err)
+			}
+		}()
+		return nil
 	}
 	for l.afterNotice && a.lastFrom(l.to).Notice == "" {
 		if err := a.listen(ctx, 60); err != nil {

@@ -8,6 +8,8 @@ type line struct {
 	request        bool
 	// afterNotice makes the speaker wait for a notice about the one whom it addresses.
 	afterNotice bool
+	// command is what the speaker needs the person's leave for, before it can say its text.
+	command string
 	// hook, instead of all that, is an event that the speaker's CLI reports.
 	hook string
 }
@@ -44,7 +46,7 @@ var script = []line{
 	{from: "backend", hook: turnBegins},
 	{from: "frontend", hook: turnBegins},
 	{from: "tester", hook: turnBegins},
-	{from: "tester", hook: dialogOpens},
+	{from: "tester", to: "planner", command: "k6 run --vus 200 --duration 5m load/orders.js", text: "Staging holds: with 200 users, the slowest page takes 41 ms."},
 	{from: "planner", to: mesh.Human, request: true, text: "Paging for orders is merged. Deploy it today, or wait for the invoices?"},
 	{from: "planner", hook: turnEnds},
 }

@@ -25,7 +25,7 @@ func TestPanesOfTheDemoArePrintedWithoutATerminal(t *testing.T) {
 	testenv.Must(t, err)
 
 	out := w.Finish(w.With("DEMO_BIN=" + w.Bin).Program(script))
-	for text, times := range map[string]int{"scripted MCP clients": 1, "──── ": 8, "2 working  ◆ 3 owed": 1, "All green": 2, "API_UPDATED": 1, "[earshot] docs → planner": 1, "Large order lists": 3} {
+	for text, times := range map[string]int{"scripted MCP clients": 1, "\n──── ": 9, "2 working  ◆ 3 owed": 1, "┃ k6 run": 1, "Allowed tester's Bash once.": 1, "All green": 2, "API_UPDATED": 1, "[earshot] docs → planner": 1, "Large order lists": 3} {
 		if out.Code != 0 || strings.Count(out.Stdout, text) != times {
 			t.Fatalf("want %q %d times, got exit %d:\n%s%s", text, times, out.Code, out.Stdout, out.Stderr)
 		}
