@@ -252,7 +252,7 @@ func TestNoAnswerLandsOnADialogThatWasNotSeen(t *testing.T) {
 // The judge of this test knows only what was on the screen, and when.
 func TestWhateverHappensAnAnswerIsForWhatWasOnScreen(t *testing.T) {
 	answers := 0
-	for seed := range uint64(8) {
+	for seed := range uint64(16) {
 		play(t, func(s *stage) {
 			random := rand.New(rand.NewPCG(seed, 0))
 			var ids []string

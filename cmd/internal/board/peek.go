@@ -30,6 +30,8 @@ type subject struct {
 	name               string
 	activity           mesh.Activity
 	isOnline, isHidden bool
+	// hasDialog has the screen looked at as soon as one closes, so that it does not still show it.
+	hasDialog bool
 }
 
 type dialogList struct {
@@ -70,8 +72,9 @@ func awaitChange[T any](ctx context.Context, known *T, rest time.Duration, look 
 // lookAtChosen starts the looks anew if their subject has changed.
 func (m *model) lookAtChosen() tea.Cmd {
 	r := m.chosenRow()
-	wanted := subject{name: r.Name, activity: r.Activity, isOnline: r.Online, isHidden: m.isHidden}
 	p := &m.peek
+	wanted := subject{name: r.Name, activity: r.Activity, isOnline: r.Online, isHidden: m.isHidden}
+	wanted.hasDialog = r.Name == p.name && p.dialogs != nil && len(p.dialogs.open) > 0
 	if wanted == p.subject {
 		return nil
 	}
@@ -103,9 +106,7 @@ func (p *peek) showsScreen() bool {
 }
 
 // mayHaveDialog also holds for an agent whose activity does not tell of it, as with a subagent's.
-func (p *peek) mayHaveDialog() bool {
-	return p.activity == mesh.Blocked || p.dialogs != nil && len(p.dialogs.open) > 0
-}
+func (p *peek) mayHaveDialog() bool { return p.activity == mesh.Blocked || p.hasDialog }
 
 func (m *model) awaitDialogs(known *dialogList) tea.Cmd {
 	ctx, name := m.peek.ctx, m.peek.name

@@ -55,3 +55,34 @@ func TestThePersonIsCalledAndAnswersFromTheBoard(t *testing.T) {
 		})
 	}
 }
+
+func TestThePersonAnswersDialogsWithTheBoardsKeys(t *testing.T) {
+	eachAsker(t, func(bob asker) {
+		person := bob.attach()
+		person.awaitScreen(`bob ● idle`)
+		person.press("Tab")
+		person.awaitScreen(`── bob · .*\n  │ `) // its screen
+		person.press("Up")
+		read := func(command string) {
+			bob.enter(cue(bob.shell(command)))
+			bob.awaitScreen(programs[bob.cli].dialog)
+			began := time.Now()
+			person.awaitScreen(`┃ .*` + command + `(.|\n)*y allow once`)
+			bob.T.Logf("the board showed it %v after the CLI", time.Since(began).Round(time.Millisecond))
+			time.Sleep(time.Second)
+		}
+
+		read("touch allowed")
+		person.press("y")
+		person.awaitScreen(`Allowed bob's`)
+		bob.awaitIdle()
+		read("touch refused")
+		person.press("n", "use make", "Enter")
+		person.awaitScreen(`Refused bob's`)
+		bob.awaitIdle()
+		bob.expectTold("use make")
+		if !bob.has("allowed") || bob.has("refused") {
+			bob.T.Errorf("the wrong commands ran:\n%s", bob.screen())
+		}
+	})
+}
