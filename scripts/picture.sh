@@ -3,7 +3,7 @@
 # on a virtual display. It needs Debian's package names; `make picture` builds the demo.
 set -eu
 file=$(realpath "$1")
-size=${2:-132x40}
+size=${2:-132x43}
 cd "$(dirname "$0")/.."
 
 if [ -z "${ON_VIRTUAL_DISPLAY-}" ]; then
@@ -25,7 +25,7 @@ terminal() {
 terminals=
 DEMO_TMP=$(mktemp -d /tmp/es.XXXXXX)
 export DEMO_TMP
-trap 'tmux -S "$DEMO_TMP"/*/tmux.sock kill-server || true; kill $terminals 2>/dev/null || true; rm -rf "$DEMO_TMP"' EXIT
+trap 'tmux -S "$DEMO_TMP"/*/tmux.sock kill-server || kill $terminals || true; wait; rm -rf "$DEMO_TMP"' EXIT
 terminal "$size+0+410" scripts/demo.sh 100ms
 sleep 50 # the script takes about thirteen, and a dialog counts after thirty more
 world=$(echo "$DEMO_TMP"/*)

@@ -51,7 +51,7 @@ func (m *model) body(height int) []screenRow {
 	stalls := m.stallRows()
 	top := []screenRow{m.plainRow(m.now.headline(m.printer))}
 	l := layout{title: 1}
-	if height > len(agents)+len(stalls)+16 {
+	if height > len(agents)+len(stalls)+12 {
 		top = append(top, screenRow{})
 		l.title = 2
 	}

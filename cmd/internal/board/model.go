@@ -146,20 +146,25 @@ func (m *model) openLetter() (letter, bool) {
 	if m.isWriting() {
 		id = m.writing.letter
 	}
-	onRow := !m.isWriting() && m.chosen == choice{agent: m.chosen.agent}
-	for _, l := range m.now.mail {
-		if l.ID == id || onRow && l.From == m.chosen.agent && l.waits && !m.hasLouderLetter(l) {
-			return l, true
-		}
+	if id == "" && !m.isWriting() && m.chosen.stall == "" {
+		return m.loudestLetter(m.chosen.agent)
+	}
+	if at := slices.IndexFunc(m.now.mail, func(l letter) bool { return l.ID == id }); at >= 0 {
+		return m.now.mail[at], true
 	}
 	return letter{}, false
 }
 
-// hasLouderLetter keeps a note of progress from being answered in place of its sender's question.
-func (m *model) hasLouderLetter(l letter) bool {
-	return slices.ContainsFunc(m.now.waiting, func(other letter) bool {
-		return other.From == l.From && (asks(other.Entry) && !asks(l.Entry) || other.Calls() && !l.Calls())
-	})
+// loudestLetter keeps a note of progress from being answered in place of its sender's question.
+func (m *model) loudestLetter(from string) (letter, bool) {
+	for _, isWanted := range []func(view.Entry) bool{asks, view.Entry.Calls, func(view.Entry) bool { return true }} {
+		for _, l := range m.now.waiting {
+			if l.From == from && isWanted(l.Entry) {
+				return l, true
+			}
+		}
+	}
+	return letter{}, false
 }
 
 func (m *model) choose(chosen choice) {
