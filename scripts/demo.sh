@@ -76,7 +76,8 @@ else
 	await grep -q 'has ended' "$world/output"
 	await settled
 	printf '%s\n\n' "$shown"
-	tmux -S "$socket" new-session -d -s viewer -x 100 -y 24 -e EARSHOT_DIR="$world/mesh" "$bin/earshot" board
+	tmux -S "$socket" new-session -d -s viewer -x 100 -y 24 -e EARSHOT_DIR="$world/mesh" \
+		"$(command -v env)" TMUX_PANE= "$bin/earshot" board # which would show nothing in a pane that nobody sees
 	await board_has 'wants to run'
 	tmux -S "$socket" send-keys -t viewer: Enter
 	await board_has 'y allow once'

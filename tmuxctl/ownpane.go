@@ -33,11 +33,17 @@ func EndCopyMode() {
 	tellOwnServer(ctx, command{"copy-mode", "-q", "-t", os.Getenv("TMUX_PANE")})
 }
 
-// IsOwnPaneShown reports whether an attached terminal shows the window that this process runs in.
-func IsOwnPaneShown(ctx context.Context) bool {
+// IsHidden reports whether a terminal is a tmux pane that no client shows.
+func IsHidden(ctx context.Context, terminal *os.File) bool {
+	ctx, cancel := context.WithTimeout(ctx, CheckLimit)
+	defer cancel()
 	own := Location{Socket: ownSocket(), Pane: os.Getenv("TMUX_PANE")}
-	out, _ := own.ask(ctx, command{"display-message", "-p", "-t", own.Pane, when("window_active_clients", "shown", "")}) // a hung tmux shows nothing
-	return strings.Contains(out, "shown")
+	isShown := when("window_active_clients", when("window_zoomed_flag", "#{pane_active}", "1"), "0")
+	out, _ := own.ask(ctx, command{"display-message", "-p", "-t", own.Pane, when(isShown, "", "#{pane_tty}")}) // no answer is no pane
+	// The variables may be inherited, as by an editor's terminal.
+	hidden, _ := os.Stat(strings.TrimSpace(out))
+	actual, _ := terminal.Stat()
+	return os.SameFile(hidden, actual)
 }
 
 // tellOwnServer runs a script about the pane that this process runs in, if it is in one. A failure is

@@ -43,13 +43,13 @@ func (a *app) runBoard(ctx context.Context) error {
 		ScreenOf: func(ctx context.Context, name string) string {
 			return a.panes.ScreenOf(ctx, name, a.mesh.TerminalOf(name))
 		},
-		Agents: control.Client{Mesh: a.mesh},
+		IsHidden: func() bool { return tmuxctl.IsHidden(ctx, os.Stdout) },
+		Agents:   control.Client{Mesh: a.mesh},
 	}
 	if pane.Inside() {
 		go a.panes.ShowWanted(ctx)
 		b.Window = &board.Window{
 			Leave:    func() error { return a.panes.GoBack(ctx) },
-			IsShown:  func() bool { return tmuxctl.IsOwnPaneShown(ctx) },
 			Announce: func(banner tmuxctl.Banner) { tmuxctl.SetBanner(ctx, banner) },
 		}
 	}

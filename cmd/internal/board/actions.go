@@ -97,15 +97,23 @@ func (m *model) leave() tea.Cmd {
 	return func() tea.Msg { return outcomeOf(m.Window.Leave(), "") }
 }
 
+// wentAway is the message that the person has gone to another pane, or has come back from there.
+type wentAway struct{}
+
 // goTo takes the person to one of the chosen agent's panes.
 func (m *model) goTo(place func(name string) error) tea.Cmd {
 	name := m.chosen.agent
-	m.unpin() // or a dialog could count as read while the person is away
 	trip := visit(func() error { return place(name) })
-	if m.Window != nil {
-		return func() tea.Msg { return outcomeOf(trip(), "") }
+	report := func(err error) tea.Msg {
+		if err != nil {
+			return failure(err.Error())
+		}
+		return wentAway{}
 	}
-	return tea.Exec(trip, func(err error) tea.Msg { return outcomeOf(err, "") })
+	if m.Window != nil {
+		return func() tea.Msg { return report(trip()) }
+	}
+	return tea.Exec(trip, report)
 }
 
 // A visit is a [tea.ExecCommand] that finds the terminal by itself.

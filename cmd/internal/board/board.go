@@ -33,6 +33,8 @@ type Board struct {
 	// ScreenOf returns what an agent's own terminal shows, or "" if it has none in tmux.
 	ScreenOf func(ctx context.Context, name string) string
 	Agents   Agents
+	// IsHidden reports whether the board runs in a tmux pane that no terminal shows.
+	IsHidden func() bool
 	// Window is nil unless the board runs in its window of the tmux session.
 	Window *Window
 }
@@ -48,8 +50,6 @@ type Agents interface {
 type Window struct {
 	// Leave takes the person back to where they came from.
 	Leave func() error
-	// IsShown reports whether any terminal shows the window.
-	IsShown func() bool
 	// Announce changes the status line.
 	Announce func(tmuxctl.Banner)
 }

@@ -66,6 +66,8 @@ func (m *model) handle(message tea.Msg) tea.Cmd {
 		return tea.Raw("\a")
 	case outcome:
 		m.outcome = message
+	case wentAway:
+		m.unpin()
 	case outcomeIsOld:
 		m.outcome.expire()
 	case seen[dialogList]:

@@ -130,6 +130,8 @@ func (m *model) awaitScreen(known *agentScreen) tea.Cmd {
 	ctx, name := m.peek.ctx, m.peek.name
 	rest := 3 * time.Second // each look starts a tmux client
 	switch {
+	case m.isHidden && m.peek.mayHaveDialog():
+		rest = 800 * time.Millisecond // the person may come for it at any moment
 	case m.isHidden:
 	case m.peek.mayHaveDialog(), m.peek.showsScreen() && m.peek.activity != mesh.Idle:
 		rest = 400 * time.Millisecond
@@ -137,7 +139,7 @@ func (m *model) awaitScreen(known *agentScreen) tea.Cmd {
 		rest = time.Second
 	}
 	return awaitChange(ctx, known, rest, func() agentScreen {
-		if m.Window != nil && !m.Window.IsShown() {
+		if m.IsHidden() {
 			return agentScreen{isHidden: true}
 		}
 		return agentScreen{text: m.ScreenOf(ctx, name)}

@@ -74,9 +74,9 @@ func (a *team) screenOf(_ context.Context, agent string) (screen string) {
 	return screen
 }
 
-func (a *team) isShown() (shown bool) {
-	a.with(func() { shown = !a.isHidden })
-	return shown
+func (a *team) hidesBoard() (isHidden bool) {
+	a.with(func() { isHidden = a.isHidden })
+	return isHidden
 }
 
 // A stage runs a model as Bubble Tea does, on virtual time.
@@ -101,7 +101,7 @@ func play(t *testing.T, test func(*stage)) {
 
 func newStage(t *testing.T, agents *team) *stage {
 	s := &stage{T: t, team: agents, inbox: make(chan tea.Msg)}
-	board := &Board{Agents: agents, ScreenOf: agents.screenOf, Window: &Window{IsShown: agents.isShown}}
+	board := &Board{Agents: agents, ScreenOf: agents.screenOf, IsHidden: agents.hidesBoard, Window: new(Window)}
 	board.Send = func(draft mesh.Draft) (mesh.Receipt, error) {
 		s.sent = append(s.sent, draft)
 		return mesh.Receipt{Recipients: []mesh.Recipient{{Name: draft.To}}}, nil

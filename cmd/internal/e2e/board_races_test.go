@@ -78,4 +78,14 @@ func TestPanesBoardAnswersNoDialogThatWasNotSeen(t *testing.T) {
 	letGo()
 	view.press("C-b", "p", "y")
 	unanswered("a return to the board", len(long)+len(anns))
+
+	// A board that the person started in a window of their own.
+	w.Tmux(append(append([]string{"new-window", "-t", "=earshot:", "-n", "mine", "env"}, w.settings()...), "earshot", "board")...)
+	view.shows("q quit", "┃ ann's")
+	view.press("Enter")
+	view.read("y allow once")
+	view.press("C-b", "l")
+	tmuxView{Env: w.Env, id: "=earshot:mine"}.lacks("┃ ann's")
+	view.press("C-b", "l", "y")
+	unanswered("a return to that window", len(anns))
 }
