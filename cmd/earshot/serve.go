@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"earshot/cmd/internal/pairing"
 	"earshot/cmd/internal/refusal"
 	"earshot/cmd/internal/web"
 )
@@ -25,6 +26,9 @@ type serveOptions struct {
 	addr    string
 	noToken bool
 	hosts   []string
+	pair    bool
+	unpair  bool
+	pageURL string
 }
 
 func (a *app) serveCommand() *cobra.Command {
@@ -33,12 +37,26 @@ func (a *app) serveCommand() *cobra.Command {
 		Use:   "serve",
 		Short: "Serve a live web page of the agents and their mail, and the MCP tools over HTTP",
 		Example: `  earshot serve
+  earshot serve --pair --url https://box.example.net
   claude mcp add --transport http earshot "http://127.0.0.1:3333/mcp?token=$(cat ~/.earshot/token)&name=bob"`,
 		Args: cobra.NoArgs,
 	}
 	command.RunE = a.action(func(ctx context.Context, _ []string) error {
-		if a.toolSet == changePingSet && !command.Flags().Changed("addr") {
+		chosenAddr := options.addr
+		if !command.Flags().Changed("addr") {
+			chosenAddr = ""
+		}
+		if a.toolSet == changePingSet && chosenAddr == "" {
 			options.addr = net.JoinHostPort(cmp.Or(setting("HOST"), defaultHost), cmp.Or(setting("PORT"), defaultPort))
+		}
+		running, isRunning := a.runningServer(chosenAddr)
+		switch {
+		case options.pageURL != "" && !options.pair:
+			return refusal.Errorf("--url is the address in a pairing link: add --pair")
+		case options.unpair:
+			return a.unpair()
+		case options.pair && isRunning:
+			return a.pairWithRunning(running, options.pageURL)
 		}
 		return a.serve(interruptible(ctx), options)
 	})
@@ -46,6 +64,10 @@ func (a *app) serveCommand() *cobra.Command {
 	command.Flags().StringVar(&options.addr, "addr", net.JoinHostPort(defaultHost, defaultPort), "listen on this `HOST:PORT`; port 0 picks a free one")
 	command.Flags().BoolVar(&options.noToken, "no-token", false, "let in every program on this machine (loopback only)")
 	command.Flags().StringSliceVar(&options.hosts, "allow-host", nil, "also answer to this host `name`, such as a proxy's")
+	command.Flags().BoolVar(&options.pair, "pair", false, "print a link that lets one browser answer dialogs and interrupt agents, also for a running server")
+	command.Flags().StringVar(&options.pageURL, "url", "", "the page's HTTPS or loopback `URL` for that link (default page_url, or the server's own)")
+	command.Flags().BoolVar(&options.unpair, "unpair", false, "end all pairings, and exit")
+	command.MarkFlagsMutuallyExclusive("pair", "unpair")
 	return command
 }
 
@@ -64,7 +86,17 @@ func (a *app) serve(ctx context.Context, options serveOptions) error {
 	}
 	defer listener.Close()
 	port := strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
-	if err := a.showURLs(net.JoinHostPort(urlHost, port), guard.Token); err != nil {
+	self := pairing.Server{Host: net.JoinHostPort(urlHost, port), HasToken: guard.Token != ""}
+	retract := guard.Pairings.Announce(self)
+	defer retract()
+	var pairingLink string
+	if options.pair {
+		pairingLink, err = a.pairingLink(self, options.pageURL)
+	}
+	if err != nil {
+		return err
+	}
+	if err := a.showURLs(self.Host, guard.Token, pairingLink); err != nil {
 		return err
 	}
 	if guard.AnyAddress {
@@ -91,7 +123,7 @@ func parseListenAddress(written string) (address *net.TCPAddr, urlHost string, e
 }
 
 func (a *app) guardFor(options serveOptions, address *net.TCPAddr, urlHost string) (web.Guard, error) {
-	guard := web.Guard{Hosts: append(options.hosts, urlHost), AnyAddress: !address.IP.IsLoopback()}
+	guard := web.Guard{Hosts: append(options.hosts, urlHost), AnyAddress: !address.IP.IsLoopback(), Pairings: a.pairings()}
 	if guard.AnyAddress && options.noToken {
 		return web.Guard{}, refusal.Errorf("--no-token on %s would let other machines write to your agents: leave it out, or listen on 127.0.0.1", options.addr)
 	}
@@ -110,21 +142,25 @@ func (a *app) guardFor(options serveOptions, address *net.TCPAddr, urlHost strin
 }
 
 type serverURLs struct {
-	Page string `json:"page"`
-	MCP  string `json:"mcp"`
-	SSE  string `json:"sse"`
+	Page string `json:"page,omitempty"`
+	MCP  string `json:"mcp,omitempty"`
+	SSE  string `json:"sse,omitempty"`
+	Pair string `json:"pair,omitempty"`
 }
 
-func (a *app) showURLs(host, token string) error {
+func (a *app) showURLs(host, token, pairingLink string) error {
 	urlOf := func(path string) string {
 		if token != "" {
 			path += "?token=" + url.QueryEscape(token)
 		}
 		return "http://" + host + path
 	}
-	urls := serverURLs{Page: urlOf("/"), MCP: urlOf("/mcp"), SSE: urlOf("/sse")}
+	urls := serverURLs{Page: urlOf("/"), MCP: urlOf("/mcp"), SSE: urlOf("/sse"), Pair: pairingLink}
 	return a.show(urls, func(out *strings.Builder) {
 		fmt.Fprintf(out, "page  %s\nmcp   %s\nsse   %s\n", urls.Page, urls.MCP, urls.SSE)
 		fmt.Fprintln(out, a.printer.Dim("A client names itself with name=NAME in its URL's query, and its repository with project=NAME."))
+		if pairingLink != "" {
+			a.printPairingLink(out, pairingLink)
+		}
 	})
 }

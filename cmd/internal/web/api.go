@@ -34,7 +34,7 @@ func writeJSON(w http.ResponseWriter, code int, value any) {
 func endpoint[In, Out any](answer func(context.Context, In) (Out, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		body, ok := mcphttp.ReadBody(w, r)
-		if !ok {
+		if !ok || !stillAdmitted(r) {
 			return
 		}
 		var in In
@@ -44,6 +44,7 @@ func endpoint[In, Out any](answer func(context.Context, In) (Out, error)) http.H
 		}
 		out, err := answer(r.Context(), in)
 		switch {
+		case !stillAdmitted(r):
 		case errors.Is(err, mesh.ErrRefused):
 			http.Error(w, err.Error(), http.StatusBadRequest)
 		case err != nil:

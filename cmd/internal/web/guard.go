@@ -9,6 +9,8 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+
+	"earshot/cmd/internal/pairing"
 )
 
 const contentSecurityPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
@@ -22,11 +24,16 @@ type Guard struct {
 	Hosts []string
 	// AnyAddress admits every IP address as a Host, for a server that others reach by one.
 	AnyAddress bool
+	// Pairings has the browsers that need no token, and the proxies through which they come.
+	Pairings pairing.Registry
 }
 
-func isLoopback(host string) bool {
-	address, _ := netip.ParseAddr(host)
-	return address.IsLoopback() || strings.EqualFold(host, "localhost")
+// proxies lists the hosts that pairing links have named. A server without a token must not be opened to them.
+func (g Guard) proxies() []string {
+	if g.Token == "" {
+		return nil
+	}
+	return g.Pairings.Proxies()
 }
 
 // answersTo keeps out a page whose own name was made to point at this machine.
@@ -34,24 +41,30 @@ func (g Guard) answersTo(host string) bool {
 	address, _ := netip.ParseAddr(host)
 	isAllowedAddress := address.IsUnspecified() || address.IsValid() && g.AnyAddress
 	isAllowedName := slices.ContainsFunc(g.Hosts, func(allowed string) bool { return strings.EqualFold(allowed, host) })
-	return isLoopback(host) || isAllowedAddress || isAllowedName
+	isProxy := func(proxy string) bool { return strings.EqualFold((&url.URL{Host: proxy}).Hostname(), host) }
+	return pairing.IsLoopback(host) || isAllowedAddress || isAllowedName || slices.ContainsFunc(g.proxies(), isProxy)
 }
 
 // isCrossOrigin recognises a request that another site's page made. Another port is another site.
-func isCrossOrigin(r *http.Request, self *url.URL) bool {
+func (g Guard) isCrossOrigin(r *http.Request, self *url.URL) bool {
 	if written := r.Header.Get("Origin"); written != "" {
 		origin, err := url.Parse(written)
-		return err != nil || !sameServer(origin, self)
+		return err != nil || !sameServer(origin, self) && !g.isProxy(origin)
 	}
 	// An image or a frame comes without an Origin. Only a link to the page is welcome.
 	site := r.Header.Get("Sec-Fetch-Site")
-	isLinkToPage := r.URL.Path == "/" && r.Header.Get("Sec-Fetch-Dest") == "document"
+	isLinkToPage := (r.URL.Path == "/" || r.URL.Path == "/pair") && r.Header.Get("Sec-Fetch-Dest") == "document"
 	return (site == "cross-site" || site == "same-site") && !isLinkToPage
+}
+
+// isProxy knows the page behind a proxy that changes the Host.
+func (g Guard) isProxy(origin *url.URL) bool {
+	return origin.Scheme == "https" && slices.Contains(g.proxies(), origin.Host)
 }
 
 // sameServer takes all names of loopback for one.
 func sameServer(a, b *url.URL) bool {
-	if isLoopback(a.Hostname()) && isLoopback(b.Hostname()) {
+	if pairing.IsLoopback(a.Hostname()) && pairing.IsLoopback(b.Hostname()) {
 		return a.Port() == b.Port()
 	}
 	return strings.EqualFold(a.Host, b.Host)
@@ -68,7 +81,7 @@ func (g Guard) requireOwnOrigin(next http.Handler) http.Handler {
 		switch {
 		case !g.answersTo(self.Hostname()):
 			http.Error(w, "this server does not answer to that Host: use localhost, or start it with --allow-host NAME", http.StatusForbidden)
-		case isCrossOrigin(r, self):
+		case g.isCrossOrigin(r, self):
 			http.Error(w, "a page from another Origin cannot use this server: open the page that `earshot serve` printed", http.StatusForbidden)
 		default:
 			next.ServeHTTP(w, r)
@@ -112,11 +125,11 @@ func (g Guard) requireToken(next http.Handler) http.Handler {
 	})
 }
 
-// requireTokenOrCookie guards the page's own files, which a cookie also opens, so that the page reloads without
-// the token in its address. Browsers send cookies to every port of a host, so it opens nothing else.
-func (g Guard) requireTokenOrCookie(files http.Handler) http.Handler {
+// filesCookie opens the page's own files, so that the page reloads without the token in its address.
+// Browsers send cookies to every port of a host, so it opens nothing else.
+func (g Guard) filesCookie() *http.Cookie {
 	digest := fmt.Sprintf("%x", sha256.Sum256([]byte("earshot page "+g.Token)))
-	cookie := &http.Cookie{
+	return &http.Cookie{
 		Name:     "earshot-" + digest[:8],
 		Value:    digest,
 		Path:     "/",
@@ -124,6 +137,11 @@ func (g Guard) requireTokenOrCookie(files http.Handler) http.Handler {
 		HttpOnly: true,
 		SameSite: http.SameSiteLaxMode,
 	}
+}
+
+// requireTokenOrCookie guards the page's own files.
+func (g Guard) requireTokenOrCookie(files http.Handler) http.Handler {
+	cookie := g.filesCookie()
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch {
 		case g.hasToken(r):

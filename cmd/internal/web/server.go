@@ -66,23 +66,29 @@ func routes(config tools.Config, api *api, transports *mcphttp.Handlers, guard G
 		guarded.HandleFunc("/mcp"+slash, transports.ServeMCP)
 		guarded.HandleFunc("GET /sse"+slash, transports.ServeSSE)
 	}
-	guarded.Handle("POST /api/feed", endpoint(api.feed))
-	guarded.Handle("POST /api/messages", endpoint(api.messages))
-	guarded.Handle("POST /api/pings", endpoint(api.pings))
-	guarded.Handle("POST /api/message", endpoint(api.message))
-	guarded.Handle("POST /api/unread", endpoint(api.unread))
-	guarded.Handle("POST /api/requests", endpoint(api.requests))
-	guarded.Handle("POST /api/gone", endpoint(api.gone))
-	guarded.Handle("POST /api/newer", endpoint(api.newer))
-	guarded.Handle("POST /api/projects", endpoint(api.listProjects))
-	guarded.Handle("POST /api/jobs", endpoint(api.jobs))
-	guarded.Handle("POST /api/withdraw", endpoint(api.withdraw))
-	guarded.Handle("POST /api/dismiss", endpoint(api.dismiss))
-	guarded.Handle("POST /api/ack", endpoint(api.ack))
-	guarded.Handle("POST /api/send", endpoint(api.send))
-	guarded.Handle("POST /api/ping", endpoint(api.ping))
-	guarded.Handle("POST /api/pause", endpoint(api.pause))
 	rest := guard.requireToken(guarded)
+
+	calls := http.NewServeMux()
+	calls.Handle("POST /api/feed", endpoint(api.feed))
+	calls.Handle("POST /api/messages", endpoint(api.messages))
+	calls.Handle("POST /api/pings", endpoint(api.pings))
+	calls.Handle("POST /api/message", endpoint(api.message))
+	calls.Handle("POST /api/unread", endpoint(api.unread))
+	calls.Handle("POST /api/requests", endpoint(api.requests))
+	calls.Handle("POST /api/gone", endpoint(api.gone))
+	calls.Handle("POST /api/newer", endpoint(api.newer))
+	calls.Handle("POST /api/projects", endpoint(api.listProjects))
+	calls.Handle("POST /api/jobs", endpoint(api.jobs))
+	calls.Handle("POST /api/withdraw", endpoint(api.withdraw))
+	calls.Handle("POST /api/dismiss", endpoint(api.dismiss))
+	calls.Handle("POST /api/ack", endpoint(api.ack))
+	calls.Handle("POST /api/send", endpoint(api.send))
+	calls.Handle("POST /api/ping", endpoint(api.ping))
+	calls.Handle("POST /api/pause", endpoint(api.pause))
+	calls.Handle("POST /api/enter", guard.requirePairing(http.HandlerFunc(guard.enter)))
+	calls.Handle("POST /api/dialogs", guard.requirePairing(endpoint(api.dialogs)))
+	calls.Handle("POST /api/answer", guard.requirePairing(endpoint(api.answer)))
+	calls.Handle("POST /api/interrupt", guard.requirePairing(endpoint(api.interrupt)))
 
 	page, _ := fs.Sub(embedded, "page")
 	files := guard.requireTokenOrCookie(http.FileServerFS(page))
@@ -92,9 +98,13 @@ func routes(config tools.Config, api *api, transports *mcphttp.Handlers, guard G
 	for _, name := range names {
 		all.Handle("GET /"+name, files)
 	}
-	for _, name := range []string{"signin/signin.css", "signin/signin.js"} { // the form that asks for the token cannot need it
-		all.Handle("GET /"+name, http.FileServerFS(embedded))
+	// The ways in cannot need the token.
+	for _, name := range []string{"signin.css", "signin.js", "pair.js", "enter.js"} {
+		all.Handle("GET /signin/"+name, http.FileServerFS(embedded))
 	}
+	all.HandleFunc("GET /pair", func(w http.ResponseWriter, r *http.Request) { http.ServeFileFS(w, r, embedded, "signin/pair.html") })
+	all.HandleFunc("POST /api/pair", guard.pair)
+	all.Handle("/api/", guard.requireTokenOrPairing(calls))
 	all.HandleFunc("GET /health", func(w http.ResponseWriter, _ *http.Request) { health(w, config) })
 	all.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		if r.Method == http.MethodPost && r.URL.Path == "/sse" && r.URL.Query().Has("sessionid") {

@@ -369,7 +369,7 @@ test("without the token there is a form for it", async (t) => {
   assert.equal(page.url(), `http://${server.addr}/#agent=bob`);
 
   await page.evaluate(() => localStorage.clear());
-  await page.getByRole("link", { name: "Enter it" }).click();
+  await page.getByRole("link", { name: "Enter the token" }).click();
   await page.getByLabel("Token").fill(new URL(server.page).searchParams.get("token"));
   await page.keyboard.press("Enter");
   await page.live();

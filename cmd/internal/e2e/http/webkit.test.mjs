@@ -5,6 +5,7 @@ import { once } from "node:events";
 import { writeFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { test } from "node:test";
+import { playClaude } from "./claude.mjs";
 import { until, World } from "./world.mjs";
 
 async function freePort() {
@@ -32,7 +33,7 @@ async function launchWebKit(world) {
   return (path, body) => command(`session/${sessionId}/${path}`, body);
 }
 
-test("in WebKit at a phone's size: follow a link, answer, give a job, see it end, search, and dismiss a stall", async (t) => {
+test("in WebKit at a phone's size: follow a link, answer, give a job, see it end, search, pair, allow a command, and dismiss a stall", async (t) => {
   const world = new World(t);
   const server = await world.serve();
   const [ann, bob] = [await world.agent("ann"), await world.agent("bob")];
@@ -93,7 +94,17 @@ test("in WebKit at a phone's size: follow a link, answer, give a job, see it end
   await click("article .around");
   await shows("article", "the second");
 
-  await click("#tabs [value=jobs]");
+  const cy = await playClaude(world, "cy");
+  const decision = cy.ask("Bash", { command: "true\n".repeat(25) + "make deploy" });
+  await evaluate("localStorage.clear()");
+  await browser("url", { url: world.run("serve", "--pair").pair });
+  await shows(".dialog", "make deploy");
+  await photograph("dialog");
+  await click(".dialog .onward");
+  await click(".dialog .allow[aria-disabled=false]");
+  assert.deepEqual(await decision, { behavior: "allow" });
+  await shows("#outcome", "Allowed cy's Bash once.");
+
   await until("the request has stalled", () => evaluate("return Boolean(document.querySelector('.stall'))"), 240_000);
   await shows(".stall", "lead waits for worker");
   await photograph("stall");

@@ -94,9 +94,9 @@ export class World {
 }
 
 // launchChromium starts the Chromium on the PATH, or the one that CHROMIUM names.
-export function launchChromium() {
+export function launchChromium(options) {
   const onPath = process.env.PATH.split(delimiter).map((dir) => join(dir, "chromium")).find(existsSync);
-  return installed("playwright-core").chromium.launch({ executablePath: process.env.CHROMIUM ?? onPath });
+  return installed("playwright-core").chromium.launch({ executablePath: process.env.CHROMIUM ?? onPath, ...options });
 }
 
 // The tests that play at random repeat their play. SEED gives another.

@@ -115,7 +115,7 @@ export function showProgress(article, item) {
   if (isMail(item)) showTicks(article.querySelector(".ticks"), item);
   if (item.request) showRequest(article.querySelector(".request"), item);
   if (!item.unread_by?.includes("human")) article.querySelector(".mark")?.remove();
-  if (item.request !== "open") article.querySelector(".withdraw")?.remove();
+  if (item.request !== "open") article.querySelector(".confirm")?.remove();
 }
 
 function showRequest(label, { request, owed_by: owedBy, recipients }) {

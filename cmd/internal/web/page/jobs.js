@@ -1,6 +1,8 @@
 // The Jobs screen: what waits for the person, what is stuck, what is under way, and what has ended since they last looked.
-import { call, explain } from "./api.js";
+import { call, explain, isPaired } from "./api.js";
+import { agentsWithDialogs } from "./dialogs.js";
 import { $, button, clockTime, h, refill, tint } from "./dom.js";
+import { interruption } from "./interrupt.js";
 import { excerpt } from "./markdown.js";
 import { agentCard, isQuestion, mailCard, markButton, offerMarkAll, stallCard, stateOf } from "./needs.js";
 import { tellFailure } from "./outcome.js";
@@ -78,7 +80,7 @@ export async function showJobs(current, news) {
 function draw() {
   const { open = [], closed = [], unlisted } = jobs ?? {};
   const { since } = look();
-  const state = stateOf(open, closed, since, overview.agents, overview.mail, overview.held_up, overview.stalls);
+  const state = stateOf(open, closed, since, overview.agents, overview.mail, overview.held_up, overview.stalls, agentsWithDialogs(), isPaired());
   if (state !== drawn) {
     drawWaiting(closed);
     drawOpen(open.filter(({ to }) => to !== "human"), unlisted);
@@ -99,8 +101,10 @@ function drawWaiting(closed) {
   // The answer to a job is on that job's card.
   const answers = new Set(closed.map(({ answer }) => answer?.id));
   const plain = mail.filter((item) => !isQuestion(item) && !answers.has(item.id));
-  const urgent = [...heldUp.map(agentCard), ...mail.filter(isQuestion).map(mailCard)];
-  section("waiting", [...urgent, ...plain.slice(0, maxOpenMail).map(mailCard)], urgent.length + plain.length);
+  const shownAbove = agentsWithDialogs();
+  const others = heldUp.filter(({ name }) => !shownAbove.includes(name));
+  const urgent = [...others.map(agentCard), ...mail.filter(isQuestion).map(mailCard)];
+  section("waiting", [...urgent, ...plain.slice(0, maxOpenMail).map(mailCard)], shownAbove.length + urgent.length + plain.length);
   fold($("more-mail"), `${plain.length - maxOpenMail} more`, plain.slice(maxOpenMail, 100).map(mailCard));
   offerMarkAll($("read-all"), mail);
 }
@@ -113,7 +117,7 @@ function fold(details, label, cards) {
 
 function drawOpen(open, unlisted) {
   const agents = new Map(overview.agents.map((agent) => [agent.name, agent]));
-  const standings = open.map((job) => ({ job, ...standingOf(job, agents.get(job.to)) }));
+  const standings = open.map((job) => ({ job, agent: agents.get(job.to), ...standingOf(job, agents.get(job.to)) }));
   const stuck = standings.filter(({ isStuck }) => isStuck);
   section("stuck", [...overview.stalls.map(stallCard), ...stuck.map(openCard)], stuck.length || overview.stalls.length);
   section("under-way", standings.filter(({ isStuck }) => !isStuck).map(openCard));
@@ -151,8 +155,8 @@ const startOf = (text) => excerpt(text) + (new Blob([text]).size > 196 && !text.
 
 const openThread = (id) => call("message", { id }).then(showThread, (error) => tellFailure(explain(error)));
 
-function openCard({ job, isStuck, label, why }) {
-  const actions = h("div.card-actions", {}, withdrawal(job));
+function openCard({ job, agent, isStuck, label, why }) {
+  const actions = h("div.card-actions", {}, interruption(agent), withdrawal(job));
   const kind = isStuck ? ".stuck" : label.startsWith("working") ? ".working" : "";
   const notes = [why, job.due && `${job.overdue ? "Was due" : "Due"} at ${clockTime(job.due)}.`].filter(Boolean).join(" ");
   return jobCard(job, kind, h("span.kind", {}, label), "asked " + clockTime(job.time), notes && h("span.why", {}, notes), actions);

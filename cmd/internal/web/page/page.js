@@ -2,8 +2,10 @@
 import { call, explain } from "./api.js";
 import { showBell, showExceptions, watchSwitch } from "./bells.js";
 import { cancelReply, focusForm, hasText, offerReply } from "./compose.js";
+import { dropDialogsUnlessPaired, showDialogs } from "./dialogs.js";
 import { $, fill, h } from "./dom.js";
 import { focusSearch, noteProject } from "./filters.js";
+import { showInterruption } from "./interrupt.js";
 import { showJobs } from "./jobs.js";
 import { answer, countCalls, showNeeds } from "./needs.js";
 import { notify, showInTab } from "./notify.js";
@@ -54,10 +56,14 @@ function showOverview() {
   showRoster(overview, timeline.view);
   showJobs(overview, cursor);
   showExceptions(overview.agents);
-  showBell(overview.agents.find(({ name }) => name === timeline.view.agent));
+  const chosen = overview.agents.find(({ name }) => name === timeline.view.agent);
+  showBell(chosen);
+  showInterruption(chosen);
+  showDialogs(overview).then((hasAsked) => hasAsked && showJobs(overview, cursor));
 }
 
 function showConnection(error) {
+  dropDialogsUnlessPaired();
   showInTab(overview ? countCalls(overview) : 0, !error);
   const state = !error ? "Live" : error.status && error.status !== 401 ? "Trouble" : "Offline";
   const notice = !error ? "" : error.status ? explain(error) : "Disconnected: is “earshot serve” running? This page keeps trying, and will catch up.";
@@ -66,7 +72,7 @@ function showConnection(error) {
   if ($("notice").dataset.text === notice) return;
   $("notice").dataset.text = notice;
   $("notice").hidden = !error;
-  if (error?.status === 401) fill($("notice"), notice + " ", h("a", { href: "?token=" + location.hash }, "Enter it"));
+  if (error?.status === 401) fill($("notice"), notice + " ", h("a", { href: "?token=" + location.hash }, "Enter the token"));
   else fill($("notice"), notice);
 }
 
