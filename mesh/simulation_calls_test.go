@@ -88,12 +88,13 @@ func (s *simulation) openParts() (open []openPart) {
 
 func (p openPart) part() mail.Part { return mail.Part{Request: p.ID, Recipient: p.Peer} }
 
-// isHalted reports whether the person has paused an agent, or stopped it since a request was made.
+// isHalted reports whether the person has paused an agent, or stopped or interrupted it since a request was made.
 func (s *simulation) isHalted(name string, request time.Time) bool {
-	return name != Human && s.isPaused(name) || s.stoppedAt[name].After(request)
+	c := s.cliOf(name)
+	return name != Human && s.isPaused(name) || c != nil && c.interruptedAt.After(request) || s.stoppedAt[name].After(request)
 }
 
-// checkLoudness keeps the person's own pause and stop from calling them through a notice.
+// checkLoudness keeps the person's own pause, stop and interrupt from calling them through a notice.
 func (s *simulation) checkLoudness(asker string, notice Message) {
 	request, _ := s.findReceived(notice.From, notice.ReplyTo)
 	if asker != Human || s.ticking == nil || s.ticking.watcher == nil || request.ID == "" || s.mayBeStale(notice.From) {
@@ -101,6 +102,7 @@ func (s *simulation) checkLoudness(asker string, notice Message) {
 	}
 	c := s.cliOf(notice.From)
 	isOwnDoing := s.stoppedAt[notice.From].After(request.Time) || c != nil && s.isPaused(notice.From) && c.activity != Working
+	isOwnDoing = isOwnDoing || c != nil && c.interruptedAt.After(request.Time)
 	if notice.Quiet != isOwnDoing && s.now().Sub(request.Time) < 24*time.Hour {
 		s.fail("a notice to the person is quiet: %v, and their own doing: %v: %+v", notice.Quiet, isOwnDoing, notice)
 	}
@@ -253,9 +255,9 @@ func (s *simulation) uncalled() []openPart {
 	})
 }
 
-// waitsForPerson reports whether a request's recipient is halted, or awaits one that is.
+// waitsForPerson reports whether a request's recipient is halted or limited, or awaits one that is.
 func (s *simulation) waitsForPerson(p openPart, open []openPart, visited map[string]bool) bool {
-	if s.isHalted(p.Peer, p.Time) {
+	if c := s.cliOf(p.Peer); s.isHalted(p.Peer, p.Time) || c != nil && c.activity == Limited {
 		return true
 	}
 	if visited[p.Peer] {

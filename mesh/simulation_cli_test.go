@@ -32,6 +32,10 @@ type simulatedCLI struct {
 	// remindedAt and endedAt are zero until that has happened.
 	remindedAt, endedAt time.Duration
 	failed              bool
+	limit               simulatedLimit
+	// interruptedAt is set from the person's interrupt until the next turn, and setAside has the mail from before it.
+	interruptedAt time.Time
+	setAside      map[string]bool
 }
 
 func (s *simulation) startCLI(name string, force bool) {
@@ -70,6 +74,8 @@ func (c *simulatedCLI) join(request Request) {
 	if former != request.Name {
 		c.owes = nil
 		c.asked = nil
+		c.setAside = nil
+		c.interruptedAt = time.Time{}
 		c.sim.noteJoined(c, request.Name, former)
 	}
 }
@@ -153,6 +159,7 @@ func (c *simulatedCLI) act() {
 }
 
 func (c *simulatedCLI) beginTurn(sign SignKind) {
+	c.interruptedAt = time.Time{}
 	c.enter(Working, sign)
 	c.mustFetch = !c.sim.oneIn(8)
 	c.stepsLeft = 1 + c.sim.random.IntN(4)
@@ -160,6 +167,9 @@ func (c *simulatedCLI) beginTurn(sign SignKind) {
 
 func (c *simulatedCLI) work() {
 	s := c.sim
+	if c.meetsLimit() {
+		return
+	}
 	if c.mustFetch {
 		c.mustFetch = false
 		c.inHand, _ = c.session.Fetch(s.Context(), Want{Limit: pickOne(s, 0, 0, 2)})

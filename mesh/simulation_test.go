@@ -24,7 +24,7 @@ const (
 
 // TestSimulation plays a team at random, with kills and failed writes between any two steps, and with
 // sleeps, reboots, pauses, stops and renames. The agents are in simulation_cli_test.go, the checks of mail
-// in simulation_truth_test.go, and those of when the person is called in simulation_calls_test.go.
+// in simulation_truth_test.go, limits and interrupts in simulation_limits_test.go, and the checks of when the person is called in simulation_calls_test.go.
 func TestSimulation(t *testing.T) {
 	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
@@ -117,6 +117,11 @@ func (s *simulation) playSecond() {
 	s.interfere()
 	s.finishSlow()
 	s.checkWakes()
+	for _, c := range s.clis {
+		if !c.isDead && c.name() != "" {
+			c.checkGoesOn()
+		}
+	}
 }
 
 func (s *simulation) finishSomeSlow() {
@@ -161,6 +166,8 @@ func (s *simulation) interfere() {
 		c.kill()
 	case roll < 31:
 		c.rename(pickOne(s, simulatedNames...))
+	case roll < 32:
+		c.interrupt()
 	}
 }
 

@@ -89,6 +89,7 @@ func (s *simulation) notePause(name string, paused bool) {
 	}
 	if !paused {
 		delete(s.rung, name)
+		s.noteResume(name)
 	}
 }
 
@@ -170,7 +171,7 @@ func (s *simulation) checkStatus(id string, to Recipient) {
 		isTrue = c.route.Ring != nil && !s.isPaused(to.Name) && c.activity != Blocked
 		s.promised[copyOf{id, to.Name}] = s.steady
 	}
-	if !isTrue || c != nil && to.Activity != c.activity {
+	if !isTrue || c != nil && !c.mayBeShownAs(to.Activity) {
 		s.fail("the sender of %s was told %+v", id, to)
 	}
 }
@@ -191,7 +192,7 @@ func (s *simulation) checkWakes() {
 		switch {
 		case c == nil || c.hasDraft || c.activity == Blocked || s.isMuted(promise.name):
 			delete(s.promised, promise)
-		case c.activity == Idle && s.steady-max(at, c.since) > 3*time.Second:
+		case (c.activity == Idle || c.activity == Limited) && s.steady-max(at, c.since) > 3*time.Second:
 			s.fail("%s was not rung for %s", promise.name, promise.id)
 		}
 	}
@@ -202,6 +203,8 @@ func (s *simulation) checkBell(c *simulatedCLI, bell string) {
 	if !IsBell(bell) || strings.Contains(bell, "text ") && !strings.Contains(bell, "final text") {
 		s.fail("%s was rung with %q", name, bell)
 	}
+	c.checkBellAtLimit(bell)
+	c.checkBellAfterInterrupt(bell)
 	if strings.Contains(bell, "not answered") {
 		c.remindedAt = s.steady
 	} else if strings.Contains(bell, "unread") {
@@ -214,7 +217,7 @@ func (s *simulation) checkRoster() {
 	name := pickOne(s, simulatedNames...)
 	entry, _ := s.folder.View().Agent(name)
 	c := s.cliOf(name)
-	if !s.mayBeStale(name) && (entry.Online != (c != nil) || c != nil && entry.Activity != c.activity) {
+	if !s.mayBeStale(name) && (entry.Online != (c != nil) || c != nil && !c.mayBeShownAs(entry.Activity)) {
 		s.fail("the roster says %+v", entry)
 	}
 }
@@ -283,8 +286,12 @@ func (s *simulation) isTrue(notice Message) bool {
 		return c == nil && wasThere && (s.slept > 0 || s.steady-endedAt >= 14*time.Second)
 	case notice.Notice == mail.NoticeBlocked:
 		return hasJustChanged || c == nil || c.activity == Blocked && s.steady-c.since >= 30*time.Second
+	case notice.Notice == mail.NoticeLimited:
+		return hasJustChanged || c == nil || c.activity == Limited
+	case says("interrupted by the person"):
+		return notice.Quiet && (c == nil || c.setAside[notice.ReplyTo])
 	case notice.Notice == mail.NoticeIdle:
-		isIdle := c != nil && c.activity == Idle
+		isIdle := c != nil && c.mayBeShownAs(Idle)
 		return hasJustChanged || c == nil || isIdle && (!says("an error") || c.failed) && (!says("remind") || c.remindedAt > 0)
 	case s.now().Sub(request.Time) < time.Minute:
 		return false
