@@ -208,7 +208,7 @@ func (s *Session) newOwner(request Request) (*owner, error) {
 	o.joinedAt, _ = m.mail.Size(name) // 0 at worst counts an earlier session's requests as its own
 	o.provisional = request.provisional
 	former := s.agent
-	s.agent.Step(m.clock(), agent.Joined{Name: name, Provisional: request.provisional, Owed: m.leftOpenFor(name)})
+	s.agent.Step(m.clock(), agent.Joined{Name: name, Provisional: request.provisional, Owed: m.leftOpenFor(name), Resumes: m.profiles.Profile(name).Resumes})
 	var rival string
 	err = m.profiles.Update(name, func(p *presence.Profile) error {
 		if p.Owned(m.now()) && !request.Force {

@@ -251,7 +251,9 @@ func (s *simulation) couldNotMark(h handing, name string) bool {
 
 func (s *simulation) checkNotice(asker string, notice Message) {
 	key := notice.ReplyTo + notice.From + notice.Notice
-	if s.noticed[key] || s.hasAnswer(asker, notice.From, notice.ReplyTo) {
+	// After a withdrawal that was cut short, a reply is ordinary mail and closes nothing.
+	isAnswered := s.hasAnswer(asker, notice.From, notice.ReplyTo) && !s.isWithdrawn(notice.From, notice.ReplyTo)
+	if s.noticed[key] || isAnswered {
 		s.fail("%s got a needless notice: %+v", asker, notice)
 	}
 	s.noticed[key] = true

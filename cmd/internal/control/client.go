@@ -52,7 +52,7 @@ func (c Client) whyUnreachable(agent string, err error) error {
 	case !entry.Online:
 		return errors.New("it is offline")
 	}
-	return fmt.Errorf("%w, as in a container or over HTTP: interrupt it in its own terminal", err)
+	return fmt.Errorf("%w, as for a one-shot run, a client that earshot does not know, a container or HTTP: interrupt it where it runs", err)
 }
 
 func (c Client) call(ctx context.Context, r request) (result response, err error) {

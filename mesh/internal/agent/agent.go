@@ -80,13 +80,15 @@ type Joined struct {
 	Provisional bool
 	// Owed are the open requests that earlier sessions under the name have left.
 	Owed []Request
+	// Resumes is [Mailbox.Resumes] so far.
+	Resumes int
 }
 
 // oldMail is the age from which mail waits for the first prompt of a session whose name is provisional.
 const oldMail = time.Hour
 
 func (in Joined) apply(a *Agent) {
-	a.named = &named{name: in.Name, joinedAt: a.now}
+	a.named = &named{name: in.Name, joinedAt: a.now, bell: bell{resumes: in.Resumes}}
 	a.report = Report{}
 	// The outcomes of what was asked under the former name do not come.
 	a.activity.probing = false
