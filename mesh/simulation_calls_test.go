@@ -192,6 +192,9 @@ func (s *simulation) whyNoStall(stalled openPart, open []openPart) string {
 		if c := s.cliOf(request.Peer); c != nil && c.activity == Blocked && !s.mayBeStale(request.Peer) {
 			return request.Peer + " is on a dialog"
 		}
+		if c := s.cliOf(request.Peer); c != nil && c.activity == Limited && !c.mayBeShownAs(Idle) && !s.mayBeStale(request.Peer) {
+			return request.Peer + " is at a limit"
+		}
 		for _, other := range open {
 			isAwaited := other.asker != Human && (other.asker == request.Peer || other.asker == stalled.asker) && s.now().Sub(other.Time) < 24*time.Hour
 			if isAwaited && !slices.ContainsFunc(chain, func(p openPart) bool { return p.part() == other.part() }) {
