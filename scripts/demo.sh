@@ -66,10 +66,10 @@ team=$!
 
 if [ -n "$pace" ]; then
 	await tmux -S "$socket" has-session -t earshot
-	tmux -S "$socket" set-option -t earshot status-right '#[dim] demo · Tab: the board · #{prefix} d ends it '
+	tmux -S "$socket" set-option -t earshot status-right '#[dim] scripted demo · #{prefix} d ends it '
 	{
 		until grep -q 'has ended' "$world/output"; do sleep 1; kill -0 "$team" || exit; done
-		tmux -S "$socket" set-option -t earshot status-right '#[bold] Tab, Enter, y allows tester #[nobold dim]· #{prefix} d ends '
+		tmux -S "$socket" set-option -t earshot status-right '#[bold] Try Tab, Enter, y #[nobold dim]· #{prefix} d ends '
 	} >/dev/null 2>&1 &
 	TMUX='' tmux -u -S "$socket" attach -t earshot
 else

@@ -152,3 +152,27 @@ func TestEachWayOfStoppingIsNamedWholeInEightyColumns(t *testing.T) {
 		}
 	})
 }
+
+func TestAWithdrawalOffersTheRequestThatIsChosenFirst(t *testing.T) {
+	play(t, func(s *stage) {
+		question := letterFrom("ann", "may I?")
+		question.OwedBy = []string{mesh.Human}
+		stall := stallOf("lead", "ann", "lead waits for ann.")
+		owed := []view.OpenRequest{{ID: stall.ID, From: "lead", Text: "the stalled job"}, {ID: "read", From: "human", Read: true, Text: "the present job"}}
+		needs := view.Needs{Mail: []view.Entry{question}, Stalls: []view.Stall{stall}}
+		s.send(newSnapshot(sourcesOf(blocked("ann"), needs, map[string]jobs{"ann": {owed: owed}})))
+		offers := func(whose, text string) {
+			s.Helper()
+			s.shows("Withdraw "+whose+" request", "owe it?\n  ┃ "+text)
+		}
+		s.press('w')
+		offers("your", "the present job")
+		s.press(tea.KeyUp)
+		offers("ann's", "may I?")
+		s.press(tea.KeyEscape, tea.KeyDown, 'w')
+		offers("lead's", "the stalled job")
+		s.press(tea.KeyEscape, tea.KeyDown, 'w')
+		offers("ann's", "may I?")
+		s.lacks("another")
+	})
+}

@@ -161,6 +161,7 @@ func TestHostileProfilesLeadToNoTerminalAndRunNothingInTmux(t *testing.T) {
 	board.shows("❯ eve", "q quit")
 	board.press("t")
 	board.shows("no tmux pane is known")
+	wantEqual(t, "the board showing the other terminal", strings.Contains(board.text(), "private terminal"), false)
 	wantEqual(t, "the other terminal", other.text(), before)
 	wantEqual(t, "its clients", other.Tmux("list-clients").Stdout, "")
 	if _, err := os.Stat(filepath.Join(w.Home, "ran")); err == nil {

@@ -56,7 +56,7 @@ func TestThePersonIsCalledAndAnswersFromTheBoard(t *testing.T) {
 	}
 }
 
-func TestThePersonAnswersDialogsWithTheBoardsKeys(t *testing.T) {
+func TestThePersonAnswersDialogsAndInterruptsOnTheBoard(t *testing.T) {
 	eachAsker(t, func(bob asker) {
 		person := bob.attach()
 		person.awaitScreen(`bob ● idle`)
@@ -83,6 +83,14 @@ func TestThePersonAnswersDialogsWithTheBoardsKeys(t *testing.T) {
 		bob.expectTold("use make")
 		if !bob.has("allowed") || bob.has("refused") {
 			bob.T.Errorf("the wrong commands ran:\n%s", bob.screen())
+		}
+
+		running := bob.askForChore("chore")
+		person.awaitScreen(`working(.|\n)*task:chore`)
+		person.press("i")
+		person.awaitScreen(`Interrupted bob`)
+		if running.isRunning() {
+			bob.T.Errorf("the command goes on:\n%s", bob.screen())
 		}
 	})
 }
