@@ -65,23 +65,24 @@ test("a phone opens on the jobs, where the person gives, follows and withdraws t
 test("limits, overdue jobs and stalls are shown and counted, and a stall is dismissed", async (t) => {
   const { world, server, ann } = await start(t);
   const [bob, cy] = [await world.agentWithBell("bob"), await world.agentWithBell("cy")];
-  await world.agent("dee");
+  const gone = [await world.agent("dee"), await world.agent("eve")];
   await ann.call("send", { to: "bob", text: "first", expect_reply: true });
   await ann.call("send", { to: "cy", text: "second", expect_reply: true, due: 1 });
-  const { id } = await ann.call("send", { to: "dee", text: "third", expect_reply: true });
+  const { id } = await gone[1].call("send", { to: "dee", text: "third", expect_reply: true });
+  for (const agent of gone) await agent.close();
   for (const agent of [bob, cy]) await Promise.all([agent.call("messages"), sign(agent, "UserPromptSubmit")]);
   await bob.callTool({ name: "hook", arguments: { event: "StopFailure", detail: "rate_limit" } });
   const page = await open(world, server, phone);
   await becomes(cards(page, "waiting"), ["bob | limited | It has reached a usage or rate limit."]);
   await page.locator("#stuck .job", { hasText: "second" }).getByText("overdue").waitFor();
 
-  // A stall takes a minute, so it is written down in the watch's place. `make test-page-webkit` waits for a real one.
+  // A stall takes a minute, so it is written down early, for the next watch to take over. `make test-page-webkit` waits for one.
   await until("the watch is kept", () => world.signalKeeper("SIGSTOP"));
-  writeFileSync(join(world.dir, "findings.json"), JSON.stringify({ stalls: [{ request: id, recipient: "dee", asker: "ann", why: "has no bell", time: new Date() }] }));
-  await becomes(async () => (await cards(page, "stuck")()).map((card) => card.split(" | ").slice(0, 3).join(" | ")),
-    ["ann | stalled | ann waits for dee, which has no bell.", "bob | limited | for ann: first", "cy | overdue | for ann: second", "dee | stalled | for ann: third"]);
+  writeFileSync(join(world.dir, "findings.json"), JSON.stringify({ stalls: [{ request: id, recipient: "dee", asker: "eve", why: "has quit or died", time: new Date() }] }));
+  world.signalKeeper("SIGKILL");
+  await becomes(async () => (await cards(page, "stuck")()).map((card) => card.split(" | ").slice(0, 3).join(" | ").split(".")[0]),
+    ["eve | stalled | eve waits for dee", "bob | limited | for ann: first", "cy | overdue | for ann: second", "dee | offline | for eve: third"]);
   await becomes(() => page.title(), "(2) earshot");
-  world.signalKeeper("SIGKILL"); // it may have been stopped while it held a lock
   await page.button("Dismiss").tap();
   await becomes(() => page.title(), "(1) earshot");
 });

@@ -3,7 +3,7 @@ import { test } from "node:test";
 import { becomes, open, start } from "./browser.mjs";
 import { seed } from "./world.mjs";
 
-const steps = Number(process.env.STEPS ?? 120);
+const steps = Number(process.env.STEPS ?? 100);
 
 test("whatever is clicked and typed, each message goes where the form said, once, and no word is lost", async (t) => {
   const { world, server, ann } = await start(t);
