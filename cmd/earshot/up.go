@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -154,7 +155,7 @@ func askForConsent(t team.Team, file *team.File, yes bool) error {
 	if err != nil || !isTerminal(os.Stdin) {
 		return refusal.Errorf("%s needs your consent, which takes a terminal: run `earshot up` in one, or read the file and add --yes", file.Path)
 	}
-	fmt.Fprintf(os.Stderr, "%s%s\n%s\n", render.Line(file.Path), heading, file.Describe(width))
+	fmt.Fprintf(os.Stderr, "%s%s\n%s\n", render.Line(file.Path), heading, file.Describe(cmp.Or(width, 80)))
 	fmt.Fprint(os.Stderr, "They run as you, with this shell's environment. Your consent covers these words,\n"+
 		"and not the scripts and settings that they lead to.\nStart them? [y/N] ")
 	answer, _ := bufio.NewReader(os.Stdin).ReadString('\n') // the end of the input is a no
@@ -175,7 +176,7 @@ func (a *app) showOutcomes(ctx context.Context, outcomes []team.Outcome) error {
 		case exitCode(o.Err) == exitTimedOut:
 			problems = append(problems, o.Why)
 		default:
-			problems = append(problems, o.Name+": "+o.Why)
+			problems = append(problems, o.Name+" failed: "+o.Why)
 			code = exitFailed
 		}
 	}

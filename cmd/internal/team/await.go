@@ -38,7 +38,7 @@ func (t Team) Await(ctx context.Context, started *Start) error {
 		return err
 	}
 	name, m := started.Name, started.member
-	screen := t.Launcher.Screen(ctx, name)
+	screen := t.wordsOnScreen(ctx, name)
 	if !slices.ContainsFunc(clis.ByProgram(m.Args[0]).Launch.Gone, func(words string) bool { return strings.Contains(screen, words) }) {
 		return fmt.Errorf("%w. If its conversation is the cause, `earshot up --new %s` starts a new one", err, name)
 	}
@@ -114,13 +114,18 @@ func (t Team) questionOf(ctx context.Context, started Start) string {
 	if len(questions) == 0 {
 		return ""
 	}
-	screen := t.Launcher.Screen(ctx, started.Name)
+	screen := t.wordsOnScreen(ctx, started.Name)
 	for _, question := range questions {
 		if strings.Contains(screen, question.Words) {
 			return "It asks " + question.Subject + ": answer in its window, which `earshot attach` leads to"
 		}
 	}
 	return ""
+}
+
+// wordsOnScreen undoes the line breaks of a narrow window.
+func (t Team) wordsOnScreen(ctx context.Context, name string) string {
+	return strings.Join(strings.Fields(t.Launcher.Screen(ctx, name)), " ")
 }
 
 // awaitLeaving gives the session of a window that has closed the time to notice, and to give up its name.

@@ -69,7 +69,8 @@ func parse(path, text string) ([]*agent, error) {
 		}
 	}
 	if syntax, found := errors.AsType[*unstable.ParserError](r.parser.Error()); found {
-		r.note(r.parser.Range(syntax.Highlight), `this is not TOML (%s): write key = "text" or key = ["word", "word"], with straight quotes`, syntax.Message)
+		at := r.parser.Range(syntax.Highlight)
+		r.note(at, "this is not TOML (%s): %s", syntax.Message, syntaxAdvice(text[at.Offset:]))
 	}
 	if len(r.mistakes) == 0 {
 		r.checkWhole()
@@ -78,6 +79,17 @@ func parse(path, text string) ([]*agent, error) {
 		return nil, refusal.Errorf("%s", strings.Join(r.mistakes, "\n"))
 	}
 	return r.agents, nil
+}
+
+// syntaxAdvice names a character that is hard to see as the cause, such as a curly quote or a no-break space.
+func syntaxAdvice(rest string) string {
+	switch first, size := utf8.DecodeRuneInString(rest); {
+	case size > 1:
+		return fmt.Sprintf(`%#U can only stand between "straight quotes"`, first)
+	case first == '\r':
+		return "save it with LF or CRLF line ends"
+	}
+	return `write key = "text" or key = ["word", "word"]`
 }
 
 func wordsOf(node *unstable.Node) (words []word) {

@@ -77,6 +77,7 @@ func TestAMistakeIsNamedWithItsLine(t *testing.T) {
 		"groups = ['a/b']":                      "4: that is no value for groups",
 		"role = “Plan.”":                        "4: this is not TOML",
 		"role = \"Plan.":                        "4: this is not TOML",
+		"[agents.café]":                         "4: this is not TOML (expected ']' to close table name): U+00E9 'é' can only",
 		"setup = ['make']":                      "4: setup runs in a new worktree",
 		"worktree = true\nfolder = '../x'":      "5: with a worktree, the folder lies inside",
 		"role = '" + strings.Repeat("x", maxRole+1) + "'": "4: that is no value for role: the role is over the limit",

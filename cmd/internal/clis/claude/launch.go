@@ -12,7 +12,7 @@ func launch() adapter.Launch {
 		WithRole:  withRole,
 		Resuming:  resuming,
 		Gone:      []string{"No conversation found"},
-		Questions: []adapter.Question{adapter.AsksForTrust("trust this folder")},
+		Questions: []adapter.Question{adapter.AsksForTrust("Yes, I trust this")},
 	}
 }
 

@@ -11,7 +11,7 @@ import (
 func launch() adapter.Launch {
 	return adapter.Launch{
 		Resuming:   resuming,
-		Gone:       []string{"No saved session found"},
+		Gone:       []string{"No saved session found", "no rollout found"},
 		Questions:  []adapter.Question{{Words: "Hooks need review", Subject: "whether to trust earshot's hooks"}, adapter.AsksForTrust("Trust this folder?")},
 		InWorktree: inWorktree,
 	}

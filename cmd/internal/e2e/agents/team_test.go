@@ -52,6 +52,7 @@ func playTeam(r request) (reply, bool) {
 		return current.playLimit(), true
 	case isNew && strings.Contains(news, `"owed":`), strings.Contains(news, "result:delegated"):
 		return current.answer(), true
+	case isNew && strings.Contains(r.fresh(fromUser), "an earlier session"): // which was killed before its model had answered
 	case isNew:
 		return current.begin(r)
 	case current.kind == "slow" && strings.Contains(news, `"recipients":`) && !strings.Contains(news, `"closed":`):

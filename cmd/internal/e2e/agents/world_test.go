@@ -103,17 +103,24 @@ func (w *world) replace(name, old, new string) {
 	w.write(name, strings.Replace(content, old, new, 1))
 }
 
-// endProcesses ends all that runs with this world's home, such as Codex's daemon.
+// processes lists all that runs with this world's home, such as Codex's daemon.
 // Only the tests' own processes are visible in this namespace.
-func (w *world) endProcesses() {
+func (w *world) processes() (pids []int) {
 	paths, _ := filepath.Glob("/proc/[0-9]*/environ")
 	for _, path := range paths {
 		var pid int
 		environ, _ := os.ReadFile(path)
 		if _, err := fmt.Sscanf(path, "/proc/%d/", &pid); err == nil && strings.Contains(string(environ), "HOME="+w.Home+"\x00") {
-			if process, err := os.FindProcess(pid); err == nil {
-				_ = process.Kill()
-			}
+			pids = append(pids, pid)
+		}
+	}
+	return pids
+}
+
+func (w *world) endProcesses() {
+	for _, pid := range w.processes() {
+		if process, err := os.FindProcess(pid); err == nil {
+			_ = process.Kill()
 		}
 	}
 }
