@@ -95,10 +95,14 @@ func (a *app) runningAmong(ctx context.Context, args []string) (names, running [
 }
 
 // closeDeadWindows closes the windows that stayed open to show a command's failure, and returns whose they were.
+// From then on the end of a command that had already died is the person's doing too.
 func (a *app) closeDeadWindows(ctx context.Context, names []string) (closed []string, err error) {
 	for _, name := range names {
 		if _, wasRun := a.launcher.LastCommand(name); !wasRun {
 			continue
+		}
+		if a.isVacant(name) {
+			a.noteStopped(name)
 		}
 		found, err := a.launcher.CloseDeadWindow(ctx, name)
 		if err != nil {
@@ -109,6 +113,12 @@ func (a *app) closeDeadWindows(ctx context.Context, names []string) (closed []st
 		}
 	}
 	return closed, nil
+}
+
+func (a *app) noteStopped(name string) {
+	if err := a.mesh.NoteStopped(name); err != nil {
+		a.warn("its end may call you: " + err.Error())
+	}
 }
 
 func (a *app) isVacant(name string) bool {
@@ -133,9 +143,7 @@ func (a *app) endSessions(ctx context.Context, names, orphans []string) error {
 		return nil
 	}
 	for _, name := range names {
-		if err := a.mesh.NoteStopped(name); err != nil {
-			a.warn("its end may call you: " + err.Error())
-		}
+		a.noteStopped(name)
 	}
 	endClosed := clis.Hosts.NoteShownSessions(ctx, orphans)
 	if err := a.launcher.Stop(ctx, names); err != nil {

@@ -147,9 +147,7 @@ func (t Team) prepareWorktree(ctx context.Context, name string, m Member, includ
 			return err
 		}
 		t.Tell(name, "making the worktree "+short(m.Worktree))
-		// Git could not tidy up after a kill.
-		_, err = git(context.WithoutCancel(ctx), t.Place.Here, add...)
-		return err
+		return t.addWorktree(ctx, m.Worktree, add)
 	})
 	if err != nil || !isNew {
 		return false, err
@@ -164,6 +162,18 @@ func (t Team) prepareWorktree(ctx context.Context, name string, m Member, includ
 		return true, nil // the file's setup is still owed
 	}
 	return true, t.locked(ctx, gitLock, func() error { return t.noteWorktree(m.Worktree, true) })
+}
+
+func (t Team) addWorktree(ctx context.Context, path string, args []string) error {
+	// Git would make the branch before it found that it cannot write there.
+	if err := os.MkdirAll(path, 0o777); err != nil {
+		return fmt.Errorf("its worktree cannot be made (%w): allow that, or go without one", err)
+	}
+	_, err := git(context.WithoutCancel(ctx), t.Place.Here, args...) // which could not tidy up after a kill
+	if err != nil {
+		_ = os.Remove(path) // only if it is empty
+	}
+	return err
 }
 
 func (t Team) noteWorktree(path string, isReady bool) error {

@@ -32,7 +32,10 @@ var resumable = map[string]struct {
 	"kilo":     {`"--model", "mock/mock"`, "/compact", "Compaction", ".local/share/kilo/*.db*"},
 }
 
-func roleFor(name string) string { return "Mind the " + name + "-beehives." }
+// roleFor is nearly as long as a role may be, to show that no CLI cuts it.
+func roleFor(name string) string {
+	return strings.Repeat("Mind the bees, and \"their\" $HONEY.\n", 225) + "You are " + name + "."
+}
 
 func entryFor(name, cli, options string) string {
 	return fmt.Sprintf("[agents.%s]\ncommand = [%q, %s]\nrole = %q\nworktree = true\n", name, cli, options, roleFor(name))
@@ -45,12 +48,17 @@ func (w *world) cloneTeam(file string) {
 	w.sh("cd ~/origin && git init -q && git add . && git commit -qm first && rm ../project/* && git clone -q . ../project")
 }
 
-// answerAhead spares the tests that are about something else what Codex and Gemini CLI ask at their first start.
+// answerAhead spares the tests that are about something else what the CLIs ask at their first start.
 func (w *world) answerAhead(clis ...string) {
 	if slices.Contains(clis, "codex") {
 		w.trustCodexHooks()
 	}
-	w.write(".gemini/trustedFolders.json", fmt.Sprintf(`{%q: "TRUST_PARENT"}`, w.project))
+	if slices.Contains(clis, "kilo") { // on a busy machine it asks whether to give up its snapshots
+		w.replace(".config/kilo/kilo.json", `"model":`, `"snapshot": false, "model":`)
+	}
+	if slices.Contains(clis, "gemini") {
+		w.write(".gemini/trustedFolders.json", fmt.Sprintf(`{%q: "TRUST_PARENT"}`, w.project))
+	}
 }
 
 // up returns all that it printed.
@@ -221,6 +229,7 @@ func TestUpStartsAMixedTeamFromAFreshClone(t *testing.T) {
 	}
 	w.cloneTeam(file)
 	w.setup()
+	w.answerAhead("kilo")
 	shell := w.openAsItIs("shell", "sh", "-c", `earshot up; echo "exit $?."; cat`)
 	shell.awaitScreen(`Start them\? \[y/N\]`)
 	shell.press("y", "Enter")

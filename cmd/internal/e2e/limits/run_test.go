@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"earshot/cmd/internal/testenv"
 )
@@ -23,13 +24,40 @@ func TestRunGivesUpWaitingAfterAMinuteAndLeavesTheCommandRunning(t *testing.T) {
 	}
 }
 
-func TestUpNamesWhoIsStuckAndOnWhat(t *testing.T) {
+// withTeam returns a world whose home has a team's file, and a function that returns its alerts so far.
+func withTeam(t *testing.T, file string) (e *testenv.Env, alerts func() string) {
 	t.Parallel()
-	e := testenv.New(t).WithTmux()
-	e.StandIn("gemini", "echo 'Do you trust the files in this folder? s3cret'; cat")
-	file := "[agents.ann]\ncommand = ['gemini']\n[agents.bob]\ncommand = ['cat']\n"
+	e = testenv.New(t).WithTmux()
+	e.Vars["EARSHOT_NOTIFY"] = e.StandIn("notify", `cat >>"$HOME/alerts"`)
 	testenv.Must(t, os.WriteFile(filepath.Join(e.Home, "earshot.toml"), []byte(file), 0o600))
+	return e, func() string {
+		content, _ := os.ReadFile(filepath.Join(e.Home, "alerts"))
+		return string(content)
+	}
+}
+
+func TestNobodyIsCalledAboutATeamThatIsDown(t *testing.T) {
+	e, alerts := withTeam(t, "[agents.ann]\ncommand = ['false']\n")
+	if out := e.Try("up", "--yes"); out.Code != 1 {
+		t.Errorf("%+v", out)
+	}
+	e.Run("run", "bob", "--", "cat")
+	e.Run("send", "--as", "zoe", "ann", "a job", "--expect-reply")
+	testenv.Must(t, os.Remove(filepath.Join(e.Home, "earshot.toml")))
+	e.Run("down")
+	time.Sleep(80 * time.Second) // longer than a start may take, and a stall
+	if alerts() != "" {
+		t.Error(alerts())
+	}
+}
+
+func TestUpNamesWhoIsStuckAndOnWhat(t *testing.T) {
+	e, alerts := withTeam(t, "[agents.ann]\ncommand = ['gemini']\n[agents.bob]\ncommand = ['cat']\n")
+	e.StandIn("gemini", "echo 'Do you trust the files in this folder? s3cret'; cat")
 	out := e.Try("up", "--yes")
+	if strings.Count(alerts(), `"kind":"blocked"`) != 2 {
+		t.Errorf("the alerts are %s", alerts())
+	}
 	for _, words := range []string{"ann runs, but after 60 s a message would not wake it. It asks whether to trust its folder", "bob runs, but"} {
 		if out.Code != 3 || !strings.Contains(out.Stderr, words) || strings.Contains(out.Stderr, "s3cret") {
 			t.Errorf("%+v", out)
