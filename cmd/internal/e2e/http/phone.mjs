@@ -3,8 +3,8 @@
 import { createInterface } from "node:readline";
 import { launchChromium } from "./world.mjs";
 
-const browser = await launchChromium({ args: ["--host-resolver-rules=MAP box.test 127.0.0.1"] });
-const page = await browser.newPage({ viewport: { width: 390, height: 720 }, hasTouch: true, isMobile: true, ignoreHTTPSErrors: true });
+const browser = await launchChromium({ args: ["--host-resolver-rules=MAP box.test 127.0.0.1", "--ignore-certificate-errors"] });
+const page = await browser.newPage({ viewport: { width: 390, height: 720 }, hasTouch: true, isMobile: true });
 page.setDefaultTimeout(90_000);
 const steps = {
   see: (text) => page.locator(".dialog:not(.closed), #outcome").getByText(text).first().waitFor(),
