@@ -87,6 +87,18 @@ describe("dialogs", { concurrency: true }, () => {
     await page.button("More ↓").tap();
     await page.readToEnd();
     assert.equal(await page.card.locator(".detail").textContent(), "description: Tidy up");
+
+    // A press that began before the card moved does not come to count by being held.
+    await page.card.locator(".allow[aria-disabled=false]").hover();
+    await page.mouse.down();
+    await page.evaluate(() => {
+      document.getElementById("outcome").replaceChildren();
+      document.getElementById("dialogs").style.marginTop = "0";
+      return new Promise((resume) => setTimeout(resume, 100));
+    });
+    await page.card.locator(".allow[aria-disabled=false]").waitFor();
+    await page.mouse.up();
+    await page.told("only just appeared or moved");
     await page.answer("Allow once");
     assert.deepEqual(await decision, { behavior: "allow" });
     await page.told("Allowed bob's Bash once.");
