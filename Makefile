@@ -102,7 +102,7 @@ test-tmux: $(NEW_TMUX)
 	EARSHOT_TEST_TMUX='$(abspath $<)' $(SLOW_TEST) $(TESTFLAGS) -run '^TestPanes' ./$(E2E)
 
 # The real agent CLIs against scripted models. Needs Linux. AGENTS="kilo qwen" picks some.
-test-agents: tmux build agent-clis
+test-agents: tmux build agent-clis chromium $(HTTP_CLIENTS)
 	@scripts/need.sh zip # for `make dist`, since the tests have no network
 	EARSHOT_TEST_AGENTS='$(AGENTS)' $(SLOW_TEST) -parallel 3 -timeout 60m $(TESTFLAGS) ./$(E2E)/agents
 
