@@ -72,10 +72,10 @@ try {
     await page.locator("#replying", { hasText: "Paging" }).waitFor();
   };
 
-  const [desk, phone] = [await open(1180, 900, "light"), await open(390, 720, "light")];
+  const [desk, phone] = [await open(1180, 936, "light"), await open(390, 844, "light")];
   await reply(desk);
   const image = async (page, style) => `<img style="${style}" src="data:image/png;base64,${(await page.screenshot()).toString("base64")}">`;
-  const both = await browser.newPage({ viewport: { width: 1660, height: 942 } });
+  const both = await browser.newPage({ viewport: { width: 1660, height: 978 } });
   await both.setContent(`<body style="display: flex; gap: 28px; align-items: center; margin: 20px">
     ${await image(desk, "width: 1180px; border: 1px solid #ccd; border-radius: 10px")}${await image(phone, "width: 390px; border: 10px solid #223; border-radius: 32px")}`);
   await both.screenshot({ path: file });

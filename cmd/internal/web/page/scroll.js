@@ -71,7 +71,8 @@ export function showPosition() {
 
   const article = topArticle();
   const dividerInSight = article?.classList.contains("new-day") && offsetOf(article) > 20;
-  Object.assign($("day"), { hidden: !article || dividerInSight, textContent: article?.dataset.day ?? "" });
+  const isToday = new Date(article?.querySelector("time").dateTime).toDateString() === new Date().toDateString();
+  Object.assign($("day"), { hidden: !article || dividerInSight || isToday, textContent: article?.dataset.day ?? "" });
 }
 
 scroller.addEventListener("scroll", showPosition);
