@@ -102,6 +102,7 @@ func (s *simulation) checkLoudness(asker string, notice Message) {
 	}
 	c := s.cliOf(notice.From)
 	isOwnDoing := s.stoppedAt[notice.From].After(request.Time) || c != nil && s.isPaused(notice.From) && c.activity != Working
+	isOwnDoing = isOwnDoing || s.folder.profiles.Profile(notice.From).IsStarting(s.now())
 	isOwnDoing = isOwnDoing || c != nil && c.interruptedAt.After(request.Time)
 	if notice.Quiet != isOwnDoing && s.now().Sub(request.Time) < 24*time.Hour {
 		s.fail("a notice to the person is quiet: %v, and their own doing: %v: %+v", notice.Quiet, isOwnDoing, notice)

@@ -105,6 +105,10 @@ func (m *Mesh) NoteStarted(name string) error {
 
 // NoteStopped says that the person is about to stop an agent, so that its end calls nobody.
 func (m *Mesh) NoteStopped(name string) error {
+	if !m.profiles.IsUsed(name) {
+		return nil // the folder has been emptied
+	}
+	defer m.stirWatch() // which ends its stalls
 	return m.profiles.Update(name, func(p *presence.Profile) error {
 		p.StoppedAt = m.now()
 		return nil

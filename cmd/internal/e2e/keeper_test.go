@@ -26,6 +26,17 @@ func TestARequestFallsDueWithNobodyRunning(t *testing.T) {
 	wantEqual(t, "keepers", len(e.Keepers()), 1)
 }
 
+func TestTheKeeperHoldsNoFileOfAScript(t *testing.T) {
+	t.Parallel()
+	e := testenv.New(t)
+	// The substitution ends only when nobody has its pipe open any more.
+	script := e.Program("/bin/sh", "-c", `sent=$(earshot send bob job --due 1h 7>&1) && echo done >finished`)
+	testenv.Must(t, script.Start())
+	testenv.Eventually(t, "the script ends", func() bool { return contentOf(e.Home+"/finished") != "" })
+	testenv.Must(t, script.Wait())
+	wantEqual(t, "a keeper runs", len(e.Keepers()) > 0, true)
+}
+
 func TestDueIsRefusedWhereItCannotHold(t *testing.T) {
 	t.Parallel()
 	e := testenv.New(t)

@@ -49,6 +49,9 @@ func (k *Keeper) Starter() *mesh.WatchStarter {
 // rank prefers the host, and then a process that can reach the person.
 func (k *Keeper) rank(toBeat int) (rank int) {
 	const onHost = 2
+	if toBeat > onHost {
+		return toBeat
+	}
 	if alert.Current() != alert.Off {
 		rank++
 	}
@@ -82,6 +85,7 @@ func (k *Keeper) start() {
 
 // StartChild starts the process that calls [Keeper.Keep].
 func (k *Keeper) StartChild() error {
+	process.WithholdFiles()
 	_, err := k.spawn()
 	return err
 }

@@ -5,6 +5,7 @@ package process
 import (
 	"os"
 	"os/exec"
+	"strconv"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -41,4 +42,14 @@ func ParentReads(tty string) bool {
 	foreground, err := unix.IoctlGetInt(terminal, unix.TIOCGPGRP)
 	parentGroup, _ := unix.Getpgid(os.Getppid())
 	return err == nil && foreground == parentGroup
+}
+
+// WithholdFiles keeps the files that this process has inherited, such as a script's lock or pipe, from the programs that it starts.
+func WithholdFiles() {
+	open, _ := os.ReadDir("/dev/fd")
+	for _, file := range open {
+		if fd, _ := strconv.Atoi(file.Name()); fd > syscall.Stderr {
+			syscall.CloseOnExec(fd)
+		}
+	}
 }

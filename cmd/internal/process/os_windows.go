@@ -100,3 +100,6 @@ func killFrom(pid uint32, parentBorn int64, children map[uint32][]uint32) {
 
 // ParentReads is false because Windows has no tmux panes.
 func ParentReads(string) bool { return false }
+
+// WithholdFiles does nothing, since a program inherits only the handles that it is given.
+func WithholdFiles() {}

@@ -50,8 +50,8 @@ func (w *Watch) give(request *Request, notice agent.Notice) {
 	}
 	notice.Request = request.Request
 	notice.Sentence = request.Peer + " " + notice.Sentence
-	// The person is not called about what they did themselves, or have long forgotten.
-	isOwnDoing := request.To.wasStopped(request) || request.To.IsOnline && request.To.isHeld(request)
+	// The person is not called about what they did themselves, or have long forgotten. One that does not come up calls by itself.
+	isOwnDoing := request.To.wasStopped(request) || request.To.IsStarting || request.To.IsOnline && request.To.isHeld(request)
 	notice.IsQuiet = request.From.Name == ident.Human && (isOwnDoing || request.isForgotten)
 	w.outcome.Notices = append(w.outcome.Notices, Notice{Notice: notice, Asker: request.From.Name})
 }

@@ -126,7 +126,7 @@ func (w *Watch) begin(now agent.Time, team Team) {
 	switch {
 	case isGap:
 		w.wokeAt = now
-		w.isSettling = true
+		w.isSettling = !w.isAlone // which has a gap whenever its asker does not look
 	case w.steppedAt.IsZero():
 	default:
 		w.seen = now.Since(w.steppedAt)
