@@ -133,11 +133,16 @@ func TestLeftAloneAWorkerThatNeverEndsCalls(t *testing.T) {
 func TestLeftAloneASleepAndAStopCallNobody(t *testing.T) {
 	leftAlone(t, func(w *world, cli string) {
 		w.Env = w.With("EARSHOT_TMUX=on") // for run and stop
+		began := time.Now()
 		bob := w.run("bob", cli)
 		bob.label = "" // it is never prompted
 		bob.await("it can be woken", func() bool { return w.agent("bob").Wake == programs[cli].route })
 		w.Run("send", "--as", "human", "--expect-reply", "bob", "task:endless:1")
 		bob.awaitEndlessWork()
+		if took := time.Since(began); took > 30*time.Second {
+			w.T.Logf("it took %v to come up, which rightly calls", took)
+			w.write("alerts.jsonl", "")
+		}
 
 		// A shell or tmux would wake a CLI that is suspended, so only earshot sleeps.
 		asleep := slices.DeleteFunc(w.pidsBesideKeeper(), func(pid int) bool {
