@@ -45,22 +45,28 @@ func (f *File) Describe(width int) string {
 		}
 	}
 	for _, m := range f.Members {
-		fmt.Fprintf(&out, "\n%s\n", m.Name)
+		if m.Role != "" || m.About != "" || len(m.Groups) > 0 {
+			fmt.Fprintf(&out, "\n%s is given\n", m.Name)
+		}
 		field("role", m.Role)
 		if m.About != AboutFrom(m.Role) {
 			field("about", m.About)
 		}
 		field("groups", strings.Join(m.Groups, ", "))
-		if m.Worktree != "" {
-			field("worktree", "on the branch "+branchOf(m.Worktree)+", which git checks out with its hooks")
-		}
-		field("folder", short(m.Dir))
-		field("setup", render.ShellWords(m.Setup...))
-		field("command", render.ShellWords(m.Args...))
 	}
 	if strings.TrimSpace(f.includes) != "" && slices.ContainsFunc(f.Members, func(m Member) bool { return m.Worktree != "" }) {
 		fmt.Fprintf(&out, "\nA new worktree gets a copy of the ignored files that %s names\n", short(filepath.Join(filepath.Dir(f.Path), includeName)))
 		field("patterns", strings.TrimSpace(f.includes))
+	}
+	// The commands come last, so that no long role pushes them off the screen.
+	for _, m := range f.Members {
+		fmt.Fprintf(&out, "\n%s runs\n", m.Name)
+		field("command", render.ShellWords(m.Args...))
+		field("folder", short(m.Dir))
+		if m.Worktree != "" {
+			field("worktree", "on the branch "+branchOf(m.Worktree)+", which git checks out with its hooks")
+		}
+		field("setup", render.ShellWords(m.Setup...))
 	}
 	return out.String()
 }
