@@ -150,7 +150,7 @@ bench: tmux $(NATS)
 	@CGO_ENABLED=0 $(MEASURE) '$(BENCH)' -benchtime 1x -timeout 30m ./cmd/internal/bench
 
 bench-wake: tmux build agent-clis
-	EARSHOT_TEST_AGENTS='$(AGENTS)' $(MEASURE) 'Wake|Hooks|Dialog|Up' -timeout 60m -benchtime 15x ./$(E2E)/agents
+	EARSHOT_TEST_AGENTS='$(AGENTS)' $(MEASURE) 'Wake|Hooks|Dialog|Up|Interrupt' -timeout 60m -benchtime 15x ./$(E2E)/agents
 
 # ---- The demo, the pictures in docs/, and the libraries of the page
 
