@@ -55,8 +55,12 @@ func BenchmarkDialog(b *testing.B) {
 			var delays []time.Duration
 			for b.Loop() {
 				command := fmt.Sprintf("touch file-%d-", len(delays))
+				call := bob.shell(command)
+				call.held = true
+				bob.enter(cue(call))
+				time.Sleep(time.Second) // Codex shows no dialog just after a key
 				inTerminal, onBoard := bob.whenShown(programs[cli].dialog), board.whenShown(command)
-				bob.enter(cue(bob.shell(command)))
+				bob.model.release <- struct{}{}
 				delays = append(delays, (<-onBoard).Sub(<-inTerminal))
 				bob.answer(bob.awaitDialogs(1)[0], allow)
 			}
