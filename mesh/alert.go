@@ -1,5 +1,7 @@
 package mesh
 
+import "earshot/mesh/view"
+
 // The values of Alert.Kind.
 const (
 	// AlertMessage is for mail to [Human] that is not quiet.
@@ -13,12 +15,12 @@ const (
 )
 
 // An Alert is a reason to call the person. It comes once, through [Options.OnAlert]
-// of the process that stores the message or holds the blocked agent's session.
+// of the process that stores the message, holds the agent's session or keeps the watch.
 type Alert struct {
 	Kind string `json:"kind"`
 	From string `json:"from"`
 	Text string `json:"text"`
-	// ID is the message's. It is empty for AlertBlocked.
+	// ID is that of the message or the stalled request, if there is one.
 	ID string `json:"id"`
 	// ExpectReply and Notice are those of the message.
 	ExpectReply bool   `json:"expect_reply,omitempty"`
@@ -28,8 +30,8 @@ type Alert struct {
 	Count  int  `json:"count,omitempty"`
 	Repeat bool `json:"repeat,omitempty"`
 
-	// isJoined says that Text has the sentences of several notices.
-	isJoined bool
+	// parts has the alerts whose sentences Text joins, if it does.
+	parts []Alert
 }
 
 // IsUrgent tells a question, a dialog or a stall.
@@ -37,10 +39,15 @@ func (a Alert) IsUrgent() bool {
 	return a.ExpectReply || a.Kind == AlertBlocked || a.Kind == AlertStalled
 }
 
-// alertOfMail follows the storing of a received copy in the named log.
-func (m *Mesh) alertOfMail(name string, message Message) {
-	if name == Human && !message.Quiet {
-		m.options.OnAlert(m.mailAlert(message))
+// beforeMail precedes the storing of a received copy in the named log, and afterMail follows it.
+func (m *Mesh) beforeMail(name string, message Message) {
+	m.raiseMail(name, message, m.options.BeforeAlert)
+}
+func (m *Mesh) afterMail(name string, message Message) { m.raiseMail(name, message, m.options.OnAlert) }
+
+func (m *Mesh) raiseMail(name string, message Message, raise func(Alert)) {
+	if name == Human && (view.Entry{Message: message}).Calls() {
+		raise(m.mailAlert(message))
 	}
 }
 

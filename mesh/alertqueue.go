@@ -21,22 +21,39 @@ const AlertsPerMinute = alerts.PerMinute
 // An AlertPace is what a way to the person asks for, beyond [AlertsPerMinute].
 type AlertPace = alerts.Pace
 
+// ExpectAlert is for [Options.BeforeAlert]. If [Mesh.QueueAlert] does not follow although the cause is stored, the watch queues the alert.
+func (m *Mesh) ExpectAlert(alert Alert) error {
+	return m.changeAlerts(func(q *alerts.Queue) { q.Expect(m.now(), alert.item()) })
+}
+
 // QueueAlert keeps an alert until it has reached the person. It reports whether [Mesh.DeliverAlerts] has work now.
-// If not, the watch is asked for, whose [Chore] should call [Mesh.TendAlerts].
 func (m *Mesh) QueueAlert(alert Alert, pace AlertPace) (isDue bool, err error) {
-	item := alerts.Item{Cause: alerts.Cause{Kind: alert.Kind, From: alert.From, ID: alert.ID}, Urgency: alert.urgency()}
-	if alert.Kind != AlertMessage || alert.isJoined {
-		item.Text = ident.Clip(alert.Text, 2000)
-	}
-	err = m.profiles.UpdateAlerts(func(q *alerts.Queue) {
+	err = m.changeAlerts(func(q *alerts.Queue) {
 		now := m.now()
-		q.Add(now, pace, item)
+		for _, part := range alert.parts {
+			q.Unexpect(part.item().Cause)
+		}
+		q.Add(now, pace, alert.item())
 		isDue = len(q.Due(now, pace)) > 0
 	})
-	if err == nil && !isDue {
+	return isDue, err
+}
+
+// changeAlerts also asks for the watch, whose [Chore] should call [Mesh.TendAlerts]. Any other process may be killed before it has delivered.
+func (m *Mesh) changeAlerts(change func(*alerts.Queue)) error {
+	err := m.profiles.UpdateAlerts(change)
+	if err == nil {
 		m.WantWatch()
 	}
-	return isDue, err
+	return err
+}
+
+func (a Alert) item() alerts.Item {
+	item := alerts.Item{Cause: alerts.Cause{Kind: a.Kind, From: a.From, ID: a.ID}, Urgency: a.urgency()}
+	if a.Kind != AlertMessage || len(a.parts) > 0 {
+		item.Text = ident.Clip(a.Text, 2000)
+	}
+	return item
 }
 
 func (a Alert) urgency() alerts.Urgency {
@@ -50,7 +67,7 @@ func (a Alert) urgency() alerts.Urgency {
 }
 
 // HasAlerts reports whether any alert is still to be told or repeated.
-func (m *Mesh) HasAlerts() bool { return len(m.profiles.Alerts().Items) > 0 }
+func (m *Mesh) HasAlerts() bool { return !m.profiles.Alerts().IsEmpty() }
 
 // TendAlerts drops the alerts whose causes are over. It reports whether [Mesh.DeliverAlerts] has work that
 // nobody has taken up, and whether any is still to come.
@@ -58,7 +75,7 @@ func (m *Mesh) TendAlerts(pace AlertPace) (isDue, isPending bool) {
 	const headStart = 2 * time.Second // for the process that has raised an alert
 	q, err := m.waitingAlerts()
 	m.report.Note("dropping the alerts that are over", err)
-	return len(q.Due(m.now(), pace)) > 0 && len(q.Due(m.now().Add(-headStart), pace)) > 0, len(q.Items) > 0
+	return len(q.Due(m.now(), pace)) > 0 && len(q.Due(m.now().Add(-headStart), pace)) > 0, !q.IsEmpty()
 }
 
 // DeliverAlerts passes on all that is due, one at a time, unless another process is doing so. deliver must return
@@ -69,12 +86,12 @@ func (m *Mesh) DeliverAlerts(pace AlertPace, deliver func(Alert) error) error {
 		var delivery alerts.Delivery
 		isClaimed := false
 		if err == nil && len(q.Items) > 0 {
-			err = m.profiles.UpdateAlerts(func(q *alerts.Queue) { delivery, isClaimed = q.Claim(m.now(), pace) })
+			err = m.profiles.UpdateAlerts(func(q *alerts.Queue) {
+				q.Items = slices.DeleteFunc(q.Items, isForged)
+				delivery, isClaimed = q.Claim(m.now(), pace)
+			})
 		}
 		if err != nil || !isClaimed {
-			if len(q.Items) > 0 {
-				m.WantWatch()
-			}
 			return err
 		}
 		failure := ""
@@ -87,28 +104,39 @@ func (m *Mesh) DeliverAlerts(pace AlertPace, deliver func(Alert) error) error {
 	}
 }
 
-// waitingAlerts returns the queue, after dropping the alerts that are late and whose causes no longer wait.
+// isForged tells an item that earshot cannot have written. A notify program may trust these fields to be single words.
+func isForged(item alerts.Item) bool {
+	isKind := slices.Contains([]string{AlertMessage, AlertBlocked, AlertLimited, AlertStalled}, item.Kind)
+	return !isKind || !ident.IsSpelled(item.From) || item.ID != "" && !ident.ValidID(item.ID)
+}
+
+// waitingAlerts returns the queue, after adopting the alerts that never came, and dropping those that are late and whose causes no longer wait.
 func (m *Mesh) waitingAlerts() (alerts.Queue, error) {
+	now := m.now()
 	q := m.profiles.Alerts()
+	hasAdopted := q.Adopt(now)
 	if len(q.Items) == 0 {
 		return q, nil
 	}
 	inbox, err := m.mail.Inbox(Human)
 	if err != nil {
-		return q, nil //nolint:nilerr // then all may still wait
+		return m.profiles.Alerts(), nil //nolint:nilerr // then all may still wait
 	}
 	defer inbox.Close()
 	var over []alerts.Item
 	for _, item := range q.Items {
-		if item.IsLate(m.now()) && !m.stillWaits(item, inbox) {
+		if item.IsLate(now) && !m.stillWaits(item, inbox) {
 			over = append(over, item)
 		}
 	}
-	if len(over) == 0 {
+	if len(over) == 0 && !hasAdopted {
 		return q, nil
 	}
 	q.Drop(over)
-	return q, m.profiles.UpdateAlerts(func(q *alerts.Queue) { q.Drop(over) })
+	return q, m.profiles.UpdateAlerts(func(q *alerts.Queue) {
+		q.Adopt(now)
+		q.Drop(over)
+	})
 }
 
 // stillWaits reports whether an alert's cause lasts. A question does until it is answered, and other mail until it is read.
@@ -120,7 +148,10 @@ func (m *Mesh) stillWaits(item alerts.Item, inbox *mailbox.Inbox) bool {
 		}
 		return slices.ContainsFunc(inbox.Owed(), func(request mailbox.Request) bool { return request.ID == item.ID })
 	case AlertBlocked, AlertLimited:
-		a, _ := m.View().Agent(item.From)
+		a, err := m.View().Agent(item.From)
+		if err == nil && !a.Online && m.profiles.Profile(a.Name).Owned(m.now()) {
+			return true // its session has yet to show itself, as after a sleep
+		}
 		isSame := !a.ActivitySince.After(item.Raised)
 		return isSame && (item.Kind == AlertBlocked && a.Activity == Blocked || item.Kind == AlertLimited && a.Activity == Limited && a.Owes > 0)
 	case AlertStalled:
@@ -132,7 +163,8 @@ func (m *Mesh) stillWaits(item alerts.Item, inbox *mailbox.Inbox) bool {
 // stallsOf returns those that last among the stalls of an alert, which has all that came together.
 func (m *Mesh) stallsOf(item alerts.Item) []view.Stall {
 	return slices.DeleteFunc(m.View().Stalls(), func(stall view.Stall) bool {
-		return stall.ID != item.ID && !presence.Within(3*time.Second, stall.Since, item.Raised)
+		isNamed := slices.ContainsFunc(stall.Waits, func(wait view.Wait) bool { return wait.Request == item.ID })
+		return !isNamed && !presence.Within(3*time.Second, stall.Since, item.Raised)
 	})
 }
 

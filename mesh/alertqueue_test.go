@@ -17,11 +17,13 @@ import (
 // A phone gets a folder's alerts as the notify program would, with a watch that runs while it is wanted.
 type phone struct {
 	stage
-	began   time.Time
-	isDown  atomic.Bool
-	slept   atomic.Int64
-	keepers atomic.Int32
-	work    sync.WaitGroup
+	began  time.Time
+	isDown atomic.Bool
+	// dies has the process that raises the next alert killed before it queues that, and diesLater before it delivers.
+	dies, diesLater atomic.Bool
+	slept           atomic.Int64
+	keepers         atomic.Int32
+	work            sync.WaitGroup
 
 	mu   sync.Mutex
 	rung []string
@@ -29,7 +31,7 @@ type phone struct {
 
 func withPhone(t *testing.T, play func(*phone)) {
 	p := new(phone)
-	options := Options{OnAlert: p.raise, Watch: &WatchStarter{Start: p.startWatch, Rank: func(int) int { return 0 }}}
+	options := Options{BeforeAlert: p.expect, OnAlert: p.raise, Watch: &WatchStarter{Start: p.startWatch, Rank: func(int) int { return 0 }}}
 	options.Now = func() time.Time { return time.Now().Add(time.Duration(p.slept.Load())) }
 	onStage(t, options, func(st stage) {
 		p.stage = st
@@ -39,12 +41,21 @@ func withPhone(t *testing.T, play func(*phone)) {
 	})
 }
 
+func (p *phone) expect(alert Alert) {
+	if err := p.ExpectAlert(alert); err != nil {
+		p.Error(err)
+	}
+}
+
 func (p *phone) raise(alert Alert) {
+	if p.dies.Swap(false) {
+		return
+	}
 	isDue, err := p.QueueAlert(alert, AlertPace{})
 	if err != nil {
 		p.Error(err)
 	}
-	if isDue {
+	if isDue && !p.diesLater.Swap(false) {
 		p.work.Go(p.deliver)
 	}
 }
@@ -169,5 +180,65 @@ func TestAfterASleepRepeatsAndNewStallsWaitAMinuteAndMakeOneAlert(t *testing.T) 
 		p.slept.Store(int64(8 * time.Hour))
 		p.after(55 * time.Second)
 		p.after(5*time.Minute, "484m stalled [earshot] 3 alerts in one. The most urgent: lead waits for bob")
+	})
+}
+
+func TestAnAlertOutlivesTheProcessThatRaisesIt(t *testing.T) {
+	withPhone(t, func(p *phone) {
+		p.diesLater.Store(true)
+		p.say(p.guest("ann"), Human, "queued")
+		p.after(time.Minute, "0m message queued")
+		p.dies.Store(true)
+		p.say(p.guest("ann"), Human, "only stored")
+		p.after(time.Minute, "1m message only stored")
+		p.expect(Alert{Kind: AlertMessage, From: "ann", ID: "NEVERSTORED"})
+		p.after(time.Minute)
+		p.restsSoon()
+	})
+}
+
+func TestANoticeAndAStallOutliveTheKeeperThatRaisesThem(t *testing.T) {
+	withPhone(t, func(p *phone) {
+		p.dies.Store(true)
+		p.request(p.Person(), "bob")
+		p.after(2*time.Minute, "1m message [earshot] bob has not answered")
+		p.dies.Store(true)
+		p.request(p.guest("lead"), "cy")
+		p.after(2*time.Minute, "3m stalled lead waits for cy")
+	})
+}
+
+func TestADialogsAlertOutlivesASleep(t *testing.T) {
+	withPhone(t, func(p *phone) {
+		p.isDown.Store(true)
+		p.worker("bob").Observe(Sign{Kind: DialogOpened, ID: "1"})
+		p.after(time.Minute + time.Second/2)
+		p.slept.Store(int64(time.Hour))
+		p.TendAlerts(AlertPace{}) // before bob's first heartbeat
+		p.isDown.Store(false)
+		p.after(2*time.Minute, "62m blocked bob is blocked")
+	})
+}
+
+func TestAForgedAlertGivesTheNotifyProgramNoFieldButWords(t *testing.T) {
+	withPhone(t, func(p *phone) {
+		p.raise(Alert{Kind: AlertBlocked, From: "$(reboot)"})
+		p.raise(Alert{Kind: AlertStalled, From: "ann", ID: "`reboot`"})
+		p.raise(Alert{Kind: "x; reboot", From: "ann"})
+		p.restsSoon()
+	})
+}
+
+func TestTheQueueOutlivesAWriteThatFails(t *testing.T) {
+	withPhone(t, func(p *phone) {
+		p.ask(p.guest("ann"), Human, "drop it?", "")
+		p.after(time.Minute, "0m message drop it?")
+		draft := filepath.Join(p.dir, "alerts.json.new")
+		p.ok(os.Mkdir(draft, 0o700))
+		if _, err := p.QueueAlert(Alert{Kind: AlertBlocked, From: "bob"}, AlertPace{}); err == nil {
+			p.Error("the queue was written in place")
+		}
+		p.ok(os.Remove(draft))
+		p.after(15*time.Minute, "15m message drop it?")
 	})
 }

@@ -66,7 +66,7 @@ func (m *Mesh) storeCopies(out *outgoing) ([]Recipient, error) {
 			recipients[i] = Recipient{Name: d.name, Status: Failed, Error: d.err.Error()}
 			continue
 		}
-		m.alertOfMail(d.name, sent.Message)
+		m.afterMail(d.name, out.messageFor(d.name))
 	}
 	return recipients, nil
 }
@@ -124,6 +124,7 @@ func (m *Mesh) appendReceived(out *outgoing) []delivery {
 			received.Recipients = recipientsOn(machine, deliveries)
 		}
 		if !slices.Contains(out.storedFor, name) {
+			m.beforeMail(name, received.Message)
 			d.err = m.mail.Append(name, func(log *mailbox.Log) ([]byte, error) {
 				d.start = log.Size()
 				if i == 0 && !received.OneShot && out.storedFor == nil {

@@ -68,6 +68,8 @@ type Options struct {
 	OnError func(error)
 	// OnAlert is told when the person should be called. It may be called from any goroutine, and must block no longer than [Mesh.QueueAlert] does.
 	OnAlert func(Alert)
+	// BeforeAlert is told of an alert whose cause is about to be stored, which may yet fail. It is for [Mesh.ExpectAlert].
+	BeforeAlert func(Alert)
 	// Watch has all open requests watched by a process of their own. Without it each asker's session writes the
 	// notices about its own, while it runs or fetches, and only another program's keeper raises a stall.
 	Watch *WatchStarter
@@ -121,6 +123,9 @@ func Open(dir string, options Options) (*Mesh, error) {
 	}
 	if options.OnAlert == nil {
 		options.OnAlert = func(Alert) {}
+	}
+	if options.BeforeAlert == nil {
+		options.BeforeAlert = func(Alert) {}
 	}
 	if options.OnDebug == nil {
 		options.OnDebug = func(string, string) {}
@@ -182,7 +187,7 @@ func (m *Mesh) OpenLink(machine, meshName string) (*replica.Link, error) {
 func (m *Mesh) LinkStatus() *replica.LinkStatus { return m.replica().Status() }
 
 func (m *Mesh) replica() replica.Folder {
-	return replica.Folder{Dir: m.dir, Mail: m.mail, Profiles: m.profiles, Changes: m.changes, Now: m.now, Report: m.report, OnMail: m.alertOfMail, OnChange: m.stirWatch}
+	return replica.Folder{Dir: m.dir, Mail: m.mail, Profiles: m.profiles, Changes: m.changes, Now: m.now, Report: m.report, BeforeMail: m.beforeMail, OnMail: m.afterMail, OnChange: m.stirWatch}
 }
 
 func (m *Mesh) clock() agent.Time { return agent.Time{Wall: m.now(), Steady: m.steady()} }

@@ -8,7 +8,6 @@ import (
 	"earshot/mesh/internal/agent"
 	"earshot/mesh/internal/mailbox"
 	"earshot/mesh/internal/watchdog"
-	"earshot/mesh/view"
 )
 
 const (
@@ -42,13 +41,12 @@ func (m *Mesh) storeNotice(recipient, asker string, due agent.Notice, project st
 	if due.LastWords != "" {
 		notice.Text += mailbox.LastWordsHeading + due.LastWords
 	}
+	m.beforeMail(asker, notice)
 	written, err := m.mail.AppendNotice(asker, request, &notice)
 	m.report.Note("writing a notice for "+asker, err)
 	if written {
 		m.options.OnDebug(asker, "notice "+due.Kind+" about "+request.ID+": "+due.Sentence)
-	}
-	if written && asker == Human && (view.Entry{Message: notice}).Calls() {
-		raise(m.mailAlert(notice))
+		m.raiseMail(asker, notice, raise)
 	}
 	return err == nil
 }

@@ -206,17 +206,23 @@ func (w *watcher) step(team watchdog.Team) time.Duration {
 		m.storeNotice(notice.Request.Peer, notice.Asker, notice.Notice, "", raise)
 	}
 	for _, name := range outcome.NotUp {
-		raise(Alert{Kind: AlertBlocked, From: name, Text: view.NotUpSentence(name)})
+		alert := Alert{Kind: AlertBlocked, From: name, Text: view.NotUpSentence(name)}
+		m.options.BeforeAlert(alert)
 		m.report.Note("noting that "+name+" has not come up", m.profiles.Update(name, func(p *presence.Profile) error {
 			p.StartHasCalled = true
 			return nil
 		}))
+		raise(alert)
+	}
+	stalls := view.GroupStalls(outcome.Stalled)
+	if len(stalls) > 0 {
+		m.options.BeforeAlert(alertOfStalls(stalls))
 	}
 	isSaved := w.save(outcome.Findings)
 	for _, stall := range outcome.Stalled {
 		m.options.OnDebug(stall.Asker, "stall of "+stall.Request+": "+stall.Recipient+" "+stall.Why)
 	}
-	if stalls := view.GroupStalls(outcome.Stalled); len(stalls) > 0 {
+	if len(stalls) > 0 {
 		raise(alertOfStalls(stalls))
 	}
 	if outcome.IsAfterGap && len(alerts) > 0 {
@@ -272,7 +278,7 @@ func foldAfterGap(alerts []Alert) Alert {
 		sentences = append(sentences, strings.TrimSuffix(alert.Text, stillOpenFor(Human)))
 	}
 	folded := alerts[len(alerts)-1]
-	folded.isJoined = true
+	folded.parts = alerts
 	folded.Text = strings.Join(slices.Compact(sentences), " ")
 	return folded
 }

@@ -88,7 +88,7 @@ func (a *app) open() (err error) {
 		return err
 	}
 	a.log = a.newLog()
-	options := mesh.Options{Version: buildVersion(), WakesPerHour: wakesPerHour, OnError: a.logMeshError(), OnAlert: a.notify}
+	options := mesh.Options{Version: buildVersion(), WakesPerHour: wakesPerHour, OnError: a.logMeshError(), BeforeAlert: a.expectAlert, OnAlert: a.notify}
 	options.OnDebug = func(name, text string) { a.log.Debug().Str("agent", name).Msg(text) }
 	options.Private = state.OfFolder(a.settings.panes.Dir)
 	a.keeper = &keeper.Keeper{Dir: a.settings.panes.Dir, InContainer: a.settings.panes.OnHost, Report: options.OnError}

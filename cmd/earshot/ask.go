@@ -122,7 +122,7 @@ func (a *app) deliverCommand() *cobra.Command {
 		Use:    ask.DeliverCommand,
 		Hidden: true,
 		RunE: a.action(func(ctx context.Context, _ []string) error {
-			return clis.Asks.RunDelivery(interruptible(ctx), os.Stdin, mesh.Options{OnAlert: a.notify})
+			return clis.Asks.RunDelivery(interruptible(ctx), os.Stdin, mesh.Options{BeforeAlert: a.expectAlert, OnAlert: a.notify})
 		}),
 	}
 }

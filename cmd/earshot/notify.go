@@ -10,7 +10,8 @@ import (
 	"earshot/mesh"
 )
 
-func (a *app) notify(reason mesh.Alert) { a.notifier.Notify(reason) }
+func (a *app) expectAlert(reason mesh.Alert) { a.notifier.Expect(reason) }
+func (a *app) notify(reason mesh.Alert)      { a.notifier.Notify(reason) }
 
 // notifyCommand is the process that delivers the alerts that are due.
 func (a *app) notifyCommand() *cobra.Command {

@@ -65,7 +65,7 @@ func readSettings(env fallbacks) (settings, error) {
 		WatchScript: s.Get(state.WatchScript).Value,
 		Distro:      s.Get(state.WSLDistro).Value,
 		Off:         s.Get(state.Tmux).Value == state.Off,
-		OnHost:      s.Get(state.Tmux).Value == "host",
+		OnHost:      s.InContainer(),
 		Poll:        s.Get(state.Poll).Duration(),
 		Linger:      s.Get(state.PaneLinger).Duration(),
 		Variables:   s.Variables(),

@@ -42,8 +42,8 @@ type Folder struct {
 	Changes  *watch.Notifier
 	Now      func() time.Time
 	Report   fault.Reporter
-	// OnMail is told of each message from another machine, once it is in the named log.
-	OnMail func(name string, message mail.Message)
+	// BeforeMail is told of each message from another machine before it is in the named log, and OnMail once it is.
+	BeforeMail, OnMail func(name string, message mail.Message)
 	// OnChange is told when an agent of another machine has come online, or quit.
 	OnChange func()
 }

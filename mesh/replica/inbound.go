@@ -196,6 +196,11 @@ const maxLockedScan = 4 << 20
 
 // store appends the lines, provided that nothing from that machine has come since the log was read.
 func (l *Link) store(in inbound, lines []inboundLine) error {
+	for _, line := range lines {
+		if line.received != nil {
+			l.folder.BeforeMail(in.lane.Name, line.received.Message)
+		}
+	}
 	var received []byte
 	read := in.log.CheckpointAt(in.log.End())
 	err := l.folder.Mail.Append(in.lane.Name, func(log *mailbox.Log) ([]byte, error) {

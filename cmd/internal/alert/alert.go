@@ -45,18 +45,26 @@ func NewNotifier(m *mesh.Mesh, report func(error)) *Notifier {
 	return &Notifier{mesh: m, report: report, running: make(chan struct{}, 4)}
 }
 
+// Expect is for [mesh.Options.BeforeAlert].
+func (n *Notifier) Expect(alert mesh.Alert) {
+	if Current() != Off || IsLeftToHost() {
+		_ = n.mesh.ExpectAlert(alert) // Notify makes up for a failure
+	}
+}
+
 // Notify queues an alert, and has it delivered if it may go now.
 func (n *Notifier) Notify(alert mesh.Alert) {
 	target := Current()
-	if target == Off {
+	if target == Off && !IsLeftToHost() {
 		return
 	}
 	isDue, err := n.mesh.QueueAlert(alert, target.pace())
 	switch {
+	case target == Off:
 	case err != nil: // if the folder cannot be written, the person is needed all the more
 		n.start(logs.Encode(alert))
-	case isDue && !n.start(nil):
-		n.mesh.WantWatch()
+	case isDue:
+		n.start(nil)
 	}
 }
 
@@ -73,12 +81,12 @@ func (n *Notifier) Tend(isSettling bool) (isPending bool) {
 	return target != Off && isPending
 }
 
-// start has a process deliver what is due, and any alert that could not be queued. It reports false if enough of them run.
-func (n *Notifier) start(unqueued []byte) bool {
+// start has a process deliver what is due, and any alert that could not be queued.
+func (n *Notifier) start(unqueued []byte) {
 	select {
 	case n.running <- struct{}{}:
 	default:
-		return false
+		return // enough of them run, and the watch sees to the rest
 	}
 	n.starting.RLock()
 	go func() {
@@ -90,7 +98,6 @@ func (n *Notifier) start(unqueued []byte) bool {
 		}
 		wait()
 	}()
-	return true
 }
 
 // spawn returns a function that waits for the process's end.

@@ -25,6 +25,8 @@ func outlook(m *mesh.Mesh, draft mesh.Draft, id, machine string) string {
 		return "The person is not alerted to quiet mail." + otherwise
 	case machine != "":
 		return "The person is alerted only if alerts are set up on " + machine + "."
+	case IsLeftToHost():
+		return "The person is alerted only if alerts are set up on this container's host."
 	case target == Off:
 		return "The person is not alerted, since alerts are off." + otherwise
 	case target.Check() != nil:

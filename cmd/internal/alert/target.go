@@ -19,6 +19,12 @@ const Off Target = state.Off
 // Current follows the settings file while the process runs.
 func Current() Target { return Target(state.Notify.Current().Value) }
 
+// IsLeftToHost reports whether this is a container that has no notify of its own. It only queues its alerts, for the host's watch.
+func IsLeftToHost() bool {
+	settings := state.ReadSettings()
+	return settings.Get(state.Notify).Source == state.FromDefault && settings.InContainer()
+}
+
 func (t Target) isNtfy() bool { return state.IsURL(string(t)) }
 
 // Check returns an error, with its remedy, if no alert could go there. It contacts nobody.

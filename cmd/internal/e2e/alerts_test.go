@@ -97,6 +97,18 @@ func TestAQuestionBehindAFloodCallsWithNoAgentRunning(t *testing.T) {
 	expectFoldedQuestion(t, e, question)
 }
 
+func TestTheHostDeliversTheAlertsOfAContainerThatHasNoNotify(t *testing.T) {
+	e := notifying(t, recordAlerts)
+	box := e.With("EARSHOT_NOTIFY", "EARSHOT_TMUX=host")
+	expectTexts(t, box.Run("send", "--as", "boxed", "--expect-reply", "human", "May I?"), "container's host")
+	box.With("EARSHOT_NOTIFY=off").Run("send", "--as", "boxed", "human", "not this")
+	e.Run("agents")
+	testenv.Eventually(t, "the person is called", func() bool { return len(alertsSoFar(e)) > 0 })
+	if alerts := alertsSoFar(e); len(alerts) != 1 || alerts[0].Text != "May I?" {
+		t.Errorf("got %+v", alerts)
+	}
+}
+
 func TestOneSettingSendsAlertsToNtfyAndAnotherLinksThem(t *testing.T) {
 	t.Parallel()
 	e := testenv.New(t)

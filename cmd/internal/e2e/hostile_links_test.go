@@ -32,7 +32,7 @@ const (
 var filesOfTheFolder = []string{
 	"logs/cy.jsonl", "logs/cy.jsonl.1", "logs/human.jsonl", "logs/changes.jsonl", "logs/_names.jsonl", "logs/_link.jsonl",
 	"agents/cy.json", "agents/cy.unread", "agents/cy.command", "agents/_link.json", "agents/_link.index",
-	"paused.json", "paused.json.new", "alerts.json", "token", "panes/cy.wanted",
+	"paused.json", "paused.json.new", "alerts.json", "alerts.json.new", "watch.json", "watch.json.new", "findings.json", "token", "panes/cy.wanted",
 }
 
 // An outside is a folder that earshot must leave alone. It has a file for each of earshot's.

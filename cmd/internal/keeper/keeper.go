@@ -120,11 +120,19 @@ func Tend(m *mesh.Mesh) (stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
 	go func() {
 		for pause := time.Second; clock.Sleep(ctx, pause); pause = tendEvery {
-			m.TendWatch()
+			tend(m)
 		}
 	}()
 	return func() {
 		cancel()
+		tend(m)
+	}
+}
+
+func tend(m *mesh.Mesh) {
+	if m.HasAlerts() && alert.Current() != alert.Off { // a container may have left them
+		m.WantWatch()
+	} else {
 		m.TendWatch()
 	}
 }

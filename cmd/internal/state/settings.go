@@ -133,6 +133,9 @@ func (s Settings) Chosen() []Setting {
 	return chosen
 }
 
+// InContainer reports whether the panes are left to a host, which is how a container is told apart.
+func (s Settings) InContainer() bool { return s.Get(Tmux).Value == "host" }
+
 // Variables returns the values that come from variables, by variable. A process that is given
 // these has the same settings, and still follows the file in all others.
 func (s Settings) Variables() map[string]string {

@@ -48,7 +48,11 @@ type Cause struct {
 }
 
 func (c Cause) is(other Cause) bool {
-	return c.Kind == other.Kind && c.From == other.From && c.ID == other.ID && c.Raised.Equal(other.Raised)
+	return c.isLike(other) && c.Raised.Equal(other.Raised)
+}
+
+func (c Cause) isLike(other Cause) bool {
+	return c.Kind == other.Kind && c.From == other.From && c.ID == other.ID
 }
 
 // An Item is an alert that is still to be told, or to be repeated.
@@ -90,6 +94,8 @@ func within(span time.Duration, then, now time.Time) bool { return now.Sub(then)
 // A Queue is the file alerts.json.
 type Queue struct {
 	Items []Item `json:"items,omitempty"`
+	// Expected has the alerts whose causes are just being stored.
+	Expected []Item `json:"expected,omitempty"`
 	// Times has the tries of the last minute, and PlainAt is when plain mail last made an alert.
 	Times   []time.Time `json:"times,omitempty"`
 	PlainAt time.Time   `json:"plain_at,omitzero"`
@@ -125,6 +131,7 @@ func (q Queue) isBackingOff(now time.Time) bool {
 
 // Add queues an alert. Past the list's length, the least urgent is only counted.
 func (q *Queue) Add(now time.Time, pace Pace, it Item) {
+	q.Unexpect(it.Cause)
 	it.Raised = now
 	it.Held = q.IsSpent(now) || q.isPaced(now, pace, it)
 	q.Items = append(q.Items, it)

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"earshot/logs"
-	"earshot/logs/confined"
 )
 
 // Pauses is the file paused.json: whether all bells are stopped, and the exceptions by name.
@@ -16,10 +15,10 @@ type Pauses struct {
 	Changed time.Time `json:"changed,omitzero"`
 }
 
-func (s *Store) pausesPath() confined.Path { return s.file("paused.json") }
+const pausesFile = "paused.json"
 
 // Pauses reads the file. One that is missing or damaged pauses nobody.
-func (s *Store) Pauses() Pauses { return readOrZero[Pauses](s.pausesPath()) }
+func (s *Store) Pauses() Pauses { return readOrZero[Pauses](s.file(pausesFile)) }
 
 // SetPaused stops or releases one agent's bell or, for "", everyone's.
 func (s *Store) SetPaused(name string, paused bool) error {
@@ -59,9 +58,5 @@ func (s *Store) changePauses(change func(*Pauses)) error {
 	}
 	change(&pauses)
 	pauses.Changed = s.now()
-	draft := s.file("paused.json.new")
-	if err := draft.WriteFile(logs.Encode(pauses)); err != nil {
-		return s.explain(err)
-	}
-	return s.explain(logs.WhenNotBusy(func() error { return draft.Rename(s.pausesPath()) }))
+	return s.replace(pausesFile, logs.Encode(pauses))
 }

@@ -1,12 +1,15 @@
 package presence
 
 import (
-	"bytes"
 	"time"
 
 	"earshot/logs"
-	"earshot/logs/confined"
 	"earshot/mesh/mail"
+)
+
+const (
+	watchFile    = "watch.json"
+	findingsFile = "findings.json"
 )
 
 // A Watch is the file watch.json: whether anything can fall due, and which process sees to that.
@@ -33,20 +36,12 @@ func (w Watch) IsKept(now time.Time) bool {
 	return w.Keeper != nil && Within(OfflineAfter, w.Seen, now) && w.Keeper.Liveness() != logs.Dead
 }
 
-func (s *Store) watchPath() confined.Path { return s.file("watch.json") }
-
 // Watch reads the file. One that is missing or damaged records nothing.
-func (s *Store) Watch() Watch { return readOrZero[Watch](s.watchPath()) }
+func (s *Store) Watch() Watch { return readOrZero[Watch](s.file(watchFile)) }
 
 // UpdateWatch applies change under the file's lock, and returns the result.
-func (s *Store) UpdateWatch(change func(*Watch)) (watch Watch, err error) {
-	err = s.underWatchLock(func() error {
-		watch = s.Watch()
-		change(&watch)
-		// In place, as a profile is. Whoever reads it half-written looks again under the lock.
-		return s.watchPath().WriteFile(logs.Encode(watch))
-	})
-	return watch, err
+func (s *Store) UpdateWatch(change func(*Watch)) (Watch, error) {
+	return updateFile(s, "watch", watchFile, change)
 }
 
 // Findings is the file findings.json.
@@ -56,42 +51,14 @@ type Findings struct {
 	Dismissed []mail.Part `json:"dismissed,omitempty"`
 }
 
-func (s *Store) findingsPath() confined.Path { return s.file("findings.json") }
-
 // FindingsPath returns the file, for telling when it changes.
-func (s *Store) FindingsPath() string { return s.findingsPath().String() }
+func (s *Store) FindingsPath() string { return s.file(findingsFile).String() }
 
 // Findings reads the file. One that is missing or damaged records nothing.
-func (s *Store) Findings() Findings { return readOrZero[Findings](s.findingsPath()) }
+func (s *Store) Findings() Findings { return readOrZero[Findings](s.file(findingsFile)) }
 
 // UpdateFindings applies change under the watch's lock.
 func (s *Store) UpdateFindings(change func(*Findings)) error {
-	return s.underWatchLock(func() error {
-		findings := s.Findings()
-		before := logs.Encode(findings)
-		change(&findings)
-		after := logs.Encode(findings)
-		if bytes.Equal(before, after) {
-			return nil
-		}
-		draft := s.file("findings.json.new")
-		if err := draft.WriteFile(after); err != nil {
-			return err
-		}
-		return logs.WhenNotBusy(func() error { return draft.Rename(s.findingsPath()) })
-	})
-}
-
-func (s *Store) underWatchLock(write func() error) error {
-	if s.BeforeWrite != nil {
-		if err := s.BeforeWrite(); err != nil {
-			return err
-		}
-	}
-	lock, err := s.folder.Lock("all", "watch")
-	if err != nil {
-		return s.explain(err)
-	}
-	defer lock.Release()
-	return s.explain(write())
+	_, err := updateFile(s, "watch", findingsFile, change)
+	return err
 }
