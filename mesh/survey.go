@@ -2,6 +2,7 @@ package mesh
 
 import (
 	"slices"
+	"time"
 
 	"earshot/mesh/internal/agent"
 	"earshot/mesh/internal/ident"
@@ -28,8 +29,8 @@ type surveyedLog struct {
 	lastWords map[string]string
 	// newest is its newest unread mail that is not quiet, and answer its oldest unread answer.
 	newest, answer agent.Mail
-	// calling has the requests about which the person has an unread notice.
-	calling map[mail.Part]bool
+	// calling has the time of the person's newest unread notice about each request.
+	calling map[mail.Part]time.Time
 }
 
 // team describes the named askers, their open requests and those requests' recipients. It is valid until the next call.
@@ -57,7 +58,7 @@ func (s *survey) team(names []string) watchdog.Team {
 			described.IsMissing = !isOwed && l.CanRead(request.Peer)
 			described.IsUnread = isOwed && l.IsUnread(request.Peer, request.ID)
 			described.LastWord = log.lastWords[request.Peer]
-			described.IsCalling = log.calling[mail.Part{Request: request.ID, Recipient: request.Peer}]
+			described.CalledAt = log.calling[mail.Part{Request: request.ID, Recipient: request.Peer}]
 			team.Open = append(team.Open, described)
 		}
 	}
@@ -125,7 +126,7 @@ func (log *surveyedLog) readLastWords(inbox *mailbox.Inbox) {
 func (log *surveyedLog) readUnread(name string, inbox *mailbox.Inbox) {
 	log.newest = agent.Mail{}
 	log.answer = agent.Mail{}
-	log.calling = map[mail.Part]bool{}
+	log.calling = map[mail.Part]time.Time{}
 	for _, e := range slices.Backward(inbox.OldestAndNewest()) {
 		if inbox.IsAnswer(e.ID) && !e.Quiet {
 			log.answer = agent.Mail{ID: e.ID, From: e.From}
@@ -138,7 +139,8 @@ func (log *surveyedLog) readUnread(name string, inbox *mailbox.Inbox) {
 			log.newest = agent.Mail{ID: r.ID, Time: r.Time}
 		}
 		if name == Human && r.Notice != "" {
-			log.calling[mail.Part{Request: r.ReplyTo, Recipient: r.From}] = true
+			part := mail.Part{Request: r.ReplyTo, Recipient: r.From}
+			log.calling[part] = agent.Latest(log.calling[part], r.Time)
 		}
 	}
 }

@@ -158,7 +158,7 @@ func (w *Watch) countSilence(request *Request, chains *chains) {
 		request.lastWord = request.LastWord
 		request.silence = 0
 	case request.isForgotten || !to.IsOnline || to.isHeld(request) || to.Report.Activity == agent.Limited:
-	case chains.awaitsOwn(to):
+	case chains.awaitsOwn(request):
 	default:
 		request.silence += min(w.seen, max(0, w.now.Wall.Sub(request.Time)))
 	}

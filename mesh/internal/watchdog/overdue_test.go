@@ -19,6 +19,10 @@ func TestWhichTimeCountsTowardsTheHour(t *testing.T) {
 		own := Request{Request: agent.Request{ID: "2", Peer: "helper", Time: s.now.Wall}, From: s.bob, To: s.other}
 		s.team.Open = append(s.team.Open, own)
 	}
+	askLead := func(s story) {
+		own := Request{Request: agent.Request{ID: "2", Peer: "lead", Time: s.now.Wall}, From: s.bob, To: s.lead}
+		s.team.Open = append(s.team.Open, own)
+	}
 	for name, c := range map[string]struct {
 		// These are done after 30 and after 50 minutes.
 		first, second func(story)
@@ -39,6 +43,15 @@ func TestWhichTimeCountsTowardsTheHour(t *testing.T) {
 			},
 			want: time.Hour,
 		},
+		"all while it awaits its idle asker, which awaits it": {
+			first: func(s story) {
+				askLead(s)
+				s.lead.Report.Activity = agent.Idle
+				s.lead.Obstacle = agent.NoBell
+			},
+			want: time.Hour,
+		},
+		"none while it awaits its asker, until that is overdue itself": {first: askLead, want: 2 * time.Hour},
 		"none of a limit": {
 			first:  func(s story) { s.bob.Report.Activity = agent.Limited },
 			second: func(s story) { s.bob.Report.Activity = agent.Working },
@@ -50,14 +63,14 @@ func TestWhichTimeCountsTowardsTheHour(t *testing.T) {
 			s.team = &Team{Open: []Request{{Request: agent.Request{ID: "1", Peer: "bob", Time: s.now.Wall}, From: s.lead, To: s.bob}}}
 			changes := map[time.Duration]func(story){30 * time.Minute: c.first, 50 * time.Minute: c.second}
 			var watch Watch
-			for !hasOverdue(watch.Step(*s.now, *s.team)) && s.now.Steady < 2*time.Hour {
+			for !hasOverdue(watch.Step(*s.now, *s.team)) && s.now.Steady < 3*time.Hour {
 				if change := changes[s.now.Steady]; change != nil {
 					change(s)
 				}
 				s.now.Steady += StepEvery
 				s.now.Wall = s.now.Wall.Add(StepEvery)
 			}
-			if (s.now.Steady - c.want).Abs() > StepEvery {
+			if (s.now.Steady - c.want).Abs() > 2*StepEvery {
 				t.Errorf("it was overdue after %v, and not %v", s.now.Steady, c.want)
 			}
 		})

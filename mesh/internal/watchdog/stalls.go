@@ -17,6 +17,7 @@ const stallAfter = time.Minute
 type chains struct {
 	awaited map[*Party][]*Request
 	below   map[*Party]standing
+	owes    map[*Party]bool
 }
 
 // A standing is how some agents stand, taken together.
@@ -40,29 +41,43 @@ func (s standing) isStuck() bool { return !s.isGoing && !s.isCalling && !s.isHel
 
 // newChains leaves out the person and scripts as askers, since their requests have nothing to do with each other.
 func newChains(team Team) *chains {
-	c := &chains{awaited: map[*Party][]*Request{}, below: map[*Party]standing{}}
+	c := &chains{awaited: map[*Party][]*Request{}, below: map[*Party]standing{}, owes: map[*Party]bool{}}
 	for i := range team.Open {
-		if request := &team.Open[i]; !request.isForgotten && ident.IsAgent(request.From.Name) {
+		request := &team.Open[i]
+		if request.isForgotten {
+			continue
+		}
+		c.owes[request.To] = true
+		if ident.IsAgent(request.From.Name) {
 			c.awaited[request.From] = append(c.awaited[request.From], request)
 		}
 	}
 	return c
 }
 
-// awaitsOwn reports whether an agent has a request of its own that may still be answered.
-func (c *chains) awaitsOwn(p *Party) bool {
-	return p.IsHelpedThere || !c.awaitedBy(p).isStuck()
+// awaitsOwn reports whether a request's recipient has one of its own that may still be answered.
+// Its own work is no help to it, and of two that ask each other, only the later request excuses the earlier.
+func (c *chains) awaitsOwn(r *Request) bool {
+	mayHelp := func(other *Request) bool { return other.To != r.To && (other.To != r.From || other.Time.After(r.Time)) }
+	return r.To.IsHelpedThere || !c.awaitedBy(r.To).isStuck() && !c.follow(r.To, mayHelp).isStuck()
 }
 
 // awaitedBy returns the standing of all whom an agent awaits, directly or through others.
 func (c *chains) awaitedBy(p *Party) standing {
-	all, isKnown := c.below[p]
-	if isKnown {
-		return all
+	if _, isKnown := c.below[p]; !isKnown {
+		c.below[p] = c.follow(p, func(*Request) bool { return true })
 	}
+	return c.below[p]
+}
+
+// follow is awaitedBy along only the requests that count.
+func (c *chains) follow(p *Party, counts func(*Request) bool) (all standing) {
 	visited := map[*Party]bool{p: true}
 	for queue := []*Party{p}; len(queue) > 0; queue = queue[1:] {
 		for _, request := range c.awaited[queue[0]] {
+			if !counts(request) {
+				continue
+			}
 			all = all.with(request.standing())
 			if !visited[request.To] {
 				visited[request.To] = true
@@ -70,7 +85,6 @@ func (c *chains) awaitedBy(p *Party) standing {
 			}
 		}
 	}
-	c.below[p] = all
 	return all
 }
 
@@ -81,10 +95,16 @@ func (r *Request) standing() standing {
 	local, _ := ident.Split(r.Peer)
 	return standing{
 		isGoing:   r.isBeingWorkedOn() || to.IsHelpedThere,
-		isCalling: hasCalled || local == ident.Human || r.IsCalling,
+		isCalling: hasCalled || local == ident.Human || r.hasCallingNotice(),
 		isHeld:    to.isHeld(r),
 		movedAt:   to.movedAt(),
 	}
+}
+
+// hasCallingNotice is false once the recipient has worked and stopped again, which that notice has not told.
+func (r *Request) hasCallingNotice() bool {
+	stoppedAt := agent.Latest(r.To.Report.Since, r.To.QuitAt)
+	return !r.CalledAt.IsZero() && (r.To.isWorking() || stoppedAt.Sub(r.CalledAt) < StepEvery)
 }
 
 func (r *Request) isBeingWorkedOn() bool {
@@ -117,7 +137,7 @@ func (c *chains) standingOf(r *Request) standing {
 	others.isHeld = false
 	asker := standing{
 		isGoing:   from.isWorking() || r.expectsNotice && (from.canBeWoken() || from.Name == ident.Human),
-		isCalling: from.Report.Activity == agent.Blocked || from.IsStarting,
+		isCalling: from.Report.Activity == agent.Blocked || from.IsStarting || from.Report.Activity == agent.Limited && c.owes[from],
 		isHeld:    from.isHeld(r),
 		movedAt:   from.movedAt(),
 	}
@@ -151,7 +171,9 @@ func (w *Watch) watchChain(request *Request, chains *chains) {
 	if request.isForgotten && request.stall == nil {
 		return
 	}
-	if request.From.IsOnline && !chain.isStuck() && !chain.isHeld { // it may stop with nobody else there to see it
+	// The asker may stop with nobody else there to see it. Any turn ends an interrupt, and nothing tells the watch of that.
+	mayStop := !chain.isStuck() && !chain.isHeld || request.From.Report.Interrupted.After(request.Time)
+	if request.From.IsOnline && mayStop && !request.To.wasStopped(request) {
 		w.stepWithin(StepEvery)
 	}
 	w.watchStall(request.memory, chain, func() mail.Stall {

@@ -46,8 +46,8 @@ type Request struct {
 	LastWord string
 	// IsMissing says that the recipient's log does not have it as open.
 	IsMissing bool
-	// IsCalling says that a notice about it waits for the person.
-	IsCalling bool
+	// CalledAt is the time of the newest notice about it that waits for the person.
+	CalledAt time.Time
 
 	*memory
 	// expectsNotice says that one is due now, or will be unless something changes.
