@@ -193,7 +193,7 @@ func (s *simulation) whyNoStall(stalled openPart, open []openPart) string {
 		if c := s.cliOf(request.Peer); c != nil && c.activity == Blocked && !s.mayBeStale(request.Peer) {
 			return request.Peer + " is on a dialog"
 		}
-		if c := s.cliOf(request.Peer); c != nil && c.activity == Limited && !c.mayBeShownAs(Idle) && !s.mayBeStale(request.Peer) {
+		if c := s.cliOf(request.Peer); c != nil && c.activity == Limited && !c.mayBeShownAs(Idle) && !s.mayBeStale(request.Peer) && s.awaitsReset(request.Peer) {
 			return request.Peer + " is at a limit"
 		}
 		for _, other := range open {
@@ -204,6 +204,10 @@ func (s *simulation) whyNoStall(stalled openPart, open []openPart) string {
 		}
 	}
 	return ""
+}
+
+func (s *simulation) awaitsReset(name string) bool {
+	return s.folder.reach(name).Report.AwaitsReset(s.now())
 }
 
 // isAtWork reports whether a session is in a turn, and has been able to say so.
@@ -255,7 +259,8 @@ func (s *simulation) uncalled() []openPart {
 	open := s.openParts()
 	return slices.DeleteFunc(slices.Clone(open), func(p openPart) bool {
 		isForgotten := s.now().Sub(p.Time) > 24*time.Hour
-		return s.stalled[p.part()] != nil || isForgotten || s.isHalted(p.asker, p.Time) || s.waitsForPerson(p, open, map[string]bool{})
+		hasAskerCalled := s.awaitsReset(p.asker) && slices.ContainsFunc(open, func(owed openPart) bool { return owed.Peer == p.asker })
+		return s.stalled[p.part()] != nil || isForgotten || hasAskerCalled || s.isHalted(p.asker, p.Time) || s.waitsForPerson(p, open, map[string]bool{})
 	})
 }
 

@@ -78,6 +78,7 @@ func (m *Mesh) party(name string, pauses presence.Pauses) *watchdog.Party {
 		IsStarting:    p.IsStarting(now),
 		HasCalled:     p.StartHasCalled,
 		IsPaused:      p.PausedThere || reach.IsPausedHere(),
+		AwaitsReset:   reach.Report.AwaitsReset(now),
 		IsHelpedThere: p.HelpedThere && reach.IsOnline,
 	}
 }

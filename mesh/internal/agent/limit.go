@@ -167,6 +167,12 @@ func (r Report) DescribeLimit(now time.Time) string {
 	return text + ". It is rung at " + Clock(r.NextBell, now) + " to go on."
 }
 
+// AwaitsReset is false for a [Limited] agent that should have gone on by now, and whose bell has not rung.
+func (r Report) AwaitsReset(now time.Time) bool {
+	wasToGoOn := !r.NextBell.IsZero() && (r.Wake != "" || !r.LimitedUntil.IsZero())
+	return r.Activity == Limited && (!wasToGoOn || now.Before(r.NextBell))
+}
+
 // Clock spells a time of day, with its date unless that is today's.
 func Clock(t, now time.Time) string {
 	if t.Local().Format(time.DateOnly) == now.Local().Format(time.DateOnly) {

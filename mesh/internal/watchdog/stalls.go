@@ -91,7 +91,7 @@ func (c *chains) follow(p *Party, counts func(*Request) bool) (all standing) {
 // standing is that of the request and its recipient alone.
 func (r *Request) standing() standing {
 	to := r.To
-	hasCalled := to.Report.Activity == agent.Blocked || to.Report.Activity == agent.Limited || to.IsStarting
+	hasCalled := to.Report.Activity == agent.Blocked || to.AwaitsReset || to.IsStarting
 	local, _ := ident.Split(r.Peer)
 	return standing{
 		isGoing:   r.isBeingWorkedOn() || to.IsHelpedThere,
@@ -137,7 +137,7 @@ func (c *chains) standingOf(r *Request) standing {
 	others.isHeld = false
 	asker := standing{
 		isGoing:   from.isWorking() || r.expectsNotice && (from.canBeWoken() || from.Name == ident.Human),
-		isCalling: from.Report.Activity == agent.Blocked || from.IsStarting || from.Report.Activity == agent.Limited && c.owes[from],
+		isCalling: from.Report.Activity == agent.Blocked || from.IsStarting || from.AwaitsReset && c.owes[from],
 		isHeld:    from.isHeld(r),
 		movedAt:   from.movedAt(),
 	}
@@ -258,6 +258,8 @@ func (r *Request) whyNoAnswer() string {
 		return "is overdue and still in its turn"
 	case to.Obstacle == agent.Muted:
 		return "is " + to.Muted
+	case to.Report.Activity == agent.Limited:
+		return "has reached a usage or rate limit, and could not be rung to go on"
 	case r.isOverdue:
 		return "is overdue"
 	case to.IsWaiting:

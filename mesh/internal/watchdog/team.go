@@ -29,6 +29,8 @@ type Party struct {
 	IsStarting, HasCalled bool
 	// IsPaused tells the person's pause from a spent budget.
 	IsPaused bool
+	// AwaitsReset is that of its Report.
+	AwaitsReset bool
 	// IsHelpedThere says that its own machine lists it in [mail.Findings.Helped].
 	IsHelpedThere bool
 }
