@@ -30,8 +30,8 @@ type Alert struct {
 	Count  int  `json:"count,omitempty"`
 	Repeat bool `json:"repeat,omitempty"`
 
-	// parts has the alerts whose sentences Text joins, if it does.
-	parts []Alert
+	// joins is the alert before this one, if Text has the sentences of both.
+	joins *Alert
 }
 
 // IsUrgent tells a question, a dialog or a stall.

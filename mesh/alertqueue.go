@@ -30,7 +30,7 @@ func (m *Mesh) ExpectAlert(alert Alert) error {
 func (m *Mesh) QueueAlert(alert Alert, pace AlertPace) (isDue bool, err error) {
 	err = m.changeAlerts(func(q *alerts.Queue) {
 		now := m.now()
-		for _, part := range alert.parts {
+		for part := alert.joins; part != nil; part = part.joins {
 			q.Unexpect(part.item().Cause)
 		}
 		q.Add(now, pace, alert.item())
@@ -50,7 +50,7 @@ func (m *Mesh) changeAlerts(change func(*alerts.Queue)) error {
 
 func (a Alert) item() alerts.Item {
 	item := alerts.Item{Cause: alerts.Cause{Kind: a.Kind, From: a.From, ID: a.ID}, Urgency: a.urgency()}
-	if a.Kind != AlertMessage || len(a.parts) > 0 {
+	if a.Kind != AlertMessage || a.joins != nil {
 		item.Text = ident.Clip(a.Text, 2000)
 	}
 	return item

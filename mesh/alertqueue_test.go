@@ -242,3 +242,13 @@ func TestTheQueueOutlivesAWriteThatFails(t *testing.T) {
 		p.after(15*time.Minute, "15m message drop it?")
 	})
 }
+
+func TestTheNoticesAfterASleepAreNotToldAgainOneByOne(t *testing.T) {
+	withPhone(t, func(p *phone) {
+		p.request(p.Person(), "bob")
+		p.request(p.Person(), "cy")
+		p.after(10 * time.Second)
+		p.slept.Store(int64(time.Hour))
+		p.after(5*time.Minute, "61m message [earshot] bob has not answered")
+	})
+}

@@ -274,11 +274,13 @@ func foldAfterGap(alerts []Alert) Alert {
 		return alerts[0]
 	}
 	var sentences []string
-	for _, alert := range alerts {
+	for i, alert := range alerts {
 		sentences = append(sentences, strings.TrimSuffix(alert.Text, stillOpenFor(Human)))
+		if i > 0 {
+			alerts[i].joins = &alerts[i-1]
+		}
 	}
 	folded := alerts[len(alerts)-1]
-	folded.parts = alerts
 	folded.Text = strings.Join(slices.Compact(sentences), " ")
 	return folded
 }
