@@ -17,11 +17,8 @@ func (s *seconds) String() string {
 }
 
 func (s *seconds) Set(written string) error {
-	duration, err := time.ParseDuration(written)
-	if err != nil {
-		duration, err = time.ParseDuration(written + "s")
-	}
-	if err != nil || duration < 0 {
+	duration, ok := parseSpan(withSeconds(written))
+	if !ok {
 		return refusal.Errorf("give seconds, such as 30, or a duration, such as 2m")
 	}
 	*s = seconds(duration)

@@ -50,7 +50,7 @@ func (a *app) sendCommand() *cobra.Command {
 	flags := command.Flags()
 	flags.StringVar(&options.draft.ReplyTo, "reply-to", "", "the `id` of the message that this answers")
 	flags.BoolVar(&options.draft.ExpectReply, "expect-reply", false, "make it a request, which stays open until answered; you are told if no answer is coming")
-	flags.Var((*seconds)(&options.draft.Due), "due", "make it a request that is overdue after this long, such as 30m (default: after an hour of silence)")
+	flags.Var((*deadline)(&options.draft.Due), "due", "make it a request that is overdue by then, such as 30m or 18:00 (default: after an hour of silence)")
 	flags.BoolVar(&options.draft.Failed, "failed", false, "this answer says that the job failed")
 	flags.Var((*seconds)(&options.draft.Await), "wait", "wait this long for the answers and print them (exit 3 unless everyone answers, 4 if a job failed)")
 	flags.BoolVar(&options.draft.Quiet, "quiet", false, "wake nobody")
