@@ -20,6 +20,9 @@ func topicOf(t Target) (*url.URL, error) {
 	if err != nil || topic.Host == "" || strings.Trim(topic.Path, "/") == "" {
 		return nil, errors.New("the URL in notify names no ntfy topic: write it as in https://ntfy.sh/YOUR-TOPIC")
 	}
+	if strings.EqualFold(strings.Trim(topic.Path, "/"), "YOUR-TOPIC") {
+		return nil, errors.New("notify still has the example's topic, which anyone can read: put a name that nobody can guess in the place of YOUR-TOPIC")
+	}
 	return topic, nil
 }
 

@@ -72,7 +72,7 @@ func TestNtfyGetsTheTextAndNoDialogAndItsErrorsNameNoTopic(t *testing.T) {
 		}
 	}
 	ntfy.Close()
-	for target, says := range map[Target]string{target: "could not be reached", Target(ntfy.URL): "names no ntfy topic"} {
+	for target, says := range map[Target]string{target: "could not be reached", Target(ntfy.URL): "names no ntfy topic", Target(ntfy.URL + "/YOUR-TOPIC"): "anyone can read"} {
 		if err := fmt.Sprint(target.deliver(t.Context(), alert)); !strings.Contains(err, says) || strings.Contains(err, "secret") {
 			t.Errorf("want %q, got %s", says, err)
 		}

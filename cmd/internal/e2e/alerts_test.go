@@ -168,3 +168,11 @@ func TestAlertsThatHangAreEndedAndHoldUpNoSend(t *testing.T) {
 	testenv.Eventually(t, "its child has ended", func() bool { return !isRunning(e, pid) })
 	expectTexts(t, e.Run("check"), "was ended after 10 s")
 }
+
+func TestCheckShowsNoPasswordOfNotify(t *testing.T) {
+	t.Parallel()
+	e := testenv.New(t).With("EARSHOT_NOTIFY=http://me:secret@127.0.0.1:9/topic")
+	shown := e.Run("check") + e.Run("check", "--json")
+	expectTexts(t, shown, "go to http://me:xxxxx@127.0.0.1:9/topic")
+	wantEqual(t, "the password is shown", strings.Contains(shown, "secret"), false)
+}
