@@ -10,6 +10,7 @@ import (
 
 	"earshot/cmd/internal/render"
 	"earshot/cmd/internal/report"
+	"earshot/mesh"
 	"earshot/mesh/view"
 )
 
@@ -74,19 +75,46 @@ func (a *app) writeJob(out *strings.Builder, job view.Job) {
 	if job.Answer != nil {
 		fmt.Fprintln(out, margin+render.Fit("↳ "+render.Line(job.Answer.Text), textWidth))
 	}
+	if why := a.whyItLies(job); why != "" {
+		fmt.Fprintln(out, margin+p.Warn(render.Line("! "+job.To+" "+why)))
+	}
+}
+
+// whyItLies follows the recipient's name. It is "" for a job that has closed, or may be under way.
+func (a *app) whyItLies(job view.Job) string {
+	if job.State != view.RequestOpen || job.To == mesh.Human || job.Stalled != "" {
+		return job.Stalled
+	}
+	agent, err := a.mesh.View().Agent(job.To)
+	isStuck := err == nil && !agent.IsStarting && !agent.Online || agent.Activity == mesh.Blocked || agent.Activity == mesh.Limited
+	if !isStuck {
+		return ""
+	}
+	_, state, _ := strings.Cut(render.State(agent), " ") // behind its mark
+	if agent.ActivityUnsure {
+		return state
+	}
+	return "is " + state
 }
 
 // tally counts the jobs in each state.
 func (a *app) tally(jobs []view.Job) string {
 	counts := map[view.RequestState]int{}
+	stalled := 0
 	for _, job := range jobs {
 		counts[job.State]++
+		if job.Stalled != "" {
+			stalled++
+		}
 	}
 	var parts []string
 	for _, state := range []view.RequestState{view.RequestAnswered, view.RequestFailed, view.RequestWithdrawn, view.RequestLapsed, view.RequestOpen} {
 		if counts[state] > 0 {
 			parts = append(parts, a.printer.ByState(state, fmt.Sprint(counts[state], " ", state)))
 		}
+	}
+	if stalled > 0 {
+		parts = append(parts, a.printer.Warn(fmt.Sprint("of which ", stalled, " stalled")))
 	}
 	return strings.Join(parts, ", ")
 }

@@ -14,6 +14,8 @@ import (
 type Job struct {
 	OpenRequest
 	Outcome
+	// Stalled says why nobody works on it, also if that is dismissed. It follows the recipient's name, as in "has quit or died".
+	Stalled string `json:"stalled,omitempty"`
 }
 
 // An Outcome says how a request stands with one recipient.
@@ -40,9 +42,15 @@ func (f Folder) RequestsSince(name string, since time.Time) ([]Job, error) {
 	if err != nil {
 		return nil, err
 	}
+	stalled := map[mail.Part]string{}
+	for _, stall := range f.Profiles.Findings().Stalls {
+		if !stall.IsOver {
+			stalled[stall.Part] = stall.Why
+		}
+	}
 	jobs := []Job{}
 	for _, request := range open {
-		jobs = append(jobs, Job{OpenRequest: request, Outcome: Outcome{State: RequestOpen}})
+		jobs = append(jobs, Job{OpenRequest: request, Outcome: Outcome{State: RequestOpen}, Stalled: stalled[mail.Part{Request: request.ID, Recipient: request.To}]})
 	}
 	if since.IsZero() {
 		return jobs, nil

@@ -30,4 +30,5 @@ func TestPanesBoardCallsForAStallAndForAnAgentThatIsNotUp(t *testing.T) {
 	view.press("x")
 	view.shows("Nobody needs you", "Dismissed", "owes lead")
 	wantEqual(t, "the open requests", len(w.JSON("requests").Requests), 1)
+	expectTexts(t, w.Run("requests", "--since", "12h"), "! worker has quit or died", "1 open, of which 1 stalled")
 }

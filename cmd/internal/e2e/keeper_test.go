@@ -22,7 +22,7 @@ func TestARequestFallsDueWithNobodyRunning(t *testing.T) {
 	if len(open) != 1 || open[0].ID != job.ID || !open[0].Overdue || open[0].Due.Sub(open[0].Time).Seconds() != 1 {
 		t.Errorf("the open requests are %+v", open)
 	}
-	expectTexts(t, e.Run("requests"), "unread · overdue")
+	expectTexts(t, e.Run("requests"), "unread · overdue", "! bob is offline")
 	wantEqual(t, "keepers", len(e.Keepers()), 1)
 }
 
