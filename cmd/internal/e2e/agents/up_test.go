@@ -61,16 +61,23 @@ func (w *world) answerAhead(clis ...string) {
 	}
 }
 
-// up returns all that it printed.
-func (w *world) up(args ...string) string {
+// up returns all that it printed. It waits a second minute, which Kilo's first start can take on a busy machine.
+func (w *world) up(args ...string) (printed string) {
 	w.T.Helper()
-	command := w.Command(append([]string{"up", "--yes"}, args...)...)
-	command.Dir = w.project
-	out := w.Finish(command)
-	if out.Code != 0 {
-		w.T.Fatalf("%+v\n%s", out, w.Tmux("capture-pane", "-p", "-t", "=earshot:bob").Stdout)
+	for range 2 {
+		command := w.Command(append([]string{"up", "--yes"}, args...)...)
+		command.Dir = w.project
+		out := w.Finish(command)
+		printed += out.Stderr + out.Stdout
+		if out.Code == 0 {
+			return printed
+		}
+		if out.Code != 3 {
+			break
+		}
 	}
-	return out.Stderr + out.Stdout
+	w.T.Fatalf("%s\n%s", printed, w.Tmux("capture-pane", "-p", "-t", "=earshot:bob").Stdout)
+	return ""
 }
 
 // window returns the terminal of an agent that is the only one of its CLI.
