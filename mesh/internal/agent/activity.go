@@ -55,9 +55,9 @@ type Sign struct {
 }
 
 const (
-	// Without a sign or a second source, a state lapses to unknown rather than stay wrong.
+	// Without a sign or a second source, work lapses to unknown rather than stay wrong.
+	// A dialog never does: it waits in silence for as long as the person is away.
 	workingLapses    = 10 * time.Minute
-	blockedLapses    = 2 * time.Minute
 	backgroundLapses = time.Hour
 	// probeEvery is a little under a tick, so that every tick has its probe and a flood of mail adds none.
 	probeEvery = 900 * time.Millisecond
@@ -288,8 +288,7 @@ func (a *Agent) doubtActivity() {
 }
 
 func (a *Agent) lapse() {
-	silence := a.now.Since(a.activity.confirmedAt)
-	if a.activity.state == Working && silence >= workingLapses || a.activity.state == Blocked && silence >= blockedLapses {
+	if a.activity.state == Working && a.now.Since(a.activity.confirmedAt) >= workingLapses {
 		a.enter("")
 	}
 }
