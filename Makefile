@@ -81,7 +81,7 @@ lint: $(LINT)
 
 # ---- Slow suites
 
-SLOW = test-platforms test-tmux test-agents test-link test-leaving test-page test-page-webkit test-page-scale test-sdk test-conformance soak test-limits
+SLOW = test-platforms test-tmux test-agents test-link test-leaving test-page test-page-random test-page-webkit test-page-scale test-sdk test-conformance soak test-limits
 .PHONY: test-full $(SLOW)
 
 SLOW_TEST = $(GO) test -tags full -count=1
@@ -112,9 +112,13 @@ test-link: tmux $(NATS)
 test-leaving: tmux $(NATS)
 	$(SLOW_TEST) $(TESTFLAGS) ./$(E2E)/leaving
 
-# These five try `earshot serve` with real browsers and the official TypeScript clients.
+# These six try `earshot serve` with real browsers and the official TypeScript clients.
 test-page: build chromium $(HTTP_CLIENTS)
-	node --test --test-concurrency=3 $(E2E)/http/page*.test.mjs
+	node --test $(E2E)/http/page.test.mjs
+
+# The two tests that play at random, for longer.
+test-page-random: build chromium $(HTTP_CLIENTS)
+	SEED=$(SEED) STEPS=1000 ROUNDS=30000 node --test $(E2E)/http/page-random.test.mjs $(E2E)/http/page-text.test.mjs
 
 test-page-webkit: build $(HTTP_CLIENTS)
 	@scripts/need.sh WebKitWebDriver webkit2gtk-driver
@@ -190,7 +194,7 @@ tmux:
 	@scripts/need.sh tmux
 
 chromium:
-	@[ -n "$$CHROMIUM" ] || scripts/need.sh chromium
+	@[ -n "$$CHROMIUM" ] || scripts/need.sh chromium-headless-shell
 
 agent-clis: $(AGENT_NODE) $(AGENT_PACKAGES)
 

@@ -1,7 +1,9 @@
 package mesh
 
 import (
+	"cmp"
 	"slices"
+	"time"
 )
 
 // playWatch plays the lines that are about the watch, and about what needs the person.
@@ -34,10 +36,20 @@ func (s *scenario) playWatch(verb, object string) bool {
 		s.tell("kept: %v", slices.ContainsFunc(s.keepers, func(p *process) bool { return !p.isDead }))
 	case "needs":
 		s.tellNeeds()
+	case "jobs":
+		s.tellJobs()
 	default:
 		return false
 	}
 	return true
+}
+
+func (s *scenario) tellJobs() {
+	open, err := s.folder.View().RequestsSince("", time.Time{})
+	s.succeeded(err)
+	for _, job := range s.folder.View().WithHindrances(open) {
+		s.tell("%s with %s: %s", job.ID, job.To, cmp.Or(string(job.Hindrance), "under way"))
+	}
 }
 
 func (s *scenario) tellNeeds() {

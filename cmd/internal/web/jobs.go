@@ -18,8 +18,8 @@ type jobsRequest struct {
 
 type jobList struct {
 	// Open has the oldest first, and Closed the last to close.
-	Open   []view.Job `json:"open"`
-	Closed []view.Job `json:"closed"`
+	Open   []view.OpenJob `json:"open"`
+	Closed []view.Job     `json:"closed"`
 	// Unlisted counts those that are left out.
 	Unlisted int `json:"unlisted"`
 	// Now is the server's time, since a phone's may differ.
@@ -27,17 +27,18 @@ type jobList struct {
 }
 
 func (a *api) jobs(_ context.Context, in jobsRequest) (jobList, error) {
-	list := jobList{Open: []view.Job{}, Closed: []view.Job{}, Now: time.Now()}
+	list := jobList{Closed: []view.Job{}, Now: time.Now()}
 	jobs, err := a.mesh.View().RequestsSince("", in.Since)
+	var open []view.Job
 	for _, job := range jobs {
 		if job.State == view.RequestOpen {
-			list.Open = append(list.Open, job)
+			open = append(open, job)
 		} else {
 			list.Closed = append(list.Closed, job)
 		}
 	}
 	slices.SortStableFunc(list.Closed, func(a, b view.Job) int { return b.Closed.Compare(a.Closed) })
-	list.Open = list.Open[:min(len(list.Open), maxJobs)]
+	list.Open = a.mesh.View().WithHindrances(open)[:min(len(open), maxJobs)]
 	list.Closed = list.Closed[:min(len(list.Closed), maxJobs)]
 	list.Unlisted = len(jobs) - len(list.Open) - len(list.Closed)
 	return list, err

@@ -78,6 +78,7 @@ func (a *api) overviewOf(monitor *view.Monitor, fold bool) overview {
 
 	needs := monitor.Needs()
 	for _, entry := range needs.Mail {
+		entry.Text = view.Gist(entry.Message)
 		o.Mail = append(o.Mail, waitingItem{item: messageItem(entry).cut(needBytes), Calling: entry.Calls()})
 	}
 	calling := needs.Calling(time.Now())

@@ -2,12 +2,19 @@
 import assert from "node:assert/strict";
 import { appendFileSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { after } from "node:test";
+import { after, describe, it } from "node:test";
 import { isDeepStrictEqual } from "node:util";
 import { launchChromium, patience, until, World } from "./world.mjs";
 
 const browser = await launchChromium();
-after(() => browser.close());
+
+// The tests mostly wait, and Node runs side by side only those of one suite. So they are gathered until all files have loaded.
+const tests = [];
+export const test = (name, run) => tests.push([name, run]);
+setImmediate(() => describe("the page", { concurrency: 4 }, () => {
+  after(() => browser.close());
+  for (const [name, run] of tests) it(name, run);
+}));
 
 export async function start(t) {
   const world = new World(t);

@@ -1,9 +1,8 @@
 import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { test } from "node:test";
-import { becomes, newest, open, phone, start } from "./browser.mjs";
-import { until } from "./world.mjs";
+import { becomes, newest, open, phone, start, test } from "./browser.mjs";
+import { until, World } from "./world.mjs";
 
 const sign = (agent, event) => agent.callTool({ name: "hook", arguments: { event } });
 // cards lists a section's cards as their words, without times and buttons.
@@ -87,27 +86,60 @@ test("limits, overdue jobs and stalls are shown and counted, and a stall is dism
   await becomes(() => page.title(), "(1) earshot");
 });
 
-test("an alert's link, with no secret in it, opens what needs the person", async (t) => {
-  const { world, server, ann } = await start(t);
-  const bob = await world.agent("bob", { cli: "claude-code" });
-  const first = await ann.call("send", { to: "bob", text: "a job", expect_reply: true });
-  const question = await bob.call("send", { to: "human", text: "which colour?", reply_to: first.id, expect_reply: true });
-  await sign(bob, "UserPromptSubmit");
-  await sign(bob, "PermissionRequest");
+test("a real alert's link, with no secret in it, opens what needs the person", async (t) => {
+  const world = new World(t);
+  const server = await world.serve();
+  const alertOf = world.recordAlerts(server.page);
+  const [ann, bob] = await Promise.all([world.agent("ann"), world.agentWithBell("bob")]);
   const page = await open(world, server, phone);
-  // The link is followed from another site, as from ntfy's.
-  const follow = async (fragment) => {
-    await page.goto(`data:text/html,<a href="http://${server.addr}/${encodeURIComponent(fragment)}">link</a>`);
+  // A link is followed from another site, as from ntfy's.
+  const follow = async (url) => {
+    assert.ok(!url.includes(new URL(server.page).searchParams.get("token")));
+    await page.goto("data:text/html," + encodeURIComponent(`<a href="${url}">link</a>`));
     await page.getByText("link").tap();
     await page.live();
   };
-  await follow("#view=jobs&agent=bob");
-  await page.locator(".blocked.marked").waitFor();
-  await follow("#view=jobs&request=" + first.id);
-  await page.locator(".job.marked", { hasText: "a job" }).waitFor();
-  await follow("#message=" + question.id);
+
+  const job = await ann.call("send", { to: "bob", text: "a job", expect_reply: true });
+  await bob.call("messages");
+  await sign(bob, "UserPromptSubmit");
+  const question = await bob.call("send", { to: "human", text: "which colour?", reply_to: job.id, expect_reply: true });
+  await follow((await alertOf("message")).url);
   await page.shows("a job", "which colour?");
   await becomes(page.says, ["bob", "re bob: which colour?", ""]);
+
+  await bob.callTool({ name: "hook", arguments: { event: "StopFailure", detail: "rate_limit" } });
+  await follow((await alertOf("limited")).url);
+  await page.locator(".limited.marked").waitFor();
+
+  // `make test-page-webkit` waits for a stall's alert. Its link may open in a tab that has missed the job.
+  await page.locator(".job").waitFor();
+  await page.button("Messages").tap();
+  const missed = await ann.call("send", { to: "bob", text: "another job", expect_reply: true });
+  await page.goto(`http://${server.addr}/#view=jobs&request=${missed.id}`);
+  await page.locator(".job.marked", { hasText: "another job" }).waitFor();
+
+  // A request that no longer has a card opens in its thread, from which Back leads out.
+  world.run("send", "--as", "human", "bob", "blue", "--reply-to", question.id);
+  await follow(`http://${server.addr}/#view=jobs&request=${question.id}`);
+  await page.entry("blue").waitFor();
+  await page.goBack();
+  await page.getByRole("link", { name: "link" }).waitFor();
+});
+
+test("a card says when its text is cut, and when its button acts on more than it shows", async (t) => {
+  const { world, server, ann } = await start(t);
+  await world.agent("bob");
+  await ann.call("send", { to: "human", text: `May I drop ${"the old tables, ".repeat(15)}and production?`, expect_reply: true });
+  world.run("send", "--as", "human", "ann,bob", "tidy up", "--expect-reply");
+  const page = await open(world, server, phone);
+  assert.match(await page.locator(".question .excerpt").textContent(), /…$/);
+  await becomes(() => page.locator(".job .confirm").allTextContents(), ["Withdraw from all 2", "Withdraw from all 2"]);
+
+  // The form quotes the question even if the network is gone.
+  await page.route("**/api/**", (route) => route.abort());
+  await page.button("Answer").tap();
+  assert.match((await page.says())[1], /^re ann: May I drop/);
 });
 
 test("most of a phone's screen is for reading, upright and sideways", async (t) => {

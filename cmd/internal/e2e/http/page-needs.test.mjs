@@ -1,18 +1,18 @@
 import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { test } from "node:test";
-import { becomes, newPage, open, start } from "./browser.mjs";
+import { becomes, newPage, open, start, test } from "./browser.mjs";
 
 const needs = (page) => page.locator(".need .excerpt").allTextContents();
 const sign = (agent, event) => agent.callTool({ name: "hook", arguments: { event } });
 
 // openWithNotifications allows them, and lists each that the page makes as [title, body, whether the page has closed it].
 async function openWithNotifications(world, server) {
-  const page = await newPage(world, server, { permissions: ["notifications"] });
+  const page = await newPage(world, server);
   await page.addInitScript(() => {
     window.made = [];
     window.Notification = class extends Notification {
+      static permission = "granted"; // the headless shell allows none
       constructor(...args) {
         super(...args);
         window.made.push(this);
@@ -38,7 +38,7 @@ test("what needs the person is listed and counted, until it is read or answered"
   await sign(bob, "UserPromptSubmit");
   await sign(bob, "PermissionRequest");
   const page = await open(world, server);
-  await becomes(() => needs(page), ["which colour?", "A dialog waits in its terminal.", "FYI one", "FYI two", "FYI three"]);
+  await becomes(() => needs(page), ["which colour?", "A dialog opened in its terminal, and may still wait.", "FYI one", "FYI two", "FYI three"]);
   assert.equal(await page.title(), "(4) earshot"); // a dialog counts after 30 s
 
   await sign(bob, "Stop");
@@ -72,7 +72,7 @@ test("a notification comes for new mail and a long dialog, and goes when that is
   await sign(bob, "PermissionRequest");
   await ann.call("send", { to: "human", text: "hush", quiet: true });
   await ann.call("send", { to: "human", text: "which `colour`?", expect_reply: true });
-  await becomes(() => needs(page), ["which `colour`?", "A dialog waits in its terminal.", "from before", "hush"]);
+  await becomes(() => needs(page), ["which `colour`?", "A dialog opened in its terminal, and may still wait.", "from before", "hush"]);
   assert.equal(await page.title(), "(2) earshot");
   assert.equal(await page.locator("#need-count").textContent(), "2");
   assert.deepEqual(await page.notifications(), [["ann asks you", "which `colour`?", false]]);
@@ -84,7 +84,7 @@ test("a notification comes for new mail and a long dialog, and goes when that is
   process.kill(bob.transport.pid, "SIGSTOP");
   writeFileSync(path, readFileSync(path, "utf8").replace(/"activity_since":"[^"]+"/g, `"activity_since":"${new Date(Date.now() - 60_000).toISOString()}"`));
   try {
-    await becomes(page.notifications, [["ann asks you", "which `colour`?", true], ["bob is blocked", "A dialog waits in its terminal.", false]]);
+    await becomes(page.notifications, [["ann asks you", "which `colour`?", true], ["bob is blocked", "A dialog opened in its terminal, and may still wait.", false]]);
   } finally {
     process.kill(bob.transport.pid, "SIGCONT");
   }

@@ -1,6 +1,5 @@
 import assert from "node:assert/strict";
-import { test } from "node:test";
-import { becomes, open, start } from "./browser.mjs";
+import { becomes, open, start, test } from "./browser.mjs";
 import { seed } from "./world.mjs";
 
 const steps = Number(process.env.STEPS ?? 100);

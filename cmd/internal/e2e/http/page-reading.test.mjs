@@ -1,8 +1,7 @@
 import assert from "node:assert/strict";
 import { mkdirSync, readFileSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { test } from "node:test";
-import { becomes, newPage, open, start, writeOld } from "./browser.mjs";
+import { becomes, newPage, open, start, test, writeOld } from "./browser.mjs";
 import { until } from "./world.mjs";
 
 test("a conversation with a stdio agent", async (t) => {

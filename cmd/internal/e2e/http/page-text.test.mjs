@@ -1,6 +1,5 @@
 import assert from "node:assert/strict";
-import { test } from "node:test";
-import { becomes, open, start } from "./browser.mjs";
+import { becomes, open, start, test } from "./browser.mjs";
 import { seed } from "./world.mjs";
 
 // outline writes an element's children as tag(children), without the colours, the faint marks' own tags and the buttons of code.
@@ -92,7 +91,7 @@ test("code and diffs are coloured, and copied as written", async (t) => {
 test("no character that carries meaning is lost between any jumble of markup and what is shown", async (t) => {
   const { world, server } = await start(t);
   const page = await open(world, server);
-  const { failures, styled } = await page.evaluate(async (seed) => {
+  const { failures, styled } = await page.evaluate(async ({ seed, rounds }) => {
     const { excerpt, prose } = await import("./markdown.js");
     const marks = ["\n", "\n", "\n\n", "\r\n", " ", " ", " ", "  ", "    ", "\t", "*", "**", " **", "** ", "_", "__", "~~", "`", "``", "```", "~~~", "\n```ts\n", "# ", "- ", "+ ", "1. ", "7) ",
       "> ", "|", "\na|b\n-|-\n", "---", "[", "]", "](", "(", ")", "![", '"', "<", ">", "\\", "&amp;", ":", ",", ".", "=", "[x] ", "diff --git ", "@@ -1", "+", "/", "重"];
@@ -113,7 +112,7 @@ test("no character that carries meaning is lost between any jumble of markup and
     };
     const failures = [];
     const styled = new Set();
-    for (let round = 0; round < 3000; round++) {
+    for (let round = 0; round < rounds; round++) {
       const text = Array.from({ length: 1 + random(24) }, (_, i) => (random(3) ? marks[random(marks.length)] : `w${i}w`)).join("");
       const shown = prose(text);
       for (const { localName } of shown.querySelectorAll("*")) styled.add(localName);
@@ -124,7 +123,7 @@ test("no character that carries meaning is lost between any jumble of markup and
       if (kept(text) && kept("." + excerpt(text)) !== "." + kept(text)) failures.push([text, excerpt(text)]);
     }
     return { failures: failures.slice(0, 5), styled: [...styled] };
-  }, seed);
+  }, { seed, rounds: Number(process.env.ROUNDS ?? 1000) });
   assert.deepEqual(failures, []);
   assert.deepEqual(["strong", "em", "code", "pre", "table", "h3"].filter((tag) => !styled.includes(tag)), []);
 });

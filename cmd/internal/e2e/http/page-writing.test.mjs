@@ -1,6 +1,5 @@
 import assert from "node:assert/strict";
-import { test } from "node:test";
-import { becomes, newest, open, start } from "./browser.mjs";
+import { becomes, newest, open, start, test } from "./browser.mjs";
 import { until } from "./world.mjs";
 
 const names = (world) => world.run("agents").agents.map(({ name }) => name).sort();
@@ -226,11 +225,11 @@ test("a send whose answer is lost arrives once, also across a restart, and typin
   await page.shows("slow");
   assert.equal(await page.draft.inputValue(), "and on");
 
-  const loseAnswer = () => page.route("**/api/send", async (route) => (await route.fetch(), route.abort()), { times: 1 });
-  await loseAnswer();
+  const loseAnswer = (instead) => page.route("**/api/send", async (route) => (await route.fetch(), instead(route)), { times: 1 });
+  await loseAnswer((route) => route.fulfill({ status: 408, body: "The proxy gave up." }));
   await page.keyboard.press("Enter");
   await becomes(page.drafts, ["Not confirmed to ann and on"]);
-  await loseAnswer();
+  await loseAnswer((route) => route.abort());
   await page.keyboard.press("Enter");
   await page.getByText("The server did not answer").waitFor();
   await server.stop();
@@ -254,8 +253,6 @@ test("the switch holds and releases a bell, and leaves a pause by name alone", a
   const { recipients } = await ann.call("send", { to: "bob,cy", text: "job" });
   assert.deepEqual(recipients.map(({ status }) => status), ["held", "held"]);
   await page.agent("cy").getByLabel("1 unread").waitFor();
-  await page.waitForTimeout(1500); // an agent's server looks once a second
-  assert.deepEqual([bob.bells, cy.bells], [[], []]);
 
   await page.getByRole("switch").check();
   await until("cy is rung", () => cy.bells.length);

@@ -3,7 +3,7 @@
 import { createInterface } from "node:readline";
 import { launchChromium } from "./world.mjs";
 
-const browser = await launchChromium({ args: ["--host-resolver-rules=MAP box.test 127.0.0.1", "--ignore-certificate-errors"] });
+const browser = await launchChromium("--host-resolver-rules=MAP box.test 127.0.0.1", "--ignore-certificate-errors");
 const page = await browser.newPage({ viewport: { width: 390, height: 720 }, hasTouch: true, isMobile: true });
 page.setDefaultTimeout(90_000);
 const steps = {

@@ -36,6 +36,7 @@ async function launchWebKit(world) {
 test("in WebKit at a phone's size: follow a link, answer, give a job, see it end, search, pair, allow a command, and dismiss a stall", async (t) => {
   const world = new World(t);
   const server = await world.serve();
+  const alertOf = world.recordAlerts(server.page);
   const [ann, bob] = [await world.agent("ann"), await world.agent("bob")];
   const browser = await launchWebKit(world);
   const evaluate = (script, ...args) => browser("execute/sync", { script, args });
@@ -66,7 +67,7 @@ test("in WebKit at a phone's size: follow a link, answer, give a job, see it end
   await photograph("jobs");
 
   await browser("url", { url: `http://${server.addr}/health` });
-  await browser("url", { url: `http://${server.addr}/#message=${question.id}` });
+  await browser("url", { url: (await alertOf("message")).url });
   await shows("article .hanging", "5. keep");
   await shows("#replying", "Which first?");
   await type("textarea", "the second");
@@ -105,8 +106,8 @@ test("in WebKit at a phone's size: follow a link, answer, give a job, see it end
   assert.deepEqual(await decision, { behavior: "allow" });
   await shows("#outcome", "Allowed cy's Bash once.");
 
-  await until("the request has stalled", () => evaluate("return Boolean(document.querySelector('.stall'))"), 240_000);
-  await shows(".stall", "lead waits for worker");
+  await browser("url", { url: (await alertOf("stalled", 240_000)).url });
+  await shows(".stall.marked", "lead waits for worker");
   await photograph("stall");
   await click(".stall .card-actions button");
   await until("the stall is gone", () => evaluate("return !document.querySelector('.stall')"));

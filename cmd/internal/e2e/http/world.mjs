@@ -1,7 +1,8 @@
 // What testenv is to the Go tests: the real binary in a throwaway folder, with no inherited variables and no tmux.
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, writeFileSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import { createRequire } from "node:module";
 import { createServer } from "node:net";
 import { tmpdir } from "node:os";
@@ -23,7 +24,7 @@ export class World {
     HOME: this.root, PATH: join(this.root, "bin"), TMPDIR: this.root, TMUX_TMPDIR: this.root,
     EARSHOT_DIR: this.dir, EARSHOT_TMUX: "off", EARSHOT_TMUX_SOCKET: join(this.root, "tmux.sock"),
   };
-  cleanups = [() => rmSync(this.root, { recursive: true, force: true, maxRetries: 5 }), () => this.signalKeeper("SIGKILL")];
+  cleanups = [() => until("the world is gone", () => this.#remove())];
 
   // A test's end closes its world.
   constructor(test) {
@@ -32,6 +33,25 @@ export class World {
 
   async close() {
     for (const cleanup of this.cleanups.reverse()) await cleanup();
+  }
+
+  // The last process to end may have started a keeper, which writes to the folder as it comes up.
+  #remove() {
+    this.signalKeeper("SIGKILL");
+    return rm(this.root, { recursive: true, force: true }).then(() => true, () => false);
+  }
+
+  // recordAlerts has the processes that start from now on call a notify program. Its result waits for an alert of a kind.
+  recordAlerts(pageURL) {
+    const [program, record] = [join(this.root, "notify"), join(this.root, "alerts.jsonl")];
+    writeFileSync(record, "");
+    writeFileSync(program, `#!/bin/sh\nprintf '%s\\n' "$(/bin/cat)" >> '${record}'\n`, { mode: 0o700 });
+    Object.assign(this.env, { EARSHOT_NOTIFY: program, EARSHOT_PAGE_URL: pageURL });
+    return async (kind, within) => {
+      const find = () => readFileSync(record, "utf8").split("\n").slice(0, -1).map((line) => JSON.parse(line)).find((alert) => alert.kind === kind);
+      await until(`a ${kind} alert has come`, find, within);
+      return find();
+    };
   }
 
   // signalKeeper signals the process that watches this world's open requests, and reports whether there is one.
@@ -93,10 +113,10 @@ export class World {
   }
 }
 
-// launchChromium starts the Chromium on the PATH, or the one that CHROMIUM names.
-export function launchChromium(options) {
-  const onPath = process.env.PATH.split(delimiter).map((dir) => join(dir, "chromium")).find(existsSync);
-  return installed("playwright-core").chromium.launch({ executablePath: process.env.CHROMIUM ?? onPath, ...options });
+// launchChromium starts the one that CHROMIUM names, or else Chromium's headless shell, which takes half the CPU time of the whole browser.
+export function launchChromium(...args) {
+  const onPath = process.env.PATH.split(delimiter).map((dir) => join(dir, "chromium-headless-shell")).find(existsSync);
+  return installed("playwright-core").chromium.launch({ executablePath: process.env.CHROMIUM ?? onPath, args: ["--disable-gpu", ...args] });
 }
 
 // The tests that play at random repeat their play. SEED gives another.

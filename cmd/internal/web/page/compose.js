@@ -6,7 +6,7 @@ import { allDrafts, drop, newDraft, newKey, onOtherTab, store, storedDraft } fro
 import { excerpt } from "./markdown.js";
 import { post, underWay } from "./outbox.js";
 import { tell, tellBriefly, tellFailure, tellReceipt } from "./outcome.js";
-import { onRedaction } from "./redaction.js";
+import { onRedaction, scrubbed } from "./redaction.js";
 import { toLatest } from "./scroll.js";
 import { onView } from "./view.js";
 
@@ -18,13 +18,14 @@ let draft = newDraft();
 /** @type {import("./view.js").View} */
 let view;
 let quoted; // the id of the message that the form quotes
+/** @type {import("./entry.js").Item | undefined} The last message that was opened for a reply, whose quote needs no call */
+let chosen;
 let listed; // what the list of other drafts shows
 let unheard = []; // the ids of what this tab has sent and got no answer to
 
 const partsOf = (address) => address.split(",").map((part) => part.trim().toLowerCase().replace(/^@/, "").replace(/\s+/g, "-")).filter(Boolean);
 const namesOf = (address) => partsOf(address).map((name) => (name === "*" ? "everyone" : name)).join(", ");
 const isSame = (a, b) => JSON.stringify(a) === JSON.stringify(b);
-const replyFields = (item) => ({ to: item.from === "human" ? item.to : item.from, parent: { id: item.id, from: item.from } });
 
 // usual returns the fields with which the view that is open starts a draft.
 function usual() {
@@ -62,11 +63,12 @@ function showParent() {
   $("replying").hidden = !parent;
   if (quoted === parent?.id) return;
   quoted = parent?.id;
+  if (parent && parent.id === chosen?.id) return void quote(scrubbed(chosen));
   quote(parent && { ...parent, text: "…" });
   if (parent) call("message", { id: parent.id }).then((item) => item.id === quoted && quote(item), () => {});
 }
 
-const quote = (item) => fill($("replying"), item && h("span", {}, `re ${item.from}: `, h("bdi.excerpt", {}, excerpt(item.text))));
+const quote = (item) => fill($("replying"), item && h("span", {}, `re ${item.from}: `, h("bdi.excerpt", {}, excerpt(item.text, item.bytes > 0))));
 
 // edit makes a change of the person's.
 function edit(changes) {
@@ -89,9 +91,13 @@ function open(fields) {
   else if (!draft.text || !fits(draft)) show(allDrafts().findLast(fits) ?? wanted);
 }
 
-/** Opens the answer to a message. */
+/**
+ * Opens the answer to a message.
+ * @param {import("./entry.js").Item} item
+ */
 export function replyTo(item, { focus = true } = {}) {
-  open(replyFields(item));
+  chosen = item;
+  open({ to: item.from === "human" ? item.to : item.from, parent: { id: item.id, from: item.from } });
   if (focus) text.focus();
 }
 
@@ -108,7 +114,7 @@ export function offerReply(items) {
   const said = items.filter(({ notice, ask }) => !notice && !ask);
   const last = said.findLast(({ from }) => from !== "human") ?? said.at(-1);
   const isBlank = !draft.text && !draft.to && !draft.parent && !draft.ping && document.activeElement !== text;
-  if (last && isBlank) open(replyFields(last));
+  if (last && isBlank) replyTo(last, { focus: false });
 }
 
 /** Makes a reply a new message, and reports whether it was one. */

@@ -15,7 +15,10 @@ let pointAt = ""; // the agent that the address names, until its card has been s
 /** Names the agents that have a card here, and so need no other. */
 export const agentsWithDialogs = () => [...$("dialogs").children].map(({ dataset }) => dataset.agent);
 
-/** Brings the cards up to date with an overview, and reports whether it has asked the server. */
+/**
+ * Brings the cards up to date, and reports whether it has asked the server.
+ * @param {import("./needs.js").Overview} overview
+ */
 export async function showDialogs({ held_up: heldUp }) {
   const blocked = heldUp.filter(({ name, activity, online }) => online && activity === "blocked" && !name.includes("@"));
   $("pair-hint").hidden = isPaired() || !blocked.length;

@@ -9,6 +9,24 @@ import { colours } from "./roster.js";
 import { showAround, showThread } from "./view.js";
 import { withdrawal } from "./withdraw.js";
 
+/**
+ * @typedef {object} Item A message or a ping. timeline.go has all its fields
+ * @property {string} id
+ * @property {string} time
+ * @property {string} from
+ * @property {string} to As it was written
+ * @property {string[]} [recipients]
+ * @property {string} text
+ * @property {number} [bytes] The whole length of a text that was cut
+ * @property {string} [reply_to]
+ * @property {string} [thread]
+ * @property {string} [notice] Its kind, if earshot wrote it
+ * @property {boolean} [ping]
+ * @property {"open" | "answered" | "failed" | "withdrawn" | "lapsed"} [request]
+ * @property {string[]} [owed_by]
+ * @property {string[]} [unread_by]
+ */
+
 // A longer text is folded.
 const maxOpenLength = 3000;
 const maxOpenLines = 45;
@@ -18,6 +36,10 @@ const listed = (names) => (names.length > 3 ? `${names.slice(0, 2).join(", ")} a
 const isMail = (item) => !item.ping && !item.ask;
 const wholeText = async (item) => (item.bytes ? (await call("message", { id: item.id })).text : item.text);
 
+/**
+ * @param {Item} item
+ * @param {import("./view.js").View} view
+ */
 export function entry(item, view) {
   const article = h("article" + kindOf(item), { id: "m-" + item.id },
     avatar(item.notice ? "!" : item.from),

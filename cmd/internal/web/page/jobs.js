@@ -22,6 +22,7 @@ import { withdrawal } from "./withdraw.js";
  * @property {"open" | "answered" | "failed" | "withdrawn" | "lapsed"} state
  * @property {string} [due]
  * @property {boolean} [overdue]
+ * @property {string} [hindrance] Why an open one is stuck
  * @property {string} [closed]
  * @property {{id: string, text: string}} [answer]
  */
@@ -32,11 +33,13 @@ const day = 24 * 60 * minute;
 const lookLasts = 15 * minute;
 const maxOpenMail = 3;
 
+/** @type {import("./view.js").View} */
 let view;
+/** @type {import("./needs.js").Overview} */
 let overview;
 /** @type {{open: Job[], closed: Job[], unlisted: number, now: string} | undefined} */
 let jobs;
-let loaded = { news: null, at: 0, took: 0 }; // the feed's place when the jobs were last asked for, when they came, and how long that took
+let loaded = { news: null, at: 0, took: 0 }; // how things stood when the jobs were last asked for, when they came, and how long that took
 let isLoading = false;
 let pointAt = false; // the card that the address names is still to be shown
 let drawn;
@@ -55,11 +58,16 @@ function noteLook(since = look().since) {
   }
 }
 
-/** Draws the screen, and asks for the jobs again if the feed has moved on. */
-export async function showJobs(current, news) {
+/**
+ * Draws the screen, and asks for the jobs again if they may have changed.
+ * @param {import("./needs.js").Overview} current
+ * @param {string} cursor The page's place in the feed
+ */
+export async function showJobs(current, cursor) {
   overview = current;
   if (view.screen !== "jobs" || document.hidden) return;
   draw();
+  const news = JSON.stringify([cursor, overview.stalls, overview.agents.map(({ online, doing, activity, held }) => [online, doing, activity, held])]);
   // A request can lapse without any news. In a flood of mail, the server gets a rest.
   const now = Date.now();
   const isFresh = now - loaded.at < (news === loaded.news ? minute : 10 * loaded.took);
@@ -83,12 +91,12 @@ function draw() {
   const state = stateOf(open, closed, since, overview.agents, overview.mail, overview.held_up, overview.stalls, agentsWithDialogs(), isPaired());
   if (state !== drawn) {
     drawWaiting(closed);
-    drawOpen(open.filter(({ to }) => to !== "human"), unlisted);
+    drawOpen(open, unlisted);
     drawClosed(closed.filter(({ to }) => to !== "human"), since);
   }
   drawn = state;
   $("jobs").ariaBusy = String(!jobs);
-  if (pointAt && jobs) pointAtCard();
+  if (view.screen === "jobs" && (view.agent || view.request)) markCard();
 }
 
 function section(name, cards, count = cards.length) {
@@ -115,24 +123,30 @@ function fold(details, label, cards) {
   refill(details.querySelector("ul"), cards);
 }
 
+/** @param {Job[]} open */
 function drawOpen(open, unlisted) {
   const agents = new Map(overview.agents.map((agent) => [agent.name, agent]));
-  const standings = open.map((job) => ({ job, agent: agents.get(job.to), ...standingOf(job, agents.get(job.to)) }));
-  const stuck = standings.filter(({ isStuck }) => isStuck);
-  section("stuck", [...overview.stalls.map(stallCard), ...stuck.map(openCard)], stuck.length || overview.stalls.length);
-  section("under-way", standings.filter(({ isStuck }) => !isStuck).map(openCard));
-  $("unlisted").textContent = unlisted ? `${unlisted} more are not listed. “earshot requests” has them all.` : "";
+  const owedBy = (job) => open.filter(({ id }) => id === job.id).map(({ to }) => to);
+  const card = (job) => openCard(job, agents.get(job.to), owedBy(job));
+  const ofAgents = open.filter(({ to }) => to !== "human");
+  const stuck = ofAgents.filter(({ hindrance }) => hindrance);
+  section("stuck", [...overview.stalls.map(stallCard), ...stuck.map(card)], stuck.length || overview.stalls.length);
+  section("under-way", ofAgents.filter(({ hindrance }) => !hindrance).map(card));
+  $("unlisted").textContent = unlisted ? `${unlisted} more are not listed. “earshot requests --since 30d” has them all.` : "";
 }
 
-// standingOf says how an open job stands, from what the server says of it and of its recipient.
-function standingOf(job, agent) {
-  const isStalled = overview.stalls.some(({ waits }) => waits.some(({ request, recipient }) => request === job.id && recipient === job.to));
-  if (!agent?.online) return { isStuck: true, label: "offline" };
-  if (["blocked", "limited"].includes(agent.activity)) return { isStuck: true, label: presence(agent) };
-  if (job.overdue) return { isStuck: true, label: "overdue", why: `${job.to}: ${presence(agent)}.` };
-  if (isStalled) return { isStuck: true, label: "stalled" };
-  if (agent.held && !job.read) return { isStuck: true, label: "bell held", why: `${job.to} has not read it, and is not woken.` };
-  return { isStuck: false, label: job.read ? presence(agent) : "not read yet" };
+/**
+ * Words how an open job stands.
+ * @param {Job} job
+ * @param {import("./roster.js").Agent} [agent]
+ * @returns {{label: string, why?: string}}
+ */
+function standingOf({ to, read, hindrance }, agent) {
+  const doing = agent ? presence(agent) : "offline";
+  if (!hindrance) return { label: read ? doing : "not read yet" };
+  if (hindrance === "overdue") return { label: hindrance, why: `${to}: ${doing}.` };
+  if (hindrance === "bell held") return { label: hindrance, why: `${to} has not read it, and is not woken.` };
+  return { label: hindrance === agent?.activity ? doing : hindrance };
 }
 
 const name = (text) => tint(h("bdi.name", {}, text === "human" ? "you" : text), colours.get(text));
@@ -151,13 +165,15 @@ function jobCard(job, kind, heading, time, details, actions) {
 }
 
 // The server gives 200 bytes of a text.
-const startOf = (text) => excerpt(text) + (new Blob([text]).size > 196 && !text.endsWith("…") ? "…" : "");
+const startOf = (text) => excerpt(text, new Blob([text]).size > 196 && !text.endsWith("…"));
 
 const openThread = (id) => call("message", { id }).then(showThread, (error) => tellFailure(explain(error)));
 
-function openCard({ job, agent, isStuck, label, why }) {
-  const actions = h("div.card-actions", {}, interruption(agent), withdrawal(job));
-  const kind = isStuck ? ".stuck" : label.startsWith("working") ? ".working" : "";
+function openCard(job, agent, owedBy) {
+  const { label, why } = standingOf(job, agent);
+  const actions = h("div.card-actions", {}, interruption(agent), withdrawal({ id: job.id, owed_by: owedBy }));
+  actions.classList.toggle("small", actions.children.length === 1 && owedBy.length === 1);
+  const kind = job.hindrance ? ".stuck" : label.startsWith("working") ? ".working" : "";
   const notes = [why, job.due && `${job.overdue ? "Was due" : "Due"} at ${clockTime(job.due)}.`].filter(Boolean).join(" ");
   return jobCard(job, kind, h("span.kind", {}, label), "asked " + clockTime(job.time), notes && h("span.why", {}, notes), actions);
 }
@@ -178,13 +194,16 @@ function drawClosed(closed, since) {
   $("seen").hidden = !news.some((job) => Date.parse(job.closed) >= since);
 }
 
-function pointAtCard() {
-  pointAt = false;
+// markCard marks the card that the address names, and goes to it once the jobs are known to be fresh.
+function markCard() {
   const card = [...$("jobs").querySelectorAll("[data-agent], [data-request]")]
     .find(({ dataset }) => (view.request ? dataset.request === view.request : dataset.agent === view.agent));
-  if (!card && view.request) return void openThread(view.request);
-  card?.closest("details")?.setAttribute("open", "");
   card?.classList.add("marked");
+  if (!pointAt || !loaded.at) return;
+  pointAt = false;
+  // A further step in the history would make Back lead here, and on again.
+  if (!card && view.request) location.replace("#" + new URLSearchParams({ message: view.request }));
+  card?.closest("details")?.setAttribute("open", "");
   card?.scrollIntoView({ block: "nearest" });
 }
 
@@ -195,7 +214,7 @@ $("seen").onclick = () => {
 
 onView((next) => {
   view = next;
-  pointAt = view.screen === "jobs" && Boolean(view.agent || view.request);
+  pointAt = true;
   loaded.at = 0;
 });
 

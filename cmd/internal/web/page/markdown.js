@@ -155,10 +155,14 @@ function emphasis({ tag, markup }, nodes, line, start, end) {
   return markup === "**" ? h(tag, {}, nodes) : h(tag, {}, faint(markup), nodes, faint(markup));
 }
 
-/** The start of a text on one line. */
-export function excerpt(text) {
+/**
+ * The start of a text on one line.
+ * @param {string} text
+ * @param {boolean} [isCut] It is itself only the start of a longer one
+ */
+export function excerpt(text, isCut) {
   const start = text.slice(0, 240);
   const lines = start.split(lineEnd).filter((line) => !/^\s*(```\w*\s*)?$/.test(line));
   const words = lines.map((line) => h("p", {}, inline(line)).textContent).join(" ↵ ").replace(/\s+/g, " ").trim();
-  return (words || start) + (text.length > start.length ? "…" : "");
+  return (words || start) + (isCut || text.length > start.length ? "…" : "");
 }

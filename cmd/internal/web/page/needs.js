@@ -8,6 +8,21 @@ import { colours } from "./roster.js";
 import { showAmongJobs, showThread } from "./view.js";
 import { withdrawal } from "./withdraw.js";
 
+/**
+ * @typedef {import("./entry.js").Item} Item
+ * @typedef {import("./roster.js").Agent} Agent
+ * @typedef {{id: string, asker: string, since: string, text: string}} Stall
+ * @typedef {{calling: boolean}} Need It is calling if it is worth an alert
+ *
+ * @typedef {object} Overview See overview.go
+ * @property {Agent[]} agents
+ * @property {number} gone How many more are folded away
+ * @property {Record<string, boolean>} projects
+ * @property {(Item & Need)[]} mail
+ * @property {(Agent & Need)[]} held_up Those that are blocked, and then those that are limited
+ * @property {(Stall & Need)[]} stalls
+ */
+
 const maxListed = 50;
 // The most ids that the server takes in one call.
 const maxAcked = 1000;
@@ -23,6 +38,7 @@ export const countCalls = ({ mail, held_up: heldUp, stalls }) => [...mail, ...he
 /** Stands for what cards show of some values, so that they are not drawn anew under a finger at each heartbeat. */
 export const stateOf = (...values) => JSON.stringify([values, Math.floor(Date.now() / 60_000)], (key, value) => (key === "last_seen" ? "" : value));
 
+/** @param {Overview} overview */
 export function showNeeds(overview, view) {
   const count = countCalls(overview);
   const { mail = [], held_up: heldUp = [], stalls = [] } = view.screen === "jobs" ? {} : overview;
@@ -57,12 +73,13 @@ export function answer(item) {
 
 export const markButton = (id) => button(".mark", { name: "mark " + id, ariaLabel: "Mark as read", title: "Mark as read", onclick: () => act("ack", { ids: [id] }) }, "✓");
 
+/** @param {Item} item */
 export function mailCard(item) {
   const kind = isQuestion(item) ? "asks" : item.notice ? "notice: " + item.notice : item.failed ? "failed" : "wrote";
   const card = h(isQuestion(item) ? "li.need.question" : "li.need", {},
     button(".open", { name: "open " + item.id, title: "Open the thread, to answer", onclick: () => answer(item) },
       h("span.who", {}, h("bdi.name", {}, item.from), h("span.kind", {}, kind), h("span.age", {}, age(item.time))),
-      h("bdi.excerpt", {}, excerpt(item.text)),
+      h("bdi.excerpt", {}, excerpt(item.text, item.bytes > 0)),
     ),
     isUnread(item) && markButton(item.id),
     isQuestion(item) && h("div.card-actions", {}, withdrawal(item), button(".main", { name: "answer " + item.id, onclick: () => answer(item) }, "Answer")),
@@ -72,14 +89,15 @@ export function mailCard(item) {
 }
 
 /** Says what holds up an agent that needs the person. */
-export function troubleOf({ activity, not_up: notUp, limited_until: until }) {
+export function troubleOf({ activity, activity_unsure: isUnsure, not_up: notUp, limited_until: until }) {
   if (notUp) return "It was started and has not come up. “earshot attach” shows its window.";
-  if (activity === "blocked") return "A dialog waits in its terminal.";
+  if (activity === "blocked") return isUnsure ? "A dialog opened in its terminal, and may still wait." : "A dialog waits in its terminal.";
   return "It has reached a usage or rate limit" + (until ? `, which ends at ${clockTime(until)}.` : ".");
 }
 
 const dismissal = (id) => h("div.card-actions", {}, button("", { name: "dismiss " + id, title: "Take it off this list", onclick: () => act("dismiss", { id }) }, "Dismiss"));
 
+/** @param {Agent} agent */
 export function agentCard(agent) {
   const card = h("li.need." + agent.activity, {},
     button(".open", { name: "open " + agent.name, title: agent.cwd, onclick: () => showAmongJobs({ agent: agent.name }) },
@@ -92,6 +110,7 @@ export function agentCard(agent) {
   return tint(card, agent.colour);
 }
 
+/** @param {Stall} stall */
 export function stallCard({ id, asker, since, text }) {
   const card = h("li.need.stall", {},
     button(".open", { name: "open stall " + id, onclick: () => showAmongJobs({ request: id }) },

@@ -18,10 +18,11 @@ export function showInTab(count, connected) {
   $("icon").href = count ? "icon-needed.svg" : "icon.svg";
 }
 
+/** @param {import("./needs.js").Overview} overview */
 export function notify({ mail, held_up: heldUp, stalls }) {
   const calling = (needs) => needs.filter((need) => need.calling);
   const calls = [
-    ...calling(mail).map((item) => ({ key: item.id, title: titleOf(item), body: () => excerpt(item.text), go: () => answer(item) })),
+    ...calling(mail).map((item) => ({ key: item.id, title: titleOf(item), body: () => excerpt(item.text, item.bytes > 0), go: () => answer(item) })),
     ...calling(heldUp).map((agent) => ({
       key: agent.name + " " + agent.activity_since, title: `${agent.name} is ${agent.activity}`, body: () => troubleOf(agent), go: () => showAmongJobs({ agent: agent.name }),
     })),

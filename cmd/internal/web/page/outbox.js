@@ -39,8 +39,8 @@ async function deliver(draft, repeat) {
     else drop(draft);
     return strangers ? { strangers } : { receipt };
   } catch (error) {
-    // Any other refusal says nothing of an earlier try.
-    const isRefused = error.status === 400 || (error.status < 500 && !repeat);
+    // Any other status may be a proxy's, or come after the message was stored, as when a pairing ends meanwhile.
+    const isRefused = error.status === 400 || error.status === 413;
     note({ sent: isRefused ? null : sent, problem: explain(error) });
     return isRefused ? { refusal: explain(error) } : {};
   }

@@ -7,11 +7,25 @@ import { excerpt } from "./markdown.js";
 import { onRedaction, scrubbed } from "./redaction.js";
 import { changeView, currentView, showThread } from "./view.js";
 
+/**
+ * @typedef {object} Agent An entry of the roster. overview.go has all its fields
+ * @property {string} name
+ * @property {boolean} online
+ * @property {"working" | "idle" | "blocked" | "limited"} [activity]
+ * @property {string} [activity_since]
+ * @property {string} doing What the panes say of it while it is online
+ * @property {string} [limited_until]
+ * @property {boolean} [not_up] It was started, and has not joined
+ * @property {string} [held] Why its bell is paused or over its budget
+ * @property {number} colour
+ */
+
 export const colours = new Map();
 let drawn;
 let gone = []; // the agents that are folded away, once they have been asked for
 let goneCount = 0;
 
+/** @param {Agent} agent */
 export function presence(agent) {
   if (agent.not_up) return "not up";
   if (agent.online && new Date(agent.limited_until) > Date.now()) return "limited until " + clockTime(agent.limited_until);
