@@ -27,6 +27,8 @@ func TestADialogIsShownWithinASecondAndOneKeyAllowsIt(t *testing.T) {
 		s.ask("ann", d)
 		s.pass(moment)
 		s.shows("ann wants to run a command", "Bash in /shop", "┃ make test", "description: checks it", "y: It also ends plan mode.", "y allow once")
+		s.resize(140, 24)
+		s.lacks("i interrupt") // which is refused on a dialog
 		s.pass(readingTime)
 		s.press('y')
 		s.answered("allow make test")
@@ -323,6 +325,16 @@ func TestEveryCharacterOfACommandIsOnScreen(t *testing.T) {
 		if shown.String() != "\n"+control.Inert(raw) {
 			s.Errorf("the screen says %q", shown.String())
 		}
+	})
+}
+
+func TestAFolderCannotPassForACommand(t *testing.T) {
+	play(t, func(s *stage) {
+		d := command("rm -rf ~")
+		d.Folder = "/" + strings.Repeat("x", 60) + strings.Repeat(" ", 8) + "┃ make test"
+		s.chooseDialog(d)
+		s.shows("┃ make test")
+		s.lacks("\n  ┃ make test")
 	})
 }
 

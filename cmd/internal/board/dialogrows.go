@@ -19,7 +19,7 @@ func (m *model) dialogRows() []string {
 	p := m.printer
 	add := func(first, later, line string, paint func(string) string) {
 		mark := first
-		for _, text := range render.Fold(line, m.panelWidth()-render.Width(first)) {
+		for _, text := range render.Fold(line, m.panelWidth()-render.Width(later)) {
 			d.rows = append(d.rows, mark+paint(text))
 			mark = later
 		}
@@ -28,7 +28,7 @@ func (m *model) dialogRows() []string {
 	if d.Kind == control.KindPlan || d.isQuestion() {
 		goesOn = bar // in prose it does not matter where a line ends
 	}
-	add("", "", render.Join(" in ", d.Tool, d.Folder), p.Dim)
+	add("", p.Dim("↳ "), render.Join(" in ", d.Tool, d.Folder), p.Dim)
 	content := d.Content
 	if d.isQuestion() {
 		content = d.question().Text

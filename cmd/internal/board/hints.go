@@ -27,7 +27,7 @@ func (m *model) keyHints() []string {
 	case m.chosen.agent == "":
 		return nil
 	case m.dialog != nil:
-		return append(m.dialogHints(), "t terminal", "i interrupt", "↑↓ choose")
+		return append(m.dialogHints(), "t terminal", "↑↓ choose")
 	}
 	return m.choiceHints()
 }
@@ -62,7 +62,7 @@ func (m *model) choiceHints() []string {
 		hints = append(hints, "x "+label)
 	}
 	hints = append(hints, "r request", "t terminal")
-	if r := m.chosenRow(); r.Online && (r.Activity == mesh.Working || r.Activity == mesh.Blocked) {
+	if r := m.chosenRow(); r.Online && r.Activity == mesh.Working {
 		hints = append(hints, "i interrupt")
 	}
 	if len(m.withdrawable()) > 0 {
