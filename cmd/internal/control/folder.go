@@ -1,7 +1,9 @@
 package control
 
 import (
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -22,6 +24,28 @@ func ProveToPlugin(nonce string) (withdraw func(), err error) {
 		return nil, err
 	}
 	return prove(filepath.Join(folder, "plugin"), nonce)
+}
+
+// Vouch lets a hook command prove write access to the private state, for one text that it sends to a server.
+func Vouch(text string) error {
+	folder, err := Folder()
+	if err == nil {
+		err = os.MkdirAll(folder, 0o700)
+	}
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(voucherFile(folder, text), nil, 0o600)
+}
+
+// TakeVoucher reports whether [Vouch] was called for a text. Each call counts once.
+func TakeVoucher(text string) bool {
+	folder, err := Folder()
+	return err == nil && os.Remove(voucherFile(folder, text)) == nil
+}
+
+func voucherFile(folder, text string) string {
+	return filepath.Join(folder, fmt.Sprintf("hook.%x", sha256.Sum256([]byte(text))))
 }
 
 // proofFile is named after the server too, so that one's nonce is worth nothing to another.

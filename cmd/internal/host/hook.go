@@ -20,7 +20,7 @@ type Event struct {
 	Text string `json:"text,omitempty"`
 	// Detail is whatever else tells events of one name apart.
 	Detail string `json:"detail,omitempty"`
-	// Tool, its Input as JSON, and Folder are what a dialog asks about.
+	// Tool, its Input as JSON or a summary, and Folder are what a dialog asks about.
 	Tool   string `json:"tool,omitempty"`
 	Input  string `json:"input,omitempty"`
 	Folder string `json:"folder,omitempty"`
@@ -107,6 +107,9 @@ func Prompted(prompt string) Meaning {
 // DialogOnlyShown is the meaning of a dialog that a hook describes, and that nothing but the CLI's terminal can answer.
 func DialogOnlyShown(title string, dialog control.Dialog) Meaning {
 	meaning := SignOf(mesh.DialogOpened)
+	if dialog.Content == "" { // its screen tells more
+		return meaning
+	}
 	dialog.Unanswerable = title + " takes an answer only in its terminal"
 	meaning.Dialog = &dialog
 	return meaning

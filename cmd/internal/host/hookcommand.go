@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"earshot/cmd/internal/cli"
+	"earshot/cmd/internal/control"
 	"earshot/cmd/internal/process"
 )
 
@@ -60,6 +61,9 @@ func (all CLIs) RelayHook(name string, input io.Reader) (Answer, error) {
 		return Answer{}, err
 	}
 	defer conn.Close()
+	if call.Event.tellsOfDialog() {
+		_ = control.Vouch(cli.JSONText(call.Event)) // or the dialog counts, and is not shown
+	}
 	_ = conn.SetDeadline(time.Now().Add(hookPatience))
 	if err := json.NewEncoder(conn).Encode(call.Event); err != nil {
 		return Answer{}, err
@@ -75,8 +79,18 @@ func (all CLIs) RelayHook(name string, input io.Reader) (Answer, error) {
 // HookCommandsAt takes the events of the hook commands that look for this key.
 func HookCommandsAt(key string) EventSource {
 	return func(ctx context.Context, answer func(Event) Answer) error {
-		return serveHookCommands(ctx, HookSocket(key), answer)
+		return serveHookCommands(ctx, HookSocket(key), func(event Event) Answer { return answer(event.vouchedFor()) })
 	}
+}
+
+func (e Event) tellsOfDialog() bool { return e.Tool != "" || e.Input != "" || e.Folder != "" }
+
+// vouchedFor drops the words for a dialog unless a hook command has sent them, since any sandbox can connect.
+func (e Event) vouchedFor() Event {
+	if e.tellsOfDialog() && !control.TakeVoucher(cli.JSONText(e)) {
+		e.Tool, e.Input, e.Folder = "", "", ""
+	}
+	return e
 }
 
 func serveHookCommands(ctx context.Context, socket string, answer func(Event) Answer) error {

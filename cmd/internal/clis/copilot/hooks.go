@@ -64,7 +64,7 @@ func readHook(input *json.Decoder) (host.HookCall, error) {
 		event.Name = "name"
 	case in.Notification == "permission_prompt", in.Notification == "elicitation_dialog":
 		event.Name = "dialog"
-		event.Text = in.Message
+		event.Input = in.Message
 		event.Folder = in.Folder
 	}
 	return host.HookCall{Event: event, Keys: []string{cli.ShortID(in.Session)}, WantsBareContext: true}, err
@@ -72,8 +72,8 @@ func readHook(input *json.Decoder) (host.HookCall, error) {
 
 // meaningOf adds the hook's summary of a dialog, which is all that Copilot CLI tells.
 func meaningOf(event host.Event) host.Meaning {
-	if event.Name == "dialog" && event.Text != "" {
-		return host.DialogOnlyShown("Copilot CLI", control.Dialog{Kind: control.KindTool, Tool: "copilot", Folder: event.Folder, Content: event.Text})
+	if event.Name == "dialog" && event.Input != "" {
+		return host.DialogOnlyShown("Copilot CLI", control.Dialog{Kind: control.KindTool, Tool: "copilot", Folder: event.Folder, Content: event.Input})
 	}
 	return plugin.Meaning(event)
 }
