@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 
@@ -68,6 +69,20 @@ const filePrefix = "File: "
 
 // FileHeading begins a file's part of a diff.
 func FileHeading(path string) string { return filePrefix + inertLine(path) + "\n" }
+
+// Overwrites is the OnAllow of a diff that shows these files as new. It is empty if they are.
+func Overwrites(paths ...string) string {
+	var existing []string
+	for _, path := range paths {
+		if _, err := os.Stat(path); err == nil {
+			existing = append(existing, path)
+		}
+	}
+	if len(existing) == 0 {
+		return ""
+	}
+	return "It replaces all that is now in " + strings.Join(existing, ", ") + "."
+}
 
 // Replacement is the diff of one text against another. The lines that they share at their ends stay as context.
 func Replacement(before, after string) string {

@@ -54,9 +54,7 @@ func (r *request) describe(input control.Arguments) bool {
 		isWhole := input.Take("file_path", &path) && input.Take("content", &after)
 		r.Kind = control.KindDiff
 		r.Content = control.FileHeading(path) + control.Replacement("", after)
-		if cli.IsFile(path) {
-			r.OnAllow = "It replaces all that the file holds now."
-		}
+		r.OnAllow = control.Overwrites(path)
 		return isWhole
 	case "ExitPlanMode":
 		r.Kind = control.KindPlan

@@ -25,7 +25,11 @@ type request struct {
 
 type fileChange struct {
 	Path string
-	Kind struct{ Type string }
+	Kind struct {
+		Type string
+		// MovedTo is also named at the end of Diff.
+		MovedTo string `json:"move_path"`
+	}
 	// Diff is the file's whole text, unless it is updated.
 	Diff string
 }
@@ -88,18 +92,22 @@ func describePatch(d *control.Dialog, params control.Arguments, patch []fileChan
 	d.Tool = "apply_patch"
 	d.Kind = control.KindDiff
 	var diff strings.Builder
+	var created []string
 	for _, change := range patch {
 		diff.WriteString(control.FileHeading(change.Path))
 		switch change.Kind.Type {
 		case "add":
+			created = append(created, change.Path)
 			diff.WriteString(control.Replacement("", change.Diff))
 		case "delete":
 			diff.WriteString("The file is deleted.\n" + control.Replacement(change.Diff, ""))
 		default:
+			created = append(created, change.Kind.MovedTo)
 			diff.WriteString(strings.TrimSuffix(change.Diff, "\n") + "\n")
 		}
 	}
 	d.Content = diff.String()
+	d.OnAllow = control.Overwrites(created...)
 	return len(patch) > 0 && !params.Take("grantRoot", new(string)) // which would last for the session
 }
 
