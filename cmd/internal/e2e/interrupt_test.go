@@ -26,7 +26,7 @@ func TestInterruptSucceedsOnlyWhereNoTurnIsKnownToRun(t *testing.T) {
 	wantEqual(t, "the output", all.Stdout, "resting was not working\n")
 	expectTexts(t, all.Stderr,
 		"asking was not interrupted: it is on a dialog",
-		"busy was not interrupted: Claude Code can be interrupted only inside tmux",
+		"busy was not interrupted: earshot can type only inside tmux",
 		"plain was not interrupted: its own server cannot be reached")
 	testenv.Eventually(t, "the asker is told", func() bool { return strings.Contains(contentOf(e.Log("ann")), "interrupted by the person") })
 	told := e.JSON("messages", "--as", "ann").Messages

@@ -24,19 +24,21 @@ func NoInterrupt(reason string) mesh.Interrupter {
 	return func(context.Context) (bool, error) { return false, cannotInterrupt(reason) }
 }
 
-// InterruptByEscape is for a CLI without an API, which activity must know as it is now.
+// InterruptByEscape is for a CLI without an API. Activity must know what it does now, and may be given an empty screen.
 // It types one Esc, and only during a turn: a second one, or one at rest, can erase a draft.
-func InterruptByEscape(title string, activity func(context.Context) mesh.Activity) mesh.Interrupter {
+func InterruptByEscape(title string, activity func(Screen) mesh.Activity) mesh.Interrupter {
 	return func(ctx context.Context) (wasWorking bool, err error) {
 		pane := parentPane()
-		paneErr := checkPane(ctx, pane, title)
-		switch state := activity(ctx); {
+		screen, paneErr := readPane(ctx, pane)
+		switch state := activity(screen); {
 		case state == mesh.Idle:
 			return false, nil
 		case state == mesh.Blocked:
 			return true, ErrOnDialog
-		case paneErr != nil:
-			return state == mesh.Working, paneErr
+		case state == mesh.Working && paneErr != nil:
+			return true, fmt.Errorf("%w: interrupt it in its own terminal", paneErr)
+		case paneErr != nil: // its hooks may know that it is at rest
+			return false, cannotInterrupt(paneErr.Error())
 		case state != mesh.Working:
 			return false, cannotInterrupt(title + " does not show whether it is working, so no key was typed")
 		}
@@ -47,19 +49,8 @@ func InterruptByEscape(title string, activity func(context.Context) mesh.Activit
 	}
 }
 
-func checkPane(ctx context.Context, pane mesh.Terminal, title string) error {
-	if pane.Pane == "" {
-		return errors.New(title + " can be interrupted only inside tmux, as after `earshot run`: press Esc in its terminal")
-	}
-	_, err := readPane(ctx, pane)
-	if err != nil {
-		return fmt.Errorf("no key was typed, since %w", err)
-	}
-	return nil
-}
-
 // awaitIdle wants several looks to agree, since the end of one turn can start another.
-func awaitIdle(ctx context.Context, activity func(context.Context) mesh.Activity) error {
+func awaitIdle(ctx context.Context, activity func(Screen) mesh.Activity) error {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
 	for idleLooks := 0; idleLooks < 3; idleLooks++ {
@@ -67,7 +58,7 @@ func awaitIdle(ctx context.Context, activity func(context.Context) mesh.Activity
 		if ctx.Err() != nil {
 			return errors.New("Esc was typed, but it is not idle 5 s later: look at its terminal") //nolint:staticcheck // Esc is a name
 		}
-		if activity(ctx) != mesh.Idle {
+		if activity(ParentScreen(ctx)) != mesh.Idle {
 			idleLooks = -1
 		}
 	}

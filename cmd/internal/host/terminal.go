@@ -3,6 +3,8 @@ package host
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"os"
 	"strings"
 	"sync"
@@ -47,19 +49,49 @@ func terminalIn(variable func(name string) string) mesh.Terminal {
 
 var parentPane = sync.OnceValue(func() mesh.Terminal { return cmp.Or(terminalIn(os.Getenv), TerminalOf(os.Getppid())) })
 
-// ParentScreen returns the title and the lines of the tmux pane of the CLI that started this server. They are empty if it cannot be seen.
+// A Screen is what a pane shows.
+type Screen struct {
+	Title            string
+	Lines            []string
+	CursorX, CursorY int
+}
+
+// ParentScreen returns what the tmux pane of the CLI that started this server shows. It is empty if that cannot be seen.
 func ParentScreen(ctx context.Context) Screen {
-	pane := parentPane()
-	if pane.Pane == "" {
-		return Screen{}
-	}
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()
-	out, err := tmux(ctx, "-S", pane.Socket, "display-message", "-p", "-t", pane.Pane, "#{pane_tty} #{pane_title}", ";", "capture-pane", "-p", "-t", pane.Pane)
-	lines := strings.Split(out, "\n")
-	tty, title, _ := strings.Cut(lines[0], " ")
-	if err != nil || !process.ParentReads(tty) {
-		return Screen{}
+	screen, _ := readPane(ctx, parentPane())
+	return screen
+}
+
+var (
+	errNoPane     = errors.New("earshot can type only inside tmux, as after `earshot run`")
+	errNotInFront = errors.New("the CLI is not in the foreground of its tmux pane")
+	errPaneInMode = errors.New("the pane is in copy mode, locked or synchronized")
+)
+
+// readPane fails unless a key would reach the CLI that started this server, and nothing else.
+// With errPaneInMode, the screen is still that CLI's.
+func readPane(ctx context.Context, pane mesh.Terminal) (Screen, error) {
+	if pane.Pane == "" {
+		return Screen{}, errNoPane
 	}
-	return Screen{Title: title, Lines: lines[1:]}
+	const format = "#{pane_tty} #{pane_in_mode}#{pane_input_off}#{pane_synchronized} #{cursor_x} #{cursor_y}\t#{pane_title}"
+	out, err := tmux(ctx, "-S", pane.Socket, "display-message", "-p", "-t", pane.Pane, format, ";", "capture-pane", "-p", "-t", pane.Pane)
+	if err != nil {
+		return Screen{}, err
+	}
+	lines := strings.Split(out, "\n")
+	state, title, _ := strings.Cut(lines[0], "\t")
+	s := Screen{Title: title, Lines: lines[1:]}
+	var tty, modes string
+	_, err = fmt.Sscan(state, &tty, &modes, &s.CursorX, &s.CursorY)
+	// TMUX_PANE may be stale, or inherited from another program.
+	if err != nil || !process.ParentReads(tty) {
+		return Screen{}, errNotInFront
+	}
+	if modes != "000" {
+		return s, errPaneInMode
+	}
+	return s, nil
 }

@@ -29,13 +29,6 @@ type Typist struct {
 	typed atomic.Pointer[string]
 }
 
-// A Screen is what a pane shows.
-type Screen struct {
-	Title            string
-	Lines            []string
-	CursorX, CursorY int
-}
-
 const lookEvery = 100 * time.Millisecond
 
 var errDraft = NeedsPerson("the prompt holds a draft; the bell rings once that is sent or cleared")
@@ -137,33 +130,6 @@ func (t *Typist) prompt(ctx context.Context) (string, error) {
 		return "", err
 	}
 	return t.ReadPrompt(s)
-}
-
-var (
-	errNotInFront = errors.New("the CLI is not in the foreground of its tmux pane")
-	errPaneInMode = errors.New("the pane is in copy mode, locked or synchronized")
-)
-
-// readPane fails unless a key would reach the CLI that started this server, and nothing else.
-func readPane(ctx context.Context, pane mesh.Terminal) (Screen, error) {
-	const format = "#{pane_tty} #{pane_in_mode}#{pane_input_off}#{pane_synchronized} #{cursor_x} #{cursor_y}\t#{pane_title}"
-	out, err := tmux(ctx, "-S", pane.Socket, "display-message", "-p", "-t", pane.Pane, format, ";", "capture-pane", "-p", "-t", pane.Pane)
-	if err != nil {
-		return Screen{}, err
-	}
-	lines := strings.Split(out, "\n")
-	state, title, _ := strings.Cut(lines[0], "\t")
-	s := Screen{Title: title, Lines: lines[1:]}
-	var tty, modes string
-	_, err = fmt.Sscan(state, &tty, &modes, &s.CursorX, &s.CursorY)
-	// TMUX_PANE may be stale, or inherited from another program.
-	if err != nil || !process.ParentReads(tty) {
-		return Screen{}, errNotInFront
-	}
-	if modes != "000" {
-		return Screen{}, errPaneInMode
-	}
-	return s, nil
 }
 
 // WithoutSpace makes a text comparable with a screen, on which it may wrap.

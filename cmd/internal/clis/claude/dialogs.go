@@ -11,6 +11,7 @@ import (
 	"earshot/cmd/internal/clock"
 	"earshot/cmd/internal/control"
 	"earshot/cmd/internal/host"
+	"earshot/mesh"
 )
 
 // Claude Code shows a dialog while its PermissionRequest hook runs, and the first answer wins. So that hook
@@ -48,7 +49,7 @@ type dialog struct {
 	released chan struct{}
 }
 
-func (r sessionRecord) isWaiting() bool { return r.Status == "waiting" }
+func (r sessionRecord) isWaiting() bool { return r.activity() == mesh.Blocked }
 
 // isOver is false for a record that is being written.
 func (d *dialog) isOver(r sessionRecord) bool {

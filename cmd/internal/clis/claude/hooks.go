@@ -76,8 +76,10 @@ func stopped(event host.Event) host.Meaning {
 }
 
 // probe catches Esc, a closed dialog, compaction and a turn that goes on after its Stop, which fire no hook.
-func probe(context.Context) mesh.Activity {
-	switch readRecord().Status {
+func probe(context.Context) mesh.Activity { return readRecord().activity() }
+
+func (r sessionRecord) activity() mesh.Activity {
+	switch r.Status {
 	case "idle", "shell": // the second while a command runs in the background
 		return mesh.Idle
 	case "busy":

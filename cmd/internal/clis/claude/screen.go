@@ -1,7 +1,6 @@
 package claude
 
 import (
-	"context"
 	"slices"
 	"strings"
 
@@ -11,22 +10,23 @@ import (
 )
 
 // ownActivity leaves out the work of subagents in the background, for which the session's record also says busy.
-func ownActivity(ctx context.Context) mesh.Activity {
-	activity := probe(ctx)
+func ownActivity(screen host.Screen) mesh.Activity {
+	activity := readRecord().activity()
 	if activity != mesh.Working {
 		return activity
 	}
-	return activityBesideSubagents(host.ParentScreen(ctx).Lines)
+	return activityWhileBusy(screen.Lines)
 }
 
 var (
 	// turnEnd is the line that closes a turn, and turnEntry begins a prompt, a step or the spinner.
 	turnEnd   = lazy.Regexp(`^✻ Waiting for \d+ background|^\W+Interrupted · `)
 	turnEntry = lazy.Regexp(`^\S`)
+	choice    = lazy.Regexp(`^ *❯ \d+\. `)
 )
 
-// activityBesideSubagents reads the screen of a busy session. That lists its subagents below the prompt, if it has any.
-func activityBesideSubagents(lines []string) mesh.Activity {
+// activityWhileBusy reads the screen of a busy session. That lists its subagents below the prompt, if it has any.
+func activityWhileBusy(lines []string) mesh.Activity {
 	box := len(lines) - 2
 	for box >= 0 && (!strings.HasPrefix(lines[box], "─") || !strings.HasPrefix(lines[box+1], "❯")) {
 		box--
@@ -35,6 +35,8 @@ func activityBesideSubagents(lines []string) mesh.Activity {
 		return box >= 0 && slices.ContainsFunc(lines[box:], func(line string) bool { return strings.HasPrefix(strings.TrimSpace(line), row) })
 	}
 	switch {
+	case box < 0 && slices.ContainsFunc(lines, choice().MatchString): // a dialog, which the record shows a moment later
+		return mesh.Blocked
 	case lists("◯ main"): // a subagent is on screen, and would get the key
 		return ""
 	case !lists("● main"):

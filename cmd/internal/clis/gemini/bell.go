@@ -5,18 +5,20 @@ import (
 	"context"
 	"os"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 
 	"earshot/cmd/internal/host"
 	"earshot/cmd/internal/process"
+	"earshot/internal/lazy"
 	"earshot/mesh"
 )
 
 func identify(client host.Client) host.Host {
 	h := host.Host{Resume: client.Session, Interactive: isInteractive(), Process: host.ParentID(), Route: bellRoute()}
 	h.Events = []host.EventSource{host.HookCommandsAt(host.ParentID())}
-	h.Interrupt = host.InterruptByEscape("Gemini CLI", probe)
+	h.Interrupt = host.InterruptByEscape("Gemini CLI", activityOn)
 	return h
 }
 
@@ -48,7 +50,20 @@ var bellRoute = sync.OnceValue(func() mesh.Route {
 	}
 })
 
-func probe(ctx context.Context) mesh.Activity { return activityOf(host.ParentScreen(ctx).Title) }
+func probe(ctx context.Context) mesh.Activity { return activityOn(host.ParentScreen(ctx)) }
+
+// choice is the chosen row of a dialog, also for a screen reader.
+var choice = lazy.Regexp(`^(│ +●|\(checked\)) +\d+\. `)
+
+// activityOn also finds a dialog that leaves the title at "Working", as at a usage limit. That takes the prompt's place.
+func activityOn(s host.Screen) mesh.Activity {
+	activity := activityOf(s.Title)
+	_, hasPrompt := promptOn(s)
+	if activity == mesh.Working && !hasPrompt && slices.ContainsFunc(s.Lines, choice().MatchString) {
+		return mesh.Blocked
+	}
+	return activity
+}
 
 // activityOf reads the title that Gemini gives its terminal.
 func activityOf(title string) mesh.Activity {
@@ -65,7 +80,7 @@ func activityOf(title string) mesh.Activity {
 
 // readPrompt needs both the title and the screen: the title also says Ready in some dialogs and in shell mode.
 func readPrompt(s host.Screen) (string, error) {
-	switch activityOf(s.Title) {
+	switch activityOn(s) {
 	case mesh.Working:
 		return "", host.Busy("Gemini is busy; the bell rings when its turn ends")
 	case mesh.Blocked:
@@ -73,12 +88,19 @@ func readPrompt(s host.Screen) (string, error) {
 	case "":
 		return "", host.NeedsPerson(`the pane's title does not say "◇ Ready": Gemini is starting, or its ui.dynamicWindowTitle setting is off`)
 	}
-	for _, layout := range layouts {
-		if text, found := layout.read(s); found {
-			return text, nil
-		}
+	if text, found := promptOn(s); found {
+		return text, nil
 	}
 	return "", host.NeedsPerson("the pane does not show Gemini's plain prompt; close any dialog and leave shell mode or vim's normal mode, or tell Gemini to check its messages")
+}
+
+func promptOn(s host.Screen) (text string, found bool) {
+	for _, layout := range layouts {
+		if text, found := layout.read(s); found {
+			return text, true
+		}
+	}
+	return "", false
 }
 
 // A promptLayout is one way in which Gemini draws its prompt.

@@ -65,6 +65,20 @@ func TestGeminisTitleSaysWhoHasToAct(t *testing.T) {
 	}
 }
 
+func TestADialogIsSeenThoughTheTitleSaysWorking(t *testing.T) {
+	const choices = " > old prompt\n│ ● 1. Keep trying │\n│   2. Stop │\n"
+	for screen, want := range map[string]mesh.Activity{
+		choices:              mesh.Blocked,
+		choices + " > draft": mesh.Working, // a command has printed them
+		" ! shell mode":      mesh.Working,
+	} {
+		lines := strings.Split(screen, "\n")
+		if got := activityOn(host.Screen{Title: "✦  Working…", Lines: lines, CursorY: len(lines) - 1}); got != want {
+			t.Errorf("%q means %q, want %q", screen, got, want)
+		}
+	}
+}
+
 // FuzzADraftIsSeen checks that no bell would be typed into what the person has begun to write, whatever stands above it.
 func FuzzADraftIsSeen(f *testing.F) {
 	f.Add(" > old prompt\n\n >   Type your message or @path/to/file", "  Type your message")
