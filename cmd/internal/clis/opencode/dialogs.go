@@ -3,10 +3,10 @@ package opencode
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"net/url"
+	"path/filepath"
 	"strings"
 
 	"earshot/cmd/internal/cli"
@@ -83,7 +83,9 @@ func (r request) describe() control.Dialog {
 		}
 	case r.Permission == "bash" && input.Take("command", &d.Content):
 		d.Kind = control.KindCommand
-		input.Take("workdir", &d.Folder)
+		if input.Take("workdir", &d.Folder) && !filepath.IsAbs(d.Folder) {
+			d.Folder = filepath.Join(r.Directory, d.Folder)
+		}
 		d.Details = input.Details()
 	case r.Permission == "edit" && input.Take("patchText", &d.Content): // unlike its diff, that shows a move
 		d.Kind = control.KindDiff
@@ -92,12 +94,13 @@ func (r request) describe() control.Dialog {
 		d.Content = control.FileHeading(path) + withoutHeading(diff)
 	default:
 		d.Kind = control.KindTool
-		d.Content = control.Indented(json.RawMessage(cli.JSONText(r.Call.Input)))
 		d.Details = append([]string{"permission: " + r.Permission + " " + strings.Join(r.Patterns, " ")}, r.Metadata.Details()...)
-		if r.Call.Input == nil {
-			d.Content = ""
-			d.Unanswerable = "the CLI did not tell which call this is about"
+		if r.Call.Input != nil {
+			d.Content = control.Indented([]byte(cli.JSONText(r.Call.Input)))
 		}
+	}
+	if d.Kind != control.KindQuestion && r.Call.Input == nil {
+		d.Unanswerable = "the CLI did not tell which call this is about"
 	}
 	return d
 }

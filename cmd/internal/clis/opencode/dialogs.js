@@ -29,16 +29,18 @@ class Dialogs {
   }
 
   // A request has only a summary of its call, and the session's messages may not have that call yet.
+  // Some models choose the ids. One that two running calls share names neither, until the turn ends.
   noteCall({ sessionID, callID, tool }, input) {
     if (!this.#calls.has(sessionID)) this.#calls.set(sessionID, new Map())
-    this.#calls.get(sessionID).set(callID, { tool, input })
+    const calls = this.#calls.get(sessionID)
+    calls.set(callID, calls.has(callID) ? null : { tool, input })
   }
 
   forgetCall({ sessionID, callID }) {
-    this.#calls.get(sessionID)?.delete(callID)
+    const calls = this.#calls.get(sessionID)
+    if (calls?.get(callID)) calls.delete(callID)
   }
 
-  // A call that fails is not reported as ended.
   forgetCallsOf(session) {
     this.#calls.delete(session)
   }

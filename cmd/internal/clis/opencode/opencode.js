@@ -87,19 +87,24 @@ export const Earshot = async ({ client, directory }) => {
 
   // It resolves to what the session was doing. A dialog is left alone: an abort would keep it on screen, with nothing behind it.
   async function interrupt() {
-    if (state !== "busy" && !wasRung) return "idle"
+    if (!last?.id || !(state === "busy" || wasRung || (await isRunning(last.id)))) return "idle"
     if (dialogs.idsOf(last.id).length > 0) return "blocked"
     const path = { id: last.id }
     for (let tries = 0; tries < 50; tries++) {
       await client.session.abort({ path, throwOnError: true })
       await new Promise((resolve) => setTimeout(resolve, 100))
-      const { data: running } = await client.session.status({ throwOnError: true })
-      if (running[path.id] && running[path.id].type !== "idle") continue
+      if (await isRunning(path.id)) continue
       failure = "interrupted"
       reportStatus("idle")
       return "working"
     }
     throw new Error("its turn goes on: look at its terminal")
+  }
+
+  // This also knows of a turn that began before its session was followed.
+  async function isRunning(id) {
+    const { data } = await client.session.status({ throwOnError: true })
+    return (data[id]?.type ?? "idle") !== "idle"
   }
 
   async function agentCalled(label) {
@@ -235,6 +240,7 @@ export const Earshot = async ({ client, directory }) => {
     },
     async event({ event: { type, properties } }) {
       if (type === "tui.command.execute") terminals.hear(properties.command)
+      if (type === "message.part.updated" && properties.part.state?.status === "error") dialogs.forgetCall(properties.part) // no hook tells
       if (type === "session.status" && properties.status.type === "idle") {
         away.delete(properties.sessionID)
         dialogs.forgetCallsOf(properties.sessionID)

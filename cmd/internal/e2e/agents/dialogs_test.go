@@ -389,6 +389,40 @@ func TestAnotherCodexIsStillWokenAfterThePersonHasLookedAtADialog(t *testing.T) 
 	ann.awaitMail("note:hello")
 }
 
+func TestTwoCallsWithOneIDAreNotShownAsEachOther(t *testing.T) {
+	t.Parallel()
+	bob := newAsker(t, "opencode")
+	first, second := bob.shell("touch first"), bob.shell("touch second")
+	first.id, second.id = "same", "same"
+	inTurn := first
+	inTurn.then = &second
+	testenv.Must(t, bob.try(bob.asks(inTurn, control.KindCommand), refuse("")))
+	bob.await("the next call is shown", func() bool { return strings.Contains(fmt.Sprint(bob.awaitDialogs(1)), "touch second") })
+	bob.answer(bob.awaitDialogs(1)[0], refuse(""))
+
+	bob.enter(cue(first, second))
+	dialogs := bob.awaitDialogs(2)
+	bob.expectShown(fmt.Sprint(dialogs), "touch first", "touch second")
+	if dialogs[0].Unanswerable == "" && dialogs[1].Unanswerable == "" {
+		t.Errorf("the person is shown %+v", dialogs)
+	}
+}
+
+func TestCodexsPatchShowsAMoveAndWhatItReplaces(t *testing.T) {
+	t.Parallel()
+	bob := newAsker(t, "codex")
+	bob.write("project/dear.md", "Dear.\n")
+	bob.write("project/dearer.md", "Dearer.\n")
+	const patch = "*** Update File: notes.md\n*** Move to: dear.md\n@@\n-Notes.\n+Moved.\n*** Add File: dearer.md\n+Added.\n"
+	dialog := bob.asks(tool("exec_command", "cmd")("apply_patch <<'E'\n*** Begin Patch\n"+patch+"*** End Patch\nE"), control.KindDiff)
+	bob.expectShown(dialog.Content, "Moved to: "+filepath.Join(bob.project, "dear.md"))
+	bob.expectShown(dialog.OnAllow, "replaces all", "dear.md", "dearer.md")
+	bob.answer(dialog, allow)
+	if got := bob.read("project/dear.md") + bob.read("project/dearer.md"); got != "Moved.\nAdded.\n" {
+		t.Errorf("the files hold %q", got)
+	}
+}
+
 func TestThePluginsTokenNeitherReadsNorAnswersADialog(t *testing.T) {
 	t.Parallel()
 	bob := newAsker(t, "opencode")

@@ -143,6 +143,36 @@ func TestAnInterruptLeavesClaudesSubagentInTheBackground(t *testing.T) {
 	}
 }
 
+// Gemini's title goes on saying that it works.
+func TestAnInterruptTypesNothingIntoGeminisDialogAtALimit(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "gemini")
+	w.setup()
+	bob := w.open("bob", "gemini").join()
+	bob.enter(cue(reply{limitedUntil: time.Now().Add(time.Hour)}))
+	bob.awaitScreen("Usage limit reached")
+	bob.expectInterrupt(1, "on a dialog")
+	bob.await("it is blocked", func() bool { return w.agent("bob").Activity == mesh.Blocked })
+}
+
+// No prompt tells the plugin of this one.
+func TestAnInterruptEndsACommandThatBeganOpenCodesSession(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "opencode")
+	w.setup()
+	bob := w.open("bob", "opencode").join()
+	w.write("project/chore.sh", "while :; do echo x >>$1; sleep 0.2; done\n")
+	bob.command("/new")
+	time.Sleep(settle)
+	bob.press("!")
+	bob.command("sh chore.sh job")
+	command := chore{terminal: bob, file: "project/job"}
+	bob.await("the command runs", func() bool { return bob.read(command.file) != "" })
+	time.Sleep(settle)
+	bob.expectInterrupt(0, "interrupted bob")
+	command.expectEnded("the interrupt")
+}
+
 func TestAnInterruptSaysWhyItCannotEndATurn(t *testing.T) {
 	t.Parallel()
 	for why, open := range map[string]func(*testing.T) *terminal{

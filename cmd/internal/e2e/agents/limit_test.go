@@ -31,6 +31,10 @@ func refuseUntil(w http.ResponseWriter, cli string, reset time.Time) {
 		wait = time.Hour
 		refusal = object{"type": "rate_limit_error", "message": "You've hit your session limit · resets " + reset.UTC().Format("3:04pm (UTC)")}
 	}
+	if cli == "gemini" {
+		violation := object{"@type": "type.googleapis.com/google.rpc.QuotaFailure", "violations": []object{{"quotaId": "GenerateRequestsPerDay"}}}
+		refusal = object{"code": 429, "status": "RESOURCE_EXHAUSTED", "message": "quota", "details": []object{violation}}
+	}
 	w.Header().Set("Retry-After", fmt.Sprint(int(wait.Seconds())+1))
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(http.StatusTooManyRequests)

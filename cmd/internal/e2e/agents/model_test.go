@@ -70,9 +70,10 @@ type reply struct {
 	earshot   bool   // the tool is earshot's
 	namespace string // of another tool of Codex
 	args      object
-	whole     bool // not streamed
-	held      bool // until the test releases it
-	failed    bool // an API error
+	id        string // of the call, if the model chooses it, as some of the chat protocol do
+	whole     bool   // not streamed
+	held      bool   // until the test releases it
+	failed    bool   // an API error
 	// limitedUntil is the reset of a usage limit.
 	limitedUntil time.Time
 	// beside are further calls in the same answer, in every protocol but Gemini's.

@@ -3,6 +3,7 @@
 package agents
 
 import (
+	"cmp"
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
@@ -210,7 +211,7 @@ func writeChat(w io.Writer, r reply) {
 	if r.tool != "" {
 		var calls []object
 		for i, c := range append([]reply{r}, r.beside...) {
-			calls = append(calls, object{"index": i, "id": rand.Text(), "type": "function", "function": object{"name": c.tool, "arguments": encode(c.args)}})
+			calls = append(calls, object{"index": i, "id": cmp.Or(c.id, rand.Text()), "type": "function", "function": object{"name": c.tool, "arguments": encode(c.args)}})
 		}
 		delta = object{"role": "assistant", "tool_calls": calls}
 		stop = "tool_calls"
