@@ -42,14 +42,14 @@ func TestMailToThePersonAlertsOnceUnlessItIsQuiet(t *testing.T) {
 }
 
 func TestMailFromAnotherMachineAlertsOnceHoweverOftenItComes(t *testing.T) {
-	var log alertLog
+	var log, expected alertLog
 	onStage(t, Options{OnAlert: log.add}, func(st stage) {
 		c := cross(st)
 		c.lane.Name = Human
 		c.restartNear()
 		st.ok(os.Remove(c.far.profiles.Path(replica.LinkLog))) // as if its holder had died
 		var err error
-		c.to, err = openStage(st.T, c.far.dir, Options{OnAlert: log.add}).OpenLink("far", "")
+		c.to, err = openStage(st.T, c.far.dir, Options{BeforeAlert: expected.add, OnAlert: log.add}).OpenLink("far", "")
 		st.ok(err)
 
 		ann := st.guest("ann")
@@ -59,6 +59,7 @@ func TestMailFromAnotherMachineAlertsOnceHoweverOftenItComes(t *testing.T) {
 		c.accept(parcel)
 		c.accept(parcel)
 		st.same(log.take(), "message ann@near: a question")
+		st.same(expected.take(), "message ann@near: a question")
 	})
 }
 
