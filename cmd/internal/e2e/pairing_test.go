@@ -23,10 +23,10 @@ import (
 	"earshot/cmd/internal/testenv"
 )
 
-func pairingCode(e *testenv.Env, flags ...string) (page, code string) {
+func pairingCode(e *testenv.Env) (page, code string) {
 	e.T.Helper()
 	var printed struct{ Pair string }
-	testenv.Must(e.T, json.Unmarshal([]byte(e.Run(append([]string{"serve", "--pair", "--json"}, flags...)...)), &printed))
+	testenv.Must(e.T, json.Unmarshal([]byte(e.Run("serve", "--pair", "--json")), &printed))
 	page, code, _ = strings.Cut(printed.Pair, "pair#")
 	return page, code
 }

@@ -54,14 +54,14 @@ func (s *session) hook(subagent string) <-chan host.Answer {
 	return output
 }
 
-func (s *session) expectOpen(count int) []control.Open {
+func (s *session) expectOneOpen() control.Open {
 	s.t.Helper()
 	time.Sleep(time.Second)
 	open, _ := s.dialogs.list(s.t.Context())
-	if len(open) != count {
-		s.t.Fatalf("%d dialogs are open, want %d", len(open), count)
+	if len(open) != 1 {
+		s.t.Fatalf("%d dialogs are open, want 1", len(open))
 	}
-	return open
+	return open[0]
 }
 
 func TestAHookWhoseDialogDoesNotAppearIsReleased(t *testing.T) {
@@ -80,7 +80,7 @@ func TestASubagentsHookIsNotHeld(t *testing.T) {
 			t.Error("it is held")
 		}
 		s.enter("waiting", 0)
-		if s.expectOpen(1)[0].Unanswerable == "" {
+		if s.expectOneOpen().Unanswerable == "" {
 			t.Error("its dialog counts as answerable")
 		}
 	})
@@ -90,10 +90,10 @@ func TestADialogIsTiedToItsOwnWaitThoughTheRecordLags(t *testing.T) {
 	play(t, func(t *testing.T, s *session) {
 		s.enter("waiting", 0)
 		first := s.hook("")
-		s.expectOpen(1)
+		s.expectOneOpen()
 		s.enter("waiting", 100*time.Millisecond)
 		second := s.hook("")
-		s.expectOpen(1)
+		s.expectOneOpen()
 		if len(first) != 1 || len(second) != 0 {
 			t.Errorf("the first hook has %d outputs, and the second %d", len(first), len(second))
 		}
@@ -104,7 +104,7 @@ func TestARefusalJustAfterAYesInTheTerminalIsNoSuccess(t *testing.T) {
 	play(t, func(t *testing.T, s *session) {
 		s.enter("waiting", 0)
 		s.hook("")
-		dialog := s.expectOpen(1)[0]
+		dialog := s.expectOneOpen()
 		s.enter("busy", 60*time.Millisecond)
 		time.Sleep(10 * time.Millisecond)
 		if err := dialog.Answer(t.Context(), control.Answer{Decision: control.Refuse}); !errors.Is(err, control.ErrGone) {
@@ -118,6 +118,6 @@ func TestARecordThatIsBeingWrittenClosesNoDialog(t *testing.T) {
 		s.enter("waiting", 0)
 		s.hook("")
 		s.enter("", 0)
-		s.expectOpen(1)
+		s.expectOneOpen()
 	})
 }

@@ -39,7 +39,7 @@ type agent struct {
 	bells chan string
 }
 
-func startAgent(e *testenv.Env, name string, flags ...string) agent {
+func startAgent(e *testenv.Env, name string) agent {
 	e.T.Helper()
 	a := agent{t: e.T, bells: make(chan string, 16)}
 	dir, err := os.MkdirTemp(e.Root, "")
@@ -50,7 +50,7 @@ func startAgent(e *testenv.Env, name string, flags ...string) agent {
 	e.Cleanup(func() { listener.Close() })
 	go a.listen(listener)
 	inbox := e.With("CLAUDE_CODE_MESSAGING_SOCKET="+socket, "CLAUDE_CODE_MESSAGING_TOKEN=token", "CLAUDE_CODE_SESSION_ID=one")
-	a.Client = inbox.Connect(testenv.Peer{Name: "claude-code", Protocol: testenv.Stateless}, inbox.Command(append([]string{"mcp"}, flags...)...))
+	a.Client = inbox.Connect(testenv.Peer{Name: "claude-code", Protocol: testenv.Stateless}, inbox.Command("mcp"))
 	a.Call("join", testenv.Args{"name": name})
 	a.endTurn()
 	return a
@@ -99,8 +99,8 @@ func (a agent) ignore(notice string) {
 	a.endTurn()
 }
 
-func (a agent) ask(to string) string {
-	return a.Call("send", testenv.Args{"to": to, "text": "job", "expect_reply": true}).ID
+func (a agent) ask(to string) {
+	a.Call("send", testenv.Args{"to": to, "text": "job", "expect_reply": true})
 }
 
 // teamAtWork returns an idle lead that awaits a worker, which is in its turn.
