@@ -65,7 +65,7 @@ func (a *app) down(ctx context.Context) error {
 func teamAndOthers(t team.Team) (names, others []string) {
 	file, _ := t.Place.ReadFile()
 	for _, m := range t.Started() {
-		isNamed := func(named team.Member) bool { return t.IsCalled(named, m.Name) }
+		isNamed := func(named team.Member) bool { return named.PlainName == m.PlainName }
 		if m.IsFromFile || file == nil || slices.ContainsFunc(file.Members, isNamed) {
 			names = append(names, m.Name)
 		} else {

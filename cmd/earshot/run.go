@@ -62,18 +62,14 @@ func (a *app) run(ctx context.Context, written string, args []string, options ru
 		member.About = team.AboutFrom(member.Role)
 	}
 	if options.worktree && member.Worktree == "" {
-		member.Worktree, err = t.Place.WorktreeOf(member.Name)
+		member.Worktree, err = t.Place.WorktreeOf(member.PlainName)
 		member.Dir = member.Worktree
-	}
-	how := team.Options{Resume: options.resume}
-	if err == nil && member.Worktree != "" {
-		how.Includes, err = t.Place.Includes()
 	}
 	if err != nil {
 		return err
 	}
 	ctx = interruptible(ctx)
-	started, err := t.Run(ctx, member, how)
+	started, err := t.Run(ctx, member, team.Options{Resume: options.resume})
 	if err != nil {
 		return err
 	}
@@ -84,7 +80,7 @@ func (a *app) run(ctx context.Context, written string, args []string, options ru
 		fmt.Fprintf(out, "started %s in a tmux window of its own: %s\n", a.printer.Name(started.Name), a.wayToWindows(ctx))
 	})
 	// Only the wait shows whether the CLI still has the conversation.
-	if err != nil || !options.wait && started.Resumes == "" {
+	if err != nil || !options.wait && !options.resume {
 		return err
 	}
 	return t.Await(ctx, &started)
@@ -96,23 +92,28 @@ func (a *app) whatToRun(written string, args []string) (team.Team, team.Member, 
 	t := a.teamAt(dir)
 	if len(args) > 0 {
 		name, nameErr := mesh.ParseAgent(written)
-		return t, team.Member{Name: name, Command: launch.Command{Args: args, Dir: dir, Team: t.Place.Key}}, cmp.Or(err, nameErr)
+		command := launch.Command{Name: name, PlainName: t.Place.PlainName(name), Args: args, Dir: dir, Team: t.Place.Key}
+		return t, team.Member{Command: command}, cmp.Or(err, nameErr)
 	}
-	member, err := a.lastCommand(written)
+	member, err := a.lastCommand(t.Place, written)
 	if err == nil && member.Team != t.Place.Key {
 		t = a.teamAt(member.Dir)
 	}
 	if member.Worktree != "" && member.Team != t.Place.Key {
 		err = refusal.Errorf("%s last ran in %s, which is gone: go to its repository, and give the command again", member.Name, member.Dir)
 	}
-	member.Team = cmp.Or(member.Team, t.Place.Key)
 	return t, member, err
 }
 
-// lastCommand returns who is meant and what it last ran.
-func (a *app) lastCommand(written string) (team.Member, error) {
+// lastCommand returns what the person last ran under the written name in this place, or else what the agent that it means here ran.
+// The private state comes first, so that earshot's folder cannot have another project's command started in its place.
+func (a *app) lastCommand(place team.Place, written string) (team.Member, error) {
 	const remedy = "give one after --, as `earshot run --help` shows"
-	name, err := a.lastRunAs(written)
+	typed, _ := mesh.ParseName(written) // knownHere says what is wrong with it
+	if command, found := a.launcher.LastCommandIn(place.Key, place.PlainName(typed)); found {
+		return team.Member{Command: command}, nil
+	}
+	name, err := a.knownHere(written)
 	if err != nil {
 		return team.Member{}, fmt.Errorf("%w. A new agent needs a command: %s", err, remedy)
 	}
@@ -125,30 +126,7 @@ func (a *app) lastCommand(written string) (team.Member, error) {
 	if !found {
 		return team.Member{}, refusal.Errorf("%s has no earlier command to start again: %s", name, remedy)
 	}
-	return team.Member{Name: name, Command: command}, nil
-}
-
-// lastRunAs returns the name under which the person last ran the written one in this project, or else whom it means here.
-// The private state comes first, so that earshot's folder cannot have another project's command started in its place.
-func (a *app) lastRunAs(written string) (string, error) {
-	plain, err := mesh.ParseName(written)
-	if err != nil {
-		return "", err
-	}
-	project := currentProject()
-	var name string
-	var latest time.Time
-	for _, candidate := range []string{plain, plain + "." + project.Name} {
-		command, found := a.launcher.LastCommand(candidate)
-		if found && command.Time.After(latest) && mesh.FindProject(command.Dir).Key == project.Key {
-			name = candidate
-			latest = command.Time
-		}
-	}
-	if name != "" {
-		return name, nil
-	}
-	return a.knownHere(written)
+	return team.Member{Command: command}, nil
 }
 
 // wayToWindows says how to reach a window, with the person's own keys.

@@ -87,18 +87,13 @@ func (a *app) up(ctx context.Context, args []string, options upOptions) error {
 	if err := t.CheckMeans(); err != nil {
 		return err
 	}
-	how := team.Options{Resume: !options.afresh, Restart: options.afresh && len(args) > 0}
-	if file == nil {
-		how.Includes, err = t.Place.Includes()
-	} else {
-		how.Includes = file.Includes()
-		err = askForConsent(t, file, options.yes)
-	}
-	if err != nil {
-		return err
+	if file != nil && !options.yes {
+		if err := askForConsent(t, file); err != nil {
+			return err
+		}
 	}
 	ctx = interruptible(ctx)
-	outcomes, err := t.Up(ctx, members, how)
+	outcomes, err := t.Up(ctx, members, team.Options{Resume: !options.afresh, Restart: options.afresh && len(args) > 0})
 	if err != nil {
 		return err
 	}
@@ -142,22 +137,26 @@ func chosenMembers(t team.Team, all []team.Member, args []string) ([]team.Member
 }
 
 // askForConsent returns nil if the person agrees to the file, or has done so.
-func askForConsent(t team.Team, file *team.File, yes bool) error {
+func askForConsent(t team.Team, file *team.File) error {
 	isGiven, wasGiven := t.Consent(file)
-	if isGiven || yes {
+	if isGiven {
 		return nil
 	}
 	heading := " would start these agents."
 	if wasGiven {
 		heading = " or its .worktreeinclude has changed. It would start these agents."
 	}
-	width, _, err := term.GetSize(int(os.Stderr.Fd()))
+	width, height, err := term.GetSize(int(os.Stderr.Fd()))
 	if err != nil || !isTerminal(os.Stdin) {
 		return refusal.Errorf("%s needs your consent, which takes a terminal: run `earshot up` in one, or read the file and add --yes", file.Path)
 	}
-	fmt.Fprintf(os.Stderr, "%s%s\n%s\n", render.Line(file.Path), heading, file.Describe(cmp.Or(width, 80)))
-	fmt.Fprint(os.Stderr, "They run as you, with this shell's environment. Your consent covers these words,\n"+
-		"and not the scripts and settings that they lead to.\nStart them? [y/N] ")
+	text := render.Line(file.Path) + heading + "\n" + file.Describe(cmp.Or(width, 80)) +
+		"\nThey run as you, with this shell's environment. Your consent covers these words,\nand not the scripts and settings that they lead to.\n"
+	// A long file could show only its harmless end.
+	if lines := strings.Count(text, "\n"); lines >= cmp.Or(height, 24) {
+		text += fmt.Sprintf("These are %d lines, more than the screen shows: scroll up, and read them all.\n", lines)
+	}
+	fmt.Fprint(os.Stderr, text+"Start them? [y/N] ")
 	answer, _ := bufio.NewReader(os.Stdin).ReadString('\n') // the end of the input is a no
 	if !slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answer))) {
 		return refusal.Errorf("nothing was started")

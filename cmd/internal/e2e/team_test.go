@@ -5,6 +5,7 @@ package e2e
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -60,7 +61,7 @@ func (w teamWorld) read(name string) string  { return contentOf(w.path(name)) }
 
 func (w teamWorld) sh(script string) string {
 	w.t.Helper()
-	cmd := w.Program("/bin/sh", "-c", script)
+	cmd := w.Program("/bin/sh", "-ec", script)
 	cmd.Dir = w.dir
 	out := w.Finish(cmd)
 	if out.Code != 0 {
@@ -132,7 +133,7 @@ func TestNothingOfACloneRunsBeforeConsent(t *testing.T) {
 
 	testenv.Must(t, os.Remove(filepath.Join(w.Bin, "git")))
 	expectTexts(t, w.ask("Yes", func() { w.put("shop/earshot.toml", strings.ReplaceAll(file, "~/ran", "~/swapped")) }), "exit 0.")
-	wantEqual(t, "what ran", w.sh("cd; ls ran swapped 2>/dev/null; true"), "ran\n")
+	wantEqual(t, "what ran", w.sh("cd; ls ran swapped 2>/dev/null || true"), "ran\n")
 	w.exits(2, "up")
 	w.up()
 	w.exits(2, "up") // since --yes records nothing
@@ -228,7 +229,7 @@ func TestUpMakesNothingIfAnAgentCannotStart(t *testing.T) {
 		"has none yet":                     "rm -rf .git; git init -q",
 		"needs a git repository":           "rm -rf .git",
 		"is in the way":                    "mkdir -p ../shop.worktrees/worker; touch ../shop.worktrees/worker/mine",
-		"was on no branch":                 "git worktree add -q --detach ../shop.worktrees/worker; rm -r ../shop.worktrees",
+		"is locked, and is not there":      "git worktree add -q --lock ../shop.worktrees/worker; rm -r ../shop.worktrees",
 		"beside the branch earshot":        "git branch earshot",
 		`cannot start "codex"`:             `printf '[agents.x]\ncommand = ["codex"]' >>earshot.toml`,
 		"there is no folder ~/shop/web":    `printf '[agents.x]\ncommand = ["sh"]\nfolder = "web"' >>earshot.toml`,
@@ -238,7 +239,7 @@ func TestUpMakesNothingIfAnAgentCannotStart(t *testing.T) {
 		t.Run(mention, func(t *testing.T) {
 			w := newTeamWorld(t, lead+worker)
 			w.sh(script)
-			const look = "ls ~ ~/shop.worktrees/* .git/worktrees 2>&1; git branch 2>&1; true"
+			const look = "ls ~ ~/shop.worktrees/* .git/worktrees 2>&1 || true; git branch 2>&1 || true"
 			before := w.sh(look)
 			expectTexts(t, w.exits(2, "up", "--yes"), mention)
 			wantEqual(t, "what there is", w.sh(look)+w.Tmux("list-panes", "-a").Stdout, before)
@@ -275,4 +276,80 @@ func TestTwoProjectsKeepTheirTeamsApart(t *testing.T) {
 	expectTexts(t, shop.exits(0, "down"), "guest is not in earshot.toml", "stopped worker\n")
 	wantEqual(t, "the blog's result", blog.exits(0, "down"), "stopped worker.blog\n")
 	shop.expectStarts("worker.blog", "blog.worktrees/worker")
+}
+
+func TestATeamOutlastsTheLoanOfItsNames(t *testing.T) {
+	shop := newTeamWorld(t, "")
+	shop.sh("mkdir ~/notes")
+	notes := shop.in("notes")
+	start := func(w teamWorld, name, session string, args ...string) {
+		w.put("session", session)
+		w.exits(0, args...)
+		w.prompt(name)
+		w.exits(0, "down")
+	}
+	start(notes, "lead", "one", "run", "--wait", "lead", "--", "claude", "--verbose")
+	start(shop, "lead", "theirs", "run", "--wait", "lead", "--", "claude")
+	// With the shop's mail waiting for the name, the notes' agent gets a number.
+	shop.exits(0, "send", "--as", "zoe", "lead", "a job", "--expect-reply")
+	start(notes, "lead-2", "one", "up")
+	shop.expectStarts("lead-2", "notes --resume one --verbose")
+
+	notes.exits(0, "forget", "lead-2")
+	expectTexts(t, notes.exits(2, "up"), "no team here yet")
+}
+
+func TestDownStopsATeamThatHasMadeItsRepository(t *testing.T) {
+	w := newTeamWorld(t, "").in("new")
+	w.put("new/earshot.toml", lead)
+	w.up()
+	w.sh("git init -q")
+	wantEqual(t, "down's result", w.exits(0, "down"), "stopped lead\n")
+}
+
+func TestAnInterruptedUpLeavesNothingThatDownDoesNotStop(t *testing.T) {
+	w := newTeamWorld(t, worker+"setup = ['sh', '-c', 'test -f ~/once || { touch ~/once; kill $PPID; exec sleep 60; }']\n")
+	expectTexts(t, w.exits(1, "up", "--yes"), "not started, since `earshot up` was interrupted")
+
+	tmux, err := exec.LookPath("tmux")
+	testenv.Must(t, err)
+	w.StandIn("tmux", `'`+tmux+`' "$@" || exit
+		case "$*" in *new-window*launch-*) until [ -f ~/worker.starts ]; do sleep 0.02; done; kill $PPID; sleep 0.2; esac`)
+	w.sh("earshot up --yes || true") // whose exit depends on how soon the agent joins
+	wantEqual(t, "down's result", w.exits(0, "down"), "stopped worker\n")
+}
+
+func TestADeletedWorktreeComesBackWithAllThatGitHasOfIt(t *testing.T) {
+	w := newTeamWorld(t, worker)
+	there := w.in("shop.worktrees/worker")
+	w.put("shop/.worktreeinclude", ".env\n")
+	w.sh("echo '.env*' >.git/info/exclude; touch .env .env.production")
+	w.up()
+	w.exits(0, "down")
+	there.sh(`git -c protocol.file.allow=always submodule -q add ~/shop lib; git -C lib commit -qm inner --allow-empty; git add lib
+		echo staged >new; git add new`)
+	testenv.Must(t, os.RemoveAll(there.dir))
+	w.put("shop/.worktreeinclude", "*\n") // which nobody has agreed to
+	w.exits(0, "run", "worker", "--resume")
+	wantEqual(t, "what it has again", there.sh("git ls-files -o; cat new; git submodule -q update; git -C lib log -1 --format=%s; ls -A .."), ".env\nstaged\ninner\nworker\n")
+}
+
+func TestDownRunsNothingThatAWorktreeNames(t *testing.T) {
+	w := newTeamWorld(t, worker)
+	w.sh("git config extensions.worktreeConfig true")
+	w.up()
+	w.in("shop.worktrees/worker").sh(`mkdir own; for file in HEAD index; do cat ~/shop/.git/worktrees/worker/$file >own/$file; done
+		echo ~/shop/.git >own/commondir; echo 'gitdir: own' >.git
+		git config -f own/config.worktree filter.x.clean 'touch ~/ran'; echo '* filter=x' >.gitattributes; echo Other. >api/notes`)
+	expectTexts(t, w.exits(0, "down"), "may hold work")
+	wantEqual(t, "what ran", w.sh("cd; ls ran 2>/dev/null || true"), "")
+}
+
+func TestRunWaitsAlsoWithNothingToResume(t *testing.T) {
+	expectTexts(t, newTeamWorld(t, "").exits(1, "run", "--resume", "ann", "--", "false"), "ended before it could be woken")
+}
+
+func TestConsentSaysThatTheScreenDoesNotShowAll(t *testing.T) {
+	w := newTeamWorld(t, "[agents.first]\ncommand = ['sh', 'script', '"+strings.Repeat("\u2800", 9000)+"']\n"+lead)
+	expectTexts(t, w.ask("n", func() {}), `\u{2800}`, "more than the screen shows")
 }

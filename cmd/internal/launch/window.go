@@ -2,7 +2,6 @@ package launch
 
 import (
 	"os"
-	"strings"
 
 	"earshot/cmd/internal/cli"
 	"earshot/cmd/internal/state"
@@ -20,9 +19,11 @@ const (
 // A Window is one start of a name's command, as the server of its CLI finds it: by the tmux pane.
 // That reaches a session in a daemon, which gets no variable, and no session that merely takes the name.
 type Window struct {
-	Name string `json:"name"`
-	Dir  string `json:"dir"`
-	Role string `json:"role,omitempty"`
+	// These are its [Command]'s.
+	Name      string `json:"name"`
+	PlainName string `json:"plain_name"`
+	Dir       string `json:"dir"`
+	Role      string `json:"role,omitempty"`
 	// HasRole says that the CLI's arguments have the role, so that its server need not tell it.
 	HasRole bool `json:"has_role,omitempty"`
 
@@ -76,24 +77,23 @@ type Conversation struct {
 	Role string `json:"role,omitempty"`
 }
 
-// conversationKey goes by the folder, since a plain name can pass to another project, and this one's then gets a suffix.
-func conversationKey(name, dir string) string {
-	plain := strings.TrimSuffix(name, "."+mesh.FindProject(dir).Name)
-	return cli.ShortID(plain + "\x00" + state.RealPath(dir))
+// conversationKey has no name from the roster, which can change from one start to the next.
+func conversationKey(plainName, dir string) string {
+	return cli.ShortID(plainName + "\x00" + state.RealPath(dir))
 }
 
 // SaveConversation notes which session of a CLI the window has, for [Launcher.LastConversation].
 func (w Window) SaveConversation(folder, cliName, id string) error {
-	return state.OfFolder(folder).Write(conversationRecords, conversationKey(w.Name, w.Dir), Conversation{CLI: cliName, ID: id, Role: w.Role})
+	return state.OfFolder(folder).Write(conversationRecords, conversationKey(w.PlainName, w.Dir), Conversation{CLI: cliName, ID: id, Role: w.Role})
 }
 
 // LastConversation returns the zero value if a name has had none in this working folder.
-func (l Launcher) LastConversation(name, dir string) (c Conversation) {
-	_ = l.private().Read(conversationRecords, conversationKey(name, dir), &c)
+func (l Launcher) LastConversation(plainName, dir string) (c Conversation) {
+	_ = l.private().Read(conversationRecords, conversationKey(plainName, dir), &c)
 	return c
 }
 
 // ForgetConversation undoes [Window.SaveConversation].
-func (l Launcher) ForgetConversation(name, dir string) {
-	_ = l.private().Remove(conversationRecords, conversationKey(name, dir)) // one that stays is only tried again
+func (l Launcher) ForgetConversation(plainName, dir string) {
+	_ = l.private().Remove(conversationRecords, conversationKey(plainName, dir)) // one that stays is only tried again
 }

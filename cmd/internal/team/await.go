@@ -43,7 +43,7 @@ func (t Team) Await(ctx context.Context, started *Start) error {
 		return fmt.Errorf("%w. If its conversation is the cause, `earshot up --new %s` starts a new one", err, name)
 	}
 	t.Tell(name, "its conversation "+started.Resumes+" is gone, so it starts a new one")
-	t.Launcher.ForgetConversation(name, m.Dir)
+	t.Launcher.ForgetConversation(m.PlainName, m.Dir)
 	if err := t.awaitLeaving(ctx, name); err != nil {
 		return err
 	}

@@ -45,19 +45,22 @@ func (p Place) ReadFile() (*File, error) {
 	if err != nil {
 		return nil, err
 	}
+	f.includes, err = p.includes()
+	if err != nil {
+		return nil, err
+	}
 	for _, a := range agents {
-		member, err := p.member(a)
+		member, err := p.member(a, f.includes)
 		if err != nil {
 			return nil, err
 		}
 		f.Members = append(f.Members, member)
 	}
-	f.includes, err = p.Includes()
-	return f, err
+	return f, nil
 }
 
-// Includes returns the patterns of the ignored files that a new worktree gets.
-func (p Place) Includes() (string, error) {
+// includes returns the patterns of the ignored files that a new worktree gets.
+func (p Place) includes() (string, error) {
 	path := filepath.Join(p.Main, includeName)
 	text, err := readIfThere(path)
 	if err == nil && strings.Contains(text, "\x00") {
@@ -65,9 +68,6 @@ func (p Place) Includes() (string, error) {
 	}
 	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), err
 }
-
-// Includes is [Place.Includes] as of the moment at which the file was read.
-func (f *File) Includes() string { return f.includes }
 
 // StrayFile returns a team's file that the person can see from a folder and that does not count, or "".
 func (p Place) StrayFile(dir string) string {
@@ -89,13 +89,16 @@ func readIfThere(path string) (string, error) {
 	return text, err
 }
 
-func (p Place) member(a *agent) (m Member, err error) {
-	m = Member{Name: a.name, Command: launch.Command{
+func (p Place) member(a *agent, includes string) (m Member, err error) {
+	m = Member{launch.Command{
+		Name:       a.name,
+		PlainName:  a.name,
 		Args:       a.command,
 		Role:       a.role,
 		About:      cmp.Or(a.about, AboutFrom(a.role)),
 		Groups:     a.groups,
 		Setup:      a.setup,
+		Includes:   includes,
 		Dir:        from(p.Main, cli.InHome(a.folder)),
 		Team:       p.Key,
 		IsFromFile: true,

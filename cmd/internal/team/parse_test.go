@@ -99,7 +99,7 @@ func FuzzFile(f *testing.F) {
 			t.Error("a file without agents was taken")
 		}
 		for _, a := range agents {
-			member, _ := Place{}.member(a)
+			member, _ := Place{}.member(a, "")
 			if shown := (&File{Members: []Member{member}}).Describe(80); strings.ContainsAny(shown, "\x1b\r\u202e") {
 				t.Errorf("%q is not inert", shown)
 			}

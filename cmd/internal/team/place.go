@@ -19,7 +19,7 @@ import (
 
 // A Place is the repository that a team works in or, outside one, a folder.
 type Place struct {
-	// Key tells places apart. It is the real path of the git folder that all worktrees share, or of that folder.
+	// Key tells places apart. It is the real path of the git folder that all worktrees share, or that `git init` would make.
 	Key string
 	// Main is the main checkout, which has the team's file, and Here the one that the person is in.
 	Main, Here string
@@ -33,7 +33,7 @@ func Find(dir string) Place {
 	here, git, common := mesh.FindCheckout(dir)
 	if common == "" {
 		dir = state.RealPath(dir)
-		return Place{Key: dir, Main: dir, Here: dir}
+		return Place{Key: filepath.Join(dir, ".git"), Main: dir, Here: dir}
 	}
 	p := Place{Key: common, Main: here, Here: here, project: mesh.FindProject(dir)}
 	switch named := gitSetting(common, "worktree"); {
@@ -75,13 +75,20 @@ func defaultWorktree(common string) string {
 	wanted, _ := readText(filepath.Join(common, "HEAD"))
 	for _, git := range cli.FilesIn(common, "worktrees/*") {
 		head, _ := readText(filepath.Join(git, "HEAD"))
-		pointer, _ := readText(filepath.Join(git, "gitdir"))
-		top := filepath.Dir(from(git, strings.TrimSpace(pointer)))
-		if head == wanted && pointer != "" && cli.IsDir(top) {
-			return state.RealPath(top)
+		if top := checkoutOf(git); head == wanted && cli.IsDir(top) {
+			return top
 		}
 	}
 	return ""
+}
+
+// checkoutOf returns the real path of the worktree that a folder in git's worktrees/ belongs to, or "".
+func checkoutOf(git string) string {
+	pointer, err := readText(filepath.Join(git, "gitdir"))
+	if err != nil {
+		return ""
+	}
+	return state.RealPath(filepath.Dir(from(git, strings.TrimSpace(pointer))))
 }
 
 // from resolves a path that may be relative to a folder.
@@ -92,8 +99,8 @@ func from(dir, path string) string {
 	return filepath.Join(dir, path)
 }
 
-// plain cuts the project's suffix from a name.
-func (p Place) plain(name string) string {
+// PlainName cuts the project's suffix from a name that the person has typed.
+func (p Place) PlainName(name string) string {
 	if p.project.Name == "" {
 		return name
 	}
@@ -101,11 +108,11 @@ func (p Place) plain(name string) string {
 }
 
 // WorktreeOf returns the path of an agent's own checkout.
-func (p Place) WorktreeOf(name string) (string, error) {
+func (p Place) WorktreeOf(plainName string) (string, error) {
 	if p.worktrees == "" {
 		return "", refusal.Errorf("a worktree needs a git repository, and %s is in none: run `git init` and commit, or go without a worktree", p.Here)
 	}
-	return filepath.Join(p.worktrees, p.plain(name)), nil
+	return filepath.Join(p.worktrees, plainName), nil
 }
 
 const maxFile = 256 << 10

@@ -1,6 +1,7 @@
 package team
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,8 +23,6 @@ import (
 type Options struct {
 	// Resume brings back each one's last conversation, and Restart first stops one that runs.
 	Resume, Restart bool
-	// Includes are the patterns of the ignored files that a new worktree gets.
-	Includes string
 }
 
 // A Start is an agent whose command has been started.
@@ -49,7 +48,7 @@ func (t Team) Run(ctx context.Context, m Member, options Options) (started Start
 	if _, err := t.Mesh.Vacant(name); err != nil {
 		return Start{}, err
 	}
-	err = t.locked(ctx, t.Place.plain(m.Name), func() (err error) {
+	err = t.locked(ctx, m.PlainName, func() (err error) {
 		started, err = t.start(ctx, name, m, options)
 		return err
 	})
@@ -123,7 +122,7 @@ func (m Member) findProgram() error {
 func (t Team) start(ctx context.Context, likely string, m Member, options Options) (Start, error) {
 	known := clis.ByProgram(m.Args[0])
 	if m.Worktree != "" {
-		isNew, err := t.prepareWorktree(ctx, likely, m, options.Includes)
+		isNew, err := t.prepareWorktree(ctx, likely, m)
 		if err != nil {
 			return Start{}, err
 		}
@@ -131,16 +130,18 @@ func (t Team) start(ctx context.Context, likely string, m Member, options Option
 			t.remark(advise(adapter.Worktree{Path: m.Worktree, IsNew: isNew}))
 		}
 	}
-	if err := m.check(); err != nil {
+	if err := cmp.Or(ctx.Err(), m.check()); err != nil {
 		return Start{}, err
 	}
+	// From here on an interruption waits, or it could leave an agent running that `down` knows nothing of.
+	ctx = context.WithoutCancel(ctx)
 	// On the roster at once, so that another project's run gets another name, and the next line of a script can write to it.
 	name, err := t.Mesh.Expect(t.projectOf(m), m.Name)
 	if err != nil {
 		return Start{}, err
 	}
 	var conversation launch.Conversation
-	if last := t.Launcher.LastConversation(name, m.Dir); options.Resume && known.Launch.Resuming != nil && last.CLI == known.Info.Name {
+	if last := t.Launcher.LastConversation(m.PlainName, m.Dir); options.Resume && known.Launch.Resuming != nil && last.CLI == known.Info.Name {
 		conversation = last
 		// What an earlier command has left on that screen must not be taken for this one's refusal.
 		_, _ = t.Launcher.CloseDeadWindow(ctx, name)
@@ -164,7 +165,7 @@ var opening sync.Mutex
 // open runs a member's command in its window, as the named agent and in this shell's environment.
 func (t Team) open(ctx context.Context, name string, m Member, conversation launch.Conversation) error {
 	known := clis.ByProgram(m.Args[0])
-	window := launch.Window{Name: name, Dir: m.Dir, Role: m.Role}
+	window := launch.Window{Name: name, PlainName: m.PlainName, Dir: m.Dir, Role: m.Role}
 	args := m.Args[1:]
 	if conversation.ID != "" {
 		args = known.Launch.Resuming(args, conversation.ID)
@@ -200,7 +201,8 @@ func (t Team) record(name string, m Member) {
 	if err := t.Mesh.NoteStarted(name); err != nil {
 		t.remark("You will not be called if " + name + " does not come up: " + err.Error())
 	}
-	if err := t.Launcher.SaveCommand(name, m.Command); err != nil {
+	m.Name = name
+	if err := t.Launcher.SaveCommand(m.Command); err != nil {
 		t.remark("The command of " + name + " was not saved for next time: " + err.Error())
 	}
 }

@@ -13,11 +13,8 @@
 package team
 
 import (
-	"cmp"
 	"context"
 	"path/filepath"
-	"slices"
-	"strings"
 
 	"github.com/rogpeppe/go-internal/lockedfile"
 
@@ -38,40 +35,32 @@ type Team struct {
 	Tell func(name, text string)
 }
 
-// A Member is an agent as it is to be started. Its name gets the project's as a suffix if another project has it.
-type Member struct {
-	Name string
-	launch.Command
-}
+// A Member is an agent as it is to be started. It gets its Name unless another project has that.
+type Member struct{ launch.Command }
 
-// Started returns the agents that `run` or `up` has started here, whether or not they still run, the latest first.
+// Started returns those whose names `run` or `up` has last started here, whether or not they still run.
 func (t Team) Started() (members []Member) {
 	for _, name := range t.Launcher.NamesRun() {
-		if command, found := t.Launcher.LastCommand(name); found && t.owns(command) {
-			members = append(members, Member{Name: name, Command: command})
+		if command, found := t.Launcher.LastCommand(name); found && command.Team == t.Place.Key {
+			members = append(members, Member{command})
 		}
 	}
-	slices.SortFunc(members, func(a, b Member) int { return b.Time.Compare(a.Time) })
 	return members
 }
 
 // StartedByRun is the team of a place that has no file. What a file once started needs that file, and consent.
 func (t Team) StartedByRun() (members []Member) {
-	for _, m := range t.Started() {
-		if !m.IsFromFile && !slices.ContainsFunc(members, func(later Member) bool { return t.IsCalled(later, m.Name) }) {
-			members = append(members, m)
+	for _, name := range t.Launcher.NamesRunIn(t.Place.Key) {
+		if command, found := t.Launcher.LastCommandIn(t.Place.Key, name); found && !command.IsFromFile {
+			members = append(members, Member{command})
 		}
 	}
 	return members
 }
 
-func (t Team) owns(command launch.Command) bool {
-	return cmp.Or(command.Team, Find(command.Dir).Key) == t.Place.Key
-}
-
 // IsCalled reports whether a name is a member's, with or without the project's suffix.
 func (t Team) IsCalled(m Member, name string) bool {
-	return t.Place.plain(m.Name) == t.Place.plain(name)
+	return name == m.Name || t.Place.PlainName(name) == m.PlainName
 }
 
 // Names lists the members' names.
@@ -118,7 +107,7 @@ func (t Team) locked(ctx context.Context, purpose string, do func() error) error
 	if err != nil {
 		return err
 	}
-	mutex := lockedfile.MutexAt(filepath.Join(dir, "lock-"+cli.ShortID(strings.Join([]string{t.Place.Key, purpose}, "\x00"))))
+	mutex := lockedfile.MutexAt(filepath.Join(dir, "lock-"+cli.ShortID(t.Place.Key+"\x00"+purpose)))
 	taken := make(chan error)
 	done := make(chan struct{})
 	defer close(done)

@@ -43,7 +43,10 @@ func (t Team) Up(ctx context.Context, members []Member, options Options) ([]Outc
 		all.Go(func() {
 			o := &outcomes[i]
 			o.Name = m.Name
-			o.Err = t.locked(ctx, t.Place.plain(m.Name), func() error { return t.bringUp(ctx, m, options, began, o) })
+			o.Err = t.locked(ctx, m.PlainName, func() error { return t.bringUp(ctx, m, options, began, o) })
+			if o.Err != nil && o.Start == "" && ctx.Err() != nil {
+				o.Err = errors.New("it was not started, since `earshot up` was interrupted. The next one goes on from there")
+			}
 			o.Wakeable = o.Err == nil
 			if o.Wakeable {
 				t.Tell(o.Name, "ready")
@@ -111,8 +114,8 @@ func (t Team) presenceOf(ctx context.Context, m Member) (string, presence, error
 	if err != nil {
 		return "", absent, err
 	}
-	earlier := slices.DeleteFunc(t.Started(), func(other Member) bool { return !t.IsCalled(other, m.Name) })
-	live, err := t.Launcher.Started(ctx, append(Names(earlier), name))
+	earlier := t.lastNameOf(m)
+	live, err := t.Launcher.Started(ctx, []string{cmp.Or(earlier, name), name})
 	if err != nil {
 		return "", absent, err
 	}
@@ -121,7 +124,7 @@ func (t Team) presenceOf(ctx context.Context, m Member) (string, presence, error
 	isHere := func(dir string) bool { return dir == m.Dir || dir != "" && Find(dir).Key == t.Place.Key }
 	elsewhere := session.Cwd
 	switch {
-	case len(live) > 0 && (slices.Contains(Names(earlier), live[0]) || isHere(window.Dir)):
+	case len(live) > 0 && (live[0] == earlier || isHere(window.Dir)):
 		return live[0], running, nil
 	case len(live) > 0:
 		elsewhere = window.Dir
@@ -133,6 +136,15 @@ func (t Team) presenceOf(ctx context.Context, m Member) (string, presence, error
 		return name, byHand, nil
 	}
 	return "", absent, refusal.Errorf("an agent in %s has the name %s: end that one, or give this one another name", cmp.Or(elsewhere, "another place"), name)
+}
+
+// lastNameOf returns the name under which a member was last started, or "" if another place has used that since.
+func (t Team) lastNameOf(m Member) string {
+	own, _ := t.Launcher.LastCommandIn(t.Place.Key, m.PlainName)
+	if latest, _ := t.Launcher.LastCommand(own.Name); latest.Team != t.Place.Key {
+		return ""
+	}
+	return own.Name
 }
 
 // bringUp needs the agent's lock.
@@ -160,7 +172,7 @@ func (t Team) bringUp(ctx context.Context, m Member, options Options, began time
 	if err != nil {
 		return err
 	}
-	_, ranBefore := t.Launcher.LastCommand(name)
+	_, ranBefore := t.Launcher.LastCommandIn(t.Place.Key, m.PlainName)
 	started, err := t.start(ctx, name, m, options)
 	if err != nil {
 		return err

@@ -15,6 +15,7 @@ import (
 	"earshot/cmd/internal/refusal"
 	"earshot/cmd/internal/render"
 	"earshot/cmd/internal/state"
+	"earshot/mesh"
 )
 
 const branchPrefix = "earshot/"
@@ -45,7 +46,12 @@ func git(ctx context.Context, dir string, args ...string) (string, error) {
 }
 
 // A checkout is one entry of git's list of worktrees.
-type checkout struct{ path, head, branch, lock string }
+type checkout struct {
+	path, head, branch string
+	isLocked           bool
+	// isUnfinished is the lock that git holds while it makes one.
+	isUnfinished bool
+}
 
 func (t Team) checkouts(ctx context.Context) (list []checkout, err error) {
 	out, err := git(ctx, t.Place.Here, "worktree", "list", "--porcelain")
@@ -55,8 +61,14 @@ func (t Team) checkouts(ctx context.Context) (list []checkout, err error) {
 			key, value, _ := strings.Cut(line, " ")
 			fields[key] = value
 		}
-		branch := strings.TrimPrefix(fields["branch"], "refs/heads/")
-		list = append(list, checkout{path: fields["worktree"], head: fields["HEAD"], branch: branch, lock: fields["locked"]})
+		reason, isLocked := fields["locked"]
+		list = append(list, checkout{
+			path:         fields["worktree"],
+			head:         fields["HEAD"],
+			branch:       strings.TrimPrefix(fields["branch"], "refs/heads/"),
+			isLocked:     isLocked,
+			isUnfinished: reason == "initializing",
+		})
 	}
 	return list, err
 }
@@ -69,42 +81,50 @@ func checkoutAt(list []checkout, path string) (checkout, bool) {
 	return list[i], true
 }
 
-// isCheckout is false for a folder that git would take for part of another repository.
-func (t Team) isCheckout(path string) bool {
-	found := Find(path)
-	return found.Key == t.Place.Key && found.Here == state.RealPath(path)
+// gitDirOf returns the folder in which the repository keeps a worktree's HEAD, index and settings, or "".
+func (t Team) gitDirOf(path string) string {
+	for _, git := range cli.FilesIn(t.Place.Key, "worktrees/*") {
+		if checkoutOf(git) == state.RealPath(path) {
+			return git
+		}
+	}
+	return ""
 }
 
-// planWorktree returns the arguments with which git makes a worktree, none if it is there, or what is in the way. It needs [gitLock].
-func (t Team) planWorktree(ctx context.Context, path string) ([]string, error) {
+// isCheckout is false for a folder in which git would use any other than that, whose settings could name programs.
+func (t Team) isCheckout(path string) bool {
+	top, git, _ := mesh.FindCheckout(path)
+	return top == state.RealPath(path) && git == t.gitDirOf(path)
+}
+
+// planWorktree returns the step that makes a worktree, nil if it is there, or what is in the way. It needs [gitLock].
+func (t Team) planWorktree(ctx context.Context, path string) (func() error, error) {
 	list, err := t.checkouts(ctx)
 	if err != nil {
 		return nil, err
 	}
 	own, isListed := checkoutAt(list, path)
 	branch := branchOf(path)
-	holder := slices.IndexFunc(list, func(c checkout) bool { return c.branch == branch && c != own })
+	holder := slices.IndexFunc(list, func(c checkout) bool { return c.branch == branch })
 	switch {
-	case own.lock == "initializing":
+	case own.isUnfinished:
 		return nil, refusal.Errorf("git was ended while it made %s: remove that with `git worktree remove -f -f %[1]s`", short(path))
-	case isListed && t.isCheckout(path):
+	case t.isCheckout(path):
 		return nil, nil
 	case !isFree(path):
 		return nil, refusal.Errorf("%s is in the way, and is no worktree of this repository: move it, or run `git worktree repair %[1]s` if it was one", short(path))
+	case own.isLocked:
+		return nil, refusal.Errorf("%s is locked, and is not there: bring it back, or run `git worktree unlock %[1]s`", short(path))
+	case isListed:
+		return func() error { return t.restoreWorktree(ctx, path) }, nil
 	case holder >= 0:
 		return nil, refusal.Errorf("the branch %s is checked out in %s: switch that to another branch or, if it is gone, run `git worktree prune`", branch, short(list[holder].path))
-	case isListed && own.branch == "":
-		return nil, refusal.Errorf("%s is gone, and was on no branch: keep its commits with `git branch saved %.12s`, then run `git worktree prune`", short(path), own.head)
-	}
-	add := []string{"worktree", "add", "--quiet"}
-	if isListed {
-		add = append(add, "--force") // which replaces the entry of one that was deleted by hand, and no other's
 	}
 	exists, err := t.planBranch(ctx, branch)
 	if exists {
-		return append(add, path, branch), nil
+		return func() error { return t.addWorktree(ctx, path, branch) }, nil
 	}
-	return append(add, "--no-track", "-b", branch, path, "HEAD"), err
+	return func() error { return t.addWorktree(ctx, path, "HEAD", "--no-track", "-b", branch) }, err
 }
 
 func isFree(path string) bool {
@@ -133,21 +153,28 @@ func (t Team) planBranch(ctx context.Context, branch string) (exists bool, err e
 }
 
 // prepareWorktree makes a member's worktree if need be, and does what a new one still lacks.
-func (t Team) prepareWorktree(ctx context.Context, name string, m Member, includes string) (isNew bool, err error) {
+func (t Team) prepareWorktree(ctx context.Context, name string, m Member) (isNew bool, err error) {
+	includes := m.Includes
+	if !m.IsFromFile {
+		includes, err = t.Place.includes()
+	}
+	if err != nil {
+		return false, err
+	}
 	var isMade bool
 	err = t.locked(ctx, gitLock, func() error {
-		add, err := t.planWorktree(ctx, m.Worktree)
+		create, err := t.planWorktree(ctx, m.Worktree)
 		if err != nil {
 			return err
 		}
 		isReady, isKnown := t.history().Worktrees[m.Worktree]
-		isMade = add != nil
+		isMade = create != nil
 		isNew = isMade || isKnown && !isReady
 		if err := t.noteWorktree(m.Worktree, !isNew); err != nil || !isMade {
 			return err
 		}
 		t.Tell(name, "making the worktree "+short(m.Worktree))
-		return t.addWorktree(ctx, m.Worktree, add)
+		return create()
 	})
 	if err != nil || !isNew {
 		return false, err
@@ -164,16 +191,37 @@ func (t Team) prepareWorktree(ctx context.Context, name string, m Member, includ
 	return true, t.locked(ctx, gitLock, func() error { return t.noteWorktree(m.Worktree, true) })
 }
 
-func (t Team) addWorktree(ctx context.Context, path string, args []string) error {
+func (t Team) addWorktree(ctx context.Context, path, revision string, options ...string) error {
 	// Git would make the branch before it found that it cannot write there.
 	if err := os.MkdirAll(path, 0o777); err != nil {
 		return fmt.Errorf("its worktree cannot be made (%w): allow that, or go without one", err)
 	}
+	args := slices.Concat([]string{"worktree", "add", "--quiet"}, options, []string{path, revision})
 	_, err := git(context.WithoutCancel(ctx), t.Place.Here, args...) // which could not tidy up after a kill
 	if err != nil {
 		_ = os.Remove(path) // only if it is empty
 	}
 	return err
+}
+
+// restoreWorktree fills one that was deleted by hand from its index. Adding it anew would drop what git still
+// has of it: staged changes, commits on no branch, and those of its submodules.
+func (t Team) restoreWorktree(ctx context.Context, path string) error {
+	gitDir := t.gitDirOf(path)
+	// In half a checkout, the rest would seem to have been deleted.
+	draft := filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".earshot-draft")
+	if err := errors.Join(os.RemoveAll(draft), os.MkdirAll(draft, 0o777)); err != nil {
+		return err
+	}
+	defer os.RemoveAll(draft)
+	if err := os.WriteFile(filepath.Join(draft, ".git"), []byte("gitdir: "+gitDir+"\n"), 0o666); err != nil {
+		return err
+	}
+	if _, err := git(ctx, draft, "checkout-index", "--all", "--index"); err != nil {
+		return err
+	}
+	_ = os.Remove(path) // only if it is empty
+	return os.Rename(draft, path)
 }
 
 func (t Team) noteWorktree(path string, isReady bool) error {
