@@ -207,7 +207,8 @@ func TestAnInterruptSaysWhyItCannotEndATurn(t *testing.T) {
 			t.Parallel()
 			bob := open(t)
 			bob.await("it is idle", func() bool { return bob.agent("bob").Activity == mesh.Idle })
-			bob.expectInterrupt(0, "bob was not working")
+			// Claude Code is busy until the hook that has said so returns.
+			bob.await("it is not working", func() bool { return strings.Contains(bob.Try("interrupt", "bob").Stdout, "bob was not working") })
 			bob.Run("send", "--as", "ann", "--expect-reply", "bob", "task:endless:1")
 			bob.awaitEndlessWork()
 			bob.expectInterrupt(1, why)
