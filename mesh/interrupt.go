@@ -14,10 +14,11 @@ type Interrupter func(context.Context) (wasWorking bool, err error)
 
 // Interrupt ends the session's turn for the person. If that succeeds, nothing that its log
 // holds so far rings it again, and those whom it owes an answer get a quiet notice.
+// An agent that was to go on after a limit counts as working.
 func (s *Session) Interrupt(ctx context.Context, interrupt Interrupter) (wasWorking bool, err error) {
 	s.interrupting.Lock()
 	defer s.interrupting.Unlock()
-	o, err := s.beginInterrupt()
+	o, wasToGoOn, err := s.beginInterrupt()
 	if err != nil {
 		return false, err
 	}
@@ -34,21 +35,23 @@ func (s *Session) Interrupt(ctx context.Context, interrupt Interrupter) (wasWork
 	}
 	o.step(agent.Interrupted{Err: err, IsUntold: isUntold})
 	o.look()
-	return wasWorking, err
+	return wasWorking || wasToGoOn, err
 }
 
-func (s *Session) beginInterrupt() (*owner, error) {
+func (s *Session) beginInterrupt() (o *owner, wasToGoOn bool, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	o := s.owner()
+	o = s.owner()
 	if o == nil {
-		return nil, errNoName
+		return nil, false, errNoName
 	}
+	box, _ := o.readMailbox()
+	wasToGoOn = s.agent.IsToGoOn(box)
 	size, err := s.mesh.mail.Size(o.name)
 	if err == nil {
 		o.step(agent.Interrupting{LogSize: size})
 	}
-	return o, err
+	return o, wasToGoOn, err
 }
 
 func (s *Session) mayStartTurn() bool {

@@ -163,7 +163,11 @@ func (s *scenario) playAlone(verb, object string) bool {
 		s.succeeded(s.folder.Resume(object))
 	case "interrupt":
 		a := s.actors[object]
-		s.succeeded(errorOf(a.session.Interrupt(s.Context(), func(context.Context) (bool, error) { return true, a.obstacle })))
+		wasWorking, err := a.session.Interrupt(s.Context(), func(context.Context) (bool, error) { return false, a.obstacle })
+		s.succeeded(err)
+		if wasWorking {
+			s.tell("it was to go on")
+		}
 	case "run":
 		_, err := s.folder.Register(Project{}, Request{Name: object})
 		s.succeeded(err)

@@ -23,7 +23,7 @@ type interruptions struct {
 
 type interruption struct {
 	Name string `json:"name"`
-	// Interrupted says that a turn was ended. Without it and without an error, there was none.
+	// Interrupted says that a turn was ended, or one that was to follow a limit. Without it and without an error, there was none.
 	Interrupted bool   `json:"interrupted"`
 	Error       string `json:"error,omitempty"`
 }
@@ -96,7 +96,7 @@ func (a *app) printInterruptions(out *strings.Builder, outcomes []interruption) 
 		case outcome.Interrupted:
 			fmt.Fprintln(out, "interrupted", a.printer.Name(outcome.Name))
 		case outcome.Error == "":
-			fmt.Fprintln(out, a.printer.Name(outcome.Name), "was not working")
+			fmt.Fprintln(out, a.printer.Name(outcome.Name), "was not working, and only new mail wakes it now")
 		}
 	}
 	if len(outcomes) == 0 {

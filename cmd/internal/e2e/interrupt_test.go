@@ -23,7 +23,7 @@ func TestInterruptSucceedsOnlyWhereNoTurnIsKnownToRun(t *testing.T) {
 
 	all := e.Try("interrupt", "--all")
 	wantEqual(t, "the exit code", all.Code, 1)
-	wantEqual(t, "the output", all.Stdout, "resting was not working\n")
+	wantEqual(t, "the output", all.Stdout, "resting was not working, and only new mail wakes it now\n")
 	expectTexts(t, all.Stderr,
 		"asking was not interrupted: it is on a dialog",
 		"busy was not interrupted: earshot can type only inside tmux",

@@ -32,6 +32,12 @@ func (a *Agent) MayStartTurn(now Time) bool {
 	return b.trying != nil || !a.activity.inTurn() && a.activity.turns == b.turnsAtTry && now.Since(b.succeededAt) < turnStart
 }
 
+// IsToGoOn reports whether a limit has stopped work that a bell would take up again. An interruption ends that work, though no turn runs.
+func (a *Agent) IsToGoOn(box Mailbox) bool {
+	mail, _ := a.toAnnounce(box)
+	return a.activity.state == Limited && len(mail)+len(a.cutShort(box)) > 0
+}
+
 // Interrupted is the outcome. Without an error, no turn runs any more.
 type Interrupted struct {
 	Err error
