@@ -84,6 +84,15 @@ func Overwrites(paths ...string) string {
 	return "It replaces all that is now in " + strings.Join(existing, ", ") + "."
 }
 
+// FileDiff puts a FileHeading in place of the four lines that name the file, if the diff is of just one.
+func FileDiff(path, diff string) string {
+	lines := strings.SplitN(diff, "\n", 5)
+	if len(lines) == 5 && strings.HasPrefix(lines[0], "Index: ") && strings.HasPrefix(lines[4], "@@") && !strings.Contains(lines[4], "\nIndex: ") {
+		diff = lines[4]
+	}
+	return FileHeading(path) + diff
+}
+
 // Replacement is the diff of one text against another. The lines that they share at their ends stay as context.
 func Replacement(before, after string) string {
 	old, new := slices.Collect(strings.Lines(before)), slices.Collect(strings.Lines(after))

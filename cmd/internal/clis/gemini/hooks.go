@@ -92,11 +92,14 @@ func dialogOf(event host.Event) control.Dialog {
 	var details control.Arguments
 	_ = json.Unmarshal([]byte(event.Input), &details) // without any, only the terminal tells
 	details.Take("type", &d.Tool)
+	var path, diff string
 	switch {
 	case details.Take("command", &d.Content):
 		d.Kind = control.KindCommand
-	case details.Take("fileDiff", &d.Content):
+		d.Folder = "" // the model may have chosen another, which the hook does not tell
+	case details.Take("filePath", &path) && details.Take("fileDiff", &diff):
 		d.Kind = control.KindDiff
+		d.Content = control.FileDiff(path, diff)
 	default:
 		details.Take("title", &d.Content)
 	}

@@ -91,7 +91,7 @@ func (r request) describe() control.Dialog {
 		d.Kind = control.KindDiff
 	case r.Permission == "edit" && metadata.Take("filepath", &path) && metadata.Take("diff", &diff):
 		d.Kind = control.KindDiff
-		d.Content = control.FileHeading(path) + withoutHeading(diff)
+		d.Content = control.FileDiff(path, diff)
 	default:
 		d.Kind = control.KindTool
 		d.Details = append([]string{"permission: " + r.Permission + " " + strings.Join(r.Patterns, " ")}, r.Metadata.Details()...)
@@ -103,15 +103,6 @@ func (r request) describe() control.Dialog {
 		d.Unanswerable = "the CLI did not tell which call this is about"
 	}
 	return d
-}
-
-// withoutHeading drops the four lines that name the file, if the diff is of just one.
-func withoutHeading(diff string) string {
-	lines := strings.SplitN(diff, "\n", 5)
-	if len(lines) == 5 && strings.HasPrefix(lines[0], "Index: ") && strings.HasPrefix(lines[4], "@@") && !strings.Contains(lines[4], "\nIndex: ") {
-		return lines[4]
-	}
-	return diff
 }
 
 func (r request) refusesOthers(all []request) string {
