@@ -11,6 +11,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"earshot/cmd/internal/control"
+	"earshot/mesh"
 )
 
 // readingTime is how long a dialog is on screen before a key counts for it.
@@ -67,6 +68,29 @@ func (m *model) otherDialog(step int) {
 	}
 }
 
+// nextOnDialog returns the next agent that is blocked, going round from the one that the person has chosen.
+func (m *model) nextOnDialog() (name string) {
+	rows := m.now.rows
+	if m.pinned {
+		at := slices.IndexFunc(rows, func(r row) bool { return m.chosen == choice{agent: r.Name} })
+		rows = slices.Concat(rows[at+1:], rows[:max(at, 0)])
+	}
+	for _, r := range rows {
+		if r.Activity == mesh.Blocked {
+			return r.Name
+		}
+	}
+	return ""
+}
+
+func (m *model) goToNextDialog() {
+	if name := m.nextOnDialog(); name != "" {
+		m.choose(choice{agent: name})
+		return
+	}
+	m.outcome = outcome{text: "No other agent is on a dialog."}
+}
+
 func (d *shownDialog) restartClock() {
 	if d != nil {
 		d.since = time.Time{}
@@ -103,12 +127,19 @@ func (m *model) whyNotAnswer(d *shownDialog, decision control.Decision) string {
 		return "Nothing was answered: choose its row first, with Enter."
 	case d.since.IsZero():
 		return "Nothing was answered: the terminal is too small to show the dialog."
-	case m.keys.heldSince.Sub(d.since) < readingTime:
-		return "Nothing was answered: the dialog has only just been shown. Read it, and press again."
-	case decision == control.Allow && (d.endSince.IsZero() || m.keys.heldSince.Sub(d.endSince) < quietBefore):
+	case decision == control.Allow && d.endSince.IsZero():
 		return "Nothing was answered: read it to its end first, with PgDn."
+	case d.wasReadBy(m.keys.heldSince, decision):
+		return ""
+	case m.keys.isRepeat():
+		return "Nothing was answered: that key may be held. Wait a second, then press it."
 	}
-	return ""
+	return "Nothing was answered: it has only just been shown. Read it, then press again."
+}
+
+// wasReadBy reports whether the dialog, and for allowing it its end, had been on screen for long enough at a time.
+func (d *shownDialog) wasReadBy(at time.Time, decision control.Decision) bool {
+	return at.Sub(d.since) >= readingTime && (decision != control.Allow || at.Sub(d.endSince) >= quietBefore)
 }
 
 // mayAnswer tells the person if not.
@@ -222,10 +253,24 @@ func (m *model) takeAnswered(result answered) {
 		d.isAnswered = false
 		m.outcome = failure(d.agent + ": " + result.err.Error())
 	case result.decision == control.Refuse:
-		m.outcome = outcome{text: fmt.Sprintf("Refused %s's %s.", d.agent, d.Tool)}
+		m.outcome = outcome{text: fmt.Sprintf("Refused %s's %s.", d.agent, d.subject())}
 	case d.isQuestion():
 		m.outcome = outcome{text: "Answered " + d.agent + "."}
+	case d.Kind == control.KindPlan:
+		m.outcome = outcome{text: "Approved " + d.agent + "'s plan."}
 	default:
 		m.outcome = outcome{text: fmt.Sprintf("Allowed %s's %s once.", d.agent, d.Tool)}
 	}
+	m.outcome.about = d.ID
+}
+
+// subject is what the person would call the thing that is asked about.
+func (d *shownDialog) subject() string {
+	switch {
+	case d.isQuestion():
+		return "question"
+	case d.Kind == control.KindPlan:
+		return "plan"
+	}
+	return d.Tool
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"earshot/cmd/internal/control"
 	"earshot/cmd/internal/render"
 	"earshot/mesh"
 )
@@ -22,14 +23,23 @@ func (m *model) keyHints() []string {
 		return []string{"Enter refuse", "Esc cancel"}
 	case m.writing.purpose == toWrite:
 		return []string{"Enter send", "Esc cancel", "Ctrl-R request"}
+	case m.writing.purpose == toReply && len(m.writing.dialog.replies)+1 < len(m.writing.dialog.Questions):
+		return []string{"Enter next question", "Esc cancel"}
 	case m.isWriting():
 		return []string{"Enter send", "Esc cancel"}
 	case m.chosen.agent == "":
 		return nil
 	case m.dialog != nil:
-		return append(m.dialogHints(), "t terminal", "↑↓ choose")
+		return slices.Concat(m.dialogHints(), m.nextDialogHint(), []string{"t terminal", "↑↓ choose"})
 	}
-	return m.choiceHints()
+	return append(m.nextDialogHint(), m.choiceHints()...)
+}
+
+func (m *model) nextDialogHint() []string {
+	if name := m.nextOnDialog(); name != "" && name != m.chosen.agent {
+		return []string{"d next on a dialog"}
+	}
+	return nil
 }
 
 func (m *model) dialogHints() (hints []string) {
@@ -40,10 +50,14 @@ func (m *model) dialogHints() (hints []string) {
 		hints = []string{"Enter choose it, to answer"}
 	case d.endSince.IsZero():
 		hints = []string{"PgDn read on", "n refuse"}
+	case d.isQuestion() && d.question().Multiple:
+		hints = []string{fmt.Sprintf("1-%d choose one or more", len(d.question().Choices)), "Enter answer", "n refuse"}
 	case d.isQuestion() && len(d.question().Choices) > 0:
 		hints = []string{fmt.Sprintf("1-%d choose", len(d.question().Choices)), "Enter answer", "n refuse"}
 	case d.isQuestion():
 		hints = []string{"Enter answer", "n refuse"}
+	case d.Kind == control.KindPlan:
+		hints = []string{"y approve", "n refuse"}
 	default:
 		hints = []string{"y allow once", "n refuse"}
 	}
@@ -102,6 +116,7 @@ r         make a request: the agent then owes you an answer
 w         withdraw a request, whoever made it
 x         mark a message as read, or dismiss a stall
 
+d         go to the next agent that is on a dialog
 y         allow the dialog that is shown, once
 n         refuse it, with a reason if you like
 1-9       answer its question; Enter does so in your own words

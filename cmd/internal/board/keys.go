@@ -43,6 +43,8 @@ func (m *model) pressOnBoard(key string) tea.Cmd {
 		m.move(1)
 	case key == "space":
 		m.page(1)
+	case key == "d":
+		m.goToNextDialog()
 	case key == "?":
 		m.showsHelp = true
 	case key == "P":
@@ -61,7 +63,8 @@ func (m *model) pressOnDialog(key string) bool {
 	takesReply := d.isQuestion() && d.Unanswerable == ""
 	switch {
 	case key == "enter" && !m.pinned:
-		m.choose(m.chosen)
+		m.pinned = true
+		m.keys.textAt = m.keys.lastAt // the time that it has been on screen counts, but no key on this one's heels does
 	case key == "enter" && takesReply:
 		m.beginAnswer(toReply, "")
 	case len(key) == 1 && key >= "1" && key <= "9" && takesReply:

@@ -41,6 +41,9 @@ func (k *keystrokes) note(key string, isText bool, now time.Time) {
 	k.lastAt = now
 }
 
+// isRepeat reports whether the last key may never have been let go.
+func (k *keystrokes) isRepeat() bool { return k.heldSince.Before(k.lastAt) }
+
 // spoilsLoneKey reports whether the last key has come on the heels of one that had to stand alone.
 func (k *keystrokes) spoilsLoneKey() bool { return k.awaited != 0 && k.awaited == k.count-1 }
 

@@ -1,6 +1,7 @@
 package board
 
 import (
+	"strings"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
@@ -13,6 +14,16 @@ type outcome struct {
 	// isPending marks an action that is under way. Its own outcome will take this one's place.
 	isPending bool
 	until     time.Time
+	// about is the id of the dialog that was answered.
+	about string
+}
+
+// outcomeText keeps the outcome of one dialog from being taken for that of the next.
+func (m *model) outcomeText() string {
+	if m.outcome.about != "" && m.dialog != nil && m.dialog.ID != m.outcome.about {
+		return strings.TrimSuffix(m.outcome.text, ".") + ". The dialog above is another."
+	}
+	return m.outcome.text
 }
 
 // outcomeIsOld is the message that an outcome's time may be up.

@@ -22,8 +22,12 @@ func (m *model) panelTitle() string {
 	if r.Unread > 0 {
 		unread = render.Count(r.Unread) + " unread"
 	}
+	cli := render.Line(r.CLI)
+	if cli == r.Name {
+		cli = ""
+	}
 	place := render.Join(":", render.Line(r.Project), render.Line(r.Branch))
-	return render.FitParts(p.Dim(" · "), m.panelWidth()-4, p.Name(m.chosen.agent), p.Dim(render.Line(r.CLI)), p.Dim(place), p.Dim(unread))
+	return render.FitParts(p.Dim(" · "), m.panelWidth()-4, p.Name(m.chosen.agent), p.Dim(cli), p.Dim(place), p.Dim(unread))
 }
 
 // panelWindow returns at most room rows.
@@ -106,7 +110,21 @@ func (m *model) screenRows(room int) []string {
 	}
 	lines = lines[max(len(lines)-room, 0):]
 	for i, line := range lines {
-		lines[i] = m.printer.Dim("│ ") + line
+		lines[i] = m.printer.Dim("│ ") + narrowed(line, m.panelWidth()-2)
 	}
 	return lines
+}
+
+// narrowed takes what a line is too wide out of its padding, so that what a CLI sets at its right edge is not cut off.
+func narrowed(line string, width int) string {
+	const padding = "        "
+	line = strings.TrimRight(line, " ")
+	for excess := render.Width(line) - width; excess > 0; excess-- {
+		at := strings.LastIndex(line, padding)
+		if at < 0 {
+			break
+		}
+		line = line[:at] + line[at+1:]
+	}
+	return line
 }

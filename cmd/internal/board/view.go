@@ -135,11 +135,11 @@ func (m *model) footer() (rows []screenRow, column int) {
 	switch p := m.printer; {
 	case m.outcome.text == "":
 	case m.outcome.failed:
-		rows = m.wrappedRows(m.outcome.text, p.Warn)
+		rows = m.wrappedRows(m.outcomeText(), p.Warn)
 	case m.outcome.isPending:
-		rows = m.wrappedRows(m.outcome.text, p.Dim)
+		rows = m.wrappedRows(m.outcomeText(), p.Dim)
 	default:
-		rows = m.wrappedRows(m.outcome.text, p.Good)
+		rows = m.wrappedRows(m.outcomeText(), p.Good)
 	}
 	switch {
 	case m.withdrawing != nil:
