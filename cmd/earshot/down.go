@@ -37,7 +37,8 @@ func (a *app) down(ctx context.Context) error {
 		return err
 	}
 	t := a.teamAt(dir)
-	names, others := teamAndOthers(t)
+	file, members, _ := membersOf(t) // a file with a mistake must not keep its team running
+	names, others := teamAndOthers(t, file)
 	live, err := a.launcher.Started(ctx, slices.Concat(names, others))
 	if err != nil {
 		return err
@@ -57,13 +58,15 @@ func (a *app) down(ctx context.Context) error {
 	if _, err := a.closeDeadWindows(ctx, names); err != nil {
 		return err
 	}
+	for _, name := range t.ByHand(ctx, members) {
+		a.warn(name + " runs in a terminal of its own, and goes on: end it there")
+	}
 	result.Leftovers = t.Leftovers(ctx)
 	return a.show(result, func(out *strings.Builder) { a.writeBroughtDown(out, result) })
 }
 
-// teamAndOthers parts the agents that were started here. A file with a mistake must not keep its team running.
-func teamAndOthers(t team.Team) (names, others []string) {
-	file, _ := t.Place.ReadFile()
+// teamAndOthers parts the agents that were started here.
+func teamAndOthers(t team.Team, file *team.File) (names, others []string) {
 	for _, m := range t.Started() {
 		isNamed := func(named team.Member) bool { return named.PlainName == m.PlainName }
 		if m.IsFromFile || file == nil || slices.ContainsFunc(file.Members, isNamed) {

@@ -12,6 +12,8 @@ func TestAResumedSessionKeepsItsOptionsAndLosesItsFirstPrompt(t *testing.T) {
 		"claude": "--resume ID",
 		"claude --add-dir a b --verbose hello --model opus":   "--resume ID --add-dir a b --verbose --model opus",
 		"claude -c --resume old --unknown value -- -hello":    "--resume ID --unknown value",
+		"claude --append-system-prompt -_Be_brief. hello":     "--resume ID --append-system-prompt - Be brief.",
+		"gemini --yolo false hello":                           "--resume ID --yolo false",
 		"codex -m o3 --search hello":                          "resume ID -m o3 --search",
 		"/opt/codex resume --last -s read-only -i a.png b":    "resume ID -s read-only",
 		"gemini --model=flash hello -y -i hello -e one two":   "--resume ID --model=flash -y -e one two",
@@ -19,6 +21,9 @@ func TestAResumedSessionKeepsItsOptionsAndLosesItsFirstPrompt(t *testing.T) {
 		"kilo --continue attach http://localhost:4096 --auto": "attach http://localhost:4096 --auto --session ID",
 	} {
 		words := strings.Fields(started)
+		for i := range words {
+			words[i] = strings.ReplaceAll(words[i], "_", " ")
+		}
 		if got := strings.Join(clis.ByProgram(words[0]).Launch.Resuming(words[1:], "ID"), " "); got != want {
 			t.Errorf("%s is resumed with %s, want %s", started, got, want)
 		}

@@ -353,3 +353,17 @@ func TestConsentSaysThatTheScreenDoesNotShowAll(t *testing.T) {
 	w := newTeamWorld(t, "[agents.first]\ncommand = ['sh', 'script', '"+strings.Repeat("\u2800", 9000)+"']\n"+lead)
 	expectTexts(t, w.ask("n", func() {}), `\u{2800}`, "more than the screen shows")
 }
+
+func TestDownNamesAMemberThatItCannotStop(t *testing.T) {
+	w := newTeamWorld(t, lead)
+	server := w.Command("mcp", "--name", "lead")
+	server.Dir = w.dir
+	w.Connect(testenv.Peer{}, server)
+	expectTexts(t, w.exits(0, "down"), "lead runs in a terminal of its own, and goes on")
+}
+
+func TestRunSaysThatTheHooksWhichCarryARoleAreMissing(t *testing.T) {
+	w := newTeamWorld(t, "")
+	w.StandIn("codex", "exec cat")
+	expectTexts(t, w.exits(0, "run", "--role", "Plan.", "ann", "--", "codex"), "earshot setup codex")
+}

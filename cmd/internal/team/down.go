@@ -11,6 +11,16 @@ import (
 	"strings"
 )
 
+// ByHand lists those of the members that run here in a terminal of their own, where `down` cannot stop them.
+func (t Team) ByHand(ctx context.Context, members []Member) (names []string) {
+	for _, m := range members {
+		if name, now, _ := t.presenceOf(ctx, m); now == byHand {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
 // A Leftover is the work in an agent's worktree, or on its branch, that the main checkout does not have.
 type Leftover struct {
 	Worktree string `json:"worktree"`

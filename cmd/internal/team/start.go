@@ -52,6 +52,9 @@ func (t Team) Run(ctx context.Context, m Member, options Options) (started Start
 		started, err = t.start(ctx, name, m, options)
 		return err
 	})
+	if err == nil && m.Role != "" {
+		t.remark(hookProblemOf(m))
+	}
 	return started, err
 }
 

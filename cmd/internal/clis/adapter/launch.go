@@ -48,13 +48,15 @@ type Syntax struct {
 func (s Syntax) Lasting(args []string) (kept []string) {
 	has := func(list, option string) bool { return slices.Contains(strings.Fields(list), option) }
 	open := "" // the option that would take the next word
-	for _, arg := range args {
+	for i, arg := range args {
 		isKept := s.KeepsOperands
+		option, _, hasValue := strings.Cut(arg, "=")
 		switch {
 		case arg == "--":
 			return kept
-		case strings.HasPrefix(arg, "-"):
-			option, _, hasValue := strings.Cut(arg, "=")
+		case i > 0 && has(s.Switches, args[i-1]) && has("true false", arg): // which some CLIs take for its value
+			isKept = !has(s.Once, args[i-1])
+		case strings.HasPrefix(arg, "-") && !strings.ContainsAny(option, " \n"):
 			isKept = !has(s.Once, option)
 			open = option
 			if hasValue || has(s.Switches, option) {

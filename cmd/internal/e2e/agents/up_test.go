@@ -245,10 +245,7 @@ func TestUpStartsAMixedTeamFromAFreshClone(t *testing.T) {
 	w.window("my-codex", "codex").reviewHooks()
 	shell.awaitScreen("my-gemini: It asks whether to trust its folder")
 	w.window("my-gemini", "gemini").press("2")
-	shell.awaitScreen(`exit \d`)
-	if screen := shell.screen(); !strings.Contains(screen, "exit 0.") {
-		t.Log(screen) // five first starts can take a busy machine over a minute
-	}
+	shell.awaitScreen(`exit [03]\.`) // five first starts can take a busy machine over a minute
 	if out := w.up(); strings.Count(out, "runs already") != len(clis) {
 		t.Fatal(out)
 	}
