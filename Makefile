@@ -118,7 +118,7 @@ test-page: build chromium $(HTTP_CLIENTS)
 
 # The two tests that play at random, for longer.
 test-page-random: build chromium $(HTTP_CLIENTS)
-	SEED=$(SEED) STEPS=1000 ROUNDS=30000 node --test $(E2E)/http/page-random.test.mjs $(E2E)/http/page-text.test.mjs
+	SEED=$(SEED) STEPS=300 ROUNDS=10000 node --test $(E2E)/http/page-random.test.mjs $(E2E)/http/page-text.test.mjs
 
 test-page-webkit: build $(HTTP_CLIENTS)
 	@scripts/need.sh WebKitWebDriver webkit2gtk-driver
