@@ -12,6 +12,13 @@ import (
 
 const stopWorking = "stop working on it. It needs no answer."
 
+func withdrawnFor(recipient string) string {
+	if recipient == Human {
+		return "This question is withdrawn. It needs no answer."
+	}
+	return "This request is withdrawn: " + stopWorking
+}
+
 // withdraw closes some of an asker's requests, with a quiet notice to each who still owes one.
 // It returns those that were open, one for each recipient.
 func (m *Mesh) withdraw(asker string, project Project, ids []string) (withdrawn []mailbox.Request, err error) {
@@ -27,7 +34,7 @@ func (m *Mesh) withdraw(asker string, project Project, ids []string) (withdrawn 
 		if !slices.Contains(ids, request.ID) {
 			continue
 		}
-		notice := m.newNotice(mail.NoticeWithdrawn, asker, request.Peer, request, "This request is withdrawn: "+stopWorking)
+		notice := m.newNotice(mail.NoticeWithdrawn, asker, request.Peer, request, withdrawnFor(request.Peer))
 		notice.Quiet = true
 		sentErr, err := m.sendNotice(notice, project)
 		if err != nil {

@@ -18,6 +18,7 @@ const (
 	HinderedOverdue Hindrance = "overdue"
 	HinderedStalled Hindrance = "stalled" // also once the person has dismissed the stall, since that starts no work
 	HinderedHeld    Hindrance = "bell held"
+	HinderedUnwoken Hindrance = "not woken"
 )
 
 // An OpenJob is an open request to one recipient, and what keeps it from being done.
@@ -49,7 +50,7 @@ func (f Folder) WithHindrances(open []Job) []OpenJob {
 			to.hasStopped = to.Activity == agent.Idle && !awaitsSomething && f.Now().Sub(to.ActivitySince) >= time.Minute
 			recipients[job.To] = to
 		}
-		jobs = append(jobs, OpenJob{Job: job, Hindrance: to.hindrance(job, stalled[mail.Part{Request: job.ID, Recipient: job.To}])})
+		jobs = append(jobs, OpenJob{Job: job, Hindrance: to.hindrance(job, stalled[mail.Part{Request: job.ID, Recipient: job.To}], f.Now())})
 	}
 	return jobs
 }
@@ -60,7 +61,7 @@ type recipient struct {
 	hasStopped bool
 }
 
-func (to recipient) hindrance(job Job, isStalled bool) Hindrance {
+func (to recipient) hindrance(job Job, isStalled bool, now time.Time) Hindrance {
 	switch {
 	case to.NotUp:
 		return HinderedNotUp
@@ -76,6 +77,8 @@ func (to recipient) hindrance(job Job, isStalled bool) Hindrance {
 		return HinderedHeld
 	case to.hasStopped && job.Read:
 		return Hindrance(agent.Idle)
+	case !job.Read && to.Activity != agent.Working && !to.IsStarting && min(now.Sub(job.Time), now.Sub(to.ActivitySince)) >= time.Minute:
+		return HinderedUnwoken
 	}
 	return ""
 }

@@ -30,13 +30,30 @@ test("a phone opens on the jobs, where the person gives, follows and withdraws t
   const ended = ["bob | failed | for ann: deploy it | No access.", "bob | done | for ann: build it | It builds."];
   await becomes(cards(page, "ended"), ended);
 
+  assert.deepEqual(await page.locator("#tally button").allTextContents(), ["1 stuck", "1 under way", "1 failed", "1 done"]);
+  const scrolled = () => page.locator("#jobs").evaluate((jobs) => jobs.scrollTop);
+  await page.button("1 failed").tap();
+  assert.ok((await scrolled()) > 0);
+  await page.getByRole("button", { name: "Jobs" }).tap();
+  assert.equal(await scrolled(), 0);
+
+  // Back returns to the reader's place, and not to the card that an alert pointed at.
+  await page.setViewportSize({ width: 720, height: 360 });
+  await page.goto(`http://${server.addr}/#view=jobs&agent=cy`);
+  await page.locator(".marked").waitFor();
+  await page.button("1 done").tap();
+  const place = await scrolled();
   await page.getByText("It builds.").tap();
   await page.shows("build it", "It builds.");
-  await page.goBack();
+  await Promise.all([page.waitForResponse("**/api/jobs"), page.goBack()]);
+  await page.button("1 done").evaluate(() => new Promise((resume) => setTimeout(resume, 100)));
+  assert.equal(await scrolled(), place);
+  await page.setViewportSize(phone.viewport);
   await page.reload();
   await becomes(cards(page, "ended"), ended);
 
-  await page.button("Dismiss").tap();
+  // A double tap is no confirmation.
+  await page.button("Dismiss").evaluate((button) => [button.click(), button.click()]);
   await page.button("Yes, dismiss").tap();
   await page.locator(".job", { hasText: "test it" }).getByText("Withdraw").tap();
   await page.button("Yes, withdraw").tap();
@@ -59,6 +76,23 @@ test("a phone opens on the jobs, where the person gives, follows and withdraws t
   await becomes(cards(page, "ended"), ["ann | done | for you: write it up | Written."]);
   await page.getByText("3 earlier").waitFor();
   assert.deepEqual(await cards(page, "waiting")(), []);
+});
+
+test("mail on the jobs' screen has the newest first, names its job, and says if it was withdrawn", async (t) => {
+  const { world, server, ann } = await start(t);
+  const job = world.run("send", "ann", "paint it", "--expect-reply");
+  await ann.call("send", { to: "human", text: "old news" });
+  const { id } = await ann.call("send", { to: "human", text: "red?", expect_reply: true });
+  await ann.call("ack", { ids: [id] });
+  await ann.call("send", { to: "human", text: "blue?", reply_to: job.id, expect_reply: true });
+  await ann.call("send", { to: "human", text: "fresh news" });
+  const page = await open(world, server, phone);
+  await becomes(cards(page, "waiting"), [
+    "ann | asks | re paint it | blue?",
+    "ann | wrote | fresh news",
+    "ann | notice: withdrawn | re red? | This question is withdrawn. It needs no answer.",
+    "ann | asked, now withdrawn | red?",
+  ]);
 });
 
 test("limits, overdue jobs and stalls are shown and counted, and a stall is dismissed", async (t) => {

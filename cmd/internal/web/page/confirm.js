@@ -1,10 +1,12 @@
 // A button for what cannot be undone, and so takes a second press.
 import { button } from "./dom.js";
 
+// A press that comes sooner is the second half of a double tap.
+const confirmAfter = 500;
 const confirmWithin = 6000;
 
-// The names of the buttons that have had their first press. A card may be drawn anew before the second.
-const pressed = new Set();
+/** @type {Map<string, number>} When buttons had their first press, by name. A card may be drawn anew before the second. */
+const pressed = new Map();
 
 /**
  * @param {string} label
@@ -14,22 +16,28 @@ const pressed = new Set();
 export function confirmButton(label, properties, action) {
   const { name } = properties;
   const element = button(".confirm", properties);
+  let timer;
   const show = () => {
-    element.textContent = pressed.has(name) ? `Yes, ${label.toLowerCase()}` : label;
-    element.classList.toggle("sure", pressed.has(name));
-    if (pressed.has(name)) setTimeout(forget, confirmWithin);
+    const waited = performance.now() - pressed.get(name);
+    const isAsking = waited < confirmWithin;
+    const isEarly = waited < confirmAfter;
+    element.textContent = isAsking ? `Yes, ${label.toLowerCase()}` : label;
+    element.classList.toggle("sure", isAsking);
+    element.ariaDisabled = String(isEarly);
+    clearTimeout(timer);
+    if (isAsking) timer = setTimeout(show, (isEarly ? confirmAfter : confirmWithin) - waited);
   };
-  const forget = () => {
-    pressed.delete(name);
+  element.onclick = ({ timeStamp }) => {
+    if (!element.matches(".sure")) {
+      pressed.set(name, performance.now());
+    } else if (timeStamp - pressed.get(name) >= confirmAfter) {
+      pressed.delete(name);
+      action();
+    }
     show();
   };
-  element.onclick = () => {
-    if (!element.matches(".sure")) {
-      pressed.add(name);
-      return show();
-    }
-    forget();
-    action();
+  element.onkeydown = (event) => {
+    if (event.repeat && event.key === "Enter") event.preventDefault();
   };
   show();
   return element;

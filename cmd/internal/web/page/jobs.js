@@ -8,7 +8,7 @@ import { agentCard, isQuestion, mailCard, markButton, offerMarkAll, stallCard, s
 import { tellFailure } from "./outcome.js";
 import { onRedaction, scrubbed } from "./redaction.js";
 import { colours, presence } from "./roster.js";
-import { onView, showThread } from "./view.js";
+import { isReturn, onView, showThread } from "./view.js";
 import { withdrawal } from "./withdraw.js";
 
 /**
@@ -90,9 +90,10 @@ function draw() {
   const { since } = look();
   const state = stateOf(open, closed, since, overview.agents, overview.mail, overview.held_up, overview.stalls, agentsWithDialogs(), isPaired());
   if (state !== drawn) {
-    drawWaiting(closed);
+    drawWaiting(open, closed);
     drawOpen(open, unlisted);
     drawClosed(closed.filter(({ to }) => to !== "human"), since);
+    drawTally();
   }
   drawn = state;
   $("jobs").ariaBusy = String(!jobs);
@@ -104,16 +105,27 @@ function section(name, cards, count = cards.length) {
   $(name).querySelector(".count").textContent = count || "";
 }
 
-function drawWaiting(closed) {
+// drawTally sums up the sections below the first, which a small screen does not show, and leads to each.
+function drawTally() {
+  const part = (label, id, kind) => {
+    const count = kind ? $(id).querySelectorAll(":scope > .cards > " + kind).length : Number($(id).querySelector(".count").textContent);
+    return count > 0 && button(kind ?? "." + id, { name: label, onclick: () => $(id).scrollIntoView() }, `${count} ${label}`);
+  };
+  refill($("tally"), part("stuck", "stuck"), part("under way", "under-way"), part("failed", "ended", ".failed"), part("done", "ended", ".answered"));
+}
+
+function drawWaiting(open, closed) {
   const { mail, held_up: heldUp } = overview;
   // The answer to a job is on that job's card.
   const answers = new Set(closed.map(({ answer }) => answer?.id));
-  const plain = mail.filter((item) => !isQuestion(item) && !answers.has(item.id));
+  const plain = mail.filter((item) => !isQuestion(item) && !answers.has(item.id)).reverse();
+  const asked = new Map([...open, ...closed].map(({ id, text }) => [id, text]));
+  const card = (item) => mailCard(item, asked.has(item.reply_to) && startOf(asked.get(item.reply_to)));
   const shownAbove = agentsWithDialogs();
   const others = heldUp.filter(({ name }) => !shownAbove.includes(name));
-  const urgent = [...others.map(agentCard), ...mail.filter(isQuestion).map(mailCard)];
-  section("waiting", [...urgent, ...plain.slice(0, maxOpenMail).map(mailCard)], shownAbove.length + urgent.length + plain.length);
-  fold($("more-mail"), `${plain.length - maxOpenMail} more`, plain.slice(maxOpenMail, 100).map(mailCard));
+  const urgent = [...others.map(agentCard), ...mail.filter(isQuestion).map(card)];
+  section("waiting", [...urgent, ...plain.slice(0, maxOpenMail).map(card)], shownAbove.length + urgent.length + plain.length);
+  fold($("more-mail"), `${plain.length - maxOpenMail} more`, plain.slice(maxOpenMail, 100).map(card));
   offerMarkAll($("read-all"), mail);
 }
 
@@ -207,6 +219,9 @@ function markCard() {
   card?.scrollIntoView({ block: "nearest" });
 }
 
+// A tap on the open tab leads to the top, where new dialogs and questions are. It listens before the tab changes the view.
+$("tabs").addEventListener("click", ({ target }) => target.closest("[value=jobs]") && view.screen === "jobs" && $("jobs").scrollTo(0, 0), { capture: true });
+
 $("seen").onclick = () => {
   noteLook(Date.parse(jobs.now));
   draw();
@@ -214,7 +229,7 @@ $("seen").onclick = () => {
 
 onView((next) => {
   view = next;
-  pointAt = true;
+  pointAt = !isReturn();
   loaded.at = 0;
 });
 

@@ -54,7 +54,8 @@ export function showNeeds(overview, view) {
   $("needs").toggleAttribute("data-empty", isEmpty);
   $("need-count").textContent = count || (isEmpty ? "nothing" : "nothing urgent");
   $("job-count").textContent = count || "";
-  refill($("need-list"), questions.map(mailCard), heldUp.map(agentCard), stalls.map(stallCard), others.map(mailCard), unlisted > 0 && h("li.nobody", {}, `and ${unlisted} more`));
+  const card = (item) => mailCard(item);
+  refill($("need-list"), questions.map(card), heldUp.map(agentCard), stalls.map(stallCard), others.map(card), unlisted > 0 && h("li.nobody", {}, `and ${unlisted} more`));
   offerMarkAll($("mark-all"), mail);
 }
 
@@ -73,12 +74,22 @@ export function answer(item) {
 
 export const markButton = (id) => button(".mark", { name: "mark " + id, ariaLabel: "Mark as read", title: "Mark as read", onclick: () => act("ack", { ids: [id] }) }, "✓");
 
-/** @param {Item} item */
-export function mailCard(item) {
-  const kind = isQuestion(item) ? "asks" : item.notice ? "notice: " + item.notice : item.failed ? "failed" : "wrote";
+function kindOf(item) {
+  if (isQuestion(item)) return "asks";
+  if (item.notice) return "notice: " + item.notice;
+  if (item.request === "withdrawn") return "asked, now withdrawn";
+  return item.failed ? "failed" : "wrote";
+}
+
+/**
+ * @param {Item} item
+ * @param {string} [job] The start of the request that it is about
+ */
+export function mailCard(item, job) {
   const card = h(isQuestion(item) ? "li.need.question" : "li.need", {},
     button(".open", { name: "open " + item.id, title: "Open the thread, to answer", onclick: () => answer(item) },
-      h("span.who", {}, h("bdi.name", {}, item.from), h("span.kind", {}, kind), h("span.age", {}, age(item.time))),
+      h("span.who", {}, h("bdi.name", {}, item.from), h("span.kind", {}, kindOf(item)), h("span.age", {}, age(item.time))),
+      job && h("span.about", {}, "re ", h("bdi", {}, job)),
       h("bdi.excerpt", {}, excerpt(item.text, item.bytes > 0)),
     ),
     isUnread(item) && markButton(item.id),

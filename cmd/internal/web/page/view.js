@@ -92,7 +92,10 @@ export function showPresent() {
   openView();
 }
 
-const savePlace = () => history.replaceState({ place: currentPlace() }, "");
+const savePlace = () => history.replaceState({ place: currentPlace(), wasSeen: true }, "");
+
+/** Whether the reader has come back to this view, and so is not to be led to its card again. */
+export const isReturn = () => Boolean(history.state?.wasSeen);
 
 // savePlaceSoon waits for scrolling to rest, since browsers limit how often the history may change.
 export function savePlaceSoon() {
