@@ -118,7 +118,7 @@ test("a dialog that gives way to another takes no answer, and what was typed for
   await page.unroute("**/api/dialogs");
 
   await page.card.getByText("If you allow: It ends plan mode.").waitFor();
-  await page.card.getByRole("textbox").fill("sand first");
+  await page.card.getByRole("textbox").pressSequentially("sand first");
   await page.answer("Allow once");
   await page.told("a reason is sent only with Refuse");
   await page.answer("Refuse");
@@ -136,7 +136,7 @@ test("questions take choices or a text, and an interrupt says how it went", asyn
   await page.answer("Answer");
   await page.told("each question needs a choice or a text");
   await door.getByText("Blue").tap();
-  await door.getByRole("textbox").fill("green");
+  await door.getByRole("textbox").pressSequentially("green");
   await page.answer("Answer");
   assert.deepEqual((await decision).updatedInput.answers, { "Walls?": "Red, Blue", "Door?": "green" });
 

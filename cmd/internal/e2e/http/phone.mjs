@@ -9,7 +9,7 @@ page.setDefaultTimeout(90_000);
 const steps = {
   see: (text) => page.locator(".dialog:not(.closed), #outcome").getByText(text).first().waitFor(),
   tap: (name) => page.locator(".dialog:not(.closed), .job").getByRole("button", { name, exact: true }).tap(),
-  type: (text) => page.locator(".dialog:not(.closed)").getByRole("textbox").fill(text),
+  type: (text) => page.locator(".dialog:not(.closed)").getByRole("textbox").pressSequentially(text),
 };
 
 try {

@@ -34,7 +34,9 @@ export class DialogCard {
     this.controls = h("div.controls", {}, this.#controls());
     this.element = tint(h("div.dialog", { role: "group", ariaLabel: `${agent.name} ${heading}` }, start, this.body, this.more, this.controls), agent.colour);
     this.element.dataset.agent = agent.name;
-    this.reason.onkeydown = ({ key, isComposing, repeat }) => key === "Enter" && !isComposing && !repeat && this.#press("refuse");
+    this.reason.addEventListener("keydown", ({ key, isComposing, repeat }) => {
+      if (key === "Enter" && !isComposing && !repeat) this.#press("refuse");
+    });
     this.reading = new Reading({ card: this.element, start, body: this.body, end, controls: this.controls }, () => this.#showReadiness());
   }
 
