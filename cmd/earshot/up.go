@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -71,7 +72,7 @@ func (a *app) up(ctx context.Context, args []string, options upOptions) error {
 	}
 	t := a.teamAt(dir)
 	if stray := t.Place.StrayFile(dir); stray != "" {
-		a.warn(fmt.Sprintf("%s is left out: the team's file is the one at the top of %s", stray, t.Place.Main))
+		a.warn(fmt.Sprintf("%s is left out: the team's file is %s", stray, filepath.Join(t.Place.Main, team.FileName)))
 	}
 	file, all, err := membersOf(t)
 	if err != nil {
@@ -97,6 +98,7 @@ func (a *app) up(ctx context.Context, args []string, options upOptions) error {
 	if err != nil {
 		return err
 	}
+	t.RemarkOnDropped(all)
 	t.RemarkOnSharing(ctx, all)
 	return a.showOutcomes(ctx, outcomes)
 }
@@ -175,7 +177,7 @@ func (a *app) showOutcomes(ctx context.Context, outcomes []team.Outcome) error {
 		case exitCode(o.Err) == exitTimedOut:
 			problems = append(problems, o.Why)
 		default:
-			problems = append(problems, o.Name+" failed: "+o.Why)
+			problems = append(problems, o.Name+": "+o.Why)
 			code = exitFailed
 		}
 	}

@@ -20,6 +20,8 @@ const (
 	// lookEvery is how often its profile is read meanwhile, and peekEvery its window.
 	lookEvery = 100 * time.Millisecond
 	peekEvery = 2 * time.Second
+	// joinsWithin is longer than a CLI usually takes to start.
+	joinsWithin = 15 * time.Second
 )
 
 // A StuckError says that an agent's command runs, and that mail would still not wake it.
@@ -29,7 +31,9 @@ func (e StuckError) Error() string {
 	return fmt.Sprintf("%s runs, but after %.0f s a message would not wake it. %s", e.Name, wakeableWithin.Seconds(), e.Why)
 }
 
-var errEnded = errors.New("ended before it could be woken: if it failed, `earshot attach` shows why")
+const notJoined = "It has not joined earshot: `earshot attach` shows its window, where its CLI may be asking something"
+
+var errEnded = errors.New("its command ended before it could be woken: if it failed, `earshot attach` shows why")
 
 // Await returns once mail would wake an agent. If its CLI no longer has the conversation, it says so and starts a new one.
 func (t Team) Await(ctx context.Context, started *Start) error {
@@ -58,31 +62,40 @@ func (t Team) Await(ctx context.Context, started *Start) error {
 func (t Team) awaitWakeable(ctx context.Context, started Start, deadline time.Time) error {
 	name := started.Name
 	window := launch.LastWindow(t.Mesh.Dir(), name)
-	var question string
-	for peeked := time.Now(); ; clock.Sleep(ctx, lookEvery) {
+	began := time.Now()
+	var hindrance, lastWhy string
+	for peeked := began; ; clock.Sleep(ctx, lookEvery) {
 		why := t.Mesh.WhyNotWakeable(name)
 		if why == "" {
 			return nil
 		}
+		if !t.Mesh.IsOwned(name) {
+			why = notJoined
+		}
 		if time.Since(peeked) >= peekEvery {
 			peeked = time.Now()
 			name = t.nameIn(window, started.Name)
-			before := question
-			question = t.questionOf(ctx, started)
-			if question != "" && question != before {
-				t.Tell(started.Name, question)
+			told := hindrance
+			hindrance = t.questionOf(ctx, started)
+			// Much is in the way for a moment while a CLI starts.
+			if why == lastWhy && (why != notJoined || time.Since(began) > joinsWithin) {
+				hindrance = cmp.Or(hindrance, why)
+			}
+			lastWhy = why
+			if hindrance != "" && hindrance != told {
+				t.Tell(started.Name, hindrance)
 			}
 		}
 		hasEnded, err := t.hasEnded(ctx, window, started.Name)
 		switch {
 		case ctx.Err() != nil:
-			return fmt.Errorf("%s was started, but the wait for it was interrupted", name)
+			return errors.New("it goes on starting, but the wait for it was interrupted")
 		case err != nil:
 			return err
 		case hasEnded:
-			return fmt.Errorf("the command of %s %w", name, errEnded)
+			return errEnded
 		case time.Now().After(deadline):
-			return StuckError{Name: name, Why: cmp.Or(question, why+" `earshot attach` shows its window, where its CLI may be asking something")}
+			return StuckError{Name: name, Why: cmp.Or(hindrance, why)}
 		}
 	}
 }

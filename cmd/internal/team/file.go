@@ -73,9 +73,12 @@ func (p Place) includes() (string, error) {
 func (p Place) StrayFile(dir string) string {
 	counted, _ := readText(filepath.Join(p.Main, FileName))
 	for _, folder := range []string{dir, p.Here} {
-		path := filepath.Join(folder, FileName)
-		if text, err := readText(path); err == nil && text != counted {
-			return path
+		// The others are what an editor or a habit makes of the name.
+		for _, name := range []string{FileName, "Earshot.toml", "." + FileName, FileName + ".txt"} {
+			path := filepath.Join(folder, name)
+			if text, err := readText(path); err == nil && text != counted {
+				return path
+			}
 		}
 	}
 	return ""

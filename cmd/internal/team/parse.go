@@ -70,7 +70,7 @@ func parse(path, text string) ([]*agent, error) {
 	}
 	if syntax, found := errors.AsType[*unstable.ParserError](r.parser.Error()); found {
 		at := r.parser.Range(syntax.Highlight)
-		r.note(at, "this is not TOML (%s): %s", syntax.Message, syntaxAdvice(text[at.Offset:]))
+		r.note(at, "this is not TOML%s", syntaxAdvice(syntax.Message, text[at.Offset:]))
 	}
 	if len(r.mistakes) == 0 {
 		r.checkWhole()
@@ -81,15 +81,27 @@ func parse(path, text string) ([]*agent, error) {
 	return r.agents, nil
 }
 
-// syntaxAdvice names a character that is hard to see as the cause, such as a curly quote or a no-break space.
-func syntaxAdvice(rest string) string {
+// syntaxAdvice gives the parser's message with a remedy. A cause that is hard to see, such as a curly quote or a
+// no-break space, is named in its place, since the parser would show that character's first byte.
+func syntaxAdvice(message, rest string) string {
+	remedy := `write key = "text" or key = ["word", "word"]`
 	switch first, size := utf8.DecodeRuneInString(rest); {
 	case size > 1:
-		return fmt.Sprintf(`%#U can only stand between "straight quotes"`, first)
+		return fmt.Sprintf(`: %#U can only stand between "straight quotes"`, first)
+	case strings.Contains(message, "new lines"):
+		remedy = `close the quotes on that line, or put a text of several lines between """ and """`
 	case first == '\r':
-		return "save it with LF or CRLF line ends"
+		remedy = "save it with LF or CRLF line ends"
+	case strings.Contains(message, "escape"):
+		remedy = `put a text with \ in it between 'single quotes'`
+	case strings.Contains(message, "expected newline"):
+		remedy = `give each key a line of its own, and put a text with " in it between ''' and '''`
+	case strings.Contains(message, "table name"):
+		remedy = "write it as in [agents.front-end]"
+	case strings.Contains(message, "start of value"):
+		remedy = `put text between "quotes", and write true or false in lower case`
 	}
-	return `write key = "text" or key = ["word", "word"]`
+	return " (" + message + "): " + remedy
 }
 
 func wordsOf(node *unstable.Node) (words []word) {

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"earshot/cmd/internal/cli"
 	"earshot/cmd/internal/clis"
 	"earshot/cmd/internal/clock"
 	"earshot/cmd/internal/launch"
@@ -43,16 +44,20 @@ func (t Team) Up(ctx context.Context, members []Member, options Options) ([]Outc
 		all.Go(func() {
 			o := &outcomes[i]
 			o.Name = m.Name
-			o.Err = t.locked(ctx, m.PlainName, func() error { return t.bringUp(ctx, m, options, began, o) })
+			waiting := time.AfterFunc(peekEvery, func() { t.Tell(m.Name, "waiting for another earshot, which is starting it") })
+			o.Err = t.locked(ctx, m.PlainName, func() error {
+				waiting.Stop()
+				return t.bringUp(ctx, m, options, began, o)
+			})
 			if o.Err != nil && o.Start == "" && ctx.Err() != nil {
 				o.Err = errors.New("it was not started, since `earshot up` was interrupted. The next one goes on from there")
 			}
 			o.Wakeable = o.Err == nil
-			if o.Wakeable {
-				t.Tell(o.Name, "ready")
-			} else {
+			if !o.Wakeable {
 				o.Why = o.Err.Error()
 				t.Tell(o.Name, "not ready")
+			} else if o.Start != "running" {
+				t.Tell(o.Name, "ready")
 			}
 		})
 	}
@@ -61,22 +66,25 @@ func (t Team) Up(ctx context.Context, members []Member, options Options) ([]Outc
 }
 
 func (t Team) foresee(ctx context.Context, members []Member, options Options) error {
-	var problems []string
+	var problems, others []string
 	for _, m := range members {
-		if err := t.obstacleOf(ctx, m, options); errors.Is(err, mesh.ErrRefused) {
+		switch err := t.obstacleOf(ctx, m, options); {
+		case errors.Is(err, mesh.ErrRefused):
 			problems = append(problems, m.Name+": "+err.Error())
-		} else if err != nil {
+		case err != nil:
 			return err
+		default:
+			others = append(others, m.Name)
 		}
 	}
 	if len(problems) == 0 {
 		return nil
 	}
 	remedy := ""
-	if len(problems) < len(members) {
-		remedy = " To start only the others, name them."
+	if len(others) > 0 {
+		remedy = "\nTo start only the others: " + render.ShellWords(append([]string{"earshot", "up"}, others...)...)
 	}
-	return refusal.Errorf("nothing was started.%s\n%s", remedy, strings.Join(problems, "\n"))
+	return refusal.Errorf("nothing was started.\n%s%s", strings.Join(problems, "\n"), remedy)
 }
 
 func (t Team) obstacleOf(ctx context.Context, m Member, options Options) error {
@@ -86,7 +94,12 @@ func (t Team) obstacleOf(ctx context.Context, m Member, options Options) error {
 		return err
 	case now == byHand && options.Restart:
 		return refusal.Errorf("%s has no window from `earshot up`, so it cannot be restarted: end it in its own terminal", name)
-	case now == byHand, now == running && !options.Restart:
+	case now == byHand:
+		return nil
+	case now == running && !options.Restart:
+		if current, found := t.Launcher.LastCommand(name); found && !cli.IsDir(current.Dir) {
+			return refusal.Errorf("it runs in %s, which is gone: run `earshot stop %s`, and then `earshot up` again", short(current.Dir), name)
+		}
 		return nil
 	}
 	if err := t.checkProgram(m); err != nil || m.Worktree == "" {
@@ -173,6 +186,9 @@ func (t Team) bringUp(ctx context.Context, m Member, options Options, began time
 		return err
 	}
 	_, ranBefore := t.Launcher.LastCommandIn(t.Place.Key, m.PlainName)
+	if last, found := t.Launcher.LastCommand(name); found && !cli.IsDir(last.Dir) {
+		ranBefore = true // and its repository may have been moved since
+	}
 	started, err := t.start(ctx, name, m, options)
 	if err != nil {
 		return err
@@ -235,6 +251,18 @@ func hookProblemOf(m Member) string {
 		return info.Title + ": " + problem
 	}
 	return ""
+}
+
+// RemarkOnDropped names the agents that still run, although they have been renamed or removed in the file.
+func (t Team) RemarkOnDropped(members []Member) {
+	dropped := slices.DeleteFunc(t.Started(), func(m Member) bool {
+		return !m.IsFromFile || slices.ContainsFunc(members, func(named Member) bool { return named.PlainName == m.PlainName })
+	})
+	for _, name := range Names(dropped) {
+		if launch.LastWindow(t.Mesh.Dir(), name).IsOpen() {
+			t.remark(fmt.Sprintf("%s is no longer in %s, and goes on running: `earshot stop %[1]s` ends it", name, FileName))
+		}
+	}
 }
 
 // RemarkOnSharing says once that several members edit the same files.

@@ -118,13 +118,31 @@ func (t Team) planWorktree(ctx context.Context, path string) (func() error, erro
 	case isListed:
 		return func() error { return t.restoreWorktree(ctx, path) }, nil
 	case holder >= 0:
-		return nil, refusal.Errorf("the branch %s is checked out in %s: switch that to another branch or, if it is gone, run `git worktree prune`", branch, short(list[holder].path))
+		return nil, t.heldElsewhere(list[holder], path)
 	}
 	exists, err := t.planBranch(ctx, branch)
 	if exists {
 		return func() error { return t.addWorktree(ctx, path, branch) }, nil
 	}
 	return func() error { return t.addWorktree(ctx, path, "HEAD", "--no-track", "-b", branch) }, err
+}
+
+// heldElsewhere says how to free the branch of the worktree at path. Git's list is out of date once a repository is moved or copied.
+func (t Team) heldElsewhere(holder checkout, path string) error {
+	there := short(holder.path)
+	held := "the branch " + holder.branch + " is checked out in " + there
+	entry := t.gitDirOf(holder.path)
+	top, _, _ := mesh.FindCheckout(holder.path)
+	switch {
+	case entry == "" || t.isCheckout(holder.path): // the main checkout has no entry
+		return refusal.Errorf("%s: switch that to another branch", held)
+	case isFree(holder.path):
+		return refusal.Errorf("%s, which is gone: give `git worktree repair` its new path or, if you deleted it, run `git worktree prune`", held)
+	case top == state.RealPath(holder.path):
+		return refusal.Errorf("%s, which belongs to the repository that this is a copy of: have the copy forget it with `rm -r %s`", held, short(entry))
+	}
+	return refusal.Errorf("%s, from before the repository was moved: bring it along with `mkdir -p %s && mv %s %[2]s && git worktree repair %[4]s`",
+		held, short(filepath.Dir(path)), there, short(filepath.Join(filepath.Dir(path), filepath.Base(holder.path))))
 }
 
 func isFree(path string) bool {

@@ -67,3 +67,17 @@ func TestUpNamesWhoIsStuckAndOnWhat(t *testing.T) {
 		t.Error(stopped)
 	}
 }
+
+func TestUpSaysWhatItIsWaitingFor(t *testing.T) {
+	e, _ := withTeam(t, "[agents.ann]\ncommand = ['joins']\n[agents.bob]\ncommand = ['cat']\n")
+	e.StandIn("joins", `{ echo '{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2025-06-18","clientInfo":{"name":"any"}}}'; cat; } | earshot mcp --bell true`)
+	e.Run("pause")
+	said := e.Finish(e.Program("/bin/sh", "-c", `cd; for n in 1 2; do earshot up --yes 2>>said & ups="$ups $!"; done
+		until grep -q '^bob: It has not joined' said; do sleep 0.2; done; kill $ups; wait; cat said`)).Stdout
+	for _, words := range []string{"ann: It is paused: `earshot resume` lifts it", "bob: waiting for another earshot", "bob: it goes on starting"} {
+		if !strings.Contains(said, words) {
+			t.Errorf("%q is missing from %s", words, said)
+		}
+	}
+	e.Run("down")
+}

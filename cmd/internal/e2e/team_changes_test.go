@@ -1,0 +1,59 @@
+//go:build unix
+
+package e2e
+
+import (
+	"strings"
+	"testing"
+)
+
+// follow runs the last command that a message quotes.
+func (w teamWorld) follow(message string) {
+	w.t.Helper()
+	parts := strings.Split(message, "`")
+	if len(parts) < 3 {
+		w.t.Fatalf("no command is quoted in %s", message)
+	}
+	w.sh(parts[len(parts)-2])
+}
+
+func TestUpSaysHowToGoOnInACopiedOrMovedRepository(t *testing.T) {
+	w := newTeamWorld(t, worker)
+	w.sh("git remote add origin https://example.com/shop")
+	w.up()
+	w.exits(0, "down")
+	w.sh("echo mine >../shop.worktrees/worker/draft; /bin/cp -R . ../copy")
+
+	copied := w.in("copy")
+	copied.follow(copied.exits(2, "up", "--yes"))
+	copied.up()
+	copied.exits(0, "down")
+
+	w.in("").sh("mv shop 'my store'; rm -r copy copy.worktrees")
+	moved := w.in("my store")
+	moved.follow(moved.exits(2, "up", "--yes"))
+	expectTexts(t, moved.up(), "afresh")
+	expectTexts(t, moved.exits(0, "down"), "worker has 1 uncommitted file")
+	wantEqual(t, "the draft", w.read("my store.worktrees/worker/draft"), "mine\n")
+}
+
+func TestUpNoticesWhatChangedUnderARunningAgent(t *testing.T) {
+	w := newTeamWorld(t, lead+worker)
+	w.up()
+	w.sh("rm -r ../shop.worktrees/worker")
+	expectTexts(t, w.exits(2, "up", "--yes"), "worker: it runs in ~/shop.worktrees/worker, which is gone", "only the others: earshot up lead\n")
+
+	w.put("shop/earshot.toml", lead)
+	said := w.up()
+	expectTexts(t, said, "lead: runs already", "worker is no longer in earshot.toml")
+	w.follow(said[:strings.Index(said, "ends it")])
+	if said := w.up(); strings.Contains(said, "worker") || strings.Contains(said, ": ready") {
+		t.Errorf("with nothing to do, up says %s", said)
+	}
+}
+
+func TestUpNamesAFileThatWasSavedUnderAnotherName(t *testing.T) {
+	w := newTeamWorld(t, lead)
+	w.sh("mv earshot.toml earshot.toml.txt")
+	expectTexts(t, w.exits(2, "up"), "earshot.toml.txt is left out")
+}
