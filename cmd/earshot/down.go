@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -26,8 +27,14 @@ func (a *app) downCommand() *cobra.Command {
 		Long: "Stop this project's team, as `earshot stop` does, and say which worktrees hold uncommitted or unmerged work.\n" +
 			"Mail, conversations, worktrees and branches stay, and `earshot up` brings the team back.",
 		Example: "  earshot down",
-		Args:    cobra.NoArgs,
-		RunE:    a.action(func(ctx context.Context, _ []string) error { return a.down(ctx) }),
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				return errors.New("down stops the whole team: `earshot stop NAME` stops one agent")
+			}
+			return nil
+		},
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE:              a.action(func(ctx context.Context, _ []string) error { return a.down(ctx) }),
 	}
 }
 
@@ -38,31 +45,46 @@ func (a *app) down(ctx context.Context) error {
 	}
 	t := a.teamAt(dir)
 	file, members, _ := membersOf(t) // a file with a mistake must not keep its team running
-	names, others := teamAndOthers(t, file)
-	live, err := a.launcher.Started(ctx, slices.Concat(names, others))
+	ctx = interruptible(ctx)
+	stopped, err := a.stopTeam(ctx, t, file)
 	if err != nil {
 		return err
 	}
-	result := broughtDown{Stopped: []string{}}
-	for _, name := range live {
-		if slices.Contains(names, name) {
-			result.Stopped = append(result.Stopped, name)
-		} else {
-			a.remark("%s is not in %s, and goes on running: `earshot stop %[1]s` ends it.", name, team.FileName)
-		}
-	}
-	ctx = interruptible(ctx)
-	if err := a.endSessions(ctx, result.Stopped, a.orphanedSessions(names)); err != nil {
+	// An `up` that is still in a setup would start its agent after this has ended.
+	if err := t.AwaitStarts(ctx, members); err != nil {
 		return err
 	}
-	if _, err := a.closeDeadWindows(ctx, names); err != nil {
+	late, err := a.stopTeam(ctx, t, file)
+	if err != nil {
 		return err
+	}
+	_, others := teamAndOthers(t, file)
+	others, err = a.launcher.Started(ctx, others)
+	if err != nil {
+		return err
+	}
+	for _, name := range others {
+		a.remark("%s is not in %s, and goes on running: `earshot stop %[1]s` ends it.", name, team.FileName)
 	}
 	for _, name := range t.ByHand(ctx, members) {
 		a.warn(name + " runs in a terminal of its own, and goes on: end it there")
 	}
-	result.Leftovers = t.Leftovers(ctx)
+	result := broughtDown{Stopped: append([]string{}, slices.Concat(stopped, late)...), Leftovers: t.Leftovers(ctx)}
 	return a.show(result, func(out *strings.Builder) { a.writeBroughtDown(out, result) })
+}
+
+// stopTeam returns those that were running.
+func (a *app) stopTeam(ctx context.Context, t team.Team, file *team.File) ([]string, error) {
+	names, _ := teamAndOthers(t, file)
+	live, err := a.launcher.Started(ctx, names)
+	if err != nil {
+		return nil, err
+	}
+	if err := a.endSessions(ctx, live, a.orphanedSessions(names)); err != nil {
+		return nil, err
+	}
+	_, err = a.closeDeadWindows(ctx, names)
+	return live, err
 }
 
 // teamAndOthers parts the agents that were started here.

@@ -57,3 +57,16 @@ func TestUpNamesAFileThatWasSavedUnderAnotherName(t *testing.T) {
 	w.sh("mv earshot.toml earshot.toml.txt")
 	expectTexts(t, w.exits(2, "up"), "earshot.toml.txt is left out")
 }
+
+func TestDownAlsoStopsAnAgentThatWasStillInItsSetup(t *testing.T) {
+	w := newTeamWorld(t, lead+worker+"setup = ['sh', '-c', 'touch ~/begun; until [ -f ~/go ]; do sleep 0.05; done']\n")
+	w.up("lead")
+	// The setup ends only once down has stopped the lead.
+	said := w.sh(`earshot up --yes worker >/dev/null 2>&1 &
+		until [ -f ~/begun ]; do sleep 0.05; done
+		earshot down &
+		until earshot agents | grep -q '^lead *seen'; do sleep 0.05; done
+		touch ~/go; wait`)
+	wantEqual(t, "down's result", said, "stopped lead\nstopped worker\n")
+	expectTexts(t, w.exits(2, "down", "lead"), "`earshot stop NAME`")
+}

@@ -11,6 +11,17 @@ import (
 	"strings"
 )
 
+// AwaitStarts returns once no `up` or `run` is in the middle of starting one of the members.
+func (t Team) AwaitStarts(ctx context.Context, members []Member) error {
+	for _, m := range members {
+		// Where the lock cannot be taken, nothing can be started either.
+		if err := t.inTurn(ctx, m, func() error { return nil }); err != nil && ctx.Err() != nil {
+			return fmt.Errorf("%s is still being started: press Ctrl-C where `earshot up` runs, and run `earshot down` again", m.Name)
+		}
+	}
+	return nil
+}
+
 // ByHand lists those of the members that run here in a terminal of their own, where `down` cannot stop them.
 func (t Team) ByHand(ctx context.Context, members []Member) (names []string) {
 	for _, m := range members {

@@ -44,11 +44,7 @@ func (t Team) Up(ctx context.Context, members []Member, options Options) ([]Outc
 		all.Go(func() {
 			o := &outcomes[i]
 			o.Name = m.Name
-			waiting := time.AfterFunc(peekEvery, func() { t.Tell(m.Name, "waiting for another earshot, which is starting it") })
-			o.Err = t.locked(ctx, m.PlainName, func() error {
-				waiting.Stop()
-				return t.bringUp(ctx, m, options, began, o)
-			})
+			o.Err = t.inTurn(ctx, m, func() error { return t.bringUp(ctx, m, options, began, o) })
 			if o.Err != nil && o.Start == "" && ctx.Err() != nil {
 				o.Err = errors.New("it was not started, since `earshot up` was interrupted. The next one goes on from there")
 			}
@@ -63,6 +59,16 @@ func (t Team) Up(ctx context.Context, members []Member, options Options) ([]Outc
 	}
 	all.Wait()
 	return outcomes, nil
+}
+
+// inTurn runs do under a member's lock, and explains a long wait for that, as behind a setup.
+func (t Team) inTurn(ctx context.Context, m Member, do func() error) error {
+	waiting := time.AfterFunc(peekEvery, func() { t.Tell(m.Name, "waiting for another earshot, which is starting it") })
+	defer waiting.Stop()
+	return t.locked(ctx, m.PlainName, func() error {
+		waiting.Stop()
+		return do()
+	})
 }
 
 func (t Team) foresee(ctx context.Context, members []Member, options Options) error {
