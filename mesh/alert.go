@@ -1,6 +1,9 @@
 package mesh
 
-import "earshot/mesh/view"
+import (
+	"earshot/mesh/mail"
+	"earshot/mesh/view"
+)
 
 // The values of Alert.Kind.
 const (
@@ -22,8 +25,9 @@ type Alert struct {
 	Text string `json:"text"`
 	// ID is that of the message or the stalled request, if there is one.
 	ID string `json:"id"`
-	// ExpectReply and Notice are those of the message.
+	// ExpectReply, Failed and Notice are those of the message.
 	ExpectReply bool   `json:"expect_reply,omitempty"`
+	Failed      bool   `json:"failed,omitempty"`
 	Notice      string `json:"notice,omitempty"`
 
 	// Only [Mesh.DeliverAlerts] sets these. Count is how many were folded into this one, and Repeat says that the person was told before.
@@ -34,9 +38,10 @@ type Alert struct {
 	joins *Alert
 }
 
-// IsUrgent tells a question, a dialog or a stall.
+// IsUrgent tells a question, a dialog, a stall, or a notice that the person's own job lies, which comes in the place of a stall.
 func (a Alert) IsUrgent() bool {
-	return a.ExpectReply || a.Kind == AlertBlocked || a.Kind == AlertStalled
+	lies := a.Notice != "" && a.Notice != mail.NoticeLimited && a.Notice != mail.NoticeWithdrawn
+	return lies || a.ExpectReply || a.Kind == AlertBlocked || a.Kind == AlertStalled
 }
 
 // beforeMail precedes the storing of a received copy in the named log, and afterMail follows it.
@@ -52,5 +57,5 @@ func (m *Mesh) raiseMail(name string, message Message, raise func(Alert)) {
 }
 
 func (m *Mesh) mailAlert(message Message) Alert {
-	return Alert{Kind: AlertMessage, From: message.From, Text: m.mail.Redactions().Clean(message).Text, ID: message.ID, ExpectReply: message.ExpectReply, Notice: message.Notice}
+	return Alert{Kind: AlertMessage, From: message.From, Text: m.mail.Redactions().Clean(message).Text, ID: message.ID, ExpectReply: message.ExpectReply, Failed: message.Failed, Notice: message.Notice}
 }

@@ -18,6 +18,9 @@ import (
 // AlertsPerMinute is how many alerts go out in a minute, among all of a folder's processes. More are folded into one.
 const AlertsPerMinute = alerts.PerMinute
 
+// MostUrgent stands in a folded alert's text, between the count and the start of the most urgent one's.
+const MostUrgent = "The most urgent: "
+
 // An AlertPace is what a way to the person asks for, beyond [AlertsPerMinute].
 type AlertPace = alerts.Pace
 
@@ -60,7 +63,7 @@ func (a Alert) urgency() alerts.Urgency {
 	switch {
 	case a.IsUrgent():
 		return alerts.Urgent
-	case a.Kind == AlertMessage && a.Notice == "":
+	case a.Kind == AlertMessage && a.Notice == "" && !a.Failed:
 		return alerts.Plain
 	}
 	return alerts.Notable
@@ -146,7 +149,8 @@ func (m *Mesh) stillWaits(item alerts.Item, inbox *mailbox.Inbox) bool {
 		if item.Urgency != alerts.Urgent {
 			return inbox.IsUnread(item.ID)
 		}
-		return slices.ContainsFunc(inbox.Owed(), func(request mailbox.Request) bool { return request.ID == item.ID })
+		isOwed := slices.ContainsFunc(inbox.Owed(), func(request mailbox.Request) bool { return request.ID == item.ID })
+		return isOwed || inbox.IsUnread(item.ID) && m.stillLies(m.messageOf(item), inbox)
 	case AlertBlocked, AlertLimited:
 		a, err := m.View().Agent(item.From)
 		if err == nil && !a.Online && m.profiles.Profile(a.Name).Owned(m.now()) {
@@ -158,6 +162,16 @@ func (m *Mesh) stillWaits(item alerts.Item, inbox *mailbox.Inbox) bool {
 		return len(m.stallsOf(item)) > 0
 	}
 	return false
+}
+
+// stillLies reports whether a message is a notice about an open request of the person's, on which work has not gone on.
+func (m *Mesh) stillLies(notice Message, inbox *mailbox.Inbox) bool {
+	isOpen := slices.ContainsFunc(inbox.Asked(), func(r mailbox.Request) bool { return r.ID == notice.ReplyTo && r.Peer == notice.From })
+	if notice.Notice == "" || !isOpen {
+		return false
+	}
+	worker := m.party(notice.From, m.profiles.Pauses())
+	return worker.Report.Since.Sub(notice.Time) < time.Second && !worker.StoppedAt.After(notice.Time) // the end of a turn brings its notice at once
 }
 
 // stallsOf returns those that last among the stalls of an alert, which has all that came together.
@@ -186,7 +200,7 @@ func (m *Mesh) alertOfDelivery(d alerts.Delivery) Alert {
 	alert.Repeat = d.IsRepeat()
 	if d.Count() > 1 {
 		alert.Count = d.Count()
-		alert.Text = fmt.Sprintf("%s %d alerts in one. The most urgent: %s", mailbox.NoticePrefix, alert.Count, startOfAlert(alert.Text))
+		alert.Text = fmt.Sprintf("%s %d alerts in one. %s%s", mailbox.NoticePrefix, alert.Count, MostUrgent, startOfAlert(alert.Text))
 	}
 	return alert
 }

@@ -249,6 +249,19 @@ func TestTheNoticesAfterASleepAreNotToldAgainOneByOne(t *testing.T) {
 		p.request(p.Person(), "cy")
 		p.after(10 * time.Second)
 		p.slept.Store(int64(time.Hour))
-		p.after(5*time.Minute, "61m message [earshot] bob has not answered")
+		p.after(5*time.Minute, "61m message bob has not answered")
+	})
+}
+
+func TestANoticeAboutThePersonsJobIsRepeatedUntilWorkGoesOn(t *testing.T) {
+	withPhone(t, func(p *phone) {
+		p.ask(p.Person(), "bob", "job", "")
+		p.after(2*time.Minute, "1m message [earshot] bob has not answered")
+		p.after(15*time.Minute, "16m message [earshot] bob has not answered")
+		p.worker("bob").Observe(Sign{Kind: DialogClosed})
+		p.after(time.Minute)
+		if p.HasAlerts() {
+			p.Error("it is still to be repeated")
+		}
 	})
 }

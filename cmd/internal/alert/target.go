@@ -2,12 +2,15 @@ package alert
 
 import (
 	"context"
+	"fmt"
 	"net/url"
 	"strings"
 
 	"earshot/cmd/internal/render"
 	"earshot/cmd/internal/state"
 	"earshot/mesh"
+	"earshot/mesh/mail"
+	"earshot/mesh/view"
 )
 
 // A Target is the setting notify: where alerts go. It is Off, the desktop, the URL of an ntfy topic, or a program.
@@ -52,31 +55,49 @@ func (t Target) deliver(ctx context.Context, alert told) error {
 	return runProgram(ctx, string(t), alert)
 }
 
-// title heads a notification.
+// title heads a notification. It may be all that a lock screen shows.
 func (a told) title() string {
-	what := "wrote to you"
-	switch {
-	case a.Kind == mesh.AlertBlocked:
-		what = "needs you"
-	case a.Kind == mesh.AlertLimited:
-		what = "has reached a limit"
-	case a.ExpectReply:
-		what = "asks you"
-	}
-	title := render.Line(a.From) + " " + what
-	if a.Kind == mesh.AlertStalled || a.Notice != "" {
-		title = "a job needs you"
+	title := render.Line(a.From) + " " + a.what()
+	if a.Kind == mesh.AlertStalled {
+		title = "work has stalled"
 	}
 	if a.Repeat {
 		title += " (still waiting)"
 	}
+	if a.Count > 1 {
+		title += fmt.Sprintf(", and %d more", a.Count-1)
+	}
 	return "earshot: " + title
 }
 
-// body is the start of the text, with nothing in it that a terminal or a screen would act on.
+func (a told) what() string {
+	switch {
+	case a.Kind == mesh.AlertBlocked, a.Notice == mail.NoticeBlocked:
+		return "needs you"
+	case a.Kind == mesh.AlertLimited, a.Notice == mail.NoticeLimited:
+		return "has reached a limit"
+	case a.Notice == mail.NoticeLeft:
+		return "has left your job"
+	case a.Notice == mail.NoticeOverdue:
+		return "is overdue"
+	case a.Notice != "":
+		return "has not answered you"
+	case a.Failed:
+		return "has failed"
+	case a.ExpectReply:
+		return "asks you"
+	}
+	return "wrote to you"
+}
+
+// body is the start of the text, without the words that are meant for a program, or anything that a terminal or a screen would act on.
 func (a told) body() string {
 	const most = 1000
 	text := a.Text
+	if a.Count > 1 {
+		_, text, _ = strings.Cut(text, mesh.MostUrgent)
+	}
+	text = view.Gist(mail.Message{Text: text, Notice: a.Notice})
 	if len(text) > most {
 		text = strings.ToValidUTF8(text[:most], "") + "…"
 	}

@@ -115,3 +115,19 @@ func TestEachDesktopIsGivenTheTextAsData(t *testing.T) {
 		t.Errorf("WSL runs %s", program)
 	}
 }
+
+func TestALockScreenSaysWhoAndWhat(t *testing.T) {
+	const left = "[earshot] bob has left. The request stays open until it is answered or you withdraw it."
+	for want, alert := range map[string]mesh.Alert{
+		"earshot: bob has left your job | bob has left.":                 {Kind: mesh.AlertMessage, Notice: "left", Text: left},
+		"earshot: bob has failed | bob: disk full":                       {Kind: mesh.AlertMessage, Failed: true, Text: "disk full"},
+		"earshot: bob asks you, and 21 more | bob: drop it?":             {Kind: mesh.AlertMessage, ExpectReply: true, Count: 22, Text: "[earshot] 22 alerts in one. The most urgent: drop it?"},
+		"earshot: work has stalled (still waiting) | bob waits for ann.": {Kind: mesh.AlertStalled, Repeat: true, Text: "bob waits for ann."},
+	} {
+		alert.From = "bob"
+		shown := told{Alert: alert}
+		if got := shown.title() + " | " + shown.body(); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
