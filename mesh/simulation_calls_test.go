@@ -15,6 +15,9 @@ type calls struct {
 	ticking *process
 	// stalled has the keeper that raised each stall.
 	stalled map[mail.Part]*process
+	// stalledAt is when each last stalled, and activeAt when each agent was last started or changed its activity.
+	stalledAt map[mail.Part]time.Duration
+	activeAt  map[string]time.Duration
 	// unalerted has the stalls whose alert is about to come.
 	unalerted []mail.Stall
 	// startedAt has the agents that were started and never come up, and notUp those that have called for it.
@@ -26,7 +29,7 @@ type calls struct {
 }
 
 func newCalls() calls {
-	return calls{stalled: map[mail.Part]*process{}, startedAt: map[string]time.Duration{}, notUp: map[string]bool{}, stoppedAt: map[string]time.Time{}, wokeAt: -time.Hour}
+	return calls{stalled: map[mail.Part]*process{}, stalledAt: map[mail.Part]time.Duration{}, activeAt: map[string]time.Duration{}, startedAt: map[string]time.Duration{}, notUp: map[string]bool{}, stoppedAt: map[string]time.Time{}, wokeAt: -time.Hour}
 }
 
 func (s *simulation) someDue() time.Duration {
@@ -41,6 +44,7 @@ func (s *simulation) startNothing(name string) {
 	s.note("run %s, whose CLI does not come up", name)
 	if _, err := s.folder.Expect(Project{}, name); err == nil && s.folder.NoteStarted(name) == nil {
 		s.startedAt[name] = s.steady
+		s.activeAt[name] = s.steady
 		delete(s.notUp, name)
 		delete(s.stoppedAt, name)
 	}
@@ -150,13 +154,15 @@ func (s *simulation) checkNewStalls(keeper *process) {
 	open := s.openParts()
 	for _, stall := range s.unalerted {
 		before, isRepeat := s.stalled[stall.Part]
-		if _, hasFailed := s.failedAt[before]; isRepeat && (before == keeper || !hasFailed) {
+		if _, hasFailed := s.failedAt[before]; isRepeat && (before == keeper || !hasFailed) && !s.mayBeTakenUp(stall) {
 			s.fail("a request stalled twice: %+v", stall)
 		}
 		s.stalled[stall.Part] = keeper
+		s.stalledAt[stall.Part] = s.steady
 		if stall.Why == "has answered" {
-			if !s.isMuted(stall.Asker) || s.isPaused(stall.Asker) {
-				s.fail("%s has a budget left, or is paused: %+v", stall.Asker, stall)
+			isGone := s.cliOf(stall.Asker) == nil || s.mayBeStale(stall.Asker)
+			if !s.isMuted(stall.Asker) && !isGone || s.isPaused(stall.Asker) {
+				s.fail("%s runs with a budget left, or is paused: %+v", stall.Asker, stall)
 			}
 			continue
 		}
@@ -174,6 +180,17 @@ func (s *simulation) checkNewStalls(keeper *process) {
 		}
 	}
 	s.unalerted = nil
+}
+
+// mayBeTakenUp reports whether a stall's recipient, or an agent that this may await, has been active since the last one.
+func (s *simulation) mayBeTakenUp(stall mail.Stall) bool {
+	names := []string{stall.Recipient}
+	if stall.Why == "has answered" {
+		names = []string{stall.Asker}
+	} else if slices.ContainsFunc(s.openParts(), func(p openPart) bool { return p.asker == stall.Recipient }) {
+		names = simulatedNames
+	}
+	return slices.ContainsFunc(names, func(name string) bool { return s.activeAt[name] >= s.stalledAt[stall.Part] })
 }
 
 func (s *simulation) whyNoStall(stalled openPart, open []openPart) string {
@@ -264,7 +281,7 @@ func (s *simulation) uncalled() []openPart {
 	})
 }
 
-// waitsForPerson reports whether a request's recipient is halted or limited, or awaits one that is.
+// waitsForPerson reports whether a request's recipient is halted or limited, or awaits one that is, or a request that has stalled.
 func (s *simulation) waitsForPerson(p openPart, open []openPart, visited map[string]bool) bool {
 	if c := s.cliOf(p.Peer); s.isHalted(p.Peer, p.Time) || c != nil && c.activity == Limited {
 		return true
@@ -273,5 +290,7 @@ func (s *simulation) waitsForPerson(p openPart, open []openPart, visited map[str
 		return false
 	}
 	visited[p.Peer] = true
-	return slices.ContainsFunc(open, func(own openPart) bool { return own.asker == p.Peer && s.waitsForPerson(own, open, visited) })
+	return slices.ContainsFunc(open, func(own openPart) bool {
+		return own.asker == p.Peer && (s.stalled[own.part()] != nil || s.waitsForPerson(own, open, visited))
+	})
 }

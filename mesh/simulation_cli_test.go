@@ -54,6 +54,7 @@ func (s *simulation) startCLI(name string, force bool) {
 	s.troubleWrites(c.process)
 	s.note("a session joins as %s, with %s", name, c.describeRoute())
 	s.clis = append(s.clis, c)
+	s.activeAt[name] = s.steady
 	c.join(Request{Name: name, Force: force})
 }
 
@@ -124,6 +125,7 @@ func (c *simulatedCLI) enter(activity Activity, sign SignKind) {
 	c.sim.note("%s is %s", c.name(), activity)
 	c.activity = activity
 	c.since = c.sim.steady
+	c.sim.activeAt[c.name()] = c.since
 	c.failed = sign == TurnFailed
 	c.session.Observe(Sign{Kind: sign, LastWords: "its last words"})
 }

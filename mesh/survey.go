@@ -130,7 +130,8 @@ func (log *surveyedLog) readUnread(name string, inbox *mailbox.Inbox) {
 	log.calling = map[mail.Part]time.Time{}
 	for _, e := range slices.Backward(inbox.OldestAndNewest()) {
 		if inbox.IsAnswer(e.ID) && !e.Quiet {
-			log.answer = agent.Mail{ID: e.ID, From: e.From}
+			answer, _ := inbox.Record(e)
+			log.answer = agent.Mail{ID: e.ID, From: e.From, ReplyTo: answer.ReplyTo, Time: answer.Time}
 		}
 		if e.Quiet || log.newest.ID != "" && name != Human {
 			continue

@@ -180,6 +180,9 @@ func (w *watcher) rest(team watchdog.Team) time.Duration {
 	for _, request := range team.Open {
 		askers[request.From.Name] = true
 	}
+	for _, stall := range w.mesh.profiles.Findings().Stalls { // an answer stalls with no request open
+		askers[stall.Asker] = true
+	}
 	record, err := w.update(func(record *presence.Watch) {
 		if !record.Wanted {
 			*record = presence.Watch{Names: slices.Sorted(maps.Keys(askers)), IsComplete: record.IsComplete}
@@ -275,7 +278,7 @@ func foldAfterGap(alerts []Alert) Alert {
 	}
 	var sentences []string
 	for i, alert := range alerts {
-		sentences = append(sentences, strings.TrimSuffix(alert.Text, stillOpenFor(Human)))
+		sentences = append(sentences, view.Gist(Message{Text: alert.Text, Notice: alert.Notice}))
 		if i > 0 {
 			alerts[i].joins = &alerts[i-1]
 		}

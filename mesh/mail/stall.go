@@ -17,7 +17,7 @@ type Stall struct {
 	AskerWhy string `json:"asker_why,omitempty"`
 	// Time is when the person was called.
 	Time time.Time `json:"time"`
-	// IsAnswer says that Request is the id of an answer, which a spent wake budget keeps from its asker.
+	// IsAnswer says that Request is the id of an answer, whose asker is gone or over its wake budget.
 	IsAnswer bool `json:"answer,omitempty"`
 	// IsOver says that work has gone on since.
 	IsOver bool `json:"over,omitempty"`
@@ -25,7 +25,7 @@ type Stall struct {
 
 // Findings are what the watch knows that no log or profile shows.
 type Findings struct {
-	// Stalls has one for each open request that has ever stalled.
+	// Stalls has one for each open request that has stalled, until it is taken up again.
 	Stalls []Stall `json:"stalls,omitempty"`
 	// Overdue lists the requests that are overdue now.
 	Overdue []Part `json:"overdue,omitempty"`

@@ -30,6 +30,15 @@ type Wait struct {
 	Why string `json:"why"`
 
 	askerWhy string
+	isAnswer bool
+}
+
+// StuckAt returns who holds a wait up: its recipient or, once that has answered, the asker.
+func (s Stall) StuckAt(wait Wait) string {
+	if wait.isAnswer {
+		return s.Asker
+	}
+	return wait.Recipient
 }
 
 // Stalls lists those that last and are not dismissed.
@@ -64,7 +73,7 @@ func GroupStalls(found []mail.Stall) (stalls []Stall) {
 			at = len(stalls)
 			stalls = append(stalls, Stall{ID: one.Request, Asker: one.Asker})
 		}
-		stalls[at].Waits = append(stalls[at].Waits, Wait{Part: one.Part, Why: one.Why, askerWhy: one.AskerWhy})
+		stalls[at].Waits = append(stalls[at].Waits, Wait{Part: one.Part, Why: one.Why, askerWhy: one.AskerWhy, isAnswer: one.IsAnswer})
 		if one.Time.After(stalls[at].Since) {
 			stalls[at].Since = one.Time
 		}
@@ -77,6 +86,9 @@ func GroupStalls(found []mail.Stall) (stalls []Stall) {
 
 func (s Stall) describe() string {
 	const mostNamed = 3
+	if only := s.Waits[0]; len(s.Waits) == 1 && only.isAnswer {
+		return fmt.Sprintf("%s has answered, but %s %s.", only.Recipient, s.Asker, only.askerWhy)
+	}
 	var names, whys []string
 	askerWhy := ""
 	for _, wait := range s.Waits {

@@ -16,7 +16,7 @@ func (m *model) dismissal() (label string, do func() outcome) {
 		return "read", func() outcome { return m.markRead(open) }
 	}
 	for _, stall := range m.now.stalls {
-		isAgents := slices.ContainsFunc(stall.Waits, func(wait view.Wait) bool { return m.chosen == choice{agent: wait.Recipient} })
+		isAgents := slices.ContainsFunc(stall.Waits, func(wait view.Wait) bool { return m.chosen == choice{agent: stall.StuckAt(wait)} })
 		if isAgents || stall.ID == m.chosen.stall {
 			return "dismiss", func() outcome {
 				return outcomeOf(m.Mesh.Dismiss(stall.ID), "Dismissed the stall. Its requests stay open: w withdraws one.")

@@ -60,7 +60,7 @@ type stall struct {
 	age string
 }
 
-func (s stall) choice() choice { return choice{agent: s.Waits[0].Recipient, stall: s.ID} }
+func (s stall) choice() choice { return choice{agent: s.StuckAt(s.Waits[0]), stall: s.ID} }
 
 func (s stall) describe() string { return render.Line(s.Text) + " (" + s.age + ")" }
 
@@ -198,7 +198,8 @@ func describeCalls(calling view.Needs, now time.Time) map[string]string {
 	}
 	for _, stall := range calling.Stalls {
 		for _, wait := range stall.Waits {
-			calls[wait.Recipient] = cmp.Or(calls[wait.Recipient], tmuxctl.MarkAlert+" stalled "+render.Age(stall.Since, now))
+			name := stall.StuckAt(wait)
+			calls[name] = cmp.Or(calls[name], tmuxctl.MarkAlert+" stalled "+render.Age(stall.Since, now))
 		}
 	}
 	return calls
@@ -219,7 +220,7 @@ func describeAlert(calling view.Needs) string {
 		names = append(names, entry.From)
 	}
 	for _, stall := range calling.Stalls {
-		names = append(names, stall.Waits[0].Recipient+" (stalled)")
+		names = append(names, stall.StuckAt(stall.Waits[0])+" (stalled)")
 	}
 	for _, agent := range calling.Limited {
 		names = append(names, agent.Name+" (limited)")

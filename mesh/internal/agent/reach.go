@@ -20,6 +20,8 @@ type Report struct {
 	// NextBell is set at a limit, and while a bell has not been followed by a fetch. Before then, another agent's mail rings none.
 	NextBell time.Time `json:"next_bell,omitzero"`
 	Doing
+	// Error is the kind of error that ended its last turn, if its CLI has told that.
+	Error FailureKind `json:"error,omitempty"`
 	// Interrupted is when the person last interrupted the session through earshot, unless it has had a turn since.
 	Interrupted time.Time `json:"interrupted,omitzero"`
 	// Changed is when the session last joined, ended a wait, or changed in anything but NextBell.
@@ -37,6 +39,9 @@ func (a *Agent) renewReport() {
 	report := Report{WakeNote: a.route.Why, Doing: a.doing(), NextBell: before.NextBell, Changed: before.Changed}
 	if a.activity.interruptedByEarshot {
 		report.Interrupted = a.interruption.at
+	}
+	if a.activity.failed {
+		report.Error = a.activity.failure
 	}
 	if a.route.Ring != nil {
 		report.Wake = a.route.Name

@@ -32,9 +32,9 @@ type Urgency int
 const (
 	// Plain is mail that asks nothing.
 	Plain Urgency = iota
-	// Notable is a notice or a limit.
+	// Notable is a limit, or word that a job has failed.
 	Notable
-	// Urgent is a question, a dialog or a stall. Only these are repeated.
+	// Urgent is a question, a dialog, a stall or a notice. Only these are repeated.
 	Urgent
 )
 

@@ -10,8 +10,12 @@ import (
 	"earshot/mesh/mail"
 )
 
-// stallAfter is how long nobody is at work for a request before the person is called.
-const stallAfter = time.Minute
+const (
+	// stallAfter is how long nobody is at work for a request before the person is called.
+	stallAfter = time.Minute
+	// stallAgainAfter is longer, for a recipient that still runs: the person may be talking to it.
+	stallAgainAfter = 5 * time.Minute
+)
 
 // chains says who awaits whom, for one step.
 type chains struct {
@@ -26,6 +30,8 @@ type standing struct {
 	isGoing, isCalling, isHeld bool
 	// movedAt is when one last began or ended a turn, quit, or got mail that wakes it.
 	movedAt time.Time
+	// stalledAt is the time of the newest stall that lasts among the requests to them.
+	stalledAt time.Time
 }
 
 func (s standing) with(other standing) standing {
@@ -34,6 +40,7 @@ func (s standing) with(other standing) standing {
 		isCalling: s.isCalling || other.isCalling,
 		isHeld:    s.isHeld || other.isHeld,
 		movedAt:   agent.Latest(s.movedAt, other.movedAt),
+		stalledAt: agent.Latest(s.stalledAt, other.stalledAt),
 	}
 }
 
@@ -98,7 +105,15 @@ func (r *Request) standing() standing {
 		isCalling: hasCalled || local == ident.Human || r.hasCallingNotice(),
 		isHeld:    to.isHeld(r),
 		movedAt:   to.movedAt(),
+		stalledAt: r.stalledAt(),
 	}
+}
+
+func (r *Request) stalledAt() time.Time {
+	if r.stall == nil || r.stall.IsOver {
+		return time.Time{}
+	}
+	return r.stall.Time
 }
 
 // hasCallingNotice is false once the recipient has worked and stopped again, which that notice has not told.
@@ -152,7 +167,7 @@ func (w *Watch) findStalls(team Team, chains *chains) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(team.Parties)) {
 		party := team.Parties[name]
-		w.watchAnswer(party)
+		w.watchAnswer(party, chains)
 		if chains.isHelped(party) {
 			w.outcome.Findings.Helped = append(w.outcome.Findings.Helped, name)
 		}
@@ -176,33 +191,65 @@ func (w *Watch) watchChain(request *Request, chains *chains) {
 	if request.From.IsOnline && mayStop && !request.To.wasStopped(request) {
 		w.stepWithin(StepEvery)
 	}
-	w.watchStall(request.memory, chain, func() mail.Stall {
+	if request.stall != nil && chains.isTakenUp(request) {
+		request.stall = nil
+		request.hasStalled = true
+	}
+	// A stall further down that came while this request already lay has told the cause of both.
+	below := chains.awaitedBy(request.To).stalledAt
+	if request.stall == nil && below.After(agent.Latest(request.Time, chain.movedAt)) && below.Before(w.now.Wall) {
+		chain.isCalling = true
+	}
+	patience := stallAfter
+	if request.hasStalled && request.To.IsOnline {
+		patience = stallAgainAfter
+	}
+	w.watchStall(request.memory, chain, patience, func() mail.Stall {
 		return mail.Stall{Part: request.part(), Asker: request.From.Name, Why: request.whyNoAnswer(), AskerWhy: request.whyAskerWaits()}
 	})
 }
 
-// watchAnswer finds the team that stops with no request open: the last answer has come, and the wake budget keeps it from its asker.
-func (w *Watch) watchAnswer(p *Party) {
-	if p.Answer.ID == "" || p.Obstacle != agent.Muted || p.IsPaused {
+// isTakenUp reports whether work on a request has gone on since its stall. A turn of its asker is none.
+func (c *chains) isTakenUp(r *Request) bool {
+	return r.standing().with(c.awaitedBy(r.To)).isGoing || agent.Latest(r.To.Report.Since, r.To.StartedAt).After(r.stall.Time)
+}
+
+// watchAnswer finds the team that stops with no request open: the last answer has come, and its asker is gone or over its wake budget.
+func (w *Watch) watchAnswer(p *Party, chains *chains) {
+	if p.Answer.ID == "" || p.IsPaused {
+		return
+	}
+	askerWhy := "has quit or died"
+	switch {
+	case p.Obstacle == agent.Muted:
+		askerWhy = "is " + p.Muted
+		w.stepWithin(StepEvery)
+	case !p.hasLeftAnswer(w.now.Wall), chains.owes[p], len(chains.awaited[p]) > 0: // an open request calls by itself
 		return
 	}
 	part := mail.Part{Request: p.Answer.ID, Recipient: p.Answer.From}
 	m := w.memoryOf(part)
 	m.steppedAt = w.now
-	w.stepWithin(StepEvery)
-	chain := standing{isGoing: p.isWorking(), isCalling: p.Report.Activity == agent.Blocked, movedAt: p.Report.Since}
-	w.watchStall(m, chain, func() mail.Stall {
-		return mail.Stall{Part: part, Asker: p.Name, IsAnswer: true, Why: "has answered", AskerWhy: "is " + p.Muted}
+	chain := standing{isGoing: p.isWorking(), isCalling: p.Report.Activity == agent.Blocked || p.IsStarting, movedAt: p.Report.Since}
+	w.watchStall(m, chain, stallAfter, func() mail.Stall {
+		return mail.Stall{Part: part, Asker: p.Name, IsAnswer: true, Why: "has answered", AskerWhy: askerWhy}
 	})
 }
 
-func (w *Watch) watchStall(m *memory, chain standing, describe func() mail.Stall) {
+// hasLeftAnswer reports whether the session that asked has ended by itself, and left an agent's recent answer unread.
+func (p *Party) hasLeftAnswer(now time.Time) bool {
+	askedAt := ident.TimeOf(p.Answer.ReplyTo)
+	isRecent := now.Sub(p.Answer.Time) < ForgottenAfter
+	return isRecent && ident.IsAgent(p.Answer.From) && p.QuitAt.After(askedAt) && !p.StoppedAt.After(askedAt)
+}
+
+func (w *Watch) watchStall(m *memory, chain standing, patience time.Duration, describe func() mail.Stall) {
 	hasMoved := !chain.isStuck() || !m.stuckAt.IsZero() && chain.movedAt.After(m.stuckAt.Wall)
 	if hasMoved || m.stuckAt.IsZero() {
 		m.stuckAt = w.now
 	}
 	wasStalled := m.stall != nil && !m.stall.IsOver && !hasMoved
-	isStalled := wasStalled || chain.isStuck() && w.hasPassed(w.now.Since(m.stuckAt), stallAfter) && !w.isSettling
+	isStalled := wasStalled || chain.isStuck() && w.hasPassed(w.now.Since(m.stuckAt), patience) && !w.isSettling
 	if !chain.isStuck() {
 		m.stuckAt = agent.Time{}
 	}
@@ -260,6 +307,8 @@ func (r *Request) whyNoAnswer() string {
 		return "is " + to.Muted
 	case to.Report.Activity == agent.Limited:
 		return "has reached a usage or rate limit, and could not be rung to go on"
+	case to.Report.Error != "":
+		return "stopped on an error: " + string(to.Report.Error)
 	case r.isOverdue:
 		return "is overdue"
 	case to.IsWaiting:

@@ -58,7 +58,9 @@ type memory struct {
 	isOverdue, isForgotten bool
 	// isGoing says that somebody was at work for it at the last step.
 	isGoing bool
-	stall   *mail.Stall
+	// stall is that of its present stop, and hasStalled says that an earlier stop had one.
+	stall      *mail.Stall
+	hasStalled bool
 }
 
 // An Outcome is what a step has found.

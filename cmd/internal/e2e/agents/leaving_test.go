@@ -103,7 +103,7 @@ func TestLeftAloneASpentBudgetCalls(t *testing.T) {
 		lead.awaitMail("note:hello")
 		lead.prompt("please assign bob=quick:1")
 		bob.Call("send", testenv.Args{"reply_to": bob.Call("messages", nil).Messages[0].ID, "text": "result:quick"})
-		w.ExpectOneAlert(mesh.AlertStalled, "bob has answered. lead is over its wake budget")
+		w.ExpectOneAlert(mesh.AlertStalled, "bob has answered, but lead is over its wake budget")
 	}, "EARSHOT_WAKES_PER_HOUR=1")
 }
 

@@ -18,10 +18,11 @@ import (
 func TestTheKilledWorkerOnThePersonsJobCalls(t *testing.T) {
 	e := newWorld(t)
 	worker := startAgent(e, "worker")
-	e.Run("send", "--as", "human", "--expect-reply", "worker", "job")
+	job := e.JSON("send", "--as", "human", "--expect-reply", "worker", "job")
 	worker.wake()
 	worker.Kill()
 	e.ExpectOneAlert(mesh.AlertMessage, "worker has left")
+	e.Run("ack", "--as", "human", job.ID)
 	awaitNoKeeper(e)
 }
 
@@ -53,7 +54,7 @@ func TestASpentBudgetCalls(t *testing.T) {
 	worker.Call("messages", nil)
 	worker.Send("lead", "second result")
 	worker.endTurn()
-	e.ExpectOneAlert(mesh.AlertStalled, "worker has answered. lead is over its wake budget")
+	e.ExpectOneAlert(mesh.AlertStalled, "worker has answered, but lead is over its wake budget")
 }
 
 func TestACLIThatDoesNotComeUpCalls(t *testing.T) {
