@@ -45,7 +45,7 @@ func TestDueIsRefusedWhereItCannotHold(t *testing.T) {
 		lead.Refused("send", testenv.Args{"to": "bob", "text": "job", "due": due}, "a week")
 	}
 	lead.Refused("send", testenv.Args{"to": "bob", "text": "job", "due": 60, "quiet": true}, "cannot be quiet")
-	if outcome := e.Try("send", "bob", "job", "--due", "tomorrow"); outcome.Code != 2 || !strings.Contains(outcome.Stderr, "such as 2m") {
+	if outcome := e.Try("send", "bob", "job", "--due", "tomorrow"); outcome.Code != 2 || !strings.Contains(outcome.Stderr, "such as 30m") {
 		t.Errorf("got %+v", outcome)
 	}
 }
