@@ -31,6 +31,7 @@ type shownDialog struct {
 	isDrawn         bool
 	// rows is nil until it is laid out. top counts those that are scrolled away.
 	rows          []string
+	wasShown      []bool
 	top, pageSize int
 }
 
@@ -103,6 +104,7 @@ func (d *shownDialog) unsee() {
 		d.since = time.Time{}
 		d.endSince = time.Time{}
 		d.rows = nil
+		d.wasShown = nil
 	}
 }
 

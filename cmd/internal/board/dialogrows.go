@@ -115,13 +115,7 @@ func (m *model) dialogWindow(room int) (window []screenRow) {
 	}
 	d.top = min(d.top, max(len(rows)-room, 0))
 	d.pageSize = max(room-2, 1)
-	rows = rows[d.top:]
-	if len(rows) > room {
-		more := m.printer.Warn(render.Fit(fmt.Sprintf("↓ %d more rows: PgDn", len(rows)-room+1), m.panelWidth()))
-		rows = append(rows[:room-1:room-1], more)
-	} else if d.endSince.IsZero() {
-		d.endSince = time.Now()
-	}
+	rows = m.scrolledRows(room)
 	d.isDrawn = true
 	if room >= len(rows)+keysBelow { // in a tall terminal, the last row is far away
 		keys := render.FitParts("  ", m.panelWidth(), m.painted(m.dialogHints())...)
@@ -131,6 +125,33 @@ func (m *model) dialogWindow(room int) (window []screenRow) {
 		window = append(window, screenRow{text: margin + text, of: m.chosen, isDialog: true})
 	}
 	return window
+}
+
+// scrolledRows says in its first and last row how many are out of sight, and warns of those that End has jumped over.
+func (m *model) scrolledRows(room int) []string {
+	d, p := m.dialog, m.printer
+	start, end := d.top, min(d.top+room, len(d.rows))
+	var above, below []string
+	if start > 0 && room > 2 {
+		start++
+		above = []string{p.Dim(render.Fit(fmt.Sprintf("↑ %d more rows: PgUp", start), m.panelWidth()))}
+	}
+	if end < len(d.rows) {
+		end--
+		below = []string{p.Warn(render.Fit(fmt.Sprintf("↓ %d more rows: PgDn", len(d.rows)-end), m.panelWidth()))}
+	} else if d.endSince.IsZero() {
+		d.endSince = time.Now()
+	}
+	if d.wasShown == nil {
+		d.wasShown = make([]bool, len(d.rows))
+	}
+	for i := start; i < end; i++ {
+		d.wasShown[i] = true
+	}
+	if above != nil && slices.Contains(d.wasShown[:start], false) {
+		above[0] = p.Warn(render.Fit(fmt.Sprintf("↑ %d more rows, and you have not seen them all: PgUp", start), m.panelWidth()))
+	}
+	return slices.Concat(above, d.rows[start:end], below)
 }
 
 // noteFrame starts the dialog's clock if the frame has it, and stops it if not.

@@ -37,7 +37,7 @@ func (m *model) keyHints() []string {
 
 func (m *model) nextDialogHint() []string {
 	if name := m.nextOnDialog(); name != "" && name != m.chosen.agent {
-		return []string{"d next on a dialog"}
+		return []string{"d next dialog"}
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package board
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -41,6 +42,33 @@ func TestAKeyThatDoesNotCountIsToldWhatWould(t *testing.T) {
 	})
 }
 
+func TestPagingShowsEveryRowAndAJumpSaysThatItDidNot(t *testing.T) {
+	var lines []string
+	for i := range 50 {
+		lines = append(lines, fmt.Sprintf("echo %d;", i))
+	}
+	for _, height := range []int{10, 13, 24} {
+		play(t, func(s *stage) {
+			s.resize(80, height)
+			s.chooseDialog(command(strings.Join(lines, "\n")))
+			s.press(tea.KeyEnd)
+			s.shows("you have not seen them all")
+			s.press(tea.KeyHome)
+			shown := s.screen
+			for strings.Contains(s.screen, "more rows: PgDn") {
+				s.hit(tea.KeyPgDown)
+				shown += s.screen
+			}
+			s.shows("more rows: PgUp")
+			for _, line := range lines {
+				if !strings.Contains(shown, line) {
+					s.Errorf("%q was not shown in %d rows", line, height)
+				}
+			}
+		})
+	}
+}
+
 func TestOneKeyGoesRoundTheAgentsThatAreOnADialog(t *testing.T) {
 	play(t, func(s *stage) {
 		agents := append(blocked("ann", "bob"), view.Agent{Name: "cy", Online: true, Activity: mesh.Working})
@@ -48,14 +76,14 @@ func TestOneKeyGoesRoundTheAgentsThatAreOnADialog(t *testing.T) {
 		s.ask("ann", command("ann's"))
 		s.ask("bob", command("bob's"))
 		s.press('d')
-		s.shows("┃ ann's", "y allow once", "d next on a dialog")
+		s.shows("┃ ann's", "y allow once", "d next dialog")
 		s.hit('d')
 		s.pass(readingTime - time.Millisecond)
 		s.press('y')
 		s.shows("┃ bob's")
 		s.answered()
 		s.press(tea.KeyDown)
-		s.shows("❯ cy", "d next on a dialog")
+		s.shows("❯ cy", "d next dialog")
 		s.press('d', 'y')
 		s.answered("allow ann's")
 

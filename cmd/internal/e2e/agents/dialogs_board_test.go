@@ -46,6 +46,74 @@ func TestOneKeyOnTheBoardRunsTheCommand(t *testing.T) {
 	})
 }
 
+// pressAfterReading waits until the board shows a dialog, and then for as long as no key counts for it.
+func (t *terminal) pressAfterReading(pattern string, keys ...string) {
+	t.T.Helper()
+	t.awaitScreen(pattern)
+	time.Sleep(time.Second)
+	t.press(keys...)
+}
+
+func TestTheBoardShowsAndAnswersADiffQuestionsAndAPlan(t *testing.T) {
+	eachAsker(t, func(bob asker) {
+		board := bob.openBoard()
+		bob.enter(cue(editOfNotes(bob)))
+		board.awaitScreen(`(?s)wants to make a change.*┃ File: \S+/project/notes.md\n.*┃ -Notes.\n  ┃ \+hush.\n`)
+		board.allowOnce()
+		bob.awaitIdle()
+		if got := bob.read("project/notes.md"); got != "hush.\n" {
+			bob.T.Errorf("the file holds %q", got)
+		}
+
+		bob.enter(cue(twoQuestions(bob)))
+		board.pressAfterReading(`(?s)question 1 of 2.*┃ Which hush wall\?.*2 Blue: cold`, "2", "Enter")
+		board.pressAfterReading(`(?s)question 2 of 2.*┃ Which hush door\?`, "Enter", "a soft green", "Enter")
+		board.awaitScreen("Answered bob")
+		bob.awaitIdle()
+		bob.expectTold("Blue")
+		bob.expectTold("a soft green")
+
+		if bob.cli == "claude" {
+			bob.enter(cue(writePlan(bob)))
+			board.pressAfterReading(`(?s)has a plan.*┃ 1. Paint.*It ends plan mode.*y approve`, "y")
+			board.awaitScreen("Approved bob's plan")
+			bob.awaitScreen("manual mode on")
+		}
+	})
+}
+
+func TestTheBoardShowsGeminisDialogsAndAnswersNone(t *testing.T) {
+	t.Parallel()
+	bob := newAsker(t, "gemini")
+	board := bob.openBoard()
+	bob.write("project/sub/file", "")
+	bob.enter(cue(reply{tool: "run_shell_command", args: object{"command": "touch elsewhere", "dir_path": "sub"}}))
+	board.pressAfterReading(`  exec\n  ┃ touch elsewhere`, "y") // in no folder, since the hook tells only the project's
+	board.awaitScreen("t goes to its terminal")
+	if bob.has("sub/elsewhere") {
+		t.Error("the command ran")
+	}
+	bob.approveWhenShown()
+	bob.awaitIdle()
+	if !bob.has("sub/elsewhere") {
+		t.Errorf("the command did not run in its folder:\n%s", bob.screen())
+	}
+
+	bob.enter(cue(editOfNotes(bob)))
+	board.awaitScreen(`┃ File: \S+/project/notes.md\n  ┃ @@.*\n  ┃ -Notes.\n  ┃ \+hush.\n`)
+}
+
+func TestTheBoardShowsALimitAndCallsOffWhatWasToFollowIt(t *testing.T) {
+	eachAsker(t, func(bob asker) {
+		board := bob.openBoard()
+		reset := time.Now().Add(time.Hour).Truncate(time.Minute)
+		bob.Run("send", "--as", "ann", "--expect-reply", "bob", fmt.Sprint("task:limit:", reset.Unix()))
+		board.pressAfterReading(`(?s)needs you: bob \(limited\).*❯ bob +◆ limited until \d\d:\d\d`, "i")
+		board.awaitScreen("Interrupted bob")
+		bob.await("the asker is told the same", func() bool { return strings.Contains(bob.Run("history"), "interrupted by the person") })
+	})
+}
+
 // BenchmarkDialog times from the CLI's own dialog until the board shows the command. The board can be first.
 func BenchmarkDialog(b *testing.B) {
 	for _, cli := range answerable {

@@ -156,18 +156,25 @@ func refusesACommand(bob asker) {
 	}
 }
 
-func allowsAnEdit(bob asker) {
+// editOfNotes replaces the one line of notes.md with "hush."
+func editOfNotes(bob asker) reply {
 	notes := filepath.Join(bob.project, "notes.md")
 	edit := reply{tool: "edit", args: object{"filePath": notes, "oldString": "Notes.", "newString": "hush."}}
 	switch bob.cli {
 	case "claude":
 		bob.prompt(cue(reply{tool: "Read", args: object{"file_path": notes}}))
 		edit = reply{tool: "Edit", args: object{"file_path": notes, "old_string": "Notes.", "new_string": "hush."}}
+	case "gemini":
+		edit = reply{tool: "write_file", args: object{"file_path": notes, "content": "hush.\n"}}
 	case "codex":
 		edit = tool("exec_command", "cmd")("apply_patch <<'E'\n*** Begin Patch\n*** Update File: notes.md\n@@\n-Notes.\n+hush.\n*** End Patch\nE")
 	}
-	dialog := bob.asks(edit, control.KindDiff)
-	bob.expectShown(dialog.Content, "File: "+notes+"\n", "\n-Notes.\n+hush.\n")
+	return edit
+}
+
+func allowsAnEdit(bob asker) {
+	dialog := bob.asks(editOfNotes(bob), control.KindDiff)
+	bob.expectShown(dialog.Content, "File: "+bob.project+"/notes.md\n", "\n-Notes.\n+hush.\n")
 	bob.answer(dialog, allow)
 	if got := bob.read("project/notes.md"); got != "hush.\n" {
 		bob.T.Errorf("the file holds %q", got)
@@ -184,7 +191,8 @@ func refusesAndAllowsAnotherTool(bob asker) {
 	bob.expectTold("nobody")
 }
 
-func answersQuestions(bob asker) {
+// twoQuestions also puts Codex into the mode in which it may ask.
+func twoQuestions(bob asker) reply {
 	question := func(id string) object {
 		options := []object{{"label": "Red", "description": "warm"}, {"label": "Blue", "description": "cold"}}
 		asked := object{"question": "Which hush " + id + "?", "header": id, "options": options}
@@ -207,6 +215,11 @@ func answersQuestions(bob asker) {
 		bob.command("/plan")
 		bob.awaitScreen(`(?i)plan mode|· plan`)
 	}
+	return ask
+}
+
+func answersQuestions(bob asker) {
+	ask := twoQuestions(bob)
 	dialog := bob.asks(ask, control.KindQuestion)
 	if len(dialog.Questions) != 2 || dialog.Questions[1].Text != "Which hush door?" || dialog.Questions[0].Choices[1] != (control.Choice{Label: "Blue", Description: "cold"}) {
 		bob.T.Fatalf("the person is shown %+v", dialog)
@@ -222,13 +235,18 @@ func answersQuestions(bob asker) {
 	bob.expectTold("hush, you decide")
 }
 
-func refusesAndApprovesAPlan(bob asker) {
+// writePlan returns the call that asks for its approval.
+func writePlan(bob asker) reply {
 	bob.prompt(cue(reply{tool: "EnterPlanMode", args: object{}}))
 	bob.awaitScreen("plan mode on")
 	told := bob.last().all(fromUser) + bob.last().all(fromTool) + bob.last().all(fromSystem)
 	file, _, _ := strings.Cut(told[strings.Index(told, bob.Home+"/.claude/plans/"):], ".md")
 	bob.prompt(cue(reply{tool: "Write", args: object{"file_path": file + ".md", "content": "# hush\n\n1. Paint.\n"}}))
-	exit := reply{tool: "ExitPlanMode", args: object{}}
+	return reply{tool: "ExitPlanMode", args: object{}}
+}
+
+func refusesAndApprovesAPlan(bob asker) {
+	exit := writePlan(bob)
 	dialog := bob.asks(exit, control.KindPlan)
 	bob.expectShown(dialog.Content+dialog.OnAllow, "# hush\n\n1. Paint.", "ends plan mode")
 	bob.answer(dialog, refuse("hush, sand first"))
