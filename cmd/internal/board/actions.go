@@ -61,7 +61,7 @@ func (m *model) interrupt() tea.Cmd {
 			case err != nil:
 				return failure("Cannot interrupt " + name + ": " + err.Error())
 			case !wasWorking:
-				return outcome{text: name + " was not working."}
+				return outcome{text: name + " was not working. Only new mail wakes it now."}
 			}
 			return outcome{text: "Interrupted " + name + ". New mail wakes it again."}
 		}

@@ -94,6 +94,18 @@ func TestOneKeyGoesRoundTheAgentsThatAreOnADialog(t *testing.T) {
 	})
 }
 
+func TestANewDialogIsInTheHeadlineAndBehindTheOlderOnes(t *testing.T) {
+	play(t, func(s *stage) {
+		agents := blocked("ann", "bob")
+		agents[0].ActivitySince = time.Now()
+		agents[1].ActivitySince = time.Now().Add(-time.Minute)
+		s.send(snapshotOf(agents))
+		s.shows("2 are on a dialog", "❯ bob")
+		s.send(newSnapshot(sourcesOf(agents, view.Needs{Blocked: agents[1:]}, nil)))
+		s.shows("1 needs you: bob  ann is on a dialog")
+	})
+}
+
 func TestTheKeysSayWhatAQuestionOrAPlanTakes(t *testing.T) {
 	play(t, func(s *stage) {
 		choices := []control.Choice{{Label: "Red"}, {Label: "Blue"}}

@@ -31,8 +31,10 @@ type snapshot struct {
 	// mail has that, and then the rest, newest first.
 	mail   []letter
 	banner tmuxctl.Banner
-	online int
-	paused bool
+	// newlyBlocked names those whose dialog is too young for the banner.
+	newlyBlocked []string
+	online       int
+	paused       bool
 }
 
 // A row is one agent.
@@ -90,7 +92,12 @@ func newSnapshot(from sources) *snapshot {
 	calling := from.needs.Calling(from.now)
 	s.addRows(from, describeCalls(calling, from.now))
 	s.banner.Alert = describeAlert(calling)
-	slices.SortStableFunc(s.rows, func(a, b row) int { return cmp.Compare(a.rank(), b.rank()) })
+	slices.SortStableFunc(s.rows, compareRows)
+	for _, r := range s.rows {
+		if r.Activity == mesh.Blocked && !slices.ContainsFunc(calling.Blocked, func(a view.Agent) bool { return a.Name == r.Name }) {
+			s.newlyBlocked = append(s.newlyBlocked, render.Line(r.Name))
+		}
+	}
 	return s
 }
 
@@ -165,6 +172,14 @@ func (r row) overdue() (count int) {
 // isStuck reports whether a dialog, or a limit with work to do, holds it up.
 func (r row) isStuck() bool {
 	return r.Activity == mesh.Blocked || r.Activity == mesh.Limited && r.Owes > 0
+}
+
+// compareRows puts the oldest dialog first, so that a new one does not take the place of one that is being read.
+func compareRows(a, b row) int {
+	if a.Activity == mesh.Blocked && b.Activity == mesh.Blocked {
+		return a.ActivitySince.Compare(b.ActivitySince)
+	}
+	return cmp.Compare(a.rank(), b.rank())
 }
 
 // rank orders the rows. Within one, they keep the roster's order.
@@ -266,6 +281,13 @@ func (s *snapshot) headline(p *render.Printer) string {
 	if s.paused {
 		paused = "all bells paused"
 	}
+	dialogs := ""
+	switch count := len(s.newlyBlocked); {
+	case count == 1:
+		dialogs = s.newlyBlocked[0] + " is on a dialog"
+	case count > 1:
+		dialogs = fmt.Sprintf("%d are on a dialog", count)
+	}
 	counts := []string{p.Warn(paused), p.Good(s.banner.Busy), p.Warn(s.banner.Pending), p.Dim(fmt.Sprintf("%d online", s.online))}
 	width := math.MaxInt32
 	if p.Width > 0 {
@@ -275,8 +297,9 @@ func (s *snapshot) headline(p *render.Printer) string {
 	switch {
 	case s.banner.Alert != "":
 		needs = p.Alert(fitNames(s.banner.Alert, max(width-render.Width(strings.Join(counts[:3], "  "))-2, width/2)))
-	case len(s.rows) > 0 && s.rows[0].Activity == mesh.Blocked:
-		needs = p.Warn(render.Line(s.rows[0].Name) + " is on a dialog")
+		counts = slices.Insert(counts, 1, p.Warn(dialogs))
+	case dialogs != "":
+		needs = p.Warn(dialogs)
 	case len(s.stalls) > 0:
 		needs = p.Warn("An old stall still waits")
 	}

@@ -10,10 +10,10 @@ import (
 	"time"
 )
 
-// openBoard runs the board in a terminal of its own, and chooses bob's row.
+// openBoard runs the board in a terminal of its own, and chooses bob's row. It must not know its pane, which nobody sees.
 func (a asker) openBoard() *terminal {
 	a.T.Helper()
-	command := slices.Concat([]string{"new-session", "-d", "-P", "-F", "#{pane_id}", "-x", "80", "-y", "24", "env"}, a.With("EARSHOT_LOG").Environ(), []string{"earshot", "board"})
+	command := slices.Concat([]string{"new-session", "-d", "-P", "-F", "#{pane_id}", "-x", "80", "-y", "24", "env"}, a.With("EARSHOT_LOG").Environ(), []string{"TMUX_PANE=", "earshot", "board"})
 	board := &terminal{world: a.world, label: "the board", pane: strings.TrimSpace(a.Tmux(command...).Stdout)}
 	board.awaitScreen(`bob.*idle`)
 	board.press("Up")
