@@ -38,7 +38,7 @@ var bellRoute = sync.OnceValue(func() mesh.Route {
 	case pane == "" || os.Getenv("TMUX") == "":
 		return host.NoBell("Gemini CLI can be woken only inside tmux: start it with `earshot run NAME -- gemini`")
 	}
-	typist := &host.Typist{Pane: pane, ReadPrompt: readPrompt, Title: "Gemini CLI"}
+	typist := &host.Typist{Pane: pane, ReadPrompt: onceResumed(readPrompt), Title: "Gemini CLI"}
 	return mesh.Route{
 		Name:         "tmux-nudge",
 		Why:          "A bell is typed into this Gemini CLI's prompt once it is idle and empty.",

@@ -3,9 +3,12 @@ package gemini
 import (
 	"path/filepath"
 	"slices"
+	"strings"
+	"time"
 
 	"earshot/cmd/internal/cli"
 	"earshot/cmd/internal/clis/adapter"
+	"earshot/cmd/internal/host"
 	"earshot/cmd/internal/state"
 )
 
@@ -25,6 +28,25 @@ func resuming(args []string, session string) []string {
 		Once:     "-r --resume --session-id --session-file -i --prompt-interactive",
 	}
 	return slices.Concat([]string{"--resume", session}, syntax.Lasting(args))
+}
+
+// onceResumed holds a bell until a resumed conversation is on the screen. Gemini takes a prompt
+// before it has loaded that, and then puts the conversation in the place of the turn that has begun.
+func onceResumed(read func(host.Screen) (string, error)) func(host.Screen) (string, error) {
+	if !host.ParentHasOption("-r", "--resume") {
+		return read
+	}
+	giveUp := time.Now().Add(30 * time.Second) // its last entry may be longer than the screen
+	return func(s host.Screen) (string, error) {
+		isEntry := func(line string) bool {
+			return strings.HasPrefix(line, "✦") || strings.HasPrefix(line, " > ") || strings.HasPrefix(line, "│ ✓")
+		}
+		abovePrompt := s.Lines[:max(0, min(s.CursorY, len(s.Lines)))]
+		if time.Now().Before(giveUp) && !slices.ContainsFunc(abovePrompt, isEntry) {
+			return "", host.Busy("Gemini is loading its conversation; the bell rings after that")
+		}
+		return read(s)
+	}
 }
 
 func inWorktree(w adapter.Worktree) string {
