@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"net/url"
 	"slices"
 	"strings"
 
@@ -54,20 +53,11 @@ func (a *app) checkAlerts() alertCheck {
 	if target == alert.Off {
 		return result
 	}
-	result.Program = withoutPassword(string(target))
+	result.Program = state.WithoutPassword(string(target))
 	if err := target.Check(); err != nil {
 		result.Problem = err.Error()
 	}
 	return result
-}
-
-// withoutPassword is for a setting that may be a URL. Models read what check prints, and people paste it.
-func withoutPassword(value string) string {
-	address, err := url.Parse(value)
-	if err != nil || address.User == nil {
-		return value
-	}
-	return address.Redacted()
 }
 
 func (a *app) checkCommand() *cobra.Command {
@@ -99,8 +89,8 @@ func (a *app) checkup(ctx context.Context) checkup {
 	result.Alerts = a.checkAlerts()
 	result.Settings = settingsCheck{File: state.SettingsFile(), Values: a.settings.Chosen(), Mistakes: a.settings.Mistakes}
 	for i, setting := range result.Settings.Values {
-		result.Settings.Values[i].Value = withoutPassword(setting.Value)
-		result.Settings.Values[i].Hides = withoutPassword(setting.Hides)
+		result.Settings.Values[i].Value = state.WithoutPassword(setting.Value)
+		result.Settings.Values[i].Hides = state.WithoutPassword(setting.Hides)
 	}
 	result.Warning = a.oldServerWarning()
 	if err := state.OfFolder(a.mesh.Dir()).Writable(); err != nil {

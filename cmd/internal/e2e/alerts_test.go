@@ -169,10 +169,12 @@ func TestAlertsThatHangAreEndedAndHoldUpNoSend(t *testing.T) {
 	expectTexts(t, e.Run("check"), "was ended after 10 s")
 }
 
-func TestCheckShowsNoPasswordOfNotify(t *testing.T) {
+func TestNoCommandShowsThePasswordOfNotify(t *testing.T) {
 	t.Parallel()
 	e := testenv.New(t).With("EARSHOT_NOTIFY=http://me:secret@127.0.0.1:9/topic")
-	shown := e.Run("check") + e.Run("check", "--json")
-	expectTexts(t, shown, "go to http://me:xxxxx@127.0.0.1:9/topic")
+	e.StandIn("claude", "exit 1")
+	shown := e.Run("check") + e.Run("check", "--json") + e.Run("setup", "--dry-run", "--json") + e.Run("setup") + e.Run("setup", "--remove")
+	const hidden = "http://me:xxxxx@127.0.0.1:9/topic"
+	expectTexts(t, shown, "go to "+hidden, "saved notify = "+hidden, "removed notify = "+hidden)
 	wantEqual(t, "the password is shown", strings.Contains(shown, "secret"), false)
 }

@@ -27,6 +27,12 @@ type SettingChange struct {
 	Was string `json:"was,omitempty"`
 }
 
+func (c SettingChange) withoutPasswords() SettingChange {
+	c.Value = state.WithoutPassword(c.Value)
+	c.Was = state.WithoutPassword(c.Was)
+	return c
+}
+
 // savedSettings say which variables the entries can do without.
 type savedSettings struct {
 	values map[*state.Key]string // in the file
@@ -63,8 +69,8 @@ func (s Setup) saveSettings(chosen []*CLI) (SettingsOutcome, savedSettings) {
 		saved.values[key] = change.Was
 		if change.Value != "" && change.Value != change.Was {
 			wanted[key] = change.Value
-			outcome.Changes = append(outcome.Changes, change)
-			byHand = append(byHand, key.Assignment(change.Value))
+			outcome.Changes = append(outcome.Changes, change.withoutPasswords())
+			byHand = append(byHand, key.Assignment(state.WithoutPassword(change.Value)))
 		}
 	}
 	if len(wanted) == 0 {
@@ -147,7 +153,7 @@ func describeOwnSettings(inEntry Variables) []string {
 		if !isSet {
 			continue
 		}
-		finding := fmt.Sprintf("its entry has %s=%s, which hides the settings file's %s from this CLI: ", key.Variable(), value, key.Name)
+		finding := fmt.Sprintf("its entry has %s=%s, which hides the settings file's %s from this CLI: ", key.Variable(), state.WithoutPassword(value), key.Name)
 		inFile := current.InFile(key)
 		if clean := movable(key, value); clean != "" && (inFile == "" || inFile == clean) {
 			findings = append(findings, finding+"`earshot setup` moves it there, unless entries disagree")
@@ -175,7 +181,7 @@ func (s Setup) unsaveSettings(all CLIs, removed []*CLI, outcomes []Outcome, know
 	}
 	for _, key := range state.Keys() {
 		if value, isRemoved := values[key]; isRemoved {
-			outcome.Changes = append(outcome.Changes, SettingChange{Key: key.Name, Value: value})
+			outcome.Changes = append(outcome.Changes, SettingChange{Key: key.Name, Value: state.WithoutPassword(value)})
 		}
 	}
 	return outcome

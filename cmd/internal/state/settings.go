@@ -1,6 +1,7 @@
 package state
 
 import (
+	"net/url"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -54,6 +55,15 @@ type Setting struct {
 	Line int `json:"line,omitempty"`
 	// Hides is that line's value, if the variable gives another.
 	Hides string `json:"hides,omitempty"`
+}
+
+// WithoutPassword is for showing a value that may be a URL. Models read what commands print, and people paste it.
+func WithoutPassword(value string) string {
+	address, err := url.Parse(value)
+	if err != nil || address.User == nil {
+		return value
+	}
+	return address.Redacted()
 }
 
 // Int returns the value of a key that is a count.
