@@ -17,7 +17,7 @@ import (
 	"earshot/mesh/mail"
 )
 
-// These are the cases of docs/leaving.md in which a CLI has a part. Nobody fetches, and no board is open.
+// These are the cases of docs/guides/leaving.md in which a CLI has a part. Nobody fetches, and no board is open.
 
 // leftAlone runs a test for each of the four CLIs. earshot's tmux is off, but for Gemini CLI, whose bell needs it.
 func leftAlone(t *testing.T, test func(w *world, cli string), vars ...string) {
