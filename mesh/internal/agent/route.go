@@ -109,9 +109,11 @@ type Checked struct{ Err error }
 func (in Checked) apply(a *Agent) {
 	c := &a.check
 	c.isRunning = false
+	// A prompt has sent the draft that the check may have seen.
+	sawOldDraft := c.began.IsZero() && in.Err != nil
 	// A ring that began meanwhile knows better, and the check may have taken its bell for a draft.
-	isOutdated := c.began.IsZero() || a.bell.trying != nil || !a.bell.rungAt.IsZero() && a.bell.rungAt.Since(c.began) > 0
-	if !isOutdated {
+	hasRung := a.bell.trying != nil || !a.bell.rungAt.IsZero() && a.bell.rungAt.Since(c.began) > 0
+	if !sawOldDraft && !hasRung {
 		c.found = in.Err
 	}
 }
