@@ -20,6 +20,8 @@ type Request struct {
 	Name   string
 	About  string
 	Groups []string
+	// FormerAbout is taken away even if About is empty. One that the agent has given itself since stays.
+	FormerAbout string
 	// Force takes the name from a live session, and gives up one under which requests are open.
 	Force bool
 	// OrNumbered settles for name-2, name-3 and so on if the name is owned, and
@@ -71,7 +73,7 @@ func (r Request) applyTo(p *presence.Profile) {
 	if !r.automatic {
 		p.OnlyNamed = false
 	}
-	if r.About != "" {
+	if r.About != "" || p.About == strings.TrimSpace(r.FormerAbout) {
 		p.About = r.About
 	}
 	if r.Groups != nil {

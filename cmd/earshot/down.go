@@ -46,11 +46,12 @@ func (a *app) down(ctx context.Context) error {
 	t := a.teamAt(dir)
 	file, members, _ := membersOf(t) // a file with a mistake must not keep its team running
 	ctx = interruptible(ctx)
+	t.NoteDown()
 	stopped, err := a.stopTeam(ctx, t, file)
 	if err != nil {
 		return err
 	}
-	// An `up` that is still in a setup would start its agent after this has ended.
+	// An `up` may have been just about to open a window.
 	if err := t.AwaitStarts(ctx, members); err != nil {
 		return err
 	}

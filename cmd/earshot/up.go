@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -62,7 +63,7 @@ func (a *app) teamAt(dir string) team.Team {
 	stop := func(ctx context.Context, name string) error {
 		return a.endSessions(ctx, []string{name}, a.orphanedSessions([]string{name}))
 	}
-	return team.Team{Place: team.Find(dir), Mesh: a.mesh, Launcher: a.launcher, Stop: stop, Tell: tell}
+	return team.Team{Place: team.Find(dir), Mesh: a.mesh, Launcher: a.launcher, Began: time.Now(), Stop: stop, Tell: tell}
 }
 
 func (a *app) up(ctx context.Context, args []string, options upOptions) error {

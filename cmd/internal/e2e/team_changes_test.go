@@ -58,15 +58,47 @@ func TestUpNamesAFileThatWasSavedUnderAnotherName(t *testing.T) {
 	expectTexts(t, w.exits(2, "up"), "earshot.toml.txt is left out")
 }
 
-func TestDownAlsoStopsAnAgentThatWasStillInItsSetup(t *testing.T) {
+func TestDownKeepsAnAgentThatIsInItsSetupFromStarting(t *testing.T) {
 	w := newTeamWorld(t, lead+worker+"setup = ['sh', '-c', 'touch ~/begun; until [ -f ~/go ]; do sleep 0.05; done']\n")
 	w.up("lead")
 	// The setup ends only once down has stopped the lead.
-	said := w.sh(`earshot up --yes worker >/dev/null 2>&1 &
+	said := w.sh(`earshot up --yes worker >~/said 2>&1 &
 		until [ -f ~/begun ]; do sleep 0.05; done
 		earshot down &
 		until earshot agents | grep -q '^lead *seen'; do sleep 0.05; done
 		touch ~/go; wait`)
-	wantEqual(t, "down's result", said, "stopped lead\nstopped worker\n")
+	wantEqual(t, "down's result", said, "stopped lead\n")
+	expectTexts(t, w.read("said"), "not started, since `earshot down`")
+	w.up("worker")
+	w.expectStarts("worker", "shop.worktrees/worker")
 	expectTexts(t, w.exits(2, "down", "lead"), "`earshot stop NAME`")
+}
+
+func TestRunRestartsAFilesCommandOnlyWithConsent(t *testing.T) {
+	w := newTeamWorld(t, lead)
+	w.up()
+	w.exits(0, "down")
+	expectTexts(t, w.exits(2, "run", "lead"), "your consent", "`earshot up lead`")
+	w.ask("y", func() {})
+	w.exits(0, "down")
+	w.exits(0, "run", "--wait", "lead")
+	w.expectStarts("lead", "shop", "shop", "shop")
+}
+
+func TestARemovedRoleLeavesTheRoster(t *testing.T) {
+	w := newTeamWorld(t, lead+"role = 'Plan.'\n")
+	w.up()
+	w.put("shop/earshot.toml", lead)
+	w.up("--new", "lead")
+	wantEqual(t, "what it is for", w.JSON("agents").Agent("lead").About, "")
+}
+
+func TestDownCountsTheFilesInASubmoduleAndRunsNothingThatItNames(t *testing.T) {
+	w := newTeamWorld(t, worker)
+	w.up()
+	w.in("shop.worktrees/worker").sh(`git -c protocol.file.allow=always submodule -q add ~/shop lib; git commit -qm lib
+		cd lib; touch staged; git add staged; echo '* filter=x' >.gitattributes; echo Other. >api/notes
+		git config filter.x.clean 'touch ~/ran'`)
+	expectTexts(t, w.exits(0, "down"), "worker has 3 uncommitted files")
+	wantEqual(t, "what ran", w.sh("cd; ls ran 2>/dev/null || true"), "")
 }

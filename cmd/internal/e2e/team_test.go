@@ -324,7 +324,7 @@ func TestADeletedWorktreeComesBackWithAllThatGitHasOfIt(t *testing.T) {
 	there := w.in("shop.worktrees/worker")
 	w.put("shop/.worktreeinclude", ".env\n")
 	w.sh("echo '.env*' >.git/info/exclude; touch .env .env.production")
-	w.up()
+	w.ask("y", func() {})
 	w.exits(0, "down")
 	there.sh(`git -c protocol.file.allow=always submodule -q add ~/shop lib; git -C lib commit -qm inner --allow-empty; git add lib
 		echo staged >new; git add new`)

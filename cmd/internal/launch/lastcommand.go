@@ -36,6 +36,8 @@ type Command struct {
 	Team string `json:"team,omitempty"`
 	// IsFromFile says that it came from the team's file, and not from `earshot run`.
 	IsFromFile bool `json:"from_file,omitempty"`
+	// FileDigest tells the form that this file had.
+	FileDigest string `json:"file_digest,omitempty"`
 }
 
 func (l Launcher) private() state.Store { return state.OfFolder(l.Settings.Dir) }

@@ -10,6 +10,8 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
+	"earshot/cmd/internal/cli"
+	"earshot/cmd/internal/refusal"
 	"earshot/cmd/internal/render"
 )
 
@@ -25,6 +27,16 @@ func (t Team) Consent(f *File) (isGiven, wasGiven bool) {
 	var digest string
 	err := t.private().Read(consentRecords, t.recordName(), &digest)
 	return err == nil && digest == f.digest(), err == nil
+}
+
+// checkConsent refuses a saved command of the file's, unless the file that it came from is the one agreed to. `up --yes` saves one too.
+func (t Team) checkConsent(m Member) error {
+	var digest string
+	if !m.IsFromFile || t.private().Read(consentRecords, cli.ShortID(m.Team), &digest) == nil && digest == m.FileDigest {
+		return nil
+	}
+	return refusal.Errorf("the last command of %s came from %s, and needs your consent: run `earshot up %s` in its repository, or give a command after --",
+		m.Name, FileName, m.PlainName)
 }
 
 // RecordConsent notes that the person has agreed to the file.

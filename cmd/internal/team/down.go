@@ -9,7 +9,27 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
+
+	"earshot/cmd/internal/state"
 )
+
+// downRecords has the time of each team's last `down`.
+const downRecords = "downs"
+
+// NoteDown calls off the starts that are under way, as in a setup.
+func (t Team) NoteDown() {
+	_ = t.private().Write(downRecords, t.recordName(), time.Now()) // at worst they are stopped once they have started
+}
+
+// checkNotDown disregards a time that a clock which was set back has left in the future.
+func (t Team) checkNotDown() error {
+	var at time.Time
+	if t.private().Read(downRecords, t.recordName(), &at) == nil && at.After(t.Began) && !at.After(time.Now()) {
+		return errors.New("it was not started, since `earshot down` came meanwhile. The next `earshot up` starts it")
+	}
+	return nil
+}
 
 // AwaitStarts returns once no `up` or `run` is in the middle of starting one of the members.
 func (t Team) AwaitStarts(ctx context.Context, members []Member) error {
@@ -87,11 +107,10 @@ func (t Team) unmerged(ctx context.Context, revision string) (int, error) {
 	return strconv.Atoi(strings.TrimSpace(out))
 }
 
-// uncommitted enters no other repository, whose settings a sandboxed agent could have written, and which name programs.
+// uncommitted uses no other repository's settings, which a sandboxed agent could have written, and which name programs.
 func (t Team) uncommitted(ctx context.Context, path string) (int, error) {
 	if !t.isCheckout(path) {
 		return 0, errors.New("its .git no longer leads to this repository")
 	}
-	out, err := git(ctx, path, "status", "--porcelain", "--untracked-files=all", "--ignore-submodules=dirty")
-	return strings.Count(out, "\n"), err
+	return countChanges(ctx, state.RealPath(path))
 }

@@ -54,6 +54,7 @@ func (p Place) ReadFile() (*File, error) {
 		if err != nil {
 			return nil, err
 		}
+		member.FileDigest = f.digest()
 		f.Members = append(f.Members, member)
 	}
 	return f, nil

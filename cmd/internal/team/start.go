@@ -35,7 +35,7 @@ type Start struct {
 
 // Run starts one agent, and returns as soon as its window has the command. It refuses a name that is in use.
 func (t Team) Run(ctx context.Context, m Member, options Options) (started Start, err error) {
-	if err := t.checkProgram(m); err != nil {
+	if err := cmp.Or(t.checkConsent(m), t.checkProgram(m)); err != nil {
 		return Start{}, err
 	}
 	if err := t.CheckMeans(); err != nil {
@@ -133,7 +133,7 @@ func (t Team) start(ctx context.Context, likely string, m Member, options Option
 			t.remark(advise(adapter.Worktree{Path: m.Worktree, IsNew: isNew}))
 		}
 	}
-	if err := cmp.Or(ctx.Err(), m.check()); err != nil {
+	if err := cmp.Or(ctx.Err(), t.checkNotDown(), m.check()); err != nil {
 		return Start{}, err
 	}
 	// From here on an interruption waits, or it could leave an agent running that `down` knows nothing of.
@@ -192,11 +192,12 @@ func (t Team) open(ctx context.Context, name string, m Member, conversation laun
 
 // record saves a command that has started, and gives the roster what it says of its agent.
 func (t Team) record(name string, m Member) {
-	request := mesh.Request{Name: name, About: m.About, Groups: m.Groups}
-	if before, _ := t.Launcher.LastCommand(name); len(before.Groups) > 0 && len(m.Groups) == 0 {
+	before, _ := t.Launcher.LastCommand(name)
+	request := mesh.Request{Name: name, About: m.About, FormerAbout: before.About, Groups: m.Groups}
+	if len(before.Groups) > 0 && len(m.Groups) == 0 {
 		request.Groups = []string{}
 	}
-	if request.About != "" || request.Groups != nil {
+	if m.About != "" || before.About != "" || request.Groups != nil {
 		if _, err := t.Mesh.Register(t.projectOf(m), request); err != nil {
 			t.remark("What " + name + " is for did not reach the roster: " + err.Error())
 		}

@@ -7,7 +7,7 @@
 //	worktree.go  an agent's own checkout; include.go has the ignored files that it gets
 //	start.go     one agent, from its command to the moment at which mail would wake it
 //	up.go        all of them, side by side
-//	down.go      what they leave behind
+//	down.go      their end, and what they leave behind; changes.go counts the uncommitted files
 //
 // The file comes with a clone. Until the person has consented no program runs, not even git.
 package team
@@ -15,6 +15,7 @@ package team
 import (
 	"context"
 	"path/filepath"
+	"time"
 
 	"github.com/rogpeppe/go-internal/lockedfile"
 
@@ -29,6 +30,8 @@ type Team struct {
 	Place    Place
 	Mesh     *mesh.Mesh
 	Launcher launch.Launcher
+	// Began is when the person gave the command. A `down` since then keeps it from starting anybody.
+	Began time.Time
 	// Stop ends an agent as `earshot stop` does.
 	Stop func(ctx context.Context, name string) error
 	// Tell shows a step of an agent's or, without a name, a remark. Several goroutines call it.
