@@ -115,7 +115,8 @@ func (m *Mesh) appendReceived(out *outgoing) []delivery {
 		if !p.Project.Is(out.project) {
 			d.project = p.Project.Name
 		}
-		if p.Forgotten || p.OnlyNamed {
+		isStored := slices.Contains(out.storedFor, name)
+		if (p.Forgotten || p.OnlyNamed) && !isStored {
 			m.putBackOnRoster(name)
 		}
 		received := mailbox.Record{Kind: mailbox.KindReceived, Message: out.messageFor(name), First: first, Key: out.sent.Key}
@@ -123,7 +124,7 @@ func (m *Mesh) appendReceived(out *outgoing) []delivery {
 		if _, machine := ident.Split(name); machine != "" && len(out.names) > 1 {
 			received.Recipients = recipientsOn(machine, deliveries)
 		}
-		if !slices.Contains(out.storedFor, name) {
+		if !isStored {
 			m.beforeMail(name, received.Message)
 			d.err = m.mail.Append(name, func(log *mailbox.Log) ([]byte, error) {
 				d.start = log.Size()

@@ -1,6 +1,8 @@
 package mesh
 
 import (
+	"slices"
+
 	"earshot/logs"
 	"earshot/mesh/internal/fault"
 	"earshot/mesh/internal/ident"
@@ -66,16 +68,36 @@ func (m *Mesh) resume(out *outgoing, try Try) error {
 	if !try.IsRepeat {
 		return nil
 	}
-	for _, name := range out.names {
+	// The address may mean others by now, as when a recipient has been forgotten.
+	names, err := m.mail.Names()
+	if err != nil {
+		return err
+	}
+	for _, name := range names {
 		received, found, err := earlierCopy(m, name, try, mailbox.ParseReceived)
-		if err != nil {
+		if err != nil && slices.Contains(out.names, name) {
 			return err
 		}
 		if found {
-			received.ExpectReply = out.sent.ExpectReply // this recipient may not have been asked
-			out.sent.Message = received.Message
-			out.storedFor = append(out.storedFor, name)
+			out.keep(name, received)
 		}
 	}
 	return nil
+}
+
+// keep takes in a copy that an earlier try has stored.
+func (out *outgoing) keep(name string, received mailbox.Record) {
+	if received.ExpectReply && !slices.Contains(out.sent.Asked, name) {
+		out.sent.Asked = append(out.sent.Asked, name)
+	}
+	received.ExpectReply = out.sent.ExpectReply // this recipient may not have been asked
+	out.sent.Message = received.Message
+	out.storedFor = append(out.storedFor, name)
+	switch {
+	case received.First == "": // the other copies must name the same first recipient
+		out.names = slices.Insert(slices.DeleteFunc(out.names, func(other string) bool { return other == name }), 0, name)
+		out.firstProfile = nil
+	case !slices.Contains(out.names, name):
+		out.names = append(out.names, name)
+	}
 }

@@ -50,3 +50,39 @@ func TestARepeatedPingIsStoredOnce(t *testing.T) {
 		t.Errorf("got %+v", pings)
 	}
 }
+
+func TestARepeatedSendIsOneMessageAlthoughARecipientWasForgotten(t *testing.T) {
+	for writes := 0; ; writes++ {
+		w := newWorld(t)
+		for _, name := range []string{"ann", "bob"} {
+			if _, err := w.folder.Register(Project{}, Request{Name: name}); err != nil {
+				t.Fatal(err)
+			}
+		}
+		draft := Draft{To: "*", Text: "the news", Try: Try{Key: "k1"}}
+		first := w.startCommand(Human)
+		left := writes
+		first.beforeWrite = func() error {
+			first.isDead = left == 0
+			left--
+			return nil
+		}
+		_, _ = first.session.Send(draft)
+
+		w.instant()
+		if _, err := w.folder.Forget("ann", true); err != nil {
+			t.Fatal(err)
+		}
+		draft.Try.IsRepeat = true
+		if _, err := w.startCommand(Human).session.Send(draft); err != nil {
+			t.Fatal(err)
+		}
+		page, err := w.folder.View().History(view.Query{})
+		if err != nil || len(page.Entries) != 1 || len(w.records("bob")) != 1 || !w.folder.profiles.Profile("ann").Forgotten {
+			t.Errorf("after %d writes, the history is %+v, %v", writes, page.Entries, err)
+		}
+		if !first.isDead {
+			return
+		}
+	}
+}
