@@ -157,7 +157,10 @@ func (m *Mesh) stillWaits(item alerts.Item, inbox *mailbox.Inbox) bool {
 			return true // its session has yet to show itself, as after a sleep
 		}
 		isSame := !a.ActivitySince.After(item.Raised)
-		return isSame && (item.Kind == AlertBlocked && a.Activity == Blocked || item.Kind == AlertLimited && a.Activity == Limited && a.Owes > 0)
+		if item.Kind == AlertBlocked {
+			return isSame && a.IsOnDialog()
+		}
+		return a.Owes > 0 && (isSame && a.Activity == Limited || m.reach(a.Name).Report.MayBeLimited)
 	case AlertStalled:
 		return len(m.stallsOf(item)) > 0
 	}

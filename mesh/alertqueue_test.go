@@ -265,3 +265,23 @@ func TestANoticeAboutThePersonsJobIsRepeatedUntilWorkGoesOn(t *testing.T) {
 		}
 	})
 }
+
+func TestALimitsAlertOutlivesATurnThatMeetsTheLimitAgain(t *testing.T) {
+	withPhone(t, func(p *phone) {
+		atLimit := Sign{Kind: TurnFailed, Failure: Failure{Kind: LimitReached}}
+		bob := p.worker("bob")
+		p.request(p.guest("lead"), "bob")
+		bob.takeJob()
+		p.isDown.Store(true)
+		bob.Observe(atLimit)
+		p.after(time.Minute)
+		bob.Observe(Sign{Kind: OtherwisePrompted})
+		p.after(time.Minute)
+		bob.Observe(atLimit)
+		p.isDown.Store(false)
+		time.Sleep(3 * time.Minute)
+		if len(p.rung) != 1 || !strings.Contains(p.rung[0], "limited bob has reached") {
+			p.Errorf("got %q", p.rung)
+		}
+	})
+}

@@ -2,11 +2,12 @@ package mesh
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"earshot/mesh/internal/agent"
 	"earshot/mesh/internal/presence"
-	"earshot/mesh/internal/watchdog"
+	"earshot/mesh/mail"
 	"earshot/watch"
 )
 
@@ -159,9 +160,9 @@ func (o *owner) comeBack(outcome agent.Input) {
 
 func (o *owner) notify(notices []agent.Notice, project string) {
 	for _, notice := range notices {
-		// The person is not called about a job that was long forgotten when this session began.
-		if notice.Request.Peer == Human && o.joinedOn.Sub(notice.Request.Time) > watchdog.ForgottenAfter {
-			notice.IsQuiet = notice.IsQuiet || o.joinedOn.Sub(o.mesh.profiles.Profile(o.name).StartedAt) > watchdog.ForgottenAfter
+		part := mail.Part{Request: notice.Request.ID, Recipient: o.name}
+		if notice.Request.Peer == Human && slices.Contains(o.mesh.profiles.Findings().Forgotten, part) {
+			notice.IsQuiet = true
 		}
 		if !o.mesh.storeNotice(o.name, notice.Request.Peer, notice, project, o.mesh.options.OnAlert) {
 			o.comeBack(agent.NoticeFailed{Notice: notice})

@@ -206,7 +206,6 @@ func (s *Session) newOwner(request Request) (*owner, error) {
 
 	o := &owner{member: newMember(s, name), token: rand.Text(), gitDir: ident.FindGitDir(s.identity.Cwd)}
 	o.owner = o
-	o.joinedOn = m.now()
 	o.joinedAt, _ = m.mail.Size(name) // 0 at worst counts an earlier session's requests as its own
 	o.provisional = request.provisional
 	former := s.agent

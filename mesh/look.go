@@ -41,6 +41,7 @@ func (o *owner) readMailbox() (box agent.Mailbox, ok bool) {
 		box.Muted = p.Reach(o.name, m.profiles.Pauses(), m.now()).Muted
 	}
 	box.Resumes = p.Resumes
+	box.DismissedDialog = p.DismissedDialog
 	return box, true
 }
 

@@ -30,8 +30,6 @@ type owner struct {
 	unread map[mailbox.Envelope]agent.Mail
 	// newestRequest is the id of the newest open request that it has seen, of those made by it or of it.
 	newestRequest string
-	// joinedOn is when it took the name.
-	joinedOn time.Time
 	// joinedAt is how long the name's log was when this owner took it.
 	joinedAt int64
 	// leftAt is when it gave up the name, and isUnreleased says that the profile does not show that yet.

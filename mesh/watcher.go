@@ -249,7 +249,8 @@ func (w *watcher) save(found mail.Findings) bool {
 	isSameStall := func(a, b mail.Stall) bool {
 		return a.Part == b.Part && a.Why == b.Why && a.AskerWhy == b.AskerWhy && a.IsOver == b.IsOver
 	}
-	if slices.EqualFunc(saved.Stalls, found.Stalls, isSameStall) && slices.Equal(saved.Overdue, found.Overdue) && slices.Equal(saved.Helped, found.Helped) {
+	if slices.EqualFunc(saved.Stalls, found.Stalls, isSameStall) && slices.Equal(saved.Overdue, found.Overdue) &&
+		slices.Equal(saved.Forgotten, found.Forgotten) && slices.Equal(saved.Helped, found.Helped) {
 		return true
 	}
 	err := profiles.UpdateFindings(func(findings *presence.Findings) {

@@ -116,7 +116,7 @@ func (m *Mesh) NoteStopped(name string) error {
 }
 
 // Dismiss takes the stall with this id off the person's list. Its requests stay open, and call no more.
-// Given the name of an agent that has not come up, it does the same for that.
+// Given the name of an agent that has not come up, or may be blocked, it does the same for that.
 func (m *Mesh) Dismiss(id string) error {
 	for _, stall := range m.View().Stalls() {
 		if stall.ID != id {
@@ -128,12 +128,19 @@ func (m *Mesh) Dismiss(id string) error {
 			}
 		})
 	}
-	if !ident.IsSpelled(id) || !m.profiles.Profile(id).IsStarting(m.now()) {
+	if ident.IsRemote(id) {
+		return fault.Refuse("%s runs on another machine, so nothing was dismissed: go on with it there", fault.Quote(id))
+	}
+	if !ident.IsSpelled(id) || !m.profiles.Profile(id).IsStarting(m.now()) && !m.reach(id).Report.Unsure {
 		return fault.Refuse("%s does not need you any more, so nothing was dismissed", fault.Quote(id))
 	}
 	defer m.stirWatch()
 	return m.profiles.Update(id, func(p *presence.Profile) error {
-		p.StartedAt = time.Time{}
+		if p.IsStarting(m.now()) {
+			p.StartedAt = time.Time{}
+		} else if p.Owner != nil {
+			p.DismissedDialog = p.Owner.Report.Since
+		}
 		return nil
 	})
 }

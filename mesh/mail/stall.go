@@ -29,6 +29,8 @@ type Findings struct {
 	Stalls []Stall `json:"stalls,omitempty"`
 	// Overdue lists the requests that are overdue now.
 	Overdue []Part `json:"overdue,omitempty"`
+	// Forgotten lists the old requests that call nobody.
+	Forgotten []Part `json:"forgotten,omitempty"`
 	// Helped lists the agents for whom another is at work, or the person has been called.
 	Helped []string `json:"helped,omitempty"`
 }

@@ -59,7 +59,7 @@ func newNeeds(mail []Entry, agents []Agent, stalls []Stall) Needs {
 	needs := Needs{Mail: mail, Stalls: stalls}
 	for _, a := range agents {
 		switch {
-		case a.Activity == agent.Blocked:
+		case a.IsOnDialog():
 			needs.Blocked = append(needs.Blocked, a)
 		case a.Activity == agent.Limited && a.Owes > 0:
 			needs.Limited = append(needs.Limited, a)

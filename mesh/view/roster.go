@@ -40,6 +40,8 @@ type Agent struct {
 	Activity       agent.Activity `json:"activity,omitempty"`
 	ActivitySince  time.Time      `json:"activity_since,omitzero"`
 	ActivityUnsure bool           `json:"activity_unsure,omitempty"`
+	// IsDismissed says that it may be blocked, and that the person has taken that off their list.
+	IsDismissed bool `json:"-"`
 	// LimitedUntil is when the limit of an agent that is limited resets, if that is known.
 	LimitedUntil time.Time `json:"limited_until,omitzero"`
 	// IsStarting says that the person has started its CLI, which has not joined yet. NotUp says that this has lasted
@@ -51,6 +53,9 @@ type Agent struct {
 	// OnlyNamed is set for a session that got its name automatically, and has had no mail and made no call.
 	OnlyNamed bool `json:"-"`
 }
+
+// IsOnDialog reports whether it is blocked, and needs the person for that.
+func (a Agent) IsOnDialog() bool { return a.Activity == agent.Blocked && !a.IsDismissed }
 
 // Agent describes one name, which need not be on the roster.
 func (f Folder) Agent(written string) (Agent, error) {
@@ -80,6 +85,7 @@ func (f Folder) describeProfile(name string, p *presence.Profile, pauses presenc
 		Activity:       reach.Report.Activity,
 		ActivitySince:  reach.Report.Since.Truncate(time.Second),
 		ActivityUnsure: reach.Report.Unsure,
+		IsDismissed:    reach.IsDismissed,
 		LimitedUntil:   reach.Report.LimitedUntil.Truncate(time.Second),
 		OnlyNamed:      p.OnlyNamed,
 	}

@@ -26,6 +26,11 @@ func (m *model) dismissal() (label string, do func() outcome) {
 	if r := m.chosenRow(); r.NotUp {
 		return "dismiss", func() outcome { return outcomeOf(m.Mesh.Dismiss(r.Name), r.Name+" is no longer awaited.") }
 	}
+	if r := m.chosenRow(); r.ActivityUnsure && !r.IsDismissed {
+		return "dismiss", func() outcome {
+			return outcomeOf(m.Mesh.Dismiss(r.Name), "Dismissed the dialog. Mail rings "+r.Name+" again after its CLI's next sign.")
+		}
+	}
 	return "", nil
 }
 

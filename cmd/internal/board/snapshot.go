@@ -94,7 +94,7 @@ func newSnapshot(from sources) *snapshot {
 	s.banner.Alert = describeAlert(calling)
 	slices.SortStableFunc(s.rows, compareRows)
 	for _, r := range s.rows {
-		if r.Activity == mesh.Blocked && !slices.ContainsFunc(calling.Blocked, func(a view.Agent) bool { return a.Name == r.Name }) {
+		if r.IsOnDialog() && !slices.ContainsFunc(calling.Blocked, func(a view.Agent) bool { return a.Name == r.Name }) {
 			s.newlyBlocked = append(s.newlyBlocked, render.Line(r.Name))
 		}
 	}
@@ -171,12 +171,12 @@ func (r row) overdue() (count int) {
 
 // isStuck reports whether a dialog, or a limit with work to do, holds it up.
 func (r row) isStuck() bool {
-	return r.Activity == mesh.Blocked || r.Activity == mesh.Limited && r.Owes > 0
+	return r.IsOnDialog() || r.Activity == mesh.Limited && r.Owes > 0
 }
 
 // compareRows puts the oldest dialog first, so that a new one does not take the place of one that is being read.
 func compareRows(a, b row) int {
-	if a.Activity == mesh.Blocked && b.Activity == mesh.Blocked {
+	if a.IsOnDialog() && b.IsOnDialog() {
 		return a.ActivitySince.Compare(b.ActivitySince)
 	}
 	return cmp.Compare(a.rank(), b.rank())
@@ -185,7 +185,7 @@ func compareRows(a, b row) int {
 // rank orders the rows. Within one, they keep the roster's order.
 func (r row) rank() int {
 	switch {
-	case r.Activity == mesh.Blocked:
+	case r.IsOnDialog():
 		return 0
 	case r.call != "", r.isStuck():
 		return 1

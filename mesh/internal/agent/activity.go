@@ -74,6 +74,8 @@ type activity struct {
 	changedAt Time
 	// alerted is set once the person has been called because of this state.
 	alerted bool
+	// isDismissed says that the person takes its dialog for closed. It still holds the bell, which must not ring into one.
+	isDismissed bool
 	// signAt is the time of the last sign, and confirmedAt that of the last sign or agreeing probe.
 	signAt, confirmedAt Time
 
@@ -196,6 +198,9 @@ func (a *Agent) goOn() {
 
 func (a *Agent) openDialog(id string) {
 	c := &a.activity
+	if c.isDismissed { // so this is a new one, which calls again
+		a.enter(Working)
+	}
 	if c.state != Blocked {
 		c.wasIdle = c.isAtRest()
 	}
@@ -249,6 +254,7 @@ func (a *Agent) enter(state Activity) {
 		c.state = state
 		c.changedAt = a.now
 		c.alerted = false
+		c.isDismissed = false
 	}
 }
 
@@ -324,7 +330,7 @@ func (in Probed) apply(a *Agent) {
 
 // alertIfBlocked alerts once for each dialog.
 func (a *Agent) alertIfBlocked() {
-	if a.hasBeen(Blocked, BlockedAfter) && !a.activity.alerted {
+	if a.hasBeen(Blocked, BlockedAfter) && !a.activity.alerted && !a.activity.isDismissed {
 		a.activity.alerted = true
 		a.emit(Alert{Cause: Blocked, Text: a.name + " " + a.doing().dialog() + " that only you can answer."})
 	}

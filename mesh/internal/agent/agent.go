@@ -161,6 +161,7 @@ func (Tick) apply(a *Agent) {
 type Look struct{ Mailbox }
 
 func (in Look) apply(a *Agent) {
+	a.activity.isDismissed = a.doing().Unsure && a.activity.changedAt.Wall.Equal(in.DismissedDialog)
 	a.catchUp(in.Mailbox)
 	a.outliveLimit(in.Mailbox)
 	a.noteExcuses(in.Mailbox)

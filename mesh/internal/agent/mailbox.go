@@ -16,6 +16,8 @@ type Mailbox struct {
 	Muted string
 	// Resumes counts the uses of `earshot resume`.
 	Resumes int
+	// DismissedDialog is when the last dialog opened that the person has dismissed.
+	DismissedDialog time.Time
 }
 
 // Mail is a message without its text.

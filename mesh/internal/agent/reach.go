@@ -22,6 +22,8 @@ type Report struct {
 	Doing
 	// Error is the kind of error that ended its last turn, if its CLI has told that.
 	Error FailureKind `json:"error,omitempty"`
+	// MayBeLimited says that the running turn follows a limit, and has yet to show that this is over.
+	MayBeLimited bool `json:"may_be_limited,omitempty"`
 	// Interrupted is when the person last interrupted the session through earshot, unless it has had a turn since.
 	Interrupted time.Time `json:"interrupted,omitzero"`
 	// Changed is when the session last joined, ended a wait, or changed in anything but NextBell.
@@ -48,6 +50,7 @@ func (a *Agent) renewReport() {
 		report.WakeNote = ""
 		report.Stalled = a.whyStalled()
 	}
+	report.MayBeLimited = a.activity.inTurn() && !a.limit.since.IsZero()
 	report.HasTasks = report.Activity == Idle && a.hasBackground()
 	if report != before || before.Changed.IsZero() {
 		report.Changed = a.now.Wall
@@ -77,6 +80,8 @@ type Facts struct {
 	HasJoined, IsOnline, IsWaiting bool
 	// Report is its session's, while that is online.
 	Report Report
+	// IsDismissed says that it may be blocked, and that the person wants to hear no more of that.
+	IsDismissed bool
 	// Seen is when the name was last used, at the latest.
 	Seen time.Time
 	// QuitAt is when its last session quit or died, at the latest. It is zero unless that is known to have happened.
@@ -180,6 +185,9 @@ func (r Reach) From(sender string) Reach {
 	}
 	return r
 }
+
+// IsOnDialog reports whether a dialog calls the person.
+func (f Facts) IsOnDialog() bool { return f.Report.Activity == Blocked && !f.IsDismissed }
 
 // IsPausedHere tells the person's pause on this machine from a spent budget.
 func (r Reach) IsPausedHere() bool { return r.Muted != "" && (r.Pause.ByName || r.Pause.OfAll) }

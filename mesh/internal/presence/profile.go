@@ -53,6 +53,8 @@ type Profile struct {
 	StartHasCalled bool      `json:"start_called,omitempty"`
 	// StoppedAt is when the person stopped its last session.
 	StoppedAt time.Time `json:"stopped_at,omitzero"`
+	// DismissedDialog is when the last dialog opened that the person took off their list, since it may have closed unseen.
+	DismissedDialog time.Time `json:"dismissed_dialog,omitzero"`
 	// Branch is the one that was checked out in Cwd at the last heartbeat.
 	Branch string `json:"branch,omitempty"`
 

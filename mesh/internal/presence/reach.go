@@ -21,6 +21,7 @@ func (p *Profile) Reach(name string, pauses Pauses, now time.Time) agent.Reach {
 	case p.Beating(now):
 		facts.IsOnline = true
 		facts.Report = p.Owner.Report
+		facts.IsDismissed = facts.Report.Unsure && facts.Report.Since.Equal(p.DismissedDialog)
 	case facts.IsWaiting:
 		facts.IsOnline = true
 	case p.HasQuit(name, now):

@@ -23,6 +23,14 @@ func TestWhichTimeCountsTowardsTheHour(t *testing.T) {
 		own := Request{Request: agent.Request{ID: "2", Peer: "lead", Time: s.now.Wall}, From: s.bob, To: s.lead}
 		s.team.Open = append(s.team.Open, own)
 	}
+	closeCircle := func(shift time.Duration) func(story) {
+		return func(s story) {
+			at := s.now.Wall.Add(shift)
+			s.team.Open = append(s.team.Open,
+				Request{Request: agent.Request{ID: "2", Peer: "helper", Time: at}, From: s.bob, To: s.other},
+				Request{Request: agent.Request{ID: "3", Peer: "lead", Time: at.Add(time.Second)}, From: s.other, To: s.lead})
+		}
+	}
 	for name, c := range map[string]struct {
 		// These are done after 30 and after 50 minutes.
 		first, second func(story)
@@ -52,6 +60,8 @@ func TestWhichTimeCountsTowardsTheHour(t *testing.T) {
 			want: time.Hour,
 		},
 		"none while it awaits its asker, until that is overdue itself": {first: askLead, want: 2 * time.Hour},
+		"all while it awaits a circle that this request has closed":    {first: closeCircle(-time.Hour), want: time.Hour},
+		"none while it awaits a later circle, until that is overdue":   {first: closeCircle(0), want: 3 * time.Hour},
 		"none of a limit": {
 			first:  func(s story) { s.bob.Report.Activity = agent.Limited },
 			second: func(s story) { s.bob.Report.Activity = agent.Working },
@@ -63,7 +73,7 @@ func TestWhichTimeCountsTowardsTheHour(t *testing.T) {
 			s.team = &Team{Open: []Request{{Request: agent.Request{ID: "1", Peer: "bob", Time: s.now.Wall}, From: s.lead, To: s.bob}}}
 			changes := map[time.Duration]func(story){30 * time.Minute: c.first, 50 * time.Minute: c.second}
 			var watch Watch
-			for !hasOverdue(watch.Step(*s.now, *s.team)) && s.now.Steady < 3*time.Hour {
+			for !hasOverdue(watch.Step(*s.now, *s.team)) && s.now.Steady < 4*time.Hour {
 				if change := changes[s.now.Steady]; change != nil {
 					change(s)
 				}

@@ -22,6 +22,8 @@ type chains struct {
 	awaited map[*Party][]*Request
 	below   map[*Party]standing
 	owes    map[*Party]bool
+	// reached has, for each agent in below, itself and all whom it awaits.
+	reached map[*Party]map[*Party]bool
 }
 
 // A standing is how some agents stand, taken together.
@@ -48,7 +50,7 @@ func (s standing) isStuck() bool { return !s.isGoing && !s.isCalling && !s.isHel
 
 // newChains leaves out the person and scripts as askers, since their requests have nothing to do with each other.
 func newChains(team Team) *chains {
-	c := &chains{awaited: map[*Party][]*Request{}, below: map[*Party]standing{}, owes: map[*Party]bool{}}
+	c := &chains{awaited: map[*Party][]*Request{}, below: map[*Party]standing{}, owes: map[*Party]bool{}, reached: map[*Party]map[*Party]bool{}}
 	for i := range team.Open {
 		request := &team.Open[i]
 		if request.isForgotten {
@@ -63,23 +65,34 @@ func newChains(team Team) *chains {
 }
 
 // awaitsOwn reports whether a request's recipient has one of its own that may still be answered.
-// Its own work is no help to it, and of two that ask each other, only the later request excuses the earlier.
+// Its own work is no help to it, and in a circle only a later request excuses an earlier one.
 func (c *chains) awaitsOwn(r *Request) bool {
-	mayHelp := func(other *Request) bool { return other.To != r.To && (other.To != r.From || other.Time.After(r.Time)) }
-	return r.To.IsHelpedThere || !c.awaitedBy(r.To).isStuck() && !c.follow(r.To, mayHelp).isStuck()
+	if r.To.IsHelpedThere || c.awaitedBy(r.To).isStuck() {
+		return r.To.IsHelpedThere
+	}
+	help, _ := c.follow(r.To, func(other *Request) bool {
+		return other.To != r.To && (other.Time.After(r.Time) || !c.leadsBack(other, r.From))
+	})
+	return !help.isStuck()
+}
+
+// leadsBack reports whether a request is made of an asker, or of one who awaits that agent.
+func (c *chains) leadsBack(r *Request, asker *Party) bool {
+	c.awaitedBy(r.To)
+	return r.To == asker || ident.IsAgent(asker.Name) && c.reached[r.To][asker]
 }
 
 // awaitedBy returns the standing of all whom an agent awaits, directly or through others.
 func (c *chains) awaitedBy(p *Party) standing {
 	if _, isKnown := c.below[p]; !isKnown {
-		c.below[p] = c.follow(p, func(*Request) bool { return true })
+		c.below[p], c.reached[p] = c.follow(p, func(*Request) bool { return true })
 	}
 	return c.below[p]
 }
 
 // follow is awaitedBy along only the requests that count.
-func (c *chains) follow(p *Party, counts func(*Request) bool) (all standing) {
-	visited := map[*Party]bool{p: true}
+func (c *chains) follow(p *Party, counts func(*Request) bool) (all standing, visited map[*Party]bool) {
+	visited = map[*Party]bool{p: true}
 	for queue := []*Party{p}; len(queue) > 0; queue = queue[1:] {
 		for _, request := range c.awaited[queue[0]] {
 			if !counts(request) {
@@ -92,13 +105,13 @@ func (c *chains) follow(p *Party, counts func(*Request) bool) (all standing) {
 			}
 		}
 	}
-	return all
+	return all, visited
 }
 
 // standing is that of the request and its recipient alone.
 func (r *Request) standing() standing {
 	to := r.To
-	hasCalled := to.Report.Activity == agent.Blocked || to.AwaitsReset || to.IsStarting
+	hasCalled := to.IsOnDialog() || to.AwaitsReset || to.IsStarting
 	local, _ := ident.Split(r.Peer)
 	return standing{
 		isGoing:   r.isBeingWorkedOn() || to.IsHelpedThere,
@@ -152,7 +165,7 @@ func (c *chains) standingOf(r *Request) standing {
 	others.isHeld = false
 	asker := standing{
 		isGoing:   from.isWorking() || r.expectsNotice && (from.canBeWoken() || from.Name == ident.Human),
-		isCalling: from.Report.Activity == agent.Blocked || from.IsStarting || from.AwaitsReset && c.owes[from],
+		isCalling: from.IsOnDialog() || from.IsStarting || from.AwaitsReset && c.owes[from],
 		isHeld:    from.isHeld(r),
 		movedAt:   from.movedAt(),
 	}
@@ -230,7 +243,7 @@ func (w *Watch) watchAnswer(p *Party, chains *chains) {
 	part := mail.Part{Request: p.Answer.ID, Recipient: p.Answer.From}
 	m := w.memoryOf(part)
 	m.steppedAt = w.now
-	chain := standing{isGoing: p.isWorking(), isCalling: p.Report.Activity == agent.Blocked || p.IsStarting, movedAt: p.Report.Since}
+	chain := standing{isGoing: p.isWorking(), isCalling: p.IsOnDialog() || p.IsStarting, movedAt: p.Report.Since}
 	w.watchStall(m, chain, stallAfter, func() mail.Stall {
 		return mail.Stall{Part: part, Asker: p.Name, IsAnswer: true, Why: "has answered", AskerWhy: askerWhy}
 	})
@@ -239,7 +252,7 @@ func (w *Watch) watchAnswer(p *Party, chains *chains) {
 // hasLeftAnswer reports whether the session that asked has ended by itself, and left an agent's recent answer unread.
 func (p *Party) hasLeftAnswer(now time.Time) bool {
 	askedAt := ident.TimeOf(p.Answer.ReplyTo)
-	isRecent := now.Sub(p.Answer.Time) < ForgottenAfter
+	isRecent := now.Sub(p.Answer.Time) < forgottenAfter
 	return isRecent && ident.IsAgent(p.Answer.From) && p.QuitAt.After(askedAt) && !p.StoppedAt.After(askedAt)
 }
 
@@ -307,6 +320,8 @@ func (r *Request) whyNoAnswer() string {
 		return "is " + to.Muted
 	case to.Report.Activity == agent.Limited:
 		return "has reached a usage or rate limit, and could not be rung to go on"
+	case to.IsDismissed:
+		return "has given no sign since its dialog, and is not rung until it does"
 	case to.Report.Error != "":
 		return "stopped on an error: " + string(to.Report.Error)
 	case r.isOverdue:

@@ -26,8 +26,10 @@ const (
 	LongestGap = 20 * time.Second
 	// settleAfter lets the sessions show themselves after a gap, before anything is said of them.
 	settleAfter = time.Minute
-	// ForgottenAfter is the silence from which a request that nobody was watching calls nobody.
-	ForgottenAfter = 24 * time.Hour
+	// forgottenAfter is the silence from which a request that nobody was watching calls nobody.
+	forgottenAfter = 24 * time.Hour
+	// takenOverWithin is how soon after another's last step a watch must begin, for no request to count as unwatched.
+	takenOverWithin = 5 * time.Minute
 )
 
 // A Watch remembers what it has seen. The zero value has seen nothing, and goes by the times in the folder.
@@ -39,6 +41,8 @@ type Watch struct {
 	parts      map[mail.Part]*memory
 	// isAlone says that the watch is that of one asker, in its own process.
 	isAlone bool
+	// isTakingOver says, until its first step is over, that another has watched up to now.
+	isTakingOver bool
 
 	// These belong to the step that is being taken. seen is the time since the last one, unless that was a gap.
 	now     agent.Time
@@ -84,9 +88,13 @@ func Resume(found mail.Findings, lastStep time.Time, now agent.Time) *Watch {
 	w := &Watch{parts: map[mail.Part]*memory{}}
 	if !lastStep.IsZero() {
 		w.steppedAt = agent.Time{Wall: lastStep, Steady: now.Steady}
+		w.isTakingOver = now.Wall.Sub(lastStep).Abs() < takenOverWithin
 	}
 	for _, stall := range found.Stalls {
 		w.memoryOf(stall.Part).stall = &stall
+	}
+	for _, part := range found.Forgotten {
+		w.memoryOf(part).isForgotten = true
 	}
 	for _, part := range found.Overdue {
 		w.memoryOf(part).silence = overdueAfter
@@ -149,9 +157,12 @@ func (w *Watch) begin(now agent.Time, team Team) {
 func (w *Watch) recall(request *Request, isGap bool) {
 	m := w.memoryOf(request.part())
 	request.memory = m
-	wasUnwatched := m.steppedAt.IsZero() || isGap && !m.isGoing
-	isOld := w.now.Wall.Sub(agent.Latest(request.Time, request.Heard, request.Due, request.To.StartedAt)) > ForgottenAfter
+	wasUnwatched := !w.isTakingOver && (m.steppedAt.IsZero() || isGap && !m.isGoing)
+	isOld := w.now.Wall.Sub(agent.Latest(request.Time, request.Heard, request.Due, request.To.StartedAt)) > forgottenAfter
 	m.isForgotten = isOld && (m.isForgotten || wasUnwatched)
+	if m.isForgotten {
+		w.outcome.Findings.Forgotten = append(w.outcome.Findings.Forgotten, request.part())
+	}
 	if m.steppedAt.IsZero() {
 		m.lastWord = request.LastWord
 	}
@@ -169,6 +180,7 @@ func (w *Watch) end() Outcome {
 			delete(w.parts, part)
 		}
 	}
+	w.isTakingOver = false
 	w.outcome.IsSettling = w.isSettling
 	slices.Sort(w.outcome.NotUp)
 	slices.Sort(w.outcome.Findings.Helped)

@@ -115,7 +115,7 @@ export function agentCard(agent) {
       h("span.who", {}, h("bdi.name", {}, agent.name), h("span.kind", {}, agent.not_up ? "not up" : agent.doing), h("span.age", {}, age(agent.activity_since))),
       h("span.excerpt", {}, troubleOf(agent)),
     ),
-    agent.not_up && dismissal(agent.name),
+    agent.activity_unsure && dismissal(agent.name),
   );
   card.dataset.agent = agent.name;
   return tint(card, agent.colour);
