@@ -97,6 +97,19 @@ func TestBoardInAPipePrintsTheTableOnce(t *testing.T) {
 	}
 }
 
+func TestPanesBoardDismissesADialogThatMayHaveClosed(t *testing.T) {
+	w := newPaneWorld(t)
+	w.Agent("ann")
+	w.pane("ann")
+	blockedSince(t, w.Env, "zed", 2*time.Minute)
+	view := w.attach()
+	view.shows("write to ann")
+	view.press("Tab")
+	view.shows("1 needs you: zed", "x dismiss")
+	view.press("x")
+	view.shows("Nobody needs you", "may be blocked")
+}
+
 func TestPanesCallThePersonWhoAnswersFromTheBoard(t *testing.T) {
 	w := newPaneWorld(t)
 	ann, bob := w.Agent("ann"), w.Agent("bob")
