@@ -90,6 +90,16 @@ test("a notification comes for new mail and a long dialog, and goes when that is
   }
 });
 
+test("a dialog that may have closed can be dismissed", async (t) => {
+  const { world, server } = await start(t);
+  const bob = await world.agent("bob", { cli: "claude-code" });
+  const page = await open(world, server);
+  await sign(bob, "UserPromptSubmit");
+  await sign(bob, "PermissionRequest");
+  await page.locator(".need.blocked").getByRole("button", { name: "Dismiss" }).click();
+  await becomes(() => needs(page), []);
+});
+
 test("a redacted text is gone from an open page, also if the server was away", async (t) => {
   const { world, server, ann } = await start(t);
   await world.agent("bob");
