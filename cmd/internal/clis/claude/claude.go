@@ -1,4 +1,8 @@
 // Package claude describes Claude Code. Its hooks call earshot's tool, and it is rung through its own inbox.
+//
+// A session is interactive if it has an inbox of its own, and runs without -p or the SDK.
+// No hook fires for Esc, a closed dialog, compaction, or a turn that the user's Stop hook
+// prolongs. Its file sessions/PID.json tells of those.
 package claude
 
 import (

@@ -1,4 +1,7 @@
 // Package cline describes Cline. A plugin starts its server, reports its events and rings it.
+//
+// The plugin asks Cline's daemon whether a terminal has the session open. No hook fires for a dialog, so its record
+// of the session tells of those. `earshot run` keeps a session out of the daemon by setting CLINE_SANDBOX.
 package cline
 
 import (

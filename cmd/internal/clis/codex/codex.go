@@ -1,5 +1,12 @@
 // Package codex describes Codex. Its hooks call earshot's tool, it is rung by `codex queue`,
 // and its daemon is asked who shows a thread and told to end its work.
+//
+// A session is interactive unless it is `codex exec`, `codex review` or a subagent. No hook fires for
+// an API error or an approved dialog. The daemon's status of the thread tells of those, or else the tmux pane.
+// The hooks hold no logic, so that an upgrade does not ask the user to trust them again.
+//
+// `earshot run` greets it with its name, in a prompt that the hook drops before any model sees it.
+// Off the daemon, the name is passed to earshot's entry in config.toml, or to one that is added for that run.
 package codex
 
 import (

@@ -1,4 +1,6 @@
 // Package gemini describes Gemini CLI. Its hooks are commands, and its bell is typed into its tmux pane.
+//
+// No hook fires for Esc or a closed dialog. The pane's title tells of those.
 package gemini
 
 import (

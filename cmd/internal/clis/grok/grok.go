@@ -1,4 +1,7 @@
 // Package grok describes Grok. Its hooks are commands, and it is rung through its leader, the daemon that its terminals share.
+//
+// The leader gives every session its first terminal's environment, so each session's name is read from its own terminal.
+// No hook fires for an approved dialog, or for Ctrl-C before the model has said anything, and nothing else tells of those.
 package grok
 
 import (

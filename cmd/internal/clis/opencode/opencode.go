@@ -1,4 +1,6 @@
 // Package opencode describes OpenCode and Kilo, which is built on it. A plugin adds their server, reports their events and rings them.
+//
+// A second plugin runs in the terminal, and says which session is on screen.
 package opencode
 
 import (
