@@ -3,6 +3,15 @@
 //
 // A carrier, such as `earshot link`, drives the [Link] that mesh.Mesh.OpenLink returns.
 // [Folder] is for package mesh, which asks it about the link.
+//
+// The sender of a [Lane] starts again from its last "delivered" line in three cases: a parcel is refused,
+// the server's stream is a new one, or an online machine has not answered for 5 s (growing to a minute)
+// while neither the parcel nor a note waits on the server.
+//
+// No message can be missing before a parcel that starts from there. So the receiver takes from it whatever
+// its log lacks, provided that it still has the id that the parcel names. If it does not, its log was restored
+// from a backup, and the sender writes a "delivered" line for an earlier message. Whenever the far link
+// connects, the sender checks for this with a parcel that has no lines.
 package replica
 
 import (
