@@ -2,6 +2,19 @@
 // whatever decides what is run, which file is written, or which terminal is read or typed into.
 //
 // It is found from the home folder alone, since some CLIs give their MCP servers no other variable.
+//
+// The private state of one folder holds:
+//
+//	commands/, members/        each name's and each repository's last commands, from run and up
+//	windows/                   the tmux pane in which such a command runs, by which its server finds the role
+//	resumable/                 the conversation that up resumes, for each name and working folder
+//	consents/, teams/, lock-*  for each repository: consent, which worktrees are set up, and who is starting an agent
+//	sessions/                  a name's last session, which counts while the profile has its token
+//	names/                     which chosen names a CLI has had in a working folder
+//	conversations/             kept asks
+//	pairing-codes/, pairings/  hashes of the pairing links, and of the browsers' credentials
+//	proxies/, servers/         those links' hosts, and where each server listens
+//	launch-*                   a named pipe that takes a command and its environment to a new window
 package state
 
 import (
