@@ -3,6 +3,22 @@
 // Package agents tests earshot with the real agent CLIs of table_test.go,
 // which `make test-agents` installs. Their terminal UIs run in tmux
 // against a scripted model, with dummy keys and no network but loopback.
+//
+// Each CLI that mail can wake goes through these scenarios:
+//
+//   - It is named without a join, and keeps its name through a restart. A non-interactive run takes neither its name nor its mail.
+//   - A job wakes it without an approval, and spares a draft and an open dialog.
+//   - Its activity follows a turn, a dialog, an API error and an interruption. It hears of mail in the middle of a turn.
+//   - Where the CLI allows it, an interrupt ends its command and nothing else, and it goes on after a usage limit.
+//   - Where its dialogs can be answered, each kind is, and no race lands an answer on one that was not shown.
+//   - A request ends in an answer, or in a notice of silence, a dialog or its death. An abandoned wait loses no mail.
+//   - No turn or command goes on unseen after a stop, a new session, quitting or a closed terminal.
+//   - An ask cannot write, --remove gives the settings back, and a missing or older earshot breaks nothing.
+//
+// The five that up resumes keep their role through /clear, compaction and a resume, and finish a job after every process was killed.
+//
+// All but Claude Code, Codex, Gemini CLI and OpenCode also keep their name through /new or /clear, sit out their longest wait,
+// and take a job from Claude Code while a second terminal is open in the same folder. That last one needs claude in AGENTS.
 package agents
 
 import (
