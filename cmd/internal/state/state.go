@@ -9,6 +9,7 @@
 //	windows/                   the tmux pane in which such a command runs, by which its server finds the role
 //	resumable/                 the conversation that up resumes, for each name and working folder
 //	consents/, teams/, lock-*  for each repository: consent, which worktrees are set up, and who is starting an agent
+//	downs/                     each repository's last down
 //	sessions/                  a name's last session, which counts while the profile has its token
 //	names/                     which chosen names a CLI has had in a working folder
 //	conversations/             kept asks
