@@ -39,13 +39,17 @@ func deafListener(t *testing.T, network, address string, reached func()) net.Lis
 }
 
 // wantReturn fails unless call returns before the shortest of the timeouts that would otherwise end it.
-func wantReturn(t *testing.T, call func()) {
+func wantReturn(t *testing.T, ended <-chan struct{}, call func()) {
 	t.Helper()
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
 		call()
 	}()
+	select {
+	case <-done:
+	case <-ended: // the time until then is the call's own work
+	}
 	select {
 	case <-done:
 	case <-time.After(4 * time.Second):
@@ -64,7 +68,7 @@ func TestABellForADeafInboxEndsWithItsContext(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	deafListener(t, "unix", "inbox", cancel)
 	inbox := host.Inbox{Socket: "inbox", Files: func() []string { return nil }, Frames: func(bell string) string { return bell }}
-	wantReturn(t, func() {
+	wantReturn(t, ctx.Done(), func() {
 		if inbox.Route().Ring(ctx, endlessBell) == nil {
 			t.Error("it is said to have rung")
 		}
@@ -85,7 +89,7 @@ func TestACallToADeafPluginEndsWithItsContext(t *testing.T) {
 			t.Setenv("EARSHOT_PI_BELL", strconv.Itoa(port)+" token")
 			t.Setenv("EARSHOT_PI_EVENTS", "1")
 			bridge, _ := plugin.Plugin{CLI: "pi"}.Bridge()
-			wantReturn(t, func() { call(ctx, bridge) })
+			wantReturn(t, ctx.Done(), func() { call(ctx, bridge) })
 			if ctx.Err() == nil {
 				t.Error("the plugin was never reached")
 			}
@@ -111,7 +115,7 @@ func TestALookAtCodexsDaemonEndsWithItsContextAlsoAtTheGoodbye(t *testing.T) {
 		<-t.Context().Done()
 		_ = conn.CloseNow()
 	}))
-	wantReturn(t, func() { _, _ = Hosts.ByClientName("codex-mcp-client").ShownSessions(ctx) })
+	wantReturn(t, ctx.Done(), func() { _, _ = Hosts.ByClientName("codex-mcp-client").ShownSessions(ctx) })
 	if ctx.Err() == nil {
 		t.Error("the daemon was never reached")
 	}
@@ -126,7 +130,7 @@ func TestALookForCodexsTerminalEndsWhenTheClientIsGone(t *testing.T) {
 	host.ParentArgs = func() []string { return []string{"app-server", "--managed-daemon"} }
 	ctx, cancel := context.WithCancel(t.Context())
 	deafListener(t, "unix", filepath.Join("app-server-control", "app-server-control.sock"), cancel)
-	wantReturn(t, func() {
+	wantReturn(t, ctx.Done(), func() {
 		Hosts.Identify(host.Client{Open: ctx, Name: "codex-mcp-client", Parent: true, Meta: map[string]any{"threadId": "t1"}})
 	})
 	if ctx.Err() == nil {
@@ -143,7 +147,7 @@ func TestALookAtADeafPluginsScreenEndsWhenTheClientIsGone(t *testing.T) {
 	mustWork(t, os.WriteFile(path, []byte(`{"address":"`+strconv.Itoa(port)+` token"}`), 0o600))
 	var h host.Host
 	plugin.Plugin{CLI: "copilot"}.BridgeFile("s1").FollowScreen(ctx, &h)
-	wantReturn(t, func() {
+	wantReturn(t, ctx.Done(), func() {
 		if !h.IsShown() {
 			t.Error("a session in doubt counts as hidden")
 		}
