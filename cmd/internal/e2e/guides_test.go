@@ -19,7 +19,8 @@ const checkout = "../../../"
 
 // readings are the README and the guides. The pages of one reading share a world, as they do for a reader.
 var readings = [][]string{
-	{"README.md", "docs/guides/talking.md", "docs/guides/trouble.md"},
+	{"README.md"},
+	{"docs/guides/talking.md", "docs/guides/trouble.md"},
 	{"docs/guides/team.md", "docs/guides/leaving.md", "docs/guides/acting.md"},
 }
 
