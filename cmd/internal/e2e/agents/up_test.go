@@ -139,6 +139,10 @@ func TestARoleOutlastsClearAndCompaction(t *testing.T) {
 		bob.await("the screen is cleared", func() bool { return !strings.Contains(bob.screen(), "finished-") })
 		time.Sleep(settle)
 		bob.job("bob", "cleared")
+		// Gemini CLI compacts only a history that is longer than its summary and preamble.
+		long := "note:" + strings.Repeat("x", 6000)
+		w.Run("send", "bob", long)
+		bob.awaitMail(long)
 		bob.job("bob", "again")
 
 		// Now the role of a resumed session has to be told anew.
