@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -91,16 +92,18 @@ func (p *phone) deliver() {
 func (p *phone) after(span time.Duration, want ...string) {
 	p.Helper()
 	time.Sleep(span)
+	rung := p.takeRung()
+	if !slices.EqualFunc(rung, want, strings.HasPrefix) {
+		p.Fatalf("got %q, want %q", rung, want)
+	}
+}
+
+func (p *phone) takeRung() []string {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	isSame := len(p.rung) == len(want)
-	for i := 0; isSame && i < len(want); i++ {
-		isSame = strings.HasPrefix(p.rung[i], want[i])
-	}
-	if !isSame {
-		p.Fatalf("got %q, want %q", p.rung, want)
-	}
+	rung := p.rung
 	p.rung = nil
+	return rung
 }
 
 func (p *phone) restsSoon() {
@@ -163,8 +166,8 @@ func TestAFailedAlertIsTriedAgainOnlyWhileItsMailWaitsAndNeverOutlivesARedaction
 		p.ok(errorOf(p.Redact(ids[1:])))
 		p.isDown.Store(false)
 		time.Sleep(10 * time.Minute)
-		if len(p.rung) != 1 || !strings.HasSuffix(p.rung[0], "message [redacted]") || p.AlertStatus().Failure != "" {
-			p.Errorf("got %q", p.rung)
+		if rung := p.takeRung(); len(rung) != 1 || !strings.HasSuffix(rung[0], "message [redacted]") || p.AlertStatus().Failure != "" {
+			p.Errorf("got %q", rung)
 		}
 	})
 }
@@ -280,8 +283,8 @@ func TestALimitsAlertOutlivesATurnThatMeetsTheLimitAgain(t *testing.T) {
 		bob.Observe(atLimit)
 		p.isDown.Store(false)
 		time.Sleep(3 * time.Minute)
-		if len(p.rung) != 1 || !strings.Contains(p.rung[0], "limited bob has reached") {
-			p.Errorf("got %q", p.rung)
+		if rung := p.takeRung(); len(rung) != 1 || !strings.Contains(rung[0], "limited bob has reached") {
+			p.Errorf("got %q", rung)
 		}
 	})
 }

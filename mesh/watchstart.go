@@ -139,7 +139,7 @@ func (m *Mesh) Dismiss(id string) error {
 		if p.IsStarting(m.now()) {
 			p.StartedAt = time.Time{}
 		} else if p.Owner != nil {
-			p.DismissedDialog = p.Owner.Report.Since
+			p.DismissedDialog = p.Owner.Since
 		}
 		return nil
 	})
