@@ -67,8 +67,9 @@ cross/%: FORCE
 .PHONY: test test-unit lint
 
 # Needs only Go, make and tmux. TESTFLAGS='-tags nats' adds the tests that need nats-server.
+# The tests mostly wait for other processes, so more run at once than there may be cores.
 test: tmux
-	$(GO) test $(TESTFLAGS) ./...
+	$(GO) test -parallel 8 $(TESTFLAGS) ./...
 
 # The fast loop: no binary, tmux, NATS or browser.
 test-unit:
@@ -104,7 +105,7 @@ test-tmux: $(NEW_TMUX)
 # The real agent CLIs against scripted models. Needs Linux. AGENTS="kilo qwen" picks some.
 test-agents: tmux build agent-clis chromium $(HTTP_CLIENTS)
 	@scripts/need.sh zip # for `make dist`, since the tests have no network
-	EARSHOT_TEST_AGENTS='$(AGENTS)' $(SLOW_TEST) -parallel 3 -timeout 60m $(TESTFLAGS) ./$(E2E)/agents
+	EARSHOT_TEST_AGENTS='$(AGENTS)' $(SLOW_TEST) -parallel 4 -timeout 120m $(TESTFLAGS) ./$(E2E)/agents
 
 test-link: tmux $(NATS)
 	$(SLOW_TEST) $(TESTFLAGS) ./$(E2E)/linked ./$(E2E)/chaos
