@@ -61,6 +61,9 @@ func TestARequestEndsInAnAnswerOrANotice(t *testing.T) {
 		lead.Call("ack", testenv.Args{"ids": []string{blocked}})
 		worker.approve()
 		worker.awaitIdle()
+		// The withdrawal's bell may only just have missed that turn, and the scripted model drops a job at a second bell.
+		time.Sleep(settle)
+		worker.awaitIdle()
 
 		assign("endless")
 		worker.awaitEndlessWork()
