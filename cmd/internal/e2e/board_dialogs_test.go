@@ -65,7 +65,7 @@ func TestPanesBoardAnswersADialogInterruptsAndWithdraws(t *testing.T) {
 	view.read("Refused ann's Bash.", "┃ make test")
 	wantEqual(t, "the first answer", <-first, control.Answer{Decision: control.Refuse, Reason: "not that"})
 	view.press("y")
-	view.shows("Allowed ann's Bash once.")
+	view.read("Allowed ann's Bash once.")
 	wantEqual(t, "the second answer", <-second, control.Answer{Decision: control.Allow})
 
 	view.press("i")

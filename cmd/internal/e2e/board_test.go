@@ -225,7 +225,7 @@ func TestPanesLeadToAnAgentsOwnTerminal(t *testing.T) {
 	board := w.terminal("earshot board", w.settings()...)
 	board.shows("❯ far", "q quit")
 	board.press("t")
-	board.shows("terminal of far")
+	board.shows("terminal of far", "[work]") // the board itself shows that screen too, but no status line
 	board.press("C-b", "d")
 	board.shows("q quit")
 	board.press("q")

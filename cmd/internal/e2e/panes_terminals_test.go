@@ -14,8 +14,9 @@ func TestPanesTurnOnlyTheTerminalInWhichTheKeyWasPressed(t *testing.T) {
 	w.pane("ann")
 	w.Run("run", "ann-cli", "--", "sh", "-c", "echo terminal of the CLI; sleep 600")
 	w.Run("send", "--as", "ann-cli", "human", "may I?")
-	first, second := w.attach(), w.attach()
-	first.shows("write to ann")
+	first := w.attach()
+	first.shows("write to ann") // tmux lists its clients in the order in which they came
+	second := w.attach()
 	second.shows("write to ann")
 	windows := func() string { return w.Tmux("list-clients", "-F", "#{=2:window_name}").Stdout }
 

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -31,6 +32,12 @@ func read(t *testing.T, dir, text string) (*File, error) {
 	return Place{Main: dir, worktrees: "/trees"}.ReadFile()
 }
 
+// meansTheSame leaves out the digest, which goes by the bytes.
+func meansTheSame(a, b Member) bool {
+	a.FileDigest = b.FileDigest
+	return reflect.DeepEqual(a, b)
+}
+
 func TestTheFileWorksAsPeopleSaveIt(t *testing.T) {
 	dir := t.TempDir()
 	want, err := read(t, dir, clean)
@@ -48,7 +55,8 @@ func TestTheFileWorksAsPeopleSaveIt(t *testing.T) {
 		strings.NewReplacer("agents.lead", "Agents.Lead", "back-end", `"Back End"`, "command", "  Command", `["claude"]`, `"claude"`, `["workers"]`, "'workers'").Replace(clean),
 		"[agents]\nlead.command = ['claude']\nlead.role = \"Plan.\\nMerge.\"\nback-end = {command = ['codex', '-m', 'a b'], groups = ['workers'], worktree = true}",
 	} {
-		if got, err := read(t, dir, text); err != nil || !reflect.DeepEqual(got.Members, want.Members) {
+		got, err := read(t, dir, text)
+		if err != nil || !slices.EqualFunc(got.Members, want.Members, meansTheSame) {
 			t.Errorf("%q gives %+v, %v", text, got, err)
 		}
 	}
