@@ -12,8 +12,11 @@ async function pair(t) {
   await page.goto(link);
   await page.live();
   page.card = page.locator(".dialog:not(.closed)");
-  // The click waits until the button is ready.
-  page.answer = (label) => page.card.getByRole("button", { name: label }).click();
+  page.answer = async (name) => {
+    const button = page.card.getByRole("button", { name, disabled: false });
+    await button.waitFor(); // a click that has to wait also scrolls, and so moves the card
+    await button.click();
+  };
   page.readToEnd = () => page.card.locator(".body").evaluate((body) => body.scrollTo(0, body.scrollHeight));
   page.told = (text) => page.locator("#outcome").getByText(text).waitFor();
   return { world, server, bob, page, link };
