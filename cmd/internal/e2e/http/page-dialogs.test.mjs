@@ -12,10 +12,13 @@ async function pair(t) {
   await page.goto(link);
   await page.live();
   page.card = page.locator(".dialog:not(.closed)");
+  // The browser's driver scrolls as it clicks and types. So it presses again if the page says that the card has moved.
   page.answer = async (name) => {
     const button = page.card.getByRole("button", { name, disabled: false });
-    await button.waitFor(); // a click that has to wait also scrolls, and so moves the card
-    await button.click();
+    do {
+      await button.waitFor();
+      await button.click();
+    } while ((await page.locator("#outcome").textContent()).includes("only just appeared or moved"));
   };
   page.readToEnd = () => page.card.locator(".body").evaluate((body) => body.scrollTo(0, body.scrollHeight));
   page.told = (text) => page.locator("#outcome").getByText(text).waitFor();
