@@ -4,8 +4,10 @@ package agents
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -285,9 +287,11 @@ func BenchmarkUp(b *testing.B) {
 		return took
 	}
 	timed() // a CLI's first start ever is slower
-	var alone, together []time.Duration
+	var alone, together, busy []time.Duration
 	for b.Loop() {
+		before := busyTime(b)
 		together = append(together, timed())
+		busy = append(busy, busyTime(b)-before)
 	}
 	var sum time.Duration
 	for _, name := range names {
@@ -296,8 +300,19 @@ func BenchmarkUp(b *testing.B) {
 	}
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(medianMilliseconds(together), "all-six-ms")
+	b.ReportMetric(medianMilliseconds(busy)/float64(runtime.NumCPU()), "busy-ms/core") // which no start can beat
 	b.ReportMetric(float64(slices.Max(alone).Milliseconds()), "slowest-alone-ms")
 	b.ReportMetric(float64(sum.Milliseconds()), "one-by-one-ms")
+}
+
+// busyTime is how long all of the machine's cores have worked.
+func busyTime(b *testing.B) time.Duration {
+	stat, err := os.ReadFile("/proc/stat")
+	testenv.Must(b, err)
+	var user, nice, system time.Duration
+	_, err = fmt.Sscanf(string(stat), "cpu %d %d %d", &user, &nice, &system)
+	testenv.Must(b, err)
+	return (user + nice + system) * 10 * time.Millisecond
 }
 
 func TestTheRuleThatUpPrintsLetsCodexCommitInItsWorktree(t *testing.T) {

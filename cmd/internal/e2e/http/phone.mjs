@@ -8,7 +8,14 @@ const page = await browser.newPage({ viewport: { width: 390, height: 720 }, hasT
 page.setDefaultTimeout(90_000);
 const steps = {
   see: (text) => page.locator(".dialog:not(.closed), #outcome").getByText(text).first().waitFor(),
-  tap: (name) => page.locator(".dialog:not(.closed), .job").getByRole("button", { name, exact: true }).tap(),
+  // The driver scrolls as it taps and types, and a tap does not count on a card that has just moved.
+  tap: async (name) => {
+    const button = page.locator(".dialog:not(.closed), .job").getByRole("button", { name, exact: true, disabled: false });
+    do {
+      await button.waitFor();
+      await button.tap();
+    } while ((await page.locator("#outcome").textContent()).includes("only just appeared or moved"));
+  },
   type: (text) => page.locator(".dialog:not(.closed)").getByRole("textbox").pressSequentially(text),
 };
 
