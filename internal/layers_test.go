@@ -31,7 +31,7 @@ var mayImport = map[string][]string{
 
 	"cmd/internal/configfile": {},
 	"cmd/internal/process":    {},
-	"cmd/internal/control":    {"mesh", "cmd/internal/clock", "cmd/internal/state", "cmd/internal/control"},
+	"cmd/internal/control":    {"mesh", "cmd/internal/clock", "cmd/internal/render", "cmd/internal/state", "cmd/internal/control"},
 	"cmd/internal/cli":        forCLIs(),
 	"cmd/internal/host":       forCLIs("tmuxctl"),
 	"cmd/internal/setup":      forCLIs("cmd/internal/host"),

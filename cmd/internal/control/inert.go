@@ -5,6 +5,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"earshot/cmd/internal/render"
 )
 
 // Inert returns text that neither a terminal nor a browser will act on, and in which nothing can hide.
@@ -24,13 +26,13 @@ func Inert(text string) string {
 			out.WriteString("⇥   ")
 		case r == utf8.RuneError && size == 1:
 			fmt.Fprintf(&out, "<0x%02X>", text[0])
-		case isInvisible(r), isMark && marksLeft <= 0:
+		case render.IsInvisible(r), isMark && marksLeft <= 0:
 			fmt.Fprintf(&out, "<%U>", r)
 		default:
 			out.WriteRune(r)
 		}
 		switch {
-		case isInvisible(r):
+		case render.IsInvisible(r):
 			marksLeft = 0
 		case isMark:
 			marksLeft--
@@ -42,12 +44,6 @@ func Inert(text string) string {
 		text = text[size:]
 	}
 	return out.String()
-}
-
-// isInvisible includes every blank but the space, since a shell does not split words at those.
-func isInvisible(r rune) bool {
-	const brailleBlank = '\u2800'
-	return !unicode.IsPrint(r) || r == brailleBlank || unicode.In(r, unicode.Other_Default_Ignorable_Code_Point, unicode.Variation_Selector)
 }
 
 func inertLine(text string) string { return strings.ReplaceAll(Inert(text), "\n", "<U+000A>") }

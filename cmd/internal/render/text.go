@@ -31,6 +31,13 @@ func Inert(text string) string {
 	return out.String()
 }
 
+// IsInvisible tells the characters that could hide in what the person approves.
+// It includes every blank but the space, since a shell does not split words at those.
+func IsInvisible(r rune) bool {
+	const brailleBlank = '\u2800'
+	return !unicode.IsPrint(r) || r == brailleBlank || unicode.In(r, unicode.Other_Default_Ignorable_Code_Point, unicode.Variation_Selector)
+}
+
 // Line is Inert for text that must stay on one line.
 func Line(text string) string { return strings.ReplaceAll(Inert(text), "\n", " ") }
 

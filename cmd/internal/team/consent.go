@@ -85,11 +85,9 @@ func (f *File) Describe(width int) string {
 
 // visible also spells out the characters that a model reads and a terminal does not show.
 func visible(text string) string {
-	const blankBraille = '\u2800'
 	var out strings.Builder
 	for _, r := range render.Inert(text) {
-		isHidden := !unicode.IsGraphic(r) || unicode.In(r, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point) || r == blankBraille
-		if isHidden && r != '\n' {
+		if render.IsInvisible(r) && r != '\n' {
 			fmt.Fprintf(&out, `\u{%x}`, r)
 		} else {
 			out.WriteRune(r)
