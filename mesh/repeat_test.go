@@ -11,14 +11,7 @@ func TestARepeatedSendArrivesOnceWhereverTheFirstDied(t *testing.T) {
 	for writes := 0; ; writes++ {
 		w := newWorld(t)
 		draft := Draft{To: "ann, bob, cy", Text: "the job", ExpectReply: true, Try: Try{Key: "k1"}}
-		first := w.startCommand(Human)
-		left := writes
-		first.beforeWrite = func() error {
-			first.isDead = left == 0
-			left--
-			return nil
-		}
-		_, _ = first.session.Send(draft)
+		wasKilled := w.sendUntilKilled(draft, writes)
 
 		w.instant()
 		draft.Try.IsRepeat = true
@@ -33,7 +26,7 @@ func TestARepeatedSendArrivesOnceWhereverTheFirstDied(t *testing.T) {
 				t.Errorf("after %d writes, %s has %+v", writes, name, records)
 			}
 		}
-		if !first.isDead {
+		if !wasKilled {
 			return
 		}
 	}
@@ -60,14 +53,7 @@ func TestARepeatedSendIsOneMessageAlthoughARecipientWasForgotten(t *testing.T) {
 			}
 		}
 		draft := Draft{To: "*", Text: "the news", Try: Try{Key: "k1"}}
-		first := w.startCommand(Human)
-		left := writes
-		first.beforeWrite = func() error {
-			first.isDead = left == 0
-			left--
-			return nil
-		}
-		_, _ = first.session.Send(draft)
+		wasKilled := w.sendUntilKilled(draft, writes)
 
 		w.instant()
 		if _, err := w.folder.Forget("ann", true); err != nil {
@@ -81,8 +67,20 @@ func TestARepeatedSendIsOneMessageAlthoughARecipientWasForgotten(t *testing.T) {
 		if err != nil || len(page.Entries) != 1 || len(w.records("bob")) != 1 || !w.folder.profiles.Profile("ann").Forgotten {
 			t.Errorf("after %d writes, the history is %+v, %v", writes, page.Entries, err)
 		}
-		if !first.isDead {
+		if !wasKilled {
 			return
 		}
 	}
+}
+
+// sendUntilKilled has the person send a draft from a command that dies after this many writes. It reports whether that died.
+func (w *world) sendUntilKilled(draft Draft, writes int) bool {
+	command := w.startCommand(Human)
+	command.beforeWrite = func() error {
+		command.isDead = writes == 0
+		writes--
+		return nil
+	}
+	_, _ = command.session.Send(draft)
+	return command.isDead
 }
