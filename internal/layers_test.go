@@ -31,7 +31,7 @@ var mayImport = map[string][]string{
 
 	"cmd/internal/configfile": {},
 	"cmd/internal/process":    {},
-	"cmd/internal/control":    {"mesh", "cmd/internal/clock", "cmd/internal/render", "cmd/internal/state", "cmd/internal/control"},
+	"cmd/internal/control":    {"mesh", "internal/clock", "cmd/internal/render", "cmd/internal/state", "cmd/internal/control"},
 	"cmd/internal/cli":        forCLIs(),
 	"cmd/internal/host":       forCLIs("tmuxctl"),
 	"cmd/internal/setup":      forCLIs("cmd/internal/host"),
@@ -50,10 +50,10 @@ const eachCLI = "cmd/internal/clis/*"
 
 // forCLIs adds to what all may import that deal with agent CLIs.
 func forCLIs(more ...string) []string {
-	for _, name := range []string{"cli", "clock", "configfile", "control", "process", "refusal", "state"} {
+	for _, name := range []string{"cli", "configfile", "control", "process", "refusal", "state"} {
 		more = append(more, "cmd/internal/"+name)
 	}
-	return append(more, "logs", "mesh", "mesh/mail")
+	return append(more, "internal/clock", "logs", "mesh", "mesh/mail")
 }
 
 // pure lists the packages of rules, and pureImports all of the standard library that they may use.

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"earshot/internal/clock"
 	"earshot/logs"
 	"earshot/mesh/internal/ident"
 	"earshot/mesh/internal/presence"
@@ -41,26 +42,18 @@ type watcher struct {
 func (m *Mesh) KeepWatch(ctx context.Context, chores ...Chore) error {
 	// After a sleep, the keeper that has slept too is about to show itself.
 	if w := m.profiles.Watch(); w.Keeper != nil && !w.IsKept(m.now()) && w.Keeper.Liveness() == logs.Alive {
-		sleep(ctx, presence.Heartbeat+time.Second)
+		clock.Sleep(ctx, presence.Heartbeat+time.Second)
 	}
 	w, err := m.takeWatch(chores)
 	if w == nil {
 		return err
 	}
 	for next := w.look(); next > 0; next = w.look() {
-		if !sleep(ctx, next) {
+		if !clock.Sleep(ctx, next) {
 			return w.handOver()
 		}
 	}
 	return nil
-}
-
-func sleep(ctx context.Context, span time.Duration) bool {
-	select {
-	case <-time.After(span):
-	case <-ctx.Done():
-	}
-	return ctx.Err() == nil
 }
 
 // takeWatch returns nil if another process has it.

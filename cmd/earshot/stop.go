@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"earshot/cmd/internal/clis"
-	"earshot/cmd/internal/clock"
 	"earshot/cmd/internal/refusal"
+	"earshot/internal/clock"
 )
 
 // leavePatience is how long a stopped CLI's turn has to end, and its server to give up its name.

@@ -8,8 +8,8 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"earshot/cmd/internal/clock"
 	"earshot/cmd/internal/control"
+	"earshot/internal/clock"
 	"earshot/mesh"
 )
 

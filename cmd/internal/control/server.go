@@ -19,7 +19,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"earshot/cmd/internal/clock"
+	"earshot/internal/clock"
 )
 
 // An Agent is the session behind a server. Its functions may be called at the same time.

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"earshot/cmd/internal/clock"
+	"earshot/internal/clock"
 	"earshot/mesh"
 )
 

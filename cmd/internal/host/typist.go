@@ -9,8 +9,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"earshot/cmd/internal/clock"
 	"earshot/cmd/internal/process"
+	"earshot/internal/clock"
 	"earshot/mesh"
 )
 

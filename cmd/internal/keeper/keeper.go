@@ -15,9 +15,9 @@ import (
 
 	"earshot/cmd/internal/alert"
 	"earshot/cmd/internal/cli"
-	"earshot/cmd/internal/clock"
 	"earshot/cmd/internal/process"
 	"earshot/cmd/internal/state"
+	"earshot/internal/clock"
 	"earshot/mesh"
 )
 

@@ -18,11 +18,11 @@ import (
 	"time"
 
 	"earshot/cmd/internal/cli"
-	"earshot/cmd/internal/clock"
 	"earshot/cmd/internal/pane"
 	"earshot/cmd/internal/refusal"
 	"earshot/cmd/internal/render"
 	"earshot/cmd/internal/state"
+	"earshot/internal/clock"
 	"earshot/logs/confined"
 	"earshot/tmuxctl"
 )

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"earshot/cmd/internal/clock"
 	"earshot/cmd/internal/pane"
+	"earshot/internal/clock"
 	"earshot/tmuxctl"
 )
 

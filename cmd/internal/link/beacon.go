@@ -8,8 +8,8 @@ import (
 	"reflect"
 	"time"
 
-	"earshot/cmd/internal/clock"
 	"earshot/cmd/internal/refusal"
+	"earshot/internal/clock"
 	"earshot/logs"
 	"earshot/mesh/replica"
 )

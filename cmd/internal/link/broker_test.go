@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"earshot/cmd/internal/clock"
+	"earshot/internal/clock"
 )
 
 // A fakeServer is a stream and a bucket in memory, for tests on virtual time.

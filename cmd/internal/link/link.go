@@ -19,7 +19,7 @@ import (
 	"github.com/rs/zerolog"
 	"golang.org/x/sync/errgroup"
 
-	"earshot/cmd/internal/clock"
+	"earshot/internal/clock"
 	"earshot/mesh"
 	"earshot/mesh/replica"
 )

@@ -10,7 +10,7 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
-	"earshot/cmd/internal/clock"
+	"earshot/internal/clock"
 )
 
 const (

@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"earshot/cmd/internal/clock"
+	"earshot/internal/clock"
 )
 
 // A peer is another machine. Whether it is online goes by our own clock alone.

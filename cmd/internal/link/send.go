@@ -6,7 +6,7 @@ import (
 	"slices"
 	"sync"
 
-	"earshot/cmd/internal/clock"
+	"earshot/internal/clock"
 	"earshot/mesh"
 	"earshot/mesh/replica"
 )

@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"earshot/cmd/internal/clock"
+	"earshot/internal/clock"
 	"earshot/mesh/replica"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"earshot/cmd/internal/clock"
+	"earshot/internal/clock"
 )
 
 // scanInterval is how often the link looks for new logs, read marks and changes of presence.

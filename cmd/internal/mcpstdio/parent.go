@@ -6,7 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"earshot/cmd/internal/clock"
+	"earshot/internal/clock"
 )
 
 const (

@@ -12,9 +12,9 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"earshot/cmd/internal/clock"
 	"earshot/cmd/internal/render"
 	"earshot/cmd/internal/state"
+	"earshot/internal/clock"
 	"earshot/mesh"
 	"earshot/tmuxctl"
 )

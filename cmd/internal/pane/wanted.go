@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"earshot/cmd/internal/clock"
+	"earshot/internal/clock"
 	"earshot/logs/confined"
 	"earshot/mesh"
 )

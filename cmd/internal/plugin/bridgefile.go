@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"earshot/cmd/internal/cli"
-	"earshot/cmd/internal/clock"
 	"earshot/cmd/internal/configfile"
 	"earshot/cmd/internal/host"
+	"earshot/internal/clock"
 )
 
 // A BridgeFile is where a plugin that does not start the server says how to reach it.

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"earshot/cmd/internal/clis"
-	"earshot/cmd/internal/clock"
 	"earshot/cmd/internal/launch"
+	"earshot/internal/clock"
 )
 
 const (

@@ -13,10 +13,10 @@ import (
 
 	"earshot/cmd/internal/cli"
 	"earshot/cmd/internal/clis"
-	"earshot/cmd/internal/clock"
 	"earshot/cmd/internal/launch"
 	"earshot/cmd/internal/refusal"
 	"earshot/cmd/internal/render"
+	"earshot/internal/clock"
 	"earshot/mesh"
 )
 

@@ -7,8 +7,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"earshot/cmd/internal/clis"
-	"earshot/cmd/internal/clock"
 	"earshot/cmd/internal/host"
+	"earshot/internal/clock"
 	"earshot/mesh"
 )
 

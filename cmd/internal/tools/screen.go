@@ -4,9 +4,9 @@ import (
 	"context"
 	"time"
 
-	"earshot/cmd/internal/clock"
 	"earshot/cmd/internal/host"
 	"earshot/cmd/internal/refusal"
+	"earshot/internal/clock"
 	"earshot/mesh"
 )
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"earshot/cmd/internal/clock"
+	"earshot/internal/clock"
 	"earshot/mesh/view"
 )
 

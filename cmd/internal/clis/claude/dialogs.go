@@ -8,9 +8,9 @@ import (
 	"sync"
 	"time"
 
-	"earshot/cmd/internal/clock"
 	"earshot/cmd/internal/control"
 	"earshot/cmd/internal/host"
+	"earshot/internal/clock"
 	"earshot/mesh"
 )
 

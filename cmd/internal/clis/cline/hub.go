@@ -12,9 +12,9 @@ import (
 	"github.com/coder/websocket/wsjson"
 
 	"earshot/cmd/internal/cli"
-	"earshot/cmd/internal/clock"
 	"earshot/cmd/internal/configfile"
 	"earshot/cmd/internal/host"
+	"earshot/internal/clock"
 )
 
 // A hubClient is a connection to Cline's daemon, for `earshot stop`. The plugin has its own: see daemon.js.

@@ -14,8 +14,8 @@ import (
 	"github.com/coder/websocket"
 
 	"earshot/cmd/internal/cli"
-	"earshot/cmd/internal/clock"
 	"earshot/cmd/internal/control"
+	"earshot/internal/clock"
 )
 
 // A waiting hook would hide Codex's dialog. But the daemon sends the request behind a dialog to each

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"time"
 
-	"earshot/cmd/internal/clock"
 	"earshot/cmd/internal/host"
 	"earshot/cmd/internal/state"
+	"earshot/internal/clock"
 	"earshot/mesh"
 )
 

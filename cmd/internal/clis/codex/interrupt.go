@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"earshot/cmd/internal/clock"
 	"earshot/cmd/internal/host"
+	"earshot/internal/clock"
 )
 
 // interruptPoll is how often the daemon is asked whether an interrupt has worked.

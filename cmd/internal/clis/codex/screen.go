@@ -12,10 +12,10 @@ import (
 	"time"
 
 	"earshot/cmd/internal/cli"
-	"earshot/cmd/internal/clock"
 	"earshot/cmd/internal/host"
 	"earshot/cmd/internal/process"
 	"earshot/cmd/internal/setup"
+	"earshot/internal/clock"
 	"earshot/mesh"
 )
 

@@ -14,9 +14,9 @@ import (
 	"time"
 
 	"earshot/cmd/internal/cli"
-	"earshot/cmd/internal/clock"
 	"earshot/cmd/internal/host"
 	"earshot/cmd/internal/process"
+	"earshot/internal/clock"
 	"earshot/mesh"
 )
 

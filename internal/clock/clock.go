@@ -1,4 +1,4 @@
-// Package clock has the waiting that the adapters' loops share.
+// Package clock has the waiting that long-running loops share.
 package clock
 
 import (
