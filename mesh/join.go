@@ -204,7 +204,8 @@ func (s *Session) newOwner(request Request) (*owner, error) {
 	}
 	defer unlock()
 
-	o := &owner{member: newMember(s, name), token: rand.Text(), gitDir: ident.FindGitDir(s.identity.Cwd)}
+	o := &owner{member: newMember(s, name), token: rand.Text()}
+	_, o.gitDir, _ = ident.FindCheckout(s.identity.Cwd)
 	o.owner = o
 	o.joinedAt, _ = m.mail.Size(name) // 0 at worst counts an earlier session's requests as its own
 	o.provisional = request.provisional

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"earshot/internal/clock"
 	"earshot/mesh/internal/fault"
 	"earshot/mesh/internal/presence"
 )
@@ -86,15 +87,9 @@ func (m *member) publishGuest() {
 
 // keepGuestBeating publishes a waiting guest's presence until ctx ends.
 func (m *member) keepGuestBeating(ctx context.Context) {
-	beats := time.Tick(presence.Heartbeat)
-	for {
-		select {
-		case <-beats:
-			m.session.mu.Lock()
-			m.publishGuest()
-			m.session.mu.Unlock()
-		case <-ctx.Done():
-			return
-		}
+	for clock.Sleep(ctx, presence.Heartbeat) {
+		m.session.mu.Lock()
+		m.publishGuest()
+		m.session.mu.Unlock()
 	}
 }

@@ -32,10 +32,7 @@ func FindProject(dir string) Project { return ident.FindProject(dir) }
 
 // FindCheckout returns the top of the worktree that a directory lies in, its git folder, and
 // the one that all worktrees share. They are "" outside a repository. It reads files, and runs no git.
-func FindCheckout(dir string) (top, git, common string) {
-	top, git = ident.FindCheckout(dir)
-	return top, git, ident.CommonDir(git)
-}
+func FindCheckout(dir string) (top, git, common string) { return ident.FindCheckout(dir) }
 
 // ParseProject accepts a repository as a person names it: by a directory in it, its remote or its name.
 func ParseProject(written string) Project { return ident.ParseProject(written) }

@@ -94,7 +94,7 @@ func TestARedactedRequestStaysOpenAndOutOfEveryIndex(t *testing.T) {
 		st.redact(request.ID)
 		fillIndex()
 		st.holdsNoSecret()
-		open, err := st.View().Requests("")
+		open, err := st.View().RequestsSince("", time.Time{})
 		st.ok(err)
 		if len(open) != 1 || open[0].Text != RedactedText || !open[0].Read {
 			t.Fatalf("%+v", open)

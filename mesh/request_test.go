@@ -24,7 +24,7 @@ func (st stage) request(from *Session, to string) string {
 // openRequests lists each as "id from>to".
 func (st stage) openRequests(name string) (listed []string) {
 	st.Helper()
-	requests, err := st.View().Requests(name)
+	requests, err := st.View().RequestsSince(name, time.Time{})
 	st.ok(err)
 	for _, request := range requests {
 		listed = append(listed, request.ID+" "+request.From+">"+request.To)

@@ -180,7 +180,7 @@ func (s *scenario) playAlone(verb, object string) bool {
 	case "show":
 		s.show(object)
 	case "requests":
-		open, err := s.folder.View().Requests("")
+		open, err := s.folder.View().RequestsSince("", time.Time{})
 		s.succeeded(err)
 		for _, request := range open {
 			s.tell("%s owes %s an answer to %s", request.To, request.From, request.ID)

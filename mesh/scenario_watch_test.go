@@ -53,9 +53,10 @@ func (s *scenario) tellJobs() {
 }
 
 func (s *scenario) tellNeeds() {
-	needs, err := s.folder.View().Needs()
+	monitor, err := s.folder.View().Monitor("")
 	s.succeeded(err)
-	needs = needs.Calling(s.now())
+	defer monitor.Close()
+	needs := monitor.Needs().Calling(s.now())
 	for _, entry := range needs.Mail {
 		s.tell("message: %s from %s", entry.ID, entry.From)
 	}

@@ -237,16 +237,7 @@ func (w *watcher) step(team watchdog.Team) time.Duration {
 
 // save reports whether the folder has the findings.
 func (w *watcher) save(found mail.Findings) bool {
-	profiles := w.mesh.profiles
-	saved := profiles.Findings()
-	isSameStall := func(a, b mail.Stall) bool {
-		return a.Part == b.Part && a.Why == b.Why && a.AskerWhy == b.AskerWhy && a.IsOver == b.IsOver
-	}
-	if slices.EqualFunc(saved.Stalls, found.Stalls, isSameStall) && slices.Equal(saved.Overdue, found.Overdue) &&
-		slices.Equal(saved.Forgotten, found.Forgotten) && slices.Equal(saved.Helped, found.Helped) {
-		return true
-	}
-	err := profiles.UpdateFindings(func(findings *presence.Findings) {
+	err := w.mesh.profiles.UpdateFindings(func(findings *presence.Findings) {
 		findings.Findings = found
 		findings.Dismissed = slices.DeleteFunc(findings.Dismissed, func(part mail.Part) bool {
 			return !slices.ContainsFunc(found.Stalls, func(stall mail.Stall) bool { return stall.Part == part })

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"earshot/internal/clock"
 	"earshot/logs"
 	"earshot/mesh/internal/fault"
 	"earshot/mesh/internal/ident"
@@ -83,8 +84,7 @@ func (f Folder) OpenLink(machine, mesh string) (*Link, error) {
 // A carrier that must also wait for the machine's name does that first, so that the waits overlap.
 func (l *Link) Take(ctx context.Context) error {
 	p := l.folder.Profiles.Profile(LinkLog)
-	for l.ownerInDoubt(p) && ctx.Err() == nil {
-		time.Sleep(takePoll)
+	for l.ownerInDoubt(p) && clock.Sleep(ctx, takePoll) {
 		p = l.folder.Profiles.Profile(LinkLog)
 	}
 	if p.Owner != nil && p.Owner.Token == l.token {
@@ -147,21 +147,16 @@ func (l *Link) Hold(ctx context.Context) error {
 	if err := l.Take(ctx); err != nil {
 		return err
 	}
-	beats := time.Tick(presence.Heartbeat)
-	for {
-		select {
-		case <-beats:
-			err := l.beat()
-			if errors.Is(err, fault.ErrHeld) {
-				return err
-			}
-			l.folder.Report.Note("the link's heartbeat", err)
-		case <-ctx.Done():
-			// If this fails, the folder is free once the process is gone.
-			l.folder.Report.Note("giving up the link", l.writeProfile(presence.Owner{Left: true}))
-			return nil
+	for clock.Sleep(ctx, presence.Heartbeat) {
+		err := l.beat()
+		if errors.Is(err, fault.ErrHeld) {
+			return err
 		}
+		l.folder.Report.Note("the link's heartbeat", err)
 	}
+	// If this fails, the folder is free once the process is gone.
+	l.folder.Report.Note("giving up the link", l.writeProfile(presence.Owner{Left: true}))
+	return nil
 }
 
 // Report says that the link is connected to a server or, with a problem, why it is not.

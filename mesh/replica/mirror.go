@@ -29,23 +29,17 @@ type Presence struct {
 	Project string   `json:"project,omitempty"`
 	Branch  string   `json:"branch,omitempty"`
 	Wake    string   `json:"wake,omitempty"`
-	// Activity, ActivitySince and ActivityUnsure are as in view.Agent.
-	Activity       agent.Activity `json:"activity,omitempty"`
-	ActivitySince  time.Time      `json:"activity_since,omitzero"`
-	ActivityUnsure bool           `json:"activity_unsure,omitempty"`
-	// LimitedUntil, Retries and Interrupted are as in agent.Report.
-	LimitedUntil time.Time `json:"limited_until,omitzero"`
-	Retries      bool      `json:"retries,omitempty"`
-	Interrupted  time.Time `json:"interrupted,omitzero"`
+	agent.Doing
+	// Interrupted is as in agent.Report.
+	Interrupted time.Time `json:"interrupted,omitzero"`
 	// Quit says that its last session has quit or provably died, and QuitAt when.
 	Quit   bool      `json:"quit,omitempty"`
 	QuitAt time.Time `json:"quit_at,omitzero"`
 	// Paused tells the person's pause from a spent budget, and StoppedAt is when they stopped it.
 	Paused    bool      `json:"paused,omitempty"`
 	StoppedAt time.Time `json:"stopped_at,omitzero"`
-	// HasTasks says that it is idle beside a background task, and Helped that others are at work for it.
-	HasTasks bool `json:"has_tasks,omitempty"`
-	Helped   bool `json:"helped,omitempty"`
+	// Helped says that others are at work for it.
+	Helped bool `json:"helped,omitempty"`
 	// Changed is a time from which nothing has changed in whether it can be woken.
 	Changed time.Time `json:"changed,omitzero"`
 	// OnlyNamed says that it got its name automatically, and has had no mail and made no call.
@@ -92,33 +86,28 @@ func (l *Link) Roster() ([]Presence, error) {
 func presenceOf(name string, p *presence.Profile, pauses presence.Pauses, now time.Time) Presence {
 	reach := p.Reach(name, pauses, now)
 	shown := Presence{
-		Name:           name,
-		About:          p.About,
-		Groups:         p.AllGroups(),
-		CLI:            p.CLI,
-		Cwd:            p.Cwd,
-		Project:        p.Project.Name,
-		Branch:         p.Branch,
-		Wake:           reach.Report.Wake,
-		Activity:       reach.Report.Activity,
-		ActivitySince:  reach.Report.Since,
-		ActivityUnsure: reach.Report.Unsure,
-		LimitedUntil:   reach.Report.LimitedUntil,
-		Retries:        reach.Report.Retries,
-		Interrupted:    reach.Report.Interrupted,
-		Quit:           !reach.QuitAt.IsZero(),
-		QuitAt:         reach.QuitAt,
-		Paused:         reach.IsPausedHere(),
-		StoppedAt:      p.StoppedAt,
-		HasTasks:       reach.Report.HasTasks,
-		OnlyNamed:      p.OnlyNamed,
-		Stalled:        reach.Report.Stalled,
-		NextBell:       reach.Report.NextBell,
-		Joined:         p.Joined,
-		Online:         reach.IsOnline,
-		Held:           reach.Muted != "",
-		Waiting:        reach.IsWaiting,
-		ForAnswer:      reach.IsWaiting && p.Wait.ForAnswer,
+		Name:        name,
+		About:       p.About,
+		Groups:      p.AllGroups(),
+		CLI:         p.CLI,
+		Cwd:         p.Cwd,
+		Project:     p.Project.Name,
+		Branch:      p.Branch,
+		Wake:        reach.Report.Wake,
+		Doing:       reach.Report.Doing,
+		Interrupted: reach.Report.Interrupted,
+		Quit:        !reach.QuitAt.IsZero(),
+		QuitAt:      reach.QuitAt,
+		Paused:      reach.IsPausedHere(),
+		StoppedAt:   p.StoppedAt,
+		OnlyNamed:   p.OnlyNamed,
+		Stalled:     reach.Report.Stalled,
+		NextBell:    reach.Report.NextBell,
+		Joined:      p.Joined,
+		Online:      reach.IsOnline,
+		Held:        reach.Muted != "",
+		Waiting:     reach.IsWaiting,
+		ForAnswer:   reach.IsWaiting && p.Wait.ForAnswer,
 	}
 	if shown.Online {
 		shown.Changed = reach.Since
@@ -238,7 +227,7 @@ func (a Presence) report(now time.Time) agent.Report {
 		report.NextBell = a.NextBell.UTC()
 	}
 	if slices.Contains([]agent.Activity{agent.Working, agent.Idle, agent.Blocked, agent.Limited}, a.Activity) {
-		report.Doing = agent.Doing{Activity: a.Activity, Since: plausible(now, a.ActivitySince), Unsure: a.ActivityUnsure, HasTasks: a.HasTasks}
+		report.Doing = agent.Doing{Activity: a.Activity, Since: plausible(now, a.Since), Unsure: a.Unsure, HasTasks: a.HasTasks}
 	}
 	if a.Activity == agent.Limited && presence.Within(furthest, a.LimitedUntil, now) {
 		report.LimitedUntil = a.LimitedUntil.UTC()

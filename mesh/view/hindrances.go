@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"earshot/mesh/internal/agent"
-	"earshot/mesh/mail"
 )
 
 // A Hindrance says in a word or two why an open job is stuck. It is "" for one that is under way.
@@ -30,10 +29,6 @@ type OpenJob struct {
 // WithHindrances takes all the jobs that are open.
 func (f Folder) WithHindrances(open []Job) []OpenJob {
 	pauses := f.Profiles.Pauses()
-	stalled := map[mail.Part]bool{}
-	for _, stall := range f.Profiles.Findings().Stalls {
-		stalled[stall.Part] = !stall.IsOver
-	}
 	askers := map[string]bool{}
 	for _, job := range open {
 		askers[job.From] = true
@@ -50,7 +45,7 @@ func (f Folder) WithHindrances(open []Job) []OpenJob {
 			to.hasStopped = to.Activity == agent.Idle && !awaitsSomething && f.Now().Sub(to.ActivitySince) >= time.Minute
 			recipients[job.To] = to
 		}
-		jobs = append(jobs, OpenJob{Job: job, Hindrance: to.hindrance(job, stalled[mail.Part{Request: job.ID, Recipient: job.To}], f.Now())})
+		jobs = append(jobs, OpenJob{Job: job, Hindrance: to.hindrance(job, f.Now())})
 	}
 	return jobs
 }
@@ -61,7 +56,7 @@ type recipient struct {
 	hasStopped bool
 }
 
-func (to recipient) hindrance(job Job, isStalled bool, now time.Time) Hindrance {
+func (to recipient) hindrance(job Job, now time.Time) Hindrance {
 	switch {
 	case to.NotUp:
 		return HinderedNotUp
@@ -71,7 +66,7 @@ func (to recipient) hindrance(job Job, isStalled bool, now time.Time) Hindrance 
 		return Hindrance(to.Activity)
 	case job.Overdue:
 		return HinderedOverdue
-	case isStalled:
+	case job.Stalled != "":
 		return HinderedStalled
 	case to.Held != "" && !job.Read:
 		return HinderedHeld

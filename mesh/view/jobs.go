@@ -35,13 +35,31 @@ type Answer struct {
 	Text string `json:"text"`
 }
 
-// RequestsSince is [Folder.Requests], and also lists those that have closed from a time on, whenever they were made.
-// The zero time lists none of those. Its cost follows the period, and not the age of the logs.
+// RequestsSince lists, oldest first, the requests that a name made or owes or, for "", all: the open ones, and those that have
+// closed from a time on, whenever they were made. The zero time lists none of those. Its cost follows the period, and not the age of the logs.
 func (f Folder) RequestsSince(name string, since time.Time) ([]Job, error) {
-	open, err := f.Requests(name)
+	if name != "" {
+		known, err := f.Known(name)
+		if err != nil {
+			return nil, err
+		}
+		name = known
+	}
+	recipients, err := f.Mail.Names()
 	if err != nil {
 		return nil, err
 	}
+	jobs := f.openJobs(recipients)
+	if !since.IsZero() {
+		jobs = slices.Insert(jobs, 0, f.closedSince(recipients, since)...)
+	}
+	jobs = slices.DeleteFunc(jobs, func(job Job) bool { return name != "" && name != job.To && name != job.From })
+	slices.SortStableFunc(jobs, func(a, b Job) int { return cmp.Or(cmp.Compare(a.ID, b.ID), cmp.Compare(a.To, b.To)) })
+	// One that closed between the two looks is in both lists.
+	return slices.CompactFunc(jobs, func(a, b Job) bool { return a.ID == b.ID && a.To == b.To }), nil
+}
+
+func (f Folder) openJobs(recipients []string) []Job {
 	stalled := map[mail.Part]string{}
 	for _, stall := range f.Profiles.Findings().Stalls {
 		if !stall.IsOver {
@@ -49,30 +67,17 @@ func (f Folder) RequestsSince(name string, since time.Time) ([]Job, error) {
 		}
 	}
 	jobs := []Job{}
-	for _, request := range open {
-		jobs = append(jobs, Job{OpenRequest: request, Outcome: Outcome{State: RequestOpen}, Stalled: stalled[mail.Part{Request: request.ID, Recipient: request.To}]})
+	for _, to := range recipients {
+		owed, err := f.Owed(to)
+		f.Report.Note("listing the requests to "+to, err)
+		for _, request := range owed {
+			jobs = append(jobs, Job{OpenRequest: request, Outcome: Outcome{State: RequestOpen}, Stalled: stalled[mail.Part{Request: request.ID, Recipient: to}]})
+		}
 	}
-	if since.IsZero() {
-		return jobs, nil
-	}
-	if name != "" {
-		name, _ = f.Known(name) // Requests has checked it
-	}
-	closed, err := f.closedSince(since)
-	if err != nil {
-		return nil, err
-	}
-	jobs = slices.Concat(slices.DeleteFunc(closed, func(job Job) bool { return name != "" && name != job.To && name != job.From }), jobs)
-	slices.SortStableFunc(jobs, func(a, b Job) int { return cmp.Or(cmp.Compare(a.ID, b.ID), cmp.Compare(a.To, b.To)) })
-	// One that closed between the two looks is in both lists.
-	return slices.CompactFunc(jobs, func(a, b Job) bool { return a.ID == b.ID && a.To == b.To }), nil
+	return jobs
 }
 
-func (f Folder) closedSince(since time.Time) (jobs []Job, err error) {
-	names, err := f.Mail.Names()
-	if err != nil {
-		return nil, err
-	}
+func (f Folder) closedSince(names []string, since time.Time) (jobs []Job) {
 	l := f.newLookup()
 	found := candidates{}
 	for _, name := range names {
@@ -89,7 +94,7 @@ func (f Folder) closedSince(since time.Time) (jobs []Job, err error) {
 	for _, err := range l.Errors() {
 		f.Report.Note("listing the requests that have closed", err)
 	}
-	return jobs, nil
+	return jobs
 }
 
 // candidates has, for each recipient, the ids of the requests that may have closed. An id maps to false if it may be no request at all.

@@ -111,7 +111,7 @@ func withOldJobs(t *testing.T, count int) view.Folder {
 	must(t, os.Mkdir(filepath.Dir(m.LogPath("ann")), 0o700))
 	must(t, os.WriteFile(m.LogPath("ann"), []byte(asker.String()), 0o600))
 	must(t, os.WriteFile(m.LogPath("bob"), []byte(worker.String()), 0o600))
-	_, err = m.View().Requests("") // which makes the indexes
+	_, err = m.View().RequestsSince("", time.Time{}) // which makes the indexes
 	must(t, err)
 	return m.View()
 }

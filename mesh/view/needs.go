@@ -2,7 +2,6 @@ package view
 
 import (
 	"cmp"
-	"errors"
 	"slices"
 	"time"
 
@@ -41,18 +40,6 @@ func (n Needs) Calling(now time.Time) Needs {
 		Limited: n.Limited,
 		Stalls:  slices.DeleteFunc(slices.Clone(n.Stalls), func(s Stall) bool { return now.Sub(s.Since) > presence.Recently }),
 	}
-}
-
-// Needs reads every profile. A view that stays open asks its [Monitor] instead.
-func (f Folder) Needs() (Needs, error) {
-	mail, mailErr := f.mailForHuman()
-	agents, err := f.Roster()
-	for i, a := range agents {
-		if a.Activity == agent.Limited {
-			agents[i] = f.Counted(a)
-		}
-	}
-	return newNeeds(mail, agents, f.Stalls()), errors.Join(mailErr, err)
 }
 
 func newNeeds(mail []Entry, agents []Agent, stalls []Stall) Needs {

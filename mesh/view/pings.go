@@ -19,8 +19,8 @@ const defaultPings = 20
 type PingQuery struct {
 	Project mail.Project
 	Limit   int
-	// Since and Before are ids of pings, which bound the result without being in it.
-	Since, Before string
+	// Since is the id of a ping, which bounds the result without being in it.
+	Since string
 	// From and Below bound the result by the order of ids, and may be any id. From is in it.
 	From, Below string
 }
@@ -32,13 +32,13 @@ func (f Folder) Pings(query PingQuery) ([]mail.Ping, error) {
 		return nil, err
 	}
 	defer log.Close()
-	from, to, err := query.bounds(log)
+	from, err := endOfPing(log, query.Since)
 	if err != nil {
 		return nil, err
 	}
 	project := query.Project
 	pings := []mail.Ping{}
-	for line := range log.Backward(from, to, projectSieve(project)) {
+	for line := range log.Backward(from, log.Size(), projectSieve(project)) {
 		r, ok := mailbox.ParsePing(line)
 		if !ok || !r.IsFor(project) || r.ID < query.From || query.Below != "" && r.ID >= query.Below {
 			continue
@@ -52,37 +52,21 @@ func (f Folder) Pings(query PingQuery) ([]mail.Ping, error) {
 	return pings, log.Err()
 }
 
-// bounds returns the part of the log between Since and Before.
-func (query PingQuery) bounds(log *mailbox.Log) (from, to int64, err error) {
-	to = log.Size()
-	if query.Since != "" {
-		line, err := findPing(log, query.Since)
-		if err != nil {
-			return 0, 0, err
-		}
-		from = line.End
+// endOfPing returns the offset after a ping's line, or 0 for "".
+func endOfPing(log *mailbox.Log, written string) (int64, error) {
+	if written == "" {
+		return 0, nil
 	}
-	if query.Before != "" {
-		line, err := findPing(log, query.Before)
-		if err != nil {
-			return 0, 0, err
-		}
-		to = line.Start
-	}
-	return from, to, nil
-}
-
-func findPing(log *mailbox.Log, written string) (logs.Line, error) {
 	id, err := ident.ParseID(written)
 	if err != nil {
-		return logs.Line{}, err
+		return 0, err
 	}
 	for line := range log.Backward(0, log.Size(), logs.Containing(id)) {
 		if r, ok := mailbox.ParsePing(line); ok && r.ID == id {
-			return line, nil
+			return line.End, nil
 		}
 	}
-	return logs.Line{}, fault.Refuse("there is no ping %s: use the id of one that was listed, or leave it out", id)
+	return 0, fault.Refuse("there is no ping %s: use the id of one that was listed, or leave it out", id)
 }
 
 // projectSieve passes over other projects' pings without parsing them, which is 25 times as quick.

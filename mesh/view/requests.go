@@ -1,7 +1,6 @@
 package view
 
 import (
-	"cmp"
 	"slices"
 	"sync"
 	"time"
@@ -98,30 +97,7 @@ type OpenRequest struct {
 	Text string `json:"text"`
 }
 
-// Requests lists the open requests, oldest first: those that a name made or owes or, for "", all.
-func (f Folder) Requests(name string) ([]OpenRequest, error) {
-	if name != "" {
-		known, err := f.Known(name)
-		if err != nil {
-			return nil, err
-		}
-		name = known
-	}
-	recipients, err := f.Mail.Names()
-	if err != nil {
-		return nil, err
-	}
-	open := []OpenRequest{}
-	for _, to := range recipients {
-		owed, err := f.Owed(to)
-		f.Report.Note("listing the requests to "+to, err)
-		open = append(open, slices.DeleteFunc(owed, func(r OpenRequest) bool { return name != "" && name != r.To && name != r.From })...)
-	}
-	slices.SortStableFunc(open, func(a, b OpenRequest) int { return cmp.Compare(a.ID, b.ID) })
-	return open, nil
-}
-
-// Owed lists the open requests that a name has to answer, oldest first. Unlike [Folder.Requests], it does not read every log.
+// Owed lists the open requests that a name has to answer, oldest first. Unlike [Folder.RequestsSince], it does not read every log.
 func (f Folder) Owed(written string) ([]OpenRequest, error) {
 	name, err := ident.ParseName(written)
 	if err != nil {

@@ -37,7 +37,7 @@ func TestAFolderWithRequestsOpensWhole(t *testing.T) {
 	m, err := mesh.Open(e.Dir, mesh.Options{Now: func() time.Time { return time.Date(2026, 12, 29, 23, 0, 0, 0, time.UTC) }})
 	testenv.Must(t, err)
 	defer m.Close()
-	requests, err := m.View().Requests("")
+	requests, err := m.View().RequestsSince("", time.Time{})
 	testenv.Must(t, err)
 	var open []string
 	for _, request := range requests {

@@ -35,14 +35,10 @@ type ClientOptions struct {
 
 // A Client is one connected agent.
 type Client struct {
-	server    *Server
-	session   *mesh.Session
-	wanted    mesh.Request
-	stateless bool
-	autoName  bool
-	// awaitMarks and block may be nil.
-	awaitMarks func()
-	block      func(*mcp.CallToolRequest) context.Context
+	server  *Server
+	session *mesh.Session
+	// options never change. What is learnt later goes into bell and identity.
+	options ClientOptions
 
 	// following counts the goroutines that watch the CLI, which end with open.
 	following sync.WaitGroup
@@ -75,17 +71,13 @@ func (s *Server) NewClient(options ClientOptions) *Client {
 	open, cancel := context.WithCancel(context.Background())
 	options.Bell.Open = open
 	c := &Client{
-		open:       open,
-		close:      cancel,
-		server:     s,
-		session:    s.Mesh.NewSession(options.Identity),
-		wanted:     options.Wanted,
-		stateless:  options.Stateless,
-		autoName:   options.AutoName,
-		awaitMarks: options.AwaitMarks,
-		block:      options.Block,
-		bell:       options.Bell,
-		identity:   options.Identity,
+		open:     open,
+		close:    cancel,
+		server:   s,
+		session:  s.Mesh.NewSession(options.Identity),
+		options:  options,
+		bell:     options.Bell,
+		identity: options.Identity,
 	}
 	c.bell.NoteSubagentDialog = c.noteSubagentDialog
 	return c
@@ -137,7 +129,7 @@ func (c *Client) fitInstructions(result mcp.Result) {
 	switch {
 	case name != "":
 		*text = strings.Replace(*text, joinFirst, aboutName(name), 1)
-	case c.autoName && c.currentHost().CLI != "":
+	case c.options.AutoName && c.currentHost().CLI != "":
 		*text = strings.Replace(*text, joinFirst, needNotJoin, 1)
 	}
 	c.mu.Lock()

@@ -75,12 +75,12 @@ func (c *Client) noteSubagentDialog(id string, isOpen bool) {
 // holdDialog keeps a hook waiting for the person's answer, if that hook can answer. Other calls go on meanwhile.
 func (c *Client) holdDialog(ctx context.Context, call *mcp.CallToolRequest, event host.Event) host.Answer {
 	hold := c.currentHost().HoldDialog
-	if hold == nil || c.block == nil || c.currentIdentity().Control == "" {
+	if hold == nil || c.options.Block == nil || c.currentIdentity().Control == "" {
 		return host.Answer{}
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	stop := context.AfterFunc(c.block(call), cancel)
+	stop := context.AfterFunc(c.options.Block(call), cancel)
 	defer stop()
 	return hold(ctx, event)
 }

@@ -40,8 +40,8 @@ func (c *Client) answerEvent(event host.Event, info *mcp.Implementation, meta mc
 	if !c.server.Set.Joins() {
 		return host.Answer{}
 	}
-	if c.awaitMarks != nil {
-		c.awaitMarks()
+	if c.options.AwaitMarks != nil {
+		c.options.AwaitMarks()
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -90,7 +90,7 @@ func (c *Client) greet(name string) {
 	if c.Name() == name {
 		return
 	}
-	if err := c.claim(mesh.Request{Name: name, OrNumbered: true, Remember: c.autoName}); err != nil {
+	if err := c.claim(mesh.Request{Name: name, OrNumbered: true, Remember: c.options.AutoName}); err != nil {
 		c.server.Log.Error().Err(err).Msg("cannot take the name that the session was started with")
 	}
 }

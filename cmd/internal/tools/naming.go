@@ -18,13 +18,13 @@ func (c *Client) nameOrDefault() string {
 	if err != nil {
 		cli = "agent"
 	}
-	return cmp.Or(c.Name(), c.wanted.Name, cli)
+	return cmp.Or(c.Name(), c.options.Wanted.Name, cli)
 }
 
 // JoinAsWanted takes the name that the client was started with, if there is one and its set has names.
 // If that is in use, a CLI's server waits for the handshake, which tells whether it replaces the owner.
 func (c *Client) JoinAsWanted() error {
-	if c.wanted.Name == "" || !c.server.Set.Joins() || c.bell.Parent && c.server.Mesh.IsOwned(c.wanted.Name) {
+	if c.options.Wanted.Name == "" || !c.server.Set.Joins() || c.bell.Parent && c.server.Mesh.IsOwned(c.options.Wanted.Name) {
 		return nil
 	}
 	return c.ensureJoined()
@@ -35,21 +35,21 @@ func (c *Client) ensureJoined() error {
 	if c.Name() != "" {
 		return nil
 	}
-	if c.wanted.Name != "" {
-		return c.claim(mesh.Request{Name: c.wanted.Name, OrNumbered: true, Remember: c.autoName})
+	if c.options.Wanted.Name != "" {
+		return c.claim(mesh.Request{Name: c.options.Wanted.Name, OrNumbered: true, Remember: c.options.AutoName})
 	}
-	if c.autoName && c.currentHost().Interactive {
+	if c.options.AutoName && c.currentHost().Interactive {
 		defer c.noteCall()
 		return c.session.JoinAutomatically()
 	}
-	return c.claim(mesh.Request{Name: c.passingName(), OrNumbered: true, Qualify: c.autoName})
+	return c.claim(mesh.Request{Name: c.passingName(), OrNumbered: true, Qualify: c.options.AutoName})
 }
 
 // passingName is for a caller that earshot does not name. A one-shot run or a
 // subagent must not get the name, and so the mail, of one of its CLI's sessions.
 func (c *Client) passingName() string {
 	name := c.nameOrDefault()
-	if !c.autoName || c.currentHost().CLI == "" {
+	if !c.options.AutoName || c.currentHost().CLI == "" {
 		return name
 	}
 	return name + "-once"
@@ -57,8 +57,8 @@ func (c *Client) passingName() string {
 
 // Join gives the client the name that its agent asks for, and a pane.
 func (c *Client) Join(request mesh.Request) error {
-	request.Remember = c.autoName
-	request.Qualify = c.autoName
+	request.Remember = c.options.AutoName
+	request.Qualify = c.options.AutoName
 	return c.claim(request)
 }
 
@@ -67,10 +67,10 @@ func (c *Client) claim(request mesh.Request) error {
 	if err != nil {
 		return err
 	}
-	if c.stateless && name != c.wanted.Name {
+	if c.options.Stateless && name != c.options.Wanted.Name {
 		return refusal.Errorf("this connection has no session, so its name comes from its URL: ask the user to set name=%s in the query of earshot's URL", name)
 	}
-	request.About = cmp.Or(request.About, c.wanted.About)
+	request.About = cmp.Or(request.About, c.options.Wanted.About)
 	if err := c.session.Join(request); err != nil {
 		return err
 	}
@@ -81,21 +81,21 @@ func (c *Client) claim(request mesh.Request) error {
 // nameSession gives a session that has just become known the name that is due to it. Call it with c.mu held.
 func (c *Client) nameSession() {
 	var err error
-	given := cmp.Or(c.wanted.Name, c.host.Name)
+	given := cmp.Or(c.options.Wanted.Name, c.host.Name)
 	switch {
 	case given != "" && c.Name() == "" && c.bell.Parent && c.server.Set.Joins():
 		err = c.succeedCleared()
 		c.greet(cmp.Or(c.Name(), given))
-	case !c.autoName:
-		if c.wanted.Name == "" && c.session.Rejoin() {
+	case !c.options.AutoName:
+		if c.options.Wanted.Name == "" && c.session.Rejoin() {
 			c.server.Panes.Show(c.Name())
 		}
 	case !c.host.Interactive:
-	case c.wanted.Name == "":
+	case c.options.Wanted.Name == "":
 		err = errors.Join(c.succeedCleared(), c.session.JoinAutomatically())
-	case c.Name() == c.wanted.Name:
+	case c.Name() == c.options.Wanted.Name:
 		// It took the name before it was known which CLI to remember that for.
-		err = c.session.Join(mesh.Request{Name: c.wanted.Name, Remember: true})
+		err = c.session.Join(mesh.Request{Name: c.options.Wanted.Name, Remember: true})
 	}
 	if err != nil {
 		c.server.Log.Error().Err(err).Msg("cannot name the session yet")
@@ -119,7 +119,7 @@ func (c *Client) noteCall() {
 
 // withName adds "you" to the first result under a name.
 func (c *Client) withName(result []byte) []byte {
-	if !c.autoName {
+	if !c.options.AutoName {
 		return result
 	}
 	c.mu.Lock()

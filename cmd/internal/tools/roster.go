@@ -45,7 +45,7 @@ func join(c *call, in joinInput) (joinResult, error) {
 		return joinResult{}, err
 	}
 	total := len(listed)
-	if c.client.autoName {
+	if c.client.options.AutoName {
 		listed = whoIsHere(listed)
 	}
 	result.Roster = c.fitRoster(listed, listRoom-len(encode(result)))
@@ -91,7 +91,7 @@ func (c *call) roster() (report.Roster, error) {
 // allAgents returns the roster in the order and the form that suit the caller.
 func (c *call) allAgents() ([]view.Agent, error) {
 	all, err := c.Mesh.View().Roster()
-	if c.client.autoName {
+	if c.client.options.AutoName {
 		all = report.ProjectFirst(all, c.project)
 	}
 	shortenPlaces(all, c.session.Name())

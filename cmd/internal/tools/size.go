@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"sort"
-	"unicode/utf8"
+	"strings"
 
 	"earshot/cmd/internal/report"
 	"earshot/logs"
@@ -94,13 +94,7 @@ func (s Set) cutToFit(e excerpt, room int) {
 
 // prefix returns at most length bytes of text, without splitting a character.
 func prefix(text string, length int) string {
-	if length >= len(text) {
-		return text
-	}
-	for length > 0 && !utf8.RuneStart(text[length]) {
-		length--
-	}
-	return text[:length]
+	return strings.ToValidUTF8(text[:min(len(text), length)], "")
 }
 
 // fitting returns the first items that fit, and how many are left out.

@@ -92,8 +92,7 @@ func (a *Agent) outliveLimit(box Mailbox) {
 	if a.activity.state != Limited || l.until.IsZero() || a.now.Wall.Before(l.until.Add(afterReset)) {
 		return
 	}
-	mail, _ := a.toAnnounce(box)
-	if l.retries || len(mail)+len(a.cutShort(box)) == 0 {
+	if l.retries || !a.IsToGoOn(box) {
 		a.liftLimit()
 	}
 }

@@ -13,38 +13,29 @@ import (
 
 // FindProject returns the git repository that a directory lies in. Worktrees share one.
 func FindProject(dir string) mail.Project {
-	git := CommonDir(FindGitDir(dir))
+	_, _, git := FindCheckout(dir)
 	if git == "" {
 		return mail.Project{}
 	}
 	return projectAt(git)
 }
 
-// CommonDir returns the git folder that all worktrees share, to which a worktree's own points, or "".
-func CommonDir(git string) string {
-	if git == "" {
-		return ""
-	}
+// commonDir returns the git folder that all worktrees share, to which a worktree's own points.
+func commonDir(git string) string {
 	if common, ok := readPointer(filepath.Join(git, "commondir"), ""); ok {
 		git, _ = filepath.EvalSymlinks(common)
 	}
 	return git
 }
 
-// FindGitDir returns the git folder of the worktree that a directory lies in, or "".
-func FindGitDir(dir string) string {
-	_, git := FindCheckout(dir)
-	return git
-}
-
-// FindCheckout is [FindGitDir] with the top of that worktree.
-func FindCheckout(dir string) (top, git string) {
+// FindCheckout returns the top of the worktree that a directory lies in, its git folder, and the one that all worktrees share, or "".
+func FindCheckout(dir string) (top, git, common string) {
 	if dir == "" {
-		return "", ""
+		return "", "", ""
 	}
 	dir, err := filepath.EvalSymlinks(dir)
 	if err != nil {
-		return "", ""
+		return "", "", ""
 	}
 	for {
 		git := filepath.Join(dir, ".git")
@@ -54,11 +45,11 @@ func FindCheckout(dir string) (top, git string) {
 		// Git goes by HEAD too. Codex's sandbox leaves an empty .git where it may write, as in /tmp.
 		if _, err := os.Lstat(filepath.Join(git, "HEAD")); err == nil {
 			git, _ = filepath.EvalSymlinks(git)
-			return dir, git
+			return dir, git, commonDir(git)
 		}
 		parent := filepath.Dir(dir)
 		if parent == dir {
-			return "", ""
+			return "", "", ""
 		}
 		dir = parent
 	}

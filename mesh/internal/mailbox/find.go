@@ -106,14 +106,10 @@ func linesNear(log *Log, id string) iter.Seq[logs.Line] {
 			}
 		}
 		if tail > 0 {
-			bisect(log, id)(yield)
+			from, to := placeOf(log, id)
+			log.Forward(from, to, logs.Containing(id))(yield)
 		}
 	}
-}
-
-func bisect(log *Log, id string) iter.Seq[logs.Line] {
-	from, to := placeOf(log, id)
-	return log.Forward(from, to, logs.Containing(id))
 }
 
 // placeOf returns the part of a log in which an id would lie if the log were sorted.

@@ -3,8 +3,6 @@ package presence
 import (
 	"maps"
 	"time"
-
-	"earshot/logs"
 )
 
 // Pauses is the file paused.json: whether all bells are stopped, and the exceptions by name.
@@ -46,17 +44,12 @@ func (p *Pauses) setAll(paused bool) {
 }
 
 func (s *Store) changePauses(change func(*Pauses)) error {
-	lock, err := s.folder.Lock("all", "pause")
-	if err != nil {
-		return s.explain(err)
-	}
-	defer lock.Release()
-
-	pauses := s.Pauses()
-	if pauses.Agents == nil {
-		pauses.Agents = map[string]bool{}
-	}
-	change(&pauses)
-	pauses.Changed = s.now()
-	return s.replace(pausesFile, logs.Encode(pauses))
+	_, err := updateFile(s, "pause", pausesFile, func(pauses *Pauses) {
+		if pauses.Agents == nil {
+			pauses.Agents = map[string]bool{}
+		}
+		change(pauses)
+		pauses.Changed = s.now()
+	})
+	return err
 }

@@ -47,9 +47,9 @@ func parseNaming(line logs.Line) (Naming, bool) {
 	return n, err == nil && n.Kind == kindNaming && ident.IsSpelled(n.Name)
 }
 
-// namingsIn yields the lines that choose picks from the log.
+// namingsIn yields the lines that choose picks from the log, and only those about a name if one is given.
 // A log that cannot be read has none, and names are then given out as if for the first time.
-func (s *Store) namingsIn(choose func(*logs.Reader) iter.Seq[logs.Line]) iter.Seq[Naming] {
+func (s *Store) namingsIn(name string, choose func(*logs.Reader) iter.Seq[logs.Line]) iter.Seq[Naming] {
 	return func(yield func(Naming) bool) {
 		log, err := s.folder.Open(NamingsLog)
 		if err != nil {
@@ -57,7 +57,7 @@ func (s *Store) namingsIn(choose func(*logs.Reader) iter.Seq[logs.Line]) iter.Se
 		}
 		defer log.Close()
 		for line := range choose(log) {
-			if n, ok := parseNaming(line); ok && !yield(n) {
+			if n, ok := parseNaming(line); ok && (name == "" || n.Name == name) && !yield(n) {
 				return
 			}
 		}
@@ -66,13 +66,13 @@ func (s *Store) namingsIn(choose func(*logs.Reader) iter.Seq[logs.Line]) iter.Se
 
 // namingsWith yields, newest first, the lines that hold a text.
 func (s *Store) namingsWith(text string) iter.Seq[Naming] {
-	return s.namingsIn(func(log *logs.Reader) iter.Seq[logs.Line] { return log.Backward(0, log.Size(), logs.Containing(text)) })
+	return s.namingsIn("", func(log *logs.Reader) iter.Seq[logs.Line] { return log.Backward(0, log.Size(), logs.Containing(text)) })
 }
 
-// namingsOf yields, newest first, the lines about a name, and some about a project of that name.
+// namingsOf yields, newest first, the lines about a name.
 func (s *Store) namingsOf(name string) iter.Seq[Naming] {
 	const parsingCost = 16 // so many scans take as long as parsing the log
-	return s.namingsIn(func(log *logs.Reader) iter.Seq[logs.Line] {
+	return s.namingsIn(name, func(log *logs.Reader) iter.Seq[logs.Line] {
 		s.namingsMu.Lock()
 		defer s.namingsMu.Unlock()
 		if !s.namings.Pays(log, parsingCost) {
@@ -101,9 +101,7 @@ func (s *Store) Namings() iter.Seq[Naming] { return s.namingsWith("") }
 // LastNaming returns the latest line about a name.
 func (s *Store) LastNaming(name string) (Naming, bool) {
 	for n := range s.namingsOf(name) {
-		if n.Name == name { // and not its project's name
-			return n, true
-		}
+		return n, true
 	}
 	return Naming{}, false
 }
@@ -115,13 +113,10 @@ func (s *Store) LastTenure(name string) (last Naming, until time.Time) {
 		return Naming{Name: name, Cwd: p.Cwd, Project: p.Project}, p.Seen.Add(ProjectKeepsName)
 	}
 	for n := range s.namingsOf(name) {
-		switch {
-		case n.Name != name:
-		case n.Forgotten:
-			until = n.Time.Add(time.Millisecond) // to which messages' times are cut
-		default:
+		if !n.Forgotten {
 			return n, cmp.Or(until, n.Time.Add(ProjectKeepsName))
 		}
+		until = n.Time.Add(time.Millisecond) // to which messages' times are cut
 	}
 	return Naming{}, time.Time{}
 }
@@ -154,7 +149,6 @@ func (s *Store) ProjectOf(name string, now time.Time) mail.Project {
 	}
 	for n := range s.namingsOf(name) {
 		switch {
-		case n.Name != name:
 		case n.Forgotten:
 			return mail.Project{}
 		case n.Project.Name == "": // used outside any project, which takes it from none
@@ -204,7 +198,7 @@ func (s *Store) wasForgottenSince(n Naming) bool {
 		if later == n {
 			break
 		}
-		if later.Name == n.Name && later.Forgotten {
+		if later.Forgotten {
 			return true
 		}
 	}

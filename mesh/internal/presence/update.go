@@ -26,14 +26,10 @@ func updateFile[T any](s *Store, lockName, file string, change func(*T)) (value 
 	if bytes.Equal(before, after) {
 		return value, nil
 	}
-	return value, s.replace(file, after)
-}
-
-// replace goes through a draft, so that a reader, a kill or a full disk finds the file whole.
-func (s *Store) replace(file string, content []byte) error {
+	// Through a draft, so that a reader, a kill or a full disk finds the file whole.
 	draft := s.file(file + ".new")
-	if err := draft.WriteFile(content); err != nil {
-		return s.explain(err)
+	if err := draft.WriteFile(after); err != nil {
+		return value, s.explain(err)
 	}
-	return s.explain(logs.WhenNotBusy(func() error { return draft.Rename(s.file(file)) }))
+	return value, s.explain(logs.WhenNotBusy(func() error { return draft.Rename(s.file(file)) }))
 }
