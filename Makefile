@@ -108,10 +108,12 @@ test-agents: tmux build agent-clis chromium $(HTTP_CLIENTS)
 	EARSHOT_TEST_AGENTS='$(AGENTS)' $(SLOW_TEST) -parallel 4 -timeout 120m $(TESTFLAGS) ./$(E2E)/agents
 
 test-link: tmux $(NATS)
-	$(SLOW_TEST) $(TESTFLAGS) ./$(E2E)/linked ./$(E2E)/chaos
+	$(SLOW_TEST) -parallel 6 $(TESTFLAGS) ./$(E2E)/linked
+	$(SLOW_TEST) $(TESTFLAGS) ./$(E2E)/chaos
 
+# These tests only wait.
 test-leaving: tmux $(NATS)
-	$(SLOW_TEST) $(TESTFLAGS) ./$(E2E)/leaving
+	$(SLOW_TEST) -parallel 40 $(TESTFLAGS) ./$(E2E)/leaving
 
 # These six try `earshot serve` with real browsers and the official TypeScript clients.
 test-page: build chromium $(HTTP_CLIENTS)

@@ -7,7 +7,6 @@ package leaving
 import (
 	"bufio"
 	"encoding/json"
-	"flag"
 	"fmt"
 	"net"
 	"os"
@@ -19,13 +18,7 @@ import (
 	"earshot/cmd/internal/testenv"
 )
 
-func TestMain(m *testing.M) {
-	// These tests only wait. A flag still overrides this.
-	if err := flag.Set("test.parallel", "40"); err != nil {
-		panic(err)
-	}
-	testenv.Main(m)
-}
+func TestMain(m *testing.M) { testenv.Main(m) }
 
 func newWorld(t *testing.T) *testenv.Env {
 	t.Parallel()

@@ -5,7 +5,6 @@ package linked
 
 import (
 	"bufio"
-	"flag"
 	"fmt"
 	"net"
 	"os"
@@ -16,13 +15,7 @@ import (
 	"earshot/cmd/internal/testenv"
 )
 
-func TestMain(m *testing.M) {
-	// These tests mostly wait, so more can run at once than there are processors. A flag still overrides this.
-	if err := flag.Set("test.parallel", "6"); err != nil {
-		panic(err)
-	}
-	testenv.Main(m)
-}
+func TestMain(m *testing.M) { testenv.Main(m) }
 
 func contentOf(path string) string {
 	content, _ := os.ReadFile(path)
