@@ -6,6 +6,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"earshot/internal/stack"
 	"earshot/logs"
 	"earshot/mesh/internal/ident"
 	"earshot/mesh/internal/mailbox"
@@ -189,6 +190,7 @@ func (m *Mesh) syncAll(deliveries []delivery, meanwhile func()) {
 	var others errgroup.Group
 	others.SetLimit(16)
 	others.Go(func() error {
+		stack.Grow()
 		meanwhile()
 		return nil
 	})

@@ -8,6 +8,7 @@ import (
 	"regexp"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	sdkjson "github.com/segmentio/encoding/json"
 
 	"earshot/cmd/internal/tools"
 	"earshot/logs"
@@ -51,35 +52,42 @@ func readRequest(in *bufio.Reader) (*jsonrpc.Request, error) {
 		if len(line) == 0 {
 			continue
 		}
-		message, err := decodeLine(line)
-		if err != nil {
-			return nil, err
+		if request, err := decodeRequest(line); request != nil || err != nil {
+			return request, err
 		}
-		if request, isRequest := message.(*jsonrpc.Request); isRequest {
-			return request, nil
-		}
-		// It is a response, which gets no answer.
 	}
 }
 
-func decodeLine(line []byte) (jsonrpc.Message, error) {
+// A wireMessage is a request, a notification or a response.
+type wireMessage struct {
+	Version string          `json:"jsonrpc"`
+	ID      any             `json:"id"`
+	Method  *string         `json:"method"`
+	Params  json.RawMessage `json:"params"`
+	Result  json.RawMessage `json:"result"`
+	Error   *jsonrpc.Error  `json:"error"`
+}
+
+// decodeRequest returns nil for a response, which gets no answer.
+// It uses the SDK's parser directly, since [jsonrpc.DecodeMessage] allocates 64 kB for each line.
+func decodeRequest(line []byte) (*jsonrpc.Request, error) {
 	if !json.Valid(line) {
 		return nil, &protocolError{code: jsonrpc.CodeParseError, reason: "the line is not JSON: send one JSON-RPC message a line"}
 	}
 	if tools.TooManyValues(line) {
 		return nil, invalidRequest(findID(line, line), tools.OverMaxValues)
 	}
-	message, err := jsonrpc.DecodeMessage(line)
-	if err != nil || isEmptyResponse(message) {
+	var message wireMessage
+	_, err := sdkjson.Parse(line, &message, sdkjson.DontMatchCaseInsensitiveStructFields)
+	id, idErr := jsonrpc.MakeID(message.ID)
+	isResponse := id.IsValid() && (message.Result != nil || message.Error != nil)
+	if err != nil || idErr != nil || message.Version != "2.0" || message.Method == nil && !isResponse {
 		return nil, invalidRequest(findID(line, line), `the line is not a JSON-RPC request: send one object a line, with "jsonrpc":"2.0" and a method`)
 	}
-	return message, nil
-}
-
-// isEmptyResponse recognises a request without a method, which the SDK takes for a response.
-func isEmptyResponse(message jsonrpc.Message) bool {
-	response, isResponse := message.(*jsonrpc.Response)
-	return isResponse && response.Result == nil && response.Error == nil
+	if message.Method == nil {
+		return nil, nil
+	}
+	return &jsonrpc.Request{ID: id, Method: *message.Method, Params: message.Params}, nil
 }
 
 // readLine passes over a line that is too long, and returns a *protocolError for it.

@@ -23,6 +23,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"earshot/cmd/internal/pane"
+	"earshot/internal/stack"
 	"earshot/mesh"
 )
 
@@ -68,6 +69,7 @@ func (s *Server) MCP(capabilities mcp.ServerCapabilities, begin BeginFunc) *mcp.
 
 func (s *Server) handler(t tool, begin BeginFunc) mcp.ToolHandler {
 	return func(ctx context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		stack.Grow()
 		defer s.noteWork()
 		exchange, err := begin(ctx, request)
 		if err != nil {
