@@ -238,7 +238,7 @@ func (r runner) run(ctx context.Context, planned Run) (stdout string, err error)
 		cmd.Dir, _ = filepath.Abs(dir)
 		cmd.Env = append(cmd.Env, "PWD="+cmd.Dir) // some CLIs believe this, not their working directory
 	}
-	return process.Output(cmd)
+	return process.GuardedOutput(cmd)
 }
 
 // deleteSession keeps a fork from being the "last session" that the person's next start of the CLI continues.

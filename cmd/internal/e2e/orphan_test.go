@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"testing"
 
 	"earshot/cmd/internal/testenv"
@@ -95,4 +96,16 @@ func TestAServerOutlivesALauncherWhileItsClientAnswers(t *testing.T) {
 	server.begin("messages", "{}")
 	expectTexts(t, nextHeard(t, server.lines), "still served")
 	untilAgent(e, "bob", "through its mail", func(a view.Agent) bool { return a.Online && a.Unread == 0 })
+}
+
+func TestARunEndsWithAKilledAsk(t *testing.T) {
+	t.Parallel()
+	e := testenv.New(t)
+	e.StandIn("codex", `sleep 600 & echo $! >child; wait`)
+	ann := e.Agent("ann")
+	ann.Begin("ask", testenv.Args{"cli": "codex", "prompt": "hi"})
+	read := func() string { return contentOf(filepath.Join(e.Home, "child")) }
+	child := testenv.EventuallyValue(t, "the run has started", read, func(pid string) bool { return pid != "" })
+	testenv.Must(t, ann.Cmd.Process.Kill())
+	testenv.Eventually(t, "the run has ended", func() bool { return !isRunning(e, child) })
 }

@@ -319,6 +319,19 @@ func TestAnInterruptedUpLeavesNothingThatDownDoesNotStop(t *testing.T) {
 	wantEqual(t, "down's result", w.exits(0, "down"), "stopped worker\n")
 }
 
+func TestASetupEndsWithAKilledUpAndWhatAFinishedOneLeftStays(t *testing.T) {
+	w := newTeamWorld(t, worker+"setup = ['sh', '-c', 'sleep 600 >&- 2>&- & echo $! >~/child; test -f ~/once || wait']\n")
+	w.sh(`earshot up --yes >~/said 2>&1 &
+		until [ -s ~/child ]; do sleep 0.02; done
+		kill -9 $!`)
+	testenv.Eventually(t, "the setup has ended", func() bool { return !isRunning(w.Env, w.read("child")) })
+
+	w.put("once", "")
+	w.up()
+	wantEqual(t, "whether its child runs", isRunning(w.Env, w.read("child")), true)
+	w.sh("kill $(cat ~/child)")
+}
+
 func TestADeletedWorktreeComesBackWithAllThatGitHasOfIt(t *testing.T) {
 	w := newTeamWorld(t, worker)
 	there := w.in("shop.worktrees/worker")

@@ -9,6 +9,8 @@ import (
 	"os/exec"
 	"syscall"
 	"time"
+
+	"earshot/cmd/internal/process"
 )
 
 // runInForeground gives cmd the terminal, as a shell would, so that keys such as
@@ -37,7 +39,7 @@ func endGroup(leader int) {
 	_ = syscall.Kill(-leader, syscall.SIGTERM)
 	for deadline := time.Now().Add(stopGrace); time.Now().Before(deadline); {
 		time.Sleep(20 * time.Millisecond)
-		if syscall.Kill(-leader, 0) != nil {
+		if !process.GroupRuns(leader) {
 			return
 		}
 	}

@@ -28,6 +28,9 @@ func ParentOf(pid int) int {
 	return int(info.Eproc.Ppid)
 }
 
+// GroupRuns reports whether a process group has a member that has not ended.
+func GroupRuns(leader int) bool { return unix.Kill(-leader, 0) == nil }
+
 func childrenByParent() map[int][]int {
 	children := map[int][]int{}
 	all, _ := unix.SysctlKinfoProcSlice("kern.proc.all") // without the list, killTree still ends the root's group

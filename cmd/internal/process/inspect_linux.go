@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 )
 
 func procPath(pid int, name string) string { return fmt.Sprintf("/proc/%d/%s", pid, name) }
@@ -28,11 +30,27 @@ func ParentOf(pid int) (parent int) {
 	return parent
 }
 
-func childrenByParent() map[int][]int {
-	children := map[int][]int{}
+func allPIDs() (pids []int) {
 	folders, _ := filepath.Glob("/proc/[0-9]*") // a small Linux has no ps
 	for _, folder := range folders {
 		pid, _ := strconv.Atoi(filepath.Base(folder))
+		pids = append(pids, pid)
+	}
+	return pids
+}
+
+// GroupRuns reports whether a process group has a member that has not ended. Signal 0 would
+// also count an orphan that awaits its reaping, which a container's first process may never do.
+func GroupRuns(leader int) bool {
+	return slices.ContainsFunc(allPIDs(), func(pid int) bool {
+		group, _ := syscall.Getpgid(pid)
+		return group == leader && !strings.Contains(readProc(pid, "status"), "\nState:\tZ")
+	})
+}
+
+func childrenByParent() map[int][]int {
+	children := map[int][]int{}
+	for _, pid := range allPIDs() {
 		parent := ParentOf(pid)
 		children[parent] = append(children[parent], pid)
 	}

@@ -3,6 +3,7 @@
 package process
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"strconv"
@@ -13,6 +14,25 @@ import (
 
 // isolate gives cmd a session of its own, away from this terminal and its signals.
 func isolate(cmd *exec.Cmd) { cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} }
+
+// runGuarded has a shell wait for the end of a pipe that only this process holds, and then kill cmd's group.
+func runGuarded(cmd *exec.Cmd) error {
+	guard := exec.Command("/bin/sh", "-c", `read leader || exit; read end; kill -s KILL -- "-$leader"`)
+	isolate(guard)
+	pipe, err := guard.StdinPipe()
+	if err != nil || guard.Start() != nil { // an image may have no shell
+		return cmd.Run()
+	}
+	defer func() {
+		_ = guard.Process.Kill()
+		_ = guard.Wait()
+	}()
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	fmt.Fprintln(pipe, cmd.Process.Pid)
+	return cmd.Wait()
+}
 
 // killTree ends an isolated process and its descendants. Agent CLIs start
 // their shell commands in new process groups, so one signal is not enough.

@@ -64,6 +64,9 @@ func throughCmd(cmd *exec.Cmd) error {
 	return err
 }
 
+// runGuarded has no guard on Windows.
+func runGuarded(cmd *exec.Cmd) error { return cmd.Run() }
+
 // killTree ends a process and its descendants.
 func killTree(root *os.Process) error {
 	children := map[uint32][]uint32{}

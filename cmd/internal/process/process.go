@@ -35,11 +35,16 @@ func OwnPath() (string, error) {
 }
 
 // Output runs cmd. If that fails, the error ends with the program's last words.
-func Output(cmd *exec.Cmd) (string, error) {
+func Output(cmd *exec.Cmd) (string, error) { return output(cmd, (*exec.Cmd).Run) }
+
+// GuardedOutput is [Output] for a [Command] that may run for long, and so must also end if this process is killed.
+func GuardedOutput(cmd *exec.Cmd) (string, error) { return output(cmd, runGuarded) }
+
+func output(cmd *exec.Cmd, run func(*exec.Cmd) error) (string, error) {
 	var stdout, stderr tailBuffer
 	cmd.Stdout = &stdout
 	cmd.Stderr = &stderr
-	err := cmd.Run()
+	err := run(cmd)
 	if err == nil || errors.Is(err, exec.ErrWaitDelay) {
 		if stdout.overflowed {
 			return "", fmt.Errorf("it printed more than %d MiB", maxOutput>>20)

@@ -255,7 +255,7 @@ func (t Team) runSetup(ctx context.Context, name string, m Member) error {
 	cmd := process.Command(ctx, cli.InHome(m.Setup[0]), m.Setup[1:]...)
 	cmd.Dir = m.Worktree
 	cmd.Env = append(environ(), "PWD="+m.Worktree)
-	if _, err := process.Output(cmd); err != nil {
+	if _, err := process.GuardedOutput(cmd); err != nil {
 		return fmt.Errorf("it was not started, since its setup failed. The next `earshot up` runs that again.\n%s: %w", words, err)
 	}
 	return nil
