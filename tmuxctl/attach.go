@@ -84,7 +84,7 @@ func (s Session) prepareOpening(ctx context.Context) (pane string) {
 		return ""
 	}
 	hint := ""
-	if keys, _ := s.Keys(ctx); keys.Detach != "" {
+	if keys := s.Keys(ctx); keys.Detach != "" {
 		hint = "  " + keys.Detach + " leaves"
 	}
 	_, _ = s.change(ctx, command{"set-option", "-t", s.target(), keysOption, hint})

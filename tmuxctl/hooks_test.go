@@ -90,9 +90,7 @@ func TestKeysAreTheUsersOwn(t *testing.T) {
 			s := newSession(t)
 			withUsersServer(t, s, settings...)
 			must(t, s.Ensure(t.Context(), sleeper("a")))
-			got, err := s.Keys(t.Context())
-			must(t, err)
-			expect(t, []Keys{got}, want)
+			expect(t, []Keys{s.Keys(t.Context())}, want)
 		})
 	}
 }

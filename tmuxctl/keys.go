@@ -14,19 +14,16 @@ type Keys struct {
 }
 
 // Keys asks the server for the user's own prefix and key bindings.
-func (s Session) Keys(ctx context.Context) (Keys, error) {
+func (s Session) Keys(ctx context.Context) Keys {
 	s.NoStart = true
-	out, err := s.run(ctx,
+	out, _ := s.run(ctx,
 		command{"display-message", "-p", "-t", s.target(), "prefixes #{prefix} #{prefix2}"},
-		command{"list-keys"})
-	if out == "" {
-		return Keys{}, err
-	}
+		command{"list-keys"}) // no answer has no keys
 	prefix := findPrefix(out)
 	return Keys{
 		Detach:      findKey(out, prefix, `detach-client`),
 		ListWindows: findKey(out, prefix, `choose-tree -\w*w.*`),
-	}, nil
+	}
 }
 
 // findPrefix returns the first prefix that is set, or "".

@@ -99,8 +99,7 @@ func (a *app) open() (err error) {
 	}
 	a.notifier = alert.NewNotifier(a.mesh, options.OnError)
 	a.settings.panes.Dir = a.mesh.Dir()
-	a.settings.panes.Online = a.mesh.View().Engaged
-	a.settings.panes.Departed = a.mesh.View().Departed
+	a.settings.panes.Mesh = a.mesh
 	a.panes = pane.NewManager(a.settings.panes, a.log)
 	a.launcher = launch.Launcher{Panes: a.panes, Settings: a.settings.panes}
 	a.printer = render.New(os.Stdout)

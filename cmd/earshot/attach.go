@@ -36,7 +36,7 @@ func (a *app) attachCommand() *cobra.Command {
 				return refusal.Errorf("attach needs a terminal: in one, run\n  %s", command)
 			}
 			_ = a.mesh.Writable() // creates the folder, whose real path identifies its panes
-			return a.panes.Attach(ctx, name, a.mesh.View().Online())
+			return a.panes.Attach(ctx, name)
 		}),
 	}
 }

@@ -38,20 +38,15 @@ func (a *app) runBoard(ctx context.Context) error {
 	b := board.Board{
 		Mesh:         a.mesh,
 		Send:         func(draft mesh.Draft) (mesh.Receipt, error) { return a.panes.Send(a.mesh.Person(), draft) },
-		GoToMail:     func(name string) error { return a.panes.GoToMail(ctx, name) },
-		GoToTerminal: func(name string) error { return a.panes.GoToTerminal(ctx, name, a.mesh.TerminalOf(name)) },
-		ScreenOf: func(ctx context.Context, name string) string {
-			return a.panes.ScreenOf(ctx, name, a.mesh.TerminalOf(name))
-		},
-		IsHidden: func() bool { return tmuxctl.IsHidden(ctx, os.Stdout) },
-		Agents:   control.Client{Mesh: a.mesh},
+		GoToMail:     a.panes.GoToMail,
+		GoToTerminal: a.panes.GoToTerminal,
+		ScreenOf:     a.panes.ScreenOf,
+		IsHidden:     func() bool { return tmuxctl.IsHidden(ctx, os.Stdout) },
+		Agents:       control.Client{Mesh: a.mesh},
 	}
 	if pane.Inside() {
 		go a.panes.ShowWanted(ctx)
-		b.Window = &board.Window{
-			Leave:    func() error { return a.panes.GoBack(ctx) },
-			Announce: func(banner tmuxctl.Banner) { tmuxctl.SetBanner(ctx, banner) },
-		}
+		b.GoBack = a.panes.GoBack
 	}
 	return b.Run(ctx, os.Stdin, os.Stdout)
 }

@@ -13,7 +13,6 @@ import (
 	"earshot/cmd/internal/refusal"
 	"earshot/cmd/internal/tui"
 	"earshot/mesh"
-	"earshot/tmuxctl"
 )
 
 func (a *app) watchCommand() *cobra.Command {
@@ -52,14 +51,9 @@ func (a *app) watch(ctx context.Context, name string) error {
 		Name:    name,
 		Poll:    a.settings.panes.Poll,
 		Project: currentProject(),
-		Send:    func(draft mesh.Draft) (mesh.Receipt, error) { return a.panes.Send(a.mesh.Person(), draft, name) },
-	}
-	if pane.Inside() {
-		view.OwnsScrollback = true
-		view.LeaveScrollback = tmuxctl.EndCopyMode
-		view.Linger = a.settings.panes.Linger
-		view.GoToBoard = func() error { return a.panes.GoToBoard(ctx) }
-		view.GoToTerminal = func(name string) error { return a.panes.GoToTerminal(ctx, name, a.mesh.TerminalOf(name)) }
+		Panes:   a.panes,
+		InPane:  pane.Inside(),
+		Linger:  a.settings.panes.Linger,
 	}
 	return unlessReaderLeft(view.Watch(ctx, os.Stdin, os.Stdout))
 }

@@ -1,6 +1,7 @@
 package board
 
 import (
+	"context"
 	"io"
 	"slices"
 
@@ -95,27 +96,27 @@ func (m *model) pauseAll() outcome {
 }
 
 func (m *model) leave() tea.Cmd {
-	if m.Window == nil {
+	if !m.isInWindow() {
 		return tea.Quit
 	}
 	m.unpin()
-	return func() tea.Msg { return outcomeOf(m.Window.Leave(), "") }
+	return func() tea.Msg { return outcomeOf(m.GoBack(m.ctx), "") }
 }
 
 // wentAway is the message that the person has gone to another pane, or has come back from there.
 type wentAway struct{}
 
 // goTo takes the person to one of the chosen agent's panes.
-func (m *model) goTo(place func(name string) error) tea.Cmd {
+func (m *model) goTo(place func(ctx context.Context, name string) error) tea.Cmd {
 	name := m.chosen.agent
-	trip := visit(func() error { return place(name) })
+	trip := visit(func() error { return place(m.ctx, name) })
 	report := func(err error) tea.Msg {
 		if err != nil {
 			return failure(err.Error())
 		}
 		return wentAway{}
 	}
-	if m.Window != nil {
+	if m.isInWindow() {
 		return func() tea.Msg { return report(trip()) }
 	}
 	return tea.Exec(trip, report)

@@ -19,7 +19,6 @@ import (
 	"earshot/cmd/internal/control"
 	"earshot/cmd/internal/render"
 	"earshot/mesh"
-	"earshot/tmuxctl"
 )
 
 // A Board is what `earshot board` runs. Looking marks nothing read.
@@ -27,16 +26,17 @@ type Board struct {
 	Mesh *mesh.Mesh
 	// Send sends a line that the person typed.
 	Send func(mesh.Draft) (mesh.Receipt, error)
-	// GoToMail and GoToTerminal take the person to an agent's panes. Unless
-	// there is a Window, they may use the terminal until the person comes back.
-	GoToMail, GoToTerminal func(name string) error
+	// GoToMail and GoToTerminal take the person to an agent's panes. Outside
+	// the board's window, they may use the terminal until the person comes back.
+	GoToMail, GoToTerminal func(ctx context.Context, name string) error
+	// GoBack takes the person back to where they came from. It is nil unless the board runs in
+	// its window of the tmux session, where it stays open to keep the status line up to date.
+	GoBack func(context.Context) error
 	// ScreenOf returns what an agent's own terminal shows, or "" if it has none in tmux.
 	ScreenOf func(ctx context.Context, name string) string
 	Agents   Agents
 	// IsHidden reports whether the board runs in a tmux pane that no terminal shows.
 	IsHidden func() bool
-	// Window is nil unless the board runs in its window of the tmux session.
-	Window *Window
 }
 
 // Agents is the person's channel to the agents' servers, as a [control.Client] has it.
@@ -46,13 +46,7 @@ type Agents interface {
 	Interrupt(ctx context.Context, agent string) (wasWorking bool, err error)
 }
 
-// A Window is the board's place in tmux, where it stays open to keep the status line up to date.
-type Window struct {
-	// Leave takes the person back to where they came from.
-	Leave func() error
-	// Announce changes the status line.
-	Announce func(tmuxctl.Banner)
-}
+func (b *Board) isInWindow() bool { return b.GoBack != nil }
 
 // Print writes the board once, as plain text.
 func (b *Board) Print(out io.Writer) error {
@@ -109,7 +103,7 @@ func (b *Board) Run(ctx context.Context, in, out *os.File) error {
 	followed := make(chan error, 1)
 	go func() {
 		defer stop()
-		followed <- f.run(ctx, program, b.Window)
+		followed <- f.run(ctx, program, b.isInWindow())
 	}()
 	_, err = program.Run()
 	if ctx.Err() != nil {

@@ -249,10 +249,8 @@ func (m *model) answer(d *shownDialog, answer control.Answer) tea.Cmd {
 func (m *model) takeAnswered(result answered) {
 	d := result.dialog
 	switch {
-	case errors.Is(result.err, control.ErrGone), errors.Is(result.err, control.ErrUnconfirmed):
-		m.outcome = failure(d.agent + ": " + result.err.Error())
 	case result.err != nil:
-		d.isAnswered = false
+		d.isAnswered = errors.Is(result.err, control.ErrGone) || errors.Is(result.err, control.ErrUnconfirmed)
 		m.outcome = failure(d.agent + ": " + result.err.Error())
 	case result.decision == control.Refuse:
 		m.outcome = outcome{text: fmt.Sprintf("Refused %s's %s.", d.agent, d.subject())}

@@ -58,22 +58,20 @@ func newFollower(m *mesh.Mesh) (*follower, error) {
 }
 
 // run sends the program each new snapshot and the terminal's bell, until ctx ends.
-func (f *follower) run(ctx context.Context, program *tea.Program, window *Window) error {
+func (f *follower) run(ctx context.Context, program *tea.Program, isInWindow bool) error {
 	var shown *snapshot
-	var announced tmuxctl.Banner
 	for {
 		now := f.snapshot()
 		if !reflect.DeepEqual(now, shown) {
 			program.Send(now)
 			// A pane that is started again has its last banner still.
-			if window != nil && (shown == nil || now.banner != announced) {
-				window.Announce(now.banner)
-				announced = now.banner
+			if isInWindow && (shown == nil || now.banner != shown.banner) {
+				tmuxctl.SetBanner(ctx, now.banner)
 			}
 			shown = now
 		}
 		if f.noteCalls(f.monitor.Needs().Calling(time.Now())) {
-			program.Send(bell{})
+			program.Send(tea.RawMsg{Msg: "\a"})
 		}
 		if !f.monitor.Wait(ctx) {
 			return nil

@@ -90,7 +90,7 @@ func (m *model) keysRow() screenRow {
 	var last []string
 	switch {
 	case m.showsHelp, m.isWriting(), m.withdrawing != nil:
-	case m.Window != nil:
+	case m.isInWindow():
 		last = []string{"? keys", "Tab back"}
 	default:
 		last = []string{"? keys", "q quit"}

@@ -35,7 +35,7 @@ func (m *model) press(pressed tea.KeyPressMsg) tea.Cmd {
 
 func (m *model) pressOnBoard(key string) tea.Cmd {
 	switch {
-	case key == "q", key == "ctrl+c", m.Window == nil && key == "ctrl+d", m.Window != nil && (key == "tab" || key == "esc"):
+	case key == "q", key == "ctrl+c", !m.isInWindow() && key == "ctrl+d", m.isInWindow() && (key == "tab" || key == "esc"):
 		return m.leave()
 	case key == "up", key == "k":
 		m.move(-1)

@@ -30,8 +30,6 @@ type layout struct {
 	title int
 }
 
-func (l *layout) growTable(rows int) { l.grow(&l.table, rows) }
-
 // growSection lets a section have so many rows below its title, but never a title alone.
 func (l *layout) growSection(section *int, rows int) {
 	if rows > 0 && *section+l.left > l.title {
@@ -59,13 +57,13 @@ func (m *model) body(height int) []screenRow {
 	l.room = max(height-len(top), 0)
 	l.left = l.room
 
-	l.growTable(min(len(agents), max(l.room/3, 1)))
+	l.grow(&l.table, min(len(agents), max(l.room/3, 1)))
 	l.growSection(&l.stalls, min(len(stalls), 2))
 	var lower []screenRow
 	if m.isWide() {
 		l.growSection(&l.panel, l.room/3)
 		l.growSection(&l.stalls, min(len(stalls), l.room/4))
-		l.growTable(len(agents))
+		l.grow(&l.table, len(agents))
 		l.growSection(&l.panel, l.room)
 		lower = m.sideBySide(l)
 	} else {
@@ -106,12 +104,12 @@ func (m *model) stacked(l *layout, agents, stalls int) []screenRow {
 	l.growSection(&l.panel, min(dialog, l.room/3))
 	l.growSection(&l.mail, min(open, l.room/3))
 	l.growSection(&l.panel, min(screen, l.room/4))
-	l.growTable(min(agents, l.room*3/4))
+	l.grow(&l.table, min(agents, l.room*3/4))
 	l.growSection(&l.stalls, min(stalls, l.room/3))
 	l.growSection(&l.mail, min(len(m.now.waiting), 3))
 	l.growSection(&l.panel, dialog)
 	l.growSection(&l.mail, open)
-	l.growTable(agents)
+	l.grow(&l.table, agents)
 	l.growSection(&l.panel, min(screen, l.room/3)+facts)
 	l.growSection(&l.mail, min(len(listed), l.room/4))
 	l.growSection(&l.panel, screen)

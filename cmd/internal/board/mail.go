@@ -56,22 +56,11 @@ func (l letter) summary(p *render.Printer) string {
 // body returns the rows of a letter's text, within width columns.
 func (l letter) body(p *render.Printer, width int) []string {
 	narrower := &render.Printer{Colour: p.Colour, Width: width}
-	margin := p.Tint(l.From, "┃ ")
-	if l.Notice != "" {
-		margin = p.Warn("! ")
-	}
-	rows := narrower.Body(margin, startOf(view.Gist(l.Message), shownBytes))
+	rows := narrower.Body(narrower.Margin(l.Message, "┃ "), render.Shorten(view.Gist(l.Message), shownBytes))
 	if len(l.Text) > shownBytes {
 		rows = append(rows, p.Dim(render.Fit("the rest: earshot history --id "+render.Line(l.ID), width)))
 	}
 	return rows
-}
-
-func startOf(text string, bytes int) string {
-	if len(text) <= bytes {
-		return text
-	}
-	return strings.ToValidUTF8(text[:bytes], "") + "…"
 }
 
 func (m *model) mailTitle() string {

@@ -46,9 +46,6 @@ type model struct {
 // A choice is an agent's row, a letter with its sender, or a stall with the agent that is waited for.
 type choice struct{ agent, letter, stall string }
 
-// A bell is the message that rings the terminal's bell.
-type bell struct{}
-
 func (m *model) Init() tea.Cmd { return m.lookAtChosen() }
 
 func (m *model) Update(message tea.Msg) (tea.Model, tea.Cmd) {
@@ -62,8 +59,6 @@ func (m *model) handle(message tea.Msg) tea.Cmd {
 	switch message := message.(type) {
 	case *snapshot:
 		m.take(message)
-	case bell:
-		return tea.Raw("\a")
 	case outcome:
 		m.outcome = message
 	case wentAway:

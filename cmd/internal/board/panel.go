@@ -18,16 +18,12 @@ func (m *model) panelTitle() string {
 		return m.dialogTitle()
 	}
 	p, r := m.printer, m.chosenRow()
-	unread := ""
-	if r.Unread > 0 {
-		unread = render.Count(r.Unread) + " unread"
-	}
 	cli := render.Line(r.CLI)
 	if cli == r.Name {
 		cli = ""
 	}
 	place := render.Join(":", render.Line(r.Project), render.Line(r.Branch))
-	return render.FitParts(p.Dim(" · "), m.panelWidth()-4, p.Name(m.chosen.agent), p.Dim(cli), p.Dim(place), p.Dim(unread))
+	return render.FitParts(p.Dim(" · "), m.panelWidth()-4, p.Name(m.chosen.agent), p.Dim(cli), p.Dim(place), p.Dim(r.unread()))
 }
 
 // panelWindow returns at most room rows.
@@ -67,13 +63,13 @@ func (m *model) facts() (rows []string) {
 			state = "due " + render.Clock(request.Due, "15:04")
 		}
 		label := render.Join(" ", tmuxctl.MarkPending, "for", tally([]string{request.From}), r.jobAges[i], state)
-		rows = append(rows, paint(label)+"  "+oneLine(request.Text))
+		rows = append(rows, paint(label)+"  "+render.Compact(request.Text))
 	}
 	if more := len(r.owed) - mostJobs; more > 0 {
 		rows = append(rows, p.Dim(fmt.Sprintf("and %d more: `earshot requests` lists them", more)))
 	}
 	if r.failure != nil {
-		rows = append(rows, p.Bad("✗ told "+tally([]string{r.failure.To}))+"  "+oneLine(r.failure.Text))
+		rows = append(rows, p.Bad("✗ told "+tally([]string{r.failure.To}))+"  "+render.Compact(r.failure.Text))
 	}
 	if r.About != "" && !m.peek.showsScreen() {
 		rows = append(rows, p.Dim(render.Line(r.About)))

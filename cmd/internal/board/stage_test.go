@@ -101,7 +101,7 @@ func play(t *testing.T, test func(*stage)) {
 
 func newStage(t *testing.T, agents *team) *stage {
 	s := &stage{T: t, team: agents, inbox: make(chan tea.Msg)}
-	board := &Board{Agents: agents, ScreenOf: agents.screenOf, IsHidden: agents.hidesBoard, Window: new(Window)}
+	board := &Board{Agents: agents, ScreenOf: agents.screenOf, IsHidden: agents.hidesBoard, GoBack: func(context.Context) error { return nil }}
 	board.Send = func(draft mesh.Draft) (mesh.Receipt, error) {
 		s.sent = append(s.sent, draft)
 		return mesh.Receipt{Recipients: []mesh.Recipient{{Name: draft.To}}}, nil

@@ -33,19 +33,22 @@ func (r row) cells(p *render.Printer, widths []int, jobsAt int) []string {
 	if !r.Online && !r.IsStarting {
 		name = p.Dim(render.Line(r.Name))
 	}
-	unread := ""
-	if r.Unread > 0 {
-		unread = render.Count(r.Unread) + " unread"
-	}
 	return []string{
 		agentColumn:   name,
 		doingColumn:   r.doing(p),
 		waitingColumn: r.waiting(p, room(waitingColumn), jobsAt),
 		cliColumn:     p.Dim(render.Line(r.CLI)),
 		projectColumn: r.place(p, room(projectColumn)),
-		mailColumn:    unread,
+		mailColumn:    r.unread(),
 		aboutColumn:   p.Dim(render.Line(r.About)),
 	}
+}
+
+func (r row) unread() string {
+	if r.Unread == 0 {
+		return ""
+	}
+	return render.Count(r.Unread) + " unread"
 }
 
 func (r row) doing(p *render.Printer) string {
@@ -90,11 +93,11 @@ func (r row) debts(p *render.Printer) (debts, text string) {
 	}
 	switch {
 	case r.overdue() > 0:
-		return p.Bad(tmuxctl.MarkPending + " overdue for " + tally(askers) + " " + r.jobAges[0]), oneLine(r.job.Text)
+		return p.Bad(tmuxctl.MarkPending + " overdue for " + tally(askers) + " " + r.jobAges[0]), render.Compact(r.job.Text)
 	case len(askers) > 0:
-		return p.Warn(tmuxctl.MarkPending + " owes " + tally(askers) + " " + r.jobAges[0]), oneLine(r.job.Text)
+		return p.Warn(tmuxctl.MarkPending + " owes " + tally(askers) + " " + r.jobAges[0]), render.Compact(r.job.Text)
 	case r.failure != nil:
-		return p.Bad("✗ job failed " + r.jobAges[0]), oneLine(r.failure.Text)
+		return p.Bad("✗ job failed " + r.jobAges[0]), render.Compact(r.failure.Text)
 	}
 	return "", ""
 }

@@ -3,7 +3,6 @@ package board
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"earshot/cmd/internal/render"
 	"earshot/mesh"
@@ -63,7 +62,5 @@ func (m *model) withdrawalRows() []screenRow {
 		whose = "your"
 	}
 	question := fmt.Sprintf("Withdraw %s request of %s, from all who owe it?", whose, render.Clock(request.Time, "15:04"))
-	return append(m.wrappedRows(question, m.printer.Warn), m.plainRow(m.printer.Tint(request.From, "┃ ")+oneLine(request.Text)))
+	return append(m.wrappedRows(question, m.printer.Warn), m.plainRow(m.printer.Tint(request.From, "┃ ")+render.Compact(request.Text)))
 }
-
-func oneLine(text string) string { return strings.Join(strings.Fields(render.Line(text)), " ") }

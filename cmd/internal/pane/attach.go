@@ -24,7 +24,7 @@ func (m *Manager) AttachCommand(agent string) (command string, err error) {
 
 // Attach shows one agent, or with "" all of them, in this terminal until the person detaches.
 // For the latter it opens the panes of those online, since an agent that was only named has none yet.
-func (m *Manager) Attach(ctx context.Context, agent string, online []string) error {
+func (m *Manager) Attach(ctx context.Context, agent string) error {
 	var only *tmuxctl.Pane
 	err := m.Use(ctx, func(ctx context.Context, tmux *Tmux) error {
 		only = m.onlyPane(tmux, agent)
@@ -32,6 +32,7 @@ func (m *Manager) Attach(ctx context.Context, agent string, online []string) err
 		if err != nil || agent != "" {
 			return err
 		}
+		online := m.settings.Mesh.View().Online()
 		if running == 0 {
 			online = append([]string{mesh.Human}, online...) // a place to wait for the others
 		}
@@ -58,6 +59,5 @@ func (m *Manager) onlyPane(tmux *Tmux, agent string) *tmuxctl.Pane {
 func (m *Manager) Keys(ctx context.Context) tmuxctl.Keys {
 	ctx, cancel := context.WithTimeout(ctx, tmuxctl.CheckLimit)
 	defer cancel()
-	keys, _ := m.session.Keys(ctx)
-	return keys
+	return m.session.Keys(ctx)
 }

@@ -41,11 +41,8 @@ type Settings struct {
 	Linger time.Duration
 	// Variables are the settings that come from variables, and so not from the file that a pane reads too.
 	Variables map[string]string
-	// Departed tells the names whose session has ended.
-	Departed func(name string) bool
-	// Online lists the agents whose panes are restored by every check,
-	// so that one message brings back a whole killed session.
-	Online func() []string
+	// Mesh says who is online, who has departed, and in which terminal each runs.
+	Mesh *mesh.Mesh
 }
 
 // A Manager keeps agents' panes open, without ever making its caller wait for tmux.
@@ -122,7 +119,7 @@ func (m *Manager) Send(sender *mesh.Session, draft mesh.Draft, onShow ...string)
 
 // Closes reports whether a name's pane closes by itself, since its agent has departed.
 func (m *Manager) Closes(name string) bool {
-	return m.settings.Linger > 0 && m.settings.Departed(name)
+	return m.settings.Linger > 0 && m.settings.Mesh.View().Departed(name)
 }
 
 // work checks the pending panes, with a rest after each batch, until there are none.
@@ -175,7 +172,8 @@ func (m *Manager) Ensure(ctx context.Context, names []string) error {
 	if err != nil {
 		return err
 	}
-	names = slices.Concat(names, m.takeWanted(), m.settings.Online())
+	// Every check restores those online, so that one message brings back a whole killed session.
+	names = slices.Concat(names, m.takeWanted(), m.settings.Mesh.View().Engaged())
 	var panes []tmuxctl.Pane
 	for i, name := range names {
 		if slices.Index(names, name) == i {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 
-	"earshot/mesh"
 	"earshot/tmuxctl"
 )
 
@@ -40,8 +39,8 @@ func (m *Manager) goToPane(ctx context.Context, key string, open ...string) erro
 }
 
 // GoToTerminal takes the person to an agent's CLI: to the terminal that it reported, or else to the window that `run` gave it.
-func (m *Manager) GoToTerminal(ctx context.Context, name string, reported mesh.Terminal) error {
-	location, err := m.locateTerminal(ctx, name, tmuxctl.Location(reported))
+func (m *Manager) GoToTerminal(ctx context.Context, name string) error {
+	location, err := m.locateTerminal(ctx, name, tmuxctl.Location(m.settings.Mesh.TerminalOf(name)))
 	if errors.Is(err, tmuxctl.ErrNoPane) {
 		return fmt.Errorf("no tmux pane is known to run %s: `earshot run` starts an agent in one", name)
 	}
@@ -52,10 +51,10 @@ func (m *Manager) GoToTerminal(ctx context.Context, name string, reported mesh.T
 }
 
 // ScreenOf returns what the terminal that [Manager.GoToTerminal] leads to shows now, or "" if there is none.
-func (m *Manager) ScreenOf(ctx context.Context, name string, reported mesh.Terminal) string {
+func (m *Manager) ScreenOf(ctx context.Context, name string) string {
 	ctx, cancel := context.WithTimeout(ctx, Patience())
 	defer cancel()
-	screen, err := tmuxctl.Location(reported).Screen(ctx)
+	screen, err := tmuxctl.Location(m.settings.Mesh.TerminalOf(name)).Screen(ctx)
 	if !errors.Is(err, tmuxctl.ErrNoPane) {
 		return screen
 	}

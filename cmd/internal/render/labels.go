@@ -3,7 +3,6 @@ package render
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"earshot/mesh"
@@ -117,11 +116,7 @@ func Call(e view.Entry) string {
 // Start returns the beginning of a message as one inert line.
 func Start(m mesh.Message) string {
 	const enough = 400 // bytes, for the widest terminal
-	text := view.Gist(m)
-	if len(text) > enough {
-		text = strings.ToValidUTF8(text[:enough], "") + "…"
-	}
-	return strings.Join(strings.Fields(Line(text)), " ")
+	return Compact(Shorten(view.Gist(m), enough))
 }
 
 // Count shows that a count of mail stopped at its limit.

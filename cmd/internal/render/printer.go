@@ -107,18 +107,18 @@ func (p *Printer) Entry(e view.Entry, note string) string {
 	if note != "" {
 		header += p.Dim(" · ") + p.Warn(Line(note))
 	}
-	return header + "\n" + strings.Join(p.Body(p.margin(e.Message), e.Text), "\n") + "\n"
+	return header + "\n" + strings.Join(p.Body(p.Margin(e.Message, "│ "), e.Text), "\n") + "\n"
 }
 
-// margin tells a notice's rows from an agent's own words, also without colours.
-func (p *Printer) margin(m mesh.Message) string {
+// Margin tells a notice's rows from an agent's own words, which stand behind the bar, also without colours.
+func (p *Printer) Margin(m mesh.Message, bar string) string {
 	switch {
 	case m.Notice != "" && p.Width > 0:
 		return p.Warn("! ")
 	case m.Notice != "":
 		return "  ! "
 	case p.Width > 0:
-		return p.Tint(m.From, "│ ")
+		return p.Tint(m.From, bar)
 	}
 	return "    "
 }

@@ -10,15 +10,15 @@ const columnGap = 2
 
 // Join puts a separator between the texts that are not empty.
 func Join(separator string, texts ...string) string {
-	return strings.Join(slices.DeleteFunc(texts, func(text string) bool { return text == "" }), separator)
+	return strings.Join(slices.DeleteFunc(slices.Clone(texts), func(text string) bool { return text == "" }), separator)
 }
 
 // FitParts is [Join] within width columns. It leaves out the last parts whole, and cuts only the first.
 func FitParts(separator string, width int, parts ...string) string {
-	for len(parts) > 1 && Width(Join(separator, slices.Clone(parts)...)) > width {
+	for len(parts) > 1 && Width(Join(separator, parts...)) > width {
 		parts = parts[:len(parts)-1]
 	}
-	return Fit(Join(separator, slices.Clone(parts)...), width)
+	return Fit(Join(separator, parts...), width)
 }
 
 // TableWidth is that of a table whose columns have these widths.

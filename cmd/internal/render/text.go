@@ -41,6 +41,17 @@ func IsInvisible(r rune) bool {
 // Line is Inert for text that must stay on one line.
 func Line(text string) string { return strings.ReplaceAll(Inert(text), "\n", " ") }
 
+// Compact is Line with one space between words.
+func Compact(text string) string { return strings.Join(strings.Fields(Line(text)), " ") }
+
+// Shorten cuts text to at most so many bytes, and marks the cut.
+func Shorten(text string, bytes int) string {
+	if len(text) <= bytes {
+		return text
+	}
+	return strings.ToValidUTF8(text[:bytes], "") + "…"
+}
+
 // Width counts the terminal columns of text.
 func Width(text string) int { return ansi.StringWidth(text) }
 

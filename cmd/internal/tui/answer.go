@@ -86,7 +86,7 @@ func (t *terminal) sendDraft() error {
 		if draft.To == "" {
 			return errors.New("start with @NAME to say who it is for")
 		}
-		receipt, err := t.Send(draft)
+		receipt, err := t.Panes.Send(t.Mesh.Person(), draft, t.Name)
 		if err != nil {
 			return err
 		}

@@ -67,7 +67,7 @@ func (t *terminal) hint() string {
 		return "answer: " + render.Start(waiting)
 	}
 	hints := []string{"write to " + render.Line(to), "Ctrl-R request"}
-	if t.GoToTerminal != nil {
+	if t.InPane {
 		hints = append(hints, "Ctrl-T terminal")
 	}
 	return render.FitParts(" · ", t.transcript.printer.Width-2, hints...)

@@ -101,5 +101,5 @@ func statusOfRoster(agents []view.Agent) *status {
 // hasLingered reports whether the view has shown a departed agent for long enough.
 func (t *terminal) hasLingered() bool {
 	isInUse := !t.draft.IsEmpty() || time.Since(t.lastAlive) < t.Linger
-	return t.Linger > 0 && !isInUse && t.Mesh.View().Departed(t.Name)
+	return t.InPane && !isInUse && t.Panes.Closes(t.Name)
 }

@@ -14,6 +14,7 @@ import (
 	"earshot/cmd/internal/render"
 	"earshot/mesh"
 	"earshot/mesh/view"
+	"earshot/tmuxctl"
 )
 
 const (
@@ -77,7 +78,7 @@ func (v *View) show(ctx context.Context, in, out *os.File, events <-chan view.Ev
 			if !open || t.draft.IsEmpty() && k.isExit() {
 				return nil
 			}
-			t.press(k)
+			t.press(ctx, k)
 		case <-resized:
 			t.screen.width = 0 // even at the same size again, the terminal has moved its rows
 		case <-refresh:
@@ -122,7 +123,7 @@ func (t *terminal) resize(out *os.File) {
 	t.screen.height = height
 	t.screen.shown = nil
 	t.transcript.resize(width-2, height >= roomyHeight)
-	if t.OwnsScrollback {
+	if t.InPane {
 		t.screen.wipe()
 	} else { // the scrollback is the person's, and already has the older rows
 		t.transcript.frame(height-1, func(string) {})
@@ -155,15 +156,14 @@ func (t *terminal) add(event view.Event) {
 func (t *terminal) redact(id string) {
 	hadScrolled := t.transcript.redact(id)
 	t.screen.width = 0 // so that all is laid out again
-	if t.LeaveScrollback != nil {
-		t.LeaveScrollback()
-	}
-	if hadScrolled && !t.OwnsScrollback {
+	if t.InPane {
+		tmuxctl.EndCopyMode()
+	} else if hadScrolled {
 		t.problem = "A message was redacted, but this terminal's scrollback may still have it: clear that."
 	}
 }
 
-func (t *terminal) press(k key) {
+func (t *terminal) press(ctx context.Context, k key) {
 	t.problem = ""
 	t.lastAlive = time.Now()
 	if t.draft.IsEmpty() {
@@ -172,11 +172,11 @@ func (t *terminal) press(k key) {
 	}
 	to, _ := t.addressee()
 	switch {
-	case k.name == "tab" && t.GoToBoard != nil:
-		t.report("", t.GoToBoard())
+	case k.name == "tab" && t.InPane:
+		t.report("", t.Panes.GoToBoard(ctx))
 	case t.Name == mesh.Changes:
-	case k.name == "ctrl+t" && t.GoToTerminal != nil && to != "":
-		t.report("", t.GoToTerminal(to))
+	case k.name == "ctrl+t" && t.InPane && to != "":
+		t.report("", t.Panes.GoToTerminal(ctx, to))
 	case k.name == "ctrl+r":
 		t.isRequest = !t.isRequest
 	case k.name == "esc":

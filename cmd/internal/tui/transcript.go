@@ -96,23 +96,17 @@ func (t *transcript) resize(width int, spaced bool) {
 // layOut gives an entry its rows. At one width their number never changes.
 func (t *transcript) layOut(e *entry) {
 	p := t.printer
-	e.rows = append([]string{t.header(e)}, p.Body(t.margin(e), view.Gist(e.Message))...)
+	bar := "┃ "
+	if e.From == t.owner {
+		bar = "│ "
+	}
+	e.rows = append([]string{t.header(e)}, p.Body(p.Margin(e.Message, bar), view.Gist(e.Message))...)
 	if e.omitted {
 		e.rows = append(e.rows, render.Wrapped("  ", "… the rest: earshot history --id "+e.ID, p.Width, p.Dim)...)
 	}
 	if t.spaced {
 		e.rows = append(e.rows, "")
 	}
-}
-
-func (t *transcript) margin(e *entry) string {
-	switch {
-	case e.Notice != "":
-		return t.printer.Warn("! ")
-	case e.From == t.owner:
-		return t.printer.Tint(e.From, "│ ")
-	}
-	return t.printer.Tint(e.From, "┃ ")
 }
 
 func (t *transcript) header(e *entry) string {

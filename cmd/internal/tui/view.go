@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/term"
 
+	"earshot/cmd/internal/pane"
 	"earshot/mesh"
 	"earshot/mesh/view"
 )
@@ -21,17 +22,12 @@ type View struct {
 	Poll time.Duration
 	// Project is the reader's. Plain output names that of a message from any other.
 	Project mesh.Project
-	// Send sends a line that the person typed.
-	Send func(mesh.Draft) (mesh.Receipt, error)
-	// OwnsScrollback lets the View erase the scrollback, to lay it out again after a resize.
-	OwnsScrollback bool
-	// LeaveScrollback, if set, closes a viewer of the scrollback, which has its own copy of redacted text.
-	LeaveScrollback func()
-	// Linger, unless zero, ends the View once its agent has departed and had no mail of its own for so long.
+	Panes   *pane.Manager
+	// InPane says that it is the program of one of those. It may then erase the scrollback, to lay it
+	// out again after a resize, and Tab and Ctrl-T lead to the board and to the agent's terminal.
+	InPane bool
+	// Linger, unless zero, ends a pane's View once its agent has departed and had no mail of its own for so long.
 	Linger time.Duration
-	// GoToBoard and GoToTerminal, if set, are what Tab and Ctrl-T do.
-	GoToBoard    func() error
-	GoToTerminal func(name string) error
 
 	statusOfAll atomic.Pointer[status] // kept by the follower, in a view of everything
 }
