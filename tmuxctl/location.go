@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"os"
-	"os/exec"
 	"regexp"
 	"slices"
 	"strings"
@@ -171,9 +170,5 @@ func (s Session) attachHere(ctx context.Context, script []command) error {
 	cmd.Stdin = os.Stdin
 	cmd.Stdout = os.Stdout
 	cmd.Stderr = os.Stderr
-	err := cmd.Run()
-	if errors.Is(err, exec.ErrNotFound) {
-		return ErrNotInstalled
-	}
-	return err
+	return cmd.Run()
 }

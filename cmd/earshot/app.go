@@ -222,10 +222,7 @@ func (a *app) complain(message string, asJSON any) {
 
 // completeName completes a flag's value, or a command's first argument, from the roster.
 func (a *app) completeName(_ *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
-	if len(args) > 0 {
-		return nil, cobra.ShellCompDirectiveNoFileComp
-	}
-	if err := a.open(); err != nil {
+	if len(args) > 0 || a.open() != nil {
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
 	agents, _ := a.mesh.View().Roster()

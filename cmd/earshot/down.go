@@ -81,10 +81,7 @@ func (a *app) stopTeam(ctx context.Context, t team.Team, file *team.File) ([]str
 	if err != nil {
 		return nil, err
 	}
-	if err := a.endSessions(ctx, live, a.orphanedSessions(names)); err != nil {
-		return nil, err
-	}
-	_, err = a.closeDeadWindows(ctx, names)
+	_, err = a.stopAndClose(ctx, names, live)
 	return live, err
 }
 
@@ -103,12 +100,7 @@ func teamAndOthers(t team.Team, file *team.File) (names, others []string) {
 }
 
 func (a *app) writeBroughtDown(out *strings.Builder, result broughtDown) {
-	for _, name := range result.Stopped {
-		fmt.Fprintln(out, "stopped", a.printer.Name(name))
-	}
-	if len(result.Stopped) == 0 {
-		fmt.Fprintln(out, "nothing to stop")
-	}
+	a.writeStopped(out, result.Stopped, nil)
 	for _, left := range result.Leftovers {
 		if left.Uncommitted > 0 {
 			fmt.Fprintf(out, "%s has %s\n", render.Line(left.Worktree), plural(left.Uncommitted, "uncommitted file"))

@@ -54,18 +54,19 @@ func (a *app) interrupt(ctx context.Context, args []string, all bool) error {
 		return err
 	}
 	result := interruptions{Agents: make([]interruption, len(names))}
+	failures := make([]error, len(names))
 	var calls sync.WaitGroup
 	for i, name := range names {
-		calls.Go(func() { result.Agents[i] = a.interruptOne(ctx, name) })
+		calls.Go(func() {
+			wasWorking, err := control.Client{Mesh: a.mesh}.Interrupt(ctx, name)
+			result.Agents[i] = interruption{Name: name, Interrupted: wasWorking}
+			if err != nil {
+				result.Agents[i] = interruption{Name: name, Error: err.Error()}
+				failures[i] = fmt.Errorf("%s was not interrupted: %s", name, render.Line(err.Error()))
+			}
+		})
 	}
 	calls.Wait()
-
-	var failures []error
-	for _, outcome := range result.Agents {
-		if outcome.Error != "" {
-			failures = append(failures, fmt.Errorf("%s was not interrupted: %s", outcome.Name, render.Line(outcome.Error)))
-		}
-	}
 	err = a.show(result, func(out *strings.Builder) { a.printInterruptions(out, result.Agents) })
 	return errors.Join(append(failures, err)...)
 }
@@ -80,14 +81,6 @@ func (a *app) toInterrupt(args []string) ([]string, error) {
 func isNoLocalAgent(name string) bool {
 	_, err := mesh.ParseAgent(name)
 	return err != nil
-}
-
-func (a *app) interruptOne(ctx context.Context, name string) interruption {
-	wasWorking, err := control.Client{Mesh: a.mesh}.Interrupt(ctx, name)
-	if err != nil {
-		return interruption{Name: name, Error: err.Error()}
-	}
-	return interruption{Name: name, Interrupted: wasWorking}
 }
 
 func (a *app) printInterruptions(out *strings.Builder, outcomes []interruption) {

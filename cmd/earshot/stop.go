@@ -47,25 +47,23 @@ func (a *app) stop(ctx context.Context, args []string, all bool) error {
 	if err != nil {
 		return err
 	}
-	ctx = interruptible(ctx)
-	if err := a.endSessions(ctx, running, a.orphanedSessions(names)); err != nil {
-		return err
-	}
-	failed, err := a.closeDeadWindows(ctx, names)
+	failed, err := a.stopAndClose(interruptible(ctx), names, running)
 	if err != nil {
 		return err
 	}
-	return a.show(stopped{Stopped: append([]string{}, running...)}, func(out *strings.Builder) {
-		for _, name := range running {
-			fmt.Fprintln(out, "stopped", a.printer.Name(name))
-		}
-		for _, name := range failed {
-			fmt.Fprintf(out, "closed the window of %s, whose command had failed\n", a.printer.Name(name))
-		}
-		if len(running)+len(failed) == 0 {
-			fmt.Fprintln(out, "nothing to stop")
-		}
-	})
+	return a.show(stopped{Stopped: append([]string{}, running...)}, func(out *strings.Builder) { a.writeStopped(out, running, failed) })
+}
+
+func (a *app) writeStopped(out *strings.Builder, stopped, failed []string) {
+	for _, name := range stopped {
+		fmt.Fprintln(out, "stopped", a.printer.Name(name))
+	}
+	for _, name := range failed {
+		fmt.Fprintf(out, "closed the window of %s, whose command had failed\n", a.printer.Name(name))
+	}
+	if len(stopped)+len(failed) == 0 {
+		fmt.Fprintln(out, "nothing to stop")
+	}
 }
 
 // runningAmong lists the named agents, or all, and those of them whose commands run. One that run did not start refuses them all.
@@ -94,9 +92,12 @@ func (a *app) runningAmong(ctx context.Context, args []string) (names, running [
 	return names, running, nil
 }
 
-// closeDeadWindows closes the windows that stayed open to show a command's failure, and returns whose they were.
-// From then on the end of a command that had already died is the person's doing too.
-func (a *app) closeDeadWindows(ctx context.Context, names []string) (closed []string, err error) {
+// stopAndClose ends those of the names that are running. It then closes the windows that stayed open to show a command's
+// failure, and returns whose they were. From then on the end of a command that had already died is the person's doing too.
+func (a *app) stopAndClose(ctx context.Context, names, running []string) (closed []string, err error) {
+	if err := a.endSessions(ctx, running, a.orphanedSessions(names)); err != nil {
+		return nil, err
+	}
 	for _, name := range names {
 		if _, wasRun := a.launcher.LastCommand(name); !wasRun {
 			continue

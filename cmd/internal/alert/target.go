@@ -97,10 +97,7 @@ func (a told) body() string {
 	if a.Count > 1 {
 		_, text, _ = strings.Cut(text, mesh.MostUrgent)
 	}
-	text = view.Gist(mail.Message{Text: text, Notice: a.Notice})
-	if len(text) > most {
-		text = strings.ToValidUTF8(text[:most], "") + "…"
-	}
+	text = render.Shorten(view.Gist(mail.Message{Text: text, Notice: a.Notice}), most)
 	if a.Kind == mesh.AlertMessage && a.Notice == "" {
 		text = a.From + ": " + text
 	}

@@ -20,7 +20,6 @@ import (
 type pageFeed struct {
 	Cursor string `json:"cursor"`
 	Digest string `json:"digest"`
-	Fold   bool   `json:"fold"`
 }
 
 func (f *pageFeed) next(server *testenv.Server) error {
@@ -36,7 +35,7 @@ func BenchmarkIdlePage(b *testing.B) {
 	e := testenv.New(b)
 	populate(e, 2000, 10)
 	server := e.Serve()
-	feed := &pageFeed{Fold: true}
+	feed := new(pageFeed)
 	opening := timed(func() { testenv.Must(b, feed.next(server)) })
 
 	ctx, closePage := context.WithCancel(b.Context())

@@ -56,9 +56,5 @@ func (a *agent) setStatus(status string) error {
 	if err != nil {
 		return err
 	}
-	folder := filepath.Join(filepath.Dir(a.socket), "sessions")
-	if err := os.MkdirAll(folder, 0o700); err != nil {
-		return err
-	}
-	return os.WriteFile(filepath.Join(folder, strconv.Itoa(os.Getpid())+".json"), record, 0o600)
+	return os.WriteFile(filepath.Join(filepath.Dir(a.socket), "sessions", strconv.Itoa(os.Getpid())+".json"), record, 0o600)
 }

@@ -27,7 +27,7 @@ func openInbox(name string) (net.Listener, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := os.MkdirAll(dir, 0o700); err != nil {
+	if err := os.MkdirAll(filepath.Join(dir, "sessions"), 0o700); err != nil {
 		return nil, err
 	}
 	return net.Listen("unix", filepath.Join(dir, strconv.Itoa(os.Getpid())+".sock"))

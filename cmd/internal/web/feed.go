@@ -18,8 +18,6 @@ type feedRequest struct {
 	selection
 	// Digest is that of the overview which the page has.
 	Digest string `json:"digest"`
-	// Fold leaves the agents that are long gone out of the roster.
-	Fold bool `json:"fold"`
 }
 
 // An update is what has happened since a cursor.
@@ -57,7 +55,7 @@ func (a *api) feed(ctx context.Context, in feedRequest) (update, error) {
 		result.Cursor = monitor.Cursor()
 	}
 	result.Paused = a.mesh.Paused()
-	current := a.overviewOf(monitor, in.Fold)
+	current := a.overviewOf(monitor)
 	a.monitors.park(monitor, result.Cursor)
 	result.Digest = current.digest()
 	if result.Digest != in.Digest {

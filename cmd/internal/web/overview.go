@@ -62,18 +62,14 @@ type stallEntry struct {
 	Calling bool `json:"calling"`
 }
 
-func (a *api) overviewOf(monitor *view.Monitor, fold bool) overview {
+func (a *api) overviewOf(monitor *view.Monitor) overview {
 	o := overview{Projects: map[string]bool{}, Mail: []waitingItem{}, HeldUp: []heldUpEntry{}, Stalls: []stallEntry{}}
 	agents := monitor.Agents()
 	for i := range agents {
 		o.Projects[agents[i].Project] = true
 	}
 	shown, gone := foldRoster(agents)
-	if fold {
-		o.Gone = len(gone)
-	} else {
-		shown = append(shown, gone...)
-	}
+	o.Gone = len(gone)
 	o.Agents = a.rosterEntries(shown)
 
 	needs := monitor.Needs()

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"earshot/mesh"
 	"earshot/mesh/view"
 )
 
@@ -17,15 +18,16 @@ const (
 	stepTime = 500 * time.Millisecond
 )
 
-// An olderPage is one step back, newest first. Its work is bounded, so it may be empty and still go on.
-type olderPage struct {
+// A step is part of the timeline. Its work is bounded, so it may be empty and still go on.
+type step struct {
 	Items []item `json:"items"`
-	// Cursor leads further back, and Oldest is the id that the step reached. Both are empty at the start of time.
+	// Cursor leads further, and Oldest is the id that a step back reached. Both are empty at the start of time, and at the present.
 	Cursor string `json:"cursor"`
 	Oldest string `json:"oldest"`
 }
 
-func (a *api) messages(_ context.Context, v selection) (olderPage, error) {
+// messages goes back from the cursor, newest first, and so does pings.
+func (a *api) messages(_ context.Context, v selection) (step, error) {
 	for start := time.Now(); ; {
 		older, err := a.olderMessages(v)
 		if err != nil || len(older.Items) > 0 || older.Cursor == "" || time.Since(start) > stepTime {
@@ -35,16 +37,16 @@ func (a *api) messages(_ context.Context, v selection) (olderPage, error) {
 	}
 }
 
-func (a *api) olderMessages(v selection) (olderPage, error) {
+func (a *api) olderMessages(v selection) (step, error) {
 	page, err := a.mesh.View().History(view.Query{Agent: v.Agent, Words: v.Words, Thread: v.Thread, Before: v.Cursor, Jump: v.Jump, Limit: pageSize, WithAsks: true})
 	if err != nil {
-		return olderPage{}, err
+		return step{}, err
 	}
 	// One unreadable log must not hide the others, nor look like an empty history.
 	if len(page.Entries) == 0 && len(page.Skipped) > 0 {
-		return olderPage{}, errors.New(page.Skipped[0])
+		return step{}, errors.New(page.Skipped[0])
 	}
-	older := olderPage{Items: v.showPage(page), Cursor: page.NextBefore}
+	older := step{Items: v.showPage(page), Cursor: page.NextBefore}
 	if older.Cursor != "" {
 		older.Oldest = page.Entries[len(page.Entries)-1].ID
 	}
@@ -62,16 +64,20 @@ func (v selection) showPage(page view.Page) []item {
 	return v.show(items)
 }
 
-func (a *api) pings(_ context.Context, v selection) (olderPage, error) {
-	pings, err := a.mesh.View().Pings(view.PingQuery{Below: v.Cursor, Limit: pageSize})
-	if err != nil {
-		return olderPage{}, err
-	}
+func (v selection) showPings(pings []mesh.Ping) []item {
 	var items []item
 	for _, ping := range pings {
 		items = append(items, pingItem(ping))
 	}
-	older := olderPage{Items: v.show(items)}
+	return v.show(items)
+}
+
+func (a *api) pings(_ context.Context, v selection) (step, error) {
+	pings, err := a.mesh.View().Pings(view.PingQuery{Below: v.Cursor, Limit: pageSize})
+	if err != nil {
+		return step{}, err
+	}
+	older := step{Items: v.showPings(pings)}
 	if len(pings) == pageSize {
 		older.Oldest = pings[pageSize-1].ID
 		older.Cursor = older.Oldest
@@ -79,27 +85,17 @@ func (a *api) pings(_ context.Context, v selection) (olderPage, error) {
 	return older, nil
 }
 
-// A newerPage is one step forward, oldest first.
-type newerPage struct {
-	Items []item `json:"items"`
-	// Cursor is the first id of the next step. It is empty if this one has reached the present.
-	Cursor string `json:"cursor"`
-}
-
-// newer returns what was said from an id on.
-func (a *api) newer(_ context.Context, v selection) (newerPage, error) {
+// newer returns what was said from an id on, oldest first.
+func (a *api) newer(_ context.Context, v selection) (step, error) {
 	page, err := a.mesh.View().Following(v.Cursor, view.Query{Agent: v.Agent, Words: v.Words, Limit: 2 * pageSize, WithAsks: true})
 	if err != nil {
-		return newerPage{}, err
+		return step{}, err
 	}
 	pings, err := a.mesh.View().Pings(view.PingQuery{From: v.Cursor, Below: page.NextBefore, Limit: math.MaxInt})
-	newer := newerPage{Items: v.showPage(page), Cursor: page.NextBefore}
-	for _, ping := range pings {
-		newer.Items = append(newer.Items, v.show([]item{pingItem(ping)})...)
-	}
+	newer := step{Items: append(v.showPage(page), v.showPings(pings)...), Cursor: page.NextBefore}
 	slices.SortFunc(newer.Items, func(a, b item) int { return cmp.Compare(a.ID, b.ID) })
 	if most := 4 * pageSize; len(newer.Items) > most {
-		newer = newerPage{Items: newer.Items[:most], Cursor: newer.Items[most].ID}
+		newer = step{Items: newer.Items[:most], Cursor: newer.Items[most].ID}
 	}
 	return newer, err
 }

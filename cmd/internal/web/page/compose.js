@@ -2,7 +2,7 @@
 // has text: Reply, a click on an agent or on a card opens another, and the first is listed above the form.
 import { call } from "./api.js";
 import { $, button, fill, h, hasPointer, refill } from "./dom.js";
-import { allDrafts, drop, newDraft, newKey, onOtherTab, store, storedDraft } from "./drafts.js";
+import { allDrafts, drop, newDraft, newKey, store, storedDraft } from "./drafts.js";
 import { excerpt } from "./markdown.js";
 import { post, underWay } from "./outbox.js";
 import { tell, tellBriefly, tellFailure, tellReceipt } from "./outcome.js";
@@ -137,11 +137,14 @@ onView((next) => {
   tell();
 });
 
-onOtherTab(() => {
+function followOtherTabs() {
   const stored = storedDraft(draft.id);
   if (!draft.text || isSame(stored, draft)) showOthers();
   else show(stored && !stored.sent ? stored : newDraft(usual()));
-});
+}
+
+addEventListener("storage", followOtherTabs);
+addEventListener("focus", followOtherTabs); // a tab that was frozen has missed its storage events
 
 onRedaction((id) => id === quoted && quote({ ...draft.parent, text: "[redacted]" }));
 

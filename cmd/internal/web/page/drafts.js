@@ -17,7 +17,6 @@
  */
 
 const prefix = "draft:";
-const listeners = [];
 // The drafts that the storage had no room for.
 const unsaved = new Map();
 
@@ -57,9 +56,3 @@ export function store(draft) {
 }
 
 export const drop = ({ id }) => store({ id });
-
-/** Tells a listener when another tab may have changed a draft. */
-export const onOtherTab = (listener) => listeners.push(listener);
-
-// A tab that was frozen has missed its storage events.
-for (const event of ["storage", "focus"]) addEventListener(event, () => listeners.forEach((listener) => listener()));

@@ -1,14 +1,14 @@
 // The Jobs screen: what waits for the person, what is stuck, what is under way, and what has ended since they last looked.
-import { call, explain, isPaired } from "./api.js";
+import { call, isPaired } from "./api.js";
 import { agentsWithDialogs } from "./dialogs.js";
 import { $, button, clockTime, h, refill, tint } from "./dom.js";
 import { interruption } from "./interrupt.js";
 import { excerpt } from "./markdown.js";
 import { agentCard, isQuestion, mailCard, markButton, offerMarkAll, stallCard, stateOf } from "./needs.js";
-import { tellFailure } from "./outcome.js";
+import { tellError } from "./outcome.js";
 import { onRedaction, scrubbed } from "./redaction.js";
-import { colours, presence } from "./roster.js";
-import { isReturn, onView, showThread } from "./view.js";
+import { colours, openThread, presence } from "./roster.js";
+import { isReturn, onView } from "./view.js";
 import { withdrawal } from "./withdraw.js";
 
 /**
@@ -80,7 +80,7 @@ export async function showJobs(current, cursor) {
     if (view.screen === "jobs" && !document.hidden) noteLook();
     draw();
   } catch (error) {
-    if (error.status) tellFailure(explain(error));
+    if (error.status) tellError(error);
   }
   isLoading = false;
 }
@@ -178,8 +178,6 @@ function jobCard(job, kind, heading, time, details, actions) {
 
 // The server gives 200 bytes of a text.
 const startOf = (text) => excerpt(text, new Blob([text]).size > 196 && !text.endsWith("…"));
-
-const openThread = (id) => call("message", { id }).then(showThread, (error) => tellFailure(explain(error)));
 
 function openCard(job, agent, owedBy) {
   const { label, why } = standingOf(job, agent);

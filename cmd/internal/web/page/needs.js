@@ -81,6 +81,8 @@ function kindOf(item) {
   return item.failed ? "failed" : "wrote";
 }
 
+const heading = (name, kind, since) => h("span.who", {}, h("bdi.name", {}, name), h("span.kind", {}, kind), h("span.age", {}, age(since)));
+
 /**
  * @param {Item} item
  * @param {string} [job] The start of the request that it is about
@@ -88,7 +90,7 @@ function kindOf(item) {
 export function mailCard(item, job) {
   const card = h(isQuestion(item) ? "li.need.question" : "li.need", {},
     button(".open", { name: "open " + item.id, title: "Open the thread, to answer", onclick: () => answer(item) },
-      h("span.who", {}, h("bdi.name", {}, item.from), h("span.kind", {}, kindOf(item)), h("span.age", {}, age(item.time))),
+      heading(item.from, kindOf(item), item.time),
       job && h("span.about", {}, "re ", h("bdi", {}, job)),
       h("bdi.excerpt", {}, excerpt(item.text, item.bytes > 0)),
     ),
@@ -112,7 +114,7 @@ const dismissal = (id) => h("div.card-actions", {}, button("", { name: "dismiss 
 export function agentCard(agent) {
   const card = h("li.need." + agent.activity, {},
     button(".open", { name: "open " + agent.name, title: agent.cwd, onclick: () => showAmongJobs({ agent: agent.name }) },
-      h("span.who", {}, h("bdi.name", {}, agent.name), h("span.kind", {}, agent.not_up ? "not up" : agent.doing), h("span.age", {}, age(agent.activity_since))),
+      heading(agent.name, agent.not_up ? "not up" : agent.doing, agent.activity_since),
       h("span.excerpt", {}, troubleOf(agent)),
     ),
     agent.activity_unsure && dismissal(agent.name),
@@ -125,7 +127,7 @@ export function agentCard(agent) {
 export function stallCard({ id, asker, since, text }) {
   const card = h("li.need.stall", {},
     button(".open", { name: "open stall " + id, onclick: () => showAmongJobs({ request: id }) },
-      h("span.who", {}, h("bdi.name", {}, asker), h("span.kind", {}, "stalled"), h("span.age", {}, age(since))),
+      heading(asker, "stalled", since),
       h("bdi.excerpt", {}, text),
     ),
     dismissal(id),

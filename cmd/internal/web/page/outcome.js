@@ -26,6 +26,7 @@ export function tellBriefly(...parts) {
 }
 
 export const tellFailure = (text) => tellBriefly(h("span.failure", {}, text));
+export const tellError = (error) => tellFailure(explain(error));
 
 export function tellReceipt({ recipients, closed, left_open: leftOpen }) {
   const line = ({ name, status, why, error }) => h(error ? "li.failure" : "li", {},
@@ -43,7 +44,7 @@ export async function act(name, input) {
     await call(name, input);
     return true;
   } catch (error) {
-    tellFailure(explain(error));
+    tellError(error);
     return false;
   }
 }

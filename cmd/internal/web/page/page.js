@@ -79,7 +79,7 @@ function showConnection(error) {
 async function readFeed() {
   const asking = timeline;
   const showPaused = watchSwitch();
-  const news = await call("feed", { ...asking.selection, cursor, digest: overview?.digest, fold: true });
+  const news = await call("feed", { ...asking.selection, cursor, digest: overview?.digest });
   showPaused(news.paused);
   if (news.overview) overview = { ...news.overview, digest: news.digest };
   news.redacted?.forEach(redact);

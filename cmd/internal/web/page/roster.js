@@ -1,8 +1,8 @@
 // The list of agents.
-import { call, explain } from "./api.js";
+import { call } from "./api.js";
 import { writeTo } from "./compose.js";
 import { $, age, avatar, button, clockTime, fill, h, refill, tint } from "./dom.js";
-import { tellFailure } from "./outcome.js";
+import { tellError } from "./outcome.js";
 import { excerpt } from "./markdown.js";
 import { onRedaction, scrubbed } from "./redaction.js";
 import { changeView, currentView, showThread } from "./view.js";
@@ -66,9 +66,10 @@ function row(agent, view) {
   return tint(h("li", {}, element, agent.name !== "human" && agent.owed?.map(owedRequest)), agent.colour);
 }
 
+export const openThread = (id) => call("message", { id }).then(showThread, tellError);
+
 function owedRequest({ id, from, to, text, overdue }) {
-  const onclick = () => call("message", { id }).then(showThread, (error) => tellFailure(explain(error)));
-  return button(".owed", { name: to + " " + id, title: `${to} owes ${from} an answer`, onclick }, h("b", {}, `${overdue ? "overdue " : ""}for ${from}: `), h("bdi", {}, excerpt(text)));
+  return button(".owed", { name: to + " " + id, title: `${to} owes ${from} an answer`, onclick: () => openThread(id) }, h("b", {}, `${overdue ? "overdue " : ""}for ${from}: `), h("bdi", {}, excerpt(text)));
 }
 
 const inView = (agents, view) => agents.filter((agent) => !view.project || agent.project === view.project || agent.name === "human");
@@ -103,7 +104,7 @@ async function loadGone() {
   try {
     gone = $("gone").open ? await call("gone", {}) : [];
   } catch (error) {
-    tellFailure(explain(error));
+    tellError(error);
   }
   showGone();
 }
