@@ -108,10 +108,11 @@ test("a tap counts only for a dialog that has been seen whole, and has stood sti
   await page.told("Allowed bob's Bash once.");
 });
 
-test("a dialog that gives way to another takes no answer, and what was typed for it stays", async (t) => {
+test("a dialog that gives way to another takes no answer, and what was typed for it stays in full view", async (t) => {
   const { bob, page } = await pair(t);
   const first = bob.ask("Bash", { command: "ls" });
-  await page.card.getByRole("textbox").fill("not there");
+  const reason = "Not there: " + "list the other folder, and leave this one alone. ".repeat(3);
+  await page.card.getByRole("textbox").fill(reason);
   await page.card.locator(".refuse[aria-disabled=false]").waitFor();
   // The page hears nothing of the change until it has answered.
   await new Promise((resume) => page.route("**/api/dialogs", (route) => route.abort().then(resume)));
@@ -120,7 +121,17 @@ test("a dialog that gives way to another takes no answer, and what was typed for
   const second = bob.ask("ExitPlanMode", { plan: "1. Paint." });
   await page.answer("Refuse");
   await page.told("closed or changed, so nothing was answered");
-  assert.equal(await page.locator(".closed input").first().inputValue(), "not there");
+  const closed = page.locator(".dialog.closed");
+  await page.keyboard.insertText(reason);
+  assert.equal(await closed.locator(".body").getByRole("textbox").inputValue(), reason + reason);
+  const cutOff = (card) => [card, ...card.querySelectorAll(".body, .body *")]
+    .filter((part) => part.scrollHeight > part.clientHeight + 1 || part.scrollWidth > part.clientWidth + 1)
+    .map((part) => part.className || part.tagName);
+  for (const [width, height] of [[720, 360], [390, 720]]) {
+    await page.setViewportSize({ width, height });
+    await becomes(() => closed.evaluate(cutOff), []);
+  }
+  await closed.getByRole("button", { name: "Dismiss" }).tap();
   await page.unroute("**/api/dialogs");
 
   await page.card.getByText("If you allow: It ends plan mode.").waitFor();

@@ -1,7 +1,7 @@
 // The form. It shows one draft, whole, and sends what it shows. Only the person's typing changes a draft that
 // has text: Reply, a click on an agent or on a card opens another, and the first is listed above the form.
 import { call } from "./api.js";
-import { $, button, fill, h, hasPointer, refill } from "./dom.js";
+import { $, button, fill, fitHeight, h, hasPointer, refill } from "./dom.js";
 import { allDrafts, drop, newDraft, newKey, store, storedDraft } from "./drafts.js";
 import { excerpt } from "./markdown.js";
 import { post, underWay } from "./outbox.js";
@@ -47,15 +47,9 @@ function show(next) {
   fill($("send"), draft.ping ? "Ping" : draft.request ? "Ask" : "Send", !draft.ping && names && (draft.request ? " " : " to ") + names);
   text.ariaLabel = draft.ping ? "Summary" : "Message";
   text.placeholder = draft.ping ? "Which shared contract moved?" : draft.request ? "Give a job…" : draft.parent ? "Reply…" : "Write as human…";
-  fitText();
+  fitHeight(text);
   showParent();
   showOthers();
-}
-
-// Not every Safari in use has field-sizing.
-function fitText() {
-  text.style.height = "";
-  if (draft.text) text.style.height = text.scrollHeight + "px";
 }
 
 function showParent() {
@@ -271,7 +265,7 @@ form.onkeydown = (event) => {
 // On a small screen, the form is one line until it is written in.
 text.onfocus = () => {
   form.classList.add("open");
-  fitText();
+  fitHeight(text);
 };
 document.querySelector("main").addEventListener("click", () => form.contains(document.activeElement) || form.classList.remove("open"));
 

@@ -1,7 +1,7 @@
 // One dialog's card, and the person's answer to it. A card never changes what it asks: a changed dialog gets a new one.
 import { call, cliPatience, explain } from "./api.js";
 import { dialogBody, privateField, repliesIn } from "./dialogbody.js";
-import { button, fill, h, tint } from "./dom.js";
+import { button, fill, fitHeight, h, tint } from "./dom.js";
 import { tell, tellBriefly, tellFailure } from "./outcome.js";
 import { Reading } from "./reading.js";
 
@@ -116,15 +116,27 @@ export class DialogCard {
   }
 
   #close(verdict, keptFields = []) {
-    const focused = document.activeElement;
+    const focusedAt = keptFields.indexOf(document.activeElement);
+    const kept = keptFields.map((field) => this.#keptText(field));
     this.state = "closed";
     this.verdict = verdict;
-    this.body.style.height = this.body.offsetHeight + "px";
+    this.body.style.minHeight = this.body.offsetHeight + "px";
     this.element.classList.add("closed");
-    fill(this.body, h("p.verdict", { role: "status" }, verdict), keptFields);
-    if (!keptFields.length) return void setTimeout(() => this.remove(), lingers);
-    this.body.append(button(".link", { onclick: () => this.remove() }, "Dismiss"));
-    if (keptFields.includes(focused)) focused.focus({ preventScroll: true });
+    fill(this.body, h("p.verdict", { role: "status" }, verdict), kept);
+    if (!kept.length) return void setTimeout(() => this.remove(), lingers);
+    const header = this.element.querySelector("header");
+    new ResizeObserver(() => kept.forEach(fitHeight)).observe(header); // at once, and when a phone is turned
+    kept[focusedAt]?.focus({ preventScroll: true });
+    // Lower down, it could come to lie under a tap that was meant for an answer.
+    header.append(button(".link", { onclick: () => this.remove() }, "Dismiss"));
+  }
+
+  // keptText takes a field's place, and shows all of its text.
+  #keptText({ value, ariaLabel, selectionStart, selectionEnd }) {
+    const area = h("textarea", { rows: 1, autocomplete: "off", spellcheck: false, ariaLabel, value, selectionStart, selectionEnd });
+    area.oninput = () => fitHeight(area);
+    area.addEventListener("keydown", ({ key }) => key === "Enter" && this.#press("refuse"));
+    return area;
   }
 
   remove() {

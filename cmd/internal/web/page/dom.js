@@ -35,6 +35,12 @@ export function refill(element, ...children) {
 
 export const button = (classes, properties, ...children) => h("button" + classes, { type: "button", ...properties }, ...children);
 
+// fitHeight makes a textarea as high as its text. Not every Safari in use has field-sizing.
+export function fitHeight(area) {
+  area.style.height = "";
+  if (area.value) area.style.height = area.scrollHeight + "px";
+}
+
 // The first group is the flag of a region such as Wales, which is spelled in invisible tags.
 const unseen = /(\u{1f3f4}[\u{e0061}-\u{e007a}]{4,6}\u{e007f})|(?![\n\t])[\p{Cc}\p{Bidi_Control}\u200b\u2060-\u2064\u{e0000}-\u{e007f}]/gu;
 
