@@ -29,11 +29,20 @@ type Location struct {
 
 // ParseLocation takes the values of a process's TMUX and TMUX_PANE.
 func ParseLocation(tmux, pane string) (Location, bool) {
-	match := regexp.MustCompile(`^(/.+),(\d+),-?\d+$`).FindStringSubmatch(tmux)
-	if match == nil || !isPaneID(pane) {
+	socket, pid := parseServer(tmux)
+	if socket == "" || !isPaneID(pane) {
 		return Location{}, false
 	}
-	return Location{Socket: match[1], Server: match[2], Pane: pane}, true
+	return Location{Socket: socket, Server: pid, Pane: pane}, true
+}
+
+// parseServer takes the value of TMUX, whose socket may itself hold commas.
+func parseServer(tmux string) (socket, pid string) {
+	match := regexp.MustCompile(`^(/.+),(\d+),-?\d+$`).FindStringSubmatch(tmux)
+	if match == nil {
+		return "", ""
+	}
+	return match[1], match[2]
 }
 
 func isPaneID(text string) bool { return regexp.MustCompile(`^%\d+$`).MatchString(text) }

@@ -60,6 +60,6 @@ func tellOwnServer(ctx context.Context, script ...command) {
 
 // ownSocket returns the socket of the server that this process runs in, if any.
 func ownSocket() string {
-	socket, _, _ := strings.Cut(os.Getenv("TMUX"), ",")
+	socket, _ := parseServer(os.Getenv("TMUX"))
 	return socket
 }

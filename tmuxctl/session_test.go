@@ -303,3 +303,13 @@ func TestALocationOnAnEarlierServerIsNoPane(t *testing.T) {
 		}
 	}
 }
+
+func TestAPaneReachesAServerWhoseSocketHasAComma(t *testing.T) {
+	s := Session{Name: "earshot", Socket: filepath.Join(os.Getenv("HOME"), "a,1.sock")}
+	t.Cleanup(func() { _, _ = s.run(context.Background(), command{"kill-server"}) })
+	must(t, s.Ensure(t.Context(), sleeper("a")))
+	t.Setenv("TMUX", list(t, s, "#{socket_path},#{pid},0")[0])
+	t.Setenv("TMUX_PANE", list(t, s, "#{pane_id}")[0])
+	SetBanner(t.Context(), Banner{Alert: "you"})
+	expect(t, list(t, s, valueOf(alertOption)), "you")
+}
