@@ -209,6 +209,15 @@ func TestANewMachineGetsADaysPingsAndNoLocalRepository(t *testing.T) {
 	})
 }
 
+func TestALinkWhoseProfileCannotBeReadIsRefusedWithItsPath(t *testing.T) {
+	onStage(t, Options{}, func(st stage) {
+		path := st.profiles.Path(replica.LinkLog)
+		st.ok(os.MkdirAll(path, 0o700))
+		_, err := st.OpenLink("near", "")
+		st.mentions(fmt.Sprint(err), filepath.Base(path))
+	})
+}
+
 func TestRemoteNamesAndPresence(t *testing.T) {
 	onStage(t, Options{}, func(st stage) {
 		l := st.link("near")

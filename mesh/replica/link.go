@@ -100,7 +100,7 @@ func (l *Link) ownerInDoubt(p *presence.Profile) bool {
 
 func (l *Link) ownedByAnother(p *presence.Profile) bool {
 	now := l.folder.Now()
-	if !p.Owned(now) || p.Owner.Token == l.token {
+	if !p.HasOwner() || !p.Owned(now) || p.Owner.Token == l.token { // one that cannot be read has no owner, and fails the write
 		return false
 	}
 	return presence.Within(linkSilence, p.Seen, now) || p.Owner.Liveness() == logs.Alive
