@@ -74,8 +74,10 @@ func (m *Mesh) resume(out *outgoing, try Try) error {
 		return err
 	}
 	for _, name := range names {
-		received, found, err := earlierCopy(m, name, try, mailbox.ParseReceived)
-		if err != nil && slices.Contains(out.names, name) {
+		// Only a recipient could get it twice, so the end of any other log will do.
+		isRecipient := slices.Contains(out.names, name)
+		received, found, err := earlierCopy(m, name, Try{Key: try.Key, IsRepeat: isRecipient}, mailbox.ParseReceived)
+		if err != nil && isRecipient {
 			return err
 		}
 		if found {

@@ -2,6 +2,7 @@ package mesh
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"earshot/mesh/view"
@@ -66,6 +67,26 @@ func TestARepeatedSendIsOneMessageAlthoughARecipientWasForgotten(t *testing.T) {
 		page, err := w.folder.View().History(view.Query{})
 		if err != nil || len(page.Entries) != 1 || len(w.records("bob")) != 1 || !w.folder.profiles.Profile("ann").Forgotten {
 			t.Errorf("after %d writes, the history is %+v, %v", writes, page.Entries, err)
+		}
+		if !wasKilled {
+			return
+		}
+	}
+}
+
+func TestARepeatedSendFindsItsCopyBehindMuchLaterMail(t *testing.T) {
+	for writes := 0; ; writes++ {
+		w := newWorld(t)
+		draft := Draft{To: "ann, bob", Text: "the news", Try: Try{Key: "k1"}}
+		wasKilled := w.sendUntilKilled(draft, writes)
+
+		w.instant()
+		if err := w.folder.mail.AppendLines("ann", []byte(strings.Repeat(strings.Repeat(" ", MaxText)+"\n", 3))); err != nil {
+			t.Fatal(err)
+		}
+		draft.Try.IsRepeat = true
+		if _, err := w.startCommand(Human).session.Send(draft); err != nil || len(w.records("ann")) != 1 {
+			t.Errorf("after %d writes, ann has %+v, %v", writes, w.records("ann"), err)
 		}
 		if !wasKilled {
 			return

@@ -138,3 +138,22 @@ func TestSinceCostsWhatItsPeriodHolds(t *testing.T) {
 		t.Errorf("logs of ten times the age cost %d times the bytes", old/young)
 	}
 }
+
+func TestARepeatedSendReadsOnlyTheEndOfABystandersLog(t *testing.T) {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	m, err := mesh.Open(t.TempDir(), mesh.Options{})
+	must(t, err)
+	defer m.Close()
+	line := fmt.Sprintf(`{"kind":"received","id":"1","from":"ann","to":"cy","text":%q}`+"\n", strings.Repeat("x", 1000))
+	log := strings.Repeat(line, 8000)
+	must(t, os.Mkdir(filepath.Dir(m.LogPath("cy")), 0o700))
+	must(t, os.WriteFile(m.LogPath("cy"), []byte(log), 0o600))
+
+	before := bytesRead(t)
+	_, err = m.Person().Send(mesh.Draft{To: "bob", Text: "hello", Try: mesh.Try{Key: "k1", IsRepeat: true}})
+	must(t, err)
+	if read := bytesRead(t) - before; read > len(log)/2 {
+		t.Errorf("it read %d bytes, beside a log of %d", read, len(log))
+	}
+}
