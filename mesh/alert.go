@@ -1,6 +1,7 @@
 package mesh
 
 import (
+	"earshot/mesh/internal/ident"
 	"earshot/mesh/mail"
 	"earshot/mesh/view"
 )
@@ -51,7 +52,9 @@ func (m *Mesh) beforeMail(name string, message Message) {
 func (m *Mesh) afterMail(name string, message Message) { m.raiseMail(name, message, m.options.OnAlert) }
 
 func (m *Mesh) raiseMail(name string, message Message, raise func(Alert)) {
-	if name == Human && (view.Entry{Message: message}).Calls() {
+	// The alert of a dialog or a limit is raised on its agent's machine, so on another the notice stands for it.
+	isFromAfar := ident.IsRemote(message.From) && !message.Quiet
+	if name == Human && (isFromAfar || view.Entry{Message: message}.Calls()) {
 		raise(m.mailAlert(message))
 	}
 }

@@ -81,6 +81,38 @@ func TestADialogAlertsOnceAlsoIfItHoldsUpThePersonsRequests(t *testing.T) {
 	})
 }
 
+func TestADialogOnAnotherMachineAlertsByItsNoticeAndCountsOnce(t *testing.T) {
+	var log alertLog
+	onStage(t, Options{}, func(st stage) {
+		c := cross(st)
+		c.lane.Name = Human
+		c.restartNear()
+		st.ok(os.Remove(c.far.profiles.Path(replica.LinkLog))) // as if its holder had died
+		var err error
+		c.to, err = openStage(st.T, c.far.dir, Options{OnAlert: log.add}).OpenLink("far", "")
+		st.ok(err)
+		c.far.mirror(c.to, "near", []replica.Presence{{Name: "bob", Joined: true}})
+		bob := st.worker("bob")
+		c.far.send(c.far.guest(Human), Draft{To: "bob@near", Text: "a job", ExpectReply: true})
+		pair{stages: map[string]stage{"far": c.far}, links: map[string]*replica.Link{"near": c.from, "far": c.to}}.carry("far", "near", "bob")
+		bob.takeJob()
+		observe(bob.Session, DialogOpened)
+		time.Sleep(time.Minute)
+		c.accept(c.pack())
+		roster, err := c.from.Roster()
+		st.ok(err)
+		c.far.mirror(c.to, "near", roster)
+
+		if alerts := log.take(); len(alerts) != 1 {
+			t.Errorf("the alerts are %q", alerts)
+		}
+		needs := c.far.monitor("").Needs()
+		if calling := needs.Calling(time.Now()); len(needs.Mail) != 1 || len(calling.Mail) != 0 || len(calling.Blocked) != 1 {
+			t.Errorf("of %+v, these call: %+v", needs, calling)
+		}
+	})
+}
+
 func TestAWithdrawnQuestionNoLongerCalls(t *testing.T) {
 	onStage(t, Options{}, func(st stage) {
 		ann := st.join("ann")

@@ -160,7 +160,7 @@ func (m *Mesh) stillWaits(item alerts.Item, inbox *mailbox.Inbox) bool {
 		if item.Kind == AlertBlocked {
 			return isSame && a.IsOnDialog()
 		}
-		return a.Owes > 0 && (isSame && a.Activity == Limited || m.reach(a.Name).Report.MayBeLimited)
+		return isSame && a.IsHeldUpByLimit() || a.Owes > 0 && m.reach(a.Name).Report.MayBeLimited
 	case AlertStalled:
 		return len(m.stallsOf(item)) > 0
 	}

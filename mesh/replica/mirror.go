@@ -227,7 +227,7 @@ func (a Presence) report(now time.Time) agent.Report {
 		report.NextBell = a.NextBell.UTC()
 	}
 	if slices.Contains([]agent.Activity{agent.Working, agent.Idle, agent.Blocked, agent.Limited}, a.Activity) {
-		report.Doing = agent.Doing{Activity: a.Activity, Since: plausible(now, a.Since), Unsure: a.Unsure, HasTasks: a.HasTasks}
+		report.Doing = agent.Doing{Activity: a.Activity, Since: plausible(now, a.Since), Unsure: a.Unsure, HasTasks: a.HasTasks, IsSetAside: a.IsSetAside}
 	}
 	if a.Activity == agent.Limited && presence.Within(furthest, a.LimitedUntil, now) {
 		report.LimitedUntil = a.LimitedUntil.UTC()

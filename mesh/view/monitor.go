@@ -13,6 +13,7 @@ import (
 	"earshot/mesh/internal/ident"
 	"earshot/mesh/internal/mailbox"
 	"earshot/mesh/internal/presence"
+	"earshot/mesh/mail"
 	"earshot/watch"
 )
 
@@ -45,8 +46,9 @@ type Monitor struct {
 	roster, offline []Agent
 	mail            *[]Entry
 
-	// stalls were read at stallsAt, from a file with the stamp findings.
+	// stalls and found were read at stallsAt, from a file with the stamp findings.
 	stalls   []Stall
+	found    []mail.Stall
 	stallsAt time.Time
 	findings fileStamp
 }
@@ -204,9 +206,10 @@ func (w *Monitor) Needs() Needs {
 	if stamp := stampOf(w.folder.Profiles.FindingsPath()); stamp != w.findings || len(w.stalls) > 0 && time.Since(w.stallsAt) >= rereadEvery {
 		w.findings = stamp
 		w.stalls = w.folder.Stalls()
+		w.found = w.folder.Profiles.Findings().Stalls
 		w.stallsAt = time.Now()
 	}
-	return newNeeds(*w.mail, w.Agents(), w.stalls)
+	return newNeeds(*w.mail, w.Agents(), w.stalls, w.found)
 }
 
 func (w *Monitor) track(name string) *monitored {

@@ -19,16 +19,16 @@ type Needs struct {
 	// Blocked lists the agents that are on a dialog or have not come up, longest first.
 	Blocked []Agent
 	// Limited lists the agents that owe an answer and have reached a usage or rate limit, longest first.
+	// One that has stalled there is left to its stall.
 	Limited []Agent
 	// Stalls lists who waits in vain.
 	Stalls []Stall
 }
 
-// Calls reports whether mail to the person is worth an alert while it waits. Quiet mail is not, nor a request
-// that was withdrawn, nor the notice of a dialog or a limit on this machine, since that agent calls by itself.
+// Calls reports whether mail to the person calls them while it waits. Quiet mail does not,
+// nor a request that was withdrawn, nor the notice of a dialog or a limit, since that agent calls by itself.
 func (e Entry) Calls() bool {
-	callsByItself := (e.Notice == mail.NoticeBlocked || e.Notice == mail.NoticeLimited) && !ident.IsRemote(e.From)
-	return !e.Quiet && e.Request != RequestWithdrawn && !callsByItself
+	return !e.Quiet && e.Request != RequestWithdrawn && e.Notice != mail.NoticeBlocked && e.Notice != mail.NoticeLimited
 }
 
 // Calling returns the part that is worth an alert: mail that [Entry.Calls], agents that have been
@@ -42,13 +42,15 @@ func (n Needs) Calling(now time.Time) Needs {
 	}
 }
 
-func newNeeds(mail []Entry, agents []Agent, stalls []Stall) Needs {
-	needs := Needs{Mail: mail, Stalls: stalls}
+// newNeeds also takes the stalls as they were found, with those that are dismissed.
+func newNeeds(entries []Entry, agents []Agent, stalls []Stall, found []mail.Stall) Needs {
+	needs := Needs{Mail: entries, Stalls: stalls}
 	for _, a := range agents {
+		isItsStall := func(stall mail.Stall) bool { return stall.Recipient == a.Name && !stall.IsAnswer && !stall.IsOver }
 		switch {
 		case a.IsOnDialog():
 			needs.Blocked = append(needs.Blocked, a)
-		case a.Activity == agent.Limited && a.Owes > 0:
+		case a.IsHeldUpByLimit() && !slices.ContainsFunc(found, isItsStall):
 			needs.Limited = append(needs.Limited, a)
 		}
 	}

@@ -42,6 +42,8 @@ type Agent struct {
 	ActivityUnsure bool           `json:"activity_unsure,omitempty"`
 	// IsDismissed says that it may be blocked, and that the person has taken that off their list.
 	IsDismissed bool `json:"-"`
+	// IsSetAside says that it is limited, and is to go on with none of the requests that it owes, as after an interruption.
+	IsSetAside bool `json:"-"`
 	// LimitedUntil is when the limit of an agent that is limited resets, if that is known.
 	LimitedUntil time.Time `json:"limited_until,omitzero"`
 	// IsStarting says that the person has started its CLI, which has not joined yet. NotUp says that this has lasted
@@ -56,6 +58,11 @@ type Agent struct {
 
 // IsOnDialog reports whether it is blocked, and needs the person for that.
 func (a Agent) IsOnDialog() bool { return a.Activity == agent.Blocked && !a.IsDismissed }
+
+// IsHeldUpByLimit reports whether a limit keeps it from an answer that is still wanted.
+func (a Agent) IsHeldUpByLimit() bool {
+	return a.Activity == agent.Limited && a.Owes > 0 && !a.IsSetAside
+}
 
 // Agent describes one name, which need not be on the roster.
 func (f Folder) Agent(written string) (Agent, error) {
@@ -86,6 +93,7 @@ func (f Folder) describeProfile(name string, p *presence.Profile, pauses presenc
 		ActivitySince:  reach.Report.Since.Truncate(time.Second),
 		ActivityUnsure: reach.Report.Unsure,
 		IsDismissed:    reach.IsDismissed,
+		IsSetAside:     reach.Report.IsSetAside,
 		LimitedUntil:   reach.Report.LimitedUntil.Truncate(time.Second),
 		OnlyNamed:      p.OnlyNamed,
 	}

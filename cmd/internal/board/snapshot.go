@@ -171,7 +171,7 @@ func (r row) overdue() (count int) {
 
 // isStuck reports whether a dialog, or a limit with work to do, holds it up.
 func (r row) isStuck() bool {
-	return r.IsOnDialog() || r.Activity == mesh.Limited && r.Owes > 0
+	return r.IsOnDialog() || r.IsHeldUpByLimit()
 }
 
 // compareRows puts the oldest dialog first, so that a new one does not take the place of one that is being read.

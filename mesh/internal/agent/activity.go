@@ -347,6 +347,8 @@ type Doing struct {
 	// LimitedUntil is when the limit resets, if that is known. Retries says that the CLI then goes on by itself.
 	LimitedUntil time.Time `json:"limited_until,omitzero"`
 	Retries      bool      `json:"retries,omitempty"`
+	// IsSetAside says that it is limited, and is to go on with none of the requests that it owes.
+	IsSetAside bool `json:"set_aside,omitempty"`
 }
 
 func (a *Agent) doing() Doing {
@@ -355,7 +357,7 @@ func (a *Agent) doing() Doing {
 		return Doing{}
 	}
 	if l := &a.limit; c.state == Limited {
-		return Doing{Activity: Limited, Since: l.since.Wall, LimitedUntil: l.until, Retries: l.retries}
+		return Doing{Activity: Limited, Since: l.since.Wall, LimitedUntil: l.until, Retries: l.retries, IsSetAside: a.duties.areSetAside}
 	}
 	isSure := a.endIsReported() || a.route.Probe != nil && !c.probeIsBlind
 	return Doing{Activity: c.state, Since: c.changedAt.Wall, Unsure: c.state == Blocked && !isSure}

@@ -48,7 +48,16 @@ type duty struct {
 }
 
 // duties is an agent's side of the requests that it has received.
-type duties struct{ byID map[string]*duty }
+type duties struct {
+	byID map[string]*duty
+	// areSetAside says that there were some at the last look, and that none was [named.isLive].
+	areSetAside bool
+}
+
+// isLive reports whether the agent is to get on with a request that it owes.
+func (n *named) isLive(request Request) bool {
+	return !n.isOld(request.Time) && !n.isSetAside(request.Start)
+}
 
 func (s *duties) of(request Request) *duty {
 	if s.byID[request.ID] == nil {
@@ -155,6 +164,7 @@ func (a *Agent) noteExcuses(box Mailbox) {
 		}
 	}
 	a.duties.byID = open
+	a.duties.areSetAside = len(box.Owed) > 0 && !slices.ContainsFunc(box.Owed, a.isLive)
 }
 
 // awaitsHelp reports whether a background task runs, or a request that the agent has made since reading this one has no outcome yet.
@@ -179,7 +189,7 @@ func (a *Agent) dueReminder(box Mailbox) *ring {
 	for _, request := range box.Owed {
 		d := a.duties.of(request)
 		switch {
-		case a.isOld(request.Time), a.isSetAside(request.Start):
+		case !a.isLive(request):
 		case d.unrung:
 			inherited = append(inherited, request)
 		case (d.remindedAt.IsZero() || a.isToBeAsked(d)) && a.isNeglected(request, box):

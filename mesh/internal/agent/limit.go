@@ -123,7 +123,7 @@ func (a *Agent) dueAtLimit(mail []Mail, box Mailbox) (next *ring, whyNot string)
 // cutShort lists the requests that the agent has read, and is to go on with.
 func (a *Agent) cutShort(box Mailbox) []Request {
 	return slices.DeleteFunc(slices.Clone(box.Owed), func(request Request) bool {
-		return request.IsUnread || a.isOld(request.Time) || a.isSetAside(request.Start)
+		return request.IsUnread || !a.isLive(request)
 	})
 }
 
@@ -144,8 +144,7 @@ func (a *Agent) isStoppedByLimit() bool {
 
 // alertIfLimited alerts once for each limit that keeps an answer back, however often it is tried.
 func (a *Agent) alertIfLimited(box Mailbox) {
-	isLive := func(request Request) bool { return !a.isOld(request.Time) && !a.isSetAside(request.Start) }
-	if !a.limit.alerted && a.isStoppedByLimit() && slices.ContainsFunc(box.Owed, isLive) {
+	if !a.limit.alerted && a.isStoppedByLimit() && slices.ContainsFunc(box.Owed, a.isLive) {
 		a.limit.alerted = true
 		a.emit(Alert{Cause: Limited, Text: a.name + " " + a.report.DescribeLimit(a.now.Wall)})
 	}
