@@ -8,7 +8,6 @@ package alert
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"sync"
@@ -16,7 +15,6 @@ import (
 
 	"earshot/cmd/internal/cli"
 	"earshot/cmd/internal/control"
-	"earshot/cmd/internal/process"
 	"earshot/cmd/internal/state"
 	"earshot/logs"
 	"earshot/mesh"
@@ -91,36 +89,13 @@ func (n *Notifier) start(unqueued []byte) {
 	n.starting.RLock()
 	go func() {
 		defer func() { <-n.running }()
-		wait, err := n.spawn(unqueued)
+		wait, err := cli.StartOwn(Command, []string{"EARSHOT_DIR=" + n.mesh.Dir()}, unqueued)
 		n.starting.RUnlock()
 		if err != nil {
 			n.report(fmt.Errorf("passing on an alert: %w", err))
 		}
 		wait()
 	}()
-}
-
-// spawn returns a function that waits for the process's end.
-func (n *Notifier) spawn(input []byte) (wait func(), err error) {
-	wait = func() {}
-	self, err := process.OwnPath()
-	if err != nil {
-		return wait, err
-	}
-	cmd := cli.Command(context.Background(), self, Command) // it may outlive this process
-	cmd.Env = append(cmd.Env, "EARSHOT_DIR="+n.mesh.Dir())
-	stdin, err := cmd.StdinPipe()
-	if err != nil {
-		return wait, err
-	}
-	if err := cmd.Start(); err != nil {
-		return wait, err
-	}
-	if len(input) > 0 {
-		_, err = stdin.Write(input)
-	}
-	wait = func() { _ = cmd.Wait() } // it records its own failure
-	return wait, errors.Join(err, stdin.Close())
 }
 
 // Flush waits until each start has its process, or ctx ends. It does not wait for the delivery.

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"earshot/cmd/internal/cli"
-	"earshot/cmd/internal/process"
 	"earshot/mesh"
 )
 
@@ -66,7 +65,9 @@ func (all CLIs) deliver(m *mesh.Mesh, message mesh.Message, to mesh.Recipient, q
 		return nil, err
 	}
 	job := job{Dir: m.Dir(), Recipient: agent.Name, Sender: message.From, ID: message.ID, Question: question}
-	return c, job.start()
+	wait, err := cli.StartOwn(DeliverCommand, question.Env, []byte(cli.JSONText(job)))
+	go wait()
+	return c, err
 }
 
 // A Delivery is what came of DeliverAll for one recipient.
@@ -111,25 +112,6 @@ Your final answer is sent back as the reply.
 %[4]s
 message %[3]s>>>
 `, recipient, message.From, message.ID, message.Text)
-}
-
-func (job job) start() error {
-	self, err := process.OwnPath()
-	if err != nil {
-		return err
-	}
-	cmd := cli.Command(context.Background(), self, DeliverCommand)
-	cmd.Env = append(cmd.Env, job.Question.Env...)
-	stdin, err := cmd.StdinPipe()
-	if err != nil {
-		return err
-	}
-	if err := cmd.Start(); err != nil {
-		return err
-	}
-	err = errors.Join(json.NewEncoder(stdin).Encode(job), stdin.Close())
-	go func() { _ = cmd.Wait() }()
-	return err
 }
 
 // RunDelivery does the work that deliver wrote to input. The sender is told of a failure too.

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -49,9 +50,9 @@ func (c *Info) IsInstalled() bool {
 }
 
 // AnonymousEnviron is this process's environment without its agent's name and
-// without the means to ring its session.
-func AnonymousEnviron() []string {
-	private := []string{"EARSHOT_NAME"}
+// without the means to ring its session. It also leaves out any variables that are given.
+func AnonymousEnviron(without ...string) []string {
+	private := append([]string{"EARSHOT_NAME"}, without...)
 	for _, c := range defined {
 		private = append(private, c.SessionVariables...)
 	}
@@ -68,6 +69,30 @@ func Command(ctx context.Context, program string, args ...string) *exec.Cmd {
 	return cmd
 }
 
+// StartOwn starts one of earshot's hidden commands, which may outlive this process, with more variables and an input.
+// Even after an error, call wait to have it reaped.
+func StartOwn(command string, env []string, input []byte) (wait func(), err error) {
+	wait = func() {}
+	self, err := process.OwnPath()
+	if err != nil {
+		return wait, err
+	}
+	cmd := Command(context.Background(), self, command)
+	cmd.Env = append(cmd.Env, env...)
+	stdin, err := cmd.StdinPipe()
+	if err != nil {
+		return wait, err
+	}
+	if err := cmd.Start(); err != nil {
+		return wait, err
+	}
+	if len(input) > 0 {
+		_, err = stdin.Write(input)
+	}
+	wait = func() { _ = cmd.Wait() } // it reports its own failure
+	return wait, errors.Join(err, stdin.Close())
+}
+
 // Home returns a path in the user's home folder.
 func Home(elements ...string) string {
 	dir, _ := os.UserHomeDir() // Setup refuses to run without one
@@ -81,6 +106,12 @@ func EnvOr(variable, fallback string) string { return cmp.Or(os.Getenv(variable)
 func IsFile(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && !info.IsDir()
+}
+
+// CanRun reports whether a program is at a path, or on the PATH.
+func CanRun(program string) bool {
+	_, err := exec.LookPath(program)
+	return err == nil
 }
 
 // IsDir reports whether a path leads to a folder.

@@ -44,8 +44,8 @@ type format interface {
 	decode(text string) (any, error)
 	// set returns the ways in which the value could be put at the path, the best first.
 	set(text string, path Path, value any) ([]string, error)
-	// remove takes out a value that exists, with the parents that set made for it.
-	remove(text string, path Path) (string, error)
+	// remove is set for taking out a value that exists, with the parents that set made for it.
+	remove(text string, path Path) ([]string, error)
 	// addItem is set for one more item in a list, which may be missing. The item goes first or last.
 	addItem(text string, path Path, item any) ([]string, error)
 	// removeItem returns the ways in which one of a list's items could be taken out.
@@ -87,6 +87,12 @@ func Load(name string) (*File, error) {
 		return nil, err
 	}
 	return FromText(name, string(content)), nil
+}
+
+// Peek is Load for a caller that only looks, and leaves it to the file's own program to report one that cannot be read. That is empty.
+func Peek(name string) *File {
+	content, _ := os.ReadFile(name)
+	return FromText(name, string(content))
 }
 
 // New is Load for a file that does not exist.
@@ -174,11 +180,11 @@ func (f *File) Remove(path Path) error {
 	if err != nil || !found {
 		return err
 	}
-	proposal, err := formatOf(f.name).remove(f.text, path)
+	proposals, err := formatOf(f.name).remove(f.text, path)
 	if err != nil {
 		return err
 	}
-	return f.accept([]string{proposal}, path, nil)
+	return f.accept(proposals, path, nil)
 }
 
 // AddItem adds an item to the list at a path, unless the list has it.

@@ -62,12 +62,12 @@ func (jsonFormat) set(text string, path Path, value any) ([]string, error) {
 	return []string{containerOf(last).add(text, label, nest(missing[1:], value))}, nil
 }
 
-func (jsonFormat) remove(text string, path Path) (string, error) {
+func (jsonFormat) remove(text string, path Path) ([]string, error) {
 	chain, err := followJSON(text, path)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	return removeJSON(text, chain), nil
+	return []string{removeJSON(text, chain)}, nil
 }
 
 func (f jsonFormat) addItem(text string, path Path, item any) ([]string, error) {
@@ -89,8 +89,7 @@ func (f jsonFormat) addItem(text string, path Path, item any) ([]string, error) 
 }
 
 func (f jsonFormat) removeItem(text string, path Path, _ []any, index int) ([]string, error) {
-	proposal, err := f.remove(text, path.Item(index))
-	return []string{proposal}, err
+	return f.remove(text, path.Item(index))
 }
 
 // followJSON returns the root and then each value along a path, as far as they exist.

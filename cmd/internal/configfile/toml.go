@@ -22,7 +22,7 @@ func (tomlFormat) decode(text string) (any, error) {
 	return tree, err
 }
 
-func (f tomlFormat) set(text string, path Path, value any) ([]string, error) {
+func (tomlFormat) set(text string, path Path, value any) ([]string, error) {
 	statements, err := parseTOML(text)
 	if err != nil {
 		return nil, err
@@ -30,10 +30,7 @@ func (f tomlFormat) set(text string, path Path, value any) ([]string, error) {
 	if old, found := assignmentOf(statements, path); found {
 		return old.withValue(text, value), nil
 	}
-	text, err = f.remove(text, path)
-	if err != nil {
-		return nil, err
-	}
+	text = cutTOML(text, statements, path)
 	statements, err = parseTOML(text)
 	if err != nil {
 		return nil, err
@@ -70,11 +67,13 @@ func appendTOML(text, lines string) string {
 	return insert(text, len(text), lines)
 }
 
-func (tomlFormat) remove(text string, path Path) (string, error) {
+func (tomlFormat) remove(text string, path Path) ([]string, error) {
 	statements, err := parseTOML(text)
-	if err != nil {
-		return "", err
-	}
+	return []string{cutTOML(text, statements, path)}, err
+}
+
+// cutTOML takes out the statements at a path and below it.
+func cutTOML(text string, statements []statement, path Path) string {
 	for _, s := range slices.Backward(statements) {
 		if !s.path.startsWith(path) {
 			continue
@@ -87,7 +86,7 @@ func (tomlFormat) remove(text string, path Path) (string, error) {
 		}
 		text = cut(text, start, s.end)
 	}
-	return text, nil
+	return text
 }
 
 // A statement is a table's header or an assignment, with the whole lines that it takes.

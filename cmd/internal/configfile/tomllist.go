@@ -75,8 +75,7 @@ func (f tomlFormat) removeItem(text string, path Path, items []any, index int) (
 	}
 	list, isInBrackets := assignmentOf(statements, path)
 	if !isInBrackets {
-		proposal, err := f.remove(text, path.Item(index))
-		return []string{proposal}, err
+		return f.remove(text, path.Item(index))
 	}
 
 	var proposals []string
@@ -87,8 +86,7 @@ func (f tomlFormat) removeItem(text string, path Path, items []any, index int) (
 		}
 	}
 	if len(items) == 1 {
-		whole, err := f.remove(text, withHeaderIfAlone(statements, list))
-		return append(proposals, whole), err
+		return append(proposals, cutTOML(text, statements, withHeaderIfAlone(statements, list))), nil
 	}
 	anew, err := f.set(text, path, slices.Delete(slices.Clone(items), index, index+1))
 	return append(proposals, anew...), err

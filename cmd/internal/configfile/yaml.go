@@ -86,25 +86,25 @@ func addYAMLAtTop(text string, root *yaml.Node, key string, value any) []string 
 	return []string{insert(text, len(text), lines), insert(text, lineStart(text, first), lines)}
 }
 
-func (yamlFormat) remove(text string, path Path) (string, error) {
+func (yamlFormat) remove(text string, path Path) ([]string, error) {
 	_, chain, err := followYAML(text, path)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	if len(chain) < len(path) {
-		return "", errUnsafe(path)
+		return nil, errUnsafe(path)
 	}
 	for len(chain) > 1 && chain[len(chain)-1].isAlone() {
 		last, parent := chain[len(chain)-1], chain[len(chain)-2]
 		if original, found := replacedNull(text, last.start); found {
-			return parent.restoreNull(last.remove(text), original), nil
+			return []string{parent.restoreNull(last.remove(text), original)}, nil
 		}
 		if !parent.wasMadeFor(text, last) {
 			break
 		}
 		chain = chain[:len(chain)-1]
 	}
-	return chain[len(chain)-1].remove(text), nil
+	return []string{chain[len(chain)-1].remove(text)}, nil
 }
 
 // A pair is a key of a mapping, with its value.

@@ -52,34 +52,29 @@ func (p pair) afterBracket(text string) int {
 	return start + strings.IndexByte(text[start:], '[') + 1
 }
 
-func (yamlFormat) removeItem(text string, path Path, _ []any, index int) ([]string, error) {
-	proposal, err := removeYAMLItem(text, path, index)
-	return []string{proposal}, err
-}
-
-func removeYAMLItem(text string, path Path, index int) (string, error) {
+func (f yamlFormat) removeItem(text string, path Path, _ []any, index int) ([]string, error) {
 	_, chain, err := followYAML(text, path)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	if len(chain) < len(path) || chain[len(chain)-1].value.Kind != yaml.SequenceNode {
-		return "", errUnsafe(path)
+		return nil, errUnsafe(path)
 	}
 	p := chain[len(chain)-1]
 	start := yamlOffset(text, p.value.Content[index])
 	isAlone := len(p.value.Content) == 1
 	if isFlow(p.value) {
 		if isAlone && strings.HasSuffix(text[:start], "[ ") {
-			return yamlFormat{}.remove(text, path)
+			return f.remove(text, path)
 		}
-		return cutFlowElement(text, start, flowEnd(text, start, start, "[]")), nil
+		return []string{cutFlowElement(text, start, flowEnd(text, start, start, "[]"))}, nil
 	}
 	rest := cutLines(text, lineStart(text, start), blockEnd(text, start, func(string) bool { return false }))
 	if !isAlone {
-		return rest, nil
+		return []string{rest}, nil
 	}
 	if original, found := replacedNull(text, start); found {
-		return p.restoreNull(rest, original), nil
+		return []string{p.restoreNull(rest, original)}, nil
 	}
-	return yamlFormat{}.remove(text, path)
+	return f.remove(text, path)
 }

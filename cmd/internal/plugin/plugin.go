@@ -51,9 +51,7 @@ const hooksLine = "const reportsEvents = true"
 // launch keeps the options and variables that the user added to the plugin that is there.
 func (p Plugin) launch(chosen setup.Choices) setup.Launch {
 	var old setup.Launch
-	if file, err := configfile.Load(p.File()); err == nil {
-		_, _ = decodeEntry(file, &old) // what cannot be read is written anew
-	}
+	_, _ = decodeEntry(configfile.Peek(p.File()), &old) // what cannot be read is written anew
 	return old.Updated(chosen)
 }
 

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"os/exec"
 	"slices"
 	"strings"
 
+	"earshot/cmd/internal/cli"
 	"earshot/cmd/internal/configfile"
 	"earshot/cmd/internal/state"
 )
@@ -60,7 +60,7 @@ func (c *CLI) Registration() Registration {
 	r.Problem = strings.Join(in.fatal, ". ")
 	r.Missing = append(in.partial, c.missing(found)...)
 	// Several CLIs expand variables in a command.
-	r.CommandExists = canRun(found.Command) || canRun(os.ExpandEnv(found.Command))
+	r.CommandExists = cli.CanRun(found.Command) || cli.CanRun(os.ExpandEnv(found.Command))
 	if !r.CommandExists {
 		r.Problem = fmt.Sprintf("earshot is registered, but its command %s is gone: %s", found.Command, remedy)
 	}
@@ -101,9 +101,4 @@ func EntryOf(server ServerStep) (*Entry, error) {
 		return nil, err
 	}
 	return server.Registered(file)
-}
-
-func canRun(program string) bool {
-	_, err := exec.LookPath(program)
-	return err == nil
 }

@@ -158,18 +158,18 @@ func (h Hook) removeFrom(file *configfile.File, handlers []foundHandler) error {
 
 // Installed reports whether the file has every hook.
 func (s HookList) Installed() bool {
-	file, err := configfile.Load(s.File)
-	return err == nil && !slices.ContainsFunc(s.Hooks, func(h Hook) bool { return !h.isIn(file) })
+	file := configfile.Peek(s.File)
+	return !slices.ContainsFunc(s.Hooks, func(h Hook) bool { return !h.isIn(file) })
 }
 
 // Outdated is the advice for hooks that tell less than this version's do, or "".
 func (s HookList) Outdated(cli string) string {
-	file, err := configfile.Load(s.File)
+	file := configfile.Peek(s.File)
 	isOlder := func(h Hook) bool {
 		found, _ := h.earshotsIn(file) // the CLI reports a bad file itself
 		return len(found) > 0 && found[0].Input != s.Handler(h, Choices{}).Input
 	}
-	if err != nil || !slices.ContainsFunc(s.Hooks, isOlder) {
+	if !slices.ContainsFunc(s.Hooks, isOlder) {
 		return ""
 	}
 	return OlderHooks(cli)
@@ -182,11 +182,7 @@ func OlderHooks(cli string) string {
 
 // Server returns the name of the entry that the hooks call, or "" if they call none.
 func (s HookList) Server() string {
-	file, err := configfile.Load(s.File)
-	if err != nil {
-		return ""
-	}
-	found, _ := s.Hooks[0].earshotsIn(file) // the CLI reports a bad file itself
+	found, _ := s.Hooks[0].earshotsIn(configfile.Peek(s.File)) // the CLI reports a bad file itself
 	if len(found) == 0 {
 		return ""
 	}

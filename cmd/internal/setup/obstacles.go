@@ -94,11 +94,7 @@ func (o *Obstacles) Overruled(server string, files []string) {
 
 // SecondEntryIn names any other entry that starts earshot, and so gives each session a second server.
 func (o *Obstacles) SecondEntryIn(list ServerEntry, kept string) {
-	file, err := configfile.Load(list.File)
-	if err != nil {
-		return
-	}
-	entries, _ := list.entries(file) // the CLI reports a bad file itself
+	entries, _ := list.entries(configfile.Peek(list.File)) // the CLI reports a bad file itself
 	for _, other := range entries {
 		if other.Name != kept && other.ServesOwnTools() {
 			o.SecondEntry(other.Name, list.File)

@@ -88,7 +88,7 @@ func (s Setup) saveSettings(chosen []*CLI) (SettingsOutcome, savedSettings) {
 // hasProgram also finds a CLI that is off the PATH, and known only by the variable in its entry.
 func (c *CLI) hasProgram() bool {
 	_, err := c.Program()
-	return err == nil || canRun(movable(c.ProgramKey, c.settingsInEntry()[c.ProgramKey.Variable()]))
+	return err == nil || cli.CanRun(movable(c.ProgramKey, c.settingsInEntry()[c.ProgramKey.Variable()]))
 }
 
 // commonestValue returns the value that most entries give a key, and who they are.

@@ -29,12 +29,9 @@ type tracer interface {
 func (c *CLI) trace(found *Entry) Trace {
 	best := NoTrace
 	for _, step := range c.steps() {
-		tracer, canTell := step.(tracer)
-		file, err := configfile.Load(step.Change().File)
-		if !canTell || err != nil {
-			continue
+		if tracer, canTell := step.(tracer); canTell {
+			best = max(best, tracer.TraceIn(configfile.Peek(step.Change().File)))
 		}
-		best = max(best, tracer.TraceIn(file))
 	}
 	if found == nil && best == withoutHooks {
 		return NoTrace

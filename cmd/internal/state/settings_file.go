@@ -82,34 +82,27 @@ type settingsReader struct {
 func (r *settingsReader) read(l line) {
 	var parser unstable.Parser
 	parser.Reset([]byte(l.text))
-	parser.NextExpression()
-	parser.NextExpression() // which finds what is wrong with the rest of the line
-	if syntax, found := errors.AsType[*unstable.ParserError](parser.Error()); found {
-		r.note(l.number, `it is not TOML on one line (%s): write key = "value", and a Windows path in 'single quotes'`, syntax.Message)
-		return
-	}
-	parser.Reset([]byte(l.text))
-	if parser.NextExpression() {
-		r.take(l, parser.Expression())
-	}
-}
-
-func (r *settingsReader) note(number int, format string, args ...any) {
-	r.Mistakes = append(r.Mistakes, Mistake{Line: number, Problem: fmt.Sprintf(format, args...)})
-}
-
-func (r *settingsReader) take(l line, node *unstable.Node) {
 	var parts []string
-	for part := node.Key(); part.Next(); {
-		parts = append(parts, string(part.Node().Data))
+	var value unstable.Node // a copy, since the parser reuses its nodes. A header has none.
+
+	// The second call finds what is wrong with the rest of the line.
+	for parser.NextExpression() {
+		node := parser.Expression()
+		for part := node.Key(); part.Next(); {
+			parts = append(parts, string(part.Node().Data))
+		}
+		if node.Kind == unstable.KeyValue {
+			value = *node.Value()
+		}
 	}
 	written := strings.Join(parts, ".")
-	if node.Kind != unstable.KeyValue {
-		r.table = written
-		return
-	}
 	key := keyCalled(written)
-	switch {
+	switch syntax, isWrong := errors.AsType[*unstable.ParserError](parser.Error()); {
+	case isWrong:
+		r.note(l.number, `it is not TOML on one line (%s): write key = "value", and a Windows path in 'single quotes'`, syntax.Message)
+	case parts == nil: // a blank line or a comment
+	case value.Kind == unstable.Invalid:
+		r.table = written
 	case r.table != "":
 		r.note(l.number, "the file has no sections: delete the line [%.40s]", r.table)
 	case key == nil:
@@ -117,8 +110,12 @@ func (r *settingsReader) take(l line, node *unstable.Node) {
 	case r.lines[key].number > 0:
 		r.note(l.number, "line %d has set %s already: keep one of the two", r.lines[key].number, key.Name)
 	default:
-		r.takeValue(key, l, node.Value())
+		r.takeValue(key, l, &value)
 	}
+}
+
+func (r *settingsReader) note(number int, format string, args ...any) {
+	r.Mistakes = append(r.Mistakes, Mistake{Line: number, Problem: fmt.Sprintf(format, args...)})
 }
 
 func (r *settingsReader) takeValue(key *Key, assignment line, node *unstable.Node) {

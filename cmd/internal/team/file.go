@@ -144,7 +144,7 @@ func AboutFrom(role string) string {
 func (p Place) Starter() string {
 	var programs []string
 	for _, c := range clis.Hosts {
-		if i := slices.IndexFunc(c.Programs, isOnPath); i >= 0 && c.Host != nil {
+		if i := slices.IndexFunc(c.Programs, cli.CanRun); i >= 0 && c.Host != nil {
 			programs = append(programs, c.Programs[i])
 		}
 	}

@@ -230,6 +230,7 @@ func (a *agent) take(key string, value *unstable.Node) (err error) {
 		a.setup, err = commandIn(value, `["npm", "ci"], or ["sh", "-c", "npm ci && make"]`)
 	case "groups":
 		a.groups, err = listIn(value, `["workers"]`)
+		err = cmp.Or(err, mesh.Request{Name: a.name, Groups: a.groups}.Check())
 	case "role":
 		a.role, err = textIn(value)
 		if err == nil {
@@ -237,6 +238,7 @@ func (a *agent) take(key string, value *unstable.Node) (err error) {
 		}
 	case "about":
 		a.about, err = textIn(value)
+		err = cmp.Or(err, mesh.Request{Name: a.name, About: a.about}.Check())
 	case "folder":
 		a.folder, err = textIn(value)
 		a.folder = strings.TrimSpace(a.folder)
@@ -245,12 +247,6 @@ func (a *agent) take(key string, value *unstable.Node) (err error) {
 		if value.Kind != unstable.Bool {
 			err = errors.New("write true or false, without quotes")
 		}
-	}
-	switch key {
-	case "groups":
-		return cmp.Or(err, mesh.Request{Name: a.name, Groups: a.groups}.Check())
-	case "about":
-		return cmp.Or(err, mesh.Request{Name: a.name, About: a.about}.Check())
 	}
 	return err
 }

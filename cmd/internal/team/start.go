@@ -88,11 +88,6 @@ func (m Member) program() string {
 	return program
 }
 
-func isOnPath(program string) bool {
-	_, err := exec.LookPath(program)
-	return err == nil
-}
-
 // checkProgram passes over what lies in a worktree, which its setup may yet make.
 func (t Team) checkProgram(m Member) error {
 	switch {

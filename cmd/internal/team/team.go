@@ -5,7 +5,7 @@
 //	parse.go     its syntax and its mistakes
 //	consent.go   what the person is shown of it, and what they have agreed to
 //	worktree.go  an agent's own checkout; include.go has the ignored files that it gets
-//	start.go     one agent, from its command to the moment at which mail would wake it
+//	start.go     one agent's start; await.go has the wait until mail would wake it
 //	up.go        all of them, side by side
 //	down.go      their end, and what they leave behind; changes.go counts the uncommitted files
 //

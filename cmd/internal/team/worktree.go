@@ -24,10 +24,7 @@ func branchOf(worktree string) string { return branchPrefix + filepath.Base(work
 
 // environ is this process's, without what a git hook that runs earshot would bind each git to its own checkout by.
 func environ() []string {
-	return slices.DeleteFunc(cli.AnonymousEnviron(), func(pair string) bool {
-		key, _, _ := strings.Cut(pair, "=")
-		return slices.Contains([]string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX"}, key)
-	})
+	return cli.AnonymousEnviron("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
 }
 
 func gitCommand(ctx context.Context, dir string, args ...string) *exec.Cmd {

@@ -65,7 +65,8 @@ func identify(client host.Client) host.Host {
 
 // isOneShot is needed because a hook's call does not say what began the turn.
 func isOneShot(args []string) bool {
-	return slices.Contains([]string{"exec", "e", "review"}, operandOf(args))
+	subcommand := cmp.Or(cli.Operands(args, optionsWithValues)...)
+	return slices.Contains([]string{"exec", "e", "review"}, subcommand)
 }
 
 func ringThread(ctx context.Context, thread, bell string) error {

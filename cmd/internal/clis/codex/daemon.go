@@ -34,6 +34,9 @@ type daemonClient struct {
 	lastID int
 }
 
+// ownDaemon has no connection. It makes one for each call, to the daemon of this process's CODEX_HOME.
+var ownDaemon daemonClient
+
 // A daemonMessage is a response if it has no method.
 type daemonMessage struct {
 	Method             string
@@ -112,6 +115,9 @@ func (d *daemonClient) next(ctx context.Context) (message daemonMessage, err err
 
 // call drops the notifications that come before its answer. The result may be nil.
 func (d *daemonClient) call(ctx context.Context, method string, params, result any) error {
+	if d.conn == nil {
+		return withDaemon(ctx, configDir(), func(connected *daemonClient) error { return connected.call(ctx, method, params, result) })
+	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	err := d.send(ctx, method, params)

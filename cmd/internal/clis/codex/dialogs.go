@@ -246,5 +246,5 @@ func (s *subscription) steer(ctx context.Context, r *request, text string) error
 		Turn   string  `json:"expectedTurnId"`
 		Input  []input `json:"input"`
 	}{Thread: s.thread.ID, Turn: asked.TurnID, Input: []input{{Type: "text", Text: text}}}
-	return withDaemon(ctx, configDir(), func(daemon *daemonClient) error { return daemon.call(ctx, "turn/steer", params, nil) })
+	return ownDaemon.call(ctx, "turn/steer", params, nil)
 }

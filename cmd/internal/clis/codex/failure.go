@@ -17,11 +17,7 @@ func lastFailure(thread string) func(context.Context) mesh.Failure {
 		return func(ctx context.Context) mesh.Failure { return failureOnScreen(host.ParentScreen(ctx), time.Now()) }
 	}
 	return func(ctx context.Context) mesh.Failure {
-		var last turnInfo
-		_ = withDaemon(ctx, configDir(), func(daemon *daemonClient) (err error) { // without an answer, the kind is unknown
-			last, err = daemon.lastTurn(ctx, thread)
-			return err
-		})
+		last, _ := ownDaemon.lastTurn(ctx, thread) // without an answer, the kind is unknown
 		return last.Error.failure(time.Now())
 	}
 }

@@ -40,11 +40,7 @@ func currentHooks() setup.HookList {
 }
 
 func whoseHooks(name string) (earshots, users bool) {
-	file, err := configfile.Load(name)
-	if err != nil {
-		return false, false
-	}
-	for _, placed := range hooksIn(file) {
+	for _, placed := range hooksIn(configfile.Peek(name)) {
 		earshots = earshots || placed.isEarshots
 		users = users || !placed.isEarshots
 	}

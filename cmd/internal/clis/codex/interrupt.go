@@ -27,15 +27,13 @@ func (d *daemonClient) commands(ctx context.Context, thread string) ([]command, 
 
 // noteTasks remembers the commands that run between turns, since the daemon does not say which turn has started one.
 func (s *threadScreen) noteTasks(ctx context.Context) {
-	_ = withDaemon(ctx, configDir(), func(daemon *daemonClient) error { // in doubt, nothing has changed
-		tasks, err := daemon.commands(ctx, s.thread)
-		if err == nil {
-			s.mu.Lock()
-			s.tasks = tasks
-			s.mu.Unlock()
-		}
-		return err
-	})
+	tasks, err := ownDaemon.commands(ctx, s.thread)
+	if err != nil {
+		return // in doubt, nothing has changed
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.tasks = tasks
 }
 
 // interrupt ends the running turn and the commands that it has started.

@@ -17,7 +17,7 @@ func managedFile(name string) string {
 // hooksTurnedOff returns the setting that keeps the user's hooks from running, or "".
 func hooksTurnedOff() string {
 	requirements := managedFile("requirements.toml")
-	if only, _ := cli.Setting[bool]([]string{requirements}, "allow_managed_hooks_only"); only {
+	if cli.SettingIn[bool](requirements, "allow_managed_hooks_only") {
 		return requirements + " sets allow_managed_hooks_only"
 	}
 	files := []string{requirements, managedFile("managed_config.toml"), userConfig(), managedFile(configName)}

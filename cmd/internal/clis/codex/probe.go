@@ -18,11 +18,7 @@ func probe(id string) func(context.Context) mesh.Activity {
 	return func(ctx context.Context) mesh.Activity {
 		ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
 		defer cancel()
-		var thread threadInfo
-		_ = withDaemon(ctx, configDir(), func(daemon *daemonClient) (err error) { // without an answer, the activity lapses
-			thread, err = daemon.thread(ctx, id)
-			return err
-		})
+		thread, _ := ownDaemon.thread(ctx, id) // without an answer, the activity lapses
 		status := thread.Status
 		switch {
 		case status.Type == "idle", status.Type == "systemError":

@@ -64,10 +64,7 @@ func places(folder string, batch *configfile.Batch) (before, after map[string]st
 	before = map[string]string{}
 	after = map[string]string{}
 	for _, name := range []string{hooksName, configName} {
-		saved, err := configfile.Load(filepath.Join(folder, name))
-		if err != nil {
-			continue // and so not edited
-		}
+		saved := configfile.Peek(filepath.Join(folder, name))
 		for _, placed := range hooksIn(saved) {
 			before[name+":"+placed.position] = placed.content
 		}
@@ -187,10 +184,7 @@ func reviewProblem() string {
 			reviews[match[2]] = found
 		}
 	}
-	file, err := configfile.Load(currentHooks().File)
-	if err != nil {
-		return asksAboutHooks
-	}
+	file := configfile.Peek(currentHooks().File)
 	for _, placed := range hooksIn(file) {
 		found := reviews[filepath.Base(file.Name())+":"+placed.position]
 		switch {

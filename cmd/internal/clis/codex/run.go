@@ -1,7 +1,6 @@
 package codex
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -57,9 +56,6 @@ func startsEarshot() bool {
 
 var optionsWithValues = strings.Fields(`-c --config -m --model -p --profile -s --sandbox -a --ask-for-approval
 	-C --cd --add-dir --enable --disable --local-provider`)
-
-// operandOf returns the subcommand or the prompt in Codex's arguments, if there is one.
-func operandOf(args []string) string { return cmp.Or(cli.Operands(args, optionsWithValues)...) }
 
 // overrideServers returns the arguments that merge fields into Codex's servers for
 // one run. It is one table, because -c splits its key at every dot, even a quoted one.

@@ -75,11 +75,7 @@ func screenOf(client host.Client, thread string) *threadScreen {
 	if screen, found := screens.of[thread]; found {
 		return screen
 	}
-	var terminal terminalPort
-	err := withDaemon(ctx, configDir(), func(daemon *daemonClient) (err error) {
-		terminal, err = daemon.terminal(ctx, thread)
-		return err
-	})
+	terminal, err := ownDaemon.terminal(ctx, thread)
 	if err != nil {
 		return nil // until the next call
 	}
@@ -135,12 +131,9 @@ func (s *threadScreen) startFirstBell(ctx context.Context) {
 	s.mu.Lock()
 	hasRunQueue := s.hasRunQueue
 	s.mu.Unlock()
-	if hasRunQueue {
-		return
+	if !hasRunQueue {
+		_ = ownDaemon.callOnBells(ctx, "thread/queue/start", s.thread) // the bell is queued all the same
 	}
-	_ = withDaemon(ctx, configDir(), func(daemon *daemonClient) error { // the bell is queued all the same
-		return daemon.callOnBells(ctx, "thread/queue/start", s.thread)
-	})
 }
 
 func (s *threadScreen) isShown() bool {
@@ -191,10 +184,8 @@ func (s *threadScreen) nameSuccessor(ctx context.Context) error {
 	if successor == "" || entry == nil || s.terminal.isClosed() {
 		return err
 	}
-	return withDaemon(ctx, configDir(), func(daemon *daemonClient) error {
-		event := host.Event{Name: host.ShownEvent, Session: successor}
-		return daemon.call(ctx, "mcpServer/tool/call", threadParams{Thread: successor, Server: entry.Name, Tool: host.HookTool, Arguments: &event}, nil)
-	})
+	event := host.Event{Name: host.ShownEvent, Session: successor}
+	return ownDaemon.call(ctx, "mcpServer/tool/call", threadParams{Thread: successor, Server: entry.Name, Tool: host.HookTool, Arguments: &event}, nil)
 }
 
 // follow takes in what the daemon tells all its clients. It lasts as long as this server.
@@ -291,10 +282,7 @@ func (s *threadScreen) noteStatus(ctx context.Context, status threadStatus) {
 func (s *threadScreen) noteOthersStatus(ctx context.Context, id string, status threadStatus) {
 	var other threadInfo
 	if status.isAsking() && id != s.thread {
-		_ = withDaemon(ctx, configDir(), func(daemon *daemonClient) (err error) { // as in noteOtherOpened
-			other, err = daemon.thread(ctx, id)
-			return err
-		})
+		other, _ = ownDaemon.thread(ctx, id) // as in noteOtherOpened
 	}
 	s.noteSubagentDialog(id, other.Root == s.thread)
 }
@@ -319,16 +307,12 @@ func (s *threadScreen) noteReturn() {
 // noteOtherOpened asks on a connection of its own, so that no notification is lost.
 // A thread that was loaded goes on naming the terminal that loaded it, whichever has opened it now.
 func (s *threadScreen) noteOtherOpened(ctx context.Context, id string, wasLoaded bool) {
+	thread, _ := ownDaemon.thread(ctx, id) // in doubt, nothing has changed
+	isPersons := thread.Source == "user"   // and not a title's, a subagent's or a side conversation's
 	var terminal terminalPort
-	isPersons := false
-	_ = withDaemon(ctx, configDir(), func(daemon *daemonClient) error { // in doubt, nothing has changed
-		thread, err := daemon.thread(ctx, id)
-		isPersons = thread.Source == "user" // and not a title's, a subagent's or a side conversation's
-		if isPersons {
-			terminal, err = daemon.terminal(ctx, id)
-		}
-		return err
-	})
+	if isPersons {
+		terminal, _ = ownDaemon.terminal(ctx, id)
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch {

@@ -19,13 +19,6 @@ const (
 	unloadMark = " # from `earshot setup --codex-unload`"
 )
 
-// unloadDelay returns the user's setting, or nil.
-func unloadDelay(config *configfile.File) (*float64, error) {
-	var seconds *float64
-	_, err := config.Get(configfile.Path{unloadKey}, &seconds)
-	return seconds, err
-}
-
 // unloadsWithin is how long the daemon may keep an idle thread that no terminal has open.
 func unloadsWithin() time.Duration {
 	const usual, leeway = 60, 15
@@ -44,7 +37,8 @@ func (unloading) Add(file *configfile.File, chosen setup.Choices) error {
 	if !chosen.OptIn {
 		return nil
 	}
-	seconds, err := unloadDelay(file)
+	var seconds *float64
+	_, err := file.Get(configfile.Path{unloadKey}, &seconds)
 	if err != nil || seconds != nil && *seconds == 0 {
 		return err
 	}

@@ -91,14 +91,13 @@ func programsThatStay(t ask.Turn, env []string) string {
 
 // isOwnServer is false if a project has put a program, or arguments, of its own under earshot's name.
 func isOwnServer(command, cwd string) bool {
-	userFile := configPath("config.toml")
 	for _, dir := range state.UpFrom(cwd) {
 		file := filepath.Join(dir, ".grok", "config.toml")
-		if !configfile.Same(file, userFile) && cli.SettingIn[json.RawMessage](file, "mcp_servers", setup.ServerName) != nil {
+		if !configfile.Same(file, userConfig()) && cli.SettingIn[json.RawMessage](file, "mcp_servers", setup.ServerName) != nil {
 			return false
 		}
 	}
-	return command == cli.SettingIn[string](userFile, "mcp_servers", setup.ServerName, "command")
+	return command == cli.SettingIn[string](userConfig(), "mcp_servers", setup.ServerName, "command")
 }
 
 // lockdown covers the plugins that Grok finds among Claude Code's.
@@ -110,7 +109,7 @@ func homeWithoutPrograms(standIn string) error {
 	err := errors.Join(
 		os.MkdirAll(configPath("sessions"), 0o700),
 		ask.LinkFolder(configPath(), standIn, "config.toml", "trusted_folders.toml", "hooks", "hooks-paths", "plugins", "installed-plugins", "agents", "lsp.json", "leader.sock", "leader.lock"),
-		ask.CopySettings(configPath("config.toml"), config, configfile.Path{"hooks"}, configfile.Path{"mcp_servers"}, configfile.Path{"plugins"}, configfile.Path{"agent"}, configfile.Path{"cli", "use_leader"}),
+		ask.CopySettings(userConfig(), config, configfile.Path{"hooks"}, configfile.Path{"mcp_servers"}, configfile.Path{"plugins"}, configfile.Path{"agent"}, configfile.Path{"cli", "use_leader"}),
 	)
 	if err != nil {
 		return err

@@ -95,8 +95,12 @@ func bellRoute() mesh.Route {
 	return mesh.Route{Name: "grok-leader", Why: "Grok's leader starts a turn in this session once it is idle.", Ring: ring, BetweenTurns: true}
 }
 
+const promptMethod = "session/prompt"
+
 func ring(ctx context.Context, bell string) error {
-	err := promptLeader(ctx, bell)
+	session := os.Getenv(sessionVariable)
+	params := fmt.Sprintf(`{"sessionId":%s,"prompt":[{"type":"text","text":%s}]}`, cli.JSONText(session), cli.JSONText(bell))
+	err := askLeader(ctx, session, promptMethod, params)
 	if err != nil && !errors.Is(err, mesh.ErrBusy) {
 		return fmt.Errorf("the leader of Grok did not take the bell (%w); restart Grok", err)
 	}
@@ -111,15 +115,9 @@ func leaderProgram() (string, error) {
 	return grok.Program()
 }
 
-// promptLeader returns once the prompt is queued. Its client stays until the turn ends.
-func promptLeader(ctx context.Context, prompt string) error {
-	return joinLeader(ctx, func(in io.Writer, out io.Reader, queued func()) error {
-		return converse(in, out, prompt, queued)
-	})
-}
-
-// joinLeader connects as an editor would, in the Agent Client Protocol. It returns when converse does, or calls done.
-func joinLeader(ctx context.Context, converse func(in io.Writer, out io.Reader, done func()) error) error {
+// askLeader connects as an editor would, in the Agent Client Protocol. It returns once the request
+// is answered or, for a prompt, queued. That one's client stays until the turn ends.
+func askLeader(ctx context.Context, session, method, params string) error {
 	program, err := leaderProgram()
 	if err != nil {
 		return err
@@ -134,7 +132,7 @@ func joinLeader(ctx context.Context, converse func(in io.Writer, out io.Reader, 
 	}
 	outcome := make(chan error, 2)
 	go func() {
-		outcome <- converse(in, out, sync.OnceFunc(func() { outcome <- nil }))
+		outcome <- request(in, out, session, method, params, sync.OnceFunc(func() { outcome <- nil }))
 		end()
 		_ = cmd.Wait() // it was just ended
 	}()
@@ -145,12 +143,6 @@ func joinLeader(ctx context.Context, converse func(in io.Writer, out io.Reader, 
 		end()
 		return errors.New("no answer")
 	}
-}
-
-func converse(in io.Writer, out io.Reader, prompt string, queued func()) error {
-	session := os.Getenv(sessionVariable)
-	params := fmt.Sprintf(`{"sessionId":%s,"prompt":[{"type":"text","text":%s}]}`, cli.JSONText(session), cli.JSONText(prompt))
-	return request(in, out, session, "session/prompt", params, queued)
 }
 
 // request answers none of the leader's requests: a dialog is for the terminal.
@@ -169,7 +161,7 @@ func request(in io.Writer, out io.Reader, session, method, params string, queued
 		}
 		err = messages.Decode(&message)
 		switch {
-		case message.Method == "_x.ai/queue/changed" && strings.Contains(string(message.Params), cli.JSONText(session)):
+		case method == promptMethod && message.Method == "_x.ai/queue/changed" && strings.Contains(string(message.Params), cli.JSONText(session)):
 			isQueued = true
 			queued()
 		case message.Method == "x.ai/leader_reconnected" && !isQueued: // which loses a prompt that was under way

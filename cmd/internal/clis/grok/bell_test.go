@@ -14,7 +14,6 @@ import (
 )
 
 func TestABellThatGroksClientLosesIsRungAgain(t *testing.T) {
-	t.Setenv(sessionVariable, "s1")
 	const (
 		initialized = `{"id":1,"result":{}}`
 		reconnected = `{"method":"x.ai/leader_reconnected","params":{}}`
@@ -25,7 +24,7 @@ func TestABellThatGroksClientLosesIsRungAgain(t *testing.T) {
 		initialized + reconnected:                       mesh.ErrBusy,
 		initialized + inQueue + reconnected + turnEnded: nil,
 	} {
-		if err := converse(io.Discard, strings.NewReader(said), "bell", func() {}); !errors.Is(err, want) {
+		if err := request(io.Discard, strings.NewReader(said), "s1", promptMethod, "{}", func() {}); !errors.Is(err, want) {
 			t.Errorf("%s gave %v", said, err)
 		}
 	}

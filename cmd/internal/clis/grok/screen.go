@@ -2,7 +2,6 @@ package grok
 
 import (
 	"context"
-	"io"
 	"maps"
 	"os"
 	"slices"
@@ -19,7 +18,7 @@ import (
 	"earshot/cmd/internal/state"
 )
 
-// A openSession is one that a terminal has open.
+// An openSession is one that a terminal has open.
 type openSession struct {
 	ID       string `json:"session_id"`
 	Terminal int    `json:"pid"`
@@ -54,12 +53,10 @@ func daemonSession(session string) host.DaemonSession {
 		if !leaderRuns() { // a client would start one
 			return nil
 		}
-		return joinLeader(ctx, func(in io.Writer, out io.Reader, _ func()) error {
-			if isShown() {
-				return host.Busy("a terminal has opened the session again")
-			}
-			return request(in, out, session, "session/close", `{"sessionId":`+cli.JSONText(session)+`}`, func() {})
-		})
+		if isShown() {
+			return host.Busy("a terminal has opened the session again")
+		}
+		return askLeader(ctx, session, "session/close", `{"sessionId":`+cli.JSONText(session)+`}`)
 	}
 	return host.DaemonSession{IsShown: isShown, EndTurn: endTurn}
 }

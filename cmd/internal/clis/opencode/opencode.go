@@ -39,7 +39,8 @@ type family struct {
 }
 
 func (f family) describe() adapter.CLI {
-	p := pluginOf(f.name, f.title)
+	// The plugin adds the server, approves its tools and rings. It gives no hint, since the bell arrives after the current tool call.
+	p := plugin.Plugin{CLI: f.name, Title: f.title, File: f.pluginFile, Scripts: []string{terminalsScript, dialogsScript, script}}
 	return adapter.CLI{
 		Info: &cli.Info{
 			Name:             f.name,
@@ -49,8 +50,8 @@ func (f family) describe() adapter.CLI {
 		},
 		Setup: setup.CLI{
 			Server:     p.Server,
-			ExtraSteps: screen(f.name).steps,
-			Advice:     func() string { return cmp.Or(screen(f.name).advice(), p.Outdated()) },
+			ExtraSteps: func() []setup.Step { return []setup.Step{f.screenPlugin(), f.screenListing()} },
+			Advice:     func() string { return cmp.Or(f.screenAdvice(), p.Outdated()) },
 		},
 		Host: host.CLI{
 			Client:        f.name,
@@ -75,17 +76,10 @@ var (
 	dialogsScript string
 )
 
-// pluginOf adds the server, approves its tools and rings, in OpenCode or a CLI that is built on it.
-// It gives no hint, since the bell arrives after the current tool call.
-func pluginOf(cli, title string) plugin.Plugin {
-	file := func() string { return pluginFile(cli) }
-	return plugin.Plugin{CLI: cli, Title: title, File: file, Scripts: []string{terminalsScript, dialogsScript, script}}
-}
+func (f family) pluginFile() string { return filepath.Join(f.configDir(), "plugins", "earshot.js") }
 
-func pluginFile(name string) string { return filepath.Join(configDir(name), "plugins", "earshot.js") }
-
-func configDir(name string) string {
-	return filepath.Join(cli.EnvOr("XDG_CONFIG_HOME", cli.Home(".config")), name)
+func (f family) configDir() string {
+	return filepath.Join(cli.EnvOr("XDG_CONFIG_HOME", cli.Home(".config")), f.name)
 }
 
 func identify(p plugin.Plugin, client host.Client) host.Host {

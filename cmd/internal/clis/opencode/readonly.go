@@ -52,7 +52,7 @@ var codeFolders = []string{"tool", "tools", "plugin", "plugins"}
 
 // hasCode reports whether a folder has custom tools or plugins other than earshot's. They are loaded even with --pure.
 func (f family) hasCode(dir string) bool {
-	own := pluginFile(f.name)
+	own := f.pluginFile()
 	for _, folder := range codeFolders {
 		if slices.ContainsFunc(cli.FilesIn(dir, folder+"/*"), func(file string) bool { return !configfile.Same(file, own) }) {
 			return true
@@ -126,8 +126,7 @@ func (f family) legacyServers(cwd string) (configs []runConfig, err error) {
 
 // readOnly plans a run that has only reading tools, and no MCP or language servers, plugins or custom tools.
 func (f family) readOnly(t ask.Turn) (ask.Run, error) {
-	configHome := cli.EnvOr("XDG_CONFIG_HOME", cli.Home(".config"))
-	userDir := filepath.Join(configHome, f.name)
+	userDir := f.configDir()
 	projectDirs := state.UpFrom(t.Cwd)
 	var dotDirs, fixedDirs []string
 	for _, dir := range projectDirs {
@@ -163,7 +162,7 @@ func (f family) readOnly(t ask.Turn) (ask.Run, error) {
 	}
 	if f.hasCode(userDir) {
 		standIn := filepath.Join(t.Scratch, "config")
-		if err := f.configWithoutCode(configHome, standIn); err != nil {
+		if err := f.configWithoutCode(standIn); err != nil {
 			r.Writes = ask.HooksStay(err)
 			return r, nil
 		}
@@ -172,10 +171,10 @@ func (f family) readOnly(t ask.Turn) (ask.Run, error) {
 	return r, nil
 }
 
-func (f family) configWithoutCode(configHome, standIn string) error {
-	from := filepath.Join(configHome, f.name)
+func (f family) configWithoutCode(standIn string) error {
+	from := f.configDir()
 	to := filepath.Join(standIn, f.name)
-	err := errors.Join(ask.LinkFolder(configHome, standIn, f.name), ask.LinkFolder(from, to, slices.Concat(codeFolders, f.configNames())...))
+	err := errors.Join(ask.LinkFolder(filepath.Dir(from), standIn, f.name), ask.LinkFolder(from, to, slices.Concat(codeFolders, f.configNames())...))
 	for _, name := range f.configNames() {
 		err = errors.Join(err, ask.CopySettings(filepath.Join(from, name), filepath.Join(to, name), configfile.Path{"plugin"}, configfile.Path{"plugins"}))
 	}
