@@ -1,7 +1,6 @@
 package grok
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -28,7 +27,7 @@ func oneShot(t ask.Turn) (ask.Run, error) {
 	standIn := filepath.Join(t.Scratch, "home")
 	r.Env = withoutOthersPrograms()
 	// In its sandbox Grok refuses links, and could save neither a session nor a renewed token outside the stand-in.
-	if !isSandboxed() && homeWithoutPrograms(standIn) == nil {
+	if profile, _ := sandbox(); profile == "" && homeWithoutPrograms(standIn) == nil {
 		auth := cli.EnvOr("GROK_AUTH_PATH", configPath("auth.json")) // a renewed token must not be lost with the stand-in
 		r.Env = append(r.Env, "GROK_HOME="+standIn, "GROK_AUTH_PATH="+auth)
 	} else {
@@ -55,14 +54,6 @@ func withoutOthersPrograms() []string {
 		env = append(env, "GROK_"+other+"_HOOKS_ENABLED=0", "GROK_"+other+"_MCPS_ENABLED=0")
 	}
 	return env
-}
-
-func isSandboxed() bool {
-	profile := os.Getenv("GROK_SANDBOX")
-	for _, file := range []string{configPath("config.toml"), configPath("managed_config.toml"), configPath("requirements.toml"), "/etc/grok/managed_config.toml", "/etc/grok/requirements.toml"} {
-		profile = cmp.Or(profile, cli.SettingIn[string](file, "sandbox", "profile"))
-	}
-	return profile != "" && profile != "off"
 }
 
 // programsThatStay is the [ask.Run.Writes] of a run that has no stand-in. Grok tells what it would start.

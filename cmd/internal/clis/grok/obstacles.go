@@ -10,12 +10,8 @@ import (
 func findObstacles(o *setup.Obstacles, found *setup.Entry) {
 	o.StopsIfListed(found.Name, []string{userConfig()}, "disabled_mcp_servers")
 
-	profile, cause := os.Getenv("GROK_SANDBOX"), "GROK_SANDBOX"
+	profile, cause := sandbox()
 	if profile == "" {
-		profile, cause = cli.Setting[string]([]string{configPath("requirements.toml"), userConfig(), configPath("managed_config.toml")}, "sandbox", "profile")
-		cause = "sandbox.profile in " + cause
-	}
-	if profile == "" || profile == "off" {
 		return
 	}
 	o.Limits(cause + " keeps it off its leader, so mail cannot wake it")
@@ -25,4 +21,19 @@ func findObstacles(o *setup.Obstacles, found *setup.Entry) {
 		writable, _ := cli.Setting[[]string](profiles, "profiles", profile, "read_write")
 		o.Sandboxed(found, cause, writable, "use a profile in "+profiles[0]+" that has it in read_write")
 	}
+}
+
+// sandbox returns the profile that Grok runs under, or "", and the setting that chooses it.
+func sandbox() (profile, cause string) {
+	system := cli.SystemRoot + "/etc/grok/"
+	files := []string{system + "requirements.toml", configPath("requirements.toml"), userConfig(), configPath("managed_config.toml"), system + "managed_config.toml"}
+	profile, cause = os.Getenv("GROK_SANDBOX"), "GROK_SANDBOX"
+	if profile == "" {
+		profile, cause = cli.Setting[string](files, "sandbox", "profile")
+		cause = "sandbox.profile in " + cause
+	}
+	if profile == "off" {
+		return "", ""
+	}
+	return profile, cause
 }

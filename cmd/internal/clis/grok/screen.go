@@ -147,7 +147,7 @@ const nameVariable = "EARSHOT_TERMINAL_NAME"
 // withName chooses the session's id, since Grok then skips its welcome screen.
 func withName(args []string, name string) adapter.NamedCommand {
 	named := adapter.NamedByVariable(args, name)
-	if leaderOptIn().IsOn() && !isSandboxed() && !cli.HasOption(args, "--sandbox") {
+	if profile, _ := sandbox(); profile == "" && leaderOptIn().IsOn() && !cli.HasOption(args, "--sandbox") {
 		named.Env = []string{nameVariable + "=" + name}
 	}
 	if cli.BeginsWithOption(args) && !cli.HasOption(args, choosesSession...) {
