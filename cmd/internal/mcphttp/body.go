@@ -40,8 +40,8 @@ func readMessage(w http.ResponseWriter, r *http.Request) (message []byte, ok boo
 		http.Error(w, "the body is not one JSON object: post one JSON-RPC message at a time", http.StatusBadRequest)
 		return nil, false
 	}
-	if tools.TooManyValues(line.Bytes()) {
-		http.Error(w, tools.OverMaxValues, http.StatusRequestEntityTooLarge)
+	if why := tools.WhyTooComplex(line.Bytes()); why != "" {
+		http.Error(w, why, http.StatusRequestEntityTooLarge)
 		return nil, false
 	}
 	return line.Bytes(), true

@@ -74,8 +74,8 @@ func decodeRequest(line []byte) (*jsonrpc.Request, error) {
 	if !json.Valid(line) {
 		return nil, &protocolError{code: jsonrpc.CodeParseError, reason: "the line is not JSON: send one JSON-RPC message a line"}
 	}
-	if tools.TooManyValues(line) {
-		return nil, invalidRequest(findID(line, line), tools.OverMaxValues)
+	if why := tools.WhyTooComplex(line); why != "" {
+		return nil, invalidRequest(findID(line, line), why)
 	}
 	var message wireMessage
 	_, err := sdkjson.Parse(line, &message, sdkjson.DontMatchCaseInsensitiveStructFields)

@@ -6,34 +6,48 @@ const (
 	MaxRequest = 8 << 20
 	// MaxValues keeps out a request of many small values, each of which takes far more room once decoded.
 	MaxValues = 20_000
+	// MaxDepth is the SDK's own. Its parser goes over a value once for each level around it.
+	MaxDepth = 1000
 )
 
-// What a client is told of a request that is over a limit.
-const (
-	OverMaxRequest = "the request is over the limit of 8 MiB, and a message holds at most 1 MiB: put the text in a file and send the path"
-	OverMaxValues  = "the request is over the limit of 20,000 values: send less at a time"
-)
+// OverMaxRequest is what a client is told of a request that is too long.
+const OverMaxRequest = "the request is over the limit of 8 MiB, and a message holds at most 1 MiB: put the text in a file and send the path"
 
-// TooManyValues reports whether valid JSON is over MaxValues.
-func TooManyValues(request []byte) bool {
-	return len(request) > MaxValues && countValues(request) > MaxValues
+// WhyTooComplex returns what a client is told of valid JSON that is over MaxValues or MaxDepth, or "".
+func WhyTooComplex(request []byte) string {
+	if len(request) <= 2*MaxDepth {
+		return ""
+	}
+	values, depth := measure(request)
+	switch {
+	case values > MaxValues:
+		return "the request is over the limit of 20,000 values: send less at a time"
+	case depth > MaxDepth:
+		return "the request is over the limit of 1,000 levels: nest its values less deeply"
+	}
+	return ""
 }
 
-// countValues counts commas and opening brackets, which is near enough.
-func countValues(request []byte) int {
-	count := 0
+// measure counts commas and opening brackets as values, which is near enough.
+func measure(request []byte) (values, deepest int) {
+	depth := 0
 	inString := false
 	for i := 0; i < len(request); i++ {
-		switch request[i] {
-		case '\\':
+		switch c := request[i]; {
+		case c == '\\':
 			i++ // the escaped byte means nothing
-		case '"':
+		case c == '"':
 			inString = !inString
-		case ',', '[', '{':
-			if !inString {
-				count++
-			}
+		case inString:
+		case c == ',':
+			values++
+		case c == '[', c == '{':
+			values++
+			depth++
+			deepest = max(deepest, depth)
+		case c == ']', c == '}':
+			depth--
 		}
 	}
-	return count
+	return values, deepest
 }
