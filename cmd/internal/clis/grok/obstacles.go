@@ -26,11 +26,16 @@ func findObstacles(o *setup.Obstacles, found *setup.Entry) {
 // sandbox returns the profile that Grok runs under, or "", and the setting that chooses it.
 func sandbox() (profile, cause string) {
 	system := cli.SystemRoot + "/etc/grok/"
-	files := []string{system + "requirements.toml", configPath("requirements.toml"), userConfig(), configPath("managed_config.toml"), system + "managed_config.toml"}
-	profile, cause = os.Getenv("GROK_SANDBOX"), "GROK_SANDBOX"
+	setIn := func(files ...string) (string, string) {
+		value, file := cli.Setting[string](files, "sandbox", "profile")
+		return value, "sandbox.profile in " + file
+	}
+	profile, cause = setIn(system+"requirements.toml", configPath("requirements.toml")) // these hold even against the variable
 	if profile == "" {
-		profile, cause = cli.Setting[string](files, "sandbox", "profile")
-		cause = "sandbox.profile in " + cause
+		profile, cause = os.Getenv("GROK_SANDBOX"), "GROK_SANDBOX"
+	}
+	if profile == "" {
+		profile, cause = setIn(userConfig(), configPath("managed_config.toml"), system+"managed_config.toml")
 	}
 	if profile == "off" {
 		return "", ""
