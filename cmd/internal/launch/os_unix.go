@@ -40,10 +40,10 @@ func endGroup(leader int) {
 	for deadline := time.Now().Add(stopGrace); time.Now().Before(deadline); {
 		time.Sleep(20 * time.Millisecond)
 		if !process.GroupRuns(leader) {
-			return
+			break
 		}
 	}
-	_ = syscall.Kill(-leader, syscall.SIGKILL)
+	_ = syscall.Kill(-leader, syscall.SIGKILL) // in any case: a process whose first thread has ended looks dead too
 }
 
 func awaitExit(pid int) (int, error) {
