@@ -46,7 +46,9 @@ func (n Needs) Calling(now time.Time) Needs {
 func newNeeds(entries []Entry, agents []Agent, stalls []Stall, found []mail.Stall) Needs {
 	needs := Needs{Mail: entries, Stalls: stalls}
 	for _, a := range agents {
-		isItsStall := func(stall mail.Stall) bool { return stall.Recipient == a.Name && !stall.IsAnswer && !stall.IsOver }
+		isItsStall := func(stall mail.Stall) bool {
+			return stall.Recipient == a.Name && !stall.IsAnswer && !stall.IsOver && !stall.Time.Before(a.ActivitySince)
+		}
 		switch {
 		case a.IsOnDialog():
 			needs.Blocked = append(needs.Blocked, a)
