@@ -8,7 +8,7 @@ import (
 	"testing"
 )
 
-// No Mac recorded these samples. They were written by hand, in the layouts of XNU's sysctl_procargsx and of lsof(8).
+// No Mac recorded these samples. They are made up, in the layouts of XNU's sysctl_procargsx and of lsof(8).
 
 func procArgs(count uint32, texts string) []byte {
 	return append(binary.NativeEndian.AppendUint32(nil, count), texts...)
