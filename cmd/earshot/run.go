@@ -83,7 +83,11 @@ func (a *app) run(ctx context.Context, written string, args []string, options ru
 	if err != nil || !options.wait && !options.resume {
 		return err
 	}
-	return t.Await(ctx, &started)
+	if err := t.Await(ctx, &started); err != nil {
+		return err
+	}
+	t.Tell(started.Name, "ready") // or the last line would be what was in the way meanwhile
+	return nil
 }
 
 // whatToRun returns who is meant, with its command, and the team that it belongs to.

@@ -83,7 +83,9 @@ func TestRunWaitsUntilTheAgentCanBeWokenAndRunsItAgainInItsFolder(t *testing.T) 
 	testenv.Must(t, os.Rename(cli, filepath.Join(project, "cli")))
 	first := w.With("KEY=s3cret").Command("run", "--wait", "bob", "--", "./cli", "a b")
 	first.Dir = project
-	wantEqual(t, "the exit code", w.Finish(first).Code, 0)
+	out := w.Finish(first)
+	wantEqual(t, "the exit code", out.Code, 0)
+	expectTexts(t, out.Stderr, "bob: ready\n")
 	wantEqual(t, "waiting once run has returned", w.JSON("agents").Agent("bob").Waiting, true)
 	wantEqual(t, "files with the key", filesThatHold(w.Env, "s3cret"), nil)
 
