@@ -98,10 +98,13 @@ func TestAServerOutlivesALauncherWhileItsClientAnswers(t *testing.T) {
 	untilAgent(e, "bob", "through its mail", func(a view.Agent) bool { return a.Online && a.Unread == 0 })
 }
 
+// untilGuarded outlasts the moment after a program's start, in which earshot has not yet told its guard the pid.
+const untilGuarded = "sleep 2; "
+
 func TestARunEndsWithAKilledAsk(t *testing.T) {
 	t.Parallel()
 	e := testenv.New(t)
-	e.StandIn("codex", `sleep 600 & echo $! >child; wait`)
+	e.StandIn("codex", untilGuarded+`sleep 600 & echo $! >child; wait`)
 	ann := e.Agent("ann")
 	ann.Begin("ask", testenv.Args{"cli": "codex", "prompt": "hi"})
 	read := func() string { return contentOf(filepath.Join(e.Home, "child")) }

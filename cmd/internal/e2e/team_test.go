@@ -320,7 +320,7 @@ func TestAnInterruptedUpLeavesNothingThatDownDoesNotStop(t *testing.T) {
 }
 
 func TestASetupEndsWithAKilledUpAndWhatAFinishedOneLeftStays(t *testing.T) {
-	w := newTeamWorld(t, worker+"setup = ['sh', '-c', 'sleep 600 >&- 2>&- & echo $! >~/child; test -f ~/once || wait']\n")
+	w := newTeamWorld(t, worker+"setup = ['sh', '-c', '"+untilGuarded+"sleep 600 >&- 2>&- & echo $! >~/child; test -f ~/once || wait']\n")
 	w.sh(`earshot up --yes >~/said 2>&1 &
 		until [ -s ~/child ]; do sleep 0.02; done
 		kill -9 $!`)

@@ -16,6 +16,8 @@ import (
 func isolate(cmd *exec.Cmd) { cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} }
 
 // runGuarded has a shell wait for the end of a pipe that only this process holds, and then kill cmd's group.
+// A kill in the moment between cmd's start and the writing of its pid is missed. To start cmd
+// through the shell would close that gap, but dash drops variables such as npm's, whose names have a slash.
 func runGuarded(cmd *exec.Cmd) error {
 	guard := exec.Command("/bin/sh", "-c", `read leader || exit; read end; kill -s KILL -- "-$leader"`)
 	isolate(guard)
