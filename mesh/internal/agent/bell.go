@@ -39,9 +39,11 @@ func (m Mail) WhySilent() string {
 	return ""
 }
 
-// MayBeEcho is false for mail that rings even if its text repeats, as a second "Done." must.
+// MayBeEcho is false for mail that rings even if its text repeats, as a second "Done." or the person's second "go on" must.
 // Any other repeat is how two agents get into a loop.
-func (m Mail) MayBeEcho() bool { return !m.IsQuiet && !m.IsRequest && !m.IsNotice && !m.IsAnswer }
+func (m Mail) MayBeEcho() bool {
+	return !m.IsQuiet && !m.IsRequest && !m.IsNotice && !m.IsAnswer && !isPerson(m.From)
+}
 
 func isPerson(name string) bool {
 	local, _ := ident.Split(name)
