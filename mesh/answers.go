@@ -188,7 +188,8 @@ func (a *answers) isAnswer(r mailbox.Record) bool {
 		return false
 	}
 	if request := a.question.request; request != nil {
-		return request.IsAnsweredBy(r.Message)
+		// A stand-in leaves the request open, but its answer is what the wait is for.
+		return request.IsAnsweredBy(r.Message) || r.OneShot && r.ReplyTo == request.ID
 	}
 	if r.ReplyTo == a.question.ID {
 		return true

@@ -11,13 +11,12 @@ import (
 func (m *Mesh) linkToRequests(out *outgoing, targets []target, parent Message, own *mailbox.Inbox) {
 	sent := &out.sent
 	if sent.ReplyTo == "" && !sent.OneShot && len(targets) == 1 && targets[0].named {
-		request, only := m.onlyRequestInMind(sent.From, targets[0].name, own)
-		if only && sent.From != Human {
+		if sent.From == Human {
+			out.leftOpen = m.newestQuestion(targets[0].name, own)
+		} else if request, only := m.onlyRequestInMind(sent.From, targets[0].name, own); only {
 			parent = Message{ID: request.ID}
 			sent.ReplyTo = request.ID
 			sent.Thread = request.Thread
-		} else if only && request.Withdrawal == "" {
-			out.leftOpen = request.ID
 		}
 	}
 	if sent.ReplyTo == "" {
@@ -33,6 +32,17 @@ func (m *Mesh) linkToRequests(out *outgoing, targets []target, parent Message, o
 		sent.Closes = []string{request.ID}
 		out.answers = m.mail.StillOpen(sent.From, []mailbox.Request{request})
 	}
+}
+
+// newestQuestion returns the id of the asker's newest open request to the person, or "".
+// An unread one counts, since the person may know it from an alert or a pane.
+func (m *Mesh) newestQuestion(asker string, own *mailbox.Inbox) string {
+	isAnothers := func(request mailbox.Request) bool { return request.Peer != asker }
+	open := m.mail.StillOpen(Human, slices.DeleteFunc(slices.Clone(own.Owed()), isAnothers))
+	if len(open) == 0 {
+		return ""
+	}
+	return open[len(open)-1].ID
 }
 
 // onlyRequestInMind returns the asker's request if, for all that the named agent has read, it owes exactly one.

@@ -128,13 +128,19 @@ func TestALateAnswerIsToldOfTheWithdrawalAndClosesNoOtherRequest(t *testing.T) {
 
 func TestThePersonsMessageGetsNoReplyToUnasked(t *testing.T) {
 	onStage(t, Options{}, func(st stage) {
-		question := st.ask(st.join("bob"), Human, "OK to force-push main?", "")
+		bob := st.join("bob")
+		question := st.ask(bob, Human, "OK to force-push main?", "")
+		st.same([]string{st.send(st.Person(), Draft{To: "bob", Text: "Not read yet"}).LeftOpen}, question)
 		st.read(st.Person())
 		receipt := st.send(st.Person(), Draft{To: "bob", Text: "Yes, the logo looks good"})
 		entry, err := st.View().Lookup(receipt.ID, 0)
 		st.ok(err)
 		st.same([]string{entry.ReplyTo, receipt.LeftOpen}, "", question)
 		st.stands(question, view.RequestOpen, Human)
+
+		second := st.ask(bob, Human, "And the tags?", "")
+		st.ask(st.join("cy"), Human, "May I merge?", "")
+		st.same([]string{st.send(st.Person(), Draft{To: "bob", Text: "No"}).LeftOpen}, second)
 	})
 }
 

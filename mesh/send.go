@@ -42,7 +42,7 @@ type Receipt struct {
 	Closed []string `json:"closed,omitempty"`
 	// Withdrawn lists the requests that it came too late for.
 	Withdrawn []string `json:"withdrawn,omitempty"`
-	// LeftOpen is the one request that the person's message may have been meant to answer, and did not name.
+	// LeftOpen is the newest request that the person's message may have been meant to answer, and did not name.
 	LeftOpen string `json:"left_open,omitempty"`
 
 	// request is the message as a request, and asked lists those that owe an answer. It is nil for other mail.

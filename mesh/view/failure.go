@@ -14,7 +14,7 @@ func (f Folder) LastFailure(name string) *mail.Message {
 	log := l.Log(name)
 	sent := mailbox.Parsed(log.Backward(max(log.Size()-mostBytes, 0), log.Size(), mailbox.SentLines), mailbox.ParseRecord)
 	for r := range mailbox.AtMost(mostLines, sent) {
-		if r.Failed {
+		if r.Failed && !r.OneShot {
 			r.Text = mailbox.StartOfText(l.textOf(name, r))
 			return &r.Message
 		}

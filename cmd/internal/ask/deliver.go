@@ -121,7 +121,8 @@ func (all CLIs) RunDelivery(ctx context.Context, input io.Reader, options mesh.O
 		return fmt.Errorf("this command is only for `earshot send --deliver` to run: %w", err)
 	}
 	answer, err := all.Ask(ctx, job.Question)
-	if err != nil {
+	failed := err != nil
+	if failed {
 		answer = fmt.Sprintf("The one-shot run gave no answer, and the message is still waiting for %s. %v", job.Recipient, err)
 	}
 	m, err := mesh.Open(job.Dir, options)
@@ -133,6 +134,6 @@ func (all CLIs) RunDelivery(ctx context.Context, input io.Reader, options mesh.O
 	if err != nil {
 		return err
 	}
-	_, err = standIn.Send(mesh.Draft{To: job.Sender, Text: answer, ReplyTo: job.ID, OneShot: true, Create: true})
+	_, err = standIn.Send(mesh.Draft{To: job.Sender, Text: answer, ReplyTo: job.ID, OneShot: true, Failed: failed, Create: true})
 	return err
 }

@@ -250,7 +250,15 @@ func TestDeliverAnswersForAnAbsentAgent(t *testing.T) {
 	}
 
 	e.StandIn("hermes", "echo out of credit >&2; exit 1")
-	expectTexts(t, e.Run("send", "--as", "ann", "--deliver", "--may-write", "--wait", "60", "hermes", "hi"), "started hermes once, in a run that can write", "out of credit")
+	failed := e.Try("send", "--as", "ann", "--deliver", "--may-write", "--wait", "60", "hermes", "hi")
+	expectTexts(t, failed.Stdout, "started hermes once, in a run that can write", "out of credit")
+	if failed.Code != 4 {
+		t.Errorf("the wait for a run that failed exits %d", failed.Code)
+	}
+
+	e.StandIn("codex", "echo in its place")
+	expectTexts(t, e.Run("send", "--as", "ann", "--deliver", "--expect-reply", "--wait", "60", "bob", "a job"), "in its place")
+	expectTexts(t, e.Run("requests"), "a job")
 }
 
 func TestDeliverSaysWhyItStartsNothing(t *testing.T) {
