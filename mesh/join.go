@@ -60,6 +60,9 @@ func parseGroups(written []string) ([]string, error) {
 	}
 	groups := []string{}
 	for _, text := range written {
+		if strings.TrimSpace(text) == "" {
+			continue // as after a list's last comma
+		}
 		group, err := ParseName(strings.TrimPrefix(strings.ToLower(strings.TrimSpace(text)), "group:"))
 		if err != nil {
 			return nil, err

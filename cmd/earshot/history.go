@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"earshot/cmd/internal/refusal"
 	"earshot/cmd/internal/report"
 	"earshot/mesh/view"
 )
@@ -30,6 +31,9 @@ func (a *app) historyCommand() *cobra.Command {
 		RunE: a.action(func(_ context.Context, args []string) error {
 			if id != "" {
 				return a.printOne(id, int(offset))
+			}
+			if offset > 0 {
+				return refusal.Errorf("--offset is a place in one message's text: add --id, or page with --before")
 			}
 			query.Agent = cmp.Or(optional(args), query.Agent)
 			return a.printHistory(query)

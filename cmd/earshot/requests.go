@@ -87,6 +87,9 @@ func (a *app) whyItLies(job view.Job) string {
 	}
 	agent, err := a.mesh.View().Agent(job.To)
 	isStuck := err == nil && !agent.IsStarting && !agent.Online || agent.Activity == mesh.Blocked || agent.Activity == mesh.Limited
+	if !isStuck && !job.Read && agent.Held != "" {
+		return "is " + agent.Held
+	}
 	if !isStuck {
 		return ""
 	}

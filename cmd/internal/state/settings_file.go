@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2/unstable"
 
@@ -79,6 +80,14 @@ type settingsReader struct {
 	table string // the last header's
 }
 
+// syntaxAdvice names a curly quote or a no-break space itself, since the parser would show only its first byte.
+func syntaxAdvice(message, rest string) string {
+	if first, size := utf8.DecodeRuneInString(rest); size > 1 {
+		return fmt.Sprintf(`: %#U can only stand between "straight quotes"`, first)
+	}
+	return " on one line (" + message + `): write key = "value", and a Windows path in 'single quotes'`
+}
+
 func (r *settingsReader) read(l line) {
 	var parser unstable.Parser
 	parser.Reset([]byte(l.text))
@@ -99,7 +108,7 @@ func (r *settingsReader) read(l line) {
 	key := keyCalled(written)
 	switch syntax, isWrong := errors.AsType[*unstable.ParserError](parser.Error()); {
 	case isWrong:
-		r.note(l.number, `it is not TOML on one line (%s): write key = "value", and a Windows path in 'single quotes'`, syntax.Message)
+		r.note(l.number, "it is not TOML%s", syntaxAdvice(syntax.Message, l.text[parser.Range(syntax.Highlight).Offset:]))
 	case parts == nil: // a blank line or a comment
 	case value.Kind == unstable.Invalid:
 		r.table = written
