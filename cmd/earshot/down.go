@@ -67,8 +67,8 @@ func (a *app) down(ctx context.Context) error {
 	for _, name := range others {
 		a.remark("%s is not in %s, and goes on running: `earshot stop %[1]s` ends it.", name, team.FileName)
 	}
-	for _, name := range t.ByHand(ctx, members) {
-		a.warn(name + " runs in a terminal of its own, and goes on: end it there")
+	for _, warning := range t.StillRunning(ctx, members) {
+		a.warn(warning)
 	}
 	result := broughtDown{Stopped: append([]string{}, slices.Concat(stopped, late)...), Leftovers: t.Leftovers(ctx)}
 	return a.show(result, func(out *strings.Builder) { a.writeBroughtDown(out, result) })

@@ -271,7 +271,7 @@ func TestTwoProjectsKeepTheirTeamsApart(t *testing.T) {
 	blog.up()
 	expectTexts(t, blog.up("worker.blog"), "worker.blog: runs already")
 	expectTexts(t, shop.in("copy").exits(2, "up", "--yes"), "/shop.worktrees/worker has the name worker")
-	wantEqual(t, "the copy's result", shop.in("copy").exits(0, "down"), "nothing to stop\n")
+	expectTexts(t, shop.in("copy").exits(0, "down"), "worker was not started as part of this checkout's team, and goes on", "nothing to stop\n")
 	shop.exits(0, "run", "guest", "--", "cat")
 	expectTexts(t, shop.exits(0, "down"), "guest is not in earshot.toml", "stopped worker\n")
 	wantEqual(t, "the blog's result", blog.exits(0, "down"), "stopped worker.blog\n")

@@ -42,14 +42,17 @@ func (t Team) AwaitStarts(ctx context.Context, members []Member) error {
 	return nil
 }
 
-// ByHand lists those of the members that run here in a terminal of their own, where `down` cannot stop them.
-func (t Team) ByHand(ctx context.Context, members []Member) (names []string) {
+// StillRunning has a warning for each of the members that goes on after `down`, which stops only what it knows to be this team's.
+func (t Team) StillRunning(ctx context.Context, members []Member) (warnings []string) {
 	for _, m := range members {
-		if name, now, _ := t.presenceOf(ctx, m); now == byHand {
-			names = append(names, name)
+		switch name, now, _ := t.presenceOf(ctx, m); now {
+		case byHand:
+			warnings = append(warnings, name+" runs in a terminal of its own, and goes on: end it there")
+		case running, taken:
+			warnings = append(warnings, fmt.Sprintf("%s was not started as part of this checkout's team, and goes on: `earshot stop %[1]s` ends it", name))
 		}
 	}
-	return names
+	return warnings
 }
 
 // A Leftover is the work in an agent's worktree, or on its branch, that the main checkout does not have.

@@ -125,6 +125,8 @@ const (
 	running
 	// byHand has a session in this place that earshot did not start.
 	byHand
+	// taken has its name used in another place, or in this one before it was moved. It comes with an error.
+	taken
 )
 
 // presenceOf also returns a member's name. It refuses one that another place is using, as a second clone may be.
@@ -154,7 +156,7 @@ func (t Team) presenceOf(ctx context.Context, m Member) (string, presence, error
 	case isHere(session.Cwd):
 		return name, byHand, nil
 	}
-	return "", absent, refusal.Errorf("an agent in %s has the name %s: end that one, or give this one another name", cmp.Or(elsewhere, "another place"), name)
+	return name, taken, refusal.Errorf("an agent in %s has the name %s: end that one, or give this one another name", cmp.Or(elsewhere, "another place"), name)
 }
 
 // lastNameOf returns the name under which a member was last started, or "" if another place has used that since.
