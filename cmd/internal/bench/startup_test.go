@@ -24,7 +24,7 @@ func BenchmarkStartUp(b *testing.B) {
 	}
 	testenv.Eventually(b, "a hook reaches the server", func() bool { return e.Finish(hook()).Stderr == "" })
 
-	empty, sdk := baselineProgram(b, "empty"), baselineProgram(b, "sdk")
+	empty, sdk, libraries := baselineProgram(b, "empty"), baselineProgram(b, "sdk"), baselineProgram(b, "libraries")
 	rows := []struct {
 		figure  string
 		command func() *exec.Cmd
@@ -32,6 +32,7 @@ func BenchmarkStartUp(b *testing.B) {
 	}{
 		{figure: "start-up of an empty Go program", command: func() *exec.Cmd { return e.Program(empty) }},
 		{figure: "of one that only imports go-sdk", command: func() *exec.Cmd { return e.Program(sdk) }},
+		{figure: "and also NATS, Bubble Tea and YAML", command: func() *exec.Cmd { return e.Program(libraries) }},
 		{figure: "earshot --version", command: func() *exec.Cmd { return e.Command("--version") }},
 		{figure: "earshot hook, until its server has answered", command: hook},
 	}
