@@ -89,8 +89,10 @@ function disconnect() {
   closing?.close()
 }
 
+// Signal 0 also reaches a process that has ended, until its parent reaps it.
 function isAlive(pid) {
   try {
+    if (process.platform === "linux") return !readFileSync(`/proc/${pid}/status`, "utf8").includes("\nState:\tZ")
     return process.kill(pid, 0)
   } catch {
     return false

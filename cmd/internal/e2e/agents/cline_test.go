@@ -3,13 +3,17 @@
 package agents
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
 	"earshot/mesh"
+
+	"earshot/cmd/internal/testenv"
 )
 
 // expectNoTurnFor checks that a name is given up, and that its mail then starts no turn.
@@ -74,6 +78,23 @@ func TestAJobInClinesDaemonEndsWithItsTerminal(t *testing.T) {
 			t.Errorf("the command of a terminal that %s: %v", name, err)
 		}
 	}
+}
+
+// A stopped tmux stands for any parent that is late to reap its child.
+func TestClineLeavesWithAKilledTerminalThatNobodyReaps(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "cline")
+	w.setup()
+	bob := w.open("bob", "cline").join()
+	w.Run("send", "--as", "ann", "bob", "task:endless:"+filepath.Join(w.project, "touched"))
+	bob.awaitEndlessWork()
+	var tmux, cline int
+	_, err := fmt.Sscan(w.Tmux("display-message", "-p", "-t", bob.pane, "#{pid} #{pane_pid}").Stdout, &tmux, &cline)
+	testenv.Must(t, err)
+	testenv.Must(t, syscall.Kill(tmux, syscall.SIGSTOP))
+	t.Cleanup(func() { _ = syscall.Kill(tmux, syscall.SIGCONT) })
+	testenv.Must(t, syscall.Kill(cline, syscall.SIGKILL))
+	testenv.Eventually(t, "bob has left", func() bool { return !w.agent("bob").Online })
 }
 
 func TestClineTakesNoRunOfBellsForALoop(t *testing.T) {
