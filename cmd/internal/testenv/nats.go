@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 )
 
 // natsServer has the Makefile, which knows the version, install the server if it is missing.
@@ -86,12 +87,25 @@ type NATS struct {
 	args []string
 }
 
-// FreeAddr returns a loopback address that nothing listens on.
+var portsTried atomic.Int64
+
+// FreeAddr returns a loopback address that nothing listens on. Its port is below those that the system
+// hands out, since any outgoing connection could take one of those before the server has started.
 func (e *Env) FreeAddr() string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	Must(e.T, err)
-	defer listener.Close()
-	return listener.Addr().String()
+	const first, count = 20000, 12000
+	var err error
+	for range 100 {
+		next := int64(os.Getpid())*1009 + portsTried.Add(1) // each test process starts elsewhere
+		addr := fmt.Sprint("127.0.0.1:", first+next%count)
+		var listener net.Listener
+		listener, err = net.Listen("tcp", addr)
+		if err == nil {
+			listener.Close()
+			return addr
+		}
+	}
+	e.T.Fatalf("no port is free: %v", err)
+	return ""
 }
 
 // NATS starts a server, with more settings in its own syntax.

@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -71,10 +70,8 @@ func (w *world) install(cli, modelURL string) {
 }
 
 func (w *world) freePort() string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	testenv.Must(w.T, err)
-	defer listener.Close()
-	return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
+	_, port, _ := net.SplitHostPort(w.FreeAddr())
+	return port
 }
 
 func (w *world) setup(flags ...string) string {
