@@ -10,6 +10,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	sdkjson "github.com/segmentio/encoding/json"
+
 	"earshot/cmd/internal/refusal"
 )
 
@@ -21,7 +23,7 @@ type address string
 func decodeArguments(arguments json.RawMessage, fields []argument, into reflect.Value) error {
 	var given map[string]json.RawMessage
 	if len(arguments) > 0 {
-		if err := json.Unmarshal(arguments, &given); err != nil {
+		if err := sdkjson.Unmarshal(arguments, &given); err != nil { // which is several times as fast
 			return refusal.Errorf("the arguments must be a JSON object")
 		}
 	}
