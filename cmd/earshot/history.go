@@ -62,6 +62,8 @@ func (a *app) printOne(id string, offset int) error {
 }
 
 func (a *app) printHistory(query view.Query) error {
+	unlisted := make(chan []string, 1)
+	go func() { unlisted <- a.unlisted(query) }() // meanwhile, since both may read every log whole
 	page, err := a.historyWithoutLongTexts(query)
 	if err != nil {
 		return err
@@ -101,15 +103,23 @@ func (a *app) printHistory(query view.Query) error {
 	if err := out.Flush(); err != nil {
 		return fmt.Errorf("cannot print the result: %w", err)
 	}
-	if query.Search != "" && query.Agent == "" && query.Thread == "" && page.NextBefore == "" {
-		a.warnOfUnlisted(query.Search, query.WithAsks)
+	if page.NextBefore == "" {
+		a.warnOfUnlisted(<-unlisted)
 	}
 	return nil
 }
 
+// unlisted returns the ids of what a search of all the mail matches and cannot show.
+func (a *app) unlisted(query view.Query) []string {
+	if query.Search == "" || query.Agent != "" || query.Thread != "" {
+		return nil
+	}
+	ids, _ := a.mesh.Unlisted(query.Search, query.WithAsks) // the search names any log that cannot be read
+	return ids
+}
+
 // warnOfUnlisted follows the last page of a search, by which people find what to redact.
-func (a *app) warnOfUnlisted(search string, withAsks bool) {
-	ids, _ := a.mesh.Unlisted(search, withAsks) // the search has named any log that cannot be read
+func (a *app) warnOfUnlisted(ids []string) {
 	if len(ids) == 0 {
 		return
 	}
