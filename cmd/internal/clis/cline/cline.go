@@ -106,7 +106,7 @@ func identify(client host.Client) host.Host {
 	}
 	h := bridge.IdleHost(client)
 	h.Process = host.ProcessID(terminal)
-	h.IsShown = func() bool { return !host.HasEnded(terminal) } // the plugin takes a zombie for alive
+	h.IsShown = func() bool { return !host.HasEnded(terminal) } // off Linux, the plugin takes a zombie for alive
 	h.EndTurn = bridge.EndTurn
 	h.Route.Check = bridge.Hidden
 	h.Replaces = true // a terminal shows one session at a time
